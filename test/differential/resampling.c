@@ -1,0 +1,59 @@
+// Downsampling by a stride in the reads; upsampling by a division in the reads or a stride in the writes.
+#include "testing.h"
+
+void pyramid_down(const float *in, float *out, int w, int h) {
+  static const float taps[5] = {0.0625f, 0.25f, 0.375f, 0.25f, 0.0625f};
+#pragma systole
+  for (int y = 0; y < h / 2; y++)
+    for (int x = 0; x < w / 2; x++) {
+      float sum = 0;
+      for (int j = 0; j < 5; j++)
+        for (int i = 0; i < 5; i++) {
+          int v = abs(2 * y + j - 2), u = abs(2 * x + i - 2);
+          sum += taps[j] * taps[i] * in[(v < h ? v : h - 1) * w + (u < w ? u : w - 1)];
+        }
+      out[y * (w / 2) + x] = sum;
+    }
+}
+
+void max_pool3(const uint8_t *in, uint8_t *out, int w, int h) {
+#pragma systole
+  for (int y = 0; y + 3 <= h; y += 3)
+    for (int x = 0; x + 3 <= w; x += 3) {
+      uint8_t most = 0;
+      for (int j = 0; j < 3; j++)
+        for (int i = 0; i < 3; i++)
+          if (in[(y + j) * w + x + i] > most)
+            most = in[(y + j) * w + x + i];
+      out[y / 3 * (w / 3) + x / 3] = most;
+    }
+}
+
+void bilinear_up(const float *in, float *out, int w, int h) {
+  const int pitch = w / 2 + 1;
+#pragma systole
+  for (int y = 0; y < h; y++)
+    for (int x = 0; x < w; x++)
+      out[y * w + x] = 0.25f * (in[y / 2 * pitch + x / 2] + in[y / 2 * pitch + (x + 1) / 2] +
+                                in[((y + 1) >> 1) * pitch + (x >> 1)] + in[(y + 1) / 2 * pitch + (x + 1) / 2]);
+}
+
+void prolong(const double *coarse, double *fine, int w, int h) {
+  const int cw = (w + 1) / 2, ch = (h + 1) / 2;
+#pragma systole
+  for (int y = 0; y < ch - 1; y++)
+    for (int x = 0; x < cw - 1; x++) {
+      const double *c = &coarse[y * cw + x];
+      fine[2 * y * w + 2 * x] += c[0];
+      fine[2 * y * w + 2 * x + 1] += 0.5 * (c[0] + c[1]);
+      fine[(2 * y + 1) * w + 2 * x] += 0.5 * (c[0] + c[cw]);
+      fine[(2 * y + 1) * w + 2 * x + 1] += 0.25 * (c[0] + c[1] + c[cw] + c[cw + 1]);
+    }
+}
+
+int main(void) {
+  REPORT_FILTER(pyramid_down, random_floats);
+  REPORT_FILTER(max_pool3, random_bytes);
+  REPORT_FILTER(bilinear_up, random_floats);
+  REPORT_FILTER(prolong, random_doubles);
+}

@@ -1,0 +1,29 @@
+"""The settings of every lit test. lit.site.cfg.py, in the build tree, supplies the paths."""
+
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+tests = Path(__file__).parent
+
+config.name = "Systole"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".test", ".c", ".cpp", ".cu"]
+config.excludes = ["Inputs", "support", "gpu"]
+config.test_source_root = str(tests)
+
+tool_folders = [config.systole_bin, config.llvm_bin]
+if config.nvcc:
+    config.available_features.add("nvcc")
+    tool_folders.append(str(Path(config.nvcc).parent))
+config.environment["PATH"] = os.pathsep.join([*tool_folders, config.environment["PATH"]])
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+config.substitutions += [
+    ("%{python}", sys.executable),
+    ("%{support}", str(tests / "support")),
+    ("%{examples}", str(tests.parent / "examples")),
+    ("%{runtime}", str(tests.parent / "runtime")),
+]
