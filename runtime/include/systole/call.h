@@ -3,6 +3,8 @@
 // share no state.
 #pragma once
 
+#include <systole/runtime.h>
+
 #include <cuda_runtime.h>
 
 #include <cstdint>
@@ -41,6 +43,12 @@ template <class T, int N> struct Table {
 
 class Call;
 
+// Defined out of sight, which spares every generated file the standard containers' compile time.
+namespace detail {
+struct ArrayState;
+struct CallState;
+} // namespace detail
+
 /// One pointer of a region, with the elements that the region touches through it.
 class Array {
 public:
@@ -69,11 +77,28 @@ public:
   /// True if mayRead() reaches past span() and either the array is in host memory or what it may
   /// read could overlap something written.
   bool needsSurvey() const;
+
+private:
+  friend class Call;
+
+  struct TablePart {
+    const void *device;
+    int begin, end;
+  };
+
+  void *deviceAddress() const;
+  TablePart fillTable(void *values, Index valueBytes, int count, Index firstElement) const;
+
+  detail::CallState *call_;
+  detail::ArrayState *state_; // owned by the call
 };
 
 class Call {
 public:
   Call(const char *file, int line);
+  Call(const Call &) = delete;
+  Call &operator=(const Call &) = delete;
+  ~Call();
 
   /// Reads a value that does not change in the region, such as `image->width`, `offset` bytes after
   /// `object`, which may be in host or device memory. A null `object` gives zero, since the loop may
@@ -84,7 +109,8 @@ public:
   void require(bool holds, const char *reason);
   /// Fails the call unless every sum of subscript * stride in `box` lies in [least, most].
   void requireWithin(Box box, Index least, Index most, const char *reason);
-  /// Each cell reads only itself from `input` before it writes `output`, so the two may be one array.
+  /// Each cell reads only itself from `input` before it writes `output`, so the two may be one array:
+  /// equal pointers and element sizes, and first boxes that list the same strides in the same order.
   void allowInPlace(const Array &output, const Array &input);
 
   /// Runs the checks and copies host arrays in. False means that the original loop must run: the
@@ -101,8 +127,53 @@ public:
   Extent *beginSurvey();
   bool endSurvey(Array &array);
 
-  /// Copies written boxes out, and waits unless every array is in device memory.
+  /// Copies written boxes out, and waits unless every array is in device memory. Weights in host
+  /// memory need no wait: they have left as kernel arguments.
   void finish();
+
+private:
+  friend class Array;
+
+  void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes);
+  void recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status);
+
+  detail::CallState *state_;
 };
+
+namespace detail {
+
+/// CUDA takes arguments by address, so they must first have exactly the parameters' types.
+template <class... Parameters> struct Launcher {
+  static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, Parameters... arguments) {
+    void *addresses[] = {static_cast<void *>(&arguments)..., nullptr};
+    return cudaLaunchKernel(kernel, grid, block, addresses, 0, systole_get_stream());
+  }
+};
+
+} // namespace detail
+
+template <class T> T *Array::device() const { return static_cast<T *>(deviceAddress()); }
+
+template <class T, int N> Table<T, N> Array::table(Index firstElement) const {
+  Table<T, N> result{};
+  const TablePart part = fillTable(result.values, sizeof(T), N, firstElement);
+  result.device = static_cast<const T *>(part.device);
+  result.begin = part.begin;
+  result.end = part.end;
+  return result;
+}
+
+template <class T> T Call::load(const char *name, const void *object, Index offset) {
+  T value{};
+  loadBytes(name, object, offset, static_cast<void *>(&value), sizeof(T));
+  return value;
+}
+
+template <class... Parameters, class... Arguments>
+void Call::launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                  const Arguments &...arguments) {
+  if (grid.x != 0 && grid.y != 0 && grid.z != 0)
+    recordLaunch(mapping, grid, block, detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
+}
 
 } // namespace systole

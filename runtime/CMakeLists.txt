@@ -1,0 +1,50 @@
+# The runtime, built once against the emulator and, where the toolkit is installed, once against CUDA.
+# With nothing but nvcc: nvcc -std=c++17 -Iruntime/include runtime/src/*.cpp YOUR_FILES
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
+find_package(Threads REQUIRED)
+find_package(CUDAToolkit)
+
+set(runtime_sources
+  src/array.cpp
+  src/call.cpp
+  src/checks.cpp
+  src/footprint.cpp
+  src/overlap.cpp
+  src/report.cpp
+  src/stream.cpp
+  src/strided_copy.cpp
+  src/survey.cpp
+  src/transfer.cpp)
+
+add_library(systole_emulator STATIC
+  ${runtime_sources}
+  emulator/src/allocation.cpp
+  emulator/src/copies.cpp
+  emulator/src/device.cpp
+  emulator/src/divergence.cpp
+  emulator/src/errors.cpp
+  emulator/src/fibers.cpp
+  emulator/src/launch.cpp
+  emulator/src/scheduler.cpp
+  emulator/src/streams.cpp)
+target_include_directories(systole_emulator PUBLIC include emulator/include)
+target_link_libraries(systole_emulator PRIVATE Boost::context Threads::Threads)
+
+if(CUDAToolkit_FOUND)
+  add_library(systole_runtime STATIC ${runtime_sources})
+  target_include_directories(systole_runtime PUBLIC include)
+  target_link_libraries(systole_runtime PUBLIC CUDA::cudart_static)
+endif()
+
+# systole-cc looks for all of these beside its own bin/.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/include/systole" "${PROJECT_BINARY_DIR}/include/systole" SYMBOLIC)
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/emulator/include" "${PROJECT_BINARY_DIR}/include/systole-emulator" SYMBOLIC)
+get_target_property(boost_context_archive Boost::context LOCATION)
+configure_file("${boost_context_archive}" "${PROJECT_BINARY_DIR}/lib/libsystole_boost_context.a" COPYONLY)

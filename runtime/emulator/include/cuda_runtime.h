@@ -1,0 +1,19 @@
+// Stands in for CUDA's header of this name, so that a .cu file compiles as C++ and runs on the CPU.
+#pragma once
+
+#define SYSTOLE_EMULATOR 1
+
+#include "cuda_runtime_api.h"
+#include "emulator/qualifiers.h"
+
+#ifdef __cplusplus
+#include "emulator/launch.h"
+#include "emulator/overloads.h"
+
+// CUDA shows device functions only to .cu files. Other files define this, and keep names such as min for themselves.
+#ifndef SYSTOLE_HOST_ONLY
+#include "emulator/atomics.h"
+#include "emulator/intrinsics.h"
+#include "emulator/threads.h"
+#endif
+#endif

@@ -1,0 +1,95 @@
+#include "checks.h"
+#include "overlap.h"
+#include "state.h"
+
+#include <cstring>
+
+namespace systole {
+
+using namespace detail;
+
+namespace {
+
+/// Nothing for an empty box, or for one that fails the call.
+std::optional<Footprint> checkedFootprint(CallState &call, const ArrayState &array, Box box) {
+  if (isEmpty(box))
+    return std::nullopt;
+  const std::optional<Footprint> footprint = footprintOf(box, array.elementBytes);
+  if (!footprint)
+    call.fail("the subscripts of " + quoted(array.name) + " are out of range");
+  return footprint;
+}
+
+/// Adds a box to `footprints` and to the array's span, and returns its hull.
+Interval declare(CallState &call, ArrayState &array, std::vector<Footprint> &footprints, Box box) {
+  const std::optional<Footprint> footprint = checkedFootprint(call, array, box);
+  if (!footprint)
+    return {};
+  if (!array.strides) {
+    std::vector<Index> &strides = array.strides.emplace(box.size());
+    std::transform(box.begin(), box.end(), strides.begin(), [](const Range &range) { return range.stride; });
+  }
+  addFootprint(footprints, *footprint);
+  array.declared = hull(array.declared, footprint->hull());
+  return footprint->hull();
+}
+
+} // namespace
+
+Array::Array(Call &call, const char *name, const void *pointer, Index elementBytes, Kind kind)
+    : call_(call.state_), state_(&call_->arrays.emplace_back()) {
+  state_->name = name;
+  state_->pointer = addressOf(pointer);
+  state_->elementBytes = elementBytes;
+  state_->kind = kind;
+}
+
+void Array::reads(Box box) { state_->needed = hull(state_->needed, declare(*call_, *state_, state_->read, box)); }
+
+void Array::mayRead(Box box) {
+  if (isEmpty(box))
+    return;
+  if (const std::optional<Footprint> footprint = footprintOf(box, state_->elementBytes))
+    addFootprint(state_->maybeRead, *footprint);
+  else
+    mayReadAnywhere();
+}
+
+void Array::mayReadAnywhere() { state_->maybeReadAnywhere = true; }
+
+void Array::writes(Box box) { declare(*call_, *state_, state_->written, box); }
+
+// The whole box is copied out, so the cells that the loop skips must have been copied in.
+void Array::mayWrite(Box box) { state_->needed = hull(state_->needed, declare(*call_, *state_, state_->written, box)); }
+
+void Array::requireDistinct(Box box) {
+  if (checkedFootprint(*call_, *state_, box) && mayOverlapItself(box, state_->elementBytes))
+    call_->fail("different subscripts of " + quoted(state_->name) + " name one element: its rows overlap each other");
+}
+
+void *Array::deviceAddress() const { return byteAt(state_->device, 0); }
+
+Span Array::span() const {
+  const Interval bytes = state_->span();
+  return {byteAt(state_->device, bytes.begin), byteAt(state_->device, bytes.end)};
+}
+
+bool Array::onHost() const { return state_->memory == Memory::Host; }
+
+// An earlier survey does not count: it saw another kernel's reads.
+bool Array::needsSurvey() const { return state_->mayReadUndeclared() && (onHost() || mayReadWritten(*call_, *state_)); }
+
+Array::TablePart Array::fillTable(void *values, Index valueBytes, int count, Index firstElement) const {
+  const Interval bytes = state_->span();
+  if (bytes.empty())
+    return {nullptr, 0, 0};
+  const Index origin = firstElement * valueBytes;
+  const Index begin = std::clamp<Index>((bytes.begin - origin + valueBytes - 1) / valueBytes, 0, count);
+  const Index end = std::clamp<Index>((bytes.end - origin) / valueBytes, begin, count);
+  if (onHost())
+    std::memcpy(static_cast<char *>(values) + begin * valueBytes, byteAt(state_->pointer, origin + begin * valueBytes),
+                (end - begin) * valueBytes);
+  return {onHost() ? nullptr : byteAt(state_->pointer, origin), static_cast<int>(begin), static_cast<int>(end)};
+}
+
+} // namespace systole

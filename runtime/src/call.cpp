@@ -1,0 +1,101 @@
+#include "checks.h"
+#include "state.h"
+#include "transfer.h"
+
+#include <cstring>
+
+namespace systole {
+
+using namespace detail;
+
+namespace {
+
+void locate(CallState &call, ArrayState &array) {
+  if (array.pointer == 0) {
+    if (!array.declared.empty())
+      call.fail(quoted(array.name) + " is null");
+    return;
+  }
+  // The pointer itself may lie outside its allocation, as when subscripts start at one.
+  array.memory = memoryOf(call.site, array.name, byteAt(array.pointer, array.declared.begin));
+  if (array.memory != Memory::Host)
+    array.device = array.pointer;
+}
+
+} // namespace
+
+Call::Call(const char *file, int line) : state_(new CallState) { state_->site = {file, line}; }
+
+Call::~Call() { delete state_; }
+
+void Call::loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes) {
+  if (!object)
+    return;
+  const char *source = byteAt(addressOf(object), offset);
+  const Memory memory = memoryOf(state_->site, name, source);
+  if (memory == Memory::Device) {
+    trace(state_->site, "copy-out %s, %" PRId64 " bytes", name, bytes);
+    fetch(state_->site, name, value, source, bytes);
+  } else {
+    std::memcpy(value, source, bytes);
+  }
+  state_->loaded.push_back({name, addressOf(object), {offset, bytes}, memory});
+}
+
+void Call::require(bool holds, const char *reason) {
+  if (!holds)
+    state_->fail(reason);
+}
+
+void Call::requireWithin(Box box, Index least, Index most, const char *reason) {
+  if (isEmpty(box))
+    return;
+  WideIndex lowest = 0, highest = 0;
+  bool overflowed = false;
+  for (const Range &range : box) {
+    const WideIndex first = WideIndex{range.first} * range.stride, last = WideIndex{range.last} * range.stride;
+    overflowed |= __builtin_add_overflow(lowest, std::min(first, last), &lowest);
+    overflowed |= __builtin_add_overflow(highest, std::max(first, last), &highest);
+  }
+  require(!overflowed && least <= lowest && highest <= most, reason);
+}
+
+void Call::allowInPlace(const Array &output, const Array &input) {
+  state_->inPlace.emplace_back(output.state_, input.state_);
+}
+
+bool Call::begin() {
+  for (ArrayState &array : state_->arrays) {
+    if (array.touched())
+      locate(*state_, array);
+    if (!array.mayReadUndeclared())
+      array.needed = hull(array.needed, hull(array.maybeRead));
+  }
+  checkOverlaps(*state_);
+  if (!mayProceed(*state_))
+    return false;
+  for (ArrayState &array : state_->arrays)
+    if (array.copied())
+      copyIn(state_->site, array);
+  return true;
+}
+
+void Call::recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status) {
+  trace(state_->site, "launch %s, %ux%ux%u blocks of %ux%ux%u threads", mapping, grid.x, grid.y, grid.z, block.x,
+        block.y, block.z);
+  checkCuda(state_->site, status, "launch", "a kernel");
+  state_->computed |= !state_->surveying;
+}
+
+void Call::finish() {
+  bool mustWait = false;
+  for (const ArrayState &array : state_->arrays) {
+    if (array.buffer)
+      copyOut(state_->site, array);
+    mustWait |= array.buffer || array.memory == Memory::Managed;
+  }
+  if (mustWait)
+    waitForStream(state_->site);
+}
+
+} // namespace systole

@@ -1,0 +1,96 @@
+#include "checks.h"
+
+#include "overlap.h"
+
+namespace systole::detail {
+namespace {
+
+bool writesTo(const ArrayState &output, Address base, const Footprint &footprint) {
+  return std::any_of(output.written.begin(), output.written.end(),
+                     [&](const Footprint &written) { return mayOverlap(output.pointer, written, base, footprint); });
+}
+
+bool writesTo(const ArrayState &output, Address base, const std::vector<Footprint> &footprints) {
+  return std::any_of(footprints.begin(), footprints.end(),
+                     [&](const Footprint &footprint) { return writesTo(output, base, footprint); });
+}
+
+bool runsInPlace(const CallState &call, const ArrayState &output, const ArrayState &input) {
+  return output.pointer == input.pointer && output.elementBytes == input.elementBytes &&
+         output.strides == input.strides &&
+         std::find(call.inPlace.begin(), call.inPlace.end(), std::pair(&output, &input)) != call.inPlace.end();
+}
+
+bool writesToPossibleReads(const ArrayState &output, const ArrayState &input) {
+  if (&output == &input || output.written.empty())
+    return false;
+  return input.maybeReadAnywhere ? output.memory == input.memory : writesTo(output, input.pointer, input.maybeRead);
+}
+
+bool conflicts(const CallState &call, const ArrayState &output, const ArrayState &other) {
+  if (writesTo(output, other.pointer, other.written))
+    return true;
+  if (runsInPlace(call, output, other))
+    return false;
+  return writesTo(output, other.pointer, other.read) ||
+         (!other.mayReadUndeclared() && writesToPossibleReads(output, other));
+}
+
+void failOverlap(CallState &call, const ArrayState &output, const char *other) {
+  call.fail(quoted(output.name) + " is written and overlaps " + quoted(other));
+}
+
+/// Why the original loop cannot stand in for the kernels, if it cannot.
+std::optional<std::string> obstacleToFallback(const CallState &call) {
+  for (const ArrayState &array : call.arrays) {
+    if (array.memory == Memory::Device)
+      return quoted(array.name) + " is in device memory";
+    if (array.memory == Memory::Managed && call.computed && !array.written.empty())
+      return quoted(array.name) + " is in managed memory and may already have changed";
+  }
+  for (const LoadedValue &value : call.loaded)
+    if (value.memory == Memory::Device)
+      return quoted(value.name) + " is in device memory";
+  return std::nullopt;
+}
+
+} // namespace
+
+void checkOverlaps(CallState &call) {
+  for (const ArrayState &output : call.arrays) {
+    if (output.written.empty())
+      continue;
+    for (const ArrayState &other : call.arrays)
+      if (&other != &output && conflicts(call, output, other))
+        return failOverlap(call, output, other.name);
+    for (const LoadedValue &value : call.loaded)
+      if (writesTo(output, value.object, value.bytes))
+        return failOverlap(call, output, value.name);
+  }
+}
+
+void checkSurvey(CallState &call, const ArrayState &array) {
+  if (array.surveyed.empty())
+    return;
+  const Footprint found{array.surveyed.begin, array.surveyed.size()};
+  for (const ArrayState &output : call.arrays)
+    if (writesToPossibleReads(output, array) && writesTo(output, array.pointer, found))
+      return failOverlap(call, output, array.name);
+}
+
+bool mayReadWritten(const CallState &call, const ArrayState &array) {
+  return std::any_of(call.arrays.begin(), call.arrays.end(),
+                     [&](const ArrayState &output) { return writesToPossibleReads(output, array); });
+}
+
+bool mayProceed(const CallState &call) {
+  if (!call.failure)
+    return true;
+  if (const std::optional<std::string> obstacle = obstacleToFallback(call))
+    raiseError(call.site, *call.failure + "; the original loop cannot run instead, because " + *obstacle);
+  warn(call.site, *call.failure + "; running the original loop on the host");
+  trace(call.site, "fallback (%s)", call.failure->c_str());
+  return false;
+}
+
+} // namespace systole::detail

@@ -1,0 +1,20 @@
+// What the translator could not prove about a call's arrays, and what follows when it turns out false.
+#pragma once
+
+#include "state.h"
+
+namespace systole::detail {
+
+/// Fails the call if something written is also reached by another name. Reads left to a survey are left out.
+void checkOverlaps(CallState &call);
+
+/// Fails the call if the last survey of `array` found reads of something written.
+void checkSurvey(CallState &call, const ArrayState &array);
+
+/// Whether a survey of `array` could fail the call.
+bool mayReadWritten(const CallState &call, const ArrayState &array);
+
+/// True if no check has failed. Otherwise warns that the original loop will run, or raises an error if it cannot.
+bool mayProceed(const CallState &call);
+
+} // namespace systole::detail

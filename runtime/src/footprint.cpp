@@ -1,0 +1,103 @@
+#include "footprint.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace systole::detail {
+namespace {
+
+/// Restores Footprint's invariant, given ascending strides.
+void mergeAxes(Footprint &footprint) {
+  int kept = 0;
+  for (int i = 0; i < footprint.rank; ++i) {
+    const Axis axis = footprint.axes[i];
+    const Index reach = (axis.count - 1) * axis.stride;
+    Axis *inner = kept > 0 ? &footprint.axes[kept - 1] : nullptr;
+    if (!inner && axis.stride <= footprint.runBytes)
+      footprint.runBytes += reach;
+    else if (inner && axis.stride % inner->stride == 0 && axis.stride / inner->stride <= inner->count)
+      inner->count += reach / inner->stride;
+    else
+      footprint.axes[kept++] = axis;
+  }
+  footprint.rank = kept;
+}
+
+void insertAxis(Footprint &footprint, Axis axis) {
+  int at = footprint.rank++;
+  for (; at > 0 && footprint.axes[at - 1].stride > axis.stride; --at)
+    footprint.axes[at] = footprint.axes[at - 1];
+  footprint.axes[at] = axis;
+}
+
+bool canJoin(const Footprint &a, const Footprint &b) {
+  return a.offset <= b.offset + b.runBytes && b.offset <= a.offset + a.runBytes &&
+         std::equal(a.axes.begin(), a.axes.begin() + a.rank, b.axes.begin(), b.axes.begin() + b.rank,
+                    [](Axis x, Axis y) { return x.count == y.count && x.stride == y.stride; });
+}
+
+} // namespace
+
+Interval Footprint::hull() const {
+  Index end = offset + runBytes;
+  for (int i = 0; i < rank; ++i)
+    end += (axes[i].count - 1) * axes[i].stride;
+  return {offset, end};
+}
+
+Index Footprint::bytes() const {
+  Index total = runBytes;
+  for (int i = 0; i < rank; ++i)
+    total *= axes[i].count;
+  return total;
+}
+
+bool isEmpty(Box box) {
+  return std::any_of(box.begin(), box.end(), [](const Range &range) { return range.first > range.last; });
+}
+
+std::optional<Footprint> footprintOf(Box box, Index elementBytes) {
+  Footprint footprint;
+  WideIndex lowest = 0, highest = elementBytes;
+  for (const Range &range : box) {
+    const WideIndex first = WideIndex{range.first} * range.stride, last = WideIndex{range.last} * range.stride;
+    lowest += std::min(first, last);
+    highest += std::max(first, last);
+    if (lowest < -kMaxOffset || highest > kMaxOffset)
+      return std::nullopt;
+    if (first == last)
+      continue;
+    if (footprint.rank == kMaxAxes)
+      return std::nullopt;
+    insertAxis(footprint, {range.last - range.first + 1, std::abs(range.stride)});
+  }
+  footprint.offset = static_cast<Index>(lowest);
+  footprint.runBytes = elementBytes;
+  mergeAxes(footprint);
+  return footprint;
+}
+
+void addFootprint(std::vector<Footprint> &footprints, Footprint added) {
+  for (auto other = footprints.begin(); other != footprints.end();) {
+    if (!canJoin(*other, added)) {
+      ++other;
+      continue;
+    }
+    const Index runEnd = std::max(added.offset + added.runBytes, other->offset + other->runBytes);
+    added.offset = std::min(added.offset, other->offset);
+    added.runBytes = runEnd - added.offset;
+    mergeAxes(added);
+    footprints.erase(other);
+    other = footprints.begin(); // The longer run may now touch one that it missed.
+  }
+  footprints.push_back(added);
+}
+
+Interval hull(const std::vector<Footprint> &footprints) {
+  Interval all;
+  for (const Footprint &footprint : footprints)
+    all = hull(all, footprint.hull());
+  return all;
+}
+
+} // namespace systole::detail

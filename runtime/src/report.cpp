@@ -1,0 +1,63 @@
+#include "report.h"
+
+#include <systole/runtime.h>
+
+#include <atomic>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+namespace {
+
+std::atomic<systole_error_handler> errorHandler{nullptr};
+
+bool traceRequested() {
+  const char *value = std::getenv("SYSTOLE_TRACE");
+  return value && *value && std::string_view(value) != "0";
+}
+
+} // namespace
+
+systole_error_handler systole_set_error_handler(systole_error_handler handler) {
+  return errorHandler.exchange(handler);
+}
+
+namespace systole::detail {
+
+void raiseError(Site site, const std::string &message) {
+  if (const systole_error_handler handler = errorHandler.load())
+    handler(site.file, site.line, message.c_str());
+  std::fprintf(stderr, "%s:%d: error: systole: %s\n", site.file, site.line, message.c_str());
+  std::abort();
+}
+
+void checkCuda(Site site, cudaError_t status, const char *action, const char *subject) {
+  if (status == cudaSuccess)
+    return;
+  cudaGetLastError(); // Reported here, so the program's own next check should not find it again.
+  const std::string cause = std::string(cudaGetErrorString(status)) + " (CUDA error " + std::to_string(status) + ")";
+  // On a machine with no driver at all, CUDA calls the driver insufficient.
+  if (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver)
+    raiseError(site, "no usable GPU: " + cause + "; to run without one, build with systole-cc --emulate");
+  raiseError(site, std::string("cannot ") + action + " " + subject + ": " + cause);
+}
+
+void warn(Site site, const std::string &message) {
+  std::fprintf(stderr, "%s:%d: warning: systole: %s\n", site.file, site.line, message.c_str());
+}
+
+void trace(Site site, const char *format, ...) {
+  static const bool requested = traceRequested();
+  if (!requested)
+    return;
+  char event[512];
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(event, sizeof event, format, arguments);
+  va_end(arguments);
+  // One call, so that the lines of different threads do not mix.
+  std::fprintf(stderr, "systole: %s at %s:%d\n", event, site.file, site.line);
+}
+
+} // namespace systole::detail

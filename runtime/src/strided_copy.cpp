@@ -1,0 +1,44 @@
+#include "strided_copy.h"
+
+#include <limits>
+
+namespace systole::detail {
+namespace {
+
+/// cudaDevAttrMaxPitch, which is the same on every GPU that CUDA supports.
+constexpr Index kMaxPitch = std::numeric_limits<std::int32_t>::max();
+
+/// A 3D copy measures planes in whole rows.
+bool planesHoldRows(Axis rows, Axis planes) {
+  return planes.stride <= kMaxPitch && planes.stride % rows.stride == 0 && planes.stride / rows.stride >= rows.count;
+}
+
+} // namespace
+
+cudaError_t copyToHost(Address host, Address device, const Footprint &footprint, cudaStream_t stream) {
+  char *to = byteAt(host, footprint.offset), *from = byteAt(device, footprint.offset);
+  const Index run = footprint.runBytes;
+  const Axis rows = footprint.axes[0], planes = footprint.axes[1];
+
+  if (footprint.rank == 0)
+    return cudaMemcpyAsync(to, from, run, cudaMemcpyDeviceToHost, stream);
+  if (footprint.rank == 1 && rows.stride <= kMaxPitch)
+    return cudaMemcpy2DAsync(to, rows.stride, from, rows.stride, run, rows.count, cudaMemcpyDeviceToHost, stream);
+  if (footprint.rank == 2 && planesHoldRows(rows, planes)) {
+    cudaMemcpy3DParms copy{};
+    copy.srcPtr = make_cudaPitchedPtr(from, rows.stride, run, planes.stride / rows.stride);
+    copy.dstPtr = make_cudaPitchedPtr(to, rows.stride, run, planes.stride / rows.stride);
+    copy.extent = make_cudaExtent(run, rows.count, planes.count);
+    copy.kind = cudaMemcpyDeviceToHost;
+    return cudaMemcpy3DAsync(&copy, stream);
+  }
+
+  Footprint slice = footprint;
+  const Axis outermost = slice.axes[--slice.rank];
+  for (Index i = 0; i < outermost.count; ++i, slice.offset += outermost.stride)
+    if (const cudaError_t status = copyToHost(host, device, slice, stream); status != cudaSuccess)
+      return status;
+  return cudaSuccess;
+}
+
+} // namespace systole::detail

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "footprint.h"
+
+namespace systole::detail {
+
+/// Queues copies of exactly the footprint's bytes, in as few CUDA calls as its strides allow.
+cudaError_t copyToHost(Address host, Address device, const Footprint &footprint, cudaStream_t stream);
+
+} // namespace systole::detail
