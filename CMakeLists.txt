@@ -19,3 +19,6 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${SYSTOLE_WERROR})
 find_package(Clang 22.1 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 enable_testing()
+
+add_subdirectory(runtime)
+add_subdirectory(tools/systole-cc)

@@ -1,0 +1,180 @@
+#include "Build.h"
+
+#include "Flags.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+#include <list>
+#include <tuple>
+
+namespace systole::cc {
+namespace {
+
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+class TemporaryFolder {
+public:
+  TemporaryFolder() {
+    if (const std::error_code error = fs::createUniqueDirectory("systole-cc", path_))
+      throw Error("cannot create a temporary folder: " + error.message());
+  }
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  TemporaryFolder &operator=(const TemporaryFolder &) = delete;
+  ~TemporaryFolder() { std::ignore = fs::remove_directories(path_); }
+
+  std::string path() const { return std::string(path_); }
+
+private:
+  llvm::SmallString<128> path_;
+};
+
+std::string stemOf(const Argument &source) { return path::stem(source.spelling()).str(); }
+
+class Builder {
+public:
+  Builder(const CommandLine &line, const Toolchain &tools) : line_(line), tools_(tools) {}
+
+  /// The preprocessor and the syntax check see the user's own file.
+  void inspect(const Argument &source) const {
+    Words command = hostCommand(source.language);
+    for (const Argument &flag : line_.dependencyFlags)
+      command += flag.words;
+    if (line_.output)
+      command += {"-o", *line_.output};
+    run(command + source.words);
+  }
+
+  void compileToObject(const Argument &source) const {
+    const std::string object = line_.output.value_or(stemOf(source) + ".o");
+    const TemporaryFolder folder;
+    if (translate(source, folder))
+      run(Words{tools_.cxx, "-r", "-nostdlib", "-o", object} + compileTranslation(source, folder));
+    else
+      compileHost(source.language, source.spelling(), {}, object);
+    writeDependencies(source, object);
+  }
+
+  void link() const {
+    const std::string program = line_.output.value_or("a.out");
+    std::list<TemporaryFolder> folders; // one for each source, since their names may be equal
+    Words command{tools_.cxx, "-o", program};
+    for (const Argument &argument : line_.arguments) {
+      if (argument.kind == Argument::Source) {
+        command += compileForLink(argument, folders.emplace_back());
+        writeDependencies(argument, line_.output.value_or(stemOf(argument) + ".o"));
+      } else if (argument.kind == Argument::LinkerInput || mattersToLinker(argument)) {
+        command += argument.words;
+      }
+    }
+    run(command + tools_.libraries);
+  }
+
+private:
+  /// Lets a C or C++ compiler read a source, with the same view for the translator as for the host compiler.
+  Words environmentFlags(Language language) const {
+    if (language == Language::Cuda)
+      return tools_.includeFlags + Words{"-x", "c++", "-include", "cuda_runtime.h"};
+    return tools_.includeFlags + (line_.emulate ? Words{"-DSYSTOLE_HOST_ONLY"} : Words{});
+  }
+
+  Words hostCommand(Language language, const Words &firstFlags = {}) const {
+    const bool cxx = language == Language::Cxx || language == Language::Cuda;
+    return Words{cxx ? tools_.cxx : tools_.cc, "-DSYSTOLE_ENABLED"} + firstFlags + hostFlags(line_, language) +
+           environmentFlags(language);
+  }
+
+  Words nvccCommand() const { return Words{tools_.nvcc} + architectureFlags(tools_, line_) + tools_.includeFlags; }
+
+  static std::string kernelsFile(const Argument &source, const TemporaryFolder &folder) {
+    return folder.path() + "/" + stemOf(source) + ".kernels.cu";
+  }
+
+  /// False if the source has no region.
+  bool translate(const Argument &source, const TemporaryFolder &folder) const {
+    if (source.language == Language::Assembly)
+      return false;
+    Words command = Words{tools_.translator, source.spelling(), "-o", folder.path(), "--allow-no-region"} +
+                    line_.translatorOptions + Words{"--"} + translatorFlags(line_, source.language);
+    if (source.language == Language::Cuda && !line_.emulate)
+      command += tools_.includeFlags +
+                 Words{"--cuda-path=" + tools_.cudaRoot, "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"};
+    else
+      command += environmentFlags(source.language);
+    run(command);
+    return fs::exists(kernelsFile(source, folder));
+  }
+
+  void compileHost(Language language, const std::string &file, const Words &firstFlags,
+                   const std::string &object) const {
+    const Words files{"-c", file, "-o", object};
+    if (language == Language::Cuda && !line_.emulate)
+      run(nvccCommand() + Words{"-DSYSTOLE_ENABLED"} + throughNvcc(firstFlags) + nvccHostFlags(line_) + files);
+    else
+      run(hostCommand(language, firstFlags) + files);
+  }
+
+  void compileKernels(const std::string &file, const std::string &object) const {
+    const Words files{"-c", file, "-o", object};
+    if (!line_.emulate)
+      return run(nvccCommand() + Words{"-std=c++17", "-O3"} + nvccKernelFlags(line_) + files);
+    // To detect use after return, AddressSanitizer would give every fiber megabytes of fake stack to cycle through.
+    const Words noFakeStacks{"--param=asan-use-after-return=0", "-Wno-unused-command-line-argument"};
+    run(Words{tools_.cxx, "-x", "c++", "-std=c++17", "-ffp-contract=off", "-fno-strict-aliasing",
+              "-Wno-unknown-pragmas"} +
+        noFakeStacks + emulatedKernelFlags(line_) + tools_.includeFlags + files);
+  }
+
+  /// Returns the objects of the host file and the kernels.
+  Words compileTranslation(const Argument &source, const TemporaryFolder &folder) const {
+    const std::string &original = source.spelling();
+    const std::string hostFile = folder.path() + "/" + stemOf(source) + ".systole" + path::extension(original).str();
+    const std::string hostObject = folder.path() + "/host.o", kernelsObject = folder.path() + "/kernels.o";
+
+    Words firstFlags{"-iquote", path::has_parent_path(original) ? path::parent_path(original).str() : "."};
+    // The original loop is the fallback, and must keep the kernels' promise.
+    if (llvm::is_contained(line_.translatorOptions, "--fp=strict"))
+      firstFlags.emplace_back("-ffp-contract=off");
+    compileHost(source.language, hostFile, firstFlags, hostObject);
+    compileKernels(kernelsFile(source, folder), kernelsObject);
+    return {hostObject, kernelsObject};
+  }
+
+  Words compileForLink(const Argument &source, const TemporaryFolder &folder) const {
+    if (translate(source, folder))
+      return compileTranslation(source, folder);
+    const std::string object = folder.path() + "/" + stemOf(source) + ".o";
+    compileHost(source.language, source.spelling(), {}, object);
+    return {object};
+  }
+
+  /// A pass of its own over the original: the compiler's rule would name the temporary host file.
+  void writeDependencies(const Argument &source, const std::string &target) const {
+    if (const Words flags = dependencyFlags(line_, target); !flags.empty())
+      run(hostCommand(source.language) + flags + source.words);
+  }
+
+  const CommandLine &line_;
+  const Toolchain &tools_;
+};
+
+} // namespace
+
+void build(const CommandLine &line, const Toolchain &tools) {
+  const Builder builder(line, tools);
+  if (line.goal == CommandLine::Link)
+    return builder.link();
+  for (const Argument &argument : line.arguments) {
+    if (argument.kind != Argument::Source)
+      continue;
+    if (line.goal == CommandLine::Compile)
+      builder.compileToObject(argument);
+    else
+      builder.inspect(argument);
+  }
+}
+
+} // namespace systole::cc

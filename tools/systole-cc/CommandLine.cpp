@@ -1,0 +1,118 @@
+// LLVM's option parser must know every option. This one picks out a few and leaves the rest to the host compiler.
+#include "CommandLine.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+namespace systole::cc {
+
+const char *const kUsage = R"(usage: systole-cc [--emulate] [options] COMPILER_FLAGS FILES -o PROGRAM
+
+Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compiles and links.
+
+  --emulate           Run the kernels on the CPU. Needs neither a GPU nor nvcc.
+  --cuda-arch=sm_NN   The GPU to compile for. By default this machine's, or else nvcc's default.
+  --fp=MODE           strict, contract (the default) or reassociate.
+  --mapping=MAPPING   systolic or parallel, whatever the cost model says.
+  --cells=N           Cells per lane.
+  --steps=N           Time steps per pass over memory.
+  -c                  Write one object for each source, holding its host code and its kernels.
+  --help, --version
+
+Other flags go to the host compiler: gcc and g++, or $SYSTOLE_HOST_CC and $SYSTOLE_HOST_CXX.
+)";
+
+namespace {
+
+using llvm::StringRef;
+
+constexpr StringRef kFlagsWithValue[] = {
+    "-o",         "-I",        "-D",        "-U",  "-include", "-imacros", "-isystem",    "-iquote",
+    "-idirafter", "-isysroot", "--sysroot", "-MF", "-MT",      "-MQ",      "-L",          "-l",
+    "-u",         "-z",        "-T",        "-B",  "--param",  "-Xlinker", "-Xassembler", "-Xpreprocessor"};
+constexpr StringRef kTranslatorOptions[] = {"--fp=", "--mapping=", "--cells=", "--steps="};
+constexpr StringRef kInspectingFlags[] = {"-E", "-M", "-MM", "-fsyntax-only"};
+
+Argument fileArgument(const std::string &path) {
+  if (!llvm::sys::fs::exists(path))
+    throw Error("no such file: '" + path + "'");
+  const auto language = llvm::StringSwitch<std::optional<Language>>(llvm::sys::path::extension(path))
+                            .Case(".c", Language::C)
+                            .Cases({".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP"}, Language::Cxx)
+                            .Case(".cu", Language::Cuda)
+                            .Cases({".s", ".S"}, Language::Assembly)
+                            .Default(std::nullopt);
+  return language ? Argument{Argument::Source, {path}, *language} : Argument{Argument::LinkerInput, {path}};
+}
+
+void addFlag(CommandLine &line, const Words &words) {
+  StringRef flag = words.front();
+  const Argument argument{Argument::Flag, words};
+  if (flag == "--emulate") {
+    line.emulate = true;
+  } else if (flag.consume_front("--cuda-arch=")) {
+    line.cudaArchitecture = flag.str();
+  } else if (llvm::any_of(kTranslatorOptions, [&](StringRef option) { return flag.starts_with(option); })) {
+    line.translatorOptions += words;
+  } else if (flag.consume_front("-o")) {
+    line.output = flag.empty() ? words.back() : flag.str();
+  } else if (flag == "-c") {
+    line.goal = std::max(line.goal, CommandLine::Compile);
+  } else if (llvm::is_contained(kInspectingFlags, flag)) {
+    line.goal = CommandLine::Inspect;
+    line.arguments.push_back(argument);
+  } else if (flag.starts_with("-M")) {
+    line.dependencyFlags.push_back(argument);
+  } else if (flag == "-S") {
+    throw Error("-S is not supported, since host code and kernels are compiled apart; use -c");
+  } else if (flag.starts_with("-x") || flag == "-") {
+    throw Error("'" + flag.str() + "' is not supported: name a file whose extension gives its language");
+  } else {
+    line.arguments.push_back(argument);
+  }
+}
+
+void checkInputs(const CommandLine &line) {
+  const auto count = [&](Argument::Kind kind) {
+    return llvm::count_if(line.arguments, [&](const Argument &argument) { return argument.kind == kind; });
+  };
+  const auto sources = count(Argument::Source);
+  if (sources + count(Argument::LinkerInput) == 0)
+    throw Error("no input files; see systole-cc --help");
+  if (line.goal == CommandLine::Compile && sources == 0)
+    throw Error("-c needs a C, C++ or CUDA source file");
+  if (line.goal != CommandLine::Link && line.output && sources > 1)
+    throw Error("-o cannot name the outputs of several source files");
+  // The host compiler would notice, but it sees only temporary files.
+  for (const Argument &argument : line.arguments)
+    if (line.output && argument.kind == Argument::Source &&
+        llvm::sys::fs::equivalent(argument.spelling(), *line.output))
+      throw Error("the output would overwrite the input '" + argument.spelling() + "'");
+}
+
+} // namespace
+
+CommandLine parseCommandLine(const Words &words) {
+  CommandLine line;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string &word = words[i];
+    if (word == "--help" || word == "--version") {
+      line.goal = word == "--help" ? CommandLine::Help : CommandLine::Version;
+      return line;
+    }
+    if (!word.starts_with('-'))
+      line.arguments.push_back(fileArgument(word));
+    else if (!llvm::is_contained(kFlagsWithValue, word))
+      addFlag(line, {word});
+    else if (++i < words.size())
+      addFlag(line, {word, words[i]});
+    else
+      throw Error("'" + word + "' needs a value");
+  }
+  checkInputs(line);
+  return line;
+}
+
+} // namespace systole::cc

@@ -1,0 +1,41 @@
+// A gcc command line, with Systole's own options among its words.
+#pragma once
+
+#include "Process.h"
+
+#include <cstdint>
+#include <optional>
+
+namespace systole::cc {
+
+enum class Language : std::uint8_t { C, Cxx, Cuda, Assembly };
+
+/// A file, or a flag together with its value.
+struct Argument {
+  enum Kind : std::uint8_t { Flag, Source, LinkerInput };
+
+  Kind kind;
+  Words words;
+  Language language = Language::C; // of a Source
+
+  const std::string &spelling() const { return words.front(); }
+};
+
+struct CommandLine {
+  enum Goal : std::uint8_t { Link, Compile, Inspect, Help, Version }; // Inspect: -E and the like, which make no code
+
+  Goal goal = Link;
+  bool emulate = false;
+  std::optional<std::string> cudaArchitecture;
+  std::optional<std::string> output;
+  Words translatorOptions;
+  std::vector<Argument> dependencyFlags; // -MD, -MF and their kin
+  std::vector<Argument> arguments;       // all the rest, in order, which matters to the linker
+};
+
+/// Throws if the words make no sense.
+CommandLine parseCommandLine(const Words &words);
+
+extern const char *const kUsage;
+
+} // namespace systole::cc

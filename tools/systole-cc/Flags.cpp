@@ -1,0 +1,150 @@
+#include "Flags.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Path.h>
+
+namespace systole::cc {
+namespace {
+
+using llvm::StringRef;
+
+// A pattern is a flag's whole spelling or, ending in a star, its start.
+using Patterns = llvm::ArrayRef<StringRef>;
+
+constexpr StringRef kPreprocessor[] = {"-I*",       "-D*",      "-U*",         "-include*",  "-imacros*",
+                                       "-isystem*", "-iquote*", "-idirafter*", "-isysroot*", "-nostdinc*"};
+constexpr StringRef kMeaning[] = {"-std=*",
+                                  "-ansi",
+                                  "-O*",
+                                  "-ffast-math",
+                                  "-fno-fast-math",
+                                  "-fopenmp",
+                                  "-fopenmp-simd",
+                                  "-fsigned-char",
+                                  "-funsigned-char",
+                                  "-fno-signed-char",
+                                  "-fno-unsigned-char",
+                                  "-fshort-enums",
+                                  "-fshort-wchar",
+                                  "-fpack-struct*",
+                                  "-fwrapv",
+                                  "-fms-extensions",
+                                  "-fexceptions",
+                                  "-fno-exceptions",
+                                  "-fno-rtti",
+                                  "-pthread",
+                                  "--sysroot*",
+                                  "-march=*",
+                                  "-mavx*",
+                                  "-msse*",
+                                  "-mfma",
+                                  "-mf16c"};
+constexpr StringRef kLinkerOnly[] = {"-l*", "-L*",      "-Wl,*",    "-Xlinker", "-u",      "-z",        "-T",
+                                     "-s",  "-shared*", "-static*", "-pie",     "-no-pie", "-rdynamic", "-fuse-ld=*"};
+constexpr StringRef kLayout[] = {"-fPIC", "-fpic", "-fPIE", "-fpie", "-fvisibility=*"};
+constexpr StringRef kOptimisingAndDebugging[] = {"-O*", "-g*", "-fsanitize*", "-fno-sanitize*",
+                                                 "-fno-omit-frame-pointer"};
+
+bool matches(const Argument &flag, Patterns patterns) {
+  const StringRef spelling = flag.spelling();
+  return llvm::any_of(patterns, [&](StringRef pattern) {
+    return pattern.consume_back("*") ? spelling.starts_with(pattern) : spelling == pattern;
+  });
+}
+
+bool appliesTo(const Argument &flag, Language language) {
+  if (matches(flag, {"-std=*"}))
+    return StringRef(flag.spelling()).contains("++") == (language == Language::Cxx || language == Language::Cuda);
+  return !matches(flag, kLinkerOnly);
+}
+
+Words selectFlags(const CommandLine &line, llvm::function_ref<bool(const Argument &)> wanted) {
+  Words words;
+  for (const Argument &argument : line.arguments)
+    if (argument.kind == Argument::Flag && wanted(argument))
+      words += argument.words;
+  return words;
+}
+
+std::string escape(StringRef word, StringRef special) {
+  std::string escaped;
+  for (const char c : word) {
+    if (special.contains(c))
+      escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+/// nvcc splits values at commas.
+std::string escapeForNvcc(StringRef word) { return escape(word, "\\,\""); }
+
+/// nvcc pastes the host compiler's flags into a shell command.
+std::string escapeForShell(StringRef word) { return escape(word, " \t\\\"'`$&|;<>()*?[]#~"); }
+
+} // namespace
+
+Words throughNvcc(const Words &hostWords) {
+  Words words;
+  for (const std::string &word : hostWords)
+    words += {"-Xcompiler", escapeForNvcc(escapeForShell(word))};
+  return words;
+}
+
+Words translatorFlags(const CommandLine &line, Language language) {
+  return selectFlags(line, [&](const Argument &flag) {
+    return (matches(flag, kPreprocessor) || matches(flag, kMeaning)) && appliesTo(flag, language);
+  });
+}
+
+Words hostFlags(const CommandLine &line, Language language) {
+  return selectFlags(line, [&](const Argument &flag) { return appliesTo(flag, language); });
+}
+
+Words nvccHostFlags(const CommandLine &line) {
+  // nvcc preprocesses device code with the host compiler too, so only the standard is its own concern.
+  Words standard = selectFlags(line, [](const Argument &flag) { return matches(flag, {"-std=c++*", "-std=gnu++*"}); });
+  for (std::string &word : standard)
+    word = "-std=c" + word.substr(word.find("++"));
+  return standard + throughNvcc(selectFlags(line, [](const Argument &flag) {
+           return appliesTo(flag, Language::Cuda) && !matches(flag, {"-std=*"});
+         }));
+}
+
+Words emulatedKernelFlags(const CommandLine &line) {
+  Words words = selectFlags(
+      line, [](const Argument &flag) { return matches(flag, kOptimisingAndDebugging) || matches(flag, kLayout); });
+  std::ranges::replace(words, std::string("-Ofast"), std::string("-O3"));
+  return words;
+}
+
+Words nvccKernelFlags(const CommandLine &line) {
+  return throughNvcc(selectFlags(line, [](const Argument &flag) { return matches(flag, kLayout); }));
+}
+
+Words dependencyFlags(const CommandLine &line, const std::string &object) {
+  const auto given = [&](Patterns patterns) {
+    return llvm::any_of(line.dependencyFlags, [&](const Argument &flag) { return matches(flag, patterns); });
+  };
+  if (!given({"-MD", "-MMD"}))
+    return {};
+  Words words{given({"-MD"}) ? "-M" : "-MM"};
+  for (const Argument &flag : line.dependencyFlags)
+    if (!matches(flag, {"-MD", "-MMD"}))
+      words += flag.words;
+  if (!given({"-MT*", "-MQ*"}))
+    words += {"-MQ", object};
+  if (!given({"-MF*"})) {
+    llvm::SmallString<128> file(object);
+    llvm::sys::path::replace_extension(file, ".d");
+    words += {"-MF", std::string(file)};
+  }
+  return words;
+}
+
+bool mattersToLinker(const Argument &flag) { return !matches(flag, kPreprocessor) && !matches(flag, {"-std=*"}); }
+
+} // namespace systole::cc

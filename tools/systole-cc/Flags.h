@@ -1,0 +1,31 @@
+// Which of the user's flags each step of the build gets.
+#pragma once
+
+#include "CommandLine.h"
+
+namespace systole::cc {
+
+/// Those that decide what the source means. Clang parses it, and may not know gcc's others.
+Words translatorFlags(const CommandLine &line, Language language);
+
+/// All but the linker's, and a -std for another language.
+Words hostFlags(const CommandLine &line, Language language);
+
+/// Has nvcc hand these words to its host compiler.
+Words throughNvcc(const Words &hostWords);
+
+/// hostFlags, in the form that nvcc takes for a user's .cu file.
+Words nvccHostFlags(const CommandLine &line);
+
+/// Those about optimising, debugging and code layout. Nothing that could change what a kernel computes.
+Words emulatedKernelFlags(const CommandLine &line);
+
+/// Those that the launchers need in order to link with the user's code.
+Words nvccKernelFlags(const CommandLine &line);
+
+/// Flags that make the preprocessor alone write the rule that -MD or -MMD asks for; none if neither does.
+Words dependencyFlags(const CommandLine &line, const std::string &object);
+
+bool mattersToLinker(const Argument &flag);
+
+} // namespace systole::cc

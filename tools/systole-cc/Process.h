@@ -1,0 +1,39 @@
+// Running other programs.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace systole::cc {
+
+using Words = std::vector<std::string>;
+
+inline Words &operator+=(Words &words, const Words &more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+inline Words operator+(Words words, const Words &more) {
+  words += more;
+  return words;
+}
+
+/// Ends the build with this message.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Ends the build with the status of a program that has already said why.
+struct ProgramFailed : std::exception {
+  explicit ProgramFailed(int status) : status(status) {}
+  int status;
+};
+
+/// Runs a command, whose first word is a path or a name on the PATH, and throws unless it succeeds.
+void run(const Words &command);
+
+/// Runs the program at this path, with its output discarded.
+bool succeeds(const std::string &program);
+
+} // namespace systole::cc
