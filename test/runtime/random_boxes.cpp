@@ -12,6 +12,7 @@ namespace {
 
 constexpr Index kBytes = 8192;
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed, bugprone-throwing-static-initialization): failures must repeat.
 std::mt19937 generator(1);
 
 Index between(Index least, Index most) { return least + static_cast<Index>(generator() % (most - least + 1)); }

@@ -52,7 +52,7 @@ struct CallState;
 /// One pointer of a region, with the elements that the region touches through it.
 class Array {
 public:
-  enum Kind { Grid, Weights }; // Weights are never copied to the device: see table().
+  enum Kind : std::uint8_t { Grid, Weights }; // Weights are never copied to the device: see table().
 
   /// `elementBytes` is the size of each element of the boxes below.
   Array(Call &call, const char *name, const void *pointer, Index elementBytes, Kind kind = Grid);
