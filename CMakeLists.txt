@@ -22,3 +22,4 @@ enable_testing()
 
 add_subdirectory(runtime)
 add_subdirectory(tools/systole-cc)
+add_subdirectory(test)

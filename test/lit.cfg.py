@@ -11,7 +11,7 @@ tests = Path(__file__).parent
 config.name = "Systole"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".test", ".c", ".cpp", ".cu"]
-config.excludes = ["Inputs", "support", "gpu"]
+config.excludes = ["Inputs", "gpu", "runtime", "support"]
 config.test_source_root = str(tests)
 
 tool_folders = [config.systole_bin, config.llvm_bin]
@@ -23,6 +23,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 config.substitutions += [
     ("%{python}", sys.executable),
+    ("%{bin}", config.systole_bin),
     ("%{support}", str(tests / "support")),
     ("%{examples}", str(tests.parent / "examples")),
     ("%{runtime}", str(tests.parent / "runtime")),

@@ -8,6 +8,7 @@ prints just what its build by gcc prints. Comments in the test change that:
     // max-launches: N     the whole run launches at most N kernels
     // max-copies: N       the whole run makes at most N copies between host and device
     // max-fallbacks: N    at most N calls run the original loop
+    // sanitize: no        on a GPU, never run under compute-sanitizer
 """
 
 import itertools
@@ -38,6 +39,10 @@ def call(*command: str | Path) -> subprocess.CompletedProcess[str]:
         untraced = re.sub(r"^systole: (launch|copy|alloc).*\n", "", done.stderr, flags=re.MULTILINE)
         raise TestFailedError(f"{' '.join(words)} exited {done.returncode}\n{untraced}")
     return done
+
+
+def sources_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in (".c", ".cpp", ".cu"))
 
 
 @dataclass(frozen=True)

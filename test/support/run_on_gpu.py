@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Builds the differential tests that were gathered in this folder, and runs them on the GPU."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from differential import Test, TestFailedError, sources_in
+
+FOLDER = Path(__file__).resolve().parent
+BUILD = FOLDER / "build"
+
+
+def build(tests: list[Test], architecture: str) -> bool:
+    """Builds as many as it can; a test that does not build leaves no program."""
+    names = [test.source.stem for test in tests if not test.source.with_name("error").exists()]
+    settings = [f"-DCMAKE_CUDA_ARCHITECTURES={architecture}", f"-DTESTS={';'.join(names)}"]
+    subprocess.run(["cmake", "-GNinja", "-S", FOLDER, "-B", BUILD, *settings], stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run(["ninja", "-C", BUILD, "-k0"], stdout=subprocess.PIPE, text=True, check=False)
+    print(re.sub(r"^(\[\d+/\d+\]|ninja: Entering).*\n", "", done.stdout, flags=re.MULTILINE), end="", flush=True)
+    return done.returncode == 0
+
+
+def passes(sanitizers: list[str], test: Test) -> bool:
+    program, error = BUILD / test.source.stem, test.source.with_name("error")
+    commands: list[list[str | Path]] = [[program]]
+    if sanitizers and test.directives("sanitize") != ["no"]:
+        sanitizer = ["compute-sanitizer", "--error-exitcode", "1", "--log-file", "/dev/stderr", "--print-limit", "3"]
+        commands = [[*sanitizer, "--tool", tool, program] for tool in sanitizers]
+    try:
+        if not program.exists():
+            raise TestFailedError(error.read_text() if error.exists() else "it did not build")
+        for command in commands:
+            test.check(command, test.source.with_name("expected").read_text())
+    except TestFailedError as failure:
+        print(f"{test.source.name}: {failure}", flush=True)
+        return False
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", metavar="REGEX", help="the tests whose names contain a match")
+    parser.add_argument(
+        "--sanitize",
+        action="append",
+        default=[],
+        choices=["memcheck", "racecheck", "synccheck", "initcheck"],
+        help="run under this tool of compute-sanitizer; may be repeated",
+    )
+    parser.add_argument("--arch", default="native", help="the GPU to compile for, such as 90")
+    parser.add_argument("--build-only", action="store_true")
+    options = parser.parse_args()
+
+    homes = [home for home in sorted((FOLDER / "tests").iterdir()) if re.search(options.only, home.name)]
+    tests = [Test(source) for home in homes for source in sources_in(home) if source.stem == home.name]
+    if not tests:
+        parser.error("--only matches no test")
+    built = build(tests, options.arch)
+    if options.build_only:
+        return 0 if built else 1
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = sum(pool.map(partial(passes, options.sanitize), tests))
+    print(f"{passed} passed, {len(tests) - passed} failed")
+    return 0 if built and passed == len(tests) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
