@@ -1,0 +1,140 @@
+"""Translates the benchmarks into a folder that builds and runs without Systole, wherever it is moved."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from catalog import Benchmark, Loop
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to translate and compile every loop."""
+
+    name: str
+    systole_flags: tuple[str, ...] = ()
+    nvcc_flags: tuple[str, ...] = ()
+
+
+def symbol(loop: Loop, build: str) -> str:
+    """The name that a macro gives the loop's function, so that all of its builds link into one program."""
+    return f"{loop.name}_{build}".replace("-", "_")
+
+
+def defines(loop: Loop, build: str) -> list[str]:
+    return [*loop.defines, f"{loop.function}={symbol(loop, build)}"]
+
+
+def build_folder(loop: Loop, build: str) -> Path:
+    return Path("generated", loop.name, build)
+
+
+def translate(systole: Path, folder: Path, loop: Loop, variant: Variant) -> bool:
+    output = build_folder(loop, variant.name)
+    (folder / output).mkdir(parents=True)
+    flags = ["-std=c++20", *(f"-D{define}" for define in defines(loop, variant.name))]
+    command = [str(systole), f"loops/{loop.function}.cpp", "-o", str(output), *variant.systole_flags, "--", *flags]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(f"{loop.name}/{variant.name} was not translated:\n{done.stderr}", file=sys.stderr)
+    return done.returncode == 0
+
+
+def cmake_list(words: Iterable[str]) -> str:
+    return " ".join(f"[[{word}]]" for word in words)
+
+
+def write_sources_list(folder: Path, builds: dict[Loop, list[Variant]]) -> None:
+    lines = []
+    # The widest windows take longest to compile, so they start first.
+    for loop in sorted(builds, key=lambda loop: -loop.taps):
+        original = Path("generated", loop.name, "original.cpp")
+        shutil.copy(HERE / "loops" / f"{loop.function}.cpp", folder / original)
+        lines.append(f"add_original({original} DEFINES {cmake_list(defines(loop, 'original'))})\n")
+        lines += [
+            f"add_translated({build_folder(loop, variant.name) / loop.function}"
+            f" DEFINES {cmake_list(defines(loop, variant.name))} NVCC {cmake_list(variant.nvcc_flags)})\n"
+            for variant in builds[loop]
+        ]
+    (folder / "generated/loops.cmake").write_text("".join(lines))
+
+
+def braced(items: Iterable[object]) -> str:
+    return "{" + ", ".join(str(item) for item in items) + "}"
+
+
+def initializer(benchmark: Benchmark, variants: list[Variant]) -> str:
+    """The harness's Benchmark, in C++."""
+    loop = benchmark.loop
+    translated = braced(braced([f'"{v.name}"', f"asLoop({symbol(loop, v.name)})"]) for v in variants)
+    builds = f"Builds<{loop.element}>" + braced([f"asLoop({symbol(loop, 'original')})", translated])
+    peers = braced(f'"{peer}"s' for peer in benchmark.peers)
+    return braced(
+        [f'"{benchmark.name}"', braced(benchmark.shape), loop.channels, loop.taps, loop.window, peers, builds]
+    )
+
+
+def write_registry(folder: Path, benchmarks: list[Benchmark], builds: dict[Loop, list[Variant]]) -> None:
+    lines = ['#include "benchmark.h"', "using namespace std::string_literals;"]
+    for loop, variants in builds.items():
+        names = ", ".join(symbol(loop, build) for build in ["original", *(variant.name for variant in variants)])
+        lines.append(f"{loop.signature}<{loop.element}> {names};")
+    lines += [
+        "std::vector<Benchmark> allBenchmarks() {",
+        "  return {",
+        *(f"    {initializer(benchmark, builds[benchmark.loop])}," for benchmark in benchmarks),
+        "  };",
+        "}\n",
+    ]
+    (folder / "generated/benchmarks.cpp").write_text("\n".join(lines))
+
+
+def copy_support(folder: Path) -> None:
+    for tree in ("runtime/include", "runtime/src"):
+        shutil.copytree(ROOT / tree, folder / tree)
+    for tree in ("harness", "loops"):
+        shutil.copytree(HERE / tree, folder / tree)
+    (folder / "harness/CMakeLists.txt").rename(folder / "CMakeLists.txt")
+    for script in ("catalog.py", "results.py", "report.py"):
+        shutil.copy(HERE / script, folder)
+    shutil.copy(HERE / "run.py", folder / "run")
+
+
+def generate(systole: Path, folder: Path, benchmarks: list[Benchmark], variants: list[Variant]) -> bool:
+    """Replaces `folder`. A build that Systole refuses is reported and left out, and the result is then false."""
+    if (folder / "manifest.json").exists():
+        shutil.rmtree(folder)
+    if folder.exists() and any(folder.iterdir()):
+        sys.exit(f"{folder} is neither empty nor an earlier benchmark folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "manifest.json").touch()
+    copy_support(folder)
+
+    jobs = [(loop, variant) for loop in dict.fromkeys(b.loop for b in benchmarks) for variant in variants]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        translated = list(pool.map(lambda job: translate(systole, folder, *job), jobs))
+    builds: dict[Loop, list[Variant]] = {}
+    for (loop, variant), succeeded in zip(jobs, translated, strict=True):
+        if succeeded:
+            builds.setdefault(loop, []).append(variant)
+    if not builds:
+        sys.exit("nothing was translated")
+
+    kept = [benchmark for benchmark in benchmarks if benchmark.loop in builds]
+    write_sources_list(folder, builds)
+    write_registry(folder, kept, builds)
+    manifest = {
+        "benchmarks": [benchmark.name for benchmark in kept],
+        "variants": {variant.name: variant.systole_flags for variant in variants},
+    }
+    (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")
+    return all(translated)

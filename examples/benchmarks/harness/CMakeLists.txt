@@ -1,0 +1,55 @@
+# The project of a generated benchmark folder. It needs the CUDA toolkit, and not Systole.
+cmake_minimum_required(VERSION 3.25)
+set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "")
+project(SystoleBenchmarks LANGUAGES CXX CUDA)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(-O2)
+find_package(CUDAToolkit REQUIRED)
+
+file(GLOB runtime_sources runtime/src/*.cpp)
+add_executable(benchmarks)
+target_include_directories(benchmarks PRIVATE harness runtime/include)
+target_link_libraries(benchmarks PRIVATE CUDA::cudart_static)
+
+function(add_original source)
+  cmake_parse_arguments(PARSE_ARGV 1 loop "" "" DEFINES)
+  target_sources(benchmarks PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS "${loop_DEFINES}" COMPILE_OPTIONS -O3)
+endfunction()
+
+# ptxas's figures go to the build's log, where the report reads them.
+function(add_translated stem)
+  cmake_parse_arguments(PARSE_ARGV 1 loop "" "" "DEFINES;NVCC")
+  list(APPEND loop_DEFINES SYSTOLE_ENABLED)
+  list(APPEND loop_NVCC --resource-usage)
+  target_sources(benchmarks PRIVATE ${stem}.kernels.cu ${stem}.systole.cpp)
+  set_source_files_properties(${stem}.systole.cpp PROPERTIES COMPILE_DEFINITIONS "${loop_DEFINES}")
+  set_source_files_properties(${stem}.kernels.cu PROPERTIES COMPILE_OPTIONS "${loop_NVCC}")
+endfunction()
+
+include(generated/loops.cmake)
+target_sources(benchmarks PRIVATE
+  generated/benchmarks.cpp harness/device.cpp harness/kernels.cu harness/main.cpp ${runtime_sources})
+
+find_path(NPP_INCLUDE npp.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(NPP_FILTERS nppif HINTS ${CUDAToolkit_LIBRARY_DIR})
+find_library(NPP_CORE nppc HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(NPP_INCLUDE AND NPP_FILTERS AND NPP_CORE)
+  target_sources(benchmarks PRIVATE harness/npp.cpp)
+  set_source_files_properties(harness/npp.cpp PROPERTIES INCLUDE_DIRECTORIES ${NPP_INCLUDE})
+  set_property(SOURCE harness/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_NPP)
+  target_link_libraries(benchmarks PRIVATE ${NPP_FILTERS} ${NPP_CORE})
+endif()
+
+# Python's cuDNN package has the library only under its versioned name.
+find_path(CUDNN_INCLUDE cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(CUDNN NAMES cudnn libcudnn.so.9 HINTS ${CUDAToolkit_LIBRARY_DIR})
+if(CUDNN_INCLUDE AND CUDNN)
+  target_sources(benchmarks PRIVATE harness/cudnn.cpp)
+  set_source_files_properties(harness/cudnn.cpp PROPERTIES INCLUDE_DIRECTORIES ${CUDNN_INCLUDE})
+  set_property(SOURCE harness/main.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_CUDNN)
+  target_link_libraries(benchmarks PRIVATE ${CUDNN})
+endif()

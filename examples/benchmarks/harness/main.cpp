@@ -1,0 +1,140 @@
+// Times and checks benchmarks, and prints a line of JSON for each result.
+//
+//   benchmarks [--no-peers] [--once] NAME[/VARIANT]...
+//
+// The name "ceilings" measures the GPU itself. --once calls each variant once and does nothing else, for a profiler.
+#include "benchmark.h"
+#include "kernels.h"
+#include "peers.h"
+#include "reference.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <numeric>
+#include <stdexcept>
+
+namespace {
+
+constexpr unsigned kInputSeed = 1, kOutputSeed = 2, kWeightSeed = 3;
+
+struct Options {
+  bool peers = true, once = false;
+  std::string variant; // empty for all
+};
+
+void measureCeilings() {
+  Buffer<uint8_t> from(size_t{1} << 30), to(from.size());
+  fillRandom(from, kInputSeed);
+  const double seconds =
+      medianSeconds([&] { check(cudaMemcpyAsync(to.data(), from.data(), from.size(), cudaMemcpyDeviceToDevice)); });
+  std::printf(R"({"device": "%s", "copied_bytes": %g, "fmas": {"float": %g, "double": %g}})"
+              "\n",
+              deviceProperties().name, static_cast<double>(from.size()) / seconds, fmasPerSecond<float>(),
+              fmasPerSecond<double>());
+}
+
+Peers installedPeers() {
+  Peers peers;
+#ifdef HAVE_NPP
+  peers.merge(nppPeers());
+#endif
+#ifdef HAVE_CUDNN
+  peers.merge(cudnnPeers());
+#endif
+  return peers;
+}
+
+void measurePeer(const Benchmark &benchmark, const std::string &name, const Images &images) {
+  static const Peers peers = installedPeers();
+  const char *const id = benchmark.name.c_str();
+  try {
+    if (!peers.contains(name))
+      throw std::runtime_error("its library was not found");
+    const double rate = peers.at(name)(images, benchmark.window);
+    std::printf(R"({"benchmark": "%s", "peer": "%s", "cells": %g})"
+                "\n",
+                id, name.c_str(), rate);
+  } catch (const std::runtime_error &error) {
+    std::printf(R"({"benchmark": "%s", "peer": "%s", "skipped": "%s"})"
+                "\n",
+                id, name.c_str(), error.what());
+    cudaGetLastError(); // so that the next benchmark is not blamed
+  }
+}
+
+template <class T> void measure(const Benchmark &benchmark, const Builds<T> &builds, const Options &options) {
+  const Shape &shape = benchmark.shape;
+  const size_t size =
+      std::accumulate(shape.begin(), shape.end(), static_cast<size_t>(benchmark.channels), std::multiplies{});
+  Buffer<T> in(size), baseline(size), out(size), deviceWeights(benchmark.taps);
+  fillRandom(in, kInputSeed);
+  fillRandom(out, kOutputSeed);
+  fillRandom(deviceWeights, kWeightSeed);
+  const std::vector<T> weights = deviceWeights.read(0, deviceWeights.size());
+  const auto run = [&](const Variant<T> &variant, const Buffer<T> &to) {
+    variant.loop(in.data(), to.data(), shape, weights.data());
+  };
+
+  std::vector<Variant<T>> chosen = builds.variants;
+  if (!options.variant.empty())
+    std::erase_if(chosen, [&](const Variant<T> &variant) { return variant.name != options.variant; });
+  if (chosen.empty())
+    throw std::runtime_error("no variant is called " + options.variant);
+  if (options.once) {
+    for (const Variant<T> &variant : chosen)
+      run(variant, out);
+    check(cudaDeviceSynchronize());
+    return;
+  }
+
+  const Reference<T> reference(benchmark, builds.original, in, out, weights.data());
+  fillRandom(baseline, kOutputSeed);
+  run(builds.variants.front(), baseline);
+  for (const Variant<T> &variant : chosen) {
+    fillRandom(out, kOutputSeed);
+    const double seconds = medianSeconds([&] { run(variant, out); });
+    std::printf(R"({"benchmark": "%s", "variant": "%s", "seconds": %g, "wrong": %zu, "different": %llu})"
+                "\n",
+                benchmark.name.c_str(), variant.name.c_str(), seconds, reference.countWrong(out),
+                countDifferent(out, baseline));
+  }
+  if (options.peers)
+    for (const std::string &peer : benchmark.peers)
+      measurePeer(benchmark, peer, {in.data(), out.data(), shape[0]});
+}
+
+void measureNamed(const std::string &word, Options options) {
+  const size_t slash = word.find('/');
+  const std::string name = word.substr(0, slash);
+  if (slash != std::string::npos)
+    options.variant = word.substr(slash + 1);
+
+  const std::vector<Benchmark> benchmarks = allBenchmarks();
+  const auto benchmark = std::ranges::find(benchmarks, name, &Benchmark::name);
+  if (benchmark == benchmarks.end())
+    throw std::runtime_error("no benchmark is called " + name);
+  std::visit([&](const auto &builds) { measure(*benchmark, builds, options); }, benchmark->builds);
+}
+
+} // namespace
+
+int main(int argc, char **argv) try {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0); // results before a crash are kept
+  if (argc < 2)
+    throw std::runtime_error("usage: benchmarks [--no-peers] [--once] NAME[/VARIANT]...");
+  Options options;
+  for (const std::string &word : std::vector<std::string>(argv + 1, argv + argc)) {
+    if (word == "--no-peers")
+      options.peers = false;
+    else if (word == "--once")
+      options.once = true;
+    else if (word == "ceilings")
+      measureCeilings();
+    else
+      measureNamed(word, options);
+  }
+  return 0;
+} catch (const std::exception &error) {
+  std::fprintf(stderr, "benchmarks: %s\n", error.what());
+  return 1;
+}

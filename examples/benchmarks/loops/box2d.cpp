@@ -1,0 +1,13 @@
+// A box of K x K points in REAL: a weight per tap, taps in memory order, the border untouched.
+
+void box2d(const REAL *in, REAL *out, int w, int h, const REAL *weights) {
+#pragma systole
+  for (int y = K / 2; y < h - (K - 1) / 2; ++y)
+    for (int x = K / 2; x < w - (K - 1) / 2; ++x) {
+      REAL sum = 0;
+      for (int j = 0; j < K; ++j)
+        for (int i = 0; i < K; ++i)
+          sum += weights[j * K + i] * in[(y + j - K / 2) * w + x + i - K / 2];
+      out[y * w + x] = sum;
+    }
+}

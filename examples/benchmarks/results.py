@@ -1,0 +1,54 @@
+"""What one run found, read from the harness's lines of JSON and from ptxas's lines in the build's log."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from catalog import BENCHMARKS, BYTES, Benchmark
+
+
+@dataclass
+class Results:
+    """Rates are in cells per second, by benchmark and then by variant or library."""
+
+    flags: dict[str, list[str]]
+    device: str = ""
+    copied_bytes: float = 0
+    fmas: dict[str, float] = field(default_factory=dict)
+    rates: dict[str, dict[str, float]] = field(default_factory=dict)
+    peers: dict[str, dict[str, float]] = field(default_factory=dict)
+    resources: dict[tuple[str, str], tuple[int, int]] = field(default_factory=dict)
+    skips: set[str] = field(default_factory=set)
+    failures: list[str] = field(default_factory=list)
+
+    def read_harness_line(self, line: str) -> None:
+        record = json.loads(line)
+        if "device" in record:
+            self.device, self.copied_bytes, self.fmas = record["device"], record["copied_bytes"], record["fmas"]
+        elif "skipped" in record:
+            self.skips.add(f"{record['peer']}: {record['skipped']}")
+        elif "peer" in record:
+            library = record["peer"].partition("-")[0]
+            self.peers.setdefault(record["benchmark"], {})[library] = record["cells"]
+        else:
+            name, variant = record["benchmark"], record["variant"]
+            self.rates.setdefault(name, {})[variant] = BENCHMARKS[name].cells / record["seconds"]
+            if record["wrong"]:
+                self.failures.append(f"{name}/{variant}: {record['wrong']} elements differ from the original loop's")
+            # Another fp mode rounds differently from the baseline by design.
+            if record["different"] and not any(flag.startswith("--fp") for flag in self.flags[variant]):
+                self.failures.append(f"{name}/{variant}: {record['different']} elements differ from parallel's")
+
+    def read_build_log(self, log: str) -> None:
+        """Keeps the most registers and the most spilled bytes among the kernels of each build."""
+        for step in re.split(r"^\[\d+/\d+\] ", log, flags=re.MULTILINE):
+            if built := re.match(r"Building CUDA object \S*generated/([^/]+)/([^/]+)/", step):
+                registers = max(map(int, re.findall(r"Used (\d+) registers", step)), default=0)
+                spilled = max(map(int, re.findall(r"(\d+) bytes spill stores", step)), default=0)
+                self.resources[built[1], built[2]] = registers, spilled
+
+    def roofline(self, benchmark: Benchmark) -> float:
+        """Cells per second at the speed of a copy or, for floating point, of the FMAs, whichever is lower."""
+        loop = benchmark.loop
+        copy = self.copied_bytes / (BYTES[loop.element] * loop.channels)
+        return min(copy, self.fmas[loop.element] / loop.taps) if loop.element in self.fmas else copy
