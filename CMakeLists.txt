@@ -20,6 +20,8 @@ find_package(Clang 22.1 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 enable_testing()
 
+add_subdirectory(lib)
 add_subdirectory(runtime)
+add_subdirectory(tools/systole)
 add_subdirectory(tools/systole-cc)
 add_subdirectory(test)

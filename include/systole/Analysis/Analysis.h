@@ -1,0 +1,13 @@
+#pragma once
+
+#include "systole/IR/Plan.h"
+
+namespace systole {
+
+/// Splits a region into kernels that keep its dependences, finds what each touches, and gives those
+/// with reads at constant offsets their Dataflow. Throws a Refusal if that cannot be done.
+Plan analyse(const Region &region, FpMode fp);
+
+std::string islVersion();
+
+} // namespace systole

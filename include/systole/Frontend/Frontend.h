@@ -1,0 +1,36 @@
+// From a source file to its regions, and back to a host file that calls their launchers.
+#pragma once
+
+#include "systole/IR/Region.h"
+
+namespace systole {
+
+struct SourceFile {
+  std::string path;
+  std::vector<std::string> flags; // as for the user's compiler
+  std::string runtimeHeaders;
+};
+
+/// The C function that runs a region. It returns zero if the original loop must run instead.
+struct Launcher {
+  std::string symbol;
+  std::vector<Expr> arguments; // Params
+  FpMode fp;
+};
+
+struct HostFile {
+  std::string text;
+  int regions = 0;
+};
+
+/// Calls `translate` on each region, once for each instantiation of a template. It may throw a
+/// Refusal. Gives nothing if an error was reported.
+std::optional<HostFile> runFrontend(const SourceFile &source, const std::function<Launcher(Region)> &translate);
+
+/// The flags that the compile_commands.json in `directory` gives a file. Throws std::runtime_error.
+std::vector<std::string> flagsFromDatabase(const std::string &directory, const std::string &path);
+
+/// Breaks and indents generated code.
+std::string formatCuda(const std::string &code);
+
+} // namespace systole

@@ -1,0 +1,61 @@
+// The interior of a nest as a graph with constant offsets.
+//
+// In the interior every clamp, wrap and guard at the border has been decided, so a read is a Tap:
+// "the element of this stream at these offsets from the cell". The few cells outside it, the rim,
+// run the nest's own body, one per thread. No border rule needs code of its own.
+#pragma once
+
+#include "systole/IR/Nest.h"
+
+#include <array>
+
+namespace systole {
+
+/// A Tap's operands, and a nest's first three axes. Further axes are batches.
+enum Axis : std::uint8_t { kLane, kMarch, kMiddle };
+
+/// Both ends included.
+struct Reach {
+  int least = 0, most = 0;
+  int width() const { return most - least + 1; }
+  void include(Reach other) { least = std::min(least, other.least), most = std::max(most, other.most); }
+};
+
+/// The elements array[origin + rate * lane + strides[kMarch] * march + strides[kMiddle] * middle].
+struct Stream {
+  Expr array;
+  Type type;
+  Expr origin;                 // may depend on batch counters
+  std::array<Expr, 3> strides; // in elements; that of the lane axis is the constant `rate`
+  int rate = 1;
+};
+
+struct Input : Stream {
+  std::array<Reach, 3> reach; // of its taps; along the lanes in elements, not cells
+  Reach shuffledRows;         // the middle offsets that have taps in other lanes' cells
+};
+
+struct Output : Stream {
+  std::vector<Expr> values; // one for each of a cell's `rate` elements
+};
+
+struct Dataflow {
+  std::vector<Expr> axes; // counters, by Axis
+  bool hasRim = false;
+  Expr hasInterior;
+  std::vector<std::pair<Expr, Expr>> interior; // [first, end) along each axis
+
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  std::vector<Store> stores; // those that are masked or strided, and so are made cell by cell
+};
+
+std::vector<Expr> expressionsOf(const Dataflow &dataflow);
+/// The values that an offset takes as the folds around it run.
+std::optional<Reach> reachOf(Expr offset);
+
+std::string toString(const Dataflow &dataflow);
+/// Throws std::logic_error if a tap lies outside the reach of its input.
+void verify(const Dataflow &dataflow);
+
+} // namespace systole

@@ -1,0 +1,144 @@
+// A region as a small host program: what it touches, what must be checked, and what to launch.
+// Analysis fills in all but the schedules.
+#pragma once
+
+#include "systole/IR/Dataflow.h"
+
+#include <map>
+
+namespace systole {
+
+/// Subscripts first..last, `stride` bytes apart.
+struct Range {
+  Expr first, last, stride;
+  auto operator<=>(const Range &) const = default;
+};
+
+struct Box {
+  Expr when; // otherwise it is empty
+  std::vector<Range> ranges;
+  auto operator<=>(const Box &) const = default;
+};
+
+/// As the methods of the runtime's Array.
+enum class Touch : std::uint8_t { Reads, MayRead, MayReadAnywhere, Writes, MayWrite, RequireDistinct };
+
+struct ArrayPlan {
+  Type type; // of its elements; U8 if they are of several
+  bool mixed = false, written = false;
+  std::optional<Reach> table; // these elements travel as a kernel argument
+  std::vector<std::pair<Touch, Box>> boxes;
+
+  /// Unless it is empty or there already.
+  void add(Touch touch, const Box &box);
+};
+
+struct Check {
+  Expr holds;
+  std::string reason;
+};
+
+/// The sums of subscript * stride in `box` must lie in least..most.
+struct RangeCheck {
+  Box box;
+  Expr least, most;
+  std::string reason;
+  auto operator<=>(const RangeCheck &) const = default;
+};
+
+/// A value that a systolic kernel computes for each cell, `lead` rows ahead of the row it stores.
+struct Stage {
+  Expr value;
+  int lead = 0;
+  int held = 0; // earlier rows of it that are kept in registers
+};
+
+struct Schedule {
+  int direction = 1; // of the march
+  std::vector<Stage> stages;
+  std::vector<Stage> movingSums; // Folds that take one trip in each step; `lead` is that of the last trip
+  std::vector<Stage> inputs;     // by stream; without `value`
+  int warmUp = 0;                // steps before the first row is finished
+
+  int cells = 1;      // per lane, along the lane axis
+  int middleRows = 1; // per lane, along the middle axis
+  int tileRows = 1;
+  int warps = 4;     // per block
+  int lookAhead = 0; // rows that are asked of the L2 cache before they are loaded
+  bool loadsEarly = false;  // each row is loaded one step before its use
+  bool skipsIdle = false;   // a moving sum is not computed for rows outside the tile
+  int registers = 0; // estimated
+};
+
+struct Launch {
+  Nest nest;
+  Expr when;     // otherwise nothing is launched
+  Expr inBounds; // which threads have a cell, if the source's loops were not a box
+  std::vector<Expr> surveyed; // arrays in which the data decides what is read
+  std::optional<Dataflow> dataflow;
+  std::optional<Schedule> schedule; // with one, the mapping is systolic
+  std::string whyParallel;
+
+  Mapping mapping() const { return schedule ? Mapping::Systolic : Mapping::Parallel; }
+};
+
+struct Step;
+
+/// A loop that stays on the host, because its iterations depend on each other.
+struct Repeat {
+  NestLoop loop;
+  std::vector<Step> steps;
+};
+
+struct Step : std::variant<Launch, Repeat> {
+  using variant::variant;
+};
+
+/// A live-out that a kernel computes into `slot`, or else that the host computes.
+struct Handback {
+  LiveOut liveOut;
+  Expr slot;
+};
+
+/// Each cell reads only its own element of `input`, so it may be `output`, `when` their strides agree.
+struct InPlace {
+  Expr output, input, when;
+};
+
+struct Plan {
+  std::string file, function;
+  Site site;
+  FpMode fp = FpMode::Contract;
+  std::map<Expr, ArrayPlan> arrays;
+  std::vector<Check> checks;
+  std::set<RangeCheck> rangeChecks;
+  std::vector<InPlace> inPlace;
+  std::vector<Step> steps;
+  std::vector<Handback> handbacks;
+};
+
+/// A plan for when each of `sizes` has the value `size`.
+struct Variant {
+  std::vector<Expr> sizes;
+  std::int64_t size = 0;
+  Plan plan;
+};
+
+void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit);
+void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit);
+
+/// What a lane does in one step, or a thread for its cell.
+struct Work {
+  std::int64_t loads = 0, shuffles = 0, fmas = 0, otherOperations = 0, stores = 0;
+  std::int64_t directLoads = 0; // made cell by cell
+};
+/// Counts the operations in expressions, folds included; one of unknown length counts as a few trips.
+Work workOf(const std::vector<Expr> &roots, const Plan &plan);
+Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan);
+
+/// The lines that describe a launch, in --explain and above its kernel.
+std::vector<std::string> describe(const Launch &launch, const Plan &plan);
+std::string explain(const Plan &plan, const std::string &qualifier);
+std::string toString(const Plan &plan);
+
+} // namespace systole

@@ -1,0 +1,91 @@
+// A region as the front end leaves it: counted loops around stores. Calls, temporaries, branches
+// and pointers have become expressions.
+#pragma once
+
+#include "systole/IR/Expr.h"
+
+#include <functional>
+#include <set>
+#include <variant>
+
+namespace systole {
+
+enum class FpMode : std::uint8_t { Strict, Contract, Reassociate };
+enum class Mapping : std::uint8_t { Systolic, Parallel };
+std::string_view nameOf(FpMode mode);
+std::string_view nameOf(Mapping mapping);
+
+/// A choice of the user's. One made by a clause has a site, and must be honoured or refused.
+template <class T> struct Request {
+  T value;
+  Site clause = {};
+};
+
+constexpr int kMostCells = 32;
+
+struct Requests {
+  std::optional<FpMode> fp;
+  std::optional<Request<Mapping>> mapping;
+  std::optional<Request<int>> cells;
+};
+
+struct Store {
+  Expr array, bytes, value, guard;
+  Site site;
+};
+
+/// The work of one cell: all of its loads, then its stores in order.
+struct Body {
+  std::vector<Store> stores;
+};
+
+struct Statement;
+
+struct Loop {
+  Expr counter;
+  bool descending = false;
+  Site site;
+  std::vector<Statement> statements;
+};
+
+struct Statement : std::variant<Body, Loop> {
+  using variant::variant;
+};
+
+/// A variable outside the region that it assigns and that may be read afterwards.
+struct LiveOut {
+  Expr address, value;
+  Site site;
+};
+
+/// A failed assertion or a throw. The region runs on the GPU only if it cannot be reached.
+struct Trap {
+  Expr reached;
+  Site site;
+};
+
+struct Region {
+  std::string file, function;
+  Site site;
+  Requests requests;
+  std::vector<Statement> statements;
+  std::vector<LiveOut> liveOuts;
+  std::vector<Trap> traps;
+  /// (read, written): the first array is read after the second has been written.
+  std::set<std::pair<Expr, Expr>> readsAfterWrites;
+};
+
+std::vector<Expr> expressionsOf(const Body &body);
+std::vector<Expr> expressionsOf(const Region &region);
+/// Calls `visit` on each body, in order, with the loops around it, outermost first.
+void forEachBody(const std::vector<Statement> &statements,
+                 const std::function<void(const Body &, const std::vector<const Loop *> &)> &visit);
+void rewriteAll(Body &body, const std::function<Expr(Expr)> &rewrite);
+void rewriteAll(std::vector<Statement> &statements, const std::function<Expr(Expr)> &rewrite);
+void rewriteAll(Region &region, const std::function<Expr(Expr)> &rewrite);
+
+std::string toString(const Region &region);
+/// Throws std::logic_error unless every variable is bound and nothing of the front end's is left.
+void verify(const Region &region);
+
+} // namespace systole

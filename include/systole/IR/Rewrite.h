@@ -1,0 +1,46 @@
+// Walks over expressions. Each visits a shared node once.
+#pragma once
+
+#include "systole/IR/Expr.h"
+
+#include <functional>
+#include <map>
+#include <span>
+
+namespace systole {
+
+/// Rewrites from the leaves up, and remembers results across calls.
+class Rewriter {
+public:
+  using Rule = std::function<Expr(Expr)>;
+  /// `after` sees each node with its operands rewritten. `before` sees the original first, and may
+  /// replace it outright; otherwise it returns an empty Expr.
+  explicit Rewriter(Rule after, Rule before = {}) : after_(std::move(after)), before_(std::move(before)) {}
+  Expr operator()(Expr e);
+
+private:
+  Rule after_, before_;
+  std::map<Expr, Expr> done_;
+};
+
+using Substitution = std::map<Expr, Expr>;
+/// Replaces free variables or host scalars, all at once.
+Rewriter substituter(Substitution substitution);
+inline Expr substitute(Expr e, Substitution substitution) { return substituter(std::move(substitution))(e); }
+
+/// Calls `enter` on each node, parents first, and goes below those for which it returns true.
+void walk(std::span<const Expr> roots, const std::function<bool(Expr)> &enter);
+inline void walk(Expr root, const std::function<bool(Expr)> &enter) { walk({&root, 1}, enter); }
+std::vector<Expr> collect(std::span<const Expr> roots, Op op);
+inline std::vector<Expr> collect(Expr root, Op op) { return collect({&root, 1}, op); }
+/// The host scalars that an expression is computed from.
+std::vector<Expr> hostScalarsOf(std::span<const Expr> roots);
+
+/// How many values a counter takes, if that is a constant.
+std::optional<std::int64_t> tripsOf(Expr counter);
+/// The final value of each variable of a fold with constant trips, written out.
+std::vector<Expr> unroll(const Fold &fold);
+/// Writes out the folds that `wanted` picks, which must have constant trips.
+Rewriter unroller(std::function<bool(const Fold &)> wanted);
+
+} // namespace systole

@@ -1,0 +1,32 @@
+// Passes over regions and nests. Each has a file of its own, which says more.
+#pragma once
+
+#include "systole/IR/Nest.h"
+
+namespace systole {
+
+/// Has the host fetch the integers that bounds and subscripts read from fixed places, as in `dims[0]`.
+void hoistSizes(Region &region);
+
+/// Writes out the tap loops whose counters reach an offset or a guard in a way that is not linear.
+void unrollIrregularFolds(Region &region);
+
+/// Decides, once and for all mappings, which operations are fused or regrouped.
+void placeRounding(Region &region, FpMode mode);
+
+/// A copy of a region in which each of `sizes` is the constant `size`.
+struct Specialisation {
+  std::vector<Expr> sizes;
+  std::int64_t size;
+  Region region;
+};
+/// The common cases of a window whose size is known only at run time.
+std::vector<Specialisation> specialiseWindows(const Region &region);
+
+/// The same cells without one loop over tiles. Only valid if they may run in any order.
+std::optional<Nest> untile(const Nest &nest);
+
+/// Turns serial loops that keep adding to one element into a fold in each cell, if all of them do.
+void foldSerialLoops(Nest &nest);
+
+} // namespace systole

@@ -1,0 +1,81 @@
+#include "Accesses.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+
+#include <algorithm>
+
+namespace systole {
+
+std::vector<Access> accessesOf(const Body &body, const std::vector<NestLoop> &loops, size_t bodyNumber) {
+  std::vector<Access> accesses;
+  for (const Expr read : collect(expressionsOf(body), Op::Load))
+    if (!read[0].is(Op::Table))
+      accesses.push_back({read[0], read[1], read[2], read.type(), false, read->site, loops, bodyNumber, read->value == kEarlier});
+  for (const Store &store : body.stores)
+    accesses.push_back({store.array, store.bytes, store.guard, store.value.type(), true, store.site, loops, bodyNumber});
+  return accesses;
+}
+
+std::vector<Access> accessesOf(const std::vector<Statement> &statements, const std::vector<NestLoop> &outer) {
+  std::vector<Access> accesses;
+  size_t bodies = 0;
+  forEachBody(statements, [&](const Body &body, const std::vector<const Loop *> &inner) {
+    std::vector<NestLoop> loops = outer;
+    for (const Loop *loop : inner)
+      loops.push_back({loop->counter, loop->descending, loop->site});
+    std::ranges::move(accessesOf(body, loops, bodies++), std::back_inserter(accesses));
+  });
+  return accesses;
+}
+
+std::map<Expr, std::vector<Access>> byArray(const std::vector<Access> &accesses) {
+  std::map<Expr, std::vector<Access>> groups;
+  for (const Access &access : accesses)
+    groups[access.array].push_back(access);
+  return groups;
+}
+
+Layout::Layout(Model &model, const std::vector<Access> &accesses, int unit) : model_(model), unit_(unit) {
+  std::vector<Polynomial> addresses;
+  std::set<Expr> counters;
+  for (const Access &access : accesses) {
+    addresses.push_back(expandAddress(access.bytes).dividedBy(unit));
+    for (const NestLoop &loop : access.loops)
+      counters.insert(loop.counter);
+  }
+  strides_ = stridesOf(addresses, {counters.begin(), counters.end()});
+}
+
+Touched Layout::touchedBy(const Access &access) const {
+  std::vector<Expr> counters = access.counters();
+  for (const Expr e : {access.bytes, access.guard})
+    counters.insert(counters.end(), e->variables.begin(), e->variables.end());
+  Truth happens = meet(model_.domainOf(counters), model_.truthOf(access.guard));
+  happens.it = happens.it.coalesce();
+
+  isl::id_list names(model_.ctx(), static_cast<int>(dimensions()));
+  const std::vector<Polynomial> subscripts = subscriptsOf(expandAddress(access.bytes).dividedBy(unit_), strides_);
+  for (size_t i = 0; i < dimensions(); ++i) {
+    const isl::id name(model_.ctx(), "s" + std::to_string(i));
+    const Value value = model_.valueOf(subscripts[i]);
+    const isl::pw_aff subscript = model_.parameter(name);
+    const long width = i + 1 == dimensions() ? bytesOf(access.type) / unit_ : 1;
+    const isl::set at = width == 1 ? subscript.eq_set(value.it) : subscript.ge_set(value.it).intersect(subscript.lt_set(value.it.add_constant(width)));
+    happens = meet(happens, {at, value.facts, value.exact});
+    names = names.add(name);
+  }
+  const isl::multi_id tuple(isl::space::unit(model_.ctx()).add_unnamed_tuple(static_cast<unsigned>(dimensions())), names);
+  const isl::set may = happens.it.intersect(happens.facts);
+  const bool exact = may.is_subset(happens.exact);
+  return {may.unbind_params(tuple), (exact ? may : may.intersect(happens.exact)).unbind_params(tuple), exact};
+}
+
+std::optional<Box> Layout::boxAround(const isl::set &subscripts) const {
+  std::optional<Box> box = model_.boxAround(subscripts);
+  for (size_t i = 0; box && i < dimensions(); ++i)
+    box->ranges[i].stride = (strides_[i] * unit_).toExpr();
+  return box;
+}
+
+} // namespace systole

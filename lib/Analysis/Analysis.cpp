@@ -1,0 +1,216 @@
+// From a tree of loops to a sequence of launches.
+//
+// A loop around several statements is split into one nest for each, if dependences allow. A nest is
+// launched if at least one of its loops is free. A loop for which either fails stays on the host, and
+// its statements are tried again with that counter fixed.
+#include "systole/Analysis/Analysis.h"
+
+#include "Arrays.h"
+#include "Dependences.h"
+#include "Launches.h"
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Transform/Passes.h"
+
+#include <fmt/format.h>
+#include <isl/version.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr size_t kMostThreadLoops = 6;
+constexpr std::int64_t kLongestLoneLoop = 1024;
+
+/// A long loop without stores, outside every loop over cells, is a reduction, which one thread must not run alone.
+void refuseReductions(const Nest &nest) {
+  for (const Expr node : collect(expressionsOf(nest.body), Op::Fold)) {
+    const Fold fold = Fold::of(node);
+    const bool outside = nest.loops.empty() || fold.counter->value < nest.loops[0].counter->value;
+    if (outside && node->loads && tripsOf(fold.counter).value_or(INT64_MAX) > kLongestLoneLoop)
+      throw Refusal{fold.variables.back().self->site ? fold.variables.back().self->site : node->site,
+                    fmt::format("the scalar '{}' is carried from one cell to the next", fold.variables.back().self->name),
+                    "compute it in a loop outside the region, from an array that the region fills"};
+  }
+}
+
+void refuseDataInShapes(const std::vector<Access> &accesses) {
+  for (const Access &access : accesses) {
+    for (const NestLoop &loop : access.loops)
+      if (loop.counter->loads)
+        throw Refusal{loop.site, "the bounds of this loop over cells depend on data that varies in the region",
+                      "loop over the whole range, and skip cells with continue"};
+    if (access.writes && access.bytes->loads)
+      throw scatteredWrite(access);
+  }
+}
+
+class Planner {
+public:
+  Planner(const Region &region, FpMode fp) : region_(region), statements_(region.statements) {
+    plan_.file = region.file, plan_.function = region.function, plan_.site = region.site, plan_.fp = fp;
+  }
+
+  Plan run() {
+    addLiveOuts();
+    std::vector<Access> accesses = accessesOf(statements_, {});
+    refuseDataInShapes(accesses);
+    describeArrays(accesses, plan_);
+    plan_.steps = planAll(statements_, {});
+    placeLiveOuts(accesses);
+    if (std::ranges::all_of(launched_, [](const auto &launch) { return launch.first.loops.empty(); }))
+      throw Refusal{{}, "this region has no loop that writes an array", "put the pragma on a loop nest that stores a value for each cell"};
+    keepEarlierReads(accesses);
+    for (const Trap &trap : region_.traps)
+      addTrap(model_, trap, plan_);
+    chooseTables(plan_);
+    allowInPlace(region_, plan_);
+
+    size_t number = 0;
+    forEachLaunch(plan_.steps, [&](Launch &launch) { addDataflow(model_, launch, plan_, launched_[number++].second); });
+    if (const Expr wraps = model_.toExpr(model_.misjudged()); !isFalse(wraps))
+      plan_.checks.push_back({negate(wraps), "a counter is too large for the 32-bit arithmetic done on it"});
+    return plan_;
+  }
+
+private:
+  /// Those that need memory are stores like any other, to a slot of the launcher's.
+  void addLiveOuts() {
+    Body body;
+    for (const LiveOut &liveOut : region_.liveOuts) {
+      const bool needsKernel = liveOut.value->loads || liveOut.value.type() == Type::F16;
+      if (needsKernel && liveOut.value.type() == Type::Pointer)
+        throw Refusal{liveOut.site, fmt::format("the pointer '{}' is used after the region, and where it points depends on the data", liveOut.address->name),
+                      "keep an index instead"};
+      const Expr slot = needsKernel ? fresh(Op::Param, Type::Pointer, liveOut.address->name + "_last") : Expr();
+      plan_.handbacks.push_back({liveOut, slot});
+      if (slot)
+        body.stores.push_back({slot, index(0), liveOut.value, boolean(true), liveOut.site});
+    }
+    if (!body.stores.empty())
+      statements_.emplace_back(std::move(body));
+  }
+
+  /// What the last cell of an in-place nest read is still there before the nest, if its cells are independent.
+  void placeLiveOuts(std::vector<Access> &accesses) {
+    const bool afterOneNest = plan_.steps.size() == 2 && launched_.size() == 2 && statements_.size() > region_.statements.size() &&
+                              std::holds_alternative<Launch>(plan_.steps[0]) && std::ranges::none_of(launched_[0].first.loops, &NestLoop::serial);
+    const auto seesNest = [&](const Access &a) { return a.body == 1 && !a.writes && !a.earlier && plan_.arrays.at(a.array).written; };
+    if (!afterOneNest || std::ranges::any_of(accesses, seesNest))
+      return;
+    std::swap(plan_.steps[0], plan_.steps[1]);
+    std::swap(launched_[0], launched_[1]);
+    for (Access &access : accesses)
+      access.earlier &= access.body == 0;
+  }
+
+  std::vector<Step> planAll(const std::vector<Statement> &statements, const std::vector<NestLoop> &outer) {
+    std::vector<Step> steps;
+    for (const Statement &statement : statements)
+      std::ranges::move(planOne(statement, outer), std::back_inserter(steps));
+    return steps;
+  }
+
+  std::vector<Step> planOne(const Statement &statement, const std::vector<NestLoop> &outer) {
+    model_.renewBudget();
+    if (const auto nest = asNest(statement))
+      return planNest(*nest, outer);
+
+    const Dependences dependences(model_, plan_, accessesOf({statement}, outer), outer.size());
+    const Verdict verdict = dependences.canDistribute();
+    if (verdict.blocked)
+      return repeat(std::get<Loop>(statement), outer, *verdict.blocked);
+    dependences.rely(verdict, plan_);
+    std::vector<Statement> nests;
+    forEachBody({statement}, [&](const Body &body, const std::vector<const Loop *> &loops) {
+      Nest nest = {{}, body};
+      for (const Loop *around : loops)
+        nest.loops.push_back({around->counter, around->descending, around->site});
+      nests.push_back(asStatement(nest));
+    });
+    return planAll(nests, outer);
+  }
+
+  std::vector<Step> repeat(const Loop &loop, std::vector<NestLoop> outer, const std::pair<Access, Access> &conflict) {
+    if (std::ranges::all_of(loop.statements, [](const Statement &inner) { return std::holds_alternative<Body>(inner); }))
+      throw refusalFor(conflict);
+    outer.push_back({loop.counter, loop.descending, loop.site, true});
+    return {Repeat{outer.back(), planAll(loop.statements, outer)}};
+  }
+
+  static std::vector<NestLoop> joined(std::vector<NestLoop> outer, const Nest &nest) {
+    outer.insert(outer.end(), nest.loops.begin(), nest.loops.end());
+    return outer;
+  }
+
+  Nest untiled(const Nest &nest, const std::vector<NestLoop> &outer) {
+    Nest merged = nest;
+    while (auto fewer = untile(merged))
+      merged = std::move(*fewer);
+    if (merged.loops.size() == nest.loops.size())
+      return nest;
+    const Dependences dependences(model_, plan_, accessesOf(merged.body, joined(outer, merged)), outer.size());
+    for (size_t i = 0; i < merged.loops.size(); ++i)
+      if (dependences.isFree(outer.size() + i).blocked)
+        return nest;
+    return merged;
+  }
+
+  std::vector<Step> planNest(const Nest &written, const std::vector<NestLoop> &outer) {
+    refuseReductions(written);
+    Nest nest = untiled(written, outer);
+    const std::vector<Access> accesses = accessesOf(nest.body, joined(outer, nest));
+    const Dependences dependences(model_, plan_, accesses, outer.size());
+    std::vector<Verdict> verdicts;
+    for (size_t i = 0; i < nest.loops.size(); ++i)
+      nest.loops[i].serial = verdicts.emplace_back(dependences.isFree(outer.size() + i)).blocked.has_value();
+    if (!verdicts.empty() && std::ranges::all_of(nest.loops, &NestLoop::serial))
+      return repeat(std::get<Loop>(asStatement(nest)), outer, verdicts[0].blocked.value());
+    if (nest.loops.size() > kMostThreadLoops)
+      throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMostThreadLoops), "put the pragma on an inner loop"};
+
+    for (const Verdict &verdict : verdicts)
+      if (!verdict.blocked)
+        dependences.rely(verdict, plan_);
+    const Knowledges &knowledge = launched_.emplace_back(nest, addFootprints(model_, accesses, plan_)).second;
+    return {prepareLaunch(model_, nest, outer, knowledge)};
+  }
+
+  /// A value read before a loop is read again by each cell that uses it, so it must not have changed.
+  void keepEarlierReads(std::vector<Access> accesses) {
+    std::set<Expr> arrays;
+    for (const Access &access : accesses)
+      if (access.earlier)
+        arrays.insert(access.array);
+    std::erase_if(accesses, [&](const Access &a) { return !arrays.contains(a.array) || (!a.writes && !a.earlier); });
+    const Dependences dependences(model_, plan_, accesses, 0);
+    const Verdict verdict = dependences.keepsEarlierReads();
+    if (verdict.blocked)
+      throw Refusal{verdict.blocked->second.site,
+                    fmt::format("this element of '{}' is kept in a variable while the region overwrites it", verdict.blocked->first.array->name),
+                    "read it before the region, or copy it to another array in a nest of its own", {{verdict.blocked->first.site, "it is written here"}}};
+    dependences.rely(verdict, plan_);
+  }
+
+  const Region &region_;
+  std::vector<Statement> statements_;
+  Model model_;
+  Plan plan_;
+  std::vector<std::pair<Nest, Knowledges>> launched_; // in order, as the source has them
+};
+
+} // namespace
+
+Plan analyse(const Region &region, FpMode fp) {
+  try {
+    return Planner(region, fp).run();
+  } catch (const isl::exception_quota &) {
+    throw Refusal{{}, "the bounds, guards and subscripts of this region are too intricate to analyse",
+                  "simplify its conditions on counters, or split it into several regions"};
+  }
+}
+
+std::string islVersion() { return isl_version(); }
+
+} // namespace systole

@@ -1,0 +1,89 @@
+#include "Arrays.h"
+
+#include "systole/IR/Build.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kMostTableBytes = 16384;
+
+/// The condition on invariants, such as `inPitch == outPitch`, under which two addresses are always equal.
+Expr whenEqual(Expr a, Expr b) {
+  Expr same = boolean(true);
+  for (const auto &[varying, difference] : coefficientsOf(expandAddress(a) - expandAddress(b)))
+    same = both(same, equal(difference.dividedBy(difference.content()).toExpr(), index(0)));
+  return same;
+}
+
+} // namespace
+
+void describeArrays(const std::vector<Access> &accesses, Plan &plan) {
+  for (const auto &[pointer, group] : byArray(accesses)) {
+    ArrayPlan &array = plan.arrays[pointer];
+    const Type type = group[0].type;
+    array.mixed = std::ranges::any_of(group, [&](const Access &access) {
+      return access.type != type || expandAddress(access.bytes).content() % bytesOf(type) != 0;
+    });
+    array.type = array.mixed ? Type::U8 : type;
+    array.written = std::ranges::any_of(group, &Access::writes);
+  }
+}
+
+void chooseTables(Plan &plan) {
+  std::map<Expr, Reach> reaches;
+  std::set<Expr> excluded;
+  forEachLaunch(std::as_const(plan.steps), [&](const Launch &launch) {
+    excluded.insert(launch.surveyed.begin(), launch.surveyed.end());
+    for (const Access &access : accessesOf(launch.nest.body, {})) {
+      const ArrayPlan &array = plan.arrays.at(access.array);
+      const auto reach = reachOf(toPolynomial(access.bytes, 64, [](Expr atom) { return mayWrap(atom) ? std::optional(withoutWrapping(atom)) : std::nullopt; }).dividedBy(unitOf(array)).toExpr());
+      if (!reach || array.written || array.mixed || launch.nest.varies(access.bytes))
+        excluded.insert(access.array);
+      else
+        reaches.emplace(access.array, *reach).first->second.include(*reach);
+    }
+  });
+  std::int64_t room = kMostTableBytes;
+  for (const auto &[pointer, reach] : reaches) {
+    ArrayPlan &array = plan.arrays.at(pointer);
+    const std::int64_t bytes = std::int64_t{reach.width()} * unitOf(array);
+    if (!excluded.contains(pointer) && bytes <= room)
+      array.table = reach, room -= bytes;
+  }
+}
+
+void allowInPlace(const Region &region, Plan &plan) {
+  std::map<Expr, int> users;
+  forEachLaunch(std::as_const(plan.steps), [&](const Launch &launch) {
+    for (const auto &[array, accesses] : byArray(accessesOf(launch.nest.body, {})))
+      ++users[array];
+  });
+  // Only a launch that is made once, alone uses both arrays, and has a thread for each cell.
+  for (const Step &step : plan.steps) {
+    const auto *launch = std::get_if<Launch>(&step);
+    if (!launch || std::ranges::any_of(launch->nest.loops, &NestLoop::serial))
+      continue;
+    const auto groups = byArray(accessesOf(launch->nest.body, {}));
+    for (const auto &[output, writes] : groups)
+      for (const auto &[input, reads] : groups) {
+        const ArrayPlan &out = plan.arrays.at(output), &in = plan.arrays.at(input);
+        if (!out.written || in.written || in.table || in.mixed || out.mixed || unitOf(in) != unitOf(out) || users[input] + users[output] > 2 ||
+            region.readsAfterWrites.contains({input, output}))
+          continue;
+        Expr when = boolean(true);
+        for (const Access &read : reads) {
+          Expr own = boolean(false);
+          for (const Access &write : writes)
+            if (write.writes && !read.bytes->loads && (isTrue(write.guard) || write.guard == read.guard || writes.size() == 1))
+              own = either(own, whenEqual(read.bytes, write.bytes));
+          when = both(when, own);
+        }
+        if (!isFalse(when))
+          plan.inPlace.push_back({output, input, when});
+      }
+  }
+}
+
+} // namespace systole

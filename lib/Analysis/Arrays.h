@@ -1,0 +1,17 @@
+// What is decided for each array of a region as a whole.
+#pragma once
+
+#include "Accesses.h"
+
+namespace systole {
+
+/// Enters each array in the plan, with its element type.
+void describeArrays(const std::vector<Access> &accesses, Plan &plan);
+
+/// Marks the small read-only arrays that every cell reads alike, to be passed as kernel arguments.
+void chooseTables(Plan &plan);
+
+/// Notes the outputs that may be the same array as an input.
+void allowInPlace(const Region &region, Plan &plan);
+
+} // namespace systole

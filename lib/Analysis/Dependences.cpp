@@ -1,0 +1,132 @@
+#include "Dependences.h"
+
+#include "Sample.h"
+#include "systole/IR/Build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+using Constrain = isl_map *(*)(isl_map *, isl_dim_type, int, isl_dim_type, int);
+
+isl::map constrain(const isl::map &pairs, Constrain how, size_t depth) {
+  const int at = static_cast<int>(depth);
+  return IslContext::own(pairs.ctx(), how(pairs.copy(), isl_dim_in, at, isl_dim_out, at));
+}
+
+isl::map sameUpTo(isl::map pairs, size_t depth) {
+  for (size_t i = 0; i < depth; ++i)
+    pairs = constrain(pairs, isl_map_equate, i);
+  return pairs;
+}
+
+} // namespace
+
+Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Access> &accesses, size_t outer)
+    : model_(model), outer_(outer) {
+  for (const auto &[array, group] : byArray(accesses)) {
+    if (std::ranges::none_of(group, &Access::writes))
+      continue;
+    const Layout layout(model, group, unitOf(plan.arrays.at(array)));
+    std::optional<isl::set> all;
+    for (const Access &access : group) {
+      const std::vector<Expr> counters = access.counters();
+      const isl::set touched = model.eliminate(layout.touchedBy(access).may, [&](Expr c) { return std::ranges::count(counters, c) > 0; });
+      isl::id_list names(model.ctx(), 0);
+      for (const Expr counter : counters)
+        names = names.add(model.idOf(counter));
+      const isl::multi_id tuple(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names);
+      const isl::map &elements = arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple)).elements;
+      all = all ? all->unite(elements.range()).coalesce() : elements.range().coalesce();
+    }
+    if (all && layout.dimensions() > 1)
+      extents_[array] = layout.boxAround(*all);
+  }
+}
+
+bool Dependences::isAvoidable(const isl::set &conflicting, const Access &access) const {
+  const Sample sample(access.counters(), Sample::Large);
+  isl::set typical = model_.universe();
+  for (const isl::id &id : parametersOf(conflicting))
+    if (const Expr atom = model_.atomOf(id); sample.isSize(atom))
+      if (const auto value = sample.valueOf(atom))
+        typical = typical.intersect(model_.parameter(id).eq_set(model_.valueOf(index(*value)).it));
+  return !typical.is_subset(conflicting);
+}
+
+Verdict Dependences::judge(const Order &harmful) const {
+  Verdict verdict;
+  for (const auto &[array, instances] : arrays_) {
+    const bool unbounded = extents_.contains(array) && !extents_.at(array);
+    isl::set conflicting = model_.universe().complement();
+    for (const Instance &write : instances)
+      for (const Instance &other : instances) {
+        if (!write.access.writes)
+          break;
+        const auto pairs = harmful(write.access, other.access, write.elements.apply_range(other.elements.reverse()));
+        if (!pairs)
+          continue;
+        const isl::set when = pairs->domain().params().coalesce();
+        // A subscript without bounds may run into any other row.
+        if (unbounded ? !isBounded(other.elements.range()) : !when.is_empty() && !isAvoidable(when, write.access))
+          return {std::pair(write.access, other.access)};
+        conflicting = conflicting.unite(when).coalesce();
+      }
+    if (const Expr fails = model_.toExpr(conflicting); !isFalse(fails))
+      verdict.checks.push_back({negate(fails), fmt::format("one cell writes an element of '{}' that another uses", array->name)});
+  }
+  return verdict;
+}
+
+Verdict Dependences::isFree(size_t depth) const {
+  return judge([&](const Access &, const Access &, const isl::map &pairs) {
+    const isl::map inside = sameUpTo(pairs, outer_);
+    return constrain(inside, isl_map_order_lt, depth).unite(constrain(inside, isl_map_order_gt, depth));
+  });
+}
+
+Verdict Dependences::canDistribute() const {
+  return judge([&](const Access &write, const Access &other, const isl::map &pairs) -> std::optional<isl::map> {
+    if (write.body == other.body)
+      return std::nullopt;
+    // Harmful where the later body comes first, by being in an earlier iteration of a shared loop.
+    isl::map backwards = isl::map::empty(pairs.space());
+    for (size_t depth = outer_; depth < std::min(write.loops.size(), other.loops.size()) && write.loops[depth].counter == other.loops[depth].counter; ++depth) {
+      const bool otherIsLower = (write.body < other.body) != write.loops[depth].descending;
+      backwards = backwards.unite(constrain(sameUpTo(pairs, depth), otherIsLower ? isl_map_order_gt : isl_map_order_lt, depth));
+    }
+    return backwards;
+  });
+}
+
+Verdict Dependences::keepsEarlierReads() const {
+  return judge([](const Access &, const Access &other, const isl::map &pairs) {
+    return other.earlier ? std::optional(pairs) : std::nullopt;
+  });
+}
+
+void Dependences::rely(const Verdict &verdict, Plan &plan) const {
+  for (const Check &check : verdict.checks)
+    if (std::ranges::find(plan.checks, check.holds, &Check::holds) == plan.checks.end())
+      plan.checks.push_back(check);
+  for (const auto &[array, extent] : extents_)
+    if (extent)
+      plan.arrays.at(array).add(Touch::RequireDistinct, *extent);
+}
+
+Refusal refusalFor(const std::pair<Access, Access> &conflict) {
+  const auto &[write, other] = conflict;
+  const std::string &name = write.array->name;
+  if (other.writes)
+    return {write.site, fmt::format("several cells write the same element of '{}' here, so no loop around it can run in parallel", name),
+            "have each cell write an element of its own, and gather what it needs",
+            {{other.site, fmt::format("another cell writes it here")}}};
+  return {write.site, fmt::format("this writes an element of '{}' that another cell reads, so no loop around it can run in parallel", name),
+          "write the results to a second array, or update the cells in red-black order",
+          {{other.site, fmt::format("another cell reads '{}' here", name)}}};
+}
+
+} // namespace systole

@@ -1,0 +1,205 @@
+#include "Footprints.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+std::vector<isl::set> piecesOf(const isl::set &set) {
+  std::vector<isl::set> pieces;
+  set.foreach_basic_set([&](const isl::basic_set &piece) { pieces.emplace_back(piece); });
+  return pieces;
+}
+
+bool isDense(const isl::set &set) { return isBounded(set) && hullOf(set).is_subset(set); }
+
+/// Whether the set has every corner of its box, and so the same span under any strides.
+bool hasItsCorners(const isl::set &set) {
+  if (!isBounded(set))
+    return false;
+  isl::set corners = isl::set::universe(set.space());
+  const isl::multi_pw_aff least = set.min_multi_pw_aff(), most = set.max_multi_pw_aff();
+  const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
+  for (int i = 0; i < static_cast<int>(set.tuple_dim()); ++i) {
+    const isl::pw_aff at = position.at(i);
+    corners = corners.intersect(at.eq_set(least.at(i).insert_domain(set.space())).unite(at.eq_set(most.at(i).insert_domain(set.space()))));
+  }
+  return corners.is_subset(set);
+}
+
+/// A union that stays small when most of what is added is already there.
+class Union {
+public:
+  explicit Union(const isl::set &like) : set_(isl::set::empty(like.space())) {}
+  void add(const isl::set &more) {
+    if (!more.is_subset(set_))
+      set_ = set_.unite(more).coalesce();
+  }
+  const isl::set &set() const { return set_; }
+
+private:
+  isl::set set_;
+};
+
+class ArrayFootprint {
+public:
+  ArrayFootprint(Model &model, const std::vector<Access> &accesses, ArrayPlan &array)
+      : model_(model), accesses_(accesses), array_(array), layout_(model, accesses, unitOf(array)) {}
+
+  Knowledge add() {
+    // The centre of a window first: with a clamp or a guard, it covers all the others.
+    std::vector<const Access *> ordered;
+    for (const Access &access : accesses_)
+      ordered.push_back(&access);
+    std::ranges::stable_sort(ordered, {}, [](const Access *access) { return offCentre(*access); });
+
+    std::optional<Union> mayRead, mustRead, mayWrite, mustWrite;
+    for (const Access *access : ordered) {
+      model_.renewBudget();
+      const Touched touched = layout_.touchedBy(*access);
+      const isl::set may = model_.eliminate(touched.may);
+      if (access->writes && !isBounded(may))
+        throw scatteredWrite(*access);
+      auto &mays = access->writes ? mayWrite : mayRead, &musts = access->writes ? mustWrite : mustRead;
+      if (!mays)
+        mays.emplace(may), musts.emplace(may);
+      if (!touched.exact)
+        mays->add(may);
+      musts->add(touched.exact ? may : model_.eliminate(touched.must));
+    }
+    if (mayWrite && mustWrite)
+      addWrites(mayWrite->set().unite(mustWrite->set()).coalesce(), mustWrite->set());
+    return mayRead && mustRead ? addReads(mayRead->set(), mustRead->set()) : Knowledge::Exact;
+  }
+
+private:
+  static std::int64_t offCentre(const Access &access) {
+    std::int64_t distance = 0;
+    walk(access.bytes, [&](Expr e) {
+      if (e.is(Op::Add) && e[0].is(Op::Counter) && e[1].is(Op::Constant))
+        ++distance;
+      return !e.is(Op::Counter);
+    });
+    return distance;
+  }
+
+  void addBox(Touch touch, const isl::set &set) {
+    const std::optional<Box> box = layout_.boxAround(set);
+    array_.add(box ? touch : Touch::MayReadAnywhere, box ? *box : Box{model_.toExpr(set.params()), {}});
+  }
+
+  void addWrites(const isl::set &may, const isl::set &must) {
+    const std::vector<isl::set> pieces = piecesOf(may);
+    const bool certain = may.is_subset(must), dense = isDense(may);
+    if (dense || !std::ranges::all_of(pieces, isDense))
+      return addBox(certain && dense ? Touch::Writes : Touch::MayWrite, may);
+    for (const isl::set &piece : pieces)
+      addBox(certain ? Touch::Writes : Touch::MayWrite, piece);
+  }
+
+  Knowledge addReads(const isl::set &uncertain, const isl::set &must) {
+    Knowledge knowledge = Knowledge::Exact;
+    for (const isl::set &piece : hasItsCorners(must) ? std::vector{must} : piecesOf(must)) {
+      const bool solid = hasItsCorners(piece);
+      addBox(solid ? Touch::Reads : Touch::MayRead, piece);
+      knowledge = solid ? knowledge : Knowledge::Loose;
+    }
+    if (uncertain.is_subset(must) || (hasItsCorners(must) && uncertain.is_subset(hullOf(must))))
+      return knowledge;
+    addBox(Touch::MayRead, uncertain.subtract(must).coalesce());
+    return std::max(knowledge, Knowledge::Partial);
+  }
+
+  Model &model_;
+  const std::vector<Access> &accesses_;
+  ArrayPlan &array_;
+  Layout layout_;
+};
+
+/// Checks at the call that each access's `bytes`, taken as a plain number, lies in least..most.
+bool addRangeCheck(Model &model, const std::vector<Access> &values, const RangeCheck &limits, Plan &plan) {
+  const Layout layout(model, values, 1);
+  std::optional<Union> all;
+  for (const Access &value : values) {
+    model.renewBudget();
+    const isl::set may = model.eliminate(layout.touchedBy(value).may);
+    (all ? *all : all.emplace(may)).add(may);
+  }
+  if (!all || !isBounded(all->set()))
+    return false;
+  for (const isl::set &piece : hasItsCorners(all->set()) ? std::vector{all->set()} : piecesOf(all->set()))
+    if (const auto box = layout.boxAround(piece); box && !isFalse(box->when))
+      plan.rangeChecks.insert({*box, limits.least, limits.most, limits.reason});
+  return true;
+}
+
+void checkWrapping(Model &model, const std::vector<Access> &accesses, Plan &plan) {
+  std::map<Type, std::vector<Access>> values;
+  std::set<std::pair<Expr, Expr>> seen;
+  for (const Access &access : accesses) {
+    std::vector<NoWrap> assumed;
+    expandAddress(access.bytes, &assumed);
+    for (const auto &[value, type, guard] : assumed)
+      if (seen.insert({value.toExpr(), both(access.guard, guard)}).second)
+        values[type].push_back({{}, value.toExpr(), both(access.guard, guard), Type::U8, false, access.site, access.loops});
+  }
+  // Where a value has no bounds, neither has the subscript that holds it, and nothing was concluded from it.
+  for (const auto &[type, group] : values) {
+    const RangeCheck limits = {{}, index(leastOf(type)), index(mostOf(type)),
+                               fmt::format("a subscript of '{}' wraps around as {}", accesses[0].array->name, cudaNameOf(type))};
+    if (!addRangeCheck(model, group, limits, plan))
+      for (const Access &value : group)
+        addRangeCheck(model, {value}, limits, plan);
+  }
+}
+
+} // namespace
+
+Refusal scatteredWrite(const Access &write) {
+  return {write.site, fmt::format("this is a scattered write: which element of '{}' it goes to cannot be known in advance", write.array->name),
+          "turn it round: loop over the elements to write, and gather the value of each"};
+}
+
+std::map<Expr, Knowledge> addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan) {
+  std::map<Expr, Knowledge> knowledge;
+  for (const auto &[array, group] : byArray(accesses)) {
+    knowledge[array] = ArrayFootprint(model, group, plan.arrays.at(array)).add();
+    checkWrapping(model, group, plan);
+  }
+  return knowledge;
+}
+
+void addTrap(Model &model, const Trap &trap, Plan &plan) {
+  const std::string reason = fmt::format("the check at line {} would fail", trap.site.line);
+  const Expr way = trap.reached.is(Op::And) ? trap.reached[0] : boolean(true);
+  for (const Expr test : conjunctsOf(negate(trap.reached.is(Op::And) ? trap.reached[1] : trap.reached))) {
+    model.renewBudget();
+    const Expr failure = both(way, negate(test));
+    const Truth reached = meet(model.domainOf(failure->variables), model.truthOf(failure));
+    const isl::set may = reached.it.intersect(reached.facts);
+    if (may.is_subset(model.truthOf(test).exact)) {
+      if (const Expr fails = model.toExpr(model.eliminate(may)); !isFalse(fails))
+        plan.checks.push_back({negate(fails), reason});
+      continue;
+    }
+    // A flat index against a size, as in std::vector::at.
+    const bool orders = (test.is(Op::Lt) || test.is(Op::Le)) && isInteger(test[0].type()) && !test->loads;
+    if (orders && isInvariant(test[0]) != isInvariant(test[1])) {
+      const bool below = isInvariant(test[1]);
+      const Expr margin = index(test.is(Op::Lt) ? 1 : 0), value = test[below ? 0 : 1];
+      const RangeCheck limits = {{}, below ? index(leastOf(value.type())) : toIndex(test[0]) + margin,
+                                 below ? toIndex(test[1]) - margin : index(mostOf(value.type())), reason};
+      if (addRangeCheck(model, {{{}, toIndex(value), way, Type::U8, false, trap.site, {}}}, limits, plan))
+        continue;
+    }
+    throw Refusal{trap.site, "this may end the program or throw, depending on the data, which a kernel cannot do",
+                  "compile with -DNDEBUG, or store a flag for each cell and test it after the region"};
+  }
+}
+
+} // namespace systole

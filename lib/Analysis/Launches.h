@@ -1,0 +1,17 @@
+// Prepares one nest, whose serial loops are marked, to be launched.
+#pragma once
+
+#include "Footprints.h"
+
+namespace systole {
+
+/// What is known of the reads of each array in a launch.
+using Knowledges = std::map<Expr, Knowledge>;
+
+/// Gives every thread loop fixed bounds, and sets aside the conditions that all cells share.
+Launch prepareLaunch(Model &model, Nest nest, const std::vector<NestLoop> &outer, const Knowledges &knowledge);
+
+/// Adds the Dataflow, or the reason why there is none.
+void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledges &knowledge);
+
+} // namespace systole

@@ -1,0 +1,31 @@
+// A typical cell: the middle of a nest whose sizes are large and whose margins are small.
+//
+// It settles questions that only bear on speed, such as which side of `x < w - 1` is the interior.
+// Whatever it suggests is then proved or checked, so an odd sample costs time, never a result.
+#pragma once
+
+#include "systole/IR/Rewrite.h"
+
+#include <set>
+
+namespace systole {
+
+class Sample {
+public:
+  /// What to take for scalars that are in no bound: another image's size, or a border's width.
+  enum Others : std::uint8_t { Large, Small };
+
+  Sample(const std::vector<Expr> &counters, Others others);
+
+  std::optional<std::int64_t> valueOf(Expr e, const Substitution &moved = {}) const;
+  /// Whether the loops' bounds alone give `e` its value.
+  bool isSize(Expr e) const;
+
+private:
+  void noteScalars(Expr e, bool enlarges);
+
+  std::set<Expr> sizes_, margins_;
+  Others others_;
+};
+
+} // namespace systole

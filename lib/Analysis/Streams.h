@@ -1,0 +1,14 @@
+// Builds the Dataflow of a nest's interior: chooses the axes, and turns reads at constant offsets
+// into taps on streams. Other reads stay loads.
+#pragma once
+
+#include "Footprints.h"
+#include "Interior.h"
+
+namespace systole {
+
+/// The Dataflow, or the reason why there is none.
+std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interior &interior, const Plan &plan,
+                                                  const std::map<Expr, Knowledge> &knowledge);
+
+} // namespace systole

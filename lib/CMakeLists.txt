@@ -1,0 +1,31 @@
+# Each library sees only the dependencies listed for it, which keeps the stages apart.
+function(systole_library name)
+  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  add_library(Systole${name} STATIC ${sources})
+  target_include_directories(Systole${name} PUBLIC "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(Systole${name} ${ARGN})
+endfunction()
+
+add_library(systole_llvm INTERFACE)
+target_include_directories(systole_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+target_link_libraries(systole_llvm INTERFACE LLVM)
+
+# libLLVM exports Polly's own isl, which would replace a shared one without a word.
+find_library(ISL_ARCHIVE libisl.a REQUIRED)
+add_library(systole_isl INTERFACE)
+target_link_libraries(systole_isl INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${ISL_ARCHIVE}>" gmp)
+
+systole_library(IR PUBLIC fmt::fmt)
+systole_library(Frontend PUBLIC SystoleIR PRIVATE clang-cpp systole_llvm)
+systole_library(Transform PUBLIC SystoleIR)
+systole_library(Analysis PUBLIC SystoleIR PRIVATE SystoleTransform systole_isl)
+systole_library(Schedule PUBLIC SystoleIR PRIVATE systole_isl)
+systole_library(Lower PUBLIC SystoleIR)
+systole_library(Emit PUBLIC SystoleIR)
+systole_library(Driver PUBLIC SystoleFrontend SystoleSchedule
+                PRIVATE SystoleTransform SystoleAnalysis SystoleLower SystoleEmit systole_llvm)
+
+target_include_directories(SystoleFrontend PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
+target_compile_definitions(SystoleFrontend PRIVATE
+  SYSTOLE_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+target_precompile_headers(SystoleFrontend PRIVATE Frontend/Clang.h)

@@ -1,0 +1,167 @@
+// The Interpreter's calls: each is inlined.
+#include "Interpreter.h"
+#include "systole/IR/Build.h"
+
+namespace systole {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+constexpr size_t kDeepestCalls = 64;
+
+Refusal whyNotVisible(const clang::FunctionDecl *function) {
+  const std::string name = function->getQualifiedNameAsString();
+  const llvm::StringRef plain = function->getIdentifier() ? function->getName() : "";
+  const auto isOneOf = [&](std::initializer_list<llvm::StringRef> endings) {
+    return llvm::any_of(endings, [&](llvm::StringRef ending) { return plain.ends_with(ending); });
+  };
+  const bool streams = function->isInStdNamespace() || name.starts_with("std::basic_");
+  if (isOneOf({"printf", "printf_chk", "scanf", "puts", "putc", "putchar", "fwrite", "fread", "fflush"}) ||
+      (streams && function->getOverloadedOperator() == clang::OO_LessLess))
+    return {{}, fmt::format("'{}' does input or output, which cannot happen in a region", name),
+            "store the values in an array, and print them after the region"};
+  if (isOneOf({"malloc", "calloc", "realloc", "aligned_alloc", "alloca", "free", "operator_new"}))
+    return {{}, fmt::format("'{}' allocates or frees memory in each cell", name),
+            "allocate before the region, or use a local array of constant size"};
+  if (isOneOf({"memcpy", "memmove", "memset"}))
+    return {{}, fmt::format("'{}' works on bytes, which hides the elements it touches", name), "write it as a loop over the elements"};
+  return {{}, fmt::format("the body of '{}' is not visible in this file, so it cannot run on the GPU", name),
+          "define it in this file or in a header, or call it before the region"};
+}
+
+} // namespace
+
+Expr Interpreter::pointerTo(const clang::FunctionDecl *function) {
+  const auto [entry, added] = addresses_.try_emplace(function);
+  if (added)
+    functions_[entry->second = machine_.allocateConstant(function->getNameAsString(), 1, {})] = function;
+  return entry->second;
+}
+
+const clang::FunctionDecl *Interpreter::calleeOf(const clang::CallExpr *e) {
+  const clang::FunctionDecl *function = e->getDirectCallee();
+  if (!function) {
+    const auto known = isa<clang::CXXMemberCallExpr>(e) ? functions_.end() : functions_.find(evaluate(e->getCallee()));
+    if (known == functions_.end())
+      refuse(e, "this call goes through a pointer, so the function's body is not visible",
+             "call the function by name, or pass it as a template argument or a lambda");
+    return known->second;
+  }
+  const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
+  const auto *member = dyn_cast<clang::MemberExpr>(e->getCallee()->IgnoreParens());
+  if (!method || !method->isVirtual() || (member && member->hasQualifier()))
+    return function;
+  const clang::CXXMethodDecl *target = method->getDevirtualizedMethod(member ? member->getBase() : e->getArg(0), false);
+  if (target != method)
+    refuse(e, fmt::format("'{}' is virtual, so the body that runs is not visible", method->getQualifiedNameAsString()),
+           "mark it or its class final, or make the class a template parameter");
+  return target;
+}
+
+Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
+  const clang::FunctionDecl *function = calleeOf(e);
+  if (function->isNoReturn()) {
+    machine_.trap(site(e));
+    return e->getType()->isVoidType() ? Expr() : zero(Type::Pointer);
+  }
+  if (const auto value = callLibrary(function, e))
+    return *value;
+
+  llvm::ArrayRef<const clang::Expr *> arguments(e->getArgs(), e->getNumArgs());
+  const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
+  if (method && method->isTrivial() && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator())) {
+    const Expr from = evaluate(arguments.back());
+    const auto *member = dyn_cast<clang::CXXMemberCallExpr>(e);
+    const Expr to = evaluate(member ? member->getImplicitObjectArgument() : arguments.front());
+    copy(to, from, e->getType(), e);
+    return to;
+  }
+  Expr self;
+  if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(e))
+    self = evaluate(member->getImplicitObjectArgument());
+  else if (method && isa<clang::CXXOperatorCallExpr>(e) && !method->isExplicitObjectMemberFunction())
+    self = evaluate(arguments.consume_front());
+
+  const clang::QualType type = function->getReturnType();
+  const bool scalar = !type->isVoidType() && !isAggregate(type);
+  if (!result && !type->isVoidType())
+    result = allocate(type, "", e);
+  inlineCall(function, self, arguments, result, e);
+  return scalar ? read(result, type, e) : result;
+}
+
+void Interpreter::construct(Expr address, const clang::CXXConstructExpr *e) {
+  const clang::CXXConstructorDecl *constructor = e->getConstructor();
+  if (e->requiresZeroInitialization())
+    clear(address, e->getType(), e);
+  if (constructor->isTrivial() && constructor->isDefaultConstructor())
+    return;
+  if (constructor->isTrivial() && constructor->isCopyOrMoveConstructor())
+    return copy(address, evaluate(e->getArg(0)), e->getType(), e);
+
+  const std::function<void(Expr, clang::QualType)> each = [&](Expr object, clang::QualType type) {
+    if (type->isArrayType())
+      forEachPart(type, e, [&](std::int64_t at, clang::QualType part) { each(memberAt(object, at), part); });
+    else
+      inlineCall(constructor, object, {e->getArgs(), e->getNumArgs()}, {}, e);
+  };
+  each(address, e->getType());
+}
+
+void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self, llvm::ArrayRef<const clang::Expr *> arguments,
+                             Expr result, const clang::Expr *where) {
+  const clang::FunctionDecl *function = nullptr;
+  if (!declared->hasBody(function) || function->isVariadic() || !function->getBody()) {
+    const Refusal why = whyNotVisible(declared);
+    refuse(where, why.reason, why.remedy);
+  }
+  if (frames_.size() > kDeepestCalls)
+    refuse(where, fmt::format("calls to '{}' nest more than {} deep", function->getQualifiedNameAsString(), kDeepestCalls),
+           "write the recursion as a loop");
+  if (arguments.size() != function->getNumParams())
+    refuse(where, "this call does not match the function's parameters", "declare the function with a prototype");
+
+  const int mark = Machine::mark();
+  Frame callee = {function, where->getExprLoc(), {}, {}, self, result, {}, {}, {}, {}};
+  for (const auto [parameter, argument] : llvm::zip(function->parameters(), arguments)) {
+    const std::string name = parameter->getNameAsString();
+    const Expr address = allocate(parameter->getType(), name.starts_with("_") ? "" : name, argument);
+    initialize(address, parameter->getType(), argument);
+    callee.variables[parameter] = address;
+  }
+  inlined_.insert(function);
+  frames_.push_back(std::move(callee));
+  for (const clang::ParmVarDecl *parameter : function->parameters())
+    noteArraySizes(parameter->getType());
+
+  const Machine::Label end = machine_.label();
+  frame().returnTo = end;
+  if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(function))
+    initializeMembers(constructor);
+  execute(function->getBody());
+  machine_.land(end);
+  frames_.pop_back();
+  machine_.release(mark);
+}
+
+void Interpreter::initializeMembers(const clang::CXXConstructorDecl *constructor) {
+  const clang::ASTRecordLayout &layout = context_.getASTRecordLayout(constructor->getParent());
+  for (const clang::CXXCtorInitializer *initializer : constructor->inits()) {
+    const clang::Expr *value = initializer->getInit();
+    if (const clang::FieldDecl *field = initializer->getAnyMember()) {
+      const auto *indirect = initializer->getIndirectMember();
+      const auto at = indirect ? static_cast<std::int64_t>(context_.getFieldOffset(indirect) / 8) : offsetOf(field, value);
+      initialize(memberAt(frame().self, at), field->getType(), value);
+    } else if (initializer->isDelegatingInitializer()) {
+      initialize(frame().self, value->getType(), value);
+    } else if (!initializer->isBaseVirtual()) {
+      const auto at = layout.getBaseClassOffset(initializer->getBaseClass()->getAsCXXRecordDecl()).getQuantity();
+      initialize(memberAt(frame().self, at), value->getType(), value);
+    } else {
+      refuse(value, "this makes an object with a virtual base class", "make it before the region");
+    }
+  }
+}
+
+} // namespace systole

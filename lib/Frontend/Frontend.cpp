@@ -1,0 +1,112 @@
+#include "systole/Frontend/Frontend.h"
+
+#include "CommandLine.h"
+#include "HostWriter.h"
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Tooling/Tooling.h>
+
+namespace systole {
+namespace {
+
+using Translate = std::function<Launcher(Region)>;
+
+class Consumer : public clang::ASTConsumer {
+public:
+  Consumer(clang::Preprocessor &preprocessor, const Translate &translate, HostFile &output)
+      : preprocessor_(preprocessor), translate_(translate), output_(output) {
+    watchPreprocessor(preprocessor, preprocessed_);
+  }
+
+  // Clang is built without exceptions: none may leave this function.
+  void HandleTranslationUnit(clang::ASTContext &context) override {
+    clang::DiagnosticsEngine &diagnostics = context.getDiagnostics();
+    if (diagnostics.hasErrorOccurred())
+      return;
+    clang::SourceLocation current;
+    try {
+      HostWriter writer(context);
+      for (const Mark &mark : findMarks(context, preprocessed_.directives)) {
+        current = mark.directive->begin;
+        std::vector<TranslatedInstance> instances;
+        instances.reserve(mark.instances.size());
+        for (const Marked &marked : mark.instances)
+          instances.push_back(translateInstance(context, mark, marked));
+        writer.addRegion(mark, instances);
+        ++output_.regions;
+      }
+      output_.text = writer.finish(preprocessed_);
+    } catch (const Refusal &refusal) {
+      report(refusal, current, diagnostics);
+    } catch (const std::exception &fault) {
+      report({{}, fmt::format("internal error: {}", fault.what()), "please report this region as a bug"}, current, diagnostics);
+    }
+  }
+
+private:
+  TranslatedInstance translateInstance(clang::ASTContext &context, const Mark &mark, const Marked &marked) {
+    // An outside array may be a window that each cell fills for itself, or a real grid. Only
+    // running the region shows which arrays are written, so the first reading is tried second.
+    Interpreter plain(context, preprocessor_, marked, {});
+    std::optional<Region> region;
+    std::exception_ptr refusal;
+    const auto attempt = [&](Interpreter &candidate) {
+      try {
+        region = candidate.run();
+        return true;
+      } catch (const Refusal &) {
+        refusal = refusal ? refusal : std::current_exception();
+        return false;
+      }
+    };
+    attempt(plain);
+    Interpreter privatised(context, preprocessor_, marked, plain.likelyTemporaries());
+    const Interpreter &chosen = !plain.likelyTemporaries().empty() && attempt(privatised) ? privatised : plain;
+    if (!region)
+      std::rethrow_exception(refusal);
+
+    const clang::SourceManager &sources = context.getSourceManager();
+    bool insideParallel = false;
+    checkWorksharing({mark.begin, mark.end}, preprocessed_.directives, sources, insideParallel);
+    for (const clang::FunctionDecl *function : chosen.inlined())
+      checkWorksharing(function->getSourceRange(), preprocessed_.directives, sources, insideParallel);
+
+    const clang::FunctionDecl *named = marked.function;
+    while (!named->getIdentifier() && named->getParentFunctionOrMethod())
+      named = llvm::cast<clang::FunctionDecl>(named->getParentFunctionOrMethod());
+    region->function = named->getNameAsString();
+    region->file = sources.getPresumedLoc(mark.directive->begin).getFilename();
+    region->site = siteOf(mark.directive->begin, sources);
+    region->requests = mark.directive->requests;
+    return {&marked, translate_(std::move(*region)), chosen.assumptions()};
+  }
+
+  clang::Preprocessor &preprocessor_;
+  const Translate &translate_;
+  HostFile &output_;
+  Preprocessed preprocessed_;
+};
+
+class Action : public clang::ASTFrontendAction {
+public:
+  Action(const Translate &translate, HostFile &output) : translate_(translate), output_(output) {}
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
+    return std::make_unique<Consumer>(compiler.getPreprocessor(), translate_, output_);
+  }
+
+private:
+  const Translate &translate_;
+  HostFile &output_;
+};
+
+} // namespace
+
+std::optional<HostFile> runFrontend(const SourceFile &source, const Translate &translate) {
+  HostFile output;
+  const llvm::IntrusiveRefCntPtr files = new clang::FileManager({});
+  clang::tooling::ToolInvocation invocation(clangCommandLine(source), std::make_unique<Action>(translate, output), files.get());
+  return invocation.run() ? std::optional(output) : std::nullopt;
+}
+
+} // namespace systole

@@ -1,0 +1,169 @@
+#include "HostWriter.h"
+
+#include "systole/IR/Text.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+#include <systole/version.h>
+
+namespace systole {
+namespace {
+
+/// Spelled without any header, since the user's own macros must come before the first one.
+std::string_view hostNameOf(Type type) {
+  switch (type) {
+  case Type::Pointer:
+    return "void *";
+  case Type::F32:
+  case Type::F64:
+    return cudaNameOf(type);
+  case Type::U32:
+    return "unsigned";
+  case Type::I64:
+    return "long";
+  case Type::U64:
+    return "unsigned long";
+  default:
+    return "int";
+  }
+}
+
+class LambdaFinder : public clang::DynamicRecursiveASTVisitor {
+public:
+  explicit LambdaFinder(const clang::CXXRecordDecl *closure) : closure_(closure) {}
+  bool TraverseDecl(clang::Decl *decl) override {
+    const clang::SourceManager &sources = closure_->getASTContext().getSourceManager();
+    const bool elsewhere = decl && decl->getLocation().isValid() && !sources.isInMainFile(decl->getLocation());
+    return elsewhere || clang::DynamicRecursiveASTVisitor::TraverseDecl(decl);
+  }
+  bool VisitLambdaExpr(clang::LambdaExpr *lambda) override {
+    found = lambda->getLambdaClass()->getLocation() == closure_->getLocation() ? lambda : nullptr;
+    return !found;
+  }
+  const clang::LambdaExpr *found = nullptr;
+
+private:
+  const clang::CXXRecordDecl *closure_;
+};
+
+/// The lambda as written, if that is in the main file and outside any macro.
+const clang::LambdaExpr *lambdaOf(const clang::CXXRecordDecl *closure) {
+  LambdaFinder finder(closure);
+  finder.TraverseAST(closure->getASTContext());
+  return finder.found && finder.found->getBeginLoc().isFileID() && finder.found->getEndLoc().isFileID() ? finder.found : nullptr;
+}
+
+} // namespace
+
+void HostWriter::replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text) {
+  edits_.insert({sources_.getFileOffset(begin), {sources_.getFileOffset(end), text}});
+}
+
+std::string HostWriter::callTo(const TranslatedInstance &instance) {
+  std::vector<std::string> types, arguments;
+  for (const Expr argument : instance.launcher.arguments) {
+    types.emplace_back(hostNameOf(argument.type()));
+    arguments.push_back((argument.type() == Type::Pointer ? "(void *)" : "") + argument->text);
+  }
+  prototypes_.insert(fmt::format("int {}({});\n", instance.launcher.symbol, types.empty() ? "void" : llvm::join(types, ", ")));
+  hasStrict_ |= instance.launcher.fp == FpMode::Strict;
+
+  std::string text;
+  for (const std::string &assertion : instance.assumptions.assertions)
+    text += fmt::format("  SYSTOLE_ASSUME({});\n", assertion);
+  return text + fmt::format("  systole_done = {}({});\n", instance.launcher.symbol, fmt::join(arguments, ", "));
+}
+
+std::string HostWriter::dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances) {
+  hasTemplates_ = true;
+  std::map<std::string, std::string> calls;
+  for (const TranslatedInstance &instance : instances) {
+    const std::string call = callTo(instance);
+    if (calls.try_emplace(instanceTest(mark, *instance.marked, context_, tags_), call).first->second != call)
+      throw Refusal{{}, "two instantiations of this template differ only in arguments that the host file cannot name",
+                    "pass function objects whose types are declared before the template"};
+  }
+  std::string text, matches = "0";
+  for (const auto &[test, call] : calls) {
+    text += fmt::format("  if constexpr ({}) {{\n{}  }}\n", test, call);
+    matches += fmt::format(" + ({})", test);
+  }
+  return text + fmt::format("  struct systole_instance;\n  static_assert(systole::dependent<systole_instance>({}) == 1, "
+                            "\"Systole did not translate this instantiation\");\n", matches);
+}
+
+/// Compilers lay out the captures of a lambda in the order of its capture list, if it has a whole one.
+void HostWriter::pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark) {
+  const auto isImplicit = [](const clang::LambdaCapture &capture) { return capture.isImplicit(); };
+  if (llvm::none_of(closure->captures(), isImplicit) || !pinned_.insert(closure->getLocation()).second)
+    return;
+  const clang::LambdaExpr *lambda = lambdaOf(closure);
+  if (!lambda)
+    throw Refusal{siteOf(closure->getLocation(), sources_), "this lambda's layout depends on the compiler, as its captures are implicit",
+                  "list its captures", {{siteOf(mark.directive->begin, sources_), "it is called in this region"}}};
+  std::vector<std::string> captures;
+  for (const clang::LambdaCapture &capture : closure->captures()) {
+    const auto *variable = capture.capturesVariable() ? llvm::dyn_cast<clang::VarDecl>(capture.getCapturedVar()) : nullptr;
+    std::string text = capture.getCaptureKind() == clang::LCK_ByRef ? "&" : capture.getCaptureKind() == clang::LCK_StarThis ? "*" : "";
+    text += capture.capturesThis() ? "this" : capture.getCapturedVar()->getNameAsString();
+    if (variable && variable->isInitCapture())
+      text += " = " + clang::Lexer::getSourceText(sources_.getExpansionRange(variable->getInit()->getSourceRange()), sources_, context_.getLangOpts()).str();
+    captures.push_back(text);
+  }
+  replace(lambda->getIntroducerRange().getBegin().getLocWithOffset(1), lambda->getIntroducerRange().getEnd(), llvm::join(captures, ", "));
+}
+
+void HostWriter::addRegion(const Mark &mark, const std::vector<TranslatedInstance> &instances) {
+  for (const TranslatedInstance &instance : instances)
+    for (const clang::CXXRecordDecl *closure : instance.assumptions.closures)
+      pinCaptures(closure, mark);
+  replace(mark.begin, mark.begin,
+          fmt::format("{{\n  int systole_done = 0;\n{}  if (!systole_done) {{\n#line {}\n",
+                      mark.pattern ? dispatch(mark, instances) : callTo(instances.front()), sources_.getPresumedLineNumber(mark.begin)));
+  replace(mark.end, mark.end, " }}");
+}
+
+std::string HostWriter::preamble() const {
+  const clang::LangOptions &language = context_.getLangOpts();
+  const llvm::StringRef path = sources_.getFileEntryRefForID(sources_.getMainFileID())->getName();
+  std::string text = fmt::format("// Generated by Systole from {}. Each region is now a call, with the original loop to fall back on.\n"
+                                 "#include <systole/{}.h>\n"
+                                 "SYSTOLE_ASSUME(SYSTOLE_RUNTIME_VERSION == {});\n",
+                                 commentText(llvm::sys::path::filename(path)), hasTemplates_ ? "instances" : "host", SYSTOLE_RUNTIME_VERSION);
+  for (const std::string &prototype : prototypes_)
+    text += (language.CPlusPlus ? "extern \"C\" " : "") + prototype;
+  if (hasStrict_)
+    text += "#include <systole/strict.h>\n";
+  return text + fmt::format("#line 1 {}\n", quoted(path));
+}
+
+std::string HostWriter::finish(const Preprocessed &preprocessed) {
+  for (const Directive &directive : preprocessed.directives)
+    if (directive.kind != Directive::Foreign)
+      replace(directive.begin, directive.end, "");
+  for (const NearbyInclude &include : preprocessed.includes) {
+    if (include.path.find_first_of("\"\n") != std::string::npos)
+      throw Refusal{siteOf(include.name.getBegin(), sources_), "this header's path holds a quote or a line break, so no #include can name it",
+                    "rename its folder"};
+    const clang::CharSourceRange name = clang::Lexer::getAsCharRange(include.name, sources_, context_.getLangOpts());
+    replace(name.getBegin(), name.getEnd(), '"' + include.path + '"');
+  }
+  std::set<size_t> tagged;
+  for (const auto &[closure, tag] : tags_)
+    if (const clang::LambdaExpr *lambda = tagged.insert(tag).second ? lambdaOf(closure) : nullptr) {
+      replace(lambda->getBeginLoc(), lambda->getBeginLoc(), fmt::format("systole::tagged<{}>(", tag));
+      replace(lambda->getEndLoc().getLocWithOffset(1), lambda->getEndLoc().getLocWithOffset(1), ")");
+    }
+
+  const llvm::StringRef original = sources_.getBufferData(sources_.getMainFileID());
+  std::string text = preamble();
+  unsigned copied = original.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  for (const auto &[begin, edit] : edits_) {
+    // What is cut leaves its line breaks, so that every line keeps its number.
+    text += original.slice(copied, begin).str() + edit.text + std::string(original.slice(begin, edit.end).count('\n'), '\n');
+    copied = edit.end;
+  }
+  return text + original.substr(copied).str();
+}
+
+} // namespace systole

@@ -1,0 +1,44 @@
+// Writes the host file: the user's own, with a call before each region that skips it on success.
+#pragma once
+
+#include "Instances.h"
+#include "Interpreter.h"
+#include "systole/Frontend/Frontend.h"
+
+namespace systole {
+
+struct TranslatedInstance {
+  const Marked *marked;
+  Launcher launcher;
+  Assumptions assumptions;
+};
+
+class HostWriter {
+public:
+  explicit HostWriter(clang::ASTContext &context) : context_(context), sources_(context.getSourceManager()) {}
+
+  void addRegion(const Mark &mark, const std::vector<TranslatedInstance> &instances);
+  std::string finish(const Preprocessed &preprocessed);
+
+private:
+  std::string callTo(const TranslatedInstance &instance);
+  std::string dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances);
+  void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
+  void replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text);
+  std::string preamble() const;
+
+  struct Edit {
+    unsigned end;
+    std::string text;
+  };
+
+  clang::ASTContext &context_;
+  const clang::SourceManager &sources_;
+  std::multimap<unsigned, Edit> edits_; // by offset
+  std::set<std::string> prototypes_;
+  std::set<clang::SourceLocation> pinned_;
+  LambdaTags tags_;
+  bool hasTemplates_ = false, hasStrict_ = false;
+};
+
+} // namespace systole

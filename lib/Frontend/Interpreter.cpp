@@ -1,0 +1,122 @@
+#include "Interpreter.h"
+
+#include "Liveness.h"
+#include "systole/IR/Rewrite.h"
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kMostTemporaryBytes = 2048;
+
+/// Drops the variables of folds that nothing reads, such as temporaries declared above the nest.
+void pruneFolds(Region &region) {
+  std::set<Expr> live;
+  for (size_t known = SIZE_MAX; known != live.size();) {
+    known = live.size();
+    std::set<Expr> seen;
+    const std::function<void(Expr)> visit = [&](Expr e) {
+      if (!seen.insert(e).second)
+        return;
+      if (e.is(Op::Carried))
+        live.insert(e);
+      if (!e.is(Op::Result))
+        return static_cast<void>(llvm::for_each(e->operands, visit));
+      const Fold fold = Fold::of(e[0]);
+      live.insert(fold.variables[static_cast<size_t>(e->value)].self);
+      visit(fold.counter), visit(fold.proceed);
+      for (const Fold::Variable &variable : fold.variables)
+        if (live.contains(variable.self))
+          visit(variable.initial), visit(variable.next);
+    };
+    llvm::for_each(expressionsOf(region), visit);
+  }
+  Rewriter prune([&](Expr e) {
+    if (!e.is(Op::Result))
+      return e;
+    Fold fold = Fold::of(e[0]);
+    const Expr wanted = fold.variables[static_cast<size_t>(e->value)].self;
+    std::erase_if(fold.variables, [&](const Fold::Variable &v) { return v.self != wanted && !live.contains(v.self); });
+    const auto position = std::ranges::find(fold.variables, wanted, &Fold::Variable::self) - fold.variables.begin();
+    return named(intern(Op::Result, e.type(), {located(fold.node(), e[0]->site)}, position), e->name);
+  });
+  rewriteAll(region, std::ref(prune));
+}
+
+void requireExpressible(const Region &region) {
+  std::vector<Expr> all = expressionsOf(region);
+  for (const Expr e : all) {
+    requireKnown(e);
+    for (const Expr variable : e->variables)
+      if (variable.is(Op::Carried))
+        throw Refusal{variable->site, fmt::format("the scalar '{}' is carried from one cell to the next", variable->name),
+                      "give it a value in every cell before it is read, or compute it in a loop outside the region"};
+  }
+  for (const LiveOut &liveOut : region.liveOuts)
+    if (!collect(liveOut.value, Op::Local).empty())
+      throw Refusal{liveOut.site, fmt::format("'{}' is left pointing at a variable of the region", liveOut.address->name),
+                    "declare it inside the region"};
+}
+
+} // namespace
+
+Interpreter::Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Marked &marked,
+                         std::set<const clang::ValueDecl *> temporaries)
+    : context_(context), preprocessor_(preprocessor), marked_(marked), temporaries_(std::move(temporaries)), frames_(1) {}
+
+Region Interpreter::run() {
+  for (const clang::Stmt *statement : marked_.statements)
+    execute(statement);
+  if (!machine_.reachable())
+    refuse(marked_.statements.front(), "this region never reaches its end", "remove the call that ends the program");
+  for (const auto &[variable, address] : frame().variables)
+    if (const auto *declared = llvm::cast<clang::ValueDecl>(variable); llvm::any_of(marked_.statements, [&](const clang::Stmt *s) {
+          const auto *declarations = llvm::dyn_cast<clang::DeclStmt>(s);
+          return declarations && llvm::is_contained(declarations->decls(), declared) && isLiveAfter(declared, marked_);
+        }))
+      throw Refusal{siteOf(declared->getLocation(), context_.getSourceManager()),
+                    fmt::format("'{}' is declared in the region and used after it", declared->getNameAsString()),
+                    "declare it before #pragma scop"};
+
+  Region region;
+  machine_.finish(region, [&](Expr base) { return !outsiders_.contains(base) || isLiveAfter(outsiders_.at(base), marked_); });
+  pruneFolds(region);
+  requireExpressible(region);
+  passScalarsByValue(region);
+  return region;
+}
+
+std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
+  std::set<const clang::ValueDecl *> found;
+  for (Expr array : machine_.storedArrays()) {
+    const auto outsider = outsiders_.find(array.is(Op::Member) ? array[0] : array);
+    if (outsider == outsiders_.end())
+      continue;
+    const clang::QualType type = outsider->second->getType();
+    if (!type->isIncompleteType() && type->isConstantSizeType() &&
+        context_.getTypeSizeInChars(type).getQuantity() <= kMostTemporaryBytes && !isLiveAfter(outsider->second, marked_))
+      found.insert(outsider->second);
+  }
+  return found;
+}
+
+/// Inside a library header, the user's call that led there.
+Site Interpreter::site(const clang::Stmt *where) const {
+  const clang::SourceManager &sources = context_.getSourceManager();
+  const auto *e = llvm::dyn_cast<clang::Expr>(where);
+  clang::SourceLocation location = e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : where->getBeginLoc();
+  for (auto caller = frames_.rbegin(); caller->function && (location.isInvalid() || sources.isInSystemHeader(location)); ++caller)
+    location = caller->call;
+  return siteOf(location, sources);
+}
+
+void Interpreter::refuse(const clang::Stmt *where, const std::string &reason, const std::string &remedy) const {
+  const clang::SourceManager &sources = context_.getSourceManager();
+  Refusal refusal = {site(where), reason, remedy};
+  constexpr size_t kMostCallers = 4;
+  for (const Frame &caller : llvm::reverse(frames_))
+    if (caller.function && !sources.isInSystemHeader(caller.call) && refusal.notes.size() < kMostCallers)
+      refusal.notes.push_back({siteOf(caller.call, sources), fmt::format("in this call to '{}'", caller.function->getQualifiedNameAsString())});
+  throw refusal;
+}
+
+} // namespace systole

@@ -1,0 +1,126 @@
+// Walks Clang's syntax tree and drives the Machine. The descent is by hand so that, wherever it
+// stops, it can say why. Its parts: Statements, Expressions, Objects, Calls, Library and Outside.
+#pragma once
+
+#include "Machine.h"
+#include "Marked.h"
+
+namespace systole {
+
+/// What the kernels take for granted about the source, for the host file to hold it to.
+struct Assumptions {
+  std::set<std::string> assertions;                  // constant expressions that must be true
+  std::vector<const clang::CXXRecordDecl *> closures; // lambdas whose captures are read from memory
+};
+
+class Interpreter {
+public:
+  /// `temporaries` are outside arrays to treat as the region's own.
+  Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Marked &marked,
+              std::set<const clang::ValueDecl *> temporaries);
+
+  Region run();
+  const Assumptions &assumptions() const { return assumptions_; }
+  const llvm::SetVector<const clang::FunctionDecl *> &inlined() const { return inlined_; }
+  /// Small outside arrays that were stored to and are not read afterwards.
+  std::set<const clang::ValueDecl *> likelyTemporaries() const;
+
+private:
+  struct Frame {
+    const clang::FunctionDecl *function = nullptr; // null for the region itself
+    clang::SourceLocation call;
+    std::map<const clang::Decl *, Expr> variables; // addresses
+    std::map<const clang::OpaqueValueExpr *, Expr> opaques;
+    Expr self, result, arrayIndex;
+    std::optional<Machine::Label> returnTo, breakTo, continueTo;
+  };
+  Frame &frame() { return frames_.back(); }
+
+  // Statements.cpp
+  void execute(const clang::Stmt *statement);
+  void executeScoped(const clang::Stmt *statement);
+  void executeLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body,
+                   const clang::Expr *increment);
+  void executeSwitch(const clang::SwitchStmt *statement);
+  void executeReturn(const clang::ReturnStmt *statement);
+  void leave(const std::optional<Machine::Label> &target, const clang::Stmt *statement, std::string_view keyword);
+  void declare(const clang::VarDecl *variable);
+
+  // Expressions.cpp. An lvalue or an aggregate evaluates to its address.
+  Expr evaluate(const clang::Expr *e);
+  Expr condition(const clang::Expr *e);
+  Expr evaluateLiteral(const clang::Expr *e);
+  Expr evaluateCast(const clang::CastExpr *cast);
+  Expr evaluateUnary(const clang::UnaryOperator *e);
+  Expr evaluateBinary(const clang::BinaryOperator *e);
+  Expr evaluateAssignment(const clang::BinaryOperator *e);
+  Expr evaluateConditional(const clang::AbstractConditionalOperator *e);
+  Expr evaluateMember(const clang::MemberExpr *e);
+  Expr arithmetic(clang::BinaryOperatorKind kind, Expr a, Expr b);
+  Expr advance(Expr pointer, Expr elements, clang::QualType elementType, const clang::Stmt *where);
+
+  // Objects.cpp
+  static bool isAggregate(clang::QualType type);
+  Type typeOf(clang::QualType type, const clang::Stmt *where);
+  Expr sizeOf(clang::QualType type, const clang::Stmt *where);
+  void noteArraySizes(clang::QualType type);
+  std::int64_t offsetOf(const clang::FieldDecl *field, const clang::Stmt *where);
+  std::int64_t offsetOf(const clang::CastExpr *derivedToBase);
+  Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
+  Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
+  void write(Expr address, clang::QualType type, Expr value, const clang::Stmt *where);
+  void initialize(Expr address, clang::QualType type, const clang::Expr *initializer);
+  void initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items, const clang::Expr *where);
+  void forEachPart(clang::QualType type, const clang::Stmt *where, llvm::function_ref<void(std::int64_t, clang::QualType)> visit);
+  void copy(Expr to, Expr from, clang::QualType type, const clang::Stmt *where);
+  void clear(Expr address, clang::QualType type, const clang::Stmt *where);
+  bool flatten(const clang::APValue &value, clang::QualType type, std::int64_t at, std::map<std::int64_t, Expr> &scalars);
+
+  // Calls.cpp
+  Expr call(const clang::CallExpr *e, Expr result = {});
+  void construct(Expr address, const clang::CXXConstructExpr *e);
+  const clang::FunctionDecl *calleeOf(const clang::CallExpr *e);
+  void inlineCall(const clang::FunctionDecl *function, Expr self, llvm::ArrayRef<const clang::Expr *> arguments, Expr result,
+                  const clang::Expr *where);
+  void initializeMembers(const clang::CXXConstructorDecl *constructor);
+  Expr pointerTo(const clang::FunctionDecl *function);
+
+  // Library.cpp
+  std::optional<Expr> callLibrary(const clang::FunctionDecl *function, const clang::CallExpr *e);
+  std::optional<Expr> callMath(llvm::StringRef name, const clang::CallExpr *e);
+  std::optional<Expr> callOnHalves(const clang::FunctionDecl *function, const clang::CallExpr *e);
+  bool sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::CallExpr *e);
+  Expr valueOf(const clang::Expr *argument);
+
+  // Outside.cpp
+  Expr addressOf(const clang::DeclRefExpr *reference);
+  Expr thisPointer(const clang::Expr *where);
+  Expr captured(const clang::ValueDecl *variable, const clang::Expr *where);
+  Expr constant(const clang::VarDecl *variable, const clang::Expr *where);
+  Expr outside(const clang::ValueDecl *variable, const clang::Expr *where);
+  std::optional<std::string> hostNameOf(const clang::ValueDecl *variable) const;
+  void describeOutsideType(clang::QualType type, const std::string &name);
+  void assertMacro(const clang::Expr *literal);
+  void passScalarsByValue(Region &region);
+
+  // Interpreter.cpp
+  Site site(const clang::Stmt *where) const;
+  [[noreturn]] void refuse(const clang::Stmt *where, const std::string &reason, const std::string &remedy) const;
+
+  clang::ASTContext &context_;
+  clang::Preprocessor &preprocessor_;
+  const Marked &marked_;
+  const std::set<const clang::ValueDecl *> temporaries_;
+  Machine machine_;
+  std::deque<Frame> frames_;
+  std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants
+  std::map<Expr, const clang::ValueDecl *> outsiders_; // by their Param
+  std::map<const clang::Expr *, Expr> arrayBytes_;     // of variable-length arrays, by their size expression
+  std::map<Expr, const clang::FunctionDecl *> functions_;
+  llvm::SetVector<const clang::FunctionDecl *> inlined_;
+  Assumptions assumptions_;
+  Expr outerThis_;
+  std::int64_t steps_ = 0;
+};
+
+} // namespace systole

@@ -1,0 +1,134 @@
+// Library functions that the Interpreter knows by their meaning, having no body to inline.
+#include "Interpreter.h"
+#include "systole/IR/Build.h"
+
+#include <cmath>
+
+namespace systole {
+namespace {
+
+using llvm::dyn_cast;
+
+/// CUDA has each of these under the same name, and with `f` for float.
+bool isCudaMath(llvm::StringRef name) {
+  return llvm::is_contained({"acos",  "acosh", "asin",     "asinh", "atan",   "atan2",     "atanh",     "cbrt",      "ceil",
+                             "cos",   "cosh",  "copysign", "erf",   "erfc",   "exp",       "exp10",     "exp2",      "expm1",
+                             "fdim",  "floor", "fmax",     "fmin",  "fmod",   "hypot",     "ldexp",     "lgamma",    "log",
+                             "log10", "log1p", "log2",     "logb",  "llrint", "llround",   "lrint",     "lround",    "nearbyint",
+                             "pow",   "rint",  "round",    "sin",   "sinh",   "nextafter", "remainder", "scalbn",    "sqrt",
+                             "tan",   "tanh",  "tgamma",   "trunc"},
+                            name);
+}
+
+} // namespace
+
+/// The value of an argument, whether it is passed as one or by reference.
+Expr Interpreter::valueOf(const clang::Expr *argument) {
+  const Expr evaluated = evaluate(argument);
+  return argument->isGLValue() ? read(evaluated, argument->getType(), argument) : evaluated;
+}
+
+std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::CallExpr *e) {
+  const auto argument = [&](unsigned i) { return evaluate(e->getArg(i)); };
+  const auto isFamily = [&](llvm::StringRef stem) { return name == stem || name == (stem + "f").str(); };
+  if (isFamily("fabs") || llvm::is_contained({"abs", "labs", "llabs"}, name))
+    return unary(Op::Abs, argument(0));
+  if (isFamily("fma"))
+    return intern(Op::Fma, typeOf(e->getType(), e), {argument(0), argument(1), argument(2)});
+  if (llvm::is_contained({"isnan", "isinf", "isinf_sign", "isfinite", "signbit"}, name)) {
+    const Expr x = argument(0), infinity = floating(x.type(), INFINITY);
+    const Expr negative = less(intern(Op::Call, x.type(), {floating(x.type(), 1), x}, 0, x.type() == Type::F32 ? "copysignf" : "copysign"), zero(x.type()));
+    const Expr holds = name == "signbit" ? negative : name == "isnan" ? binary(Op::Ne, x, x) : binary(name == "isfinite" ? Op::Lt : Op::Eq, unary(Op::Abs, x), infinity);
+    const Expr answer = convert(typeOf(e->getType(), e), holds);
+    return name == "isinf_sign" ? select(negative, unary(Op::Neg, answer), answer) : answer;
+  }
+  if (llvm::is_contained({"popcount", "popcountl", "popcountll"}, name))
+    return intern(Op::Call, Type::I32, {convert(Type::U64, argument(0))}, 0, "__popcll");
+  if (!isCudaMath(name) && !(name.ends_with("f") && isCudaMath(name.drop_back())))
+    return std::nullopt;
+
+  std::vector<Expr> arguments;
+  for (unsigned i = 0; i < e->getNumArgs(); ++i)
+    arguments.push_back(argument(i));
+  if (isFamily("pow") && arguments[1] == floating(arguments[1].type(), 2)) // Host compilers do the same.
+    return arguments[0] * arguments[0];
+  return intern(Op::Call, typeOf(e->getType(), e), arguments, 0, name.str());
+}
+
+/// CUDA's __half: each operation is done in float, and rounded at once.
+std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *function, const clang::CallExpr *e) {
+  const auto isHalf = [](clang::QualType type) { return type->isRecordType() && !isAggregate(type); };
+  if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(e); member && isHalf(member->getObjectType()) && llvm::isa<clang::CXXConversionDecl>(function))
+    return convert(typeOf(e->getType(), e), read(evaluate(member->getImplicitObjectArgument()), member->getObjectType(), e));
+  if (function->getIdentifier() && llvm::is_contained({"__half2float", "__float2half", "__float2half_rn", "__double2half"}, function->getName()))
+    return convert(typeOf(e->getType(), e), valueOf(e->getArg(0)));
+
+  const auto *operation = dyn_cast<clang::CXXOperatorCallExpr>(e);
+  if (!operation || !isHalf(e->getArg(0)->getType()))
+    return std::nullopt;
+  if (e->getNumArgs() == 1 && operation->getOperator() == clang::OO_Minus)
+    return convert(Type::F16, unary(Op::Neg, convert(Type::F32, valueOf(e->getArg(0)))));
+  if (!operation->isInfixBinaryOp() || isAggregate(e->getArg(1)->getType()) || !(operation->isAssignmentOp() || isHalf(e->getArg(1)->getType())))
+    return std::nullopt;
+  const clang::BinaryOperatorKind kind = clang::BinaryOperator::getOverloadedOpcode(operation->getOperator());
+  Expr value = convert(Type::F16, valueOf(e->getArg(1)));
+  if (!operation->isAssignmentOp())
+    return convert(typeOf(e->getType(), e), arithmetic(kind, valueOf(e->getArg(0)), value));
+  const Expr address = evaluate(e->getArg(0));
+  if (kind != clang::BO_Assign)
+    value = arithmetic(clang::BinaryOperator::getOpForCompoundAssignment(kind), read(address, e->getType(), e), value);
+  write(address, e->getType(), value, e);
+  return address;
+}
+
+/// Exchanges of neighbours only, so equal elements keep their order.
+bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::CallExpr *e) {
+  constexpr std::int64_t kMostSorted = 81;
+  if (!first->getType()->isPointerType() || !first->getType()->getPointeeType()->isArithmeticType())
+    return false;
+  const clang::QualType type = first->getType()->getPointeeType();
+  const Expr begin = evaluate(first);
+  const auto length = asInteger(distance(evaluate(last), begin, bytesOf(typeOf(type, e))));
+  if (!length || *length > kMostSorted)
+    refuse(e, fmt::format("only an array of up to {} elements, of constant length, can be sorted in a cell", kMostSorted),
+           "fill every element of a fixed window, clamping at the border");
+  for (std::int64_t sorted = 1; sorted < *length; ++sorted)
+    for (std::int64_t i = sorted; i > 0; --i) {
+      const Expr left = advance(begin, index(i - 1), type, e), right = advance(begin, index(i), type, e);
+      const Expr a = read(left, type, e), b = read(right, type, e), exchange = arithmetic(clang::BO_LT, b, a);
+      write(left, type, select(exchange, b, a), e);
+      write(right, type, select(exchange, a, b), e);
+    }
+  return true;
+}
+
+std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function, const clang::CallExpr *e) {
+  if (const auto value = callOnHalves(function, e))
+    return value;
+  if (!function->getIdentifier())
+    return std::nullopt;
+  llvm::StringRef name = function->getName();
+  const bool isBuiltin = name.consume_front("__builtin_");
+  const unsigned count = e->getNumArgs();
+
+  if (isBuiltin || function->isInStdNamespace()) {
+    if (name.ends_with("is_constant_evaluated") || name == "constant_p")
+      return zero(typeOf(e->getType(), e));
+    if (llvm::is_contained({"expect", "assume_aligned", "launder", "addressof", "__addressof"}, name) ||
+        (count == 1 && llvm::is_contained({"move", "forward", "as_const", "move_if_noexcept"}, name)))
+      return evaluate(e->getArg(0));
+    if (name == "prefetch" || name == "assume")
+      return Expr();
+    const bool sorts = ((name == "sort" || name == "stable_sort") && count == 2) || (name == "nth_element" && count == 3);
+    if (sorts && sortLocalArray(e->getArg(0), e->getArg(count - 1), e))
+      return Expr();
+  }
+  if (isBuiltin && count <= 1 && (name.starts_with("inf") || name.starts_with("huge_val") || name.starts_with("nan")))
+    return evaluateLiteral(e);
+  const bool isLibrarys = context_.getSourceManager().isInSystemHeader(function->getFirstDecl()->getLocation()) || function->getBuiltinID();
+  if (isBuiltin || (function->isExternC() && isLibrarys && !function->hasBody()))
+    return callMath(name, e);
+  return std::nullopt;
+}
+
+} // namespace systole

@@ -1,0 +1,113 @@
+#include "Liveness.h"
+
+namespace systole {
+namespace {
+
+using clang::Stmt;
+using llvm::dyn_cast;
+
+bool names(const Stmt *statement, const clang::ValueDecl *variable) {
+  const auto *e = llvm::dyn_cast_or_null<clang::Expr>(statement);
+  const auto *reference = e ? dyn_cast<clang::DeclRefExpr>(e->IgnoreParens()) : nullptr;
+  return reference && reference->getDecl() == variable;
+}
+
+bool contains(const Stmt *code, llvm::function_ref<bool(const Stmt *)> test) {
+  return code && (test(code) || llvm::any_of(code->children(), [&](const Stmt *child) { return contains(child, test); }));
+}
+
+bool isRead(const Stmt *statement) {
+  const auto *cast = dyn_cast<clang::ImplicitCastExpr>(statement);
+  return cast && (cast->getCastKind() == clang::CK_LValueToRValue ||
+                  (cast->getCastKind() == clang::CK_NoOp && cast->getType().isConstQualified()));
+}
+
+/// Whether the variable could be read under another name.
+bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &marked) {
+  if (!code || llvm::is_contained(marked.statements, code))
+    return false;
+  if (llvm::isa<clang::LambdaExpr>(code))
+    return contains(code, [&](const Stmt *inner) { return names(inner, variable); });
+  const auto *cast = dyn_cast<clang::ImplicitCastExpr>(code);
+  const auto *unary = dyn_cast<clang::UnaryOperator>(code);
+  const bool plain = (cast && cast->getCastKind() == clang::CK_LValueToRValue) || (unary && unary->isIncrementDecrementOp()) ||
+                     llvm::isa<clang::BinaryOperator, clang::ParenExpr, clang::UnaryExprOrTypeTraitExpr>(code);
+  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(code); subscript && names(subscript->getBase()->IgnoreImpCasts(), variable))
+    return escapes(variable, subscript->getIdx(), marked);
+  return llvm::any_of(code->children(), [&](const Stmt *child) {
+    return names(child, variable) ? !plain : escapes(variable, child, marked);
+  });
+}
+
+enum class Use : std::uint8_t { None, Read, Overwritten };
+
+/// What running `code` does first with the variable's present value.
+Use firstUse(const clang::ValueDecl *variable, const Stmt *code) {
+  if (!code)
+    return Use::None;
+  if (names(code, variable))
+    return Use::Read;
+  if (const auto *assignment = dyn_cast<clang::BinaryOperator>(code);
+      assignment && assignment->getOpcode() == clang::BO_Assign && names(assignment->getLHS(), variable))
+    return firstUse(variable, assignment->getRHS()) == Use::Read ? Use::Read : Use::Overwritten;
+
+  const auto *binary = dyn_cast<clang::BinaryOperator>(code);
+  const bool inOrder = llvm::isa<clang::CompoundStmt>(code) || (binary && (binary->isCommaOp() || binary->isAssignmentOp()));
+  if (const auto *loop = dyn_cast<clang::ForStmt>(code); loop && firstUse(variable, loop->getInit()) == Use::Overwritten)
+    return Use::Overwritten;
+  bool mayLeave = false;
+  for (const Stmt *child : code->children()) {
+    const Use use = firstUse(variable, child);
+    if (use == Use::Read)
+      return use;
+    if (use == Use::Overwritten && inOrder && !contains(code, [](const Stmt *s) { return llvm::isa<clang::SwitchCase>(s); }))
+      return mayLeave ? Use::None : use;
+    mayLeave |= contains(child, [](const Stmt *s) { return llvm::isa<clang::BreakStmt, clang::ContinueStmt>(s); });
+  }
+  return Use::None;
+}
+
+} // namespace
+
+bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked) {
+  const auto *local = dyn_cast<clang::VarDecl>(variable);
+  const Stmt *body = marked.function->getBody();
+  if (!local || !local->hasLocalStorage() || local->getType()->isReferenceType() ||
+      local->getParentFunctionOrMethod() != marked.function || escapes(variable, body, marked) ||
+      contains(body, [](const Stmt *s) { return llvm::isa<clang::LabelStmt, clang::CXXTryStmt>(s); }))
+    return true;
+
+  // Once a break or continue may have been taken, an assignment further on may be missed.
+  bool certain = true;
+  const Stmt *inner = marked.statements.back();
+  for (const Stmt *ancestor : llvm::reverse(marked.ancestors)) {
+    const bool repeats = llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(ancestor);
+    const bool isBlock = llvm::isa<clang::CompoundStmt>(ancestor);
+    bool later = false;
+    for (const Stmt *child : ancestor->children()) {
+      const Use use = repeats || (isBlock && later) ? firstUse(variable, child) : Use::None;
+      if (use == Use::Read)
+        return true;
+      if (use == Use::Overwritten && isBlock && certain)
+        return false;
+      if (later && contains(child, [](const Stmt *s) { return llvm::isa<clang::BreakStmt, clang::ContinueStmt>(s); }))
+        certain = false;
+      later |= child == inner;
+    }
+    inner = ancestor;
+  }
+  return false;
+}
+
+bool mayChange(const clang::ValueDecl *variable, const Stmt *code) {
+  if (!code || variable->getType().isConstQualified())
+    return false;
+  if (const auto *lambda = dyn_cast<clang::LambdaExpr>(code))
+    return mayChange(variable, lambda->getBody());
+  const bool harmless = isRead(code) || llvm::isa<clang::UnaryExprOrTypeTraitExpr>(code);
+  return llvm::any_of(code->children(), [&](const Stmt *child) {
+    return names(child, variable) ? !harmless : mayChange(variable, child);
+  });
+}
+
+} // namespace systole

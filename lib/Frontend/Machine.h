@@ -1,0 +1,120 @@
+// Executes a region on expressions instead of numbers.
+//
+// Inlining, if-conversion and the substitution of temporaries all come from this one idea. A
+// variable holds the expression last assigned to it. A branch runs both sides and joins what differs
+// with a select; so do break, continue and return, at the place where they land. Stores to arrays
+// wait in the state, where later loads find them, until a loop boundary turns them into a Body.
+// Loops are in LoopRunner.h.
+#pragma once
+
+#include "Address.h"
+#include "systole/IR/Region.h"
+
+#include <map>
+
+namespace systole {
+
+/// A scalar in a variable: `bytes` into the object at `base`.
+struct Cell {
+  Expr base;
+  std::int64_t bytes;
+  auto operator<=>(const Cell &) const = default;
+};
+
+struct State {
+  bool reachable = true;
+  std::vector<Expr> path; // the conditions that lead here
+  std::map<Cell, Expr> cells;
+  std::vector<Store> pending; // guards are relative to `path`
+  std::vector<Expr> loaded;   // the loads that every way here has made
+};
+
+class Machine {
+public:
+  using Action = std::function<void()>;
+
+  /// A variable of the region's own. It is gone once release() is called with an earlier mark().
+  Expr allocate(const std::string &name, std::int64_t bytes, bool isScalar);
+  /// A constant object, which outlives every scope.
+  Expr allocateConstant(const std::string &name, std::int64_t bytes, const std::map<std::int64_t, Expr> &scalars);
+  /// Treats the outside object at `base` as a variable, even where it is subscripted.
+  void adopt(Expr base, std::int64_t bytes) { objects_[base] = {bytes, false}; }
+  static int mark() { return nextAge(); }
+  void release(int mark);
+
+  Expr read(Type type, Expr pointer, Site site);
+  void write(Expr pointer, Expr value, Site site);
+
+  bool reachable() const { return state_.reachable; }
+  void branch(Expr condition, const Action &whenTrue, const Action &whenFalse = {});
+  Expr choose(Expr condition, const std::function<Expr()> &whenTrue, const std::function<Expr()> &whenFalse);
+
+  /// A place that jumps go forward to.
+  struct Label {
+    int id;
+    std::vector<Expr> path;
+    size_t jumps; // how many were under way when it was made
+  };
+  Label label() { return {++labels_, state_.path, progress_.jumps.size()}; }
+  void jump(const Label &target);
+  void jumpIf(Expr condition, const Label &target) {
+    branch(condition, [&] { jump(target); });
+  }
+  void land(const Label &target);
+  void trap(Site site);
+
+  /// The arrays that have been stored to, also in runs that were rolled back.
+  const std::set<Expr> &storedArrays() const { return everStored_; }
+  /// Ends the region. `isLive` says which outside variables matter afterwards.
+  void finish(Region &region, const std::function<bool(Expr base)> &isLive);
+  bool wasAssigned(Expr base) const;
+
+private:
+  friend class LoopRunner;
+
+  struct Object {
+    std::int64_t bytes;
+    bool isScalar;
+  };
+  struct Jump {
+    int target;
+    State state;
+  };
+  /// Everything but `state_` that a trial run of a loop must give back.
+  struct Progress {
+    std::vector<Jump> jumps;
+    std::vector<Trap> traps;
+    std::map<Expr, std::int64_t> versions; // of each array: when it was last stored to
+    std::set<std::pair<Expr, Expr>> readsAfterWrites;
+    std::set<Expr> stored;
+  };
+
+  std::optional<bool> decided(Expr condition) const;
+  State join(const State &a, const State &b) const;
+  std::vector<Store> joinStores(Expr selector, const State &a, const State &b) const;
+  Expr initialValue(const Cell &cell, Type type) const;
+  Expr readCell(const Cell &cell, Type type, Site site);
+  void writeCell(const Cell &cell, Expr value, Site site);
+  std::vector<std::int64_t> placesIn(const Address &address, Type type, Site site);
+  Expr readArray(Type type, const Address &address, Site site);
+  void writeArray(const Address &address, Expr value, Site site);
+  Expr readPointerTable(const Address &address, Site site);
+  void touch(Expr array) { progress_.versions[array] = ++clock_; }
+  Expr dated(Expr e) const;
+  void flush();
+
+  State state_;
+  Progress progress_;
+  std::vector<Statement> statements_; // of the innermost loop so far
+  std::vector<Expr> counters_;        // of the loops with stores around this point
+  int loopDepth_ = 0;
+  std::map<Expr, Object> objects_;
+  std::map<Cell, Expr> constants_;
+  std::map<Cell, Site> assignments_;
+  std::set<Expr> everStored_;
+  std::set<Expr> wantedConstant_; // variables that subscript a variable or a table of pointers
+  std::int64_t clock_ = 0;
+  int labels_ = 0;
+};
+
+} // namespace systole

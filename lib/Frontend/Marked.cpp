@@ -1,0 +1,181 @@
+#include "Marked.h"
+
+namespace systole {
+namespace {
+
+using clang::SourceLocation;
+using clang::Stmt;
+
+class FunctionsAround : public clang::DynamicRecursiveASTVisitor {
+public:
+  explicit FunctionsAround(const clang::SourceManager &sources) : sources_(sources) {
+    ShouldVisitTemplateInstantiations = true;
+    ShouldVisitImplicitCode = true;
+  }
+  bool TraverseDecl(clang::Decl *decl) override {
+    const bool skipped = decl && decl->getLocation().isValid() && sources_.isInSystemHeader(decl->getLocation());
+    return skipped || clang::DynamicRecursiveASTVisitor::TraverseDecl(decl);
+  }
+  bool VisitFunctionDecl(clang::FunctionDecl *function) override {
+    if (function->doesThisDeclarationHaveABody() && function->getBody())
+      functions.insert(function);
+    return true;
+  }
+  llvm::SetVector<const clang::FunctionDecl *> functions;
+
+private:
+  const clang::SourceManager &sources_;
+};
+
+class Finder {
+public:
+  Finder(clang::ASTContext &context, const std::vector<Directive> &directives)
+      : context_(context), sources_(context.getSourceManager()), directives_(directives), around_(sources_) {
+    around_.TraverseAST(context);
+  }
+
+  Mark find(const Directive &directive, const Directive *endScop) const {
+    Mark mark = {&directive, directive.begin, {}, {}};
+    for (const clang::FunctionDecl *function : around_.functions) {
+      Marked marked = {function, {}, {}};
+      if (!holds(function->getBody(), directive.begin) || !descend(function->getBody(), directive, endScop, marked))
+        continue;
+      if (!function->isTemplateInstantiation() || mark.end.isInvalid())
+        mark.end = endOf(marked.statements.back());
+      if (function->isDependentContext())
+        mark.pattern = mark.pattern ? mark.pattern : function;
+      else
+        mark.instances.push_back(std::move(marked));
+    }
+    if (mark.end.isInvalid())
+      throw nothingAfter(directive);
+    for (const Directive &earlier : llvm::reverse(directives_))
+      if (earlier.kind == Directive::Foreign && before(earlier.begin, mark.begin) && adjoins(earlier, mark.begin))
+        mark.begin = earlier.begin;
+    return mark;
+  }
+
+  bool before(SourceLocation a, SourceLocation b) const {
+    return sources_.isBeforeInTranslationUnit(sources_.getExpansionLoc(a), sources_.getExpansionLoc(b));
+  }
+
+private:
+  Refusal nothingAfter(const Directive &directive) const {
+    return {siteOf(directive.begin, sources_), "this pragma is not followed by a loop",
+            "put it inside a function, on the line before a loop nest, a block or a call"};
+  }
+
+  bool adjoins(const Directive &directive, SourceLocation next) const {
+    clang::Token token;
+    return sources_.isInMainFile(directive.end) &&
+           !clang::Lexer::getRawToken(directive.end, token, sources_, context_.getLangOpts(), true) &&
+           token.getLocation() == next;
+  }
+
+  bool holds(const Stmt *statement, SourceLocation location) const {
+    return statement && statement->getBeginLoc().isValid() && before(statement->getBeginLoc(), location) &&
+           before(location, sources_.getExpansionRange(statement->getEndLoc()).getEnd());
+  }
+
+  /// Past the statement's last token, and the semicolon that Clang does not count as part of it.
+  SourceLocation endOf(const Stmt *statement) const {
+    const SourceLocation last = sources_.getExpansionRange(statement->getEndLoc()).getEnd();
+    const auto next = clang::Lexer::findNextToken(last, sources_, context_.getLangOpts());
+    if (next && next->is(clang::tok::semi))
+      return next->getEndLoc();
+    return clang::Lexer::getLocForEndOfToken(last, 0, sources_, context_.getLangOpts());
+  }
+
+  /// False if the pragma belongs to a lambda or a local class in `parent`, or to a discarded branch.
+  bool descend(const Stmt *parent, const Directive &directive, const Directive *endScop, Marked &marked) const {
+    if (llvm::isa<clang::Expr, clang::DeclStmt>(parent))
+      return false;
+    marked.ancestors.push_back(parent);
+    for (const Stmt *child : parent->children()) {
+      if (holds(child, directive.begin))
+        return descend(child, directive, endScop, marked);
+      if (!child || child->getBeginLoc().isInvalid() || before(child->getBeginLoc(), directive.begin))
+        continue;
+      if (endScop ? before(child->getBeginLoc(), endScop->begin) : marked.statements.empty())
+        marked.statements.push_back(child);
+    }
+    const auto *choice = llvm::dyn_cast<clang::IfStmt>(parent);
+    if (choice && choice->isConstexpr() && marked.function->isTemplateInstantiation() &&
+        (marked.statements.empty() || llvm::isa<clang::NullStmt>(marked.statements[0]) ||
+         (marked.statements[0] == choice->getElse() && before(directive.begin, choice->getElseLoc()))))
+      return false;
+    if (marked.statements.empty() || (!endScop && llvm::isa<clang::DeclStmt, clang::NullStmt>(marked.statements[0])))
+      throw nothingAfter(directive);
+    if (endScop && (!holds(parent, endScop->begin) || holds(marked.statements.back(), endScop->begin)))
+      throw Refusal{siteOf(endScop->begin, sources_), "this #pragma endscop is not in the block of its #pragma scop",
+                    "put the two around whole statements of one block"};
+    return true;
+  }
+
+  clang::ASTContext &context_;
+  const clang::SourceManager &sources_;
+  const std::vector<Directive> &directives_;
+  FunctionsAround around_;
+};
+
+} // namespace
+
+std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Directive> &directives) {
+  const clang::SourceManager &sources = context.getSourceManager();
+  const Finder finder(context, directives);
+  const auto isScop = [](const Directive &d) { return d.kind == Directive::Scop || d.kind == Directive::EndScop; };
+  std::vector<Mark> marks;
+  const Directive *expectedEnd = nullptr;
+  for (auto directive = directives.begin(); directive != directives.end(); ++directive) {
+    const Site site = siteOf(directive->begin, sources);
+    if (directive->kind == Directive::Foreign || &*directive == expectedEnd)
+      continue;
+    if (directive->kind == Directive::EndScop)
+      throw Refusal{site, "this #pragma endscop has no #pragma scop before it", "add one, or remove this"};
+    if (directive->kind == Directive::Scop) {
+      const auto next = std::find_if(directive + 1, directives.end(), isScop);
+      if (next == directives.end() || next->kind != Directive::EndScop)
+        throw Refusal{site, "this #pragma scop has no #pragma endscop", "add one after the region's last statement"};
+      expectedEnd = &*next;
+    }
+    if (!marks.empty() && finder.before(directive->begin, marks.back().end))
+      throw Refusal{site, "this pragma is inside another region", "remove one of the two",
+                    {{siteOf(marks.back().directive->begin, sources), "the other region starts here"}}};
+    marks.push_back(finder.find(*directive, directive->kind == Directive::Scop ? expectedEnd : nullptr));
+  }
+  return marks;
+}
+
+void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives, const clang::SourceManager &sources,
+                      bool &insideParallel) {
+  const clang::CharSourceRange range = sources.getExpansionRange(code);
+  for (const Directive &directive : directives) {
+    if (directive.words.size() < 2 || directive.words[0] != "omp" ||
+        !sources.isPointWithin(directive.begin, range.getBegin(), range.getEnd()))
+      continue;
+    insideParallel |= llvm::is_contained(directive.words, "parallel") || llvm::is_contained(directive.words, "teams");
+    if (!insideParallel && llvm::is_contained({"for", "sections", "single", "master", "masked", "barrier", "distribute"}, directive.words[1]))
+      throw Refusal{siteOf(directive.begin, sources),
+                    fmt::format("this 'omp {}' belongs to a parallel region outside Systole's, so every thread would run the whole nest", directive.words[1]),
+                    "write 'omp parallel for' here, or put #pragma systole around the whole parallel region"};
+  }
+}
+
+const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name) {
+  const clang::NamedDecl *found = nullptr;
+  const auto consider = [&](const clang::Decl *decl) {
+    if (const auto *named = llvm::dyn_cast<clang::NamedDecl>(decl); named && named->getIdentifier() && named->getName() == name)
+      found = named;
+  };
+  llvm::for_each(marked.function->parameters(), consider);
+  for (const Stmt *ancestor : marked.ancestors)
+    for (const Stmt *child : ancestor->children()) {
+      if (child == marked.statements.front() || llvm::is_contained(marked.ancestors, child))
+        break;
+      if (const auto *declarations = llvm::dyn_cast_or_null<clang::DeclStmt>(child))
+        llvm::for_each(declarations->decls(), consider);
+    }
+  return found;
+}
+
+} // namespace systole

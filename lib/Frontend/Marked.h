@@ -1,0 +1,32 @@
+// Finds the statements that the pragmas mark.
+#pragma once
+
+#include "Pragmas.h"
+
+namespace systole {
+
+/// The marked statements in one function, or in one instantiation of a template.
+struct Marked {
+  const clang::FunctionDecl *function;
+  std::vector<const clang::Stmt *> statements;
+  std::vector<const clang::Stmt *> ancestors; // from the function's body inwards
+};
+
+struct Mark {
+  const Directive *directive;
+  clang::SourceLocation begin, end; // of the text to replace, loop pragmas before it included
+  std::vector<Marked> instances;
+  const clang::FunctionDecl *pattern = nullptr; // if the function is a template
+};
+
+/// In source order. Throws a Refusal for a pragma that marks nothing usable.
+std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Directive> &directives);
+
+/// Refuses worksharing in `code` that has no parallel directive of its own in the region.
+void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives, const clang::SourceManager &sources,
+                      bool &insideParallel);
+
+/// The variable that `name` means at the marked statements, if it is a local one.
+const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name);
+
+} // namespace systole

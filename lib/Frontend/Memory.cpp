@@ -1,0 +1,241 @@
+// The Machine's variables and arrays.
+#include "Machine.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kMostLocalElements = 1024;
+
+Expr reinterpret(Expr value, Type type, Site site) {
+  if (value.type() == type || (isInteger(type) && isInteger(value.type()) && bytesOf(type) == bytesOf(value.type())))
+    return convert(type, value);
+  throw Refusal{site, fmt::format("memory written as {} is read here as {}", cudaNameOf(value.type()), cudaNameOf(type)),
+                "keep each value in a variable of its own type"};
+}
+
+/// The condition under which a pending store covers an access.
+Expr covers(const Store &store, const Address &address, Type type, Site site) {
+  if (store.array != address.base)
+    return boolean(false);
+  const Polynomial gap = toPolynomial(address.bytes - store.bytes, 64);
+  const std::int64_t period = std::abs((gap - gap.constantTerm()).content());
+  const std::int64_t after = period ? gap.constantTerm() - floorDivide(gap.constantTerm(), period) * period : gap.constantTerm();
+  const auto overlapsAt = [&](std::int64_t at) { return at < bytesOf(store.value.type()) && -at < bytesOf(type); };
+  if (!overlapsAt(after) && !overlapsAt(after - period))
+    return boolean(false);
+  reinterpret(store.value, type, site);
+  return equal(gap.toExpr(), index(0));
+}
+
+} // namespace
+
+Expr Machine::allocate(const std::string &name, std::int64_t bytes, bool isScalar) {
+  const Expr object = fresh(Op::Local, Type::Pointer, name);
+  objects_[object] = {bytes, isScalar && !name.empty()};
+  return object;
+}
+
+Expr Machine::allocateConstant(const std::string &name, std::int64_t bytes, const std::map<std::int64_t, Expr> &scalars) {
+  std::vector<Expr> elements;
+  for (const auto &[at, value] : scalars)
+    if (value.type() == scalars.begin()->second.type() && value.is(Op::Constant))
+      elements.push_back(value);
+  if (elements.size() > 1 && std::ssize(elements) * bytesOf(elements[0].type()) == bytes)
+    return named(intern(Op::Table, Type::Pointer, elements), name);
+  const Expr object = allocate(name, bytes, false);
+  for (const auto &[at, value] : scalars)
+    constants_[{object, at}] = value;
+  return object;
+}
+
+void Machine::release(int mark) {
+  for (auto cell = state_.cells.end(); cell != state_.cells.begin() && std::prev(cell)->first.base->age >= mark;) {
+    --cell;
+    if (cell->first.base.is(Op::Local))
+      cell = state_.cells.erase(cell);
+  }
+}
+
+Expr Machine::initialValue(const Cell &cell, Type type) const {
+  if (cell.base.is(Op::Local)) {
+    const auto constant = constants_.find(cell);
+    return constant != constants_.end() ? constant->second : zero(type);
+  }
+  const Expr member = memberAt(cell.base, cell.bytes);
+  return named(intern(Op::Field, type, {cell.base, index(cell.bytes)}), member->name.empty() ? cell.base->name : member->name);
+}
+
+Expr Machine::readCell(const Cell &cell, Type type, Site site) {
+  const auto found = state_.cells.find(cell);
+  Expr value = found != state_.cells.end() ? found->second : initialValue(cell, type);
+  for (std::optional<bool> known; value.is(Op::Select) && (known = decided(value[0]));)
+    value = value[*known ? 1 : 2];
+  return reinterpret(value, type, site);
+}
+
+void Machine::writeCell(const Cell &cell, Expr value, Site site) {
+  const auto object = objects_.find(cell.base);
+  const bool names = object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(value.type()));
+  state_.cells[cell] = names ? named(value, cell.base->name) : value;
+  assignments_[cell] = site;
+}
+
+bool Machine::wasAssigned(Expr base) const {
+  const auto cell = assignments_.lower_bound({base, INT64_MIN});
+  return cell != assignments_.end() && cell->first.base == base;
+}
+
+/// The offsets into a variable that a subscript may stand for.
+std::vector<std::int64_t> Machine::placesIn(const Address &address, Type type, Site site) {
+  const Polynomial bytes = toPolynomial(address.bytes, 64);
+  if (const auto constant = bytes.asConstant())
+    return {*constant};
+  wantedConstant_.insert(address.bytes->variables.begin(), address.bytes->variables.end());
+  const std::int64_t period = std::max<std::int64_t>(std::abs((bytes - bytes.constantTerm()).content()), bytesOf(type));
+  const std::int64_t size = objects_.at(address.base).bytes;
+  if (size / period > kMostLocalElements)
+    throw Refusal{site, fmt::format("the local array '{}' has more than {} elements", address.base->name, kMostLocalElements),
+                  "allocate it before the region, with an element for each cell"};
+  std::vector<std::int64_t> places = {bytes.constantTerm() - floorDivide(bytes.constantTerm(), period) * period};
+  while (places.back() + period + bytesOf(type) <= size)
+    places.push_back(places.back() + period);
+  return places;
+}
+
+Expr Machine::read(Type type, Expr pointer, Site site) {
+  if (!reachable())
+    return zero(type);
+  if (pointer.is(Op::Select)) {
+    const Expr value = choose(pointer[0], [&] { return read(type, pointer[1], site); }, [&] { return read(type, pointer[2], site); });
+    return value ? value : zero(type);
+  }
+  if (pointer.is(Op::Member))
+    return readCell({pointer[0], pointer->value}, type, site);
+  const Address address = split(pointer);
+  // What std::max(a[i], a[j]) returns: one of two elements, which are best read as themselves.
+  if (const Expr at = address.bytes; at.is(Op::Select) && at[0]->loads)
+    return choose(at[0], [&] { return read(type, elementAt(address.base, at[1]), site); },
+                  [&] { return read(type, elementAt(address.base, at[2]), site); });
+  if (address.base.is(Op::Constant)) // Null: the program cannot come this way.
+    return zero(type);
+  if (!objects_.contains(address.base))
+    return type == Type::Pointer ? readPointerTable(address, site) : readArray(type, address, site);
+
+  Expr value;
+  for (const std::int64_t at : placesIn(address, type, site)) {
+    const Expr element = readCell({address.base, at}, type, site);
+    value = value ? select(equal(address.bytes, index(at)), element, value) : element;
+  }
+  return value;
+}
+
+void Machine::write(Expr pointer, Expr value, Site site) {
+  if (!reachable())
+    return;
+  if (pointer.is(Op::Select))
+    return branch(pointer[0], [&] { write(pointer[1], value, site); }, [&] { write(pointer[2], value, site); });
+  if (pointer.is(Op::Member))
+    return writeCell({pointer[0], pointer->value}, value, site);
+  const Address address = split(pointer);
+  if (address.base.is(Op::Constant))
+    return;
+  if (!objects_.contains(address.base))
+    return writeArray(address, value, site);
+
+  const std::vector<std::int64_t> places = placesIn(address, value.type(), site);
+  for (const std::int64_t at : places) {
+    const Cell cell = {address.base, at};
+    const bool certain = places.size() == 1;
+    writeCell(cell, certain ? value : select(equal(address.bytes, index(at)), value, readCell(cell, value.type(), site)), site);
+  }
+}
+
+Expr Machine::readPointerTable(const Address &address, Site site) {
+  if (address.bytes->variables.empty())
+    return named(intern(Op::Field, Type::Pointer, {address.base, address.bytes}), address.base->name + "_item");
+  wantedConstant_.insert(address.bytes->variables.begin(), address.bytes->variables.end());
+  return unknown(Type::Pointer,
+                 {site, fmt::format("'{}' is a jagged array: each row is reached through a pointer of its own", address.base->name),
+                  "keep the rows in one block of memory, and index it as a[y * pitch + x]"});
+}
+
+Expr Machine::readArray(Type type, const Address &address, Site site) {
+  for (const Expr written : progress_.stored)
+    progress_.readsAfterWrites.insert({address.base, written});
+
+  const std::int64_t version = progress_.versions.contains(address.base) ? progress_.versions.at(address.base) : 0;
+  const auto earlier = std::ranges::find_if(state_.loaded, [&](Expr e) {
+    return e[1] == address.bytes && e[0] == address.base && e->value == version && e.type() == type;
+  });
+  Expr value = earlier != state_.loaded.end() ? *earlier : load(type, address.base, address.bytes, allOf(state_.path), version);
+  if (value.is(Op::Load) && earlier == state_.loaded.end())
+    state_.loaded.push_back(located(value, site));
+
+  for (const Store &store : state_.pending)
+    if (const Expr covered = covers(store, address, type, site); !isFalse(covered))
+      value = select(both(decided(store.guard).value_or(false) ? boolean(true) : store.guard, covered),
+                     reinterpret(store.value, type, site), value);
+  return value;
+}
+
+void Machine::writeArray(const Address &address, Expr value, Site site) {
+  if (value.type() == Type::Pointer)
+    throw Refusal{site, fmt::format("this stores a pointer into '{}'", address.base->name),
+                  "store an index instead, or fill the table before the region"};
+  std::erase_if(state_.pending, [&](const Store &store) { return isTrue(covers(store, address, value.type(), site)); });
+  state_.pending.push_back({address.base, address.bytes, value, boolean(true), site});
+  progress_.stored.insert(address.base);
+  everStored_.insert(address.base);
+}
+
+/// Replaces each load's version by whether its array has been stored to since.
+Expr Machine::dated(Expr e) const {
+  const auto date = [&](Expr node) {
+    if (!node.is(Op::Load))
+      return node;
+    const auto version = progress_.versions.find(node[0]);
+    const bool current = version == progress_.versions.end() || version->second == node->value;
+    return located(named(load(node.type(), node[0], node[1], node[2], current ? kAtCell : kEarlier), node->name), node->site);
+  };
+  const auto keep = [&](Expr node) { return !node->loads || std::ranges::count(counters_, node) ? node : Expr(); };
+  return Rewriter(date, keep)(e);
+}
+
+void Machine::flush() {
+  if (!reachable() || state_.pending.empty())
+    return;
+  // Inside a loop its trips are known to be positive, which a running pointer's stride does not show.
+  Substitution trips;
+  for (const Expr counter : counters_)
+    if (const Expr count = collectTerms(counter[1] - counter[0]); !count.is(Op::Constant))
+      trips[binary(Op::Max, count, index(0))] = count;
+  Rewriter simplify = substituter(trips);
+
+  Body body = {std::exchange(state_.pending, {})};
+  for (Store &store : body.stores)
+    store.guard = both(allOf(state_.path), store.guard);
+  rewriteAll(body, [&](Expr e) { return dated(simplify(e)); });
+  for (const Store &store : body.stores)
+    touch(store.array);
+  statements_.emplace_back(std::move(body));
+}
+
+void Machine::finish(Region &region, const std::function<bool(Expr)> &isLive) {
+  flush();
+  for (const auto &[cell, value] : state_.cells)
+    if (!cell.base.is(Op::Local) && isLive(cell.base) && value != initialValue(cell, value.type()))
+      region.liveOuts.push_back({named(memberAt(cell.base, cell.bytes), cell.base->name), dated(value), assignments_[cell]});
+  region.statements = std::move(statements_);
+  region.traps = std::move(progress_.traps);
+  region.readsAfterWrites = std::move(progress_.readsAfterWrites);
+}
+
+} // namespace systole

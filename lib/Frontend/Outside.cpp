@@ -1,0 +1,233 @@
+// Names that lead out of the region. A constant is built in, and asserted in the host file.
+// Anything else is reached from the address of a variable that the host file can name.
+#include "Interpreter.h"
+#include "Liveness.h"
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+
+namespace systole {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+constexpr std::int64_t kMostConstantBytes = 1 << 15;
+
+const clang::CXXRecordDecl *closureOf(const clang::FunctionDecl *function) {
+  const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
+  return method && method->getParent()->isLambda() ? method->getParent() : nullptr;
+}
+
+/// "R == 2". C cannot compare floating values when it compiles.
+std::optional<std::string> equalityOf(const std::string &name, Expr value, const clang::LangOptions &language) {
+  if (const auto whole = asInteger(value); whole && *whole != INT64_MIN)
+    return fmt::format("(long long){} == {}", name, *whole);
+  if (language.CPlusPlus17 && value.is(Op::Constant) && isFloat(value.type()) && std::isfinite(floatValueOf(value)))
+    return fmt::format("(double){} == {:a}", name, floatValueOf(value));
+  return std::nullopt;
+}
+
+} // namespace
+
+Expr Interpreter::addressOf(const clang::DeclRefExpr *reference) {
+  const clang::ValueDecl *variable = reference->getDecl();
+  if (const auto *function = dyn_cast<clang::FunctionDecl>(variable))
+    return pointerTo(function);
+  Expr address;
+  if (const auto local = frame().variables.find(variable); local != frame().variables.end())
+    address = local->second;
+  else if (const auto *declared = dyn_cast<clang::VarDecl>(variable); declared && constant(declared, reference))
+    return constant(declared, reference);
+  else if (closureOf(frame().function) && reference->refersToEnclosingVariableOrCapture())
+    return captured(variable, reference);
+  else
+    return outside(variable, reference);
+  return isa<clang::VarDecl>(variable) && variable->getType()->isReferenceType() ? machine_.read(Type::Pointer, address, site(reference)) : address;
+}
+
+Expr Interpreter::thisPointer(const clang::Expr *where) {
+  if (closureOf(frame().function) && !(frame().self && isa<clang::CXXConstructorDecl>(frame().function)))
+    return captured(nullptr, where);
+  if (frame().function)
+    return frame().self;
+  if (!outerThis_)
+    outerThis_ = fresh(Op::Param, Type::Pointer, "self", {}, "this");
+  assumptions_.assertions.insert(fmt::format("sizeof(*this) == {}", context_.getTypeSizeInChars(where->getType()->getPointeeType()).getQuantity()));
+  return outerThis_;
+}
+
+/// A variable of an enclosing function, or `this` for null, as the running lambda sees it.
+Expr Interpreter::captured(const clang::ValueDecl *variable, const clang::Expr *where) {
+  const clang::CXXRecordDecl *closure = closureOf(frame().function);
+  llvm::DenseMap<const clang::ValueDecl *, clang::FieldDecl *> fields;
+  clang::FieldDecl *field = nullptr;
+  closure->getCaptureFields(fields, field);
+  if (variable)
+    field = fields.lookup(variable);
+  if (!field)
+    refuse(where, "this variable is not captured by the lambda", "capture it");
+
+  const bool byReference = field->getType()->isReferenceType() || (!variable && field->getType()->isPointerType());
+  if (!split(frame().self).base.is(Op::Local)) {
+    // Made before the region: the variable itself serves, if it is in sight and holds the same value.
+    const bool sameFunction = closure->getDeclContext() == marked_.function;
+    if (variable && sameFunction && hostNameOf(variable) &&
+        (byReference || (variable->getType()->isScalarType() && !mayChange(variable, marked_.function->getBody()))))
+      return outside(variable, where);
+    if (!llvm::is_contained(assumptions_.closures, closure))
+      assumptions_.closures.push_back(closure);
+  }
+  const Expr address = memberAt(frame().self, offsetOf(field, where));
+  if (address.is(Op::Member))
+    named(address, variable ? variable->getNameAsString() : "self");
+  return byReference ? machine_.read(Type::Pointer, address, site(where)) : address;
+}
+
+/// Empty unless the variable's value is known when translating.
+Expr Interpreter::constant(const clang::VarDecl *variable, const clang::Expr *where) {
+  const clang::QualType type = variable->getType();
+  const clang::VarDecl *definition = nullptr;
+  if (isa<clang::ParmVarDecl>(variable) || !type.isConstant(context_) || type.isVolatileQualified() ||
+      !variable->getAnyInitializer(definition) || definition->isWeak() || !type->isConstantSizeType())
+    return {};
+  if (const auto known = addresses_.find(variable); known != addresses_.end())
+    return split(known->second).base.is(Op::Param) ? Expr() : known->second;
+  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  const std::int64_t bytes = context_.getTypeSizeInChars(type).getQuantity();
+  if (bytes > kMostConstantBytes || (record && record->hasMutableFields()) || definition->getInit()->isValueDependent())
+    return {};
+  clang::APValue value;
+  llvm::SmallVector<clang::PartialDiagnosticAt> notes;
+  std::map<std::int64_t, Expr> scalars;
+  if (!definition->getInit()->EvaluateAsInitializer(value, context_, definition, notes, true) || !flatten(value, type, 0, scalars))
+    return {};
+
+  const clang::LangOptions &language = context_.getLangOpts();
+  if (const auto name = where ? hostNameOf(variable) : std::nullopt) {
+    const bool usable = language.CPlusPlus && !isAggregate(type) && variable->isUsableInConstantExpressions(context_);
+    if (const auto same = usable ? equalityOf(*name, scalars.at(0), language) : std::nullopt)
+      assumptions_.assertions.insert(*same);
+    else if (isAggregate(type) && !variable->getType()->isIncompleteType())
+      assumptions_.assertions.insert(fmt::format("sizeof({}) == {}", *name, bytes));
+  }
+  const std::function<void(const clang::Stmt *)> assertMacros = [&](const clang::Stmt *code) {
+    if (isa<clang::IntegerLiteral, clang::FloatingLiteral>(code))
+      assertMacro(llvm::cast<clang::Expr>(code));
+    for (const clang::Stmt *child : code->children())
+      if (child)
+        assertMacros(child);
+  };
+  assertMacros(definition->getInit());
+  return addresses_[variable] = machine_.allocateConstant(variable->getNameAsString(), bytes, scalars);
+}
+
+/// A literal that is the whole of a macro, as in `#define R 2`, might be another under other flags.
+void Interpreter::assertMacro(const clang::Expr *literal) {
+  const clang::SourceManager &sources = context_.getSourceManager();
+  const clang::SourceLocation location = literal->getExprLoc();
+  if (!location.isMacroID() || !isa<clang::IntegerLiteral, clang::FloatingLiteral>(literal) || sources.isInSystemMacro(location))
+    return;
+  const llvm::StringRef name = clang::Lexer::getImmediateMacroName(location, sources, context_.getLangOpts());
+  const clang::MacroInfo *macro =
+      preprocessor_.getMacroDefinitionAtLoc(preprocessor_.getIdentifierInfo(name), sources.getExpansionLoc(marked_.statements.front()->getBeginLoc())).getMacroInfo();
+  if (!macro || macro->isFunctionLike() || macro->getNumTokens() == 0)
+    return;
+  llvm::ArrayRef<clang::Token> tokens = macro->tokens();
+  while (tokens.size() > 2 && tokens.front().is(clang::tok::l_paren) && tokens.back().is(clang::tok::r_paren))
+    tokens = tokens.drop_front().drop_back();
+  clang::Expr::EvalResult folded;
+  std::map<std::int64_t, Expr> scalars;
+  if (tokens.size() == 1 && tokens[0].getLocation() == sources.getSpellingLoc(location) &&
+      literal->EvaluateAsRValue(folded, context_) && flatten(folded.Val, literal->getType(), 0, scalars))
+    if (const auto same = equalityOf(name.str(), scalars.at(0), context_.getLangOpts()))
+      assumptions_.assertions.insert(*same);
+}
+
+/// How the host file can name a variable at the region, if it can.
+std::optional<std::string> Interpreter::hostNameOf(const clang::ValueDecl *variable) const {
+  const clang::SourceManager &sources = context_.getSourceManager();
+  const clang::SourceLocation region = sources.getExpansionLoc(marked_.statements.front()->getBeginLoc());
+  if (!variable->getIdentifier() ||
+      !sources.isBeforeInTranslationUnit(sources.getExpansionLoc(variable->getCanonicalDecl()->getLocation()), region))
+    return std::nullopt;
+  const std::string name = variable->getNameAsString();
+  const clang::NamedDecl *local = localNamed(marked_, name);
+  if (const auto *owner = llvm::dyn_cast_or_null<clang::Decl>(variable->getParentFunctionOrMethod())) {
+    // A region in a lambda sees the variables of the function around that too.
+    const bool enclosing = owner != marked_.function && llvm::cast<clang::DeclContext>(owner)->Encloses(marked_.function);
+    const bool unlisted = owner == marked_.function && !isa<clang::VarDecl>(variable) && frames_.size() == 1;
+    return local == variable || (!local && (enclosing || unlisted)) ? std::optional(name) : std::nullopt;
+  }
+  if (!context_.getLangOpts().CPlusPlus)
+    return !local || local->getCanonicalDecl() == variable->getCanonicalDecl() ? std::optional(name) : std::nullopt;
+  const clang::DeclContext *scope = variable->getDeclContext()->getRedeclContext();
+  if (scope->isRecord() && scope->Encloses(marked_.function))
+    return local ? std::nullopt : std::optional(name);
+  for (const clang::DeclContext *outer = scope; outer->isRecord(); outer = outer->getParent())
+    if (isa<clang::ClassTemplateSpecializationDecl>(outer) || llvm::cast<clang::Decl>(outer)->getAccess() == clang::AS_private)
+      return std::nullopt;
+  if (variable->getAccess() == clang::AS_private || variable->getAccess() == clang::AS_protected || isa<clang::VarTemplateSpecializationDecl>(variable))
+    return std::nullopt;
+  clang::PrintingPolicy policy = context_.getPrintingPolicy();
+  policy.SuppressUnwrittenScope = true;
+  std::string qualified = "::";
+  llvm::raw_string_ostream stream(qualified);
+  variable->printQualifiedName(stream, policy);
+  return qualified;
+}
+
+/// Follows pointers and arrays from an outside variable: asserts the size of what they lead to, and
+/// has the host work out the size of each variable-length array, as it was when declared.
+void Interpreter::describeOutsideType(clang::QualType type, const std::string &name) {
+  std::string spelling = name;
+  while (type->isPointerType() || type->isArrayType()) {
+    if (const auto *array = context_.getAsVariableArrayType(type); array && !arrayBytes_.contains(array->getSizeExpr())) {
+      const std::int64_t unit = context_.getTypeSizeInChars(context_.getBaseElementType(type)).getQuantity();
+      const Expr elements = fresh(Op::Param, Type::I64, name + "_pitch", {}, fmt::format("sizeof({}) / {}", spelling, unit));
+      arrayBytes_[array->getSizeExpr()] = elements * index(unit);
+    } else if (type->isConstantArrayType() && spelling != name) {
+      assumptions_.assertions.insert(fmt::format("sizeof({}) == {}", spelling, context_.getTypeSizeInChars(type).getQuantity()));
+    }
+    spelling.insert(0, "*");
+    type = type->isPointerType() ? type->getPointeeType() : context_.getAsArrayType(type)->getElementType();
+  }
+  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  if (type->isIncompleteType() || type->isFunctionType() || (record && record->isLambda()))
+    return;
+  if (spelling != name || isAggregate(type))
+    assumptions_.assertions.insert(fmt::format("sizeof({}) == {}", spelling, context_.getTypeSizeInChars(type).getQuantity()));
+}
+
+Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *where) {
+  variable = llvm::cast<clang::ValueDecl>(variable->getCanonicalDecl());
+  if (const auto known = addresses_.find(variable); known != addresses_.end())
+    return known->second;
+  const auto name = hostNameOf(variable);
+  if (!name)
+    refuse(where, fmt::format("'{}' is not a constant, and cannot be named where the region stands", variable->getNameAsString()),
+           "make it constexpr, or pass its value in as an argument");
+  const clang::QualType type = variable->getType().getNonReferenceType();
+  describeOutsideType(type, *name);
+  const Expr param = fresh(Op::Param, Type::Pointer, variable->getNameAsString(), {}, "&" + *name);
+  outsiders_[param] = variable;
+  if ((!isAggregate(type) && !variable->getType()->isReferenceType()) || temporaries_.contains(variable))
+    machine_.adopt(param, context_.getTypeSizeInChars(type).getQuantity());
+  return addresses_[variable] = memberAt(param, 0);
+}
+
+/// A local scalar that the region only reads need not be passed by its address.
+void Interpreter::passScalarsByValue(Region &region) {
+  Substitution values;
+  for (const Expr field : collect(expressionsOf(region), Op::Field)) {
+    const auto outsider = outsiders_.find(field[0]);
+    const auto *variable = outsider != outsiders_.end() ? dyn_cast<clang::VarDecl>(outsider->second) : nullptr;
+    if (variable && variable->hasLocalStorage() && variable->getType()->isScalarType() && field.type() != Type::F16 &&
+        !machine_.wasAssigned(field[0]) && field.type() == typeOf(variable->getType(), marked_.statements.front()))
+      values[field] = fresh(Op::Param, field.type(), field[0]->name, {},
+                            (variable->getType()->isEnumeralType() ? "(long long)" : "") + field[0]->text.substr(1));
+  }
+  Rewriter byValue = substituter(std::move(values));
+  rewriteAll(region, std::ref(byValue));
+}
+
+} // namespace systole

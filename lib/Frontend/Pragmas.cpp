@@ -1,0 +1,166 @@
+#include "Pragmas.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+namespace systole {
+namespace {
+
+struct Word {
+  std::string text;
+  Site site;
+};
+
+/// "; did you mean 'cells'?", if one of the choices is near.
+std::string suggestion(llvm::StringRef typed, llvm::ArrayRef<llvm::StringRef> choices) {
+  for (const llvm::StringRef choice : choices)
+    if (typed.edit_distance_insensitive(choice) <= 2)
+      return fmt::format("; did you mean '{}'?", choice.str());
+  return {};
+}
+
+size_t chooseAmong(const Word &word, std::string_view what, llvm::ArrayRef<llvm::StringRef> choices) {
+  const auto *found = llvm::find(choices, word.text);
+  if (found == choices.end())
+    throw Refusal{word.site, fmt::format("unknown {} '{}'{}", what, word.text, suggestion(word.text, choices)),
+                  "write one of: " + llvm::join(choices, ", ")};
+  return static_cast<size_t>(found - choices.begin());
+}
+
+int parseCells(const Word &word) {
+  int cells = 0;
+  if (llvm::StringRef(word.text).getAsInteger(10, cells) || cells < 1 || cells > kMostCells)
+    throw Refusal{word.site, fmt::format("'{}' is not a number of cells per lane", word.text),
+                  fmt::format("write a whole number from 1 to {}", kMostCells)};
+  return cells;
+}
+
+Requests parseClauses(std::span<const Word> words) {
+  Requests requests;
+  std::set<size_t> given;
+  while (!words.empty()) {
+    const Word &name = words[0];
+    if (llvm::is_contained({"steps", "scratch", "tensor", "data", "update"}, name.text))
+      throw Refusal{name.site, fmt::format("'{}' is not available in this release", name.text), "remove it"};
+    const size_t clause = chooseAmong(name, "clause", {"fp", "mapping", "cells"});
+    if (words.size() < 4 || words[1].text != "(" || words[3].text != ")")
+      throw Refusal{name.site, fmt::format("the clause '{}' takes one argument in parentheses", name.text),
+                    "write it like fp(strict), mapping(parallel) or cells(4)"};
+    if (!given.insert(clause).second)
+      throw Refusal{name.site, fmt::format("the clause '{}' is given twice", name.text), "keep one"};
+    if (clause == 0)
+      requests.fp = FpMode(chooseAmong(words[2], "fp mode", {"strict", "contract", "reassociate"}));
+    else if (clause == 1)
+      requests.mapping = {Mapping(chooseAmong(words[2], "mapping", {"systolic", "parallel"})), name.site};
+    else
+      requests.cells = {parseCells(words[2]), name.site};
+    words = words.subspan(words.size() > 4 && words[4].text == "," ? 5 : 4);
+  }
+  return requests;
+}
+
+class RegionPragma : public clang::PragmaHandler {
+public:
+  RegionPragma(llvm::StringRef name, Directive::Kind kind, Preprocessed &found)
+      : PragmaHandler(name), kind_(kind), found_(found) {}
+
+  void HandlePragma(clang::Preprocessor &preprocessor, clang::PragmaIntroducer introducer, clang::Token &token) override {
+    const clang::SourceManager &sources = preprocessor.getSourceManager();
+    std::vector<Word> words;
+    for (preprocessor.Lex(token); token.isNot(clang::tok::eod); preprocessor.Lex(token))
+      words.push_back({preprocessor.getSpelling(token), siteOf(token.getLocation(), sources)});
+    try {
+      if (introducer.Kind != clang::PIK_HashPragma)
+        throw Refusal{{}, "a region cannot be marked with _Pragma", "write #pragma systole on a line of its own"};
+      if (!sources.isInMainFile(introducer.Loc))
+        throw Refusal{{}, "this region is in an included file, which Systole does not rewrite",
+                      "move the function to the source file, or keep its loops here and put the pragma on a call to it"};
+      found_.directives.push_back({kind_, introducer.Loc, token.getLocation(), parseClauses(words)});
+    } catch (const Refusal &refusal) {
+      report(refusal, introducer.Loc, preprocessor.getDiagnostics());
+    }
+  }
+
+private:
+  Directive::Kind kind_;
+  Preprocessed &found_;
+};
+
+class Watcher : public clang::PPCallbacks {
+public:
+  Watcher(clang::Preprocessor &preprocessor, Preprocessed &found) : preprocessor_(preprocessor), found_(found) {}
+
+  void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind introducer) override {
+    const clang::SourceManager &sources = preprocessor_.getSourceManager();
+    if (sources.isInSystemHeader(location))
+      return;
+    const clang::SourceLocation spelling = sources.getSpellingLoc(location);
+    const auto [file, offset] = sources.getDecomposedLoc(spelling);
+    const llvm::StringRef text = sources.getBufferData(file);
+    clang::Lexer lexer(sources.getLocForStartOfFile(file), preprocessor_.getLangOpts(), text.begin(), text.begin() + offset, text.end());
+    lexer.setParsingPreprocessorDirective(true);
+    Directive directive = {Directive::Foreign, sources.getExpansionLoc(location), {}};
+    clang::Token token;
+    for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
+      const std::string spelled = preprocessor_.getSpelling(token);
+      llvm::SmallVector<llvm::StringRef> parts;
+      llvm::SplitString(spelled, parts, "\" \t#(");
+      directive.words.insert(directive.words.end(), parts.begin(), parts.end());
+      if (introducer != clang::PIK_HashPragma && token.is(clang::tok::r_paren))
+        break;
+    }
+    directive.end = sources.getExpansionLoc(location.isMacroID() ? location : token.getLocation());
+    if (directive.words.size() < 2)
+      return;
+    directive.words.erase(directive.words.begin());
+    const std::string &first = directive.words[0], &last = directive.words[std::min<size_t>(1, directive.words.size() - 1)];
+    if (llvm::is_contained({"omp", "acc", "unroll", "nounroll", "ivdep"}, first) || llvm::is_contained({"unroll", "ivdep", "loop"}, last))
+      found_.directives.push_back(std::move(directive));
+  }
+
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token &, llvm::StringRef name, bool angled,
+                          clang::CharSourceRange range, clang::OptionalFileEntryRef file, llvm::StringRef, llvm::StringRef,
+                          const clang::Module *, bool, clang::SrcMgr::CharacteristicKind) override {
+    const clang::SourceManager &sources = preprocessor_.getSourceManager();
+    if (angled || !file || !sources.isInMainFile(hash))
+      return;
+    llvm::SmallString<256> beside = llvm::sys::path::parent_path(sources.getFilename(hash)), real;
+    llvm::sys::path::append(beside, name);
+    sources.getFileManager().makeAbsolutePath(beside);
+    if (!llvm::sys::path::is_absolute(name) && !llvm::sys::fs::real_path(beside, real))
+      found_.includes.push_back({sources.getExpansionRange(range), real.str().str()});
+  }
+
+private:
+  clang::Preprocessor &preprocessor_;
+  Preprocessed &found_;
+};
+
+} // namespace
+
+void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
+  // The preprocessor owns its handlers.
+  preprocessor.AddPragmaHandler(new RegionPragma("systole", Directive::Systole, found));
+  preprocessor.AddPragmaHandler(new RegionPragma("scop", Directive::Scop, found));
+  preprocessor.AddPragmaHandler(new RegionPragma("endscop", Directive::EndScop, found));
+  preprocessor.addPPCallbacks(std::make_unique<Watcher>(preprocessor, found));
+}
+
+Site siteOf(clang::SourceLocation location, const clang::SourceManager &sources) {
+  return location.isValid() ? Site{location.getRawEncoding(), sources.getPresumedLineNumber(location)} : Site{};
+}
+
+void report(const Refusal &refusal, clang::SourceLocation fallback, clang::DiagnosticsEngine &diagnostics) {
+  const auto say = [&](clang::DiagnosticsEngine::Level level, Site site, const std::string &text) {
+    diagnostics.Report(site ? clang::SourceLocation::getFromRawEncoding(site.token) : fallback,
+                       diagnostics.getCustomDiagID(level, "%0"))
+        << text;
+  };
+  say(clang::DiagnosticsEngine::Error, refusal.site, refusal.reason);
+  for (const Note &note : refusal.notes)
+    say(clang::DiagnosticsEngine::Note, note.site, note.text);
+  say(clang::DiagnosticsEngine::Note, refusal.site, refusal.remedy);
+}
+
+} // namespace systole

@@ -1,0 +1,35 @@
+// What the preprocessor sees: Systole's pragmas, other tools' loop pragmas, and quoted includes.
+#pragma once
+
+#include "Clang.h"
+#include "systole/IR/Region.h"
+
+namespace systole {
+
+struct Directive {
+  enum Kind : std::uint8_t { Systole, Scop, EndScop, Foreign };
+  Kind kind;
+  clang::SourceLocation begin, end;
+  Requests requests = {};
+  std::vector<std::string> words = {}; // of an OpenMP, OpenACC or compiler pragma
+};
+
+/// An include that was found beside the source file, where the host file will not be.
+struct NearbyInclude {
+  clang::CharSourceRange name;
+  std::string path;
+};
+
+struct Preprocessed {
+  std::vector<Directive> directives;
+  std::vector<NearbyInclude> includes;
+};
+
+/// Fills `found` as the file is parsed. Faulty pragmas are reported as errors.
+void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found);
+
+Site siteOf(clang::SourceLocation location, const clang::SourceManager &sources);
+/// Reports a refusal as one error with notes, at `fallback` if it has no site.
+void report(const Refusal &refusal, clang::SourceLocation fallback, clang::DiagnosticsEngine &diagnostics);
+
+} // namespace systole

@@ -1,0 +1,186 @@
+// The Interpreter's statements.
+#include "Interpreter.h"
+#include "LoopRunner.h"
+#include "systole/IR/Build.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace systole {
+
+using llvm::dyn_cast;
+using llvm::isa;
+using Target = llvm::SaveAndRestore<std::optional<Machine::Label>>;
+
+void Interpreter::executeScoped(const clang::Stmt *statement) {
+  const int mark = Machine::mark();
+  execute(statement);
+  machine_.release(mark);
+}
+
+void Interpreter::execute(const clang::Stmt *statement) {
+  if (!statement || !machine_.reachable() || isa<clang::NullStmt>(statement))
+    return;
+  const int mark = Machine::mark();
+  if (const auto *declarations = dyn_cast<clang::DeclStmt>(statement)) {
+    for (const clang::Decl *declaration : declarations->decls())
+      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
+        declare(variable);
+    return;
+  }
+  if (const auto *e = dyn_cast<clang::Expr>(statement)) {
+    evaluate(e);
+  } else if (const auto *block = dyn_cast<clang::CompoundStmt>(statement)) {
+    for (const clang::Stmt *inner : block->body())
+      execute(inner);
+  } else if (const auto *attributed = dyn_cast<clang::AttributedStmt>(statement)) {
+    execute(attributed->getSubStmt());
+  } else if (const auto *label = dyn_cast<clang::LabelStmt>(statement)) {
+    execute(label->getSubStmt());
+  } else if (const auto *choice = dyn_cast<clang::IfStmt>(statement)) {
+    execute(choice->getInit());
+    execute(choice->getConditionVariableDeclStmt());
+    machine_.branch(choice->isConsteval() ? boolean(choice->isNegatedConsteval()) : condition(choice->getCond()),
+                    [&] { executeScoped(choice->getThen()); }, [&] { executeScoped(choice->getElse()); });
+  } else if (const auto *loop = dyn_cast<clang::ForStmt>(statement); loop && !loop->getConditionVariable()) {
+    execute(loop->getInit());
+    executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, loop->getInc());
+  } else if (const auto *loop = dyn_cast<clang::WhileStmt>(statement); loop && !loop->getConditionVariable()) {
+    executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, nullptr);
+  } else if (const auto *loop = dyn_cast<clang::DoStmt>(statement)) {
+    const Machine::Label exit = machine_.label(), next = machine_.label();
+    {
+      const Target breaks(frame().breakTo, exit), continues(frame().continueTo, next);
+      executeScoped(loop->getBody());
+    }
+    machine_.land(next);
+    executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, nullptr);
+    machine_.land(exit);
+  } else if (const auto *loop = dyn_cast<clang::CXXForRangeStmt>(statement)) {
+    for (const clang::Stmt *setUp : std::initializer_list<const clang::Stmt *>{loop->getInit(), loop->getRangeStmt(), loop->getBeginStmt(), loop->getEndStmt()})
+      execute(setUp);
+    executeLoop(loop, loop->getCond(), [&] { execute(loop->getLoopVarStmt()), execute(loop->getBody()); }, loop->getInc());
+  } else if (const auto *cases = dyn_cast<clang::SwitchStmt>(statement)) {
+    executeSwitch(cases);
+  } else if (const auto *exit = dyn_cast<clang::ReturnStmt>(statement)) {
+    executeReturn(exit);
+  } else if (isa<clang::BreakStmt>(statement)) {
+    leave(frame().breakTo, statement, "break");
+  } else if (isa<clang::ContinueStmt>(statement)) {
+    leave(frame().continueTo, statement, "continue");
+  } else if (isa<clang::GotoStmt, clang::IndirectGotoStmt>(statement)) {
+    refuse(statement, "a region cannot hold a goto", "use if, continue, or a return from a helper function");
+  } else {
+    refuse(statement, fmt::format("this kind of statement ({}) cannot run on the GPU", statement->getStmtClassName()),
+           "move it out of the region");
+  }
+  machine_.release(mark);
+}
+
+void Interpreter::leave(const std::optional<Machine::Label> &target, const clang::Stmt *statement, std::string_view keyword) {
+  if (!target)
+    refuse(statement, fmt::format("this {} leaves the region", keyword),
+           "test its condition before the region, or skip cells with continue");
+  machine_.jump(*target);
+}
+
+void Interpreter::executeReturn(const clang::ReturnStmt *statement) {
+  if (const clang::Expr *value = statement->getRetValue(); value && frame().function) {
+    if (frame().result)
+      initialize(frame().result, frame().function->getReturnType(), value);
+    else
+      evaluate(value);
+  }
+  leave(frame().returnTo, statement, "return");
+}
+
+void Interpreter::executeLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
+                              const clang::Expr *increment) {
+  SourceLoop source;
+  source.site = site(loop);
+  source.condition = [&] {
+    const int mark = Machine::mark();
+    const Expr holds = test ? condition(test) : boolean(true);
+    machine_.release(mark);
+    return holds;
+  };
+  source.iterate = [&](const Machine::Label &exit) {
+    const int mark = Machine::mark();
+    const Machine::Label next = machine_.label();
+    const Target breaks(frame().breakTo, exit), continues(frame().continueTo, next);
+    body();
+    machine_.land(next);
+    execute(increment);
+    machine_.release(mark);
+  };
+  LoopRunner(machine_, source).run();
+}
+
+void Interpreter::executeSwitch(const clang::SwitchStmt *statement) {
+  execute(statement->getInit());
+  execute(statement->getConditionVariableDeclStmt());
+  const Expr value = evaluate(statement->getCond());
+  const Machine::Label exit = machine_.label();
+  const Target breaks(frame().breakTo, exit);
+
+  // Jump to each case in turn; each lands where its label stands, joining what falls through.
+  std::vector<const clang::SwitchCase *> cases;
+  for (const clang::SwitchCase *one = statement->getSwitchCaseList(); one; one = one->getNextSwitchCase())
+    cases.insert(cases.begin(), one);
+  std::map<const clang::SwitchCase *, Machine::Label> labels;
+  for (const clang::SwitchCase *one : cases)
+    labels.emplace(one, machine_.label());
+  const Machine::Label *otherwise = &exit;
+  for (const clang::SwitchCase *one : cases) {
+    const auto *numbered = dyn_cast<clang::CaseStmt>(one);
+    const auto bound = [&](const clang::Expr *e) { return convert(value.type(), evaluate(e)); };
+    if (!numbered)
+      otherwise = &labels.at(one);
+    else if (numbered->getRHS())
+      machine_.jumpIf(both(lessEqual(bound(numbered->getLHS()), value), lessEqual(value, bound(numbered->getRHS()))), labels.at(one));
+    else
+      machine_.jumpIf(equal(value, bound(numbered->getLHS())), labels.at(one));
+  }
+  machine_.jump(*otherwise);
+
+  const clang::Stmt *body = statement->getBody();
+  const auto *block = dyn_cast<clang::CompoundStmt>(body);
+  for (const clang::Stmt *inner : block ? llvm::ArrayRef<const clang::Stmt *>(block->body_begin(), block->size()) : body) {
+    for (; isa<clang::SwitchCase>(inner); inner = llvm::cast<clang::SwitchCase>(inner)->getSubStmt()) {
+      Machine::Label label = labels.extract(llvm::cast<clang::SwitchCase>(inner)).mapped();
+      label.jumps = SIZE_MAX; // Other cases' jumps have left, so the path stays as joined.
+      machine_.land(label);
+    }
+    if (const auto *declarations = dyn_cast<clang::DeclStmt>(inner); declarations && !machine_.reachable())
+      for (const clang::Decl *declaration : declarations->decls())
+        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
+          declare(variable);
+    execute(inner);
+  }
+  if (!labels.empty())
+    refuse(statement, "this switch has a case label inside another statement", "put each label directly in the switch's block");
+  machine_.land(exit);
+}
+
+void Interpreter::declare(const clang::VarDecl *variable) {
+  const clang::QualType type = variable->getType();
+  if (!variable->hasLocalStorage() || (type->isArrayType() && constant(variable, nullptr)))
+    return;
+  const clang::Expr *initializer = variable->getInit();
+  const clang::Stmt *where = initializer ? initializer : marked_.statements.front();
+  if (const auto *array = context_.getAsVariableArrayType(type))
+    where = array->getSizeExpr();
+  noteArraySizes(type);
+  const std::string name = variable->getNameAsString();
+  const Expr address = allocate(type, name.starts_with("_") ? "" : name, where);
+  frame().variables[variable] = address;
+  if (initializer)
+    initialize(address, type, initializer);
+  if (const auto *decomposition = dyn_cast<clang::DecompositionDecl>(variable))
+    for (const clang::BindingDecl *binding : decomposition->bindings()) {
+      if (const clang::VarDecl *holder = binding->getHoldingVar())
+        declare(holder);
+      frame().variables[binding] = evaluate(binding->getBinding());
+    }
+}
+
+} // namespace systole

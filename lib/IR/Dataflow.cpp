@@ -1,0 +1,65 @@
+#include "systole/IR/Dataflow.h"
+
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+namespace systole {
+
+std::vector<Expr> expressionsOf(const Dataflow &dataflow) {
+  std::vector<Expr> all = expressionsOf(Body{dataflow.stores});
+  for (const Output &output : dataflow.outputs)
+    all.insert(all.end(), output.values.begin(), output.values.end());
+  return all;
+}
+
+std::optional<Reach> reachOf(Expr offset) {
+  constexpr std::int64_t kFarthest = 1 << 28;
+  const auto isNear = [](std::int64_t value) { return value > -kFarthest && value < kFarthest; };
+  const Polynomial polynomial = toPolynomial(offset, 64);
+  std::int64_t least = 0, most = 0;
+  for (const auto &[monomial, coefficient] : polynomial.terms()) {
+    const bool counts = monomial.size() == 1 && monomial[0].is(Op::Counter);
+    const auto first = counts ? asInteger(monomial[0][0]) : 1, end = counts ? asInteger(monomial[0][1]) : 2;
+    if ((!counts && !monomial.empty()) || !first || !end || !isNear(*first) || !isNear(*end) || !isNear(coefficient))
+      return std::nullopt;
+    least += std::min(coefficient * *first, coefficient * (*end - 1));
+    most += std::max(coefficient * *first, coefficient * (*end - 1));
+  }
+  return isNear(least) && isNear(most) ? std::optional(Reach{static_cast<int>(least), static_cast<int>(most)}) : std::nullopt;
+}
+
+std::string toString(const Dataflow &dataflow) {
+  static constexpr std::array kRoles = {"lanes", "march", "middle", "batch"};
+  std::string text;
+  for (size_t axis = 0; axis < dataflow.axes.size(); ++axis)
+    text += fmt::format("  {} {}: interior [{}, {})\n", kRoles.at(std::min<size_t>(axis, 3)), dataflow.axes[axis]->name,
+                        toString(dataflow.interior[axis].first), toString(dataflow.interior[axis].second));
+  for (const Input &input : dataflow.inputs) {
+    text += fmt::format("  input {} {}, rate {}, reach", input.array->name, nameOf(input.type), input.rate);
+    for (size_t axis = 0; axis < std::min<size_t>(dataflow.axes.size(), 3); ++axis)
+      text += fmt::format(" {}..{}", input.reach.at(axis).least, input.reach.at(axis).most);
+    text += "\n";
+  }
+  for (const Output &output : dataflow.outputs)
+    for (const Expr value : output.values)
+      text += fmt::format("  output {} = {}\n", output.array->name, toString(value));
+  for (const Store &store : dataflow.stores)
+    text += fmt::format("  store {} = {} if {}\n", store.array->name, toString(store.value), toString(store.guard));
+  return text;
+}
+
+void verify(const Dataflow &dataflow) {
+  for (const Expr tap : collect(expressionsOf(dataflow), Op::Tap))
+    for (const Axis axis : {kLane, kMarch, kMiddle}) {
+      const Reach whole = dataflow.inputs.at(static_cast<size_t>(tap->value)).reach.at(axis);
+      const auto reach = reachOf(tap[axis]);
+      if (!reach || reach->least < whole.least || reach->most > whole.most)
+        throw std::logic_error("the tap " + toString(tap) + " is outside its input's window");
+    }
+}
+
+} // namespace systole

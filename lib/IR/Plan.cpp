@@ -1,0 +1,71 @@
+#include "systole/IR/Plan.h"
+
+#include "systole/IR/Rewrite.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kGuessedTrips = 8;
+constexpr std::int64_t kMostCounted = std::int64_t{1} << 30;
+
+template <class Steps, class Visit> void visitLaunches(Steps &steps, const Visit &visit) {
+  for (auto &step : steps) {
+    if (auto *repeat = std::get_if<Repeat>(&step))
+      visitLaunches(repeat->steps, visit);
+    else
+      visit(std::get<Launch>(step));
+  }
+}
+
+} // namespace
+
+void ArrayPlan::add(Touch touch, const Box &box) {
+  if (!isFalse(box.when) && std::ranges::count(boxes, std::pair(touch, box)) == 0)
+    boxes.emplace_back(touch, box);
+}
+
+void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit) { visitLaunches(steps, visit); }
+void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit) {
+  visitLaunches(steps, visit);
+}
+
+Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
+  std::map<Expr, std::int64_t> trips; // of the fold that each variable belongs to
+  for (const Expr node : collect(roots, Op::Fold)) {
+    const Fold fold = Fold::of(node);
+    trips[fold.counter] = tripsOf(fold.counter).value_or(kGuessedTrips);
+  }
+  Work work;
+  walk(roots, [&](Expr e) {
+    const bool onData = e->loads || e->taps || std::ranges::any_of(e->variables, [](Expr v) { return v.is(Op::Carried); });
+    std::int64_t times = 1;
+    for (const Expr variable : e->variables)
+      if (trips.contains(variable))
+        times = std::min(times * std::min(trips[variable], kMostCounted), kMostCounted);
+    if (e.is(Op::Load))
+      work.directLoads += e[0].is(Op::Table) || plan.arrays.at(e[0]).table ? 0 : times;
+    else if (e.is(Op::Fma))
+      work.fmas += times;
+    else if (onData && e->op > Op::Convert)
+      work.otherOperations += times;
+    return onData;
+  });
+  return work;
+}
+
+Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan) {
+  Work work = workOf(expressionsOf(dataflow), plan);
+  const std::int64_t cells = std::int64_t{schedule.cells} * schedule.middleRows;
+  work.fmas *= cells, work.otherOperations *= cells, work.directLoads *= cells;
+  for (const Input &input : dataflow.inputs) {
+    const int halo = std::max(0, -input.reach[kLane].least) + std::max(0, input.reach[kLane].most - input.rate + 1);
+    work.loads += schedule.middleRows + input.reach[kMiddle].width() - 1;
+    work.shuffles += std::int64_t{halo} * (schedule.middleRows + input.shuffledRows.width() - 1);
+  }
+  work.stores = schedule.middleRows * std::ssize(dataflow.outputs) + cells * std::ssize(dataflow.stores);
+  return work;
+}
+
+} // namespace systole

@@ -1,0 +1,46 @@
+// A Load in a bound or a subscript would make the footprint depend on data. If its place is fixed and
+// the region leaves its array alone, it is a size like any other, and becomes a Field.
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Transform/Passes.h"
+
+#include <algorithm>
+
+namespace systole {
+
+void hoistSizes(Region &region) {
+  std::vector<Expr> sizes, bounds;
+  std::set<Expr> written;
+  forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
+    for (const Loop *loop : loops)
+      bounds.push_back(loop->counter);
+    for (const Store &store : body.stores)
+      written.insert(store.array), sizes.push_back(store.bytes);
+  });
+  walk(expressionsOf(region), [&](Expr e) {
+    if (e.is(Op::Load) || e.is(Op::Field))
+      sizes.push_back(e[1]);
+    if (e.is(Op::Counter))
+      sizes.push_back(e);
+    return true;
+  });
+  for (const Trap &trap : region.traps)
+    sizes.push_back(trap.reached);
+  sizes.insert(sizes.end(), bounds.begin(), bounds.end());
+
+  const std::vector<Expr> candidates = collect(sizes, Op::Load);
+  Rewriter hoist({}, [&](Expr e) {
+    if (!e.is(Op::Load) || !std::ranges::binary_search(candidates, e) || !e[1]->variables.empty() || e[0].is(Op::Table) ||
+        written.contains(e[0]))
+      return e->loads ? Expr() : e;
+    const Expr bytes = hoist(e[1]);
+    return bytes->loads ? Expr() : named(intern(Op::Field, e.type(), {hoist(e[0]), bytes}), e->name.empty() ? e[0]->name + "_value" : e->name);
+  });
+  rewriteAll(region, std::ref(hoist));
+
+  for (const Expr field : collect(expressionsOf(region), Op::Field))
+    for (const Expr read : collect(field, Op::Load))
+      throw Refusal{read->site, "this chooses an array by a value that the region computes", "choose the array before the region"};
+}
+
+} // namespace systole

@@ -1,0 +1,15 @@
+// Everything that a generated .cu file uses.
+#pragma once
+
+#include <systole/call.h>
+#include <systole/device/arithmetic.cuh>
+#include <systole/device/reader.cuh>
+#include <systole/device/survey.cuh>
+#include <systole/device/table.cuh>
+#include <systole/device/threads.cuh>
+#include <systole/device/tiling.cuh>
+#include <systole/device/writer.cuh>
+#include <systole/version.h>
+
+// Identical files give identical launchers, which may meet in one program.
+#define SYSTOLE_LAUNCHER extern "C" __attribute__((weak))
