@@ -26,6 +26,9 @@ systole_library(Driver PUBLIC SystoleFrontend SystoleSchedule
                 PRIVATE SystoleTransform SystoleAnalysis SystoleLower SystoleEmit systole_llvm)
 
 target_include_directories(SystoleFrontend PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
+target_include_directories(SystoleEmit PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
 target_compile_definitions(SystoleFrontend PRIVATE
   SYSTOLE_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+# Clang warns about what libstdc++ 12's own stable_sort calls.
+target_compile_options(SystoleAnalysis PRIVATE -Wno-deprecated-declarations)
 target_precompile_headers(SystoleFrontend PRIVATE Frontend/Clang.h)

@@ -3,6 +3,7 @@
 #include "systole/IR/Build.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace systole {
 namespace {

@@ -1,10 +1,10 @@
 #include "Interior.h"
 
-#include <utility>
 #include "systole/IR/Build.h"
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace systole {
 namespace {

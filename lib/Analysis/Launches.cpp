@@ -69,7 +69,7 @@ void requireSurveyable(const Nest &nest) {
 } // namespace
 
 Launch prepareLaunch(Model &model, Nest nest, const std::vector<NestLoop> &outer, const Knowledges &knowledge) {
-  Launch launch = {std::move(nest), boolean(true), boolean(true), {}, {}, {}, {}};
+  Launch launch = {std::move(nest), boolean(true), boolean(true), {}, {}, {}, {}, {}};
   for (const auto &[array, known] : knowledge)
     if (known != Knowledge::Exact)
       launch.surveyed.push_back(array);
@@ -78,6 +78,10 @@ Launch prepareLaunch(Model &model, Nest nest, const std::vector<NestLoop> &outer
   if (!launch.surveyed.empty() && std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
     requireSurveyable(launch.nest);
   squareUp(model, launch, outer);
+  for (const NestLoop &loop : launch.nest.loops)
+    if (!loop.serial)
+      launch.threadAxes.push_back(loop.counter);
+  launch.threadAxes = byStride(launch.threadAxes, launch.nest.body.stores[0]);
   return launch;
 }
 

@@ -37,6 +37,8 @@ public:
 
   Dataflow build(const Body &body, const std::optional<Box> &box) {
     const std::vector<Expr> counters = nest_.counters();
+    for (const Expr fold : collect(expressionsOf(body), Op::Fold))
+      tapCounters_.insert(fold[0]);
     flow_.hasRim = box.has_value();
     flow_.hasInterior = box ? box->when : boolean(true);
     for (const Expr axis : flow_.axes) {
@@ -65,7 +67,7 @@ public:
   }
 
 private:
-  bool isTapCounter(Expr atom) const { return atom.is(Op::Counter) && !nest_.varies(atom) && atom->age > nest_.loops[0].counter->age; }
+  bool isTapCounter(Expr atom) const { return tapCounters_.contains(atom) && !nest_.varies(atom); }
 
   std::optional<Place> placeOf(Expr array, Expr bytes) {
     if (array.is(Op::Table) || plan_.arrays.at(array).mixed || plan_.arrays.at(array).table)
@@ -215,6 +217,7 @@ private:
   const Plan &plan_;
   const std::map<Expr, Knowledge> &knowledge_;
   Dataflow flow_;
+  std::set<Expr> tapCounters_;
   std::vector<std::array<int, 3>> anchors_;   // by input: what was moved from its offsets into its origin
   std::vector<std::array<Reach, 3>> certain_; // by input: the reach of its first read
   std::vector<bool> shuffles_;                // by input
@@ -242,19 +245,24 @@ std::vector<Expr> chooseAxes(const Nest &nest, const Body &body) {
       return rows[read[0]].size() > 1 || row.hasAtom([](Expr atom) { return atom.is(Op::Counter); });
     });
   };
-  const auto strideOf = [&](Expr counter) {
-    const Polynomial stride = expandAddress(body.stores[0].bytes).extractFactorOf(counter);
-    return stride.isZero() ? std::pair<size_t, std::int64_t>(SIZE_MAX, 0) : std::pair(stride.terms().begin()->first.size(), std::abs(stride.terms().begin()->second));
-  };
-  std::vector<Expr> axes = nest.counters();
-  std::ranges::stable_sort(axes, std::greater(), strideOf);
-  std::rotate(axes.begin(), axes.end() - 1, axes.end());
+  std::vector<Expr> axes = byStride(nest.counters(), body.stores[0]);
+  std::reverse(axes.begin() + 1, axes.end());
   const auto batches = std::stable_partition(axes.begin() + 1, axes.end(), hasNeighbours);
   std::reverse(batches, axes.end());
   return axes;
 }
 
 } // namespace
+
+std::vector<Expr> byStride(std::vector<Expr> counters, const Store &store) {
+  const auto strideOf = [&](Expr counter) {
+    const Polynomial stride = expandAddress(store.bytes).extractFactorOf(counter);
+    return stride.isZero() ? std::pair<size_t, std::int64_t>(SIZE_MAX, 0) : std::pair(stride.terms().begin()->first.size(), std::abs(stride.terms().begin()->second));
+  };
+  std::ranges::reverse(counters);
+  std::ranges::stable_sort(counters, {}, strideOf);
+  return counters;
+}
 
 std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interior &interior, const Plan &plan,
                                                   const std::map<Expr, Knowledge> &knowledge) {

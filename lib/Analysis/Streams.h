@@ -7,6 +7,9 @@
 
 namespace systole {
 
+/// The counters by how far each moves a store, least first.
+std::vector<Expr> byStride(std::vector<Expr> counters, const Store &store);
+
 /// The Dataflow, or the reason why there is none.
 std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interior &interior, const Plan &plan,
                                                   const std::map<Expr, Knowledge> &knowledge);

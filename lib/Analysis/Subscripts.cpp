@@ -1,12 +1,12 @@
 #include "Subscripts.h"
 
-#include <utility>
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace systole {
 namespace {

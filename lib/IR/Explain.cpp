@@ -140,7 +140,7 @@ std::string toString(const Plan &plan) {
     text += fmt::format("  launch {}, line {}\n", nameOf(launch.mapping()), launch.nest.site().line);
     if (!launch.schedule || !launch.dataflow)
       return;
-    const auto print = [&](std::string_view kind, const std::string &name, const Stage &stage) {
+    const auto print = [&](std::string_view kind, const std::string &name, const auto &stage) {
       text += fmt::format("    {} {}: lead {}, held {}\n", kind, name, stage.lead, stage.held);
     };
     for (size_t i = 0; i < launch.dataflow->inputs.size(); ++i)

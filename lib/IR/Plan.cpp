@@ -60,7 +60,7 @@ Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan 
   const std::int64_t cells = std::int64_t{schedule.cells} * schedule.middleRows;
   work.fmas *= cells, work.otherOperations *= cells, work.directLoads *= cells;
   for (const Input &input : dataflow.inputs) {
-    const int halo = std::max(0, -input.reach[kLane].least) + std::max(0, input.reach[kLane].most - input.rate + 1);
+    const int halo = input.left() + input.right();
     work.loads += schedule.middleRows + input.reach[kMiddle].width() - 1;
     work.shuffles += std::int64_t{halo} * (schedule.middleRows + input.shuffledRows.width() - 1);
   }

@@ -78,6 +78,8 @@ private:
       return "-" + print(e[0]);
     case Op::Not:
       return "!" + print(e[0]);
+    case Op::Offset:
+      return call("offset", e);
     case Op::Abs:
       return call("abs", e);
     case Op::Select:

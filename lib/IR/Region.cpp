@@ -120,7 +120,7 @@ std::string toString(const Region &region) {
 
 void verify(const Region &region) {
   walk(expressionsOf(region), [](Expr e) {
-    if (e.is(Op::Local) || e.is(Op::Offset) || e.is(Op::Unknown) || e.is(Op::Tap))
+    if (e.is(Op::Local) || e.is(Op::Unknown) || e.is(Op::Tap))
       throw std::logic_error("a region holds " + toString(e));
     return true;
   });

@@ -74,6 +74,11 @@ std::optional<std::int64_t> tripsOf(Expr counter) {
   return trips ? std::optional(std::max<std::int64_t>(*trips, 0)) : std::nullopt;
 }
 
+Expr tripsAfter(const Fold &fold) {
+  const Expr position = toIndex(fold.counter);
+  return fold.descending ? position - fold.counter[0] : fold.counter[1] - index(1) - position;
+}
+
 std::vector<Expr> unroll(const Fold &fold) {
   std::vector<Expr> values;
   values.reserve(fold.variables.size());

@@ -1,4 +1,3 @@
-#include "checks.h"
 #include "overlap.h"
 #include "state.h"
 
@@ -75,9 +74,6 @@ Span Array::span() const {
 }
 
 bool Array::onHost() const { return state_->memory == Memory::Host; }
-
-// An earlier survey does not count: it saw another kernel's reads.
-bool Array::needsSurvey() const { return state_->mayReadUndeclared() && (onHost() || mayReadWritten(*call_, *state_)); }
 
 Array::TablePart Array::fillTable(void *values, Index valueBytes, int count, Index firstElement) const {
   const Interval bytes = state_->span();

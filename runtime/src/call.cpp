@@ -42,6 +42,11 @@ void Call::loadBytes(const char *name, const void *object, Index offset, void *v
   state_->loaded.push_back({name, addressOf(object), {offset, bytes}, memory});
 }
 
+void Call::handBackBytes(const char *name, void *variable, const void *value, Index bytes) {
+  if (variable)
+    state_->handbacks.push_back({name, addressOf(variable), value, bytes, memoryOf(state_->site, name, variable)});
+}
+
 void Call::require(bool holds, const char *reason) {
   if (!holds)
     state_->fail(reason);
@@ -68,8 +73,7 @@ bool Call::begin() {
   for (ArrayState &array : state_->arrays) {
     if (array.touched())
       locate(*state_, array);
-    if (!array.mayReadUndeclared())
-      array.needed = hull(array.needed, hull(array.maybeRead));
+    array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
   }
   checkOverlaps(*state_);
   if (!mayProceed(*state_))
@@ -96,6 +100,8 @@ void Call::finish() {
   }
   if (mustWait)
     waitForStream(state_->site);
+  for (const Handback &handback : state_->handbacks)
+    deliver(state_->site, handback);
 }
 
 } // namespace systole

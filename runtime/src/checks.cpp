@@ -54,9 +54,28 @@ std::optional<std::string> obstacleToFallback(const CallState &call) {
   return std::nullopt;
 }
 
+void checkHandback(CallState &call, const Handback &handback) {
+  const auto check = [&](const char *name, Address base, const Footprint &footprint) {
+    if (mayOverlap(handback.variable, {0, handback.bytes}, base, footprint))
+      call.fail(quoted(handback.name) + " is written and overlaps " + quoted(name));
+  };
+  for (const ArrayState &array : call.arrays)
+    for (const auto *footprints : {&array.read, &array.maybeRead, &array.written})
+      for (const Footprint &footprint : *footprints)
+        check(array.name, array.pointer, footprint);
+  for (const LoadedValue &value : call.loaded)
+    if (std::string_view(value.name) != handback.name)
+      check(value.name, value.object, value.bytes);
+  for (const Handback &other : call.handbacks)
+    if (&other != &handback)
+      check(other.name, other.variable, {0, other.bytes});
+}
+
 } // namespace
 
 void checkOverlaps(CallState &call) {
+  for (const Handback &handback : call.handbacks)
+    checkHandback(call, handback);
   for (const ArrayState &output : call.arrays) {
     if (output.written.empty())
       continue;
@@ -70,9 +89,9 @@ void checkOverlaps(CallState &call) {
 }
 
 void checkSurvey(CallState &call, const ArrayState &array) {
-  if (array.surveyed.empty())
+  if (array.span().empty())
     return;
-  const Footprint found{array.surveyed.begin, array.surveyed.size()};
+  const Footprint found{array.span().begin, array.span().size()};
   for (const ArrayState &output : call.arrays)
     if (writesToPossibleReads(output, array) && writesTo(output, array.pointer, found))
       return failOverlap(call, output, array.name);

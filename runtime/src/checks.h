@@ -8,7 +8,7 @@ namespace systole::detail {
 /// Fails the call if something written is also reached by another name. Reads left to a survey are left out.
 void checkOverlaps(CallState &call);
 
-/// Fails the call if the last survey of `array` found reads of something written.
+/// Fails the call if what surveys found to be read of `array` spans something written.
 void checkSurvey(CallState &call, const ArrayState &array);
 
 /// Whether a survey of `array` could fail the call.

@@ -26,6 +26,7 @@ struct ArrayState {
   Interval declared; // the hull of `read` and `written`
   Interval needed;   // the hull of the bytes whose values matter on entry
   Interval surveyed;
+  DeviceBuffer missed; // an Extent, while the array is surveyed
 
   Memory memory = Memory::Host;
   Address device = 0; // the counterpart of `pointer`
@@ -45,14 +46,22 @@ struct LoadedValue {
   Memory memory;
 };
 
+struct Handback {
+  const char *name;
+  Address variable;
+  const void *value;
+  Index bytes;
+  Memory memory;
+};
+
 struct CallState {
   Site site{};
   std::list<ArrayState> arrays; // a list, since each Array points to its element
   std::vector<LoadedValue> loaded;
+  std::vector<Handback> handbacks;
   std::vector<std::pair<const ArrayState *, const ArrayState *>> inPlace; // output, input
   std::optional<std::string> failure;                                     // the first check that failed
 
-  DeviceBuffer extent;
   bool surveying = false;
   bool computed = false; // a kernel other than a survey has been launched
 

@@ -1,4 +1,5 @@
-// Finding out on the device which part of an array a kernel will read, when the data decides.
+// Finding out on the device which part of an array a kernel will read, when the data decides. What one load
+// fetches may decide the next, so the survey kernel runs until it misses nothing.
 #include "checks.h"
 #include "state.h"
 #include "transfer.h"
@@ -9,42 +10,72 @@ namespace systole {
 
 using namespace detail;
 
-Extent *Call::beginSurvey() {
-  static constexpr Extent kNothing{LLONG_MAX, LLONG_MIN};
-  CallState &call = *state_;
-  if (!call.extent)
-    call.extent = allocate(call.site, "a survey", sizeof(Extent));
-  checkCuda(
-      call.site,
-      cudaMemcpyAsync(call.extent.get(), &kNothing, sizeof kNothing, cudaMemcpyHostToDevice, systole_get_stream()),
-      "start", "a survey");
-  call.surveying = true;
-  return static_cast<Extent *>(call.extent.get());
+namespace {
+
+bool needsSurvey(const CallState &call, const ArrayState &array) {
+  return array.mayReadUndeclared() && (array.memory == Memory::Host || mayReadWritten(call, array));
 }
 
-bool Call::endSurvey(Array &array) {
-  CallState &call = *state_;
-  ArrayState &subject = *array.state_;
-  call.surveying = false;
-  Extent found{};
-  fetch(call.site, "a survey", &found, call.extent.get(), sizeof found);
+void startRound(const CallState &call, ArrayState &array) {
+  static constexpr Extent kNothing{LLONG_MAX, LLONG_MIN};
+  if (!array.missed)
+    array.missed = allocate(call.site, "a survey", sizeof(Extent));
+  checkCuda(
+      call.site,
+      cudaMemcpyAsync(array.missed.get(), &kNothing, sizeof kNothing, cudaMemcpyHostToDevice, systole_get_stream()),
+      "start", "a survey");
+}
 
-  subject.surveyed = {};
-  if (found.begin >= found.end)
-    return true;
-  if (subject.pointer == 0)
-    call.fail(quoted(subject.name) + " is null");
-  else if (found.begin < -kMaxOffset || found.end > kMaxOffset)
-    call.fail("the subscripts of " + quoted(subject.name) + " are out of range");
-  else
-    subject.surveyed = {found.begin, found.end};
-
-  checkSurvey(call, subject);
-  if (!mayProceed(call))
+/// Widens the array's span by what the last round missed. False if that was nothing.
+bool widen(CallState &call, ArrayState &array) {
+  Extent missed{};
+  fetch(call.site, "a survey", &missed, array.missed.get(), sizeof missed);
+  if (missed.begin >= missed.end)
     return false;
-  if (subject.copied())
-    copyIn(call.site, subject);
+  if (array.pointer == 0)
+    call.fail(quoted(array.name) + " is null");
+  else if (missed.begin < -kMaxOffset || missed.end > kMaxOffset)
+    call.fail("the subscripts of " + quoted(array.name) + " are out of range");
+  else
+    array.surveyed = hull(array.surveyed, {missed.begin, missed.end});
   return true;
+}
+
+} // namespace
+
+bool Call::survey(std::initializer_list<const Array *> arrays) {
+  CallState &call = *state_;
+  std::vector<ArrayState *> subjects;
+  for (const Array *array : arrays)
+    if (needsSurvey(call, *array->state_))
+      subjects.push_back(array->state_);
+
+  bool again = !subjects.empty();
+  if (std::exchange(call.surveying, false)) {
+    again = false;
+    for (ArrayState *subject : subjects) {
+      again |= widen(call, *subject);
+      checkSurvey(call, *subject);
+    }
+    if (!mayProceed(call))
+      return false;
+  }
+  if (!again)
+    return false;
+  for (ArrayState *subject : subjects) {
+    if (subject->copied())
+      copyIn(call.site, *subject);
+    startRound(call, *subject);
+  }
+  return call.surveying = true;
+}
+
+bool Call::failed() const { return state_->failure.has_value(); }
+
+Probe Array::probe() const {
+  const Interval span = state_->span();
+  const Extent present = state_->missed ? Extent{span.begin, span.end} : Extent{LLONG_MIN, LLONG_MAX};
+  return {device<const char>(), present, static_cast<Extent *>(state_->missed.get())};
 }
 
 } // namespace systole

@@ -1,6 +1,8 @@
 // Calls shaped like generated launchers, on each kind of memory.
 #include "check.h"
 
+#include <systole/device/survey.cuh>
+
 #include <climits>
 #include <numeric>
 #include <vector>
@@ -114,9 +116,9 @@ void tables() {
   cudaFree(device);
 }
 
-__global__ void surveyGather(const int *indices, Extent *extent) {
-  atomicMin(&extent->begin, 4LL * indices[threadIdx.x]);
-  atomicMax(&extent->end, 4LL * indices[threadIdx.x] + 4);
+__global__ void surveyGather(const int *indices, Probe table) {
+  bool lost = false;
+  Surveyor(table).read<int>(true, Index{4} * indices[threadIdx.x], false, lost);
 }
 
 __global__ void gather(const int *indices, const int *table, int *out) {
@@ -129,9 +131,10 @@ bool gatherThree(const std::vector<int> &indices, const int *table, int *out) {
   where.reads({{0, 2, 4}});
   source.mayReadAnywhere();
   result.writes({{0, 2, 4}});
-  CHECK(call.begin() && source.needsSurvey() && !where.needsSurvey());
-  call.launch("parallel", surveyGather, dim3(1), dim3(3), where.device<const int>(), call.beginSurvey());
-  if (!call.endSurvey(source))
+  CHECK(call.begin() && !call.survey({&where}));
+  while (call.survey({&source}))
+    call.launch("parallel", surveyGather, dim3(1), dim3(3), where.device<const int>(), source.probe());
+  if (call.failed())
     return false;
   call.launch("parallel", gather, dim3(1), dim3(3), where.device<const int>(), source.device<const int>(),
               result.device<int>());

@@ -1,0 +1,134 @@
+// The translator's command line and files.
+#include "systole/Analysis/Analysis.h"
+#include "systole/Driver/Driver.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/InitLLVM.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/thread.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace {
+
+using namespace systole;
+namespace cl = llvm::cl;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+/// The passes recurse along chains of operations, which a written-out window makes long.
+constexpr unsigned kStackBytes = 1U << 30;
+
+struct Flags {
+  cl::OptionCategory own{"Systole's options"};
+  cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("FILE [-- COMPILER_FLAGS]"), cl::cat(own)};
+  cl::opt<std::string> output{"o", cl::desc("Write into this folder"), cl::value_desc("DIR"), cl::init("."), cl::cat(own)};
+  cl::opt<std::string> build{"p", cl::desc("Take the compiler's flags from the compile_commands.json here"), cl::value_desc("DIR"), cl::cat(own)};
+  cl::opt<bool> explain{"explain", cl::desc("Say how each nest runs, and write no file"), cl::cat(own)};
+  cl::list<Dump> dumps{"dump", cl::desc("Print a stage's result, and write no file"), cl::CommaSeparated, cl::cat(own),
+                       cl::values(clEnumValN(Dump::Region, "region", "loops and stores, from the front end"),
+                                  clEnumValN(Dump::Transformed, "transformed", "the same, with FMAs placed"),
+                                  clEnumValN(Dump::Dataflow, "dataflow", "the interior, as taps of streams"),
+                                  clEnumValN(Dump::Plan, "plan", "footprints, checks, launches and lags"),
+                                  clEnumValN(Dump::Kernel, "kernel", "the CUDA file"))};
+  cl::opt<FpMode> fp{"fp", cl::desc("How floating-point results may differ from the host's"), cl::cat(own),
+                     cl::values(clEnumValN(FpMode::Strict, "strict", "not at all"),
+                                clEnumValN(FpMode::Contract, "contract", "a product and a sum may fuse (the default)"),
+                                clEnumValN(FpMode::Reassociate, "reassociate", "sums may be regrouped too"))};
+  cl::opt<Mapping> mapping{"mapping", cl::desc("Use this mapping wherever it applies"), cl::cat(own),
+                           cl::values(clEnumValN(Mapping::Systolic, "systolic", "warps march through tiles"),
+                                      clEnumValN(Mapping::Parallel, "parallel", "one thread for each cell"))};
+  cl::opt<int> cells{"cells", cl::desc("Cells for each lane"), cl::value_desc("N"), cl::cat(own)};
+  cl::list<std::string> tune{"tune", cl::desc("Set other numbers of systolic schedules"), cl::value_desc("KNOB=N"), cl::CommaSeparated, cl::cat(own)};
+  cl::opt<bool> allowNoRegion{"allow-no-region", cl::desc("For a file without a region, write nothing and succeed"), cl::cat(own)};
+};
+
+Tuning::value_type settingOf(llvm::StringRef text) {
+  const auto [name, digits] = text.split('=');
+  const auto *knob = std::ranges::find(kKnobs, std::string_view(name), &Knob::name);
+  if (knob == kKnobs.end()) {
+    std::vector<std::string_view> names;
+    std::ranges::transform(kKnobs, std::back_inserter(names), &Knob::name);
+    throw std::runtime_error(fmt::format("--tune has no knob '{}'; it has {}", name.str(), fmt::join(names, ", ")));
+  }
+  int value = 0;
+  if (digits.getAsInteger(10, value) || value < knob->least || value > knob->most)
+    throw std::runtime_error(fmt::format("--tune={}= takes a number from {} to {}", knob->name, knob->least, knob->most));
+  return {knob->field, value};
+}
+
+Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFlags) {
+  Options options;
+  for (const std::string &flag : compilerFlags)
+    if (flag == "-ffast-math" || flag == "-Ofast" || flag == "-fno-fast-math")
+      options.requests.fp = flag == "-fno-fast-math" ? FpMode::Contract : FpMode::Reassociate;
+  if (flags.fp.getNumOccurrences() > 0)
+    options.requests.fp = flags.fp;
+  if (flags.mapping.getNumOccurrences() > 0)
+    options.requests.mapping = {flags.mapping};
+  if (flags.cells.getNumOccurrences() > 0) {
+    if (flags.cells < 1 || flags.cells > kMostCells)
+      throw std::runtime_error(fmt::format("--cells takes a number from 1 to {}", kMostCells));
+    options.requests.cells = {flags.cells};
+  }
+  std::ranges::transform(flags.tune, std::back_inserter(options.tuning), settingOf);
+  options.dumps.insert(flags.dumps.begin(), flags.dumps.end());
+  return options;
+}
+
+/// The file appears whole or not at all.
+void writeFile(const std::string &name, const std::string &text) {
+  if (llvm::Error error = llvm::writeToOutput(name, [&](llvm::raw_ostream &stream) { return stream << text, llvm::Error::success(); }))
+    throw std::runtime_error("cannot write " + llvm::toString(std::move(error)));
+}
+
+int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::string &executable) {
+  if (const std::error_code error = fs::access(flags.input, fs::AccessMode::Exist))
+    throw std::runtime_error(fmt::format("cannot read '{}': {}", flags.input.getValue(), error.message()));
+  if (!flags.build.empty())
+    std::ranges::copy(flagsFromDatabase(flags.build, flags.input), std::inserter(compilerFlags, compilerFlags.begin()));
+  const SourceFile source = {flags.input, compilerFlags, path::parent_path(path::parent_path(executable)).str() + "/include"};
+  const std::optional<Translation> translation = translate(source, optionsOf(flags, compilerFlags));
+  if (!translation)
+    return 1;
+  if (translation->host.regions == 0 && flags.allowNoRegion)
+    return 0;
+  if (translation->host.regions == 0)
+    throw std::runtime_error(fmt::format("'{}' has no region; put #pragma systole on the line before a loop nest", source.path));
+  if (flags.explain || !flags.dumps.empty()) {
+    llvm::outs() << translation->dumps << (flags.explain ? translation->explanation : "");
+    return 0;
+  }
+
+  if (const std::error_code error = fs::create_directories(flags.output))
+    throw std::runtime_error(fmt::format("cannot create '{}': {}", flags.output.getValue(), error.message()));
+  const std::string stem = flags.output + "/" + path::stem(source.path).str();
+  writeFile(stem + ".kernels.cu", translation->kernels);
+  writeFile(stem + ".systole" + path::extension(source.path).str(), translation->host.text);
+  return 0;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  const llvm::InitLLVM llvm(argc, argv);
+  Flags flags;
+  cl::HideUnrelatedOptions(flags.own);
+  cl::SetVersionPrinter([](llvm::raw_ostream &stream) { stream << "Systole " SYSTOLE_VERSION ", with " << islVersion(); });
+  char **dashes = std::find(argv, argv + argc, std::string_view("--"));
+  if (!cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, "Translates annotated loops to CUDA.\n", &llvm::errs()))
+    return 1;
+
+  int status = 1;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    try {
+      status = run(flags, {std::min(dashes + 1, argv + argc), argv + argc}, fs::getMainExecutable(argv[0], reinterpret_cast<void *>(&run)));
+    } catch (const std::exception &error) {
+      llvm::errs() << "systole: error: " << error.what() << "\n";
+    }
+  }).join();
+  return status;
+}

@@ -33,6 +33,10 @@ struct Stream {
 struct Input : Stream {
   std::array<Reach, 3> reach; // of its taps; along the lanes in elements, not cells
   Reach shuffledRows;         // the middle offsets that have taps in other lanes' cells
+
+  // The elements beyond a cell's own that it reads.
+  int left() const { return std::max(0, -reach[kLane].least); }
+  int right() const { return std::max(0, reach[kLane].most - rate + 1); }
 };
 
 struct Output : Stream {

@@ -53,11 +53,18 @@ struct Stage {
   int held = 0; // earlier rows of it that are kept in registers
 };
 
+/// How a kernel takes in a stream: a row in each step, `lead` rows ahead of the row it stores.
+struct Intake {
+  int lead = 0, held = 0;
+  std::optional<Reach> shuffled; // how many steps old a row is when other lanes' elements of it are used
+  int warmUp = 0;                // steps before the first row is finished
+};
+
 struct Schedule {
   int direction = 1; // of the march
   std::vector<Stage> stages;
   std::vector<Stage> movingSums; // Folds that take one trip in each step; `lead` is that of the last trip
-  std::vector<Stage> inputs;     // by stream; without `value`
+  std::vector<Intake> inputs;
   int warmUp = 0;                // steps before the first row is finished
 
   int cells = 1;      // per lane, along the lane axis
@@ -65,8 +72,10 @@ struct Schedule {
   int tileRows = 1;
   int warps = 4;     // per block
   int lookAhead = 0; // rows that are asked of the L2 cache before they are loaded
-  bool loadsEarly = false;  // each row is loaded one step before its use
-  bool skipsIdle = false;   // a moving sum is not computed for rows outside the tile
+  int loadsEarly = 0; // 1: each row is loaded one step before its use
+  int skipsIdle = 0;  // 1: a moving sum is not computed for rows outside the tile
+  int unroll = 1;     // steps in the body of the marching loop
+  int blocks = 1;     // that must fit on a multiprocessor, which limits the registers
   int registers = 0; // estimated
 };
 
@@ -78,6 +87,7 @@ struct Launch {
   std::optional<Dataflow> dataflow;
   std::optional<Schedule> schedule; // with one, the mapping is systolic
   std::string whyParallel;
+  std::vector<Expr> threadAxes; // the counters of the loops that are not serial, smallest stride first
 
   Mapping mapping() const { return schedule ? Mapping::Systolic : Mapping::Parallel; }
 };

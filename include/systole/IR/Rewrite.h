@@ -38,6 +38,8 @@ std::vector<Expr> hostScalarsOf(std::span<const Expr> roots);
 
 /// How many values a counter takes, if that is a constant.
 std::optional<std::int64_t> tripsOf(Expr counter);
+/// How many trips of a fold follow the current one.
+Expr tripsAfter(const Fold &fold);
 /// The final value of each variable of a fold with constant trips, written out.
 std::vector<Expr> unroll(const Fold &fold);
 /// Writes out the folds that `wanted` picks, which must have constant trips.

@@ -28,10 +28,16 @@ struct Span {
   const char *begin, *end;
 };
 
-/// Filled by a survey kernel with atomicMin and atomicMax: the bytes [begin, end) read, counted
-/// from the array's pointer. It starts with begin > end.
+/// The bytes [begin, end), counted from an array's pointer.
 struct Extent {
   long long begin, end;
+};
+
+/// A survey kernel's view of an array: what it may load, and where it notes the loads that it could not make.
+struct Probe {
+  const char *array;
+  Extent present;
+  Extent *missed;
 };
 
 /// Elements of a small read-only array, passed as a kernel argument.
@@ -71,12 +77,10 @@ public:
 
   // After Call::begin:
   template <class T> T *device() const; // the device's counterpart of `pointer`
-  Span span() const;                    // the hull of reads(), writes(), mayWrite() and the last survey
+  Span span() const;                    // the hull of reads(), writes(), mayWrite() and what surveys found
   bool onHost() const;
   template <class T, int N> Table<T, N> table(Index firstElement) const;
-  /// True if mayRead() reaches past span() and either the array is in host memory or what it may
-  /// read could overlap something written.
-  bool needsSurvey() const;
+  Probe probe() const; // during a survey
 
 private:
   friend class Call;
@@ -105,6 +109,12 @@ public:
   /// never have reached the read. The call fails if the region writes those bytes.
   template <class T> T load(const char *name, const void *object, Index offset);
 
+  /// Has finish() give a variable outside the region, in host or device memory, the value that `value` then holds.
+  /// The call fails if the region reaches the variable by another name too.
+  template <class T> void handBack(const char *name, void *variable, const T &value) {
+    handBackBytes(name, variable, static_cast<const void *>(&value), sizeof(T));
+  }
+
   /// Fails the call, for this reason, unless `holds`.
   void require(bool holds, const char *reason);
   /// Fails the call unless every sum of subscript * stride in `box` lies in [least, most].
@@ -121,11 +131,12 @@ public:
   template <class... Parameters, class... Arguments>
   void launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, dim3 block, const Arguments &...arguments);
 
-  /// A survey is: beginSurvey, a launch that fills the Extent, endSurvey. The last checks what was
-  /// found for overlap and copies it in, which changes device() and span(); false is as for begin().
-  /// Only arrays that the region never writes are surveyed, once before each kernel that reads them.
-  Extent *beginSurvey();
-  bool endSurvey(Array &array);
+  /// Finds out what the next kernel will read of these arrays, where the data decides that and the array must be
+  /// copied or could overlap an output. While it returns true, launch a kernel that fills each array's probe().
+  /// Each round may change device() and span().
+  bool survey(std::initializer_list<const Array *> arrays);
+  /// Whether a survey has failed the call, as begin() can.
+  bool failed() const;
 
   /// Copies written boxes out, and waits unless every array is in device memory. Weights in host
   /// memory need no wait: they have left as kernel arguments.
@@ -135,6 +146,7 @@ private:
   friend class Array;
 
   void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes);
+  void handBackBytes(const char *name, void *variable, const void *value, Index bytes);
   void recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status);
 
   detail::CallState *state_;

@@ -3,6 +3,7 @@
 
 #include <systole/call.h>
 #include <systole/device/arithmetic.cuh>
+#include <systole/device/held.cuh>
 #include <systole/device/reader.cuh>
 #include <systole/device/survey.cuh>
 #include <systole/device/table.cuh>

@@ -23,26 +23,18 @@ template <class A, class B> SYSTOLE_INLINE constexpr auto max(A a, B b) -> declt
 template <class T> SYSTOLE_INLINE T abs(T a) { return a < 0 ? -a : a; }
 
 template <class T> SYSTOLE_INLINE T divide(T a, T b) {
-#ifndef __CUDA_ARCH__ // A GPU gives some value instead.
-  if (b == 0 || (T(-1) < 0 && b == T(-1)))
+  if (b == 0 || (T(-1) < T(1) && b == T(-1)))
     return b == 0 ? 0 : T(0 - static_cast<uint64_t>(a));
-#endif
   return a / b;
 }
 
-template <class T> SYSTOLE_INLINE T remainder(T a, T b) {
-#ifndef __CUDA_ARCH__
-  if (b == 0 || (T(-1) < 0 && b == T(-1)))
-    return 0;
-#endif
-  return a % b;
-}
+template <class T> SYSTOLE_INLINE T modulo(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? 0 : a % b; }
 
 SYSTOLE_INLINE Index divideUp(Index a, Index b) { return (a + b - 1) / b; }
 
 /// The value `bytes` into an array whose elements are of several types.
-template <class T> __device__ __forceinline__ T &at(const uint8_t *array, Index bytes) {
-  return *reinterpret_cast<T *>(const_cast<uint8_t *>(array + bytes));
+template <class T> __device__ __forceinline__ T &at(const void *array, Index bytes) {
+  return *reinterpret_cast<T *>(static_cast<char *>(const_cast<void *>(array)) + bytes);
 }
 
 // For launchers, on the host's pointers. A member of nothing is nothing.
@@ -52,7 +44,10 @@ inline void *offset(const void *pointer, Index bytes) {
 inline Index distance(const void *to, const void *from) {
   return static_cast<Index>(reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from));
 }
-/// Gives a variable of the host's the value that the region leaves in it.
-template <class T> void assign(void *variable, T value) { *static_cast<T *>(variable) = value; }
+/// A product that no compiler fuses with a sum.
+template <class T> T product(T a, T b) {
+  const volatile T rounded = a * b;
+  return rounded;
+}
 
 } // namespace systole

@@ -16,6 +16,9 @@ template <int Axes> dim3 surveyGrid(const Cells<Axes> &cells) {
   return dim3(blockCount(min(divideUp(cells.count(), kSurveyBlock), kMostBlocks)));
 }
 
+/// A survey computes a value only for the loads on the way to it.
+template <class T> __device__ void discard(T) {}
+
 /// One thread's view of a surveyed array.
 class Surveyor {
 public:

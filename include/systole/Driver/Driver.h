@@ -1,0 +1,24 @@
+#pragma once
+
+#include "systole/Frontend/Frontend.h"
+#include "systole/Schedule/Schedule.h"
+
+namespace systole {
+
+enum class Dump : std::uint8_t { Region, Transformed, Dataflow, Plan, Kernel };
+
+struct Options {
+  Requests requests; // from flags; a clause wins
+  Tuning tuning;
+  std::set<Dump> dumps;
+};
+
+struct Translation {
+  HostFile host;
+  std::string kernels, explanation, dumps;
+};
+
+/// Gives nothing if an error was reported.
+std::optional<Translation> translate(const SourceFile &source, const Options &options);
+
+} // namespace systole

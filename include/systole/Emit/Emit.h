@@ -1,0 +1,13 @@
+#pragma once
+
+#include "systole/IR/Kernel.h"
+
+namespace systole {
+
+/// The name of a program's launcher. It is the same only for programs with the same code.
+std::string symbolOf(const Program &program);
+
+/// The text of a .cu file, before it is broken into lines and indented.
+std::string emit(const std::vector<Program> &programs, const std::string &sourceName);
+
+} // namespace systole

@@ -1,0 +1,134 @@
+// Generated code as a tree: what Lower builds and Emit prints.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace systole {
+
+/// A CUDA expression.
+struct Code {
+  enum Kind : std::uint8_t { Atom, Call, Member, Subscript, Prefix, Infix, Conditional, Braces };
+  Kind kind = Atom;
+  std::string text;           // a name, a literal, an operator, or the type before braces
+  std::vector<Code> operands; // a call's first is what is called
+
+  Code() = default;
+  Code(std::string atom) : text(std::move(atom)) {}
+  Code(const char *atom) : text(atom) {}
+  Code(Kind kind, std::string text, std::vector<Code> operands)
+      : kind(kind), text(std::move(text)), operands(std::move(operands)) {}
+
+  Code operator[](Code index) const { return {Subscript, {}, {*this, std::move(index)}}; }
+  Code dot(std::string member) const { return {Member, std::move(member), {*this}}; }
+  Code with(std::vector<Code> arguments) const;
+  template <class... Arguments> Code operator()(Arguments... arguments) const {
+    return {Call, {}, {*this, Code(std::move(arguments))...}};
+  }
+
+  bool operator==(const Code &) const = default;
+  /// Roughly its length in characters.
+  size_t length() const;
+  /// Whether `test` holds for it or any part of it.
+  bool has(const std::function<bool(const Code &)> &test) const;
+};
+
+Code number(std::int64_t value);
+inline Code prefix(std::string sign, Code a) { return {Code::Prefix, std::move(sign), {std::move(a)}}; }
+inline Code infix(Code a, std::string sign, Code b) {
+  return {Code::Infix, std::move(sign), {std::move(a), std::move(b)}};
+}
+inline Code conditional(Code test, Code a, Code b) {
+  return {Code::Conditional, {}, {std::move(test), std::move(a), std::move(b)}};
+}
+inline Code braces(std::vector<Code> items, std::string type = {}) {
+  return {Code::Braces, std::move(type), std::move(items)};
+}
+// These leave out what changes nothing.
+Code plus(Code a, std::int64_t b);
+Code conjunction(Code a, Code b);
+
+struct Instruction;
+using Block = std::vector<Instruction>;
+
+struct Comment {
+  std::string text; // empty for a blank line
+};
+
+struct Declare {
+  std::string type, name;
+  std::optional<Code> value = {};
+  std::vector<Code> extents = {};
+  std::vector<Code> constructorArguments = {};
+};
+
+struct Assign {
+  Code target, value;
+};
+
+struct Perform {
+  Code call;
+};
+
+struct Leave {
+  std::string keyword; // return or break
+  std::optional<Code> value = {};
+};
+
+constexpr int kUnrollAsUsual = 0, kUnrollFully = -1;
+
+/// Without a counter, a while loop.
+struct For {
+  std::optional<Declare> counter;
+  Code test, step;
+  int unroll = kUnrollAsUsual;
+  Block body;
+};
+
+struct If {
+  Code test;
+  Block then, otherwise;
+};
+
+struct Instruction : std::variant<Comment, Declare, Assign, Perform, Leave, For, If> {
+  using variant::variant;
+};
+
+struct Parameter {
+  std::string type, name;
+};
+
+struct Function {
+  std::vector<std::string> comment;
+  std::string head; // all that stands before the name
+  std::string name;
+  std::vector<Parameter> parameters;
+  Block body;
+};
+
+/// All that is generated for one region. Emit names the launcher.
+struct Program {
+  std::string name;
+  std::vector<Declare> constants;
+  std::vector<Function> functions;
+  Function launcher;
+};
+
+/// `if (test) instruction;`
+inline If onlyIf(Code test, Instruction instruction) { return {std::move(test), {std::move(instruction)}, {}}; }
+
+/// The expressions of an instruction itself, and the blocks inside it.
+std::vector<const Code *> codeOf(const Instruction &instruction);
+std::vector<Block *> blocksOf(Instruction &instruction);
+
+/// Drops the constants that nothing mentions.
+void removeUnused(Block &block);
+
+/// Throws std::logic_error if a shuffle, or a store by a whole warp, is under control flow that differs between lanes.
+void verify(Function function);
+
+} // namespace systole

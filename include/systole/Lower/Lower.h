@@ -1,0 +1,16 @@
+#pragma once
+
+#include "systole/IR/Kernel.h"
+#include "systole/IR/Plan.h"
+
+namespace systole {
+
+struct Lowered {
+  Program program;
+  std::vector<Expr> arguments; // the Params that its launcher takes
+};
+
+/// The kernels of a region, and a launcher that runs the first variant whose sizes match. The last has none.
+Lowered lower(const std::vector<Variant> &variants);
+
+} // namespace systole

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "systole/IR/Plan.h"
+
+namespace systole {
+
+/// A number in a Schedule that a user may set by name, over the cost model's choice.
+struct Knob {
+  std::string_view name;
+  int Schedule::*field;
+  int least, most;
+};
+
+constexpr std::array kKnobs = {
+    Knob{"rows", &Schedule::tileRows, 1, 1 << 20},    Knob{"middle", &Schedule::middleRows, 1, 16},
+    Knob{"warps", &Schedule::warps, 1, 32},           Knob{"blocks", &Schedule::blocks, 1, 16},
+    Knob{"ahead", &Schedule::lookAhead, 0, 64},       Knob{"early", &Schedule::loadsEarly, 0, 1},
+    Knob{"skip", &Schedule::skipsIdle, 0, 1},         Knob{"unroll", &Schedule::unroll, 1, 64}};
+
+using Tuning = std::vector<std::pair<int Schedule::*, int>>;
+
+/// Gives each launch its mapping. With `mayDecline`, a clause is followed only where it can be; otherwise
+/// one that cannot be honoured is a Refusal.
+void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool mayDecline);
+
+} // namespace systole

@@ -1,0 +1,234 @@
+#include "Evaluator.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr size_t kLongestInline = 72, kLongestRepeated = 28;
+constexpr std::int64_t kMostUnrolledTrips = 33;
+
+std::string wishFor(Expr e) {
+  if (!e->name.empty())
+    return e->name;
+  if (e.is(Op::Load) || e.type() == Type::Bool)
+    return e.is(Op::Load) ? e[0]->name + "_here" : "holds";
+  return e.is(Op::Fma) || (e.is(Op::Add) && isFloat(e.type())) ? "sum" : "value";
+}
+
+} // namespace
+
+Evaluator::Evaluator(Writer &writer, const Plan &plan, const std::vector<Expr> &roots, Dialect dialect)
+    : writer_(writer), plan_(plan), dialect_(std::move(dialect)) {
+  countUses(roots);
+}
+
+/// Those that its code is made from, apart from a load's guard, which is often known where it stands.
+std::vector<Expr> Evaluator::operandsOf(Expr e) const {
+  if (e.is(Op::Counter) || e.is(Op::Table) || writer_.find(e) || dialect_.stands(e))
+    return {};
+  if (e.is(Op::Load))
+    return {subscriptOf(e[0], e[1], e.type())};
+  if (!e.is(Op::Fold))
+    return e->operands;
+  const Fold fold = Fold::of(e);
+  std::vector<Expr> operands = {fold.counter[0], fold.counter[1], fold.proceed};
+  for (const Fold::Variable &variable : fold.variables)
+    operands.insert(operands.end(), {variable.initial, variable.next});
+  return operands;
+}
+
+void Evaluator::countUses(const std::vector<Expr> &roots) {
+  std::vector<Expr> pending = roots, guards;
+  while (!pending.empty()) {
+    const Expr e = pending.back();
+    pending.pop_back();
+    if (++uses_[e] > 1)
+      continue;
+    std::ranges::copy(operandsOf(e), std::back_inserter(pending));
+    if (e.is(Op::Load))
+      std::ranges::copy(conjunctsOf(e[2]), std::back_inserter(guards));
+  }
+  for (const Expr guard : guards)
+    if (!uses_.contains(guard))
+      countUses({guard});
+}
+
+bool Evaluator::deservesName(Expr e, const Code &code) {
+  if (code.kind == Code::Atom || e.is(Op::Constant))
+    return false;
+  if (dialect_.side == Side::Device && !e->name.empty() && !e.is(Op::Tap) && !e.is(Op::Result))
+    return true;
+  const bool costly = (e->loads || e->taps) && !e.is(Op::Tap) && !e.is(Op::Convert);
+  return (dialect_.probe && e.is(Op::Load)) || code.length() > kLongestInline ||
+         (uses_[e] > 1 && (costly || code.length() > kLongestRepeated));
+}
+
+Code Evaluator::operator()(Expr e) {
+  if (const Code *known = writer_.find(e))
+    return *known;
+  if (e.is(Op::Constant))
+    return literal(e);
+  Code code;
+  if (dialect_.stands(e)) {
+    code = dialect_.standIn(e);
+    writer_.bind(e, code);
+    return code;
+  }
+  if (e.is(Op::Fold) || e.is(Op::Result)) {
+    run(e.is(Op::Fold) ? e : e[0]);
+    return *writer_.find(e);
+  }
+  if (e.is(Op::Load)) {
+    code = read(e);
+  } else if (e.is(Op::Select) && !dialect_.probe) {
+    code = choose(e);
+  } else {
+    std::vector<Code> operands;
+    for (const Expr operand : operandsOf(e))
+      operands.push_back((*this)(operand));
+    code = spell(e, std::move(operands), dialect_.side);
+  }
+  if (deservesName(e, code))
+    code = writer_.let(variableTypeOf(e.type()), wishFor(e), std::move(code));
+  if (dialect_.probe && e.is(Op::Load))
+    writer_.add(Perform{Code("discard")(code)});
+  writer_.bind(e, code);
+  return code;
+}
+
+Code Evaluator::fixed(Expr e) {
+  Code code = (*this)(e);
+  if (code.kind != Code::Atom && e->loads)
+    writer_.bind(e, code = writer_.let(variableTypeOf(e.type()), wishFor(e), code));
+  return code;
+}
+
+/// Evaluates here all of `e` that can be.
+void Evaluator::hoist(Expr e, std::set<Expr> &seen) {
+  if (!seen.insert(e).second)
+    return;
+  if (std::ranges::all_of(e->variables, [&](Expr variable) { return writer_.find(variable); }))
+    (*this)(e);
+  else
+    for (const Expr operand : operandsOf(e))
+      hoist(operand, seen);
+}
+
+/// Evaluates here the parts of a branch that something else needs too.
+void Evaluator::hoistShared(Expr branch) {
+  std::map<Expr, int> inside;
+  for (std::vector<Expr> pending = {branch}; !pending.empty();) {
+    const Expr e = pending.back();
+    pending.pop_back();
+    if (++inside[e] == std::max(uses_[e], 1))
+      std::ranges::copy(operandsOf(e), std::back_inserter(pending));
+  }
+  std::set<Expr> seen;
+  for (const auto &[e, count] : inside)
+    if (count < uses_[e])
+      hoist(e, seen);
+}
+
+void Evaluator::assume(Expr condition) {
+  for (const Expr conjunct : conjunctsOf(condition))
+    writer_.bind(conjunct, "true");
+  if (!condition.is(Op::Constant))
+    writer_.bind(condition, "true");
+}
+
+Code Evaluator::guardOf(Expr condition) {
+  if (!condition.is(Op::And) || (writer_.find(condition) && writer_.find(condition)->kind == Code::Atom))
+    return (*this)(condition);
+  Code first = guardOf(condition[0]);
+  return conjunction(std::move(first), guardOf(condition[1]));
+}
+
+Code Evaluator::choose(Expr select) {
+  const Code test = guardOf(select[0]);
+  if (test == "true")
+    return (*this)(select[1]);
+  hoistShared(select[1]), hoistShared(select[2]);
+  const std::string variable = writer_.name(wishFor(select));
+  Code first, second;
+  Block then = writer_.nested([&] { assume(select[0]), first = (*this)(select[1]); });
+  Block otherwise = writer_.nested([&] { assume(negate(select[0])), second = (*this)(select[2]); });
+  if (then.empty() && otherwise.empty()) {
+    writer_.release(variable);
+    return conditional(test, first, second);
+  }
+  then.emplace_back(Assign{variable, first});
+  if (otherwise.empty() && second.kind == Code::Atom) {
+    writer_.add(Declare{variableTypeOf(select.type()), variable, second});
+  } else {
+    writer_.add(Declare{variableTypeOf(select.type()), variable});
+    otherwise.emplace_back(Assign{variable, second});
+  }
+  writer_.add(If{test, std::move(then), std::move(otherwise)});
+  return variable;
+}
+
+void Evaluator::when(Expr condition, const Writer::Action &action, const Code &permission) {
+  writer_.when(conjunction(permission, guardOf(condition)), [&] { assume(condition), action(); });
+}
+
+void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission) {
+  const Type type = counter.type() == Type::I32 || (asInteger(counter[0]) && reachOf(toIndex(counter))) ? Type::I32 : Type::I64;
+  const auto bound = [&](Expr e) { return (*this)(e.is(Op::Constant) || (e.is(Op::Convert) && e[0].type() == type) ? convert(type, e) : e); };
+  const Code first = descending ? bound(counter[1] - index(1)) : bound(counter[0]), limit = bound(counter[descending ? 0 : 1]);
+  std::string name;
+  Block body = writer_.nested([&] {
+    name = writer_.name(counter->name);
+    writer_.bind(counter, counter.type() == type ? Code(name) : Code(std::string(cudaNameOf(counter.type())))(name));
+    action();
+  });
+  writer_.add(For{Declare{variableTypeOf(type), name, first}, conjunction(permission, infix(name, descending ? ">=" : "<", limit)),
+                  prefix(descending ? "--" : "++", name), unroll, std::move(body)});
+}
+
+void Evaluator::run(Expr node) {
+  const Fold fold = Fold::of(node);
+  const auto resultOf = [&](size_t i) { return intern(Op::Result, fold.variables[i].self.type(), {node}, static_cast<std::int64_t>(i)); };
+  std::set<Expr> seen;
+  for (const Expr operand : operandsOf(node))
+    hoist(operand, seen);
+
+  std::vector<Code> variables;
+  for (const auto &[self, initial, next] : fold.variables) {
+    const Code start = (*this)(initial);
+    const bool continues = continued_.contains(node) && continued_.at(node) == initial;
+    variables.push_back(continues ? start : writer_.declare({variableTypeOf(self.type()), self->name, start}));
+    if (next.is(Op::Result) && uses_[self] == 1 && fold.variables.size() == 1)
+      continued_[next[0]] = self;
+  }
+
+  const bool innermost = collect(node, Op::Fold).size() == 1, isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips;
+  const bool indexesRegisters = node->taps && std::ranges::any_of(collect(node, Op::Tap), [&](Expr tap) { return dependsOn(tap, fold.counter); });
+  const int unroll = !innermost && !dialect_.unrollsOuterFolds ? 1 : isShort || indexesRegisters ? kUnrollFully : kUnrollAsUsual;
+  const auto trip = [&] {
+    for (size_t i = 0; i < variables.size(); ++i)
+      writer_.bind(fold.variables[i].self, variables[i]);
+    if (!isTrue(fold.proceed))
+      writer_.add(onlyIf((*this)(negate(fold.proceed)), Leave{"break"}));
+    assume(fold.proceed);
+    std::vector<Code> nexts;
+    for (const Fold::Variable &variable : fold.variables) {
+      Code &next = nexts.emplace_back((*this)(variable.next));
+      const auto changedBefore = [&](const Code &part) { return std::count(variables.begin(), variables.begin() + std::ssize(nexts) - 1, part) > 0; };
+      if (next.has(changedBefore))
+        next = writer_.let(variableTypeOf(variable.self.type()), variable.self->name + "_next", next);
+    }
+    for (size_t i = 0; i < variables.size(); ++i)
+      if (nexts[i] != variables[i])
+        writer_.add(Assign{variables[i], nexts[i]});
+  };
+  loop(fold.counter, fold.descending, unroll, trip, dialect_.permission({fold.counter, fold.proceed}));
+  writer_.bind(node, {});
+  for (size_t i = 0; i < variables.size(); ++i)
+    writer_.bind(resultOf(i), variables[i]);
+}
+
+} // namespace systole

@@ -1,0 +1,61 @@
+// Turns expressions into code. What is shared, named or long gets a constant of its own; a fold becomes a loop; and
+// what only one side of a choice needs is computed on that side.
+#pragma once
+
+#include "Spelling.h"
+#include "Writer.h"
+#include "systole/IR/Plan.h"
+
+namespace systole {
+
+/// How one kind of function departs from the plain reading.
+struct Dialect {
+  Side side = Side::Device;
+  /// The code for a node, if the evaluator should not look inside it. `stands` says for which nodes there is one.
+  std::function<bool(Expr)> stands = [](Expr) { return false; };
+  std::function<Code(Expr)> standIn = {};
+  /// What must hold as well before a load is made or a fold goes on, given the expressions that steer it.
+  std::function<Code(const std::vector<Expr> &)> permission = [](const std::vector<Expr> &) { return Code("true"); };
+  /// Replaces some loads, given their guard and their place in bytes. Every load is then made, needed or not.
+  std::function<std::optional<Code>(Expr, const Code &, const std::function<Code()> &)> probe = {};
+  bool unrollsOuterFolds = true;
+};
+
+class Evaluator {
+public:
+  /// `roots` are all that will be asked for: they show what is shared.
+  Evaluator(Writer &writer, const Plan &plan, const std::vector<Expr> &roots, Dialect dialect = {});
+
+  Code operator()(Expr e);
+  /// As an atom, which later stores cannot change.
+  Code fixed(Expr e);
+
+  /// Runs `action` where the condition is known to hold.
+  void when(Expr condition, const Writer::Action &action, const Code &permission = "true");
+  void loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission = "true");
+  /// Makes the stores of one cell, after all of its loads.
+  void store(const std::vector<Store> &stores, const Code &permission = "true");
+
+private:
+  std::vector<Expr> operandsOf(Expr e) const;
+  void countUses(const std::vector<Expr> &roots);
+  bool deservesName(Expr e, const Code &code);
+  void hoist(Expr e, std::set<Expr> &seen);
+  void hoistShared(Expr branch);
+  void assume(Expr condition);
+  Code guardOf(Expr condition);
+
+  Expr subscriptOf(Expr array, Expr bytes, Type type) const;
+  Code element(Expr array, Type type, Code subscript);
+  Code read(Expr load);
+  Code choose(Expr select);
+  void run(Expr node);
+
+  Writer &writer_;
+  const Plan &plan_;
+  Dialect dialect_;
+  std::map<Expr, int> uses_;
+  std::map<Expr, Expr> continued_; // an inner fold that goes on in this variable of the fold around it
+};
+
+} // namespace systole

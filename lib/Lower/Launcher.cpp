@@ -1,0 +1,200 @@
+// The host function of a region: it describes the memory that the loops touch, has the runtime check and move it,
+// and launches the kernels.
+#include "Routine.h"
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/IR/Text.h"
+#include "systole/Lower/Lower.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+void include(std::vector<Expr> &all, const Box &box) {
+  all.push_back(box.when);
+  for (const Range &range : box.ranges)
+    all.insert(all.end(), {range.first, range.last, range.stride});
+}
+
+void include(std::vector<Expr> &all, const std::vector<Step> &steps) {
+  for (const Step &step : steps) {
+    if (const auto *repeat = std::get_if<Repeat>(&step)) {
+      all.push_back(repeat->loop.counter);
+      include(all, repeat->steps);
+      continue;
+    }
+    const auto &launch = std::get<Launch>(step);
+    std::ranges::copy(expressionsOf(launch), std::back_inserter(all));
+    std::ranges::copy(launch.nest.counters(), std::back_inserter(all));
+    all.push_back(launch.when);
+  }
+}
+
+std::vector<Expr> expressionsOf(const Plan &plan) {
+  std::vector<Expr> all;
+  for (const auto &[pointer, array] : plan.arrays) {
+    all.push_back(pointer);
+    for (const auto &[touch, box] : array.boxes)
+      include(all, box);
+  }
+  for (const Check &check : plan.checks)
+    all.push_back(check.holds);
+  for (const RangeCheck &check : plan.rangeChecks)
+    include(all, check.box), all.insert(all.end(), {check.least, check.most});
+  for (const Handback &handback : plan.handbacks)
+    all.insert(all.end(), {handback.liveOut.address, handback.liveOut.value});
+  include(all, plan.steps);
+  return all;
+}
+
+class PlanLowering {
+public:
+  explicit PlanLowering(Host host) : host_(std::move(host)), writer_(host_.writer), evaluate_(host_.evaluate) {}
+
+  void lower() {
+    const std::vector<Expr> fields = collect(expressionsOf(host_.plan), Op::Field);
+    for (const Expr field : fields)
+      evaluate_(field);
+    for (const Handback &handback : host_.plan.handbacks)
+      handBack(handback, fields);
+    for (const auto &[pointer, array] : host_.plan.arrays)
+      describe(pointer, array);
+    check();
+    writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
+    lowerSteps(host_.plan.steps);
+    writer_.add(Perform{host_.call.dot("finish")()});
+    writer_.add(Leave{"return", "1"});
+  }
+
+private:
+  void handBack(const Handback &handback, const std::vector<Expr> &fields) {
+    const auto &[address, value, site] = handback.liveOut;
+    // The runtime knows the variable's own old value by its name.
+    const auto own = std::ranges::find_if(fields, [&](Expr field) { return field[0] == address[0] && asInteger(field[1]) == address->value; });
+    const Code last = writer_.declare({value.type() == Type::Pointer ? "const void *" : std::string(cudaNameOf(value.type())), address->name + "_last",
+                                       handback.slot ? braces({}) : evaluate_(value)});
+    if (handback.slot)
+      writer_.bind(handback.slot, prefix("&", last));
+    writer_.add(Perform{host_.call.dot("handBack")(quoted(own != fields.end() ? (*own)->name : address->name), evaluate_(address), last)});
+  }
+
+  Code rangesOf(const Box &box) {
+    std::vector<Code> ranges;
+    ranges.reserve(box.ranges.size());
+    for (const Range &range : box.ranges)
+      ranges.push_back(braces({evaluate_(range.first), evaluate_(range.last), evaluate_(range.stride)}));
+    return braces(ranges);
+  }
+
+  void describe(Expr pointer, const ArrayPlan &array) {
+    static constexpr std::array kMethods = {"reads", "mayRead", "mayReadAnywhere", "writes", "mayWrite", "requireDistinct"};
+    std::vector<Code> arguments = {host_.call, quoted(pointer->name), evaluate_(pointer), number(bytesOf(array.type))};
+    if (array.table)
+      arguments.emplace_back("Array::Weights");
+    const Code object = host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
+    for (const auto &[touch, box] : array.boxes)
+      evaluate_.when(box.when, [&] {
+        const Code method = object.dot(kMethods.at(static_cast<size_t>(touch)));
+        writer_.add(Perform{touch == Touch::MayReadAnywhere ? method() : method(rangesOf(box))});
+      });
+  }
+
+  void check() {
+    for (const Check &check : host_.plan.checks)
+      writer_.add(Perform{host_.call.dot("require")(evaluate_(check.holds), quoted(check.reason))});
+    for (const RangeCheck &check : host_.plan.rangeChecks)
+      evaluate_.when(check.box.when, [&] {
+        const Code ranges = rangesOf(check.box), least = evaluate_(check.least);
+        writer_.add(Perform{host_.call.dot("requireWithin")(ranges, least, evaluate_(check.most), quoted(check.reason))});
+      });
+    for (const InPlace &pair : host_.plan.inPlace)
+      evaluate_.when(pair.when, [&] { writer_.add(Perform{host_.call.dot("allowInPlace")(host_.arrays.at(pair.output), host_.arrays.at(pair.input))}); });
+  }
+
+  void lowerSteps(const std::vector<Step> &steps) {
+    for (const Step &step : steps) {
+      writer_.paragraph();
+      if (const auto *repeat = std::get_if<Repeat>(&step)) {
+        evaluate_.loop(repeat->loop.counter, repeat->loop.descending, kUnrollAsUsual, [&] { lowerSteps(repeat->steps); });
+        continue;
+      }
+      const auto &launch = std::get<Launch>(step);
+      evaluate_.when(launch.when, [&] {
+        if (!launch.surveyed.empty())
+          lowerSurvey(host_, launch);
+        if (launch.dataflow && launch.schedule)
+          lowerSystolic(host_, launch, *launch.dataflow, *launch.schedule);
+        else
+          lowerParallel(host_, launch);
+      });
+    }
+  }
+
+  Host host_;
+  Writer &writer_;
+  Evaluator &evaluate_;
+};
+
+Declare constantFor(Expr table, std::string name) {
+  std::vector<Code> elements;
+  std::ranges::transform(table->operands, std::back_inserter(elements), literal);
+  const bool halves = table[0].type() == Type::F16; // A __half has no constant initialiser, so its bits stand in.
+  if (halves)
+    std::ranges::transform(table->operands, elements.begin(), [](Expr e) { return number(__builtin_bit_cast(std::uint16_t, static_cast<_Float16>(floatValueOf(e)))); });
+  return {fmt::format("static __device__ const {}", halves ? "uint16_t" : cudaNameOf(table[0].type())), std::move(name), braces(elements), {number(std::ssize(elements))}};
+}
+
+} // namespace
+
+Lowered lower(const std::vector<Variant> &variants) {
+  const Plan &general = variants.back().plan;
+  std::vector<Expr> all, slots;
+  for (const Variant &variant : variants) {
+    std::ranges::copy(expressionsOf(variant.plan), std::back_inserter(all));
+    std::ranges::copy(variant.sizes, std::back_inserter(all));
+    std::ranges::transform(variant.plan.handbacks, std::back_inserter(slots), &Handback::slot);
+  }
+  Lowered lowered;
+  Program &program = lowered.program;
+  program.name = identifierFrom(general.function);
+  Names names;
+  const std::vector<Expr> tables = collect(all, Op::Table);
+  for (const Expr table : tables)
+    program.constants.push_back(constantFor(table, names.take(table->name)));
+
+  Writer writer(names);
+  for (size_t i = 0; i < tables.size(); ++i)
+    writer.bind(tables[i], tables[i][0].type() == Type::F16 ? Code("reinterpret_cast<const __half *>")(program.constants[i].name) : program.constants[i].name);
+  for (const Expr param : collect(all, Op::Param))
+    if (std::ranges::count(slots, param) == 0) {
+      const std::string name = writer.name(param->text.starts_with("&") ? param->name + "_address" : param->name);
+      program.launcher.parameters.push_back({variableTypeOf(param.type() == Type::Bool ? Type::I32 : param.type()), name});
+      lowered.arguments.push_back(param);
+      writer.bind(param, name);
+    }
+  const Code call = writer.declare({"Call", "call", {}, {}, {quoted(general.file), number(general.site.line)}});
+
+  Dialect dialect;
+  dialect.side = Side::Host;
+  dialect.stands = [](Expr e) { return e.is(Op::Field); };
+  dialect.standIn = [&](Expr field) {
+    Evaluator evaluate(writer, general, {}, dialect);
+    const Code object = evaluate(field[0]);
+    return writer.let("auto", field->name, call.dot(instance("load", field.type()).text)(quoted(field->name), object, evaluate(field[1])));
+  };
+  for (const Variant &variant : variants) {
+    Evaluator evaluate(writer, variant.plan, expressionsOf(variant.plan), dialect);
+    Expr matches = boolean(true);
+    for (const Expr size : variant.sizes)
+      matches = both(matches, equal(size, integer(size.type(), variant.size)));
+    evaluate.when(matches, [&] { PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(); });
+  }
+  program.launcher.head = "SYSTOLE_LAUNCHER int";
+  program.launcher.body = writer.finish();
+  return lowered;
+}
+
+} // namespace systole

@@ -1,0 +1,138 @@
+#include "Routine.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/IR/Text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+/// The host computes floating-point invariants too: once, and with its own math library.
+std::vector<Expr> importsOf(const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters) {
+  std::set<Expr> own(ownCounters.begin(), ownCounters.end());
+  for (const Expr fold : collect(roots, Op::Fold))
+    own.insert(fold[0]);
+  std::vector<Expr> imports;
+  walk(roots, [&](Expr e) {
+    if (e.is(Op::Constant) || e.is(Op::Table))
+      return false;
+    const bool computed = isInvariant(e) && (e.type() == Type::F32 || e.type() == Type::F64);
+    if (!computed && !isHostScalar(e) && e.type() != Type::Pointer && (!e.is(Op::Counter) || own.contains(e)))
+      return true;
+    imports.push_back(e);
+    return false;
+  });
+  std::ranges::sort(imports, {}, [](Expr e) { return std::pair(e.type() != Type::Pointer, e); });
+  return imports;
+}
+
+} // namespace
+
+Routine::Routine(Host &host, std::string_view suffix)
+    : host_(host), function_{{}, {}, host.names.take(host.program.name + std::string(suffix)), {}, {}}, writer_(host.names) {
+  for (const Expr table : host.tables)
+    writer_.bind(table, host.evaluate(table));
+}
+
+Code Routine::addParameter(std::string type, std::string_view wish, Code argument) {
+  arguments_.push_back(std::move(argument));
+  return function_.parameters.emplace_back(std::move(type), writer_.name(wish)).name;
+}
+
+std::string Routine::typeOf(Expr import) const {
+  if (import.type() != Type::Pointer)
+    return variableTypeOf(import.type());
+  const ArrayPlan &array = host_.plan.arrays.at(import);
+  const bool mayAlias = std::ranges::any_of(host_.plan.inPlace, [&](const InPlace &pair) { return pair.input == import || pair.output == import; });
+  return fmt::format("{}{} *{}", array.written ? "" : "const ", cudaNameOf(array.type), mayAlias || array.table ? "" : "__restrict__");
+}
+
+void Routine::importTable(Expr pointer, const ArrayPlan &array, Reach reach) {
+  const std::string shape = fmt::format("<{}, {}>", cudaNameOf(array.type), reach.width());
+  const Code &source = host_.arrays.at(pointer);
+  const Code table = addParameter("const __grid_constant__ Table" + shape, pointer->name + "_table", source.dot("table" + shape)(number(reach.least)));
+  writer_.bind(pointer, writer_.let(typeOf(pointer), pointer->name, Code(fmt::format("elementsOf<kStaged, {}>", tables_++))(table)));
+  tablesOnHost_ = conjunction(tablesOnHost_, source.dot("onHost")());
+}
+
+void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters) {
+  for (const Expr import : importsOf(roots, ownCounters)) {
+    const ArrayPlan *array = import.type() == Type::Pointer ? &host_.plan.arrays.at(import) : nullptr;
+    if (array && array->table)
+      importTable(import, *array, *array->table);
+    else
+      writer_.bind(import, addParameter(typeOf(import), import->name.empty() ? "factor" : import->name,
+                                        array ? host_.arrays.at(import).dot(instance("device", array->type).text)() : host_.evaluate(import)));
+  }
+}
+
+void Routine::importFrom(const Writer &caller, const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters) {
+  for (const Expr import : importsOf(roots, ownCounters))
+    writer_.bind(import, addParameter(typeOf(import), caller.find(import)->text, *caller.find(import)));
+}
+
+void Routine::bindCell(const std::vector<Expr> &axes, const Code &cell) {
+  for (size_t axis = 0; axis < axes.size(); ++axis)
+    writer_.bind(axes[axis], writer_.let(variableTypeOf(axes[axis].type()), axes[axis]->name, cell.dot("at")[std::to_string(axis)]));
+}
+
+void Routine::finish(std::string head, std::vector<std::string> comment) {
+  function_.head = std::move(head), function_.comment = std::move(comment), function_.body = writer_.finish();
+  verify(function_);
+  host_.program.functions.push_back(function_);
+}
+
+Code Routine::finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block, std::vector<std::string> comment) {
+  const std::string &file = host_.plan.file;
+  comment.insert(comment.begin(), fmt::format("{}:{}", file.substr(file.rfind('/') + 1), site.line));
+  finish(fmt::format("{}static __global__ void __launch_bounds__({})", tables_ > 0 ? "template <bool kStaged>\n" : "", bounds), std::move(comment));
+  const Code kernel = tables_ > 0 ? conditional(tablesOnHost_, name() + "<false>", name() + "<true>") : name();
+  arguments_.insert(arguments_.begin(), {quoted(nameOf(mapping)), kernel, std::move(grid), std::move(block)});
+  return host_.call.dot("launch").with(arguments_);
+}
+
+Code Routine::finishFunction(std::vector<std::string> comment) {
+  finish("static __device__ __forceinline__ void", std::move(comment));
+  return Code(name()).with(arguments_);
+}
+
+std::vector<Expr> expressionsOf(const Launch &launch) {
+  std::vector<Expr> all = expressionsOf(launch.nest.body);
+  all.push_back(launch.inBounds);
+  for (const NestLoop &loop : launch.nest.loops)
+    if (loop.serial)
+      all.insert(all.end(), {loop.counter[0], loop.counter[1]});
+  return all;
+}
+
+Code cellsOf(Evaluator &evaluate, const std::vector<std::pair<Expr, Expr>> &sides) {
+  std::vector<Code> codes;
+  codes.reserve(sides.size());
+  for (const auto &[first, end] : sides)
+    codes.push_back(braces({evaluate(first), evaluate(end)}));
+  return braces({braces(codes)}, fmt::format("Cells<{}>", sides.size()));
+}
+
+Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes) {
+  std::vector<std::pair<Expr, Expr>> sides(std::max<size_t>(axes.size(), 1), {index(0), index(1)});
+  std::ranges::transform(axes, sides.begin(), [](Expr axis) { return std::pair(axis[0], axis[1]); });
+  return cellsOf(evaluate, sides);
+}
+
+void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &body) {
+  const std::function<void(size_t)> from = [&](size_t depth) {
+    if (depth == launch.nest.loops.size())
+      evaluate.when(launch.inBounds, body);
+    else if (const NestLoop &loop = launch.nest.loops[depth]; loop.serial)
+      evaluate.loop(loop.counter, loop.descending, kUnrollAsUsual, [&] { from(depth + 1); });
+    else
+      from(depth + 1);
+  };
+  from(0);
+}
+
+} // namespace systole

@@ -1,0 +1,66 @@
+// A kernel or a device function under construction, and what its caller must pass.
+#pragma once
+
+#include "Evaluator.h"
+
+namespace systole {
+
+/// What the kernels of a region need from the launcher that calls them.
+struct Host {
+  const Plan &plan;
+  Program &program;
+  Names &names; // at namespace scope
+  Writer &writer;
+  Evaluator &evaluate;
+  Code call;
+  std::map<Expr, Code> arrays; // the runtime's Array for each pointer
+  std::vector<Expr> tables;    // constant ones, which every function can name
+};
+
+class Routine {
+public:
+  Routine(Host &host, std::string_view suffix);
+
+  Writer &writer() { return writer_; }
+  const std::string &name() const { return function_.name; }
+  Code addParameter(std::string type, std::string_view wish, Code argument);
+
+  /// Takes from the launcher the arrays and scalars that `roots` use, apart from `ownCounters`.
+  void importFromHost(const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters);
+  /// Takes them from a kernel that has imported them.
+  void importFrom(const Writer &caller, const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters);
+  /// Gives the counters the coordinates of a runtime Cell.
+  void bindCell(const std::vector<Expr> &axes, const Code &cell);
+
+  /// Adds it to the program, and gives the launcher's code to launch it. `bounds` are its __launch_bounds__.
+  Code finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block, std::vector<std::string> comment);
+  /// Adds it to the program, and gives the code to call it.
+  Code finishFunction(std::vector<std::string> comment);
+
+private:
+  std::string typeOf(Expr import) const;
+  void importTable(Expr pointer, const ArrayPlan &array, Reach reach);
+  void finish(std::string head, std::vector<std::string> comment);
+
+  Host &host_;
+  Function function_;
+  Writer writer_;
+  std::vector<Code> arguments_;
+  Code tablesOnHost_ = "true";
+  int tables_ = 0;
+};
+
+/// All that a thread evaluates for its cell.
+std::vector<Expr> expressionsOf(const Launch &launch);
+/// The launcher's code for a box of cells, from the ends of each side.
+Code cellsOf(Evaluator &evaluate, const std::vector<std::pair<Expr, Expr>> &sides);
+Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes);
+/// Runs `body` in the loops that a thread runs for its cell, if the cell is one of the nest's.
+void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &body);
+
+// Each adds a kernel to the program, and its launch to the launcher.
+void lowerParallel(Host &host, const Launch &launch);
+void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, const Schedule &schedule);
+void lowerSurvey(Host &host, const Launch &launch);
+
+} // namespace systole

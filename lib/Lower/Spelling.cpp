@@ -1,0 +1,143 @@
+#include "Spelling.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <stdexcept>
+
+namespace systole {
+namespace {
+
+bool isNarrow(Type type) { return isInteger(type) && bytesOf(type) < 4; }
+Code cast(Type type, Code code) { return Code(std::string(cudaNameOf(type)))(std::move(code)); }
+
+Code floatLiteral(Type type, double value) {
+  if (type == Type::F16)
+    return Code("__float2half_rn")(floatLiteral(Type::F32, value));
+  if (std::signbit(value))
+    return prefix("-", floatLiteral(type, -value));
+  if (!std::isfinite(value))
+    return cast(type, std::isnan(value) ? "NAN" : "INFINITY");
+  std::string digits = type == Type::F32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+  if (digits.find_first_of(".e") == std::string::npos)
+    digits += ".0";
+  return type == Type::F32 ? digits + "f" : digits;
+}
+
+/// Whether the integer `e` is seen to be a value of `type` already.
+bool fits(Expr e, Type type) {
+  if (const auto constant = asInteger(e))
+    return *constant >= leastOf(type) && *constant <= mostOf(type);
+  if (e.is(Op::Min) || e.is(Op::Max))
+    return !e[0].is(e->op) && !e[1].is(e->op) && fits(e[0], type) && fits(e[1], type);
+  return e.is(Op::Convert) && preservesValue(e[0].type(), type) && preservesValue(type, e.type());
+}
+
+Code spellConversion(Expr e, Code operand) {
+  const Type from = e[0].type(), to = e.type();
+  if (from == Type::F16 || to == Type::F16)
+    return Code(from == Type::F16 ? "__half2float" : from == Type::F64 ? "__double2half" : "__float2half_rn")(operand);
+  const bool unchanged = (isNarrow(from) && to == Type::I32) || (from == Type::I32 && isNarrow(to) && fits(e[0], to));
+  return unchanged ? operand : cast(to, std::move(operand));
+}
+
+/// The _rn forms are never fused or approximated, whatever nvcc's flags.
+std::optional<Code> roundingFunction(Expr e, Side side) {
+  const bool single = e.type() == Type::F32;
+  if (!isFloat(e.type()))
+    return std::nullopt;
+  if (side == Side::Host)
+    return e.is(Op::Mul) ? std::optional(instance("product", e.type())) : std::nullopt;
+  if (e.is(Op::Mul))
+    return single ? "__fmul_rn" : "__dmul_rn";
+  if (e.is(Op::Div) && single)
+    return "__fdiv_rn";
+  return e.is(Op::Call) && e->text == "sqrtf" ? std::optional<Code>("__fsqrt_rn") : std::nullopt;
+}
+
+Code spellBinary(Expr e, std::vector<Code> operands) {
+  static constexpr std::array kSigns = {"+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "min", "max", "<", "<=", "==", "!="};
+  std::string sign = kSigns.at(static_cast<size_t>(e->op) - static_cast<size_t>(Op::Add));
+  const Type type = e[0].type();
+  if (type == Type::Bool && !isComparison(e))
+    sign = e.is(Op::Xor) ? "!=" : sign + sign;
+  const std::int64_t divisor = asInteger(e[1]).value_or(0);
+  if ((e.is(Op::Div) || e.is(Op::Rem)) && isInteger(type) && (divisor == 0 || divisor == -1))
+    return instance(e.is(Op::Div) ? "divide" : "modulo", type).with(operands);
+
+  // The other operand gives a literal its type.
+  for (const size_t i : {0, 1})
+    if (const auto constant = asInteger(e[i]); constant && type == Type::I64 && !asInteger(e[1 - i]) && *constant > INT32_MIN && (i == 1 || sign.size() == 1 || isComparison(e)))
+      operands[i] = number(*constant);
+  if (e.is(Op::Min) || e.is(Op::Max))
+    return Code(sign).with(operands);
+  if (e.is(Op::Add) && isInteger(type) && e[1].is(Op::Constant) && operands[1].kind == Code::Prefix)
+    return infix(operands[0], "-", operands[1].operands[0]);
+  return infix(operands[0], sign, operands[1]);
+}
+
+Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
+  if (const auto function = roundingFunction(e, side))
+    return function->with(std::move(operands));
+  switch (e->op) {
+  case Op::Neg:
+    return prefix("-", operands[0]);
+  case Op::Not:
+    return prefix(e.type() == Type::Bool ? "!" : "~", operands[0]);
+  case Op::Abs:
+    return Code(e.type() == Type::F32 ? "fabsf" : e.type() == Type::F64 ? "fabs" : "abs")(operands[0]);
+  case Op::Select:
+    return conditional(operands[0], operands[1], operands[2]);
+  case Op::Fma:
+    return Code(e.type() == Type::F32 ? "fmaf" : "fma").with(std::move(operands));
+  case Op::Call:
+    return Code("::" + e->text).with(std::move(operands));
+  case Op::Member:
+    return e->value == 0 ? operands[0] : Code("offset")(operands[0], number(e->value));
+  case Op::Offset:
+    return Code("offset").with(std::move(operands));
+  case Op::Distance:
+    return e->value == 1 ? Code("distance").with(operands) : infix(Code("distance").with(operands), "/", number(e->value));
+  default:
+    if (e->op < Op::Add)
+      throw std::logic_error("nothing stands for " + toString(e) + " here");
+    return spellBinary(e, std::move(operands));
+  }
+}
+
+} // namespace
+
+std::string variableTypeOf(Type type) {
+  return type == Type::Pointer ? "void *" : std::string(cudaNameOf(isNarrow(type) ? Type::I32 : type));
+}
+
+Code instance(std::string_view function, Type type) {
+  return fmt::format("{}<{}>", function, type == Type::Pointer ? "void *" : cudaNameOf(type));
+}
+
+Code literal(Expr constant) {
+  const Type type = constant.type();
+  const std::int64_t value = constant->value;
+  if (isFloat(type))
+    return floatLiteral(type, floatValueOf(constant));
+  if (type == Type::Bool)
+    return value ? "true" : "false";
+  if (type == Type::Pointer)
+    return "nullptr";
+  if (type == Type::U32 || type == Type::U64)
+    return fmt::format("{}{}", static_cast<std::uint64_t>(value), type == Type::U32 ? "U" : "UL");
+  if (!isNarrow(type) && value == leastOf(type))
+    return type == Type::I32 ? "INT32_MIN" : "INT64_MIN";
+  const Code digits = fmt::format("{}{}", std::abs(value), type == Type::I64 ? "L" : "");
+  return value < 0 ? prefix("-", digits) : digits;
+}
+
+Code spell(Expr e, std::vector<Code> operands, Side side) {
+  if (e.is(Op::Convert))
+    return spellConversion(e, std::move(operands[0]));
+  Code code = spellInRegisters(e, std::move(operands), side);
+  return isNarrow(e.type()) && !e.is(Op::Select) ? cast(e.type(), std::move(code)) : code;
+}
+
+} // namespace systole

@@ -1,0 +1,49 @@
+// Builds the body of a function. Names, and the code that stands for each Expr, last as long as their block.
+#pragma once
+
+#include "Names.h"
+#include "systole/IR/Expr.h"
+#include "systole/IR/Kernel.h"
+
+#include <map>
+
+namespace systole {
+
+class Writer {
+public:
+  using Action = std::function<void()>;
+
+  explicit Writer(Names names) : names_(std::move(names)), scopes_(1) {}
+
+  std::string name(std::string_view wish);
+  void release(const std::string &name);
+  void bind(Expr e, Code code) { scopes_.back().values[e] = std::move(code); }
+  const Code *find(Expr e) const;
+
+  void add(Instruction instruction) { scopes_.back().block.push_back(std::move(instruction)); }
+  /// A blank line, and a comment if there is text for one.
+  void paragraph(std::string comment = {});
+  /// Adds a declaration, under a free name like its own.
+  Code declare(Declare declaration);
+  Code let(std::string_view type, std::string_view wish, Code value);
+
+  /// The instructions that `action` adds.
+  Block nested(const Action &action);
+  void when(Code test, const Action &action);
+  /// An unrolled loop over [first, end).
+  void forEach(std::string_view wish, Code first, Code end, const std::function<void(const Code &)> &action);
+
+  Block finish();
+
+private:
+  struct Scope {
+    Block block;
+    std::vector<std::string> names;
+    std::map<Expr, Code> values;
+  };
+
+  Names names_;
+  std::vector<Scope> scopes_;
+};
+
+} // namespace systole

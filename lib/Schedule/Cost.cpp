@@ -1,0 +1,98 @@
+#include "Cost.h"
+
+#include "Graph.h"
+#include "systole/IR/Rewrite.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace systole {
+namespace {
+
+constexpr double kPerByte = 11; // 32.7 T instructions against 3.0 TB, each second
+constexpr double kPerStep = 24, kPerAccess = 6, kPerShuffle = 4, kPerDirectLoad = 8;
+constexpr int kBaseRegisters = 24, kPerStreamRegisters = 6;
+
+/// Arithmetic and traffic overlap, but not perfectly.
+double overlapped(double a, double b) { return std::pow(std::pow(a, 4) + std::pow(b, 4), 0.25); }
+
+int accessesOf(const Stream &stream, int cells) {
+  const int bytes = cells * stream.rate * bytesOf(stream.type);
+  return bytes / std::min(bytes & -bytes, 16);
+}
+
+int resultRegisters(Expr fold) {
+  int registers = 0;
+  for (const Fold::Variable &variable : Fold::of(fold).variables)
+    registers += registersOf(variable.self.type());
+  return registers;
+}
+
+} // namespace
+
+CostModel::CostModel(const Dataflow &dataflow, const Plan &plan) : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
+  int widest = 1;
+  for (const Input &input : dataflow.inputs) {
+    traffic_ += kPerByte * input.rate * bytesOf(input.type);
+    widest = std::max(widest, registersOf(input.type));
+  }
+  for (const Output &output : dataflow.outputs)
+    traffic_ += kPerByte * output.rate * bytesOf(output.type);
+  for (const Store &store : dataflow.stores)
+    traffic_ += kPerByte * bytesOf(store.value.type());
+  arithmetic_ = static_cast<double>(widest * (work_.fmas + work_.otherOperations)) +
+                kPerDirectLoad * static_cast<double>(work_.directLoads + std::ssize(dataflow.stores));
+  for (const Expr tap : collect(expressionsOf(dataflow), Op::Tap)) {
+    double times = registersOf(tap.type());
+    for (const Expr counter : tap->variables)
+      times *= static_cast<double>(tripsOf(counter).value_or(1));
+    taps_ += times;
+  }
+}
+
+int CostModel::registers(const Schedule &schedule) const {
+  const int cells = schedule.cells * schedule.middleRows;
+  int registers = kBaseRegisters;
+  for (size_t i = 0; i < dataflow_.inputs.size(); ++i) {
+    const Input &input = dataflow_.inputs[i];
+    const Intake &intake = schedule.inputs[i];
+    const int own = schedule.cells * input.rate, halo = input.left() + input.right();
+    int elements = own * (schedule.middleRows + input.reach[kMiddle].width() - 1) * (1 + intake.held + schedule.loadsEarly);
+    if (intake.shuffled)
+      elements += (halo * intake.shuffled->width() + std::min(own, halo) * (intake.shuffled->least + schedule.loadsEarly)) *
+                  (schedule.middleRows + input.shuffledRows.width() - 1);
+    registers += kPerStreamRegisters + elements * registersOf(input.type);
+  }
+  for (const Stage &stage : schedule.stages)
+    registers += cells * stage.held * registersOf(stage.value.type());
+  for (const Stage &sum : schedule.movingSums)
+    registers += cells * (static_cast<int>(tripsOf(sum.value[0]).value_or(1)) - 1 + sum.held) * resultRegisters(sum.value);
+  for (const Output &output : dataflow_.outputs)
+    registers += kPerStreamRegisters + schedule.cells * output.rate * registersOf(output.type);
+  return registers;
+}
+
+double CostModel::instructions(const Schedule &schedule) const {
+  double step = kPerStep;
+  for (const Input &input : dataflow_.inputs) {
+    step += kPerAccess * accessesOf(input, schedule.cells) * (schedule.middleRows + input.reach[kMiddle].width() - 1);
+    step += kPerShuffle * (input.left() + input.right()) * registersOf(input.type) * (schedule.middleRows + input.shuffledRows.width() - 1);
+  }
+  for (const Output &output : dataflow_.outputs)
+    step += kPerAccess * accessesOf(output, schedule.cells) * schedule.middleRows;
+  return arithmetic_ + step / (schedule.cells * schedule.middleRows);
+}
+
+double CostModel::systolic(const Schedule &schedule) const {
+  // Many registers leave few warps to hide latency with; too many spill.
+  const double used = static_cast<double>(registers(schedule)) / kMostRegisters;
+  const double crowding = 1 + 0.25 * used * used + 4 * std::max(0.0, used - 0.9);
+  return overlapped(traffic_, instructions(schedule)) * crowding;
+}
+
+double CostModel::parallel() const {
+  constexpr double kPerThread = 60, kPerTap = 4; // The cache serves a quarter as many lanes as the ALUs.
+  return overlapped(traffic_, kPerThread + std::max(arithmetic_, kPerTap * taps_));
+}
+
+} // namespace systole

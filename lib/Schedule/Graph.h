@@ -1,0 +1,31 @@
+// A dataflow as the retiming problem sees it: who uses which rows of what.
+#pragma once
+
+#include "systole/IR/Dataflow.h"
+
+namespace systole {
+
+struct Graph {
+  struct Vertex {
+    Expr value;          // empty for an input and for the sink; a Fold stands for its results
+    int weight = 0;      // of one row of it, if held
+    bool moving = false; // a fold that takes one trip in each step
+  };
+  /// To compute a row, `consumer` uses these rows of `producer`, counted from that one in marching order.
+  struct Edge {
+    size_t producer, consumer;
+    Reach rows;
+    bool crossesLanes = false;
+  };
+
+  std::vector<Vertex> vertices; // the inputs, then values after those they use, then the sink, which stores
+  std::vector<Edge> edges;
+};
+
+/// Values that gain nothing from a lag of their own are merged into their consumer.
+Graph graphOf(const Dataflow &dataflow, int direction, bool movesSums);
+
+/// How many 32-bit registers a value takes.
+inline int registersOf(Type type) { return bytesOf(type) > 4 ? 2 : 1; }
+
+} // namespace systole

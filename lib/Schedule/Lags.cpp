@@ -1,0 +1,121 @@
+// In the step that stores row r, vertex u computes row r + lead(u). A row `dy` that it uses of v has then waited
+// lead(v) - lead(u) - dy steps, which must not be negative, and v holds as many rows as its longest wait. Minimising
+// the rows held is a linear program. Moving partial sums and a sliding window of inputs are both among its solutions.
+#include "Lags.h"
+
+#include "Graph.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Support/Isl.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <climits>
+#include <ranges>
+
+namespace systole {
+namespace {
+
+constexpr size_t kMostVertices = 72;
+constexpr unsigned long kIslBudget = 400'000;
+
+/// Everything as late as it can be: valid, but it holds whole windows of inputs.
+std::vector<int> latestLeads(const Graph &graph) {
+  std::vector<std::optional<int>> least(graph.vertices.size());
+  for (const Graph::Edge &edge : graph.edges | std::views::reverse)
+    least[edge.producer] = std::max(least[edge.producer].value_or(INT_MIN), least[edge.consumer].value_or(0) + edge.rows.most);
+  std::vector<int> leads(least.size());
+  std::ranges::transform(least, leads.begin(), [](std::optional<int> lead) { return lead.value_or(0); });
+  return leads;
+}
+
+std::vector<int> bestLeads(const Graph &graph) {
+  std::vector<int> leads = latestLeads(graph);
+  const size_t count = leads.size();
+  if (count > kMostVertices)
+    return leads;
+  std::string leadNames, heldNames, cost = "0", constraints = fmt::format("lead{} = 0", count - 1);
+  for (size_t v = 0; v < count; ++v) {
+    leadNames += fmt::format(", lead{}", v), heldNames += fmt::format(", held{}", v);
+    cost += fmt::format(" + {} * held{}", graph.vertices[v].weight, v);
+    constraints += fmt::format(" and held{0} >= 0 and lead{0} >= {1}", v, leads[v]);
+  }
+  for (const Graph::Edge &edge : graph.edges)
+    constraints += fmt::format(" and {2} <= lead{0} - lead{1} <= {3} + held{0}", edge.producer, edge.consumer, edge.rows.most, edge.rows.least);
+  try {
+    const IslContext context(kIslBudget);
+    const isl::basic_set choices(context.get(), fmt::format("{{ [cost{}{}] : cost = {} and {} }}", leadNames, heldNames, cost, constraints));
+    const isl::multi_val best = choices.lexmin().sample_point().multi_val();
+    for (size_t v = 0; v < count; ++v)
+      leads[v] = static_cast<int>(best.at(static_cast<int>(v) + 1).num_si());
+    return leads;
+  } catch (const isl::exception &) { // Out of budget, which isl's parser reports as a syntax error.
+    return latestLeads(graph);
+  }
+}
+
+struct Retimed {
+  Schedule schedule;
+  int cost = 0;
+};
+
+Retimed retime(const Dataflow &dataflow, const Graph &graph, int direction) {
+  const std::vector<int> leads = bestLeads(graph);
+  Retimed retimed;
+  Schedule &schedule = retimed.schedule;
+  schedule.direction = direction;
+  schedule.inputs.resize(dataflow.inputs.size());
+  std::vector<int> held(leads.size());
+  for (const Graph::Edge &edge : graph.edges) {
+    const int gap = leads[edge.producer] - leads[edge.consumer];
+    const Reach waits = {gap - edge.rows.most, gap - edge.rows.least};
+    held[edge.producer] = std::max(held[edge.producer], waits.most);
+    if (edge.crossesLanes) {
+      std::optional<Reach> &shuffled = schedule.inputs[edge.producer].shuffled;
+      (shuffled ? *shuffled : shuffled.emplace(waits)).include(waits);
+    }
+  }
+
+  const std::vector<Expr> results = collect(expressionsOf(dataflow), Op::Result);
+  for (size_t v = 0; v + 1 < leads.size(); ++v) {
+    const auto &[value, weight, moving] = graph.vertices[v];
+    const int trips = moving ? static_cast<int>(tripsOf(value[0]).value_or(1)) : 1;
+    retimed.cost += weight * (held[v] + trips - 1);
+    int warmUp = leads[v] + trips - 1;
+    if (!value) {
+      const Reach rows = dataflow.inputs[v].reach[kMarch];
+      warmUp = std::max(0, leads[v] - (direction > 0 ? rows.least : -rows.most));
+      schedule.inputs[v] = {leads[v], held[v], schedule.inputs[v].shuffled, warmUp};
+    } else if (moving) {
+      schedule.movingSums.push_back({value, leads[v], held[v]});
+    } else if (held[v] > 0 && !value.is(Op::Fold)) {
+      schedule.stages.push_back({value, leads[v], held[v]});
+    } else if (held[v] > 0) {
+      for (const Expr result : results)
+        if (result[0] == value)
+          schedule.stages.push_back({result, leads[v], held[v]});
+    }
+    schedule.warmUp = std::max(schedule.warmUp, warmUp);
+  }
+  return retimed;
+}
+
+} // namespace
+
+Schedule retime(const Dataflow &dataflow) {
+  const bool marches = std::ranges::any_of(dataflow.inputs, [](const Input &input) { return input.reach[kMarch].width() > 1; });
+  std::optional<Retimed> best;
+  for (const int direction : {1, -1})
+    for (const bool movesSums : {true, false}) {
+      if (best && !marches)
+        break;
+      const Graph graph = graphOf(dataflow, direction, movesSums);
+      if (Retimed next = retime(dataflow, graph, direction); !best || next.cost < best->cost)
+        best = std::move(next);
+      if (std::ranges::none_of(graph.vertices, &Graph::Vertex::moving))
+        break;
+    }
+  return best.value_or(Retimed{}).schedule;
+}
+
+} // namespace systole

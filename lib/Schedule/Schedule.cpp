@@ -1,0 +1,85 @@
+#include "systole/Schedule/Schedule.h"
+
+#include "Cost.h"
+#include "Lags.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+/// A kernel that is bound by memory wants short tiles, which keep the GPU on few pages at a time. One that is bound
+/// by arithmetic wants tall ones, which spend less on warming up.
+void chooseTile(Schedule &schedule, const CostModel &model) {
+  const double intensity = model.instructions(schedule) / model.traffic();
+  schedule.tileRows = intensity < 0.6 ? std::max(8, 2 * schedule.warmUp) : std::max(16, 8 * schedule.warmUp);
+}
+
+Schedule cheapest(const Dataflow &dataflow, const CostModel &model, const Requests &requests, const Tuning &tuning) {
+  const Schedule retimed = retime(dataflow);
+  std::vector<Schedule> candidates;
+  for (const int cells : {1, 2, 4, 8, 16})
+    for (const int middleRows : {1, 2, 4}) {
+      Schedule &candidate = candidates.emplace_back(retimed);
+      const auto tune = [&] {
+        for (const auto &[field, value] : tuning)
+          candidate.*field = value;
+        if (dataflow.axes.size() <= kMiddle)
+          candidate.middleRows = 1;
+      };
+      candidate.cells = requests.cells ? requests.cells->value : cells;
+      candidate.middleRows = middleRows;
+      tune();
+      chooseTile(candidate, model);
+      tune();
+      candidate.registers = model.registers(candidate);
+    }
+  return std::ranges::min(candidates, {}, [&](const Schedule &candidate) { return model.systolic(candidate); });
+}
+
+void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, const Tuning &tuning) {
+  if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
+    launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it" : "--mapping=parallel asks for it";
+    return;
+  }
+  if (!launch.dataflow)
+    return;
+  verify(*launch.dataflow);
+  const CostModel model(*launch.dataflow, plan);
+  const Schedule best = cheapest(*launch.dataflow, model, requests, tuning);
+  if (requests.mapping || requests.cells || model.systolic(best) < model.parallel())
+    launch.schedule = best;
+  else if (best.registers > kMostRegisters)
+    launch.whyParallel = fmt::format("a systolic kernel would need about {} registers, and spill", best.registers);
+  else
+    launch.whyParallel = "it is as fast: there is little to reuse, and memory is the limit either way";
+}
+
+} // namespace
+
+void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool mayDecline) {
+  Requests followed = requests;
+  const bool cellsByClause = requests.cells && requests.cells->clause;
+  if (cellsByClause && requests.mapping && !requests.mapping->clause)
+    followed.mapping.reset();
+  const Launch *declined = nullptr;
+  bool anySystolic = false;
+  forEachLaunch(plan.steps, [&](Launch &launch) {
+    scheduleLaunch(launch, plan, followed, tuning);
+    anySystolic |= launch.schedule.has_value();
+    if (!launch.schedule && (!declined || declined->nest.loops.size() < launch.nest.loops.size()))
+      declined = &launch;
+  });
+
+  const bool mappingByClause = followed.mapping && followed.mapping->clause && followed.mapping->value == Mapping::Systolic;
+  if (anySystolic || mayDecline || !declined || (!mappingByClause && !cellsByClause))
+    return;
+  throw Refusal{mappingByClause ? followed.mapping->clause : requests.cells->clause,
+                fmt::format("{} cannot be honoured: {}", mappingByClause ? "mapping(systolic)" : "cells()", declined->whyParallel),
+                "remove the clause, and the nest runs with one thread for each cell",
+                {{declined->nest.site(), "the nest is here"}}};
+}
+
+} // namespace systole
