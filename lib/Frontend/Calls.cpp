@@ -122,7 +122,6 @@ void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self, llv
   if (arguments.size() != function->getNumParams())
     refuse(where, "this call does not match the function's parameters", "declare the function with a prototype");
 
-  const int mark = Machine::mark();
   Frame callee = {function, where->getExprLoc(), {}, {}, self, result, {}, {}, {}, {}};
   for (const auto [parameter, argument] : llvm::zip(function->parameters(), arguments)) {
     const std::string name = parameter->getNameAsString();
@@ -130,6 +129,7 @@ void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self, llv
     initialize(address, parameter->getType(), argument);
     callee.variables[parameter] = address;
   }
+  const int mark = Machine::mark(); // The arguments' temporaries outlive the call, which may return one.
   inlined_.insert(function);
   frames_.push_back(std::move(callee));
   for (const clang::ParmVarDecl *parameter : function->parameters())

@@ -19,7 +19,7 @@ std::vector<Expr> expressionsOf(const Dataflow &dataflow) {
 std::optional<Reach> reachOf(Expr offset) {
   constexpr std::int64_t kFarthest = 1 << 28;
   const auto isNear = [](std::int64_t value) { return value > -kFarthest && value < kFarthest; };
-  const Polynomial polynomial = toPolynomial(offset, 64);
+  const Polynomial polynomial = toPolynomial(offset, offset.type() == Type::I32 ? 32 : 64);
   std::int64_t least = 0, most = 0;
   for (const auto &[monomial, coefficient] : polynomial.terms()) {
     const bool counts = monomial.size() == 1 && monomial[0].is(Op::Counter);

@@ -52,7 +52,7 @@ void Evaluator::store(const std::vector<Store> &stores, const Code &permission) 
     for (const Store &store : stores)
       when(store.guard, [&] {
         const Type type = store.value.type();
-        Code value = (*this)(store.value);
+        Code value = assigned(store.value);
         writer_.add(Assign{element(store.array, type, (*this)(subscriptOf(store.array, store.bytes, type))), std::move(value)});
       });
   };

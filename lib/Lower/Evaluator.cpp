@@ -58,7 +58,7 @@ void Evaluator::countUses(const std::vector<Expr> &roots) {
 }
 
 bool Evaluator::deservesName(Expr e, const Code &code) {
-  if (code.kind == Code::Atom || e.is(Op::Constant))
+  if (code.kind == Code::Atom || (nameless_.contains(e) && code.length() <= 2 * kLongestInline))
     return false;
   if (dialect_.side == Side::Device && !e->name.empty() && !e.is(Op::Tap) && !e.is(Op::Result))
     return true;
@@ -98,6 +98,12 @@ Code Evaluator::operator()(Expr e) {
     writer_.add(Perform{Code("discard")(code)});
   writer_.bind(e, code);
   return code;
+}
+
+Code Evaluator::assigned(Expr e) {
+  if (uses_[e] <= 1 && !dialect_.probe)
+    nameless_.insert(e);
+  return (*this)(e);
 }
 
 Code Evaluator::fixed(Expr e) {
@@ -154,8 +160,8 @@ Code Evaluator::choose(Expr select) {
   hoistShared(select[1]), hoistShared(select[2]);
   const std::string variable = writer_.name(wishFor(select));
   Code first, second;
-  Block then = writer_.nested([&] { assume(select[0]), first = (*this)(select[1]); });
-  Block otherwise = writer_.nested([&] { assume(negate(select[0])), second = (*this)(select[2]); });
+  Block then = writer_.nested([&] { assume(select[0]), first = assigned(select[1]); });
+  Block otherwise = writer_.nested([&] { assume(negate(select[0])), second = assigned(select[2]); });
   if (then.empty() && otherwise.empty()) {
     writer_.release(variable);
     return conditional(test, first, second);
@@ -216,7 +222,7 @@ void Evaluator::run(Expr node) {
     assume(fold.proceed);
     std::vector<Code> nexts;
     for (const Fold::Variable &variable : fold.variables) {
-      Code &next = nexts.emplace_back((*this)(variable.next));
+      Code &next = nexts.emplace_back(assigned(variable.next));
       const auto changedBefore = [&](const Code &part) { return std::count(variables.begin(), variables.begin() + std::ssize(nexts) - 1, part) > 0; };
       if (next.has(changedBefore))
         next = writer_.let(variableTypeOf(variable.self.type()), variable.self->name + "_next", next);

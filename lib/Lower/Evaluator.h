@@ -27,6 +27,8 @@ public:
   Evaluator(Writer &writer, const Plan &plan, const std::vector<Expr> &roots, Dialect dialect = {});
 
   Code operator()(Expr e);
+  /// To be assigned at once, and so without a constant of its own.
+  Code assigned(Expr e);
   /// As an atom, which later stores cannot change.
   Code fixed(Expr e);
 
@@ -55,6 +57,7 @@ private:
   const Plan &plan_;
   Dialect dialect_;
   std::map<Expr, int> uses_;
+  std::set<Expr> nameless_;
   std::map<Expr, Expr> continued_; // an inner fold that goes on in this variable of the fold around it
 };
 

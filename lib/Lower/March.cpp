@@ -203,7 +203,7 @@ private:
         if (prepare)
           prepare();
         for (size_t i = 0; i < values.size(); ++i)
-          writer_.add(Assign{heldAt(held_.at(holders[i]), place), evaluate(values[i])});
+          writer_.add(Assign{heldAt(held_.at(holders[i]), place), evaluate.assigned(values[i])});
       });
     });
   }
@@ -237,7 +237,7 @@ private:
     eachCell(0, expressionsOf(flow_), {}, [&](Evaluator &evaluate, const Code &active) {
       for (size_t i = 0; i < rows.size(); ++i)
         for (int element = 0; const Expr value : flow_.outputs[i].values)
-          writer_.add(Assign{rows[i][code(atom(cell_) * flow_.outputs[i].rate + element++)], evaluate(value)});
+          writer_.add(Assign{rows[i][code(atom(cell_) * flow_.outputs[i].rate + element++)], evaluate.assigned(value)});
       evaluate.store(flow_.stores, active);
     });
     for (size_t i = 0; i < rows.size(); ++i)

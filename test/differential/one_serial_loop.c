@@ -4,11 +4,9 @@
 void smooth_along_rows(const float *in, float *out, int w, int h) {
 #pragma systole
   for (int y = 0; y < h; y++) {
-    float state = in[y * w];
-    for (int x = 0; x < w; x++) {
-      state += 0.25f * (in[y * w + x] - state);
-      out[y * w + x] = state;
-    }
+    out[y * w] = in[y * w];
+    for (int x = 1; x < w; x++)
+      out[y * w + x] = out[y * w + x - 1] + 0.25f * (in[y * w + x] - out[y * w + x - 1]);
   }
 }
 
