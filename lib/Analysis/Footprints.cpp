@@ -10,6 +10,8 @@
 namespace systole {
 namespace {
 
+constexpr unsigned kMostRaggedDimensions = 4;
+
 std::vector<isl::set> piecesOf(const isl::set &set) {
   std::vector<isl::set> pieces;
   set.foreach_basic_set([&](const isl::basic_set &piece) { pieces.emplace_back(piece); });
@@ -36,9 +38,12 @@ bool hasItsCorners(const isl::set &set) {
 class Union {
 public:
   explicit Union(const isl::set &like) : set_(isl::set::empty(like.space())) {}
-  void add(const isl::set &more) {
-    if (!more.is_subset(set_))
-      set_ = set_.unite(more).coalesce();
+  /// False if it was all there.
+  bool add(const isl::set &more) {
+    if (more.is_subset(set_))
+      return false;
+    set_ = set_.unite(more).coalesce();
+    return true;
   }
   const isl::set &set() const { return set_; }
 
@@ -70,11 +75,15 @@ public:
         mays.emplace(may), musts.emplace(may);
       if (!touched.exact)
         mays->add(may);
-      musts->add(touched.exact ? may : model_.eliminate(touched.must));
+      const isl::set must = touched.exact ? may : model_.eliminate(touched.must);
+      if (musts->add(must) && !access->writes)
+        addCertainReads(must);
     }
     if (mayWrite && mustWrite)
       addWrites(mayWrite->set().unite(mustWrite->set()).coalesce(), mustWrite->set());
-    return mayRead && mustRead ? addReads(mayRead->set(), mustRead->set()) : Knowledge::Exact;
+    if (ragged_)
+      addRaggedReads(ragged_->set());
+    return mayRead && mustRead ? addUncertainReads(mayRead->set(), mustRead->set()) : Knowledge::Exact;
   }
 
 private:
@@ -102,13 +111,29 @@ private:
       addBox(certain ? Touch::Writes : Touch::MayWrite, piece);
   }
 
-  Knowledge addReads(const isl::set &uncertain, const isl::set &must) {
-    Knowledge knowledge = Knowledge::Exact;
-    for (const isl::set &piece : hasItsCorners(must) ? std::vector{must} : piecesOf(must)) {
-      const bool solid = hasItsCorners(piece);
-      addBox(solid ? Touch::Reads : Touch::MayRead, piece);
-      knowledge = solid ? knowledge : Knowledge::Loose;
+  void addCertainReads(const isl::set &set) {
+    if (hasItsCorners(set))
+      addBox(Touch::Reads, set);
+    else
+      (ragged_ ? *ragged_ : ragged_.emplace(set)).add(set);
+  }
+
+  /// The span of a checkerboard or a triangle is that of its first and last elements, whichever way each stride runs.
+  void addRaggedReads(const isl::set &set) {
+    if (hasItsCorners(set))
+      return addBox(Touch::Reads, set);
+    loose_ = !isBounded(set) || set.tuple_dim() > kMostRaggedDimensions;
+    addBox(loose_ ? Touch::MayRead : Touch::ReadsWithin, set);
+    for (unsigned signs = 0; !loose_ && signs < 1U << set.tuple_dim(); ++signs) {
+      isl::multi_aff flip = set.space().identity_multi_aff_on_domain();
+      for (int i = 0; i < static_cast<int>(set.tuple_dim()); ++i)
+        flip = (signs >> i & 1) != 0 ? flip.set_at(i, flip.at(i).neg()) : flip;
+      addBox(Touch::Reads, set.preimage(flip).lexmin().preimage(flip));
     }
+  }
+
+  Knowledge addUncertainReads(const isl::set &uncertain, const isl::set &must) {
+    const Knowledge knowledge = loose_ ? Knowledge::Loose : Knowledge::Exact;
     if (uncertain.is_subset(must) || (hasItsCorners(must) && uncertain.is_subset(hullOf(must))))
       return knowledge;
     addBox(Touch::MayRead, uncertain.subtract(must).coalesce());
@@ -119,6 +144,8 @@ private:
   const std::vector<Access> &accesses_;
   ArrayPlan &array_;
   Layout layout_;
+  std::optional<Union> ragged_; // certain reads that lack some corner of their box
+  bool loose_ = false;
 };
 
 /// Checks at the call that each access's `bytes`, taken as a plain number, lies in least..most.

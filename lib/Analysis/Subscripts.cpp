@@ -116,7 +116,9 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
       std::ranges::copy_if(counters, std::back_inserter(loops), [&](Expr c) { return atom == c || (!atom.is(Op::Counter) && dependsOn(atom, c)); });
       const Polynomial primitive = coefficient.dividedBy(coefficient.content());
       families[primitive].smallest = std::gcd(families[primitive].smallest, coefficient.content());
-      if (!loops.empty())
+      // A phase, as in `y * w + 2 * x + y % 2`, is no dimension.
+      const bool isPhase = !atom.is(Op::Counter) && std::ranges::all_of(loops, [&](Expr c) { return address.hasAtom([&](Expr other) { return other == c; }); });
+      if (!loops.empty() && !isPhase)
         factors[primitive].insert({std::abs(coefficient.content()), loops});
     }
     for (const auto &[primitive, uses] : factors)

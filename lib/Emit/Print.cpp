@@ -81,7 +81,7 @@ std::string printBody(const Block &block, bool plain) { return plain ? "\n" + pr
 
 struct InstructionPrinter {
   std::string operator()(const Comment &comment) const {
-    return comment.text.empty() ? "\n" : "// " + commentText(comment.text) + "\n";
+    return comment.text.empty() ? "\n" : "  // " + commentText(comment.text) + "\n";
   }
   std::string operator()(const Declare &declare) const { return systole::print(declare) + ";\n"; }
   std::string operator()(const Assign &assign) const { return print(assign.target) + " = " + print(assign.value) + ";\n"; }

@@ -125,7 +125,7 @@ std::string explain(const Plan &plan, const std::string &qualifier) {
 }
 
 std::string toString(const Plan &plan) {
-  static constexpr std::array kTouches = {"reads", "may read", "may read anywhere", "writes", "may write", "distinct"};
+  static constexpr std::array kTouches = {"reads", "reads within", "may read", "may read anywhere", "writes", "may write", "distinct"};
   std::string text = fmt::format("plan for {}, line {}\n", plan.function, plan.site.line);
   for (const auto &[pointer, array] : plan.arrays)
     for (const auto &[touch, box] : array.boxes) {

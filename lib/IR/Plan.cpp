@@ -1,5 +1,7 @@
 #include "systole/IR/Plan.h"
 
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 
 #include <algorithm>
@@ -19,9 +21,31 @@ template <class Steps, class Visit> void visitLaunches(Steps &steps, const Visit
   }
 }
 
+/// The box around two whose ends are constants apart, if its corners are theirs.
+std::optional<Box> joined(const Box &a, const Box &b) {
+  if (a.when != b.when || a.ranges.size() != b.ranges.size())
+    return std::nullopt;
+  Box around = a;
+  int differing = 0;
+  for (size_t i = 0; i < a.ranges.size(); ++i) {
+    const Range &range = b.ranges[i];
+    const auto first = toPolynomial(range.first - a.ranges[i].first, 64).asConstant(), last = toPolynomial(range.last - a.ranges[i].last, 64).asConstant();
+    if (!first || !last || range.stride != a.ranges[i].stride)
+      return std::nullopt;
+    differing += *first != 0 || *last != 0 ? 1 : 0;
+    around.ranges[i] = {*first < 0 ? range.first : a.ranges[i].first, *last > 0 ? range.last : a.ranges[i].last, range.stride};
+  }
+  return differing <= 1 || around == a || around == b ? std::optional(around) : std::nullopt;
+}
+
 } // namespace
 
 void ArrayPlan::add(Touch touch, const Box &box) {
+  for (auto other = boxes.begin(); touch == Touch::Reads && other != boxes.end(); ++other)
+    if (const auto both = other->first == touch ? joined(other->second, box) : std::nullopt) {
+      boxes.erase(other);
+      return add(touch, *both);
+    }
   if (!isFalse(box.when) && std::ranges::count(boxes, std::pair(touch, box)) == 0)
     boxes.emplace_back(touch, box);
 }

@@ -60,7 +60,7 @@ void Evaluator::countUses(const std::vector<Expr> &roots) {
 bool Evaluator::deservesName(Expr e, const Code &code) {
   if (code.kind == Code::Atom || (nameless_.contains(e) && code.length() <= 2 * kLongestInline))
     return false;
-  if (dialect_.side == Side::Device && !e->name.empty() && !e.is(Op::Tap) && !e.is(Op::Result))
+  if (dialect_.keepsNames && !e->name.empty() && !e.is(Op::Tap) && !e.is(Op::Result))
     return true;
   const bool costly = (e->loads || e->taps) && !e.is(Op::Tap) && !e.is(Op::Convert);
   return (dialect_.probe && e.is(Op::Load)) || code.length() > kLongestInline ||

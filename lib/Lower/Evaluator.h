@@ -19,6 +19,7 @@ struct Dialect {
   /// Replaces some loads, given their guard and their place in bytes. Every load is then made, needed or not.
   std::function<std::optional<Code>(Expr, const Code &, const std::function<Code()> &)> probe = {};
   bool unrollsOuterFolds = true;
+  bool keepsNames = true; // of the source's variables
 };
 
 class Evaluator {

@@ -90,7 +90,7 @@ private:
   }
 
   void describe(Expr pointer, const ArrayPlan &array) {
-    static constexpr std::array kMethods = {"reads", "mayRead", "mayReadAnywhere", "writes", "mayWrite", "requireDistinct"};
+    static constexpr std::array kMethods = {"reads", "readsWithin", "mayRead", "mayReadAnywhere", "writes", "mayWrite", "requireDistinct"};
     std::vector<Code> arguments = {host_.call, quoted(pointer->name), evaluate_(pointer), number(bytesOf(array.type))};
     if (array.table)
       arguments.emplace_back("Array::Weights");
@@ -179,6 +179,7 @@ Lowered lower(const std::vector<Variant> &variants) {
 
   Dialect dialect;
   dialect.side = Side::Host;
+  dialect.keepsNames = false;
   dialect.stands = [](Expr e) { return e.is(Op::Field); };
   dialect.standIn = [&](Expr field) {
     Evaluator evaluate(writer, general, {}, dialect);

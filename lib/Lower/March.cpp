@@ -51,7 +51,11 @@ private:
   };
 
   Code tileAt(size_t axis) const { return tile_.dot("at")[std::to_string(axis)]; }
-  Code code(const Polynomial &p, Type type = Type::I32) { return Evaluator(writer_, plan_, {})(p.toExpr(type)); }
+  Code code(const Polynomial &p, Type type = Type::I32) {
+    Dialect plain;
+    plain.keepsNames = false;
+    return Evaluator(writer_, plan_, {}, plain)(p.toExpr(type));
+  }
   static Polynomial atom(Expr e) { return Polynomial::atom(e); }
   Code inMiddle(const Code &rows, const Polynomial &middle) { return hasMiddle_ ? rows[code(middle)] : rows; }
   int middleRowsOf(Reach reach) const { return schedule_.middleRows + reach.width() - 1; }

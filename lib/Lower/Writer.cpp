@@ -47,8 +47,8 @@ Block Writer::nested(const Action &action) {
 
 void Writer::when(Code test, const Action &action) {
   if (test == "true")
-    action();
-  else if (Block block = nested(action); !block.empty())
+    return action();
+  if (Block block = nested(action); !block.empty())
     add(If{std::move(test), std::move(block), {}});
 }
 

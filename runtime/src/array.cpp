@@ -45,6 +45,17 @@ Array::Array(Call &call, const char *name, const void *pointer, Index elementByt
 
 void Array::reads(Box box) { state_->needed = hull(state_->needed, declare(*call_, *state_, state_->read, box)); }
 
+void Array::readsWithin(Box box) {
+  const std::optional<Footprint> footprint = checkedFootprint(*call_, *state_, box);
+  if (!footprint)
+    return;
+  addFootprint(state_->read, *footprint);
+  Index inner = 0;
+  for (const Range *range = box.end(); range-- != box.begin(); inner += (range->last - range->first) * std::abs(range->stride))
+    if (range->first < range->last && std::abs(range->stride) < inner)
+      call_->fail("the rows of " + quoted(state_->name) + " overlap each other");
+}
+
 void Array::mayRead(Box box) {
   if (isEmpty(box))
     return;

@@ -21,7 +21,7 @@ struct Box {
 };
 
 /// As the methods of the runtime's Array.
-enum class Touch : std::uint8_t { Reads, MayRead, MayReadAnywhere, Writes, MayWrite, RequireDistinct };
+enum class Touch : std::uint8_t { Reads, ReadsWithin, MayRead, MayReadAnywhere, Writes, MayWrite, RequireDistinct };
 
 struct ArrayPlan {
   Type type; // of its elements; U8 if they are of several
@@ -29,7 +29,7 @@ struct ArrayPlan {
   std::optional<Reach> table; // these elements travel as a kernel argument
   std::vector<std::pair<Touch, Box>> boxes;
 
-  /// Unless it is empty or there already.
+  /// Unless it is empty or there already. Reads that are shifted along one dimension become one box.
   void add(Touch touch, const Box &box);
 };
 

@@ -65,6 +65,9 @@ public:
 
   /// The loop reads the first and the last byte of this box, and maybe those between.
   void reads(Box box);
+  /// The loop reads some of this box, and reads() names the first and the last of that. Fails the call unless each
+  /// dimension's stride steps over all that follow it.
+  void readsWithin(Box box);
   /// The data decides which part of this box is read; a survey finds out where that matters.
   void mayRead(Box box);
   void mayReadAnywhere();
