@@ -11,9 +11,11 @@ std::vector<Access> accessesOf(const Body &body, const std::vector<NestLoop> &lo
   std::vector<Access> accesses;
   for (const Expr read : collect(expressionsOf(body), Op::Load))
     if (!read[0].is(Op::Table))
-      accesses.push_back({read[0], read[1], read[2], read.type(), false, read->site, loops, bodyNumber, read->value == kEarlier});
+      accesses.push_back(
+          {read[0], read[1], read[2], read.type(), false, read->site, loops, bodyNumber, read->value == kEarlier});
   for (const Store &store : body.stores)
-    accesses.push_back({store.array, store.bytes, store.guard, store.value.type(), true, store.site, loops, bodyNumber});
+    accesses.push_back(
+        {store.array, store.bytes, store.guard, store.value.type(), true, store.site, loops, bodyNumber});
   return accesses;
 }
 
@@ -61,11 +63,14 @@ Touched Layout::touchedBy(const Access &access) const {
     const Value value = model_.valueOf(subscripts[i]);
     const isl::pw_aff subscript = model_.parameter(name);
     const long width = i + 1 == dimensions() ? bytesOf(access.type) / unit_ : 1;
-    const isl::set at = width == 1 ? subscript.eq_set(value.it) : subscript.ge_set(value.it).intersect(subscript.lt_set(value.it.add_constant(width)));
+    const isl::set at = width == 1
+                            ? subscript.eq_set(value.it)
+                            : subscript.ge_set(value.it).intersect(subscript.lt_set(value.it.add_constant(width)));
     happens = meet(happens, {at, value.facts, value.exact});
     names = names.add(name);
   }
-  const isl::multi_id tuple(isl::space::unit(model_.ctx()).add_unnamed_tuple(static_cast<unsigned>(dimensions())), names);
+  const isl::multi_id tuple(isl::space::unit(model_.ctx()).add_unnamed_tuple(static_cast<unsigned>(dimensions())),
+                            names);
   const isl::set may = happens.it.intersect(happens.facts);
   const bool exact = may.is_subset(happens.exact);
   return {may.unbind_params(tuple), (exact ? may : may.intersect(happens.exact)).unbind_params(tuple), exact};

@@ -29,9 +29,10 @@ void refuseReductions(const Nest &nest) {
     const Fold fold = Fold::of(node);
     const bool outside = nest.loops.empty() || fold.counter->value < nest.loops[0].counter->value;
     if (outside && node->loads && tripsOf(fold.counter).value_or(INT64_MAX) > kLongestLoneLoop)
-      throw Refusal{fold.variables.back().self->site ? fold.variables.back().self->site : node->site,
-                    fmt::format("the scalar '{}' is carried from one cell to the next", fold.variables.back().self->name),
-                    "compute it in a loop outside the region, from an array that the region fills"};
+      throw Refusal{
+          fold.variables.back().self->site ? fold.variables.back().self->site : node->site,
+          fmt::format("the scalar '{}' is carried from one cell to the next", fold.variables.back().self->name),
+          "compute it in a loop outside the region, from an array that the region fills"};
   }
 }
 
@@ -50,6 +51,7 @@ class Planner {
 public:
   Planner(const Region &region, FpMode fp) : region_(region), statements_(region.statements) {
     plan_.file = region.file, plan_.function = region.function, plan_.site = region.site, plan_.fp = fp;
+    plan_.checks = region.checks;
   }
 
   Plan run() {
@@ -60,7 +62,9 @@ public:
     plan_.steps = planAll(statements_, {});
     placeLiveOuts(accesses);
     if (std::ranges::all_of(launched_, [](const auto &launch) { return launch.first.loops.empty(); }))
-      throw Refusal{{}, "this region has no loop that writes an array", "put the pragma on a loop nest that stores a value for each cell"};
+      throw Refusal{{},
+                    "this region has no loop that writes an array",
+                    "put the pragma on a loop nest that stores a value for each cell"};
     keepEarlierReads(accesses);
     for (const Trap &trap : region_.traps)
       addTrap(model_, trap, plan_);
@@ -81,7 +85,9 @@ private:
     for (const LiveOut &liveOut : region_.liveOuts) {
       const bool needsKernel = liveOut.value->loads || liveOut.value.type() == Type::F16;
       if (needsKernel && liveOut.value.type() == Type::Pointer)
-        throw Refusal{liveOut.site, fmt::format("the pointer '{}' is used after the region, and where it points depends on the data", liveOut.address->name),
+        throw Refusal{liveOut.site,
+                      fmt::format("the pointer '{}' is used after the region, and where it points depends on the data",
+                                  liveOut.address->name),
                       "keep an index instead"};
       const Expr slot = needsKernel ? fresh(Op::Param, Type::Pointer, liveOut.address->name + "_last") : Expr();
       plan_.handbacks.push_back({liveOut, slot});
@@ -94,9 +100,13 @@ private:
 
   /// What the last cell of an in-place nest read is still there before the nest, if its cells are independent.
   void placeLiveOuts(std::vector<Access> &accesses) {
-    const bool afterOneNest = plan_.steps.size() == 2 && launched_.size() == 2 && statements_.size() > region_.statements.size() &&
-                              std::holds_alternative<Launch>(plan_.steps[0]) && std::ranges::none_of(launched_[0].first.loops, &NestLoop::serial);
-    const auto seesNest = [&](const Access &a) { return a.body == 1 && !a.writes && !a.earlier && plan_.arrays.at(a.array).written; };
+    const bool afterOneNest = plan_.steps.size() == 2 && launched_.size() == 2 &&
+                              statements_.size() > region_.statements.size() &&
+                              std::holds_alternative<Launch>(plan_.steps[0]) &&
+                              std::ranges::none_of(launched_[0].first.loops, &NestLoop::serial);
+    const auto seesNest = [&](const Access &a) {
+      return a.body == 1 && !a.writes && !a.earlier && plan_.arrays.at(a.array).written;
+    };
     if (!afterOneNest || std::ranges::any_of(accesses, seesNest))
       return;
     std::swap(plan_.steps[0], plan_.steps[1]);
@@ -133,7 +143,8 @@ private:
   }
 
   std::vector<Step> repeat(const Loop &loop, std::vector<NestLoop> outer, const std::pair<Access, Access> &conflict) {
-    if (std::ranges::all_of(loop.statements, [](const Statement &inner) { return std::holds_alternative<Body>(inner); }))
+    if (std::ranges::all_of(loop.statements,
+                            [](const Statement &inner) { return std::holds_alternative<Body>(inner); }))
       throw refusalFor(conflict);
     outer.push_back({loop.counter, loop.descending, loop.site, true});
     return {Repeat{outer.back(), planAll(loop.statements, outer)}};
@@ -168,7 +179,8 @@ private:
     if (!verdicts.empty() && std::ranges::all_of(nest.loops, &NestLoop::serial))
       return repeat(std::get<Loop>(asStatement(nest)), outer, verdicts[0].blocked.value());
     if (nest.loops.size() > kMostThreadLoops)
-      throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMostThreadLoops), "put the pragma on an inner loop"};
+      throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMostThreadLoops),
+                    "put the pragma on an inner loop"};
 
     for (const Verdict &verdict : verdicts)
       if (!verdict.blocked)
@@ -188,8 +200,10 @@ private:
     const Verdict verdict = dependences.keepsEarlierReads();
     if (verdict.blocked)
       throw Refusal{verdict.blocked->second.site,
-                    fmt::format("this element of '{}' is kept in a variable while the region overwrites it", verdict.blocked->first.array->name),
-                    "read it before the region, or copy it to another array in a nest of its own", {{verdict.blocked->first.site, "it is written here"}}};
+                    fmt::format("this element of '{}' is kept in a variable while the region overwrites it",
+                                verdict.blocked->first.array->name),
+                    "read it before the region, or copy it to another array in a nest of its own",
+                    {{verdict.blocked->first.site, "it is written here"}}};
     dependences.rely(verdict, plan_);
   }
 
@@ -206,7 +220,8 @@ Plan analyse(const Region &region, FpMode fp) {
   try {
     return Planner(region, fp).run();
   } catch (const isl::exception_quota &) {
-    throw Refusal{{}, "the bounds, guards and subscripts of this region are too intricate to analyse",
+    throw Refusal{{},
+                  "the bounds, guards and subscripts of this region are too intricate to analyse",
                   "simplify its conditions on counters, or split it into several regions"};
   }
 }

@@ -39,7 +39,11 @@ void chooseTables(Plan &plan) {
     excluded.insert(launch.surveyed.begin(), launch.surveyed.end());
     for (const Access &access : accessesOf(launch.nest.body, {})) {
       const ArrayPlan &array = plan.arrays.at(access.array);
-      const auto reach = reachOf(toPolynomial(access.bytes, 64, [](Expr atom) { return mayWrap(atom) ? std::optional(withoutWrapping(atom)) : std::nullopt; }).dividedBy(unitOf(array)).toExpr());
+      const auto reach = reachOf(
+          toPolynomial(access.bytes, 64,
+                       [](Expr atom) { return mayWrap(atom) ? std::optional(withoutWrapping(atom)) : std::nullopt; })
+              .dividedBy(unitOf(array))
+              .toExpr());
       if (!reach || array.written || array.mixed || launch.nest.varies(access.bytes))
         excluded.insert(access.array);
       else
@@ -70,14 +74,15 @@ void allowInPlace(const Region &region, Plan &plan) {
     for (const auto &[output, writes] : groups)
       for (const auto &[input, reads] : groups) {
         const ArrayPlan &out = plan.arrays.at(output), &in = plan.arrays.at(input);
-        if (!out.written || in.written || in.table || in.mixed || out.mixed || unitOf(in) != unitOf(out) || users[input] + users[output] > 2 ||
-            region.readsAfterWrites.contains({input, output}))
+        if (!out.written || in.written || in.table || in.mixed || out.mixed || unitOf(in) != unitOf(out) ||
+            users[input] + users[output] > 2 || region.readsAfterWrites.contains({input, output}))
           continue;
         Expr when = boolean(true);
         for (const Access &read : reads) {
           Expr own = boolean(false);
           for (const Access &write : writes)
-            if (write.writes && !read.bytes->loads && (isTrue(write.guard) || write.guard == read.guard || writes.size() == 1))
+            if (write.writes && !read.bytes->loads &&
+                (isTrue(write.guard) || write.guard == read.guard || writes.size() == 1))
               own = either(own, whenEqual(read.bytes, write.bytes));
           when = both(when, own);
         }

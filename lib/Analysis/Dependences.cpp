@@ -34,12 +34,14 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
     std::optional<isl::set> all;
     for (const Access &access : group) {
       const std::vector<Expr> counters = access.counters();
-      const isl::set touched = model.eliminate(layout.touchedBy(access).may, [&](Expr c) { return std::ranges::count(counters, c) > 0; });
+      const isl::set touched =
+          model.eliminate(layout.touchedBy(access).may, [&](Expr c) { return std::ranges::count(counters, c) > 0; });
       isl::id_list names(model.ctx(), 0);
       for (const Expr counter : counters)
         names = names.add(model.idOf(counter));
       const isl::multi_id tuple(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names);
-      const isl::map &elements = arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple)).elements;
+      const isl::map &elements =
+          arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple)).elements;
       all = all ? all->unite(elements.range()).coalesce() : elements.range().coalesce();
     }
     if (all && layout.dimensions() > 1)
@@ -76,7 +78,8 @@ Verdict Dependences::judge(const Order &harmful) const {
         conflicting = conflicting.unite(when).coalesce();
       }
     if (const Expr fails = model_.toExpr(conflicting); !isFalse(fails))
-      verdict.checks.push_back({negate(fails), fmt::format("one cell writes an element of '{}' that another uses", array->name)});
+      verdict.checks.push_back(
+          {negate(fails), fmt::format("one cell writes an element of '{}' that another uses", array->name)});
   }
   return verdict;
 }
@@ -94,9 +97,12 @@ Verdict Dependences::canDistribute() const {
       return std::nullopt;
     // Harmful where the later body comes first, by being in an earlier iteration of a shared loop.
     isl::map backwards = isl::map::empty(pairs.space());
-    for (size_t depth = outer_; depth < std::min(write.loops.size(), other.loops.size()) && write.loops[depth].counter == other.loops[depth].counter; ++depth) {
+    for (size_t depth = outer_; depth < std::min(write.loops.size(), other.loops.size()) &&
+                                write.loops[depth].counter == other.loops[depth].counter;
+         ++depth) {
       const bool otherIsLower = (write.body < other.body) != write.loops[depth].descending;
-      backwards = backwards.unite(constrain(sameUpTo(pairs, depth), otherIsLower ? isl_map_order_gt : isl_map_order_lt, depth));
+      backwards =
+          backwards.unite(constrain(sameUpTo(pairs, depth), otherIsLower ? isl_map_order_gt : isl_map_order_lt, depth));
     }
     return backwards;
   });
@@ -121,10 +127,14 @@ Refusal refusalFor(const std::pair<Access, Access> &conflict) {
   const auto &[write, other] = conflict;
   const std::string &name = write.array->name;
   if (other.writes)
-    return {write.site, fmt::format("several cells write the same element of '{}' here, so no loop around it can run in parallel", name),
+    return {write.site,
+            fmt::format("several cells write the same element of '{}' here, so no loop around it can run in parallel",
+                        name),
             "have each cell write an element of its own, and gather what it needs",
             {{other.site, fmt::format("another cell writes it here")}}};
-  return {write.site, fmt::format("this writes an element of '{}' that another cell reads, so no loop around it can run in parallel", name),
+  return {write.site,
+          fmt::format(
+              "this writes an element of '{}' that another cell reads, so no loop around it can run in parallel", name),
           "write the results to a second array, or update the cells in red-black order",
           {{other.site, fmt::format("another cell reads '{}' here", name)}}};
 }

@@ -29,7 +29,8 @@ bool hasItsCorners(const isl::set &set) {
   const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
   for (int i = 0; i < static_cast<int>(set.tuple_dim()); ++i) {
     const isl::pw_aff at = position.at(i);
-    corners = corners.intersect(at.eq_set(least.at(i).insert_domain(set.space())).unite(at.eq_set(most.at(i).insert_domain(set.space()))));
+    corners = corners.intersect(
+        at.eq_set(least.at(i).insert_domain(set.space())).unite(at.eq_set(most.at(i).insert_domain(set.space()))));
   }
   return corners.is_subset(set);
 }
@@ -173,12 +174,16 @@ void checkWrapping(Model &model, const std::vector<Access> &accesses, Plan &plan
     expandAddress(access.bytes, &assumed);
     for (const auto &[value, type, guard] : assumed)
       if (seen.insert({value.toExpr(), both(access.guard, guard)}).second)
-        values[type].push_back({{}, value.toExpr(), both(access.guard, guard), Type::U8, false, access.site, access.loops});
+        values[type].push_back(
+            {{}, value.toExpr(), both(access.guard, guard), Type::U8, false, access.site, access.loops});
   }
   // Where a value has no bounds, neither has the subscript that holds it, and nothing was concluded from it.
   for (const auto &[type, group] : values) {
-    const RangeCheck limits = {{}, index(leastOf(type)), index(mostOf(type)),
-                               fmt::format("a subscript of '{}' wraps around as {}", accesses[0].array->name, cudaNameOf(type))};
+    const RangeCheck limits = {
+        {},
+        index(leastOf(type)),
+        index(mostOf(type)),
+        fmt::format("a subscript of '{}' wraps around as {}", accesses[0].array->name, cudaNameOf(type))};
     if (!addRangeCheck(model, group, limits, plan))
       for (const Access &value : group)
         addRangeCheck(model, {value}, limits, plan);
@@ -188,7 +193,9 @@ void checkWrapping(Model &model, const std::vector<Access> &accesses, Plan &plan
 } // namespace
 
 Refusal scatteredWrite(const Access &write) {
-  return {write.site, fmt::format("this is a scattered write: which element of '{}' it goes to cannot be known in advance", write.array->name),
+  return {write.site,
+          fmt::format("this is a scattered write: which element of '{}' it goes to cannot be known in advance",
+                      write.array->name),
           "turn it round: loop over the elements to write, and gather the value of each"};
 }
 
@@ -219,8 +226,10 @@ void addTrap(Model &model, const Trap &trap, Plan &plan) {
     if (orders && isInvariant(test[0]) != isInvariant(test[1])) {
       const bool below = isInvariant(test[1]);
       const Expr margin = index(test.is(Op::Lt) ? 1 : 0), value = test[below ? 0 : 1];
-      const RangeCheck limits = {{}, below ? index(leastOf(value.type())) : toIndex(test[0]) + margin,
-                                 below ? toIndex(test[1]) - margin : index(mostOf(value.type())), reason};
+      const RangeCheck limits = {{},
+                                 below ? index(leastOf(value.type())) : toIndex(test[0]) + margin,
+                                 below ? toIndex(test[1]) - margin : index(mostOf(value.type())),
+                                 reason};
       if (addRangeCheck(model, {{{}, toIndex(value), way, Type::U8, false, trap.site, {}}}, limits, plan))
         continue;
     }

@@ -21,7 +21,10 @@ bool isBounded(const isl::set &set) {
 }
 
 isl::set hullOf(const isl::set &set) {
-  return isl::set::universe(set.space()).lower_bound(set.min_multi_pw_aff()).upper_bound(set.max_multi_pw_aff()).coalesce();
+  return isl::set::universe(set.space())
+      .lower_bound(set.min_multi_pw_aff())
+      .upper_bound(set.max_multi_pw_aff())
+      .coalesce();
 }
 
 Expr Model::toExpr(const isl::ast_expr &e) {
@@ -41,7 +44,8 @@ Expr Model::toExpr(const isl::ast_expr &e) {
   const auto reduce = [&](Op op) {
     Expr all = x[0];
     for (size_t i = 1; i < x.size(); ++i)
-      all = op == Op::And || op == Op::Or ? binary(op, convert(Type::Bool, all), convert(Type::Bool, x[i])) : binary(op, all, x[i]);
+      all = op == Op::And || op == Op::Or ? binary(op, convert(Type::Bool, all), convert(Type::Bool, x[i]))
+                                          : binary(op, all, x[i]);
     return all;
   };
   switch (isl_ast_expr_op_get_type(e.get())) {
@@ -91,7 +95,8 @@ Expr Model::toExpr(const isl::ast_expr &e) {
 
 Expr Model::toExpr(const isl::set &condition) {
   const isl::set simple = condition.gist(typeRanges(condition)).coalesce();
-  return convert(Type::Bool, toExpr(isl::ast_build::from_context(isl::set::universe(simple.space())).expr_from(simple)));
+  return convert(Type::Bool,
+                 toExpr(isl::ast_build::from_context(isl::set::universe(simple.space())).expr_from(simple)));
 }
 
 std::optional<Box> Model::boxAround(const isl::set &set) {
@@ -104,7 +109,9 @@ std::optional<Box> Model::boxAround(const isl::set &set) {
   const isl::set occupied = simple.params().coalesce(), context = occupied.intersect(typeRanges(set));
   const isl::ast_build build = isl::ast_build::from_context(context);
   const isl::multi_pw_aff least = simple.min_multi_pw_aff(), most = simple.max_multi_pw_aff();
-  const auto bound = [&](const isl::pw_aff &value) { return toExpr(build.expr_from(value.intersect_params(context).coalesce())); };
+  const auto bound = [&](const isl::pw_aff &value) {
+    return toExpr(build.expr_from(value.intersect_params(context).coalesce()));
+  };
   Box box = {toExpr(occupied), {}};
   for (int i = 0; i < static_cast<int>(set.tuple_dim()); ++i)
     box.ranges.push_back({bound(least.at(i)), bound(most.at(i)), index(1)});

@@ -97,7 +97,8 @@ private:
     const bool below = op == Op::Le ? *typical >= 0 : *typical > 0;
     const bool strictly = op == Op::Eq || op == Op::Ne || below == (op == Op::Lt);
     // A 64-bit unsigned value that looks negative is huge, so the lesser side must not be.
-    if (!require(gap * (below ? 1 : -1) - (strictly ? 1 : 0)) || (a.type() == Type::U64 && !require(below ? *left : *right)))
+    if (!require(gap * (below ? 1 : -1) - (strictly ? 1 : 0)) ||
+        (a.type() == Type::U64 && !require(below ? *left : *right)))
       return std::nullopt;
     return op == Op::Eq || op == Op::Ne ? op == Op::Ne : below;
   }
@@ -126,19 +127,24 @@ private:
         return false;
       if (!isCounter && !std::ranges::all_of(monomial, isInvariant))
         return false;
-      const auto taps = isCounter && !isCell(monomial[0]) ? reachOf(Polynomial(monomial, coefficient).toExpr()) : std::nullopt;
+      const auto taps =
+          isCounter && !isCell(monomial[0]) ? reachOf(Polynomial(monomial, coefficient).toExpr()) : std::nullopt;
       if (isCounter && !isCell(monomial[0]) && !taps)
         return false;
       worst += taps ? Polynomial(taps->least) : Polynomial(monomial, coefficient);
     }
     if (const auto constant = worst.asConstant())
       return *constant >= 0;
-    const auto holdsAt = [&](const Substitution &where) { return sample_.valueOf(worst.toExpr(), where).value_or(-1) >= 0; };
+    const auto holdsAt = [&](const Substitution &where) {
+      return sample_.valueOf(worst.toExpr(), where).value_or(-1) >= 0;
+    };
     const auto first = bounded ? sample_.valueOf(bounded[0]) : 0, end = bounded ? sample_.valueOf(bounded[1]) : 0;
     if (!first || !end)
       return false;
     const std::int64_t margin = std::min(kWidestMargin, (*end - *first - 1) / 2);
-    const auto at = [&](std::int64_t place) { return bounded ? Substitution{{bounded, integer(bounded.type(), place)}} : Substitution{}; };
+    const auto at = [&](std::int64_t place) {
+      return bounded ? Substitution{{bounded, integer(bounded.type(), place)}} : Substitution{};
+    };
     if (!holdsAt(at(*first + margin)) || !holdsAt(at(*end - 1 - margin)))
       return false;
     tentative_.push_back(worst);
@@ -156,7 +162,8 @@ private:
 
 Interior findInterior(Model &model, const Nest &nest, const Sample &sample) {
   Resolver resolver(nest, sample);
-  Rewriter resolve([&](Expr e) { return resolver.resolve(e); }, [](Expr e) { return e->variables.empty() && !e->loads ? e : Expr(); });
+  Rewriter resolve([&](Expr e) { return resolver.resolve(e); },
+                   [](Expr e) { return e->variables.empty() && !e->loads ? e : Expr(); });
   Interior interior = {nest.body, {}};
   rewriteAll(interior.body, std::ref(resolve));
   for (Store &store : interior.body.stores)
@@ -180,7 +187,8 @@ Interior findInterior(Model &model, const Nest &nest, const Sample &sample) {
   for (const auto &[terms, constant] : tightest)
     inside = inside.intersect(model.valueOf(terms + constant).it.ge_set(model.valueOf(index(0)).it));
   if (!isFalse(model.toExpr(all.subtract(inside))))
-    interior.box = model.boxAround(inside.unbind_params(isl::multi_id(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names)));
+    interior.box = model.boxAround(
+        inside.unbind_params(isl::multi_id(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names)));
   return interior;
 }
 

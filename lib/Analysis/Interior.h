@@ -11,8 +11,8 @@
 namespace systole {
 
 struct Interior {
-  Body body;               // valid inside the box
-  std::optional<Box> box;  // a range for each loop; none if the body is valid everywhere
+  Body body;              // valid inside the box
+  std::optional<Box> box; // a range for each loop; none if the body is valid everywhere
 };
 
 Interior findInterior(Model &model, const Nest &nest, const Sample &sample);

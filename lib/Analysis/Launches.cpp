@@ -24,14 +24,19 @@ void squareUp(Model &model, Launch &launch, const std::vector<NestLoop> &outer) 
     const isl::id name(model.ctx(), "s0");
     const Value place = model.valueOf(toIndex(counter) - origin);
     const Truth domain = model.domainOf({counter});
-    const isl::set places = domain.it.intersect(domain.facts).intersect(place.facts).intersect(model.parameter(name).eq_set(place.it))
-                                .unbind_params(isl::multi_id(isl::space::unit(model.ctx()).add_unnamed_tuple(1), isl::id_list(name)));
-    const auto box = model.boxAround(model.eliminate(places, [&](Expr c) { return std::ranges::count(hostCounters, c) > 0; }));
+    const isl::set places =
+        domain.it.intersect(domain.facts)
+            .intersect(place.facts)
+            .intersect(model.parameter(name).eq_set(place.it))
+            .unbind_params(isl::multi_id(isl::space::unit(model.ctx()).add_unnamed_tuple(1), isl::id_list(name)));
+    const auto box =
+        model.boxAround(model.eliminate(places, [&](Expr c) { return std::ranges::count(hostCounters, c) > 0; }));
     if (!box)
       throw Refusal{nest.loops[i].site, "the bounds of this loop are not linear in the counters around it",
                     "loop over the whole range, and skip cells with continue"};
-    const Expr thread = fresh(Op::Counter, Type::I64, counter->name + "_index",
-                              {box->ranges[0].first, select(box->when, box->ranges[0].last + index(1), box->ranges[0].first)});
+    const Expr thread =
+        fresh(Op::Counter, Type::I64, counter->name + "_index",
+              {box->ranges[0].first, select(box->when, box->ranges[0].last + index(1), box->ranges[0].first)});
     const Expr position = origin + thread;
     Rewriter replace = substituter({{counter, named(convert(counter.type(), position), counter->name)}});
     nest.loops[i].counter = thread;
@@ -49,7 +54,12 @@ void hoistSharedConditions(Launch &launch) {
       launch.when = both(launch.when, condition);
       known[condition] = boolean(true);
     }
-  Rewriter assume([&](Expr e) { return known.contains(e) ? boolean(true) : e; }, [](Expr e) { return e.is(Op::Counter) || e.type() == Type::Pointer || (isHostScalar(e) && e.type() != Type::Bool) ? e : Expr(); });
+  Rewriter assume([&](Expr e) { return known.contains(e) ? boolean(true) : e; },
+                  [](Expr e) {
+                    return e.is(Op::Counter) || e.type() == Type::Pointer || (isHostScalar(e) && e.type() != Type::Bool)
+                               ? e
+                               : Expr();
+                  });
   if (!known.empty())
     rewriteAll(launch.nest.body, std::ref(assume));
 }
@@ -62,8 +72,11 @@ void requireSurveyable(const Nest &nest) {
   for (const Expr read : collect(places, Op::Load))
     for (const Store &store : nest.body.stores)
       if (store.array == read[0])
-        throw Refusal{read->site, fmt::format("which elements are read depends on '{}', which the same loop changes as it goes", read[0]->name),
-                      "read the elements into variables before the test that chooses between them", {{store.site, "it is written here"}}};
+        throw Refusal{read->site,
+                      fmt::format("which elements are read depends on '{}', which the same loop changes as it goes",
+                                  read[0]->name),
+                      "read the elements into variables before the test that chooses between them",
+                      {{store.site, "it is written here"}}};
 }
 
 } // namespace

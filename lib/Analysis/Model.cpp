@@ -29,7 +29,8 @@ Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFal
   const isl::set otherwise = condition.it.complement();
   return {whenTrue.it.intersect_params(condition.it).union_add(whenFalse.it.intersect_params(otherwise)).coalesce(),
           condition.facts.intersect(whenTrue.facts).intersect(whenFalse.facts),
-          condition.exact.intersect(condition.it.intersect(whenTrue.exact).unite(otherwise.intersect(whenFalse.exact)).coalesce())};
+          condition.exact.intersect(
+              condition.it.intersect(whenTrue.exact).unite(otherwise.intersect(whenFalse.exact)).coalesce())};
 }
 
 } // namespace
@@ -116,7 +117,8 @@ Value Model::valueOf(const Polynomial &polynomial) {
     if (factors.size() == 1)
       term = valueOf(factors[0]);
     else if (!factors.empty())
-      term = std::ranges::all_of(factors, isInvariant) ? exactly(parameter(idOf(Polynomial(factors, 1).toExpr()))) : unknown(Type::I64);
+      term = std::ranges::all_of(factors, isInvariant) ? exactly(parameter(idOf(Polynomial(factors, 1).toExpr())))
+                                                       : unknown(Type::I64);
     if (!monomial.empty() && (coefficient > kLargestFactor || coefficient < -kLargestFactor))
       term = unknown(Type::I64);
     for (const Expr atom : monomial)
@@ -163,7 +165,8 @@ Value Model::computeValue(Expr e) {
     const isl::val period = isl::val(ctx(), std::int64_t{1} << std::min(bitsOf(type), 32));
     if (bytesOf(type) < 4)
       return from(residue.it.sub(constant(leastOf(type))).mod(period).add(constant(leastOf(type))), residue);
-    const isl::set fits = residue.it.le_set(constant(mostOf(type))).intersect(residue.it.ge_set(constant(leastOf(Type::I32))));
+    const isl::set fits =
+        residue.it.le_set(constant(mostOf(type))).intersect(residue.it.ge_set(constant(leastOf(Type::I32))));
     if (!assume(fits, residue, e))
       return unknown(type);
     const Truth negative = from(residue.it.lt_set(constant(0)), residue);
@@ -216,7 +219,8 @@ Value Model::remainderOf(const Value &a, const Value &b) {
     facts = facts.unite(period.intersect(u.eq_set(rest)));
     exact = exact.unite(period);
   }
-  const isl::set bounded = u.lt_set(b.it).intersect(u.neg().lt_set(b.it)).intersect(u.ge_set(none).unite(a.it.lt_set(none)));
+  const isl::set bounded =
+      u.lt_set(b.it).intersect(u.neg().lt_set(b.it)).intersect(u.ge_set(none).unite(a.it.lt_set(none)));
   exact = exact.coalesce();
   return from(u, from(u, a, b), Value{u, facts.unite(bounded.unite(b.it.le_set(none)).subtract(exact)), exact});
 }
@@ -244,7 +248,8 @@ Truth Model::truthOf(Expr condition) {
       return meet(truthOf(condition[0]), truthOf(condition[1]));
     if (condition.is(Op::Or)) {
       const Truth a = truthOf(condition[0]), b = truthOf(condition[1]);
-      return {a.it.unite(b.it).coalesce(), a.facts.intersect(b.facts), a.exact.intersect(b.exact.unite(a.it)).coalesce()};
+      return {a.it.unite(b.it).coalesce(), a.facts.intersect(b.facts),
+              a.exact.intersect(b.exact.unite(a.it)).coalesce()};
     }
     if (condition.is(Op::Not)) {
       const Truth inner = truthOf(condition[0]);

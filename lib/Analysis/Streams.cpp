@@ -7,8 +7,8 @@
 namespace systole {
 namespace {
 
-constexpr int kMostRate = 32;      // elements for each cell
-constexpr int kWidestWindow = 32;  // cells or rows, along any axis
+constexpr int kMostRate = 32;     // elements for each cell
+constexpr int kWidestWindow = 32; // cells or rows, along any axis
 constexpr int kWidestMiddle = 13;
 constexpr size_t kMostInputs = 24;
 constexpr std::int64_t kMostUnrolledTrips = 32;
@@ -43,7 +43,8 @@ public:
     flow_.hasInterior = box ? box->when : boolean(true);
     for (const Expr axis : flow_.axes) {
       const auto loop = static_cast<size_t>(std::ranges::find(counters, axis) - counters.begin());
-      flow_.interior.push_back(box ? std::pair(box->ranges[loop].first, collectTerms(box->ranges[loop].last + index(1))) : std::pair(axis[0], axis[1]));
+      flow_.interior.push_back(box ? std::pair(box->ranges[loop].first, collectTerms(box->ranges[loop].last + index(1)))
+                                   : std::pair(axis[0], axis[1]));
     }
 
     // Unconditional reads first: they show how far the others may be made early.
@@ -83,8 +84,9 @@ private:
     const auto rate = place.strides[kLane].asConstant();
     const auto movesWithCell = [&](Expr atom) {
       return atom->loads || std::ranges::any_of(atom->variables, [&](Expr v) {
-        return v.is(Op::Carried) || std::count(flow_.axes.begin(), flow_.axes.begin() + static_cast<std::ptrdiff_t>(axes), v) > 0;
-      });
+               return v.is(Op::Carried) ||
+                      std::count(flow_.axes.begin(), flow_.axes.begin() + static_cast<std::ptrdiff_t>(axes), v) > 0;
+             });
     };
     if (!rate || *rate < 1 || *rate > kMostRate || rest.hasAtom(movesWithCell))
       return std::nullopt;
@@ -93,8 +95,12 @@ private:
       if (axis < axes && !place.unit(axis).isZero())
         place.offsets.at(axis) = takeMultiples(rest, place.unit(axis));
     place.origin = rest;
-    const bool regular = !rest.hasAtom([&](Expr atom) { return std::ranges::any_of(atom->variables, [&](Expr v) { return !nest_.varies(v) ? isTapCounter(v) : std::ranges::count(flow_.axes, v) == 0; }); }) &&
-                         std::ranges::all_of(place.offsets, [](const Polynomial &offset) { return reachOf(offset.toExpr()).has_value(); });
+    const bool regular = !rest.hasAtom([&](Expr atom) {
+      return std::ranges::any_of(atom->variables, [&](Expr v) {
+        return !nest_.varies(v) ? isTapCounter(v) : std::ranges::count(flow_.axes, v) == 0;
+      });
+    }) && std::ranges::all_of(place.offsets,
+                              [](const Polynomial &offset) { return reachOf(offset.toExpr()).has_value(); });
     wantsUnrolling_ |= !regular;
     return regular ? std::optional(place) : std::nullopt;
   }
@@ -119,9 +125,15 @@ private:
   }
 
   static Stream streamAt(Expr array, Type type, const Place &place) {
-    return {array, type, place.origin.toExpr(), {place.strides[0].toExpr(), place.strides[1].toExpr(), place.strides[2].toExpr()}, place.rate()};
+    return {array,
+            type,
+            place.origin.toExpr(),
+            {place.strides[0].toExpr(), place.strides[1].toExpr(), place.strides[2].toExpr()},
+            place.rate()};
   }
-  static bool isSame(const Stream &a, const Stream &b) { return a.array == b.array && a.origin == b.origin && a.strides == b.strides; }
+  static bool isSame(const Stream &a, const Stream &b) {
+    return a.array == b.array && a.origin == b.origin && a.strides == b.strides;
+  }
 
   /// Whether a window, which always holds the lane's own cells, is small enough for registers and shuffles.
   static bool fits(Axis axis, Reach reach, int rate) {
@@ -155,7 +167,8 @@ private:
         return std::nullopt;
     }
     const std::array reach = {place.reach(kLane), place.reach(kMarch), place.reach(kMiddle)};
-    flow_.inputs.push_back({streamAt(read[0], read.type(), place), reach, {reach[kMiddle].least, reach[kMiddle].least}});
+    flow_.inputs.push_back(
+        {streamAt(read[0], read.type(), place), reach, {reach[kMiddle].least, reach[kMiddle].least}});
     anchors_.push_back(anchor);
     certain_.push_back(reach);
     shuffles_.push_back(false);
@@ -163,7 +176,8 @@ private:
   }
 
   Expr tapFor(Expr read) {
-    std::optional<Place> place = read[0].is(Op::Table) || knowledge_.at(read[0]) == Knowledge::Loose ? std::nullopt : placeOf(read[0], read[1]);
+    std::optional<Place> place =
+        read[0].is(Op::Table) || knowledge_.at(read[0]) == Knowledge::Loose ? std::nullopt : placeOf(read[0], read[1]);
     const auto number = place ? inputFor(read, *place) : std::nullopt;
     if (!place || !number)
       return {};
@@ -176,7 +190,8 @@ private:
       // A read that the data decides on is made early only where another cell is certain to make it.
       const int scale = axis == kLane ? input.rate : 1;
       if (!isTrue(read[2]) && knowledge_.at(read[0]) != Knowledge::Exact)
-        margins_.at(axis).include({static_cast<int>(floorDivide(reach.least - certain.least, scale)), static_cast<int>(ceilDivide(reach.most - certain.most, scale))});
+        margins_.at(axis).include({static_cast<int>(floorDivide(reach.least - certain.least, scale)),
+                                   static_cast<int>(ceilDivide(reach.most - certain.most, scale))});
     }
     if (place->reach(kLane).least < 0 || place->reach(kLane).most >= input.rate) {
       if (!shuffles_[*number])
@@ -184,7 +199,8 @@ private:
       input.shuffledRows.include(place->reach(kMiddle));
       shuffles_[*number] = true;
     }
-    const Expr tap = intern(Op::Tap, read.type(), offsets, static_cast<std::int64_t>(*number), std::to_string(read[0]->age));
+    const Expr tap =
+        intern(Op::Tap, read.type(), offsets, static_cast<std::int64_t>(*number), std::to_string(read[0]->age));
     return named(tap, read[0]->name);
   }
 
@@ -210,7 +226,8 @@ private:
       if (std::ranges::count(output.values, Expr()) > 0)
         direct.insert(output.array);
     std::erase_if(flow_.outputs, [&](const Output &output) { return direct.contains(output.array); });
-    std::ranges::copy_if(stores, std::back_inserter(flow_.stores), [&](const Store &store) { return direct.contains(store.array); });
+    std::ranges::copy_if(stores, std::back_inserter(flow_.stores),
+                         [&](const Store &store) { return direct.contains(store.array); });
   }
 
   const Nest &nest_;
@@ -238,8 +255,10 @@ std::vector<Expr> chooseAxes(const Nest &nest, const Body &body) {
       const auto &[lead, factor] = *stride.terms().begin();
       Polynomial row;
       for (const auto &[monomial, coefficient] : address.terms())
-        if (std::ranges::includes(monomial, lead) && std::abs(coefficient) * 2 > std::abs(factor) && monomial.size() <= lead.size() + 1 &&
-            (monomial == lead || std::ranges::any_of(monomial, [&](Expr atom) { return atom.is(Op::Counter) && !nest.varies(atom); })))
+        if (std::ranges::includes(monomial, lead) && std::abs(coefficient) * 2 > std::abs(factor) &&
+            monomial.size() <= lead.size() + 1 && (monomial == lead || std::ranges::any_of(monomial, [&](Expr atom) {
+                                                     return atom.is(Op::Counter) && !nest.varies(atom);
+                                                   })))
           row += Polynomial(monomial, coefficient);
       rows[read[0]].insert(row);
       return rows[read[0]].size() > 1 || row.hasAtom([](Expr atom) { return atom.is(Op::Counter); });
@@ -257,7 +276,8 @@ std::vector<Expr> chooseAxes(const Nest &nest, const Body &body) {
 std::vector<Expr> byStride(std::vector<Expr> counters, const Store &store) {
   const auto strideOf = [&](Expr counter) {
     const Polynomial stride = expandAddress(store.bytes).extractFactorOf(counter);
-    return stride.isZero() ? std::pair<size_t, std::int64_t>(SIZE_MAX, 0) : std::pair(stride.terms().begin()->first.size(), std::abs(stride.terms().begin()->second));
+    return stride.isZero() ? std::pair<size_t, std::int64_t>(SIZE_MAX, 0)
+                           : std::pair(stride.terms().begin()->first.size(), std::abs(stride.terms().begin()->second));
   };
   std::ranges::reverse(counters);
   std::ranges::stable_sort(counters, {}, strideOf);
@@ -273,7 +293,8 @@ std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interi
   Dataflow dataflow = builder.build(interior.body, interior.box);
   if (builder.wantsUnrolling()) {
     Body unrolled = interior.body;
-    Rewriter unroll = unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips; });
+    Rewriter unroll =
+        unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips; });
     rewriteAll(unrolled, std::ref(unroll));
     const Dataflow second = Builder(nest, plan, knowledge, axes).build(unrolled, interior.box);
     if (workOf(expressionsOf(second), plan).directLoads < workOf(expressionsOf(dataflow), plan).directLoads)
@@ -286,7 +307,8 @@ std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interi
     return "the size of the window is not known when translating";
   if (std::ranges::any_of(knowledge, [](const auto &entry) { return entry.second != Knowledge::Exact; }))
     return "which elements are read depends on the data, or is not a box";
-  return "no array is read in step with the cells, within a window of up to " + std::to_string(kWidestWindow) + " cells";
+  return "no array is read in step with the cells, within a window of up to " + std::to_string(kWidestWindow) +
+         " cells";
 }
 
 } // namespace systole

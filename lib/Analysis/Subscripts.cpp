@@ -64,7 +64,8 @@ Polynomial divideOut(Polynomial &rest, const Polynomial &stride) {
 }
 
 /// Planes of one array, as in `f[k * size + y * w + x]` with k unrolled, whose distance is no counter's stride.
-void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr> &counters, std::vector<Polynomial> &strides) {
+void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr> &counters,
+               std::vector<Polynomial> &strides) {
   const std::vector<Expr> sizes = hostScalarsOf(counters);
   std::vector<Polynomial> shifts;
   for (const Polynomial &address : addresses) {
@@ -76,7 +77,8 @@ void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr>
   }
   for (const Polynomial &shift : shifts) {
     const Polynomial apart = shift - shifts.front();
-    if (apart.terms().size() == 1 && !apart.hasAtom([&](Expr atom) { return std::ranges::includes(sizes, hostScalarsOf({&atom, 1})); })) {
+    if (apart.terms().size() == 1 &&
+        !apart.hasAtom([&](Expr atom) { return std::ranges::includes(sizes, hostScalarsOf({&atom, 1})); })) {
       strides.insert(strides.end() - 1, apart.dividedBy(apart.content()));
       return;
     }
@@ -96,7 +98,9 @@ std::map<Monomial, Polynomial> coefficientsOf(const Polynomial &address) {
   return coefficients;
 }
 
-Polynomial expandAddress(Expr address, std::vector<NoWrap> *assumed) { return expand(address, 64, boolean(true), 0, assumed); }
+Polynomial expandAddress(Expr address, std::vector<NoWrap> *assumed) {
+  return expand(address, 64, boolean(true), 0, assumed);
+}
 
 std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, const std::vector<Expr> &counters) {
   // Coefficients that differ by a literal factor are one stride (2 * y * w and dy * w), unless they
@@ -113,11 +117,14 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
         continue;
       const Expr atom = *std::ranges::find_if_not(varying, isCondition);
       std::vector<Expr> loops;
-      std::ranges::copy_if(counters, std::back_inserter(loops), [&](Expr c) { return atom == c || (!atom.is(Op::Counter) && dependsOn(atom, c)); });
+      std::ranges::copy_if(counters, std::back_inserter(loops),
+                           [&](Expr c) { return atom == c || (!atom.is(Op::Counter) && dependsOn(atom, c)); });
       const Polynomial primitive = coefficient.dividedBy(coefficient.content());
       families[primitive].smallest = std::gcd(families[primitive].smallest, coefficient.content());
       // A phase, as in `y * w + 2 * x + y % 2`, is no dimension.
-      const bool isPhase = !atom.is(Op::Counter) && std::ranges::all_of(loops, [&](Expr c) { return address.hasAtom([&](Expr other) { return other == c; }); });
+      const bool isPhase = !atom.is(Op::Counter) && std::ranges::all_of(loops, [&](Expr c) {
+        return address.hasAtom([&](Expr other) { return other == c; });
+      });
       if (!loops.empty() && !isPhase)
         factors[primitive].insert({std::abs(coefficient.content()), loops});
     }
@@ -134,7 +141,8 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
     for (const std::int64_t pitch : family.pitches)
       strides.push_back(primitive * pitch);
   }
-  std::ranges::stable_sort(strides, std::greater(), [](const Polynomial &p) { return std::pair(degreeOf(p), p.content()); });
+  std::ranges::stable_sort(strides, std::greater(),
+                           [](const Polynomial &p) { return std::pair(degreeOf(p), p.content()); });
   if (strides.size() > 1)
     addPlanes(addresses, counters, strides);
   return strides;
@@ -156,7 +164,8 @@ std::vector<Polynomial> subscriptsOf(const Polynomial &address, const std::vecto
   }
   // Division reads `y * w + w - 1 - x` as row y + 1, column -1 - x. A column that never rises was meant to borrow.
   Polynomial &column = subscripts.back();
-  const bool rises = std::ranges::any_of(column.terms(), [](const auto &term) { return !term.first.empty() && term.second > 0; });
+  const bool rises =
+      std::ranges::any_of(column.terms(), [](const auto &term) { return !term.first.empty() && term.second > 0; });
   if (strides.size() > 1 && !rises && column.constantTerm() < 0) {
     column += strides[strides.size() - 2];
     subscripts[strides.size() - 2] += -1;

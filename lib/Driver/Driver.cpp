@@ -24,6 +24,7 @@ public:
     requests.mapping = requests.mapping ? requests.mapping : options_.requests.mapping;
     requests.cells = requests.cells ? requests.cells : options_.requests.cells;
     hoistSizes(region);
+    countPitchesInElements(region);
 
     std::vector<Variant> variants;
     if (!requests.mapping || requests.mapping->value != Mapping::Parallel)
@@ -53,7 +54,8 @@ private:
     Plan plan = analyse(region, fp);
     forEachLaunch(plan.steps, [&](const Launch &launch) {
       if (launch.dataflow)
-        dump(Dump::Dataflow, [&] { return fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*launch.dataflow)); });
+        dump(Dump::Dataflow,
+             [&] { return fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*launch.dataflow)); });
     });
     schedule(plan, region.requests, options_.tuning, isLastResort);
     dump(Dump::Plan, [&] { return toString(plan); });
@@ -82,7 +84,8 @@ private:
 std::optional<Translation> translate(const SourceFile &source, const Options &options) {
   Translation translation;
   Pipeline pipeline(options, translation);
-  const std::optional<HostFile> host = runFrontend(source, [&](Region region) { return pipeline.run(std::move(region)); });
+  const std::optional<HostFile> host =
+      runFrontend(source, [&](Region region) { return pipeline.run(std::move(region)); });
   if (!host)
     return std::nullopt;
   translation.host = *host;

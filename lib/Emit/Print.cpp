@@ -74,17 +74,22 @@ bool isPlain(const Block &block) {
   if (block.size() != 1)
     return false;
   const auto *loop = std::get_if<For>(block.data());
-  return loop ? isPlain(loop->body) : !std::holds_alternative<If>(block[0]) && !std::holds_alternative<Declare>(block[0]);
+  return loop ? isPlain(loop->body)
+              : !std::holds_alternative<If>(block[0]) && !std::holds_alternative<Declare>(block[0]);
 }
 
-std::string printBody(const Block &block, bool plain) { return plain ? "\n" + print(block) : " {\n" + print(block) + "}\n"; }
+std::string printBody(const Block &block, bool plain) {
+  return plain ? "\n" + print(block) : " {\n" + print(block) + "}\n";
+}
 
 struct InstructionPrinter {
   std::string operator()(const Comment &comment) const {
     return comment.text.empty() ? "\n" : "  // " + commentText(comment.text) + "\n";
   }
   std::string operator()(const Declare &declare) const { return systole::print(declare) + ";\n"; }
-  std::string operator()(const Assign &assign) const { return print(assign.target) + " = " + print(assign.value) + ";\n"; }
+  std::string operator()(const Assign &assign) const {
+    return print(assign.target) + " = " + print(assign.value) + ";\n";
+  }
   std::string operator()(const Perform &perform) const { return print(perform.call) + ";\n"; }
   std::string operator()(const Leave &leave) const {
     return leave.keyword + (leave.value ? " " + print(*leave.value) : "") + ";\n";
@@ -93,8 +98,9 @@ struct InstructionPrinter {
     std::string text;
     if (loop.unroll != kUnrollAsUsual)
       text = loop.unroll == kUnrollFully ? "#pragma unroll\n" : fmt::format("#pragma unroll {}\n", loop.unroll);
-    text += loop.counter ? fmt::format("for ({}; {}; {})", systole::print(*loop.counter), print(loop.test), print(loop.step))
-                         : fmt::format("while ({})", print(loop.test));
+    text += loop.counter
+                ? fmt::format("for ({}; {}; {})", systole::print(*loop.counter), print(loop.test), print(loop.step))
+                : fmt::format("while ({})", print(loop.test));
     return text + printBody(loop.body, isPlain(loop.body));
   }
   std::string operator()(const If &branch) const {
@@ -130,7 +136,8 @@ std::string print(const Function &function) {
   parameters.reserve(function.parameters.size());
   for (const Parameter &parameter : function.parameters)
     parameters.push_back(parameter.type + " " + parameter.name);
-  return text + fmt::format("{} {}({}) {{\n{}}}\n", function.head, function.name, fmt::join(parameters, ", "), print(function.body));
+  return text + fmt::format("{} {}({}) {{\n{}}}\n", function.head, function.name, fmt::join(parameters, ", "),
+                            print(function.body));
 }
 
 } // namespace systole

@@ -19,14 +19,19 @@ Refusal whyNotVisible(const clang::FunctionDecl *function) {
   const bool streams = function->isInStdNamespace() || name.starts_with("std::basic_");
   if (isOneOf({"printf", "printf_chk", "scanf", "puts", "putc", "putchar", "fwrite", "fread", "fflush"}) ||
       (streams && function->getOverloadedOperator() == clang::OO_LessLess))
-    return {{}, fmt::format("'{}' does input or output, which cannot happen in a region", name),
+    return {{},
+            fmt::format("'{}' does input or output, which cannot happen in a region", name),
             "store the values in an array, and print them after the region"};
   if (isOneOf({"malloc", "calloc", "realloc", "aligned_alloc", "alloca", "free", "operator_new"}))
-    return {{}, fmt::format("'{}' allocates or frees memory in each cell", name),
+    return {{},
+            fmt::format("'{}' allocates or frees memory in each cell", name),
             "allocate before the region, or use a local array of constant size"};
   if (isOneOf({"memcpy", "memmove", "memset"}))
-    return {{}, fmt::format("'{}' works on bytes, which hides the elements it touches", name), "write it as a loop over the elements"};
-  return {{}, fmt::format("the body of '{}' is not visible in this file, so it cannot run on the GPU", name),
+    return {{},
+            fmt::format("'{}' works on bytes, which hides the elements it touches", name),
+            "write it as a loop over the elements"};
+  return {{},
+          fmt::format("the body of '{}' is not visible in this file, so it cannot run on the GPU", name),
           "define it in this file or in a header, or call it before the region"};
 }
 
@@ -109,15 +114,16 @@ void Interpreter::construct(Expr address, const clang::CXXConstructExpr *e) {
   each(address, e->getType());
 }
 
-void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self, llvm::ArrayRef<const clang::Expr *> arguments,
-                             Expr result, const clang::Expr *where) {
+void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self,
+                             llvm::ArrayRef<const clang::Expr *> arguments, Expr result, const clang::Expr *where) {
   const clang::FunctionDecl *function = nullptr;
   if (!declared->hasBody(function) || function->isVariadic() || !function->getBody()) {
     const Refusal why = whyNotVisible(declared);
     refuse(where, why.reason, why.remedy);
   }
   if (frames_.size() > kDeepestCalls)
-    refuse(where, fmt::format("calls to '{}' nest more than {} deep", function->getQualifiedNameAsString(), kDeepestCalls),
+    refuse(where,
+           fmt::format("calls to '{}' nest more than {} deep", function->getQualifiedNameAsString(), kDeepestCalls),
            "write the recursion as a loop");
   if (arguments.size() != function->getNumParams())
     refuse(where, "this call does not match the function's parameters", "declare the function with a prototype");
@@ -151,7 +157,8 @@ void Interpreter::initializeMembers(const clang::CXXConstructorDecl *constructor
     const clang::Expr *value = initializer->getInit();
     if (const clang::FieldDecl *field = initializer->getAnyMember()) {
       const auto *indirect = initializer->getIndirectMember();
-      const auto at = indirect ? static_cast<std::int64_t>(context_.getFieldOffset(indirect) / 8) : offsetOf(field, value);
+      const auto at =
+          indirect ? static_cast<std::int64_t>(context_.getFieldOffset(indirect) / 8) : offsetOf(field, value);
       initialize(memberAt(frame().self, at), field->getType(), value);
     } else if (initializer->isDelegatingInitializer()) {
       initialize(frame().self, value->getType(), value);

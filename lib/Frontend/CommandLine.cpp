@@ -10,7 +10,8 @@
 namespace systole {
 
 std::vector<std::string> clangCommandLine(const SourceFile &source) {
-  std::vector<std::string> command = {"systole", "-fsyntax-only", "-resource-dir", SYSTOLE_CLANG_RESOURCE_DIR, "-DSYSTOLE_ENABLED"};
+  std::vector<std::string> command = {"systole", "-fsyntax-only", "-resource-dir", SYSTOLE_CLANG_RESOURCE_DIR,
+                                      "-DSYSTOLE_ENABLED"};
   // Loop pragmas are read as text: a region always means what the serial loop means.
   for (const std::string &flag : clang::tooling::getClangStripDependencyFileAdjuster()(
            clang::tooling::getClangStripOutputAdjuster()(source.flags, source.path), source.path))

@@ -13,7 +13,8 @@ constexpr std::int64_t kMostSteps = 20'000'000;
 
 /// The expression that `e` merely wraps.
 const clang::Expr *unwrapped(const clang::Expr *e) {
-  if (const auto *full = dyn_cast<clang::FullExpr>(e); full && (isa<clang::ExprWithCleanups>(e) || !e->getType()->isArithmeticType()))
+  if (const auto *full = dyn_cast<clang::FullExpr>(e);
+      full && (isa<clang::ExprWithCleanups>(e) || !e->getType()->isArithmeticType()))
     return full->getSubExpr();
   if (const auto *substituted = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(e))
     return substituted->getReplacement();
@@ -33,12 +34,14 @@ Expr widened(Expr e) { return e.type() == Type::F16 ? convert(Type::F32, e) : e;
 
 Expr Interpreter::condition(const clang::Expr *e) {
   const Expr value = evaluate(e);
-  return value.type() == Type::Pointer ? comparePointers(Op::Ne, value, zero(Type::Pointer)) : convert(Type::Bool, value);
+  return value.type() == Type::Pointer ? comparePointers(Op::Ne, value, zero(Type::Pointer))
+                                       : convert(Type::Bool, value);
 }
 
 Expr Interpreter::evaluate(const clang::Expr *e) {
   if (++steps_ > kMostSteps)
-    refuse(marked_.statements.front(), "this region is too large once its calls are inlined and its short loops unrolled",
+    refuse(marked_.statements.front(),
+           "this region is too large once its calls are inlined and its short loops unrolled",
            "split it into several regions");
   if (const clang::Expr *inner = unwrapped(e); inner != e)
     return evaluate(inner);
@@ -56,7 +59,8 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
     return frame().opaques.contains(opaque) ? frame().opaques.at(opaque) : evaluate(opaque->getSourceExpr());
   if (const auto *member = dyn_cast<clang::MemberExpr>(e))
     return evaluateMember(member);
-  if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e); reference && !isa<clang::EnumConstantDecl>(reference->getDecl()))
+  if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e);
+      reference && !isa<clang::EnumConstantDecl>(reference->getDecl()))
     return addressOf(reference);
   if (const auto *binary = dyn_cast<clang::BinaryOperator>(e))
     return evaluateBinary(binary);
@@ -97,7 +101,8 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
     return {};
   }
   if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(e))
-    refuse(e, "this allocates or frees memory in each cell", "allocate before the region, or use a local array of constant size");
+    refuse(e, "this allocates or frees memory in each cell",
+           "allocate before the region, or use a local array of constant size");
   return evaluateLiteral(e);
 }
 
@@ -106,12 +111,14 @@ Expr Interpreter::evaluateLiteral(const clang::Expr *e) {
     return convert(Type::U64, frame().arrayIndex);
   if (isa<clang::CXXNullPtrLiteralExpr, clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr>(e))
     return e->getType()->isVoidType() ? Expr() : zero(typeOf(e->getType(), e));
-  if (const auto *size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(e); size && size->getTypeOfArgument()->isVariableArrayType())
+  if (const auto *size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(e);
+      size && size->getTypeOfArgument()->isVariableArrayType())
     return convert(Type::U64, sizeOf(size->getTypeOfArgument(), e));
   if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e); reference && !frame().function)
     if (const auto name = hostNameOf(reference->getDecl()))
-      assumptions_.assertions.insert(fmt::format("(long long){} == {}", *name,
-                                                 llvm::cast<clang::EnumConstantDecl>(reference->getDecl())->getInitVal().getExtValue()));
+      assumptions_.assertions.insert(
+          fmt::format("(long long){} == {}", *name,
+                      llvm::cast<clang::EnumConstantDecl>(reference->getDecl())->getInitVal().getExtValue()));
 
   clang::Expr::EvalResult folded;
   std::map<std::int64_t, Expr> scalars;
@@ -142,8 +149,11 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   // "image_width": the object's name and the member's, unless the member is a library's own.
   const Expr root = object.is(Op::Member) && object->name.empty() ? object[0] : object;
   const std::string part = field->getName().trim('_').str();
-  if (address.is(Op::Member) && !root->name.empty() && !isAggregate(field->getType()) == !field->getType()->isArrayType())
-    named(address, field->getName().starts_with("_") ? root->name : root->name == "self" ? part : root->name + "_" + part);
+  if (address.is(Op::Member) && !root->name.empty() &&
+      !isAggregate(field->getType()) == !field->getType()->isArrayType())
+    named(address, field->getName().starts_with("_") ? root->name
+                   : root->name == "self"            ? part
+                                                     : root->name + "_" + part);
   else if (address.is(Op::Member) && address->value != 0)
     named(address, field->getName().starts_with("_") ? root->name : part);
 
@@ -190,7 +200,9 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   case clang::CK_FloatingCast:
     return convert(typeOf(cast->getType(), cast), evaluate(operand));
   default:
-    refuse(cast, fmt::format("the conversion from '{}' to '{}' cannot run on the GPU", operand->getType().getAsString(), cast->getType().getAsString()),
+    refuse(cast,
+           fmt::format("the conversion from '{}' to '{}' cannot run on the GPU", operand->getType().getAsString(),
+                       cast->getType().getAsString()),
            "use integers, half, float, double, and pointers into arrays of them");
   }
 }
@@ -206,8 +218,9 @@ Expr Interpreter::evaluateUnary(const clang::UnaryOperator *e) {
     const Expr address = evaluate(operand), before = read(address, type, operand);
     const Expr step = integer(Type::I32, e->isIncrementOp() ? 1 : -1);
     const Type promoted = bytesOf(before.type()) >= 4 ? before.type() : isFloat(before.type()) ? Type::F32 : Type::I32;
-    const Expr after = type->isPointerType() ? advance(before, step, type->getPointeeType(), e)
-                                             : convert(before.type(), convert(promoted, before) + convert(promoted, step));
+    const Expr after = type->isPointerType()
+                           ? advance(before, step, type->getPointeeType(), e)
+                           : convert(before.type(), convert(promoted, before) + convert(promoted, step));
     write(address, type, after, operand);
     return e->isGLValue() ? address : e->isPrefix() ? after : before;
   }
@@ -255,7 +268,8 @@ Expr Interpreter::evaluateAssignment(const clang::BinaryOperator *e) {
     const clang::BinaryOperatorKind kind = clang::BinaryOperator::getOpForCompoundAssignment(e->getOpcode());
     const Expr before = read(address, type, target);
     if (type->isPointerType())
-      value = advance(before, kind == clang::BO_Sub ? unary(Op::Neg, toIndex(value)) : value, type->getPointeeType(), e);
+      value =
+          advance(before, kind == clang::BO_Sub ? unary(Op::Neg, toIndex(value)) : value, type->getPointeeType(), e);
     else
       value = arithmetic(kind, convert(typeOf(compound->getComputationLHSType(), e), before), value);
   }
@@ -277,16 +291,20 @@ Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
     return convert(typeOf(e->getType(), e), holds ? holds : boolean(false));
   }
   if (e->isPtrMemOp() || e->getOpcode() == clang::BO_Cmp)
-    refuse(e, fmt::format("the operator {} cannot run on the GPU", e->getOpcodeStr().str()), "write it with plain members and comparisons");
+    refuse(e, fmt::format("the operator {} cannot run on the GPU", e->getOpcodeStr().str()),
+           "write it with plain members and comparisons");
 
   const Expr a = evaluate(left), b = evaluate(right);
   if (e->getType()->isPointerType()) {
     const auto [pointer, elements] = a.type() == Type::Pointer ? std::pair(a, b) : std::pair(b, a);
-    return advance(pointer, e->getOpcode() == clang::BO_Sub ? unary(Op::Neg, toIndex(elements)) : elements, e->getType()->getPointeeType(), e);
+    return advance(pointer, e->getOpcode() == clang::BO_Sub ? unary(Op::Neg, toIndex(elements)) : elements,
+                   e->getType()->getPointeeType(), e);
   }
   if (e->getOpcode() == clang::BO_Sub && a.type() == Type::Pointer)
     return binary(Op::Div, distance(a, b, asInteger(sizeOf(left->getType()->getPointeeType(), e)).value_or(1)),
-                  left->getType()->getPointeeType()->isConstantSizeType() ? index(1) : sizeOf(left->getType()->getPointeeType(), e));
+                  left->getType()->getPointeeType()->isConstantSizeType()
+                      ? index(1)
+                      : sizeOf(left->getType()->getPointeeType(), e));
   const Expr value = arithmetic(e->getOpcode(), a, b);
   return e->isComparisonOp() ? convert(typeOf(e->getType(), e), value) : value;
 }

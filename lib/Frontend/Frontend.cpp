@@ -40,7 +40,8 @@ public:
     } catch (const Refusal &refusal) {
       report(refusal, current, diagnostics);
     } catch (const std::exception &fault) {
-      report({{}, fmt::format("internal error: {}", fault.what()), "please report this region as a bug"}, current, diagnostics);
+      report({{}, fmt::format("internal error: {}", fault.what()), "please report this region as a bug"}, current,
+             diagnostics);
     }
   }
 
@@ -105,7 +106,8 @@ private:
 std::optional<HostFile> runFrontend(const SourceFile &source, const Translate &translate) {
   HostFile output;
   const llvm::IntrusiveRefCntPtr files = new clang::FileManager({});
-  clang::tooling::ToolInvocation invocation(clangCommandLine(source), std::make_unique<Action>(translate, output), files.get());
+  clang::tooling::ToolInvocation invocation(clangCommandLine(source), std::make_unique<Action>(translate, output),
+                                            files.get());
   return invocation.run() ? std::optional(output) : std::nullopt;
 }
 

@@ -50,7 +50,8 @@ private:
 const clang::LambdaExpr *lambdaOf(const clang::CXXRecordDecl *closure) {
   LambdaFinder finder(closure);
   finder.TraverseAST(closure->getASTContext());
-  return finder.found && finder.found->getBeginLoc().isFileID() && finder.found->getEndLoc().isFileID() ? finder.found : nullptr;
+  return finder.found && finder.found->getBeginLoc().isFileID() && finder.found->getEndLoc().isFileID() ? finder.found
+                                                                                                        : nullptr;
 }
 
 } // namespace
@@ -65,7 +66,8 @@ std::string HostWriter::callTo(const TranslatedInstance &instance) {
     types.emplace_back(hostNameOf(argument.type()));
     arguments.push_back((argument.type() == Type::Pointer ? "(void *)" : "") + argument->text);
   }
-  prototypes_.insert(fmt::format("int {}({});\n", instance.launcher.symbol, types.empty() ? "void" : llvm::join(types, ", ")));
+  prototypes_.insert(
+      fmt::format("int {}({});\n", instance.launcher.symbol, types.empty() ? "void" : llvm::join(types, ", ")));
   hasStrict_ |= instance.launcher.fp == FpMode::Strict;
 
   std::string text;
@@ -80,7 +82,8 @@ std::string HostWriter::dispatch(const Mark &mark, const std::vector<TranslatedI
   for (const TranslatedInstance &instance : instances) {
     const std::string call = callTo(instance);
     if (calls.try_emplace(instanceTest(mark, *instance.marked, context_, tags_), call).first->second != call)
-      throw Refusal{{}, "two instantiations of this template differ only in arguments that the host file cannot name",
+      throw Refusal{{},
+                    "two instantiations of this template differ only in arguments that the host file cannot name",
                     "pass function objects whose types are declared before the template"};
   }
   std::string text, matches = "0";
@@ -88,8 +91,10 @@ std::string HostWriter::dispatch(const Mark &mark, const std::vector<TranslatedI
     text += fmt::format("  if constexpr ({}) {{\n{}  }}\n", test, call);
     matches += fmt::format(" + ({})", test);
   }
-  return text + fmt::format("  struct systole_instance;\n  static_assert(systole::dependent<systole_instance>({}) == 1, "
-                            "\"Systole did not translate this instantiation\");\n", matches);
+  return text +
+         fmt::format("  struct systole_instance;\n  static_assert(systole::dependent<systole_instance>({}) == 1, "
+                     "\"Systole did not translate this instantiation\");\n",
+                     matches);
 }
 
 /// Compilers lay out the captures of a lambda in the order of its capture list, if it has a whole one.
@@ -99,18 +104,26 @@ void HostWriter::pinCaptures(const clang::CXXRecordDecl *closure, const Mark &ma
     return;
   const clang::LambdaExpr *lambda = lambdaOf(closure);
   if (!lambda)
-    throw Refusal{siteOf(closure->getLocation(), sources_), "this lambda's layout depends on the compiler, as its captures are implicit",
-                  "list its captures", {{siteOf(mark.directive->begin, sources_), "it is called in this region"}}};
+    throw Refusal{siteOf(closure->getLocation(), sources_),
+                  "this lambda's layout depends on the compiler, as its captures are implicit",
+                  "list its captures",
+                  {{siteOf(mark.directive->begin, sources_), "it is called in this region"}}};
   std::vector<std::string> captures;
   for (const clang::LambdaCapture &capture : closure->captures()) {
-    const auto *variable = capture.capturesVariable() ? llvm::dyn_cast<clang::VarDecl>(capture.getCapturedVar()) : nullptr;
-    std::string text = capture.getCaptureKind() == clang::LCK_ByRef ? "&" : capture.getCaptureKind() == clang::LCK_StarThis ? "*" : "";
+    const auto *variable =
+        capture.capturesVariable() ? llvm::dyn_cast<clang::VarDecl>(capture.getCapturedVar()) : nullptr;
+    std::string text = capture.getCaptureKind() == clang::LCK_ByRef      ? "&"
+                       : capture.getCaptureKind() == clang::LCK_StarThis ? "*"
+                                                                         : "";
     text += capture.capturesThis() ? "this" : capture.getCapturedVar()->getNameAsString();
     if (variable && variable->isInitCapture())
-      text += " = " + clang::Lexer::getSourceText(sources_.getExpansionRange(variable->getInit()->getSourceRange()), sources_, context_.getLangOpts()).str();
+      text += " = " + clang::Lexer::getSourceText(sources_.getExpansionRange(variable->getInit()->getSourceRange()),
+                                                  sources_, context_.getLangOpts())
+                          .str();
     captures.push_back(text);
   }
-  replace(lambda->getIntroducerRange().getBegin().getLocWithOffset(1), lambda->getIntroducerRange().getEnd(), llvm::join(captures, ", "));
+  replace(lambda->getIntroducerRange().getBegin().getLocWithOffset(1), lambda->getIntroducerRange().getEnd(),
+          llvm::join(captures, ", "));
 }
 
 void HostWriter::addRegion(const Mark &mark, const std::vector<TranslatedInstance> &instances) {
@@ -119,17 +132,19 @@ void HostWriter::addRegion(const Mark &mark, const std::vector<TranslatedInstanc
       pinCaptures(closure, mark);
   replace(mark.begin, mark.begin,
           fmt::format("{{\n  int systole_done = 0;\n{}  if (!systole_done) {{\n#line {}\n",
-                      mark.pattern ? dispatch(mark, instances) : callTo(instances.front()), sources_.getPresumedLineNumber(mark.begin)));
+                      mark.pattern ? dispatch(mark, instances) : callTo(instances.front()),
+                      sources_.getPresumedLineNumber(mark.begin)));
   replace(mark.end, mark.end, " }}");
 }
 
 std::string HostWriter::preamble() const {
   const clang::LangOptions &language = context_.getLangOpts();
   const llvm::StringRef path = sources_.getFileEntryRefForID(sources_.getMainFileID())->getName();
-  std::string text = fmt::format("// Generated by Systole from {}. Each region is now a call, with the original loop to fall back on.\n"
-                                 "#include <systole/{}.h>\n"
-                                 "SYSTOLE_ASSUME(SYSTOLE_RUNTIME_VERSION == {});\n",
-                                 commentText(llvm::sys::path::filename(path)), hasTemplates_ ? "instances" : "host", SYSTOLE_RUNTIME_VERSION);
+  std::string text = fmt::format(
+      "// Generated by Systole from {}. Each region is now a call, with the original loop to fall back on.\n"
+      "#include <systole/{}.h>\n"
+      "SYSTOLE_ASSUME(SYSTOLE_RUNTIME_VERSION == {});\n",
+      commentText(llvm::sys::path::filename(path)), hasTemplates_ ? "instances" : "host", SYSTOLE_RUNTIME_VERSION);
   for (const std::string &prototype : prototypes_)
     text += (language.CPlusPlus ? "extern \"C\" " : "") + prototype;
   if (hasStrict_)
@@ -143,7 +158,8 @@ std::string HostWriter::finish(const Preprocessed &preprocessed) {
       replace(directive.begin, directive.end, "");
   for (const NearbyInclude &include : preprocessed.includes) {
     if (include.path.find_first_of("\"\n") != std::string::npos)
-      throw Refusal{siteOf(include.name.getBegin(), sources_), "this header's path holds a quote or a line break, so no #include can name it",
+      throw Refusal{siteOf(include.name.getBegin(), sources_),
+                    "this header's path holds a quote or a line break, so no #include can name it",
                     "rename its folder"};
     const clang::CharSourceRange name = clang::Lexer::getAsCharRange(include.name, sources_, context_.getLangOpts());
     replace(name.getBegin(), name.getEnd(), '"' + include.path + '"');
@@ -160,7 +176,8 @@ std::string HostWriter::finish(const Preprocessed &preprocessed) {
   unsigned copied = original.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   for (const auto &[begin, edit] : edits_) {
     // What is cut leaves its line breaks, so that every line keeps its number.
-    text += original.slice(copied, begin).str() + edit.text + std::string(original.slice(begin, edit.end).count('\n'), '\n');
+    text += original.slice(copied, begin).str() + edit.text +
+            std::string(original.slice(begin, edit.end).count('\n'), '\n');
     copied = edit.end;
   }
   return text + original.substr(copied).str();

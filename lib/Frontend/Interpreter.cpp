@@ -48,12 +48,14 @@ void requireExpressible(const Region &region) {
     requireKnown(e);
     for (const Expr variable : e->variables)
       if (variable.is(Op::Carried))
-        throw Refusal{variable->site, fmt::format("the scalar '{}' is carried from one cell to the next", variable->name),
+        throw Refusal{variable->site,
+                      fmt::format("the scalar '{}' is carried from one cell to the next", variable->name),
                       "give it a value in every cell before it is read, or compute it in a loop outside the region"};
   }
   for (const LiveOut &liveOut : region.liveOuts)
     if (!collect(liveOut.value, Op::Local).empty())
-      throw Refusal{liveOut.site, fmt::format("'{}' is left pointing at a variable of the region", liveOut.address->name),
+      throw Refusal{liveOut.site,
+                    fmt::format("'{}' is left pointing at a variable of the region", liveOut.address->name),
                     "declare it inside the region"};
 }
 
@@ -61,7 +63,8 @@ void requireExpressible(const Region &region) {
 
 Interpreter::Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Marked &marked,
                          std::set<const clang::ValueDecl *> temporaries)
-    : context_(context), preprocessor_(preprocessor), marked_(marked), temporaries_(std::move(temporaries)), frames_(1) {}
+    : context_(context), preprocessor_(preprocessor), marked_(marked), temporaries_(std::move(temporaries)),
+      frames_(1) {}
 
 Region Interpreter::run() {
   for (const clang::Stmt *statement : marked_.statements)
@@ -69,7 +72,8 @@ Region Interpreter::run() {
   if (!machine_.reachable())
     refuse(marked_.statements.front(), "this region never reaches its end", "remove the call that ends the program");
   for (const auto &[variable, address] : frame().variables)
-    if (const auto *declared = llvm::cast<clang::ValueDecl>(variable); llvm::any_of(marked_.statements, [&](const clang::Stmt *s) {
+    if (const auto *declared = llvm::cast<clang::ValueDecl>(variable);
+        llvm::any_of(marked_.statements, [&](const clang::Stmt *s) {
           const auto *declarations = llvm::dyn_cast<clang::DeclStmt>(s);
           return declarations && llvm::is_contained(declarations->decls(), declared) && isLiveAfter(declared, marked_);
         }))
@@ -78,7 +82,8 @@ Region Interpreter::run() {
                     "declare it before #pragma scop"};
 
   Region region;
-  machine_.finish(region, [&](Expr base) { return !outsiders_.contains(base) || isLiveAfter(outsiders_.at(base), marked_); });
+  machine_.finish(region,
+                  [&](Expr base) { return !outsiders_.contains(base) || isLiveAfter(outsiders_.at(base), marked_); });
   pruneFolds(region);
   requireExpressible(region);
   passScalarsByValue(region);
@@ -93,7 +98,8 @@ std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
       continue;
     const clang::QualType type = outsider->second->getType();
     if (!type->isIncompleteType() && type->isConstantSizeType() &&
-        context_.getTypeSizeInChars(type).getQuantity() <= kMostTemporaryBytes && !isLiveAfter(outsider->second, marked_))
+        context_.getTypeSizeInChars(type).getQuantity() <= kMostTemporaryBytes &&
+        !isLiveAfter(outsider->second, marked_))
       found.insert(outsider->second);
   }
   return found;
@@ -103,8 +109,10 @@ std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
 Site Interpreter::site(const clang::Stmt *where) const {
   const clang::SourceManager &sources = context_.getSourceManager();
   const auto *e = llvm::dyn_cast<clang::Expr>(where);
-  clang::SourceLocation location = e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : where->getBeginLoc();
-  for (auto caller = frames_.rbegin(); caller->function && (location.isInvalid() || sources.isInSystemHeader(location)); ++caller)
+  clang::SourceLocation location =
+      e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : where->getBeginLoc();
+  for (auto caller = frames_.rbegin(); caller->function && (location.isInvalid() || sources.isInSystemHeader(location));
+       ++caller)
     location = caller->call;
   return siteOf(location, sources);
 }
@@ -115,7 +123,8 @@ void Interpreter::refuse(const clang::Stmt *where, const std::string &reason, co
   constexpr size_t kMostCallers = 4;
   for (const Frame &caller : llvm::reverse(frames_))
     if (caller.function && !sources.isInSystemHeader(caller.call) && refusal.notes.size() < kMostCallers)
-      refusal.notes.push_back({siteOf(caller.call, sources), fmt::format("in this call to '{}'", caller.function->getQualifiedNameAsString())});
+      refusal.notes.push_back({siteOf(caller.call, sources),
+                               fmt::format("in this call to '{}'", caller.function->getQualifiedNameAsString())});
   throw refusal;
 }
 

@@ -9,7 +9,7 @@ namespace systole {
 
 /// What the kernels take for granted about the source, for the host file to hold it to.
 struct Assumptions {
-  std::set<std::string> assertions;                  // constant expressions that must be true
+  std::set<std::string> assertions;                   // constant expressions that must be true
   std::vector<const clang::CXXRecordDecl *> closures; // lambdas whose captures are read from memory
 };
 
@@ -70,18 +70,21 @@ private:
   Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
   void write(Expr address, clang::QualType type, Expr value, const clang::Stmt *where);
   void initialize(Expr address, clang::QualType type, const clang::Expr *initializer);
-  void initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items, const clang::Expr *where);
-  void forEachPart(clang::QualType type, const clang::Stmt *where, llvm::function_ref<void(std::int64_t, clang::QualType)> visit);
+  void initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items,
+                          const clang::Expr *where);
+  void forEachPart(clang::QualType type, const clang::Stmt *where,
+                   llvm::function_ref<void(std::int64_t, clang::QualType)> visit);
   void copy(Expr to, Expr from, clang::QualType type, const clang::Stmt *where);
   void clear(Expr address, clang::QualType type, const clang::Stmt *where);
-  bool flatten(const clang::APValue &value, clang::QualType type, std::int64_t at, std::map<std::int64_t, Expr> &scalars);
+  bool flatten(const clang::APValue &value, clang::QualType type, std::int64_t at,
+               std::map<std::int64_t, Expr> &scalars);
 
   // Calls.cpp
   Expr call(const clang::CallExpr *e, Expr result = {});
   void construct(Expr address, const clang::CXXConstructExpr *e);
   const clang::FunctionDecl *calleeOf(const clang::CallExpr *e);
-  void inlineCall(const clang::FunctionDecl *function, Expr self, llvm::ArrayRef<const clang::Expr *> arguments, Expr result,
-                  const clang::Expr *where);
+  void inlineCall(const clang::FunctionDecl *function, Expr self, llvm::ArrayRef<const clang::Expr *> arguments,
+                  Expr result, const clang::Expr *where);
   void initializeMembers(const clang::CXXConstructorDecl *constructor);
   Expr pointerTo(const clang::FunctionDecl *function);
 

@@ -11,13 +11,13 @@ using llvm::dyn_cast;
 
 /// CUDA has each of these under the same name, and with `f` for float.
 bool isCudaMath(llvm::StringRef name) {
-  return llvm::is_contained({"acos",  "acosh", "asin",     "asinh", "atan",   "atan2",     "atanh",     "cbrt",      "ceil",
-                             "cos",   "cosh",  "copysign", "erf",   "erfc",   "exp",       "exp10",     "exp2",      "expm1",
-                             "fdim",  "floor", "fmax",     "fmin",  "fmod",   "hypot",     "ldexp",     "lgamma",    "log",
-                             "log10", "log1p", "log2",     "logb",  "llrint", "llround",   "lrint",     "lround",    "nearbyint",
-                             "pow",   "rint",  "round",    "sin",   "sinh",   "nextafter", "remainder", "scalbn",    "sqrt",
-                             "tan",   "tanh",  "tgamma",   "trunc"},
-                            name);
+  return llvm::is_contained(
+      {"acos", "acosh",     "asin",      "asinh",  "atan",   "atan2",     "atanh", "cbrt",   "ceil",  "cos",
+       "cosh", "copysign",  "erf",       "erfc",   "exp",    "exp10",     "exp2",  "expm1",  "fdim",  "floor",
+       "fmax", "fmin",      "fmod",      "hypot",  "ldexp",  "lgamma",    "log",   "log10",  "log1p", "log2",
+       "logb", "llrint",    "llround",   "lrint",  "lround", "nearbyint", "pow",   "rint",   "round", "sin",
+       "sinh", "nextafter", "remainder", "scalbn", "sqrt",   "tan",       "tanh",  "tgamma", "trunc"},
+      name);
 }
 
 } // namespace
@@ -37,8 +37,12 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
     return intern(Op::Fma, typeOf(e->getType(), e), {argument(0), argument(1), argument(2)});
   if (llvm::is_contained({"isnan", "isinf", "isinf_sign", "isfinite", "signbit"}, name)) {
     const Expr x = argument(0), infinity = floating(x.type(), INFINITY);
-    const Expr negative = less(intern(Op::Call, x.type(), {floating(x.type(), 1), x}, 0, x.type() == Type::F32 ? "copysignf" : "copysign"), zero(x.type()));
-    const Expr holds = name == "signbit" ? negative : name == "isnan" ? binary(Op::Ne, x, x) : binary(name == "isfinite" ? Op::Lt : Op::Eq, unary(Op::Abs, x), infinity);
+    const Expr negative = less(
+        intern(Op::Call, x.type(), {floating(x.type(), 1), x}, 0, x.type() == Type::F32 ? "copysignf" : "copysign"),
+        zero(x.type()));
+    const Expr holds = name == "signbit" ? negative
+                       : name == "isnan" ? binary(Op::Ne, x, x)
+                                         : binary(name == "isfinite" ? Op::Lt : Op::Eq, unary(Op::Abs, x), infinity);
     const Expr answer = convert(typeOf(e->getType(), e), holds);
     return name == "isinf_sign" ? select(negative, unary(Op::Neg, answer), answer) : answer;
   }
@@ -58,9 +62,12 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
 /// CUDA's __half: each operation is done in float, and rounded at once.
 std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *function, const clang::CallExpr *e) {
   const auto isHalf = [](clang::QualType type) { return type->isRecordType() && !isAggregate(type); };
-  if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(e); member && isHalf(member->getObjectType()) && llvm::isa<clang::CXXConversionDecl>(function))
-    return convert(typeOf(e->getType(), e), read(evaluate(member->getImplicitObjectArgument()), member->getObjectType(), e));
-  if (function->getIdentifier() && llvm::is_contained({"__half2float", "__float2half", "__float2half_rn", "__double2half"}, function->getName()))
+  if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(e);
+      member && isHalf(member->getObjectType()) && llvm::isa<clang::CXXConversionDecl>(function))
+    return convert(typeOf(e->getType(), e),
+                   read(evaluate(member->getImplicitObjectArgument()), member->getObjectType(), e));
+  if (function->getIdentifier() &&
+      llvm::is_contained({"__half2float", "__float2half", "__float2half_rn", "__double2half"}, function->getName()))
     return convert(typeOf(e->getType(), e), valueOf(e->getArg(0)));
 
   const auto *operation = dyn_cast<clang::CXXOperatorCallExpr>(e);
@@ -68,7 +75,8 @@ std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *functio
     return std::nullopt;
   if (e->getNumArgs() == 1 && operation->getOperator() == clang::OO_Minus)
     return convert(Type::F16, unary(Op::Neg, convert(Type::F32, valueOf(e->getArg(0)))));
-  if (!operation->isInfixBinaryOp() || isAggregate(e->getArg(1)->getType()) || !(operation->isAssignmentOp() || isHalf(e->getArg(1)->getType())))
+  if (!operation->isInfixBinaryOp() || isAggregate(e->getArg(1)->getType()) ||
+      !(operation->isAssignmentOp() || isHalf(e->getArg(1)->getType())))
     return std::nullopt;
   const clang::BinaryOperatorKind kind = clang::BinaryOperator::getOverloadedOpcode(operation->getOperator());
   Expr value = convert(Type::F16, valueOf(e->getArg(1)));
@@ -90,7 +98,8 @@ bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *la
   const Expr begin = evaluate(first);
   const auto length = asInteger(distance(evaluate(last), begin, bytesOf(typeOf(type, e))));
   if (!length || *length > kMostSorted)
-    refuse(e, fmt::format("only an array of up to {} elements, of constant length, can be sorted in a cell", kMostSorted),
+    refuse(e,
+           fmt::format("only an array of up to {} elements, of constant length, can be sorted in a cell", kMostSorted),
            "fill every element of a fixed window, clamping at the border");
   for (std::int64_t sorted = 1; sorted < *length; ++sorted)
     for (std::int64_t i = sorted; i > 0; --i) {
@@ -119,13 +128,15 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
       return evaluate(e->getArg(0));
     if (name == "prefetch" || name == "assume")
       return Expr();
-    const bool sorts = ((name == "sort" || name == "stable_sort") && count == 2) || (name == "nth_element" && count == 3);
+    const bool sorts =
+        ((name == "sort" || name == "stable_sort") && count == 2) || (name == "nth_element" && count == 3);
     if (sorts && sortLocalArray(e->getArg(0), e->getArg(count - 1), e))
       return Expr();
   }
   if (isBuiltin && count <= 1 && (name.starts_with("inf") || name.starts_with("huge_val") || name.starts_with("nan")))
     return evaluateLiteral(e);
-  const bool isLibrarys = context_.getSourceManager().isInSystemHeader(function->getFirstDecl()->getLocation()) || function->getBuiltinID();
+  const bool isLibrarys =
+      context_.getSourceManager().isInSystemHeader(function->getFirstDecl()->getLocation()) || function->getBuiltinID();
   if (isBuiltin || (function->isExternC() && isLibrarys && !function->hasBody()))
     return callMath(name, e);
   return std::nullopt;

@@ -13,7 +13,8 @@ bool names(const Stmt *statement, const clang::ValueDecl *variable) {
 }
 
 bool contains(const Stmt *code, llvm::function_ref<bool(const Stmt *)> test) {
-  return code && (test(code) || llvm::any_of(code->children(), [&](const Stmt *child) { return contains(child, test); }));
+  return code &&
+         (test(code) || llvm::any_of(code->children(), [&](const Stmt *child) { return contains(child, test); }));
 }
 
 bool isRead(const Stmt *statement) {
@@ -30,9 +31,11 @@ bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &m
     return contains(code, [&](const Stmt *inner) { return names(inner, variable); });
   const auto *cast = dyn_cast<clang::ImplicitCastExpr>(code);
   const auto *unary = dyn_cast<clang::UnaryOperator>(code);
-  const bool plain = (cast && cast->getCastKind() == clang::CK_LValueToRValue) || (unary && unary->isIncrementDecrementOp()) ||
+  const bool plain = (cast && cast->getCastKind() == clang::CK_LValueToRValue) ||
+                     (unary && unary->isIncrementDecrementOp()) ||
                      llvm::isa<clang::BinaryOperator, clang::ParenExpr, clang::UnaryExprOrTypeTraitExpr>(code);
-  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(code); subscript && names(subscript->getBase()->IgnoreImpCasts(), variable))
+  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(code);
+      subscript && names(subscript->getBase()->IgnoreImpCasts(), variable))
     return escapes(variable, subscript->getIdx(), marked);
   return llvm::any_of(code->children(), [&](const Stmt *child) {
     return names(child, variable) ? !plain : escapes(variable, child, marked);
@@ -52,15 +55,18 @@ Use firstUse(const clang::ValueDecl *variable, const Stmt *code) {
     return firstUse(variable, assignment->getRHS()) == Use::Read ? Use::Read : Use::Overwritten;
 
   const auto *binary = dyn_cast<clang::BinaryOperator>(code);
-  const bool inOrder = llvm::isa<clang::CompoundStmt>(code) || (binary && (binary->isCommaOp() || binary->isAssignmentOp()));
-  if (const auto *loop = dyn_cast<clang::ForStmt>(code); loop && firstUse(variable, loop->getInit()) == Use::Overwritten)
+  const bool inOrder =
+      llvm::isa<clang::CompoundStmt>(code) || (binary && (binary->isCommaOp() || binary->isAssignmentOp()));
+  if (const auto *loop = dyn_cast<clang::ForStmt>(code);
+      loop && firstUse(variable, loop->getInit()) == Use::Overwritten)
     return Use::Overwritten;
   bool mayLeave = false;
   for (const Stmt *child : code->children()) {
     const Use use = firstUse(variable, child);
     if (use == Use::Read)
       return use;
-    if (use == Use::Overwritten && inOrder && !contains(code, [](const Stmt *s) { return llvm::isa<clang::SwitchCase>(s); }))
+    if (use == Use::Overwritten && inOrder &&
+        !contains(code, [](const Stmt *s) { return llvm::isa<clang::SwitchCase>(s); }))
       return mayLeave ? Use::None : use;
     mayLeave |= contains(child, [](const Stmt *s) { return llvm::isa<clang::BreakStmt, clang::ContinueStmt>(s); });
   }

@@ -30,9 +30,11 @@ Expr LoopRunner::valueIn(const State &state, const Cell &cell) const {
 void LoopRunner::assign(const Cell &cell, Expr value) {
   const Variable &variable = variables_.at(cell);
   if (variable.changesArray)
-    value = unknown(Type::Pointer, {variable.symbol->site,
-                                    fmt::format("'{}' points into different arrays from one iteration to the next", variable.symbol->name),
-                                    "put the pragma on the loop over cells, inside the loop that exchanges the pointers"});
+    value =
+        unknown(Type::Pointer,
+                {variable.symbol->site,
+                 fmt::format("'{}' points into different arrays from one iteration to the next", variable.symbol->name),
+                 "put the pragma on the loop over cells, inside the loop that exchanges the pointers"});
   else if (variable.array)
     value = elementAt(variable.array, value);
   machine_.state_.cells[cell] = value;
@@ -98,8 +100,9 @@ void LoopRunner::chooseCounter(Expr condition, bool forFold) {
     primary_ = symbol;
     descending_ = stride < 0;
     const Expr first = collectTerms(toIndex(initial)), end = first + index(1);
-    counter_ = fresh(Op::Counter, symbol.type(), symbol->name,
-                     {descending_ ? collectTerms(end - trips) : first, descending_ ? end : collectTerms(first + trips)});
+    counter_ =
+        fresh(Op::Counter, symbol.type(), symbol->name,
+              {descending_ ? collectTerms(end - trips) : first, descending_ ? end : collectTerms(first + trips)});
     tripsDone_ = descending_ ? first - toIndex(counter_) : toIndex(counter_) - first;
     return;
   }
@@ -117,7 +120,9 @@ void LoopRunner::startIteration() {
       // In the counter's own type where that is the variable's, so that nothing looks like narrowing.
       const bool sameType = primary_ && primary_.type() == variable.symbol.type();
       const Expr first = sameType ? inductions_.at(primary_).initial : Expr();
-      assign(cell, after(induction->second, !sameType ? tripsDone_ : descending_ ? first - counter_ : counter_ - first));
+      assign(cell, after(induction->second, !sameType     ? tripsDone_
+                                            : descending_ ? first - counter_
+                                                          : counter_ - first));
     }
   }
 }
@@ -135,7 +140,9 @@ Expr LoopRunner::lastValue(Expr next, Expr symbol, Expr initial) const {
   const Expr runs = less(counter_[0], counter_[1]);
   const Expr last = convert(counter_.type(), descending_ ? counter_[0] : counter_[1] - index(1));
   Rewriter atLast([&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(runs, e[2])}) : e; },
-                  [&](Expr e) { return e == counter_ ? last : !e->loads && !dependsOn(e, counter_) ? e : Expr(); });
+                  [&](Expr e) { return e == counter_                          ? last
+                                       : !e->loads && !dependsOn(e, counter_) ? e
+                                                                              : Expr(); });
   return select(runs, atLast(next), initial);
 }
 
@@ -224,7 +231,8 @@ void LoopRunner::runAsFold(const Trial &trial) {
   for (const auto &[cell, variable] : variables_) {
     const Expr symbol = variable.symbol, initial = valueIn(entry_, cell), next = valueIn(end, cell);
     if (!leavesEarly && !used.contains(symbol))
-      lasts[cell] = inductions_.contains(symbol) ? after(inductions_.at(symbol), trips) : lastValue(next, symbol, initial);
+      lasts[cell] =
+          inductions_.contains(symbol) ? after(inductions_.at(symbol), trips) : lastValue(next, symbol, initial);
     if (!lasts[cell]) {
       positions[cell] = fold.variables.size();
       fold.variables.push_back({symbol, initial, next});

@@ -48,24 +48,28 @@ void LoopRunner::run() {
   const auto trips = count_ ? asInteger(count_->trips) : std::nullopt;
   if (count_)
     machine_.branch(count_->endless, [&] { machine_.trap(source_.site); });
-  machine_.branch(count_ ? count_->entered : boolean(true), [&] {
-    entry_ = machine_.state_;
-    if (trips && shouldUnroll(trial, *trips))
-      return unroll(*trips);
-    if (trial.returns)
-      throw Refusal{source_.site, "this loop is left by a return, after a number of iterations that is not constant",
-                    "set a variable and break instead"};
-    if (storesFold(trial))
-      return runAsFold(trial);
-    if (!count_)
-      throw Refusal{source_.site, "the number of iterations of this loop is not known when it starts",
-                    "compare a counter that moves by a fixed step with a bound that the loop does not change"};
-    if (trial.breaks)
-      throw Refusal{source_.site, "this loop over cells is left early by a break",
-                    "put the limit in the loop's condition, or skip cells with continue"};
-    chooseCounter(trial.condition, false);
-    runAsLoop();
-  }, [&] { source_.condition(); });
+  machine_.branch(
+      count_ ? count_->entered : boolean(true),
+      [&] {
+        entry_ = machine_.state_;
+        if (trips && shouldUnroll(trial, *trips))
+          return unroll(*trips);
+        if (trial.returns)
+          throw Refusal{source_.site,
+                        "this loop is left by a return, after a number of iterations that is not constant",
+                        "set a variable and break instead"};
+        if (storesFold(trial))
+          return runAsFold(trial);
+        if (!count_)
+          throw Refusal{source_.site, "the number of iterations of this loop is not known when it starts",
+                        "compare a counter that moves by a fixed step with a bound that the loop does not change"};
+        if (trial.breaks)
+          throw Refusal{source_.site, "this loop over cells is left early by a break",
+                        "put the limit in the loop's condition, or skip cells with continue"};
+        chooseCounter(trial.condition, false);
+        runAsLoop();
+      },
+      [&] { source_.condition(); });
 }
 
 LoopRunner::Trial LoopRunner::tryOnce() {
@@ -108,7 +112,8 @@ LoopRunner::Trial LoopRunner::tryOnce() {
 void LoopRunner::noteChanges(const State &start, const State &end) {
   for (const auto &[cell, value] : end.cells) {
     const auto before = start.cells.find(cell);
-    if ((cell.base.is(Op::Local) && cell.base->age >= firstAge_) || (before != start.cells.end() && before->second == value))
+    if ((cell.base.is(Op::Local) && cell.base->age >= firstAge_) ||
+        (before != start.cells.end() && before->second == value))
       continue;
     const bool isPointer = value.type() == Type::Pointer;
     const auto newSymbol = [&, &cell = cell](Type type) {

@@ -139,32 +139,40 @@ std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Direct
       expectedEnd = &*next;
     }
     if (!marks.empty() && finder.before(directive->begin, marks.back().end))
-      throw Refusal{site, "this pragma is inside another region", "remove one of the two",
+      throw Refusal{site,
+                    "this pragma is inside another region",
+                    "remove one of the two",
                     {{siteOf(marks.back().directive->begin, sources), "the other region starts here"}}};
     marks.push_back(finder.find(*directive, directive->kind == Directive::Scop ? expectedEnd : nullptr));
   }
   return marks;
 }
 
-void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives, const clang::SourceManager &sources,
-                      bool &insideParallel) {
+void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives,
+                      const clang::SourceManager &sources, bool &insideParallel) {
   const clang::CharSourceRange range = sources.getExpansionRange(code);
   for (const Directive &directive : directives) {
     if (directive.words.size() < 2 || directive.words[0] != "omp" ||
         !sources.isPointWithin(directive.begin, range.getBegin(), range.getEnd()))
       continue;
     insideParallel |= llvm::is_contained(directive.words, "parallel") || llvm::is_contained(directive.words, "teams");
-    if (!insideParallel && llvm::is_contained({"for", "sections", "single", "master", "masked", "barrier", "distribute"}, directive.words[1]))
-      throw Refusal{siteOf(directive.begin, sources),
-                    fmt::format("this 'omp {}' belongs to a parallel region outside Systole's, so every thread would run the whole nest", directive.words[1]),
-                    "write 'omp parallel for' here, or put #pragma systole around the whole parallel region"};
+    if (!insideParallel &&
+        llvm::is_contained({"for", "sections", "single", "master", "masked", "barrier", "distribute"},
+                           directive.words[1]))
+      throw Refusal{
+          siteOf(directive.begin, sources),
+          fmt::format(
+              "this 'omp {}' belongs to a parallel region outside Systole's, so every thread would run the whole nest",
+              directive.words[1]),
+          "write 'omp parallel for' here, or put #pragma systole around the whole parallel region"};
   }
 }
 
 const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name) {
   const clang::NamedDecl *found = nullptr;
   const auto consider = [&](const clang::Decl *decl) {
-    if (const auto *named = llvm::dyn_cast<clang::NamedDecl>(decl); named && named->getIdentifier() && named->getName() == name)
+    if (const auto *named = llvm::dyn_cast<clang::NamedDecl>(decl);
+        named && named->getIdentifier() && named->getName() == name)
       found = named;
   };
   llvm::for_each(marked.function->parameters(), consider);

@@ -23,8 +23,8 @@ struct Mark {
 std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Directive> &directives);
 
 /// Refuses worksharing in `code` that has no parallel directive of its own in the region.
-void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives, const clang::SourceManager &sources,
-                      bool &insideParallel);
+void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives,
+                      const clang::SourceManager &sources, bool &insideParallel);
 
 /// The variable that `name` means at the marked statements, if it is a local one.
 const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name);

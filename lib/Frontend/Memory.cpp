@@ -17,7 +17,8 @@ constexpr std::int64_t kMostLocalElements = 1024;
 Expr reinterpret(Expr value, Type type, Site site) {
   if (value.type() == type || (isInteger(type) && isInteger(value.type()) && bytesOf(type) == bytesOf(value.type())))
     return convert(type, value);
-  throw Refusal{site, fmt::format("memory written as {} is read here as {}", cudaNameOf(value.type()), cudaNameOf(type)),
+  throw Refusal{site,
+                fmt::format("memory written as {} is read here as {}", cudaNameOf(value.type()), cudaNameOf(type)),
                 "keep each value in a variable of its own type"};
 }
 
@@ -27,7 +28,8 @@ Expr covers(const Store &store, const Address &address, Type type, Site site) {
     return boolean(false);
   const Polynomial gap = toPolynomial(address.bytes - store.bytes, 64);
   const std::int64_t period = std::abs((gap - gap.constantTerm()).content());
-  const std::int64_t after = period ? gap.constantTerm() - floorDivide(gap.constantTerm(), period) * period : gap.constantTerm();
+  const std::int64_t after =
+      period ? gap.constantTerm() - floorDivide(gap.constantTerm(), period) * period : gap.constantTerm();
   const auto overlapsAt = [&](std::int64_t at) { return at < bytesOf(store.value.type()) && -at < bytesOf(type); };
   if (!overlapsAt(after) && !overlapsAt(after - period))
     return boolean(false);
@@ -43,7 +45,8 @@ Expr Machine::allocate(const std::string &name, std::int64_t bytes, bool isScala
   return object;
 }
 
-Expr Machine::allocateConstant(const std::string &name, std::int64_t bytes, const std::map<std::int64_t, Expr> &scalars) {
+Expr Machine::allocateConstant(const std::string &name, std::int64_t bytes,
+                               const std::map<std::int64_t, Expr> &scalars) {
   std::vector<Expr> elements;
   for (const auto &[at, value] : scalars)
     if (value.type() == scalars.begin()->second.type() && value.is(Op::Constant))
@@ -70,7 +73,8 @@ Expr Machine::initialValue(const Cell &cell, Type type) const {
     return constant != constants_.end() ? constant->second : zero(type);
   }
   const Expr member = memberAt(cell.base, cell.bytes);
-  return named(intern(Op::Field, type, {cell.base, index(cell.bytes)}), member->name.empty() ? cell.base->name : member->name);
+  return named(intern(Op::Field, type, {cell.base, index(cell.bytes)}),
+               member->name.empty() ? cell.base->name : member->name);
 }
 
 Expr Machine::readCell(const Cell &cell, Type type, Site site) {
@@ -83,7 +87,8 @@ Expr Machine::readCell(const Cell &cell, Type type, Site site) {
 
 void Machine::writeCell(const Cell &cell, Expr value, Site site) {
   const auto object = objects_.find(cell.base);
-  const bool names = object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(value.type()));
+  const bool names =
+      object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(value.type()));
   state_.cells[cell] = names ? named(value, cell.base->name) : value;
   assignments_[cell] = site;
 }
@@ -102,7 +107,8 @@ std::vector<std::int64_t> Machine::placesIn(const Address &address, Type type, S
   const std::int64_t period = std::max<std::int64_t>(std::abs((bytes - bytes.constantTerm()).content()), bytesOf(type));
   const std::int64_t size = objects_.at(address.base).bytes;
   if (size / period > kMostLocalElements)
-    throw Refusal{site, fmt::format("the local array '{}' has more than {} elements", address.base->name, kMostLocalElements),
+    throw Refusal{site,
+                  fmt::format("the local array '{}' has more than {} elements", address.base->name, kMostLocalElements),
                   "allocate it before the region, with an element for each cell"};
   std::vector<std::int64_t> places = {bytes.constantTerm() - floorDivide(bytes.constantTerm(), period) * period};
   while (places.back() + period + bytesOf(type) <= size)
@@ -114,7 +120,8 @@ Expr Machine::read(Type type, Expr pointer, Site site) {
   if (!reachable())
     return zero(type);
   if (pointer.is(Op::Select)) {
-    const Expr value = choose(pointer[0], [&] { return read(type, pointer[1], site); }, [&] { return read(type, pointer[2], site); });
+    const Expr value =
+        choose(pointer[0], [&] { return read(type, pointer[1], site); }, [&] { return read(type, pointer[2], site); });
     return value ? value : zero(type);
   }
   if (pointer.is(Op::Member))
@@ -122,8 +129,9 @@ Expr Machine::read(Type type, Expr pointer, Site site) {
   const Address address = split(pointer);
   // What std::max(a[i], a[j]) returns: one of two elements, which are best read as themselves.
   if (const Expr at = address.bytes; at.is(Op::Select) && at[0]->loads)
-    return choose(at[0], [&] { return read(type, elementAt(address.base, at[1]), site); },
-                  [&] { return read(type, elementAt(address.base, at[2]), site); });
+    return choose(
+        at[0], [&] { return read(type, elementAt(address.base, at[1]), site); },
+        [&] { return read(type, elementAt(address.base, at[2]), site); });
   if (address.base.is(Op::Constant)) // Null: the program cannot come this way.
     return zero(type);
   if (!objects_.contains(address.base))
@@ -154,7 +162,9 @@ void Machine::write(Expr pointer, Expr value, Site site) {
   for (const std::int64_t at : places) {
     const Cell cell = {address.base, at};
     const bool certain = places.size() == 1;
-    writeCell(cell, certain ? value : select(equal(address.bytes, index(at)), value, readCell(cell, value.type(), site)), site);
+    writeCell(cell,
+              certain ? value : select(equal(address.bytes, index(at)), value, readCell(cell, value.type(), site)),
+              site);
   }
 }
 
@@ -162,9 +172,10 @@ Expr Machine::readPointerTable(const Address &address, Site site) {
   if (address.bytes->variables.empty())
     return named(intern(Op::Field, Type::Pointer, {address.base, address.bytes}), address.base->name + "_item");
   wantedConstant_.insert(address.bytes->variables.begin(), address.bytes->variables.end());
-  return unknown(Type::Pointer,
-                 {site, fmt::format("'{}' is a jagged array: each row is reached through a pointer of its own", address.base->name),
-                  "keep the rows in one block of memory, and index it as a[y * pitch + x]"});
+  return unknown(Type::Pointer, {site,
+                                 fmt::format("'{}' is a jagged array: each row is reached through a pointer of its own",
+                                             address.base->name),
+                                 "keep the rows in one block of memory, and index it as a[y * pitch + x]"});
 }
 
 Expr Machine::readArray(Type type, const Address &address, Site site) {
@@ -175,7 +186,8 @@ Expr Machine::readArray(Type type, const Address &address, Site site) {
   const auto earlier = std::ranges::find_if(state_.loaded, [&](Expr e) {
     return e[1] == address.bytes && e[0] == address.base && e->value == version && e.type() == type;
   });
-  Expr value = earlier != state_.loaded.end() ? *earlier : load(type, address.base, address.bytes, allOf(state_.path), version);
+  Expr value =
+      earlier != state_.loaded.end() ? *earlier : load(type, address.base, address.bytes, allOf(state_.path), version);
   if (value.is(Op::Load) && earlier == state_.loaded.end())
     state_.loaded.push_back(located(value, site));
 
@@ -203,7 +215,8 @@ Expr Machine::dated(Expr e) const {
       return node;
     const auto version = progress_.versions.find(node[0]);
     const bool current = version == progress_.versions.end() || version->second == node->value;
-    return located(named(load(node.type(), node[0], node[1], node[2], current ? kAtCell : kEarlier), node->name), node->site);
+    return located(named(load(node.type(), node[0], node[1], node[2], current ? kAtCell : kEarlier), node->name),
+                   node->site);
   };
   const auto keep = [&](Expr node) { return !node->loads || std::ranges::count(counters_, node) ? node : Expr(); };
   return Rewriter(date, keep)(e);
@@ -232,7 +245,8 @@ void Machine::finish(Region &region, const std::function<bool(Expr)> &isLive) {
   flush();
   for (const auto &[cell, value] : state_.cells)
     if (!cell.base.is(Op::Local) && isLive(cell.base) && value != initialValue(cell, value.type()))
-      region.liveOuts.push_back({named(memberAt(cell.base, cell.bytes), cell.base->name), dated(value), assignments_[cell]});
+      region.liveOuts.push_back(
+          {named(memberAt(cell.base, cell.bytes), cell.base->name), dated(value), assignments_[cell]});
   region.statements = std::move(statements_);
   region.traps = std::move(progress_.traps);
   region.readsAfterWrites = std::move(progress_.readsAfterWrites);

@@ -43,7 +43,9 @@ Expr Interpreter::sizeOf(clang::QualType type, const clang::Stmt *where) {
     return index(1);
   if (const auto *array = context_.getAsVariableArrayType(type)) {
     const auto known = arrayBytes_.find(array->getSizeExpr());
-    return known != arrayBytes_.end() ? known->second : toIndex(evaluate(array->getSizeExpr())) * sizeOf(array->getElementType(), where);
+    return known != arrayBytes_.end()
+               ? known->second
+               : toIndex(evaluate(array->getSizeExpr())) * sizeOf(array->getElementType(), where);
   }
   if (type->isIncompleteType())
     refuse(where, fmt::format("the size of '{}' is not known here", type.getAsString()), "include its definition");
@@ -55,7 +57,9 @@ void Interpreter::noteArraySizes(clang::QualType type) {
   if (!type->isVariablyModifiedType() || type->getAs<clang::TypedefType>())
     return;
   const auto *array = context_.getAsVariableArrayType(type);
-  noteArraySizes(array ? array->getElementType() : type->isPointerType() ? type->getPointeeType() : context_.getBaseElementType(type));
+  noteArraySizes(array                   ? array->getElementType()
+                 : type->isPointerType() ? type->getPointeeType()
+                                         : context_.getBaseElementType(type));
   if (array) {
     arrayBytes_.erase(array->getSizeExpr());
     const Expr bytes = sizeOf(type, array->getSizeExpr());
@@ -65,19 +69,23 @@ void Interpreter::noteArraySizes(clang::QualType type) {
 
 std::int64_t Interpreter::offsetOf(const clang::FieldDecl *field, const clang::Stmt *where) {
   if (field->isBitField())
-    refuse(where, fmt::format("'{}' is a bit-field", field->getNameAsString()), "use a whole integer, with shifts and masks");
+    refuse(where, fmt::format("'{}' is a bit-field", field->getNameAsString()),
+           "use a whole integer, with shifts and masks");
   return static_cast<std::int64_t>(context_.getFieldOffset(field) / 8);
 }
 
 std::int64_t Interpreter::offsetOf(const clang::CastExpr *cast) {
   const bool upwards = cast->getCastKind() != clang::CK_BaseToDerived;
   const clang::QualType derived = upwards ? cast->getSubExpr()->getType() : cast->getType();
-  const clang::CXXRecordDecl *record = (derived->isPointerType() ? derived->getPointeeType() : derived)->getAsCXXRecordDecl();
+  const clang::CXXRecordDecl *record =
+      (derived->isPointerType() ? derived->getPointeeType() : derived)->getAsCXXRecordDecl();
   std::int64_t offset = 0;
   for (const clang::CXXBaseSpecifier *base : cast->path()) {
     if (base->isVirtual())
-      refuse(cast, "this reaches a member through a virtual base class", "copy the member to a variable before the region");
-    offset += context_.getASTRecordLayout(record).getBaseClassOffset(base->getType()->getAsCXXRecordDecl()).getQuantity();
+      refuse(cast, "this reaches a member through a virtual base class",
+             "copy the member to a variable before the region");
+    offset +=
+        context_.getASTRecordLayout(record).getBaseClassOffset(base->getType()->getAsCXXRecordDecl()).getQuantity();
     record = base->getType()->getAsCXXRecordDecl();
   }
   return upwards ? offset : -offset;
@@ -85,10 +93,13 @@ std::int64_t Interpreter::offsetOf(const clang::CastExpr *cast) {
 
 Expr Interpreter::allocate(clang::QualType type, const std::string &name, const clang::Stmt *where) {
   if (type.isDestructedType() == clang::QualType::DK_cxx_destructor) {
-    const clang::CXXDestructorDecl *destructor = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl()->getDestructor();
+    const clang::CXXDestructorDecl *destructor =
+        type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl()->getDestructor();
     if (!destructor || !destructor->hasTrivialBody() || destructor->isImplicit() || destructor->isDefaulted())
-      refuse(where, fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
-             "make it before the region, or use a local array or std::array of constant size");
+      refuse(
+          where,
+          fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
+          "make it before the region, or use a local array or std::array of constant size");
   }
   const auto bytes = type->isReferenceType() ? std::optional<std::int64_t>(8) : asInteger(sizeOf(type, where));
   if (!bytes || *bytes > kMostLocalBytes)
@@ -116,7 +127,8 @@ void Interpreter::forEachPart(clang::QualType type, const clang::Stmt *where,
   const clang::RecordDecl *record = type->getAsRecordDecl();
   if (const auto *derived = dyn_cast<clang::CXXRecordDecl>(record))
     for (const clang::CXXBaseSpecifier &base : derived->bases())
-      visit(context_.getASTRecordLayout(record).getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(), base.getType());
+      visit(context_.getASTRecordLayout(record).getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(),
+            base.getType());
   // Of a union, the largest member stands for all.
   for (const clang::FieldDecl *field : record->fields())
     if (!record->isUnion() || context_.getTypeSize(field->getType()) == context_.getTypeSize(type)) {
@@ -131,7 +143,8 @@ void Interpreter::forEachPart(clang::QualType type, const clang::Stmt *where,
 void Interpreter::copy(Expr to, Expr from, clang::QualType type, const clang::Stmt *where) {
   if (!isAggregate(type))
     return write(to, type, read(from, type, where), where);
-  forEachPart(type, where, [&](std::int64_t at, clang::QualType part) { copy(memberAt(to, at), memberAt(from, at), part, where); });
+  forEachPart(type, where,
+              [&](std::int64_t at, clang::QualType part) { copy(memberAt(to, at), memberAt(from, at), part, where); });
 }
 
 void Interpreter::clear(Expr address, clang::QualType type, const clang::Stmt *where) {
@@ -140,7 +153,8 @@ void Interpreter::clear(Expr address, clang::QualType type, const clang::Stmt *w
   forEachPart(type, where, [&](std::int64_t at, clang::QualType part) { clear(memberAt(address, at), part, where); });
 }
 
-void Interpreter::initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items, const clang::Expr *where) {
+void Interpreter::initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items,
+                                     const clang::Expr *where) {
   const auto *list = dyn_cast<clang::InitListExpr>(where);
   if (list && list->getInitializedFieldInUnion() && !items.empty())
     return initialize(address, list->getInitializedFieldInUnion()->getType(), items[0]);
@@ -156,7 +170,8 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
   e = e->IgnoreParens();
   const auto *cast = dyn_cast<clang::CastExpr>(e);
   const auto *list = dyn_cast<clang::InitListExpr>(e);
-  if (isa<clang::FullExpr, clang::CXXBindTemporaryExpr>(e) || (cast && cast->getSubExpr()->isPRValue()) || (list && list->isTransparent()))
+  if (isa<clang::FullExpr, clang::CXXBindTemporaryExpr>(e) || (cast && cast->getSubExpr()->isPRValue()) ||
+      (list && list->isTransparent()))
     return initialize(address, type, llvm::cast<clang::Expr>(*e->child_begin()));
   if (cast)
     return copy(address, evaluate(cast->getSubExpr()), type, e);
@@ -177,8 +192,9 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
   if (const auto *member = dyn_cast<clang::CXXDefaultInitExpr>(e))
     return initialize(address, type, member->getExpr());
   if (const auto *choice = dyn_cast<clang::ConditionalOperator>(e))
-    return machine_.branch(condition(choice->getCond()), [&] { initialize(address, type, choice->getTrueExpr()); },
-                           [&] { initialize(address, type, choice->getFalseExpr()); });
+    return machine_.branch(
+        condition(choice->getCond()), [&] { initialize(address, type, choice->getTrueExpr()); },
+        [&] { initialize(address, type, choice->getFalseExpr()); });
   if (const auto *loop = dyn_cast<clang::ArrayInitLoopExpr>(e)) {
     frame().opaques[loop->getCommonExpr()] = evaluate(loop->getCommonExpr()->getSourceExpr());
     std::int64_t next = 0;
@@ -193,19 +209,26 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
     const Expr first = elementAt(evaluate(braces->getSubExpr()), index(0));
     return forEachPart(type, e, [&](std::int64_t at, clang::QualType part) {
       const Expr length = index(context_.getAsConstantArrayType(elements)->getSExtSize());
-      write(memberAt(address, at), part, at == 0 ? first : part->isPointerType() ? elementAt(first, sizeOf(elements, e)) : length, e);
+      write(memberAt(address, at), part,
+            at == 0                 ? first
+            : part->isPointerType() ? elementAt(first, sizeOf(elements, e))
+                                    : length,
+            e);
     });
   }
   if (!isa<clang::CompoundLiteralExpr, clang::MemberExpr, clang::BinaryOperator, clang::OpaqueValueExpr>(e))
-    refuse(e, fmt::format("this kind of initializer ({}) cannot run on the GPU", e->getStmtClassName()), "build the value before the region");
+    refuse(e, fmt::format("this kind of initializer ({}) cannot run on the GPU", e->getStmtClassName()),
+           "build the value before the region");
   copy(address, evaluate(e), type, e);
 }
 
 /// False if the constant holds anything but numbers.
-bool Interpreter::flatten(const clang::APValue &value, clang::QualType type, std::int64_t at, std::map<std::int64_t, Expr> &scalars) {
+bool Interpreter::flatten(const clang::APValue &value, clang::QualType type, std::int64_t at,
+                          std::map<std::int64_t, Expr> &scalars) {
   const clang::Stmt *where = marked_.statements.front();
   if (value.isInt() && value.getInt().getBitWidth() <= 64)
-    scalars[at] = integer(typeOf(type, where), static_cast<std::int64_t>(value.getInt().extend(65).getLoBits(64).getZExtValue()));
+    scalars[at] =
+        integer(typeOf(type, where), static_cast<std::int64_t>(value.getInt().extend(65).getLoBits(64).getZExtValue()));
   else if (value.isFloat() && context_.getTypeSize(type) <= 64)
     scalars[at] = floating(typeOf(type, where), value.getFloat().convertToDouble());
   else if (!isAggregate(type) || !(value.isArray() || value.isStruct()))
@@ -220,7 +243,8 @@ bool Interpreter::flatten(const clang::APValue &value, clang::QualType type, std
     const auto partValue = [&]() -> const clang::APValue & {
       if (value.isArray())
         return i < value.getArrayInitializedElts() ? value.getArrayInitializedElt(i) : value.getArrayFiller();
-      return i < value.getStructNumBases() ? value.getStructBase(i) : value.getStructField(i - value.getStructNumBases());
+      return i < value.getStructNumBases() ? value.getStructBase(i)
+                                           : value.getStructField(i - value.getStructNumBases());
     };
     numbers = numbers && flatten(partValue(), part, at + offset, scalars);
   });

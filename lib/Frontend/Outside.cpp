@@ -42,7 +42,9 @@ Expr Interpreter::addressOf(const clang::DeclRefExpr *reference) {
     return captured(variable, reference);
   else
     return outside(variable, reference);
-  return isa<clang::VarDecl>(variable) && variable->getType()->isReferenceType() ? machine_.read(Type::Pointer, address, site(reference)) : address;
+  return isa<clang::VarDecl>(variable) && variable->getType()->isReferenceType()
+             ? machine_.read(Type::Pointer, address, site(reference))
+             : address;
 }
 
 Expr Interpreter::thisPointer(const clang::Expr *where) {
@@ -52,7 +54,8 @@ Expr Interpreter::thisPointer(const clang::Expr *where) {
     return frame().self;
   if (!outerThis_)
     outerThis_ = fresh(Op::Param, Type::Pointer, "self", {}, "this");
-  assumptions_.assertions.insert(fmt::format("sizeof(*this) == {}", context_.getTypeSizeInChars(where->getType()->getPointeeType()).getQuantity()));
+  assumptions_.assertions.insert(fmt::format(
+      "sizeof(*this) == {}", context_.getTypeSizeInChars(where->getType()->getPointeeType()).getQuantity()));
   return outerThis_;
 }
 
@@ -99,7 +102,8 @@ Expr Interpreter::constant(const clang::VarDecl *variable, const clang::Expr *wh
   clang::APValue value;
   llvm::SmallVector<clang::PartialDiagnosticAt> notes;
   std::map<std::int64_t, Expr> scalars;
-  if (!definition->getInit()->EvaluateAsInitializer(value, context_, definition, notes, true) || !flatten(value, type, 0, scalars))
+  if (!definition->getInit()->EvaluateAsInitializer(value, context_, definition, notes, true) ||
+      !flatten(value, type, 0, scalars))
     return {};
 
   const clang::LangOptions &language = context_.getLangOpts();
@@ -125,11 +129,15 @@ Expr Interpreter::constant(const clang::VarDecl *variable, const clang::Expr *wh
 void Interpreter::assertMacro(const clang::Expr *literal) {
   const clang::SourceManager &sources = context_.getSourceManager();
   const clang::SourceLocation location = literal->getExprLoc();
-  if (!location.isMacroID() || !isa<clang::IntegerLiteral, clang::FloatingLiteral>(literal) || sources.isInSystemMacro(location))
+  if (!location.isMacroID() || !isa<clang::IntegerLiteral, clang::FloatingLiteral>(literal) ||
+      sources.isInSystemMacro(location))
     return;
   const llvm::StringRef name = clang::Lexer::getImmediateMacroName(location, sources, context_.getLangOpts());
   const clang::MacroInfo *macro =
-      preprocessor_.getMacroDefinitionAtLoc(preprocessor_.getIdentifierInfo(name), sources.getExpansionLoc(marked_.statements.front()->getBeginLoc())).getMacroInfo();
+      preprocessor_
+          .getMacroDefinitionAtLoc(preprocessor_.getIdentifierInfo(name),
+                                   sources.getExpansionLoc(marked_.statements.front()->getBeginLoc()))
+          .getMacroInfo();
   if (!macro || macro->isFunctionLike() || macro->getNumTokens() == 0)
     return;
   llvm::ArrayRef<clang::Token> tokens = macro->tokens();
@@ -154,7 +162,8 @@ std::optional<std::string> Interpreter::hostNameOf(const clang::ValueDecl *varia
   const clang::NamedDecl *local = localNamed(marked_, name);
   if (const auto *owner = llvm::dyn_cast_or_null<clang::Decl>(variable->getParentFunctionOrMethod())) {
     // A region in a lambda sees the variables of the function around that too.
-    const bool enclosing = owner != marked_.function && llvm::cast<clang::DeclContext>(owner)->Encloses(marked_.function);
+    const bool enclosing =
+        owner != marked_.function && llvm::cast<clang::DeclContext>(owner)->Encloses(marked_.function);
     const bool unlisted = owner == marked_.function && !isa<clang::VarDecl>(variable) && frames_.size() == 1;
     return local == variable || (!local && (enclosing || unlisted)) ? std::optional(name) : std::nullopt;
   }
@@ -164,9 +173,11 @@ std::optional<std::string> Interpreter::hostNameOf(const clang::ValueDecl *varia
   if (scope->isRecord() && scope->Encloses(marked_.function))
     return local ? std::nullopt : std::optional(name);
   for (const clang::DeclContext *outer = scope; outer->isRecord(); outer = outer->getParent())
-    if (isa<clang::ClassTemplateSpecializationDecl>(outer) || llvm::cast<clang::Decl>(outer)->getAccess() == clang::AS_private)
+    if (isa<clang::ClassTemplateSpecializationDecl>(outer) ||
+        llvm::cast<clang::Decl>(outer)->getAccess() == clang::AS_private)
       return std::nullopt;
-  if (variable->getAccess() == clang::AS_private || variable->getAccess() == clang::AS_protected || isa<clang::VarTemplateSpecializationDecl>(variable))
+  if (variable->getAccess() == clang::AS_private || variable->getAccess() == clang::AS_protected ||
+      isa<clang::VarTemplateSpecializationDecl>(variable))
     return std::nullopt;
   clang::PrintingPolicy policy = context_.getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;
@@ -181,12 +192,15 @@ std::optional<std::string> Interpreter::hostNameOf(const clang::ValueDecl *varia
 void Interpreter::describeOutsideType(clang::QualType type, const std::string &name) {
   std::string spelling = name;
   while (type->isPointerType() || type->isArrayType()) {
-    if (const auto *array = context_.getAsVariableArrayType(type); array && !arrayBytes_.contains(array->getSizeExpr())) {
+    if (const auto *array = context_.getAsVariableArrayType(type);
+        array && !arrayBytes_.contains(array->getSizeExpr())) {
       const std::int64_t unit = context_.getTypeSizeInChars(context_.getBaseElementType(type)).getQuantity();
-      const Expr elements = fresh(Op::Param, Type::I64, name + "_pitch", {}, fmt::format("sizeof({}) / {}", spelling, unit));
+      const Expr elements =
+          fresh(Op::Param, Type::I64, name + "_pitch", {}, fmt::format("sizeof({}) / {}", spelling, unit));
       arrayBytes_[array->getSizeExpr()] = elements * index(unit);
     } else if (type->isConstantArrayType() && spelling != name) {
-      assumptions_.assertions.insert(fmt::format("sizeof({}) == {}", spelling, context_.getTypeSizeInChars(type).getQuantity()));
+      assumptions_.assertions.insert(
+          fmt::format("sizeof({}) == {}", spelling, context_.getTypeSizeInChars(type).getQuantity()));
     }
     spelling.insert(0, "*");
     type = type->isPointerType() ? type->getPointeeType() : context_.getAsArrayType(type)->getElementType();
@@ -195,7 +209,8 @@ void Interpreter::describeOutsideType(clang::QualType type, const std::string &n
   if (type->isIncompleteType() || type->isFunctionType() || (record && record->isLambda()))
     return;
   if (spelling != name || isAggregate(type))
-    assumptions_.assertions.insert(fmt::format("sizeof({}) == {}", spelling, context_.getTypeSizeInChars(type).getQuantity()));
+    assumptions_.assertions.insert(
+        fmt::format("sizeof({}) == {}", spelling, context_.getTypeSizeInChars(type).getQuantity()));
 }
 
 Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *where) {
@@ -204,8 +219,10 @@ Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *w
     return known->second;
   const auto name = hostNameOf(variable);
   if (!name)
-    refuse(where, fmt::format("'{}' is not a constant, and cannot be named where the region stands", variable->getNameAsString()),
-           "make it constexpr, or pass its value in as an argument");
+    refuse(
+        where,
+        fmt::format("'{}' is not a constant, and cannot be named where the region stands", variable->getNameAsString()),
+        "make it constexpr, or pass its value in as an argument");
   const clang::QualType type = variable->getType().getNonReferenceType();
   describeOutsideType(type, *name);
   const Expr param = fresh(Op::Param, Type::Pointer, variable->getNameAsString(), {}, "&" + *name);

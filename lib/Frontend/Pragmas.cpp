@@ -65,7 +65,8 @@ public:
   RegionPragma(llvm::StringRef name, Directive::Kind kind, Preprocessed &found)
       : PragmaHandler(name), kind_(kind), found_(found) {}
 
-  void HandlePragma(clang::Preprocessor &preprocessor, clang::PragmaIntroducer introducer, clang::Token &token) override {
+  void HandlePragma(clang::Preprocessor &preprocessor, clang::PragmaIntroducer introducer,
+                    clang::Token &token) override {
     const clang::SourceManager &sources = preprocessor.getSourceManager();
     std::vector<Word> words;
     for (preprocessor.Lex(token); token.isNot(clang::tok::eod); preprocessor.Lex(token))
@@ -74,8 +75,10 @@ public:
       if (introducer.Kind != clang::PIK_HashPragma)
         throw Refusal{{}, "a region cannot be marked with _Pragma", "write #pragma systole on a line of its own"};
       if (!sources.isInMainFile(introducer.Loc))
-        throw Refusal{{}, "this region is in an included file, which Systole does not rewrite",
-                      "move the function to the source file, or keep its loops here and put the pragma on a call to it"};
+        throw Refusal{
+            {},
+            "this region is in an included file, which Systole does not rewrite",
+            "move the function to the source file, or keep its loops here and put the pragma on a call to it"};
       found_.directives.push_back({kind_, introducer.Loc, token.getLocation(), parseClauses(words)});
     } catch (const Refusal &refusal) {
       report(refusal, introducer.Loc, preprocessor.getDiagnostics());
@@ -98,7 +101,8 @@ public:
     const clang::SourceLocation spelling = sources.getSpellingLoc(location);
     const auto [file, offset] = sources.getDecomposedLoc(spelling);
     const llvm::StringRef text = sources.getBufferData(file);
-    clang::Lexer lexer(sources.getLocForStartOfFile(file), preprocessor_.getLangOpts(), text.begin(), text.begin() + offset, text.end());
+    clang::Lexer lexer(sources.getLocForStartOfFile(file), preprocessor_.getLangOpts(), text.begin(),
+                       text.begin() + offset, text.end());
     lexer.setParsingPreprocessorDirective(true);
     Directive directive = {Directive::Foreign, sources.getExpansionLoc(location), {}};
     clang::Token token;
@@ -114,14 +118,16 @@ public:
     if (directive.words.size() < 2)
       return;
     directive.words.erase(directive.words.begin());
-    const std::string &first = directive.words[0], &last = directive.words[std::min<size_t>(1, directive.words.size() - 1)];
-    if (llvm::is_contained({"omp", "acc", "unroll", "nounroll", "ivdep"}, first) || llvm::is_contained({"unroll", "ivdep", "loop"}, last))
+    const std::string &first = directive.words[0],
+                      &last = directive.words[std::min<size_t>(1, directive.words.size() - 1)];
+    if (llvm::is_contained({"omp", "acc", "unroll", "nounroll", "ivdep"}, first) ||
+        llvm::is_contained({"unroll", "ivdep", "loop"}, last))
       found_.directives.push_back(std::move(directive));
   }
 
   void InclusionDirective(clang::SourceLocation hash, const clang::Token &, llvm::StringRef name, bool angled,
-                          clang::CharSourceRange range, clang::OptionalFileEntryRef file, llvm::StringRef, llvm::StringRef,
-                          const clang::Module *, bool, clang::SrcMgr::CharacteristicKind) override {
+                          clang::CharSourceRange range, clang::OptionalFileEntryRef file, llvm::StringRef,
+                          llvm::StringRef, const clang::Module *, bool, clang::SrcMgr::CharacteristicKind) override {
     const clang::SourceManager &sources = preprocessor_.getSourceManager();
     if (angled || !file || !sources.isInMainFile(hash))
       return;

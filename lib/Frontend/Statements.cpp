@@ -39,8 +39,9 @@ void Interpreter::execute(const clang::Stmt *statement) {
   } else if (const auto *choice = dyn_cast<clang::IfStmt>(statement)) {
     execute(choice->getInit());
     execute(choice->getConditionVariableDeclStmt());
-    machine_.branch(choice->isConsteval() ? boolean(choice->isNegatedConsteval()) : condition(choice->getCond()),
-                    [&] { executeScoped(choice->getThen()); }, [&] { executeScoped(choice->getElse()); });
+    machine_.branch(
+        choice->isConsteval() ? boolean(choice->isNegatedConsteval()) : condition(choice->getCond()),
+        [&] { executeScoped(choice->getThen()); }, [&] { executeScoped(choice->getElse()); });
   } else if (const auto *loop = dyn_cast<clang::ForStmt>(statement); loop && !loop->getConditionVariable()) {
     execute(loop->getInit());
     executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, loop->getInc());
@@ -56,9 +57,11 @@ void Interpreter::execute(const clang::Stmt *statement) {
     executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, nullptr);
     machine_.land(exit);
   } else if (const auto *loop = dyn_cast<clang::CXXForRangeStmt>(statement)) {
-    for (const clang::Stmt *setUp : std::initializer_list<const clang::Stmt *>{loop->getInit(), loop->getRangeStmt(), loop->getBeginStmt(), loop->getEndStmt()})
+    for (const clang::Stmt *setUp : std::initializer_list<const clang::Stmt *>{
+             loop->getInit(), loop->getRangeStmt(), loop->getBeginStmt(), loop->getEndStmt()})
       execute(setUp);
-    executeLoop(loop, loop->getCond(), [&] { execute(loop->getLoopVarStmt()), execute(loop->getBody()); }, loop->getInc());
+    executeLoop(
+        loop, loop->getCond(), [&] { execute(loop->getLoopVarStmt()), execute(loop->getBody()); }, loop->getInc());
   } else if (const auto *cases = dyn_cast<clang::SwitchStmt>(statement)) {
     executeSwitch(cases);
   } else if (const auto *exit = dyn_cast<clang::ReturnStmt>(statement)) {
@@ -76,7 +79,8 @@ void Interpreter::execute(const clang::Stmt *statement) {
   machine_.release(mark);
 }
 
-void Interpreter::leave(const std::optional<Machine::Label> &target, const clang::Stmt *statement, std::string_view keyword) {
+void Interpreter::leave(const std::optional<Machine::Label> &target, const clang::Stmt *statement,
+                        std::string_view keyword) {
   if (!target)
     refuse(statement, fmt::format("this {} leaves the region", keyword),
            "test its condition before the region, or skip cells with continue");
@@ -136,7 +140,8 @@ void Interpreter::executeSwitch(const clang::SwitchStmt *statement) {
     if (!numbered)
       otherwise = &labels.at(one);
     else if (numbered->getRHS())
-      machine_.jumpIf(both(lessEqual(bound(numbered->getLHS()), value), lessEqual(value, bound(numbered->getRHS()))), labels.at(one));
+      machine_.jumpIf(both(lessEqual(bound(numbered->getLHS()), value), lessEqual(value, bound(numbered->getRHS()))),
+                      labels.at(one));
     else
       machine_.jumpIf(equal(value, bound(numbered->getLHS())), labels.at(one));
   }
@@ -144,7 +149,8 @@ void Interpreter::executeSwitch(const clang::SwitchStmt *statement) {
 
   const clang::Stmt *body = statement->getBody();
   const auto *block = dyn_cast<clang::CompoundStmt>(body);
-  for (const clang::Stmt *inner : block ? llvm::ArrayRef<const clang::Stmt *>(block->body_begin(), block->size()) : body) {
+  for (const clang::Stmt *inner :
+       block ? llvm::ArrayRef<const clang::Stmt *>(block->body_begin(), block->size()) : body) {
     for (; isa<clang::SwitchCase>(inner); inner = llvm::cast<clang::SwitchCase>(inner)->getSubStmt()) {
       Machine::Label label = labels.extract(llvm::cast<clang::SwitchCase>(inner)).mapped();
       label.jumps = SIZE_MAX; // Other cases' jumps have left, so the path stays as joined.
@@ -157,7 +163,8 @@ void Interpreter::executeSwitch(const clang::SwitchStmt *statement) {
     execute(inner);
   }
   if (!labels.empty())
-    refuse(statement, "this switch has a case label inside another statement", "put each label directly in the switch's block");
+    refuse(statement, "this switch has a case label inside another statement",
+           "put each label directly in the switch's block");
   machine_.land(exit);
 }
 

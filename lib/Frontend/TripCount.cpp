@@ -11,7 +11,8 @@ namespace {
 
 class TripCounter {
 public:
-  TripCounter(const Inductions &inductions, const std::set<Expr> &varying) : inductions_(inductions), varying_(varying) {
+  TripCounter(const Inductions &inductions, const std::set<Expr> &varying)
+      : inductions_(inductions), varying_(varying) {
     for (const auto &[variable, induction] : inductions)
       start_[variable] = induction.initial;
   }
@@ -51,7 +52,8 @@ public:
       const auto constantGap = toResidue(b - a).asConstant();
       if (constantGap < 0 && a.type() == Type::U64 && b.is(Op::Constant) && b->value < 0)
         return std::nullopt;
-      const bool mayStartHuge = std::ranges::any_of(toResidue(a).terms(), [](const auto &term) { return term.second < 0; });
+      const bool mayStartHuge =
+          std::ranges::any_of(toResidue(a).terms(), [](const auto &term) { return term.second < 0; });
       if (constantGap >= 0)
         gap = index(*constantGap);
       if (constantGap >= 0 || (a.type() == Type::U64 && mayStartHuge))

@@ -102,7 +102,8 @@ Expr convert(Type type, Expr e) {
       return folded;
   if (e.is(Op::Convert)) {
     const Type from = e[0].type(), middle = e.type();
-    const bool truncatesAnyway = isInteger(from) && isInteger(middle) && isInteger(type) && bytesOf(type) <= bytesOf(middle);
+    const bool truncatesAnyway =
+        isInteger(from) && isInteger(middle) && isInteger(type) && bytesOf(type) <= bytesOf(middle);
     const bool widens = isFloat(from) && isFloat(middle) && bytesOf(from) < bytesOf(middle) && isFloat(type);
     if ((preservesValue(from, middle) && isInteger(type)) || truncatesAnyway || widens)
       return convert(type, e[0]);

@@ -29,7 +29,8 @@ std::optional<Reach> reachOf(Expr offset) {
     least += std::min(coefficient * *first, coefficient * (*end - 1));
     most += std::max(coefficient * *first, coefficient * (*end - 1));
   }
-  return isNear(least) && isNear(most) ? std::optional(Reach{static_cast<int>(least), static_cast<int>(most)}) : std::nullopt;
+  return isNear(least) && isNear(most) ? std::optional(Reach{static_cast<int>(least), static_cast<int>(most)})
+                                       : std::nullopt;
 }
 
 std::string toString(const Dataflow &dataflow) {

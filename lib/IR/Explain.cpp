@@ -36,15 +36,18 @@ std::string describeHeld(const Dataflow &dataflow, const Schedule &schedule) {
   return parts.empty() ? "nothing" : fmt::format("{}", fmt::join(parts, " and "));
 }
 
-void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan, std::vector<std::string> &lines) {
+void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan,
+                      std::vector<std::string> &lines) {
   const std::vector<Expr> &axes = dataflow.axes;
   lines.push_back(fmt::format("lanes    along {}, {} each: a warp writes {} columns", axes[kLane]->name,
                               counted(schedule.cells, "cell"), 32 * schedule.cells));
   if (axes.size() > kMarch)
-    lines.push_back(fmt::format("march    {} {} in tiles of up to {}, holding {}", schedule.direction > 0 ? "down" : "up",
-                                axes[kMarch]->name, counted(schedule.tileRows, "row"), describeHeld(dataflow, schedule)));
+    lines.push_back(fmt::format("march    {} {} in tiles of up to {}, holding {}",
+                                schedule.direction > 0 ? "down" : "up", axes[kMarch]->name,
+                                counted(schedule.tileRows, "row"), describeHeld(dataflow, schedule)));
   if (axes.size() > kMiddle)
-    lines.push_back(fmt::format("middle   {} of {} in each lane", counted(schedule.middleRows, "row"), axes[kMiddle]->name));
+    lines.push_back(
+        fmt::format("middle   {} of {} in each lane", counted(schedule.middleRows, "row"), axes[kMiddle]->name));
   if (axes.size() > kMiddle + 1)
     lines.push_back("batches  " + namesOf({axes.begin() + kMiddle + 1, axes.end()}));
 
@@ -54,19 +57,23 @@ void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const 
     step += ", " + counted(work.fmas, "FMA");
   if (work.otherOperations > 0)
     step += ", " + counted(work.otherOperations, work.fmas > 0 ? "other operation" : "operation");
-  lines.push_back(fmt::format("per step {}, {}; about {} registers", step, counted(work.stores, "store"), schedule.registers));
+  lines.push_back(
+      fmt::format("per step {}, {}; about {} registers", step, counted(work.stores, "store"), schedule.registers));
 
   std::vector<Expr> direct;
   for (const Expr read : collect(expressionsOf(dataflow), Op::Load))
     if (!read[0].is(Op::Table) && !plan.arrays.at(read[0]).table)
       direct.push_back(read[0]);
   if (!direct.empty())
-    lines.push_back(fmt::format("direct   reads of {} go to memory cell by cell: they are not at fixed offsets, or the data decides on them", namesOf(direct)));
+    lines.push_back(fmt::format(
+        "direct   reads of {} go to memory cell by cell: they are not at fixed offsets, or the data decides on them",
+        namesOf(direct)));
   if (dataflow.hasRim)
     lines.emplace_back("rim      cells that the border rule affects run the loop's own body, one per thread");
 }
 
-void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::string &qualifier, std::vector<Expr> &repeated, std::string &text) {
+void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::string &qualifier,
+                  std::vector<Expr> &repeated, std::string &text) {
   for (const Step &step : steps) {
     if (const auto *repeat = std::get_if<Repeat>(&step)) {
       repeated.push_back(repeat->loop.counter);
@@ -81,7 +88,9 @@ void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::s
     for (const std::string &line : describe(launch, plan))
       text += "  " + line + "\n";
     if (!repeated.empty())
-      text += fmt::format("  repeated one launch for each {}, since an iteration needs the ones before; the arrays stay on the device\n", namesOf(repeated));
+      text += fmt::format("  repeated one launch for each {}, since an iteration needs the ones before; the arrays "
+                          "stay on the device\n",
+                          namesOf(repeated));
   }
 }
 
@@ -101,7 +110,9 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
       lines.back() += ", running " + namesOf(serial) + " in order";
   }
   if (!launch.surveyed.empty())
-    lines.push_back(fmt::format("survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output", namesOf(launch.surveyed)));
+    lines.push_back(fmt::format(
+        "survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output",
+        namesOf(launch.surveyed)));
   return lines;
 }
 
@@ -125,7 +136,8 @@ std::string explain(const Plan &plan, const std::string &qualifier) {
 }
 
 std::string toString(const Plan &plan) {
-  static constexpr std::array kTouches = {"reads", "reads within", "may read", "may read anywhere", "writes", "may write", "distinct"};
+  static constexpr std::array kTouches = {"reads",  "reads within", "may read", "may read anywhere",
+                                          "writes", "may write",    "distinct"};
   std::string text = fmt::format("plan for {}, line {}\n", plan.function, plan.site.line);
   for (const auto &[pointer, array] : plan.arrays)
     for (const auto &[touch, box] : array.boxes) {

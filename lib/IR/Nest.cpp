@@ -12,7 +12,8 @@ std::vector<Expr> Nest::counters() const {
 }
 
 bool Nest::varies(Expr e) const {
-  return e->loads || e->taps || std::ranges::any_of(loops, [&](const NestLoop &loop) { return dependsOn(e, loop.counter); });
+  return e->loads || e->taps ||
+         std::ranges::any_of(loops, [&](const NestLoop &loop) { return dependsOn(e, loop.counter); });
 }
 
 void Nest::rewrite(const std::function<Expr(Expr)> &rule) {

@@ -29,11 +29,13 @@ std::optional<Box> joined(const Box &a, const Box &b) {
   int differing = 0;
   for (size_t i = 0; i < a.ranges.size(); ++i) {
     const Range &range = b.ranges[i];
-    const auto first = toPolynomial(range.first - a.ranges[i].first, 64).asConstant(), last = toPolynomial(range.last - a.ranges[i].last, 64).asConstant();
+    const auto first = toPolynomial(range.first - a.ranges[i].first, 64).asConstant(),
+               last = toPolynomial(range.last - a.ranges[i].last, 64).asConstant();
     if (!first || !last || range.stride != a.ranges[i].stride)
       return std::nullopt;
     differing += *first != 0 || *last != 0 ? 1 : 0;
-    around.ranges[i] = {*first < 0 ? range.first : a.ranges[i].first, *last > 0 ? range.last : a.ranges[i].last, range.stride};
+    around.ranges[i] = {*first < 0 ? range.first : a.ranges[i].first, *last > 0 ? range.last : a.ranges[i].last,
+                        range.stride};
   }
   return differing <= 1 || around == a || around == b ? std::optional(around) : std::nullopt;
 }
@@ -50,7 +52,9 @@ void ArrayPlan::add(Touch touch, const Box &box) {
     boxes.emplace_back(touch, box);
 }
 
-void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit) { visitLaunches(steps, visit); }
+void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit) {
+  visitLaunches(steps, visit);
+}
 void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit) {
   visitLaunches(steps, visit);
 }
@@ -63,7 +67,8 @@ Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
   }
   Work work;
   walk(roots, [&](Expr e) {
-    const bool onData = e->loads || e->taps || std::ranges::any_of(e->variables, [](Expr v) { return v.is(Op::Carried); });
+    const bool onData =
+        e->loads || e->taps || std::ranges::any_of(e->variables, [](Expr v) { return v.is(Op::Carried); });
     std::int64_t times = 1;
     for (const Expr variable : e->variables)
       if (trips.contains(variable))

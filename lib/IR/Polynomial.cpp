@@ -76,7 +76,9 @@ bool mayWrap(Expr e) {
 Polynomial toPolynomial(Expr e, int bits, const AtomRule &rule) { return Expander(bits, rule)(e); }
 
 Polynomial withoutWrapping(Expr e) {
-  return toResidue(e, [](Expr atom) { return mayWrap(atom) && !isInvariant(atom) ? std::optional(withoutWrapping(atom)) : std::nullopt; });
+  return toResidue(e, [](Expr atom) {
+    return mayWrap(atom) && !isInvariant(atom) ? std::optional(withoutWrapping(atom)) : std::nullopt;
+  });
 }
 
 void Polynomial::add(const Monomial &monomial, std::int64_t coefficient) {
@@ -137,7 +139,8 @@ Expr Polynomial::toExpr(Type type) const {
       Expr product = integer(type, 1);
       for (const Expr atom : monomial)
         product = product * convert(type, atom);
-      sum = added ? sum + product * integer(type, coefficient) : sum - product * integer(type, wrappingProduct(coefficient, -1));
+      sum = added ? sum + product * integer(type, coefficient)
+                  : sum - product * integer(type, wrappingProduct(coefficient, -1));
     }
   return sum + integer(type, constantTerm());
 }

@@ -13,7 +13,8 @@ namespace {
 
 using BodyVisitor = std::function<void(const Body &, const std::vector<const Loop *> &)>;
 
-void visitBodies(const std::vector<Statement> &statements, std::vector<const Loop *> &around, const BodyVisitor &visit) {
+void visitBodies(const std::vector<Statement> &statements, std::vector<const Loop *> &around,
+                 const BodyVisitor &visit) {
   for (const Statement &statement : statements) {
     if (const auto *loop = std::get_if<Loop>(&statement)) {
       around.push_back(loop);
@@ -34,8 +35,9 @@ void print(const std::vector<Statement> &statements, const std::string &indent, 
       continue;
     }
     for (const Store &store : std::get<Body>(statement).stores)
-      text += fmt::format("{}{} = {}\n", indent, toString(load(store.value.type(), store.array, store.bytes, store.guard)),
-                          toString(store.value));
+      text +=
+          fmt::format("{}{} = {}\n", indent, toString(load(store.value.type(), store.array, store.bytes, store.guard)),
+                      toString(store.value));
   }
 }
 

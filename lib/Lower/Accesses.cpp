@@ -17,9 +17,12 @@ Expr Evaluator::subscriptOf(Expr array, Expr bytes, Type type) const {
   if (known ? known->mixed : type != array[0].type())
     return bytes;
   const Polynomial terms = toPolynomial(bytes, 64);
-  const Expr element = divideExactly(bytes, size).value_or(terms.content() % size == 0 ? terms.dividedBy(size).toExpr() : binary(Op::Div, bytes, index(size)));
-  return element.is(Op::Constant) && reachOf(element) ? convert(Type::I32, element)
-         : element.is(Op::Convert) && preservesValue(element[0].type(), Type::I64) ? element[0] : element;
+  const Expr element =
+      divideExactly(bytes, size)
+          .value_or(terms.content() % size == 0 ? terms.dividedBy(size).toExpr() : binary(Op::Div, bytes, index(size)));
+  return element.is(Op::Constant) && reachOf(element)                              ? convert(Type::I32, element)
+         : element.is(Op::Convert) && preservesValue(element[0].type(), Type::I64) ? element[0]
+                                                                                   : element;
 }
 
 Code Evaluator::element(Expr array, Type type, Code subscript) {
@@ -53,7 +56,8 @@ void Evaluator::store(const std::vector<Store> &stores, const Code &permission) 
       when(store.guard, [&] {
         const Type type = store.value.type();
         Code value = assigned(store.value);
-        writer_.add(Assign{element(store.array, type, (*this)(subscriptOf(store.array, store.bytes, type))), std::move(value)});
+        writer_.add(
+            Assign{element(store.array, type, (*this)(subscriptOf(store.array, store.bytes, type))), std::move(value)});
       });
   };
   when(allOf(shared), storeAll, permission);

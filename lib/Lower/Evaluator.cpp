@@ -182,22 +182,29 @@ void Evaluator::when(Expr condition, const Writer::Action &action, const Code &p
 }
 
 void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission) {
-  const Type type = counter.type() == Type::I32 || (asInteger(counter[0]) && reachOf(toIndex(counter))) ? Type::I32 : Type::I64;
-  const auto bound = [&](Expr e) { return (*this)(e.is(Op::Constant) || (e.is(Op::Convert) && e[0].type() == type) ? convert(type, e) : e); };
-  const Code first = descending ? bound(counter[1] - index(1)) : bound(counter[0]), limit = bound(counter[descending ? 0 : 1]);
+  const Type type =
+      counter.type() == Type::I32 || (asInteger(counter[0]) && reachOf(toIndex(counter))) ? Type::I32 : Type::I64;
+  const auto bound = [&](Expr e) {
+    return (*this)(e.is(Op::Constant) || (e.is(Op::Convert) && e[0].type() == type) ? convert(type, e) : e);
+  };
+  const Code first = descending ? bound(counter[1] - index(1)) : bound(counter[0]),
+             limit = bound(counter[descending ? 0 : 1]);
   std::string name;
   Block body = writer_.nested([&] {
     name = writer_.name(counter->name);
     writer_.bind(counter, counter.type() == type ? Code(name) : Code(std::string(cudaNameOf(counter.type())))(name));
     action();
   });
-  writer_.add(For{Declare{variableTypeOf(type), name, first}, conjunction(permission, infix(name, descending ? ">=" : "<", limit)),
+  writer_.add(For{Declare{variableTypeOf(type), name, first},
+                  conjunction(permission, infix(name, descending ? ">=" : "<", limit)),
                   prefix(descending ? "--" : "++", name), unroll, std::move(body)});
 }
 
 void Evaluator::run(Expr node) {
   const Fold fold = Fold::of(node);
-  const auto resultOf = [&](size_t i) { return intern(Op::Result, fold.variables[i].self.type(), {node}, static_cast<std::int64_t>(i)); };
+  const auto resultOf = [&](size_t i) {
+    return intern(Op::Result, fold.variables[i].self.type(), {node}, static_cast<std::int64_t>(i));
+  };
   std::set<Expr> seen;
   for (const Expr operand : operandsOf(node))
     hoist(operand, seen);
@@ -211,9 +218,13 @@ void Evaluator::run(Expr node) {
       continued_[next[0]] = self;
   }
 
-  const bool innermost = collect(node, Op::Fold).size() == 1, isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips;
-  const bool indexesRegisters = node->taps && std::ranges::any_of(collect(node, Op::Tap), [&](Expr tap) { return dependsOn(tap, fold.counter); });
-  const int unroll = !innermost && !dialect_.unrollsOuterFolds ? 1 : isShort || indexesRegisters ? kUnrollFully : kUnrollAsUsual;
+  const bool innermost = collect(node, Op::Fold).size() == 1,
+             isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips;
+  const bool indexesRegisters =
+      node->taps && std::ranges::any_of(collect(node, Op::Tap), [&](Expr tap) { return dependsOn(tap, fold.counter); });
+  const int unroll = !innermost && !dialect_.unrollsOuterFolds ? 1
+                     : isShort || indexesRegisters             ? kUnrollFully
+                                                               : kUnrollAsUsual;
   const auto trip = [&] {
     for (size_t i = 0; i < variables.size(); ++i)
       writer_.bind(fold.variables[i].self, variables[i]);
@@ -223,7 +234,9 @@ void Evaluator::run(Expr node) {
     std::vector<Code> nexts;
     for (const Fold::Variable &variable : fold.variables) {
       Code &next = nexts.emplace_back(assigned(variable.next));
-      const auto changedBefore = [&](const Code &part) { return std::count(variables.begin(), variables.begin() + std::ssize(nexts) - 1, part) > 0; };
+      const auto changedBefore = [&](const Code &part) {
+        return std::count(variables.begin(), variables.begin() + std::ssize(nexts) - 1, part) > 0;
+      };
       if (next.has(changedBefore))
         next = writer_.let(variableTypeOf(variable.self.type()), variable.self->name + "_next", next);
     }

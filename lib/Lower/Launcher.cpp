@@ -73,12 +73,15 @@ private:
   void handBack(const Handback &handback, const std::vector<Expr> &fields) {
     const auto &[address, value, site] = handback.liveOut;
     // The runtime knows the variable's own old value by its name.
-    const auto own = std::ranges::find_if(fields, [&](Expr field) { return field[0] == address[0] && asInteger(field[1]) == address->value; });
-    const Code last = writer_.declare({value.type() == Type::Pointer ? "const void *" : std::string(cudaNameOf(value.type())), address->name + "_last",
-                                       handback.slot ? braces({}) : evaluate_(value)});
+    const auto own = std::ranges::find_if(
+        fields, [&](Expr field) { return field[0] == address[0] && asInteger(field[1]) == address->value; });
+    const Code last =
+        writer_.declare({value.type() == Type::Pointer ? "const void *" : std::string(cudaNameOf(value.type())),
+                         address->name + "_last", handback.slot ? braces({}) : evaluate_(value)});
     if (handback.slot)
       writer_.bind(handback.slot, prefix("&", last));
-    writer_.add(Perform{host_.call.dot("handBack")(quoted(own != fields.end() ? (*own)->name : address->name), evaluate_(address), last)});
+    writer_.add(Perform{host_.call.dot("handBack")(quoted(own != fields.end() ? (*own)->name : address->name),
+                                                   evaluate_(address), last)});
   }
 
   Code rangesOf(const Box &box) {
@@ -90,7 +93,8 @@ private:
   }
 
   void describe(Expr pointer, const ArrayPlan &array) {
-    static constexpr std::array kMethods = {"reads", "readsWithin", "mayRead", "mayReadAnywhere", "writes", "mayWrite", "requireDistinct"};
+    static constexpr std::array kMethods = {"reads",  "readsWithin", "mayRead",        "mayReadAnywhere",
+                                            "writes", "mayWrite",    "requireDistinct"};
     std::vector<Code> arguments = {host_.call, quoted(pointer->name), evaluate_(pointer), number(bytesOf(array.type))};
     if (array.table)
       arguments.emplace_back("Array::Weights");
@@ -108,17 +112,21 @@ private:
     for (const RangeCheck &check : host_.plan.rangeChecks)
       evaluate_.when(check.box.when, [&] {
         const Code ranges = rangesOf(check.box), least = evaluate_(check.least);
-        writer_.add(Perform{host_.call.dot("requireWithin")(ranges, least, evaluate_(check.most), quoted(check.reason))});
+        writer_.add(
+            Perform{host_.call.dot("requireWithin")(ranges, least, evaluate_(check.most), quoted(check.reason))});
       });
     for (const InPlace &pair : host_.plan.inPlace)
-      evaluate_.when(pair.when, [&] { writer_.add(Perform{host_.call.dot("allowInPlace")(host_.arrays.at(pair.output), host_.arrays.at(pair.input))}); });
+      evaluate_.when(pair.when, [&] {
+        writer_.add(Perform{host_.call.dot("allowInPlace")(host_.arrays.at(pair.output), host_.arrays.at(pair.input))});
+      });
   }
 
   void lowerSteps(const std::vector<Step> &steps) {
     for (const Step &step : steps) {
       writer_.paragraph();
       if (const auto *repeat = std::get_if<Repeat>(&step)) {
-        evaluate_.loop(repeat->loop.counter, repeat->loop.descending, kUnrollAsUsual, [&] { lowerSteps(repeat->steps); });
+        evaluate_.loop(repeat->loop.counter, repeat->loop.descending, kUnrollAsUsual,
+                       [&] { lowerSteps(repeat->steps); });
         continue;
       }
       const auto &launch = std::get<Launch>(step);
@@ -143,8 +151,13 @@ Declare constantFor(Expr table, std::string name) {
   std::ranges::transform(table->operands, std::back_inserter(elements), literal);
   const bool halves = table[0].type() == Type::F16; // A __half has no constant initialiser, so its bits stand in.
   if (halves)
-    std::ranges::transform(table->operands, elements.begin(), [](Expr e) { return number(__builtin_bit_cast(std::uint16_t, static_cast<_Float16>(floatValueOf(e)))); });
-  return {fmt::format("static __device__ const {}", halves ? "uint16_t" : cudaNameOf(table[0].type())), std::move(name), braces(elements), {number(std::ssize(elements))}};
+    std::ranges::transform(table->operands, elements.begin(), [](Expr e) {
+      return number(__builtin_bit_cast(std::uint16_t, static_cast<_Float16>(floatValueOf(e))));
+    });
+  return {fmt::format("static __device__ const {}", halves ? "uint16_t" : cudaNameOf(table[0].type())),
+          std::move(name),
+          braces(elements),
+          {number(std::ssize(elements))}};
 }
 
 } // namespace
@@ -167,11 +180,14 @@ Lowered lower(const std::vector<Variant> &variants) {
 
   Writer writer(names);
   for (size_t i = 0; i < tables.size(); ++i)
-    writer.bind(tables[i], tables[i][0].type() == Type::F16 ? Code("reinterpret_cast<const __half *>")(program.constants[i].name) : program.constants[i].name);
+    writer.bind(tables[i], tables[i][0].type() == Type::F16
+                               ? Code("reinterpret_cast<const __half *>")(program.constants[i].name)
+                               : program.constants[i].name);
   for (const Expr param : collect(all, Op::Param))
     if (std::ranges::count(slots, param) == 0) {
       const std::string name = writer.name(param->text.starts_with("&") ? param->name + "_address" : param->name);
-      program.launcher.parameters.push_back({variableTypeOf(param.type() == Type::Bool ? Type::I32 : param.type()), name});
+      program.launcher.parameters.push_back(
+          {variableTypeOf(param.type() == Type::Bool ? Type::I32 : param.type()), name});
       lowered.arguments.push_back(param);
       writer.bind(param, name);
     }
@@ -184,14 +200,16 @@ Lowered lower(const std::vector<Variant> &variants) {
   dialect.standIn = [&](Expr field) {
     Evaluator evaluate(writer, general, {}, dialect);
     const Code object = evaluate(field[0]);
-    return writer.let("auto", field->name, call.dot(instance("load", field.type()).text)(quoted(field->name), object, evaluate(field[1])));
+    return writer.let("auto", field->name,
+                      call.dot(instance("load", field.type()).text)(quoted(field->name), object, evaluate(field[1])));
   };
   for (const Variant &variant : variants) {
     Evaluator evaluate(writer, variant.plan, expressionsOf(variant.plan), dialect);
     Expr matches = boolean(true);
     for (const Expr size : variant.sizes)
       matches = both(matches, equal(size, integer(size.type(), variant.size)));
-    evaluate.when(matches, [&] { PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(); });
+    evaluate.when(matches,
+                  [&] { PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(); });
   }
   program.launcher.head = "SYSTOLE_LAUNCHER int";
   program.launcher.body = writer.finish();

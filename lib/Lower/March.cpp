@@ -36,8 +36,8 @@ public:
     }
     const std::string row = writer_.name("row");
     writer_.bind(row_, row);
-    writer_.add(For{Declare{"int", row, number(-schedule_.warmUp)}, infix(row, "<", tile_.dot("rows")), prefix("++", row),
-                    schedule_.unroll, writer_.nested([&] { step(); })});
+    writer_.add(For{Declare{"int", row, number(-schedule_.warmUp)}, infix(row, "<", tile_.dot("rows")),
+                    prefix("++", row), schedule_.unroll, writer_.nested([&] { step(); })});
   }
 
 private:
@@ -79,41 +79,62 @@ private:
   static Code cellsTimes(int rate) { return rate == 1 ? "kCells" : infix(number(rate), "*", "kCells"); }
 
   void openInput(const Input &input, const Intake &intake, const Code &span) {
-    const std::string window = fmt::format("Window<{}, {}, {}{}>", input.rate == 1 ? "kCells" : fmt::format("{} * kCells", input.rate), input.left(),
-                                           input.right(), hasMiddle_ ? fmt::format(", {}", middleRowsOf(input.reach[kMiddle])) : "");
-    const std::string fetching = marches_ && (schedule_.lookAhead || schedule_.loadsEarly) ? fmt::format(", {}, {}", schedule_.lookAhead, schedule_.loadsEarly != 0) : "";
-    std::vector<Code> arguments = {startOf(input, intake.lead - intake.warmUp, input.reach[kMiddle].least), strideOf(input, kMarch), code(atom(rows_) + intake.warmUp), span};
+    const std::string window = fmt::format(
+        "Window<{}, {}, {}{}>", input.rate == 1 ? "kCells" : fmt::format("{} * kCells", input.rate), input.left(),
+        input.right(), hasMiddle_ ? fmt::format(", {}", middleRowsOf(input.reach[kMiddle])) : "");
+    const std::string fetching = marches_ && (schedule_.lookAhead || schedule_.loadsEarly)
+                                     ? fmt::format(", {}, {}", schedule_.lookAhead, schedule_.loadsEarly != 0)
+                                     : "";
+    std::vector<Code> arguments = {startOf(input, intake.lead - intake.warmUp, input.reach[kMiddle].least),
+                                   strideOf(input, kMarch), code(atom(rows_) + intake.warmUp), span};
     if (hasMiddle_)
       arguments.push_back(strideOf(input, kMiddle));
     Source &source = sources_.emplace_back();
-    source.reader = writer_.declare({fmt::format("RowReader<{}, {}{}>", cudaNameOf(input.type), window, fetching), input.array->name + "_rows", {}, {}, arguments});
+    source.reader = writer_.declare({fmt::format("RowReader<{}, {}{}>", cudaNameOf(input.type), window, fetching),
+                                     input.array->name + "_rows",
+                                     {},
+                                     {},
+                                     arguments});
 
     std::vector<Code> extents = {number(intake.held + 1), plus(cellsTimes(input.rate), input.left() + input.right())};
     if (hasMiddle_)
       extents.insert(extents.begin() + 1, number(middleRowsOf(input.reach[kMiddle])));
     source.window = writer_.declare({variableTypeOf(input.type), input.array->name + "_window", braces({}), extents});
     if (intake.shuffled && intake.shuffled->least > 0)
-      source.loaded = writer_.declare({fmt::format("decltype({}.next())", source.reader.text), input.array->name + "_loaded", braces({}), {number(intake.shuffled->least + 1)}});
+      source.loaded = writer_.declare({fmt::format("decltype({}.next())", source.reader.text),
+                                       input.array->name + "_loaded",
+                                       braces({}),
+                                       {number(intake.shuffled->least + 1)}});
   }
 
   void openOutput(const Output &output) {
-    const auto elements = [&](const char *cell) { return output.rate == 1 ? tile_.dot(cell) : infix(number(output.rate), "*", tile_.dot(cell)); };
-    std::vector<Code> arguments = {startOf(output, 0, 0), strideOf(output, kMarch), elements("firstCell"), elements("endCell")};
+    const auto elements = [&](const char *cell) {
+      return output.rate == 1 ? tile_.dot(cell) : infix(number(output.rate), "*", tile_.dot(cell));
+    };
+    std::vector<Code> arguments = {startOf(output, 0, 0), strideOf(output, kMarch), elements("firstCell"),
+                                   elements("endCell")};
     if (hasMiddle_)
       arguments.push_back(strideOf(output, kMiddle));
-    sinks_.push_back(writer_.declare({fmt::format("RowWriter<{}, {}kCells, {}>", cudaNameOf(output.type), output.rate == 1 ? "" : fmt::format("{} * ", output.rate), schedule_.warps),
-                                      output.array->name + "_rows", {}, {}, arguments}));
+    sinks_.push_back(
+        writer_.declare({fmt::format("RowWriter<{}, {}kCells, {}>", cudaNameOf(output.type),
+                                     output.rate == 1 ? "" : fmt::format("{} * ", output.rate), schedule_.warps),
+                         output.array->name + "_rows",
+                         {},
+                         {},
+                         arguments}));
   }
 
   void hold(Expr value, const std::string &wish, const Stage &stage, int newest) {
     std::vector<Code> extents = {number(newest + stage.held + 1), "kCells"};
     if (hasMiddle_)
       extents.insert(extents.begin() + 1, "kMiddleRows");
-    held_.emplace(value, Held{writer_.declare({variableTypeOf(value.type()), wish, braces({}), extents}), stage.lead, newest, stage.held});
+    held_.emplace(value, Held{writer_.declare({variableTypeOf(value.type()), wish, braces({}), extents}), stage.lead,
+                              newest, stage.held});
   }
 
   static Expr resultOf(Expr fold, size_t variable) {
-    return intern(Op::Result, Fold::of(fold).variables[variable].self.type(), {fold}, static_cast<std::int64_t>(variable));
+    return intern(Op::Result, Fold::of(fold).variables[variable].self.type(), {fold},
+                  static_cast<std::int64_t>(variable));
   }
   static int tripsIn(const Stage &sum) { return static_cast<int>(tripsOf(sum.value[0]).value_or(1)); }
 
@@ -127,7 +148,8 @@ private:
 
   void takeIn(const Input &input, const Intake &intake, const Source &source) {
     const int age = intake.shuffled ? intake.shuffled->least : 0;
-    const Code newest = age > 0 ? source.loaded["0"] : writer_.let("auto", input.array->name + "_loaded", source.reader.dot("next")());
+    const Code newest =
+        age > 0 ? source.loaded["0"] : writer_.let("auto", input.array->name + "_loaded", source.reader.dot("next")());
     if (age > 0)
       writer_.add(Assign{newest, source.reader.dot("next")()});
     const auto eachMiddle = [&](Reach reach, const std::function<void(const Code &)> &action) {
@@ -139,28 +161,36 @@ private:
     };
     const Code own = cellsTimes(input.rate);
     eachMiddle(input.reach[kMiddle], [&](const Code &middle) {
-      writer_.forEach("i", "0", own, [&](const Code &i) { writer_.add(Assign{place(0, middle, i), newest[middle].dot("own")(i)}); });
+      writer_.forEach("i", "0", own,
+                      [&](const Code &i) { writer_.add(Assign{place(0, middle, i), newest[middle].dot("own")(i)}); });
     });
     if (!intake.shuffled)
       return;
     eachMiddle(input.shuffledRows, [&](const Code &middle) {
       const Code slice = (age > 0 ? source.loaded[number(age)] : newest)[middle];
       const auto shuffle = [&](const Code &i) {
-        writer_.add(Assign{place(age, middle, i), Code("__shfl_sync")("kAllLanes", slice.dot("offer")(i), slice.dot("holder")(i))});
+        writer_.add(Assign{place(age, middle, i),
+                           Code("__shfl_sync")("kAllLanes", slice.dot("offer")(i), slice.dot("holder")(i))});
       };
       writer_.forEach("i", number(-input.left()), "0", shuffle);
       writer_.forEach("i", own, plus(own, input.right()), shuffle);
     });
   }
 
-  Code heldAt(const Held &held, const Polynomial &place) { return inMiddle(held.rows[code(place)], atom(middle_))[code(atom(cell_))]; }
+  Code heldAt(const Held &held, const Polynomial &place) {
+    return inMiddle(held.rows[code(place)], atom(middle_))[code(atom(cell_))];
+  }
 
   Code tapAt(Expr tap, const Polynomial &lead) {
     const auto stream = static_cast<size_t>(tap->value);
     const Input &input = flow_.inputs[stream];
-    const Code row = sources_[stream].window[code(schedule_.inputs[stream].lead - lead - toPolynomial(tap[kMarch], 32) * schedule_.direction)];
-    return inMiddle(row, atom(middle_) + toPolynomial(tap[kMiddle], 32) - input.reach[kMiddle].least)
-        [code(atom(cell_) * input.rate + toPolynomial(tap[kLane], 32) + input.left())];
+    const Code row =
+        sources_[stream]
+            .window[code(schedule_.inputs[stream].lead - lead - toPolynomial(tap[kMarch], 32) * schedule_.direction)];
+    return inMiddle(
+        row,
+        atom(middle_) + toPolynomial(tap[kMiddle], 32) -
+            input.reach[kMiddle].least)[code(atom(cell_) * input.rate + toPolynomial(tap[kLane], 32) + input.left())];
   }
 
   void eachMiddleRow(const Writer::Action &action) {
@@ -185,9 +215,13 @@ private:
 
       Dialect dialect;
       dialect.stands = [&](Expr e) { return e.is(Op::Tap) || (held_.contains(e) && std::ranges::count(own, e) == 0); };
-      dialect.standIn = [&](Expr e) { return e.is(Op::Tap) ? tapAt(e, lead) : heldAt(held_.at(e), held_.at(e).newest + held_.at(e).lead - lead); };
+      dialect.standIn = [&](Expr e) {
+        return e.is(Op::Tap) ? tapAt(e, lead) : heldAt(held_.at(e), held_.at(e).newest + held_.at(e).lead - lead);
+      };
       // Cells outside the tile compute on garbage, which must not lead them anywhere.
-      dialect.permission = [&](const std::vector<Expr> &steering) { return std::ranges::any_of(steering, [&](Expr e) { return differsInTile(e); }) ? active : "true"; };
+      dialect.permission = [&](const std::vector<Expr> &steering) {
+        return std::ranges::any_of(steering, [&](Expr e) { return differsInTile(e); }) ? active : "true";
+      };
       Evaluator evaluate(writer_, plan_, roots, dialect);
       action(evaluate, active);
     });
@@ -195,13 +229,14 @@ private:
 
   bool differsInTile(Expr e) const {
     return e->loads || e->taps || std::ranges::any_of(e->variables, [&](Expr v) {
-             return v.is(Op::Carried) || std::ranges::find(flow_.axes, v) - flow_.axes.begin() < std::min<std::ptrdiff_t>(std::ssize(flow_.axes), 3);
+             return v.is(Op::Carried) || std::ranges::find(flow_.axes, v) - flow_.axes.begin() <
+                                             std::min<std::ptrdiff_t>(std::ssize(flow_.axes), 3);
            });
   }
 
   /// Puts values into their places among the held rows.
-  void compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders, const Polynomial &place,
-               const Writer::Action &prepare = {}) {
+  void compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders,
+               const Polynomial &place, const Writer::Action &prepare = {}) {
     eachMiddleRow([&] {
       eachCell(lead, values, holders, [&](Evaluator &evaluate, const Code &) {
         if (prepare)
@@ -216,20 +251,24 @@ private:
     const Fold fold = Fold::of(sum.value);
     std::vector<Expr> initials, nexts, results;
     for (const Fold::Variable &variable : fold.variables)
-      initials.push_back(variable.initial), nexts.push_back(variable.next), results.push_back(resultOf(sum.value, results.size()));
+      initials.push_back(variable.initial), nexts.push_back(variable.next),
+          results.push_back(resultOf(sum.value, results.size()));
     const int trips = tripsIn(sum);
-    writer_.paragraph(fmt::format("Each partial result takes this row's taps and moves one place on; {}[{}] is finished.", held_.at(results[0]).rows.text, trips));
+    writer_.paragraph(
+        fmt::format("Each partial result takes this row's taps and moves one place on; {}[{}] is finished.",
+                    held_.at(results[0]).rows.text, trips));
     compute(sum.lead + trips - 1, initials, results, 0);
 
     const Polynomial after = toPolynomial(tripsAfter(fold), 64), before = trips - 1 - after, lead = after + sum.lead;
     Evaluator(writer_, plan_, {}).loop(fold.counter, !fold.descending, kUnrollFully, [&] {
       const Code row = code(atom(row_) + lead);
-      writer_.when(schedule_.skipsIdle ? conjunction(infix(row, ">=", "0"), infix(row, "<", tile_.dot("rows"))) : "true", [&] {
-        compute(lead, nexts, results, before + 1, [&] {
-          for (size_t i = 0; i < results.size(); ++i)
-            writer_.bind(fold.variables[i].self, heldAt(held_.at(results[i]), before));
-        });
-      });
+      writer_.when(
+          schedule_.skipsIdle ? conjunction(infix(row, ">=", "0"), infix(row, "<", tile_.dot("rows"))) : "true", [&] {
+            compute(lead, nexts, results, before + 1, [&] {
+              for (size_t i = 0; i < results.size(); ++i)
+                writer_.bind(fold.variables[i].self, heldAt(held_.at(results[i]), before));
+            });
+          });
     });
   }
 
@@ -237,7 +276,8 @@ private:
     std::vector<Code> rows;
     rows.reserve(flow_.outputs.size());
     for (const Output &output : flow_.outputs)
-      rows.push_back(writer_.declare({std::string(cudaNameOf(output.type)), output.array->name + "_row", {}, {cellsTimes(output.rate)}}));
+      rows.push_back(writer_.declare(
+          {std::string(cudaNameOf(output.type)), output.array->name + "_row", {}, {cellsTimes(output.rate)}}));
     eachCell(0, expressionsOf(flow_), {}, [&](Evaluator &evaluate, const Code &active) {
       for (size_t i = 0; i < rows.size(); ++i)
         for (int element = 0; const Expr value : flow_.outputs[i].values)
@@ -245,14 +285,18 @@ private:
       evaluate.store(flow_.stores, active);
     });
     for (size_t i = 0; i < rows.size(); ++i)
-      writer_.add(Perform{hasMiddle_ ? sinks_[i].dot("store")(rows[i], code(atom(middle_))) : sinks_[i].dot("store")(rows[i])});
+      writer_.add(
+          Perform{hasMiddle_ ? sinks_[i].dot("store")(rows[i], code(atom(middle_))) : sinks_[i].dot("store")(rows[i])});
   }
 
-  Code isWarm(int warmUp) { return warmUp == schedule_.warmUp ? "true" : infix(code(atom(row_)), ">=", number(-warmUp)); }
+  Code isWarm(int warmUp) {
+    return warmUp == schedule_.warmUp ? "true" : infix(code(atom(row_)), ">=", number(-warmUp));
+  }
 
   void step() {
     for (size_t i = 0; i < flow_.inputs.size(); ++i)
-      writer_.when(isWarm(schedule_.inputs[i].warmUp), [&] { takeIn(flow_.inputs[i], schedule_.inputs[i], sources_[i]); });
+      writer_.when(isWarm(schedule_.inputs[i].warmUp),
+                   [&] { takeIn(flow_.inputs[i], schedule_.inputs[i], sources_[i]); });
 
     // What runs further ahead comes first, since the rest may use it in this very step.
     std::map<int, std::pair<std::vector<Stage>, std::vector<Expr>>, std::greater<>> byLead;
@@ -265,13 +309,18 @@ private:
         moveSums(sum);
       if (work.second.empty())
         continue;
-      writer_.paragraph(lead == 0 ? "" : fmt::format("For the row that is stored {} from now.", lead == 1 ? "1 step" : fmt::format("{} steps", lead)));
+      writer_.paragraph(lead == 0 ? ""
+                                  : fmt::format("For the row that is stored {} from now.",
+                                                lead == 1 ? "1 step" : fmt::format("{} steps", lead)));
       compute(lead, work.second, work.second, 0);
     }
 
     writer_.paragraph();
     writer_.when(isWarm(0), [&] {
-      eachMiddleRow([&] { writer_.when(schedule_.middleRows > 1 ? infix(code(atom(middle_)), "<", tile_.dot("middleRows")) : "true", [&] { storeRow(); }); });
+      eachMiddleRow([&] {
+        writer_.when(schedule_.middleRows > 1 ? infix(code(atom(middle_)), "<", tile_.dot("middleRows")) : "true",
+                     [&] { storeRow(); });
+      });
       for (const Code &sink : marches_ ? sinks_ : std::vector<Code>{})
         writer_.add(Perform{sink.dot("advance")()});
     });
@@ -287,7 +336,8 @@ private:
     }
     for (const auto &[value, held] : held_)
       if (held.count > 0)
-        writer_.add(Perform{Code(held.newest > 0 ? fmt::format("advanceRows<{}>", held.newest) : "advanceRows")(held.rows)});
+        writer_.add(
+            Perform{Code(held.newest > 0 ? fmt::format("advanceRows<{}>", held.newest) : "advanceRows")(held.rows)});
   }
 
   Writer &writer_;
@@ -299,7 +349,8 @@ private:
   // The kernel's own variables, so that subscripts can be worked out as polynomials.
   const Expr cell_ = fresh(Op::Param, Type::I32, "c"), middle_ = fresh(Op::Param, Type::I32, "m");
   const Expr row_ = fresh(Op::Param, Type::I32, "row"), rows_ = fresh(Op::Param, Type::I32, "rows");
-  const std::array<Expr, 3> corner_ = {fresh(Op::Param, Type::I64, "x"), fresh(Op::Param, Type::I64, "y"), fresh(Op::Param, Type::I64, "z")};
+  const std::array<Expr, 3> corner_ = {fresh(Op::Param, Type::I64, "x"), fresh(Op::Param, Type::I64, "y"),
+                                       fresh(Op::Param, Type::I64, "z")};
   std::vector<Source> sources_;
   std::vector<Code> sinks_;
   std::map<Expr, Held> held_;

@@ -26,7 +26,8 @@ constexpr std::string_view kSpoken =
 bool mayBeTaken(const std::string &name) {
   const auto isUpper = [](char c) { return c >= 'A' && c <= 'Z'; };
   const bool likeMacro = name.size() > 2 && isUpper(name[0]) && (isUpper(name[1]) || name[1] == '_');
-  return likeMacro || name.ends_with("_t") || name.starts_with("cuda") || kSpoken.find(" " + name + " ") != std::string_view::npos;
+  return likeMacro || name.ends_with("_t") || name.starts_with("cuda") ||
+         kSpoken.find(" " + name + " ") != std::string_view::npos;
 }
 
 } // namespace

@@ -8,7 +8,8 @@ namespace systole {
 void lowerParallel(Host &host, const Launch &launch) {
   const size_t axes = std::max<size_t>(launch.threadAxes.size(), 1);
   const std::string type = fmt::format("Threads<{}>", axes);
-  const Code shape = host.writer.declare({"const " + type, "threads", {}, {}, {cellsOf(host.evaluate, launch.threadAxes)}});
+  const Code shape =
+      host.writer.declare({"const " + type, "threads", {}, {}, {cellsOf(host.evaluate, launch.threadAxes)}});
 
   Routine kernel(host, "_parallel");
   Writer &writer = kernel.writer();
@@ -20,7 +21,8 @@ void lowerParallel(Host &host, const Launch &launch) {
   kernel.bindCell(launch.threadAxes, cell);
   Evaluator evaluate(writer, host.plan, roots);
   inCell(evaluate, launch, [&] { evaluate.store(launch.nest.body.stores); });
-  host.writer.add(Perform{kernel.finishKernel(launch.nest.site(), Mapping::Parallel, "256", shape.dot("grid"), shape.dot("block"), describe(launch, host.plan))});
+  host.writer.add(Perform{kernel.finishKernel(launch.nest.site(), Mapping::Parallel, "256", shape.dot("grid"),
+                                              shape.dot("block"), describe(launch, host.plan))});
 }
 
 } // namespace systole

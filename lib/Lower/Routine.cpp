@@ -33,7 +33,8 @@ std::vector<Expr> importsOf(const std::vector<Expr> &roots, const std::vector<Ex
 } // namespace
 
 Routine::Routine(Host &host, std::string_view suffix)
-    : host_(host), function_{{}, {}, host.names.take(host.program.name + std::string(suffix)), {}, {}}, writer_(host.names) {
+    : host_(host), function_{{}, {}, host.names.take(host.program.name + std::string(suffix)), {}, {}},
+      writer_(host.names) {
   for (const Expr table : host.tables)
     writer_.bind(table, host.evaluate(table));
 }
@@ -47,15 +48,19 @@ std::string Routine::typeOf(Expr import) const {
   if (import.type() != Type::Pointer)
     return variableTypeOf(import.type());
   const ArrayPlan &array = host_.plan.arrays.at(import);
-  const bool mayAlias = std::ranges::any_of(host_.plan.inPlace, [&](const InPlace &pair) { return pair.input == import || pair.output == import; });
-  return fmt::format("{}{} *{}", array.written ? "" : "const ", cudaNameOf(array.type), mayAlias || array.table ? "" : "__restrict__");
+  const bool mayAlias = std::ranges::any_of(
+      host_.plan.inPlace, [&](const InPlace &pair) { return pair.input == import || pair.output == import; });
+  return fmt::format("{}{} *{}", array.written ? "" : "const ", cudaNameOf(array.type),
+                     mayAlias || array.table ? "" : "__restrict__");
 }
 
 void Routine::importTable(Expr pointer, const ArrayPlan &array, Reach reach) {
   const std::string shape = fmt::format("<{}, {}>", cudaNameOf(array.type), reach.width());
   const Code &source = host_.arrays.at(pointer);
-  const Code table = addParameter("const __grid_constant__ Table" + shape, pointer->name + "_table", source.dot("table" + shape)(number(reach.least)));
-  writer_.bind(pointer, writer_.let(typeOf(pointer), pointer->name, Code(fmt::format("elementsOf<kStaged, {}>", tables_++))(table)));
+  const Code table = addParameter("const __grid_constant__ Table" + shape, pointer->name + "_table",
+                                  source.dot("table" + shape)(number(reach.least)));
+  writer_.bind(pointer, writer_.let(typeOf(pointer), pointer->name,
+                                    Code(fmt::format("elementsOf<kStaged, {}>", tables_++))(table)));
   tablesOnHost_ = conjunction(tablesOnHost_, source.dot("onHost")());
 }
 
@@ -66,7 +71,8 @@ void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<E
       importTable(import, *array, *array->table);
     else
       writer_.bind(import, addParameter(typeOf(import), import->name.empty() ? "factor" : import->name,
-                                        array ? host_.arrays.at(import).dot(instance("device", array->type).text)() : host_.evaluate(import)));
+                                        array ? host_.arrays.at(import).dot(instance("device", array->type).text)()
+                                              : host_.evaluate(import)));
   }
 }
 
@@ -77,7 +83,8 @@ void Routine::importFrom(const Writer &caller, const std::vector<Expr> &roots, c
 
 void Routine::bindCell(const std::vector<Expr> &axes, const Code &cell) {
   for (size_t axis = 0; axis < axes.size(); ++axis)
-    writer_.bind(axes[axis], writer_.let(variableTypeOf(axes[axis].type()), axes[axis]->name, cell.dot("at")[std::to_string(axis)]));
+    writer_.bind(axes[axis], writer_.let(variableTypeOf(axes[axis].type()), axes[axis]->name,
+                                         cell.dot("at")[std::to_string(axis)]));
 }
 
 void Routine::finish(std::string head, std::vector<std::string> comment) {
@@ -86,10 +93,13 @@ void Routine::finish(std::string head, std::vector<std::string> comment) {
   host_.program.functions.push_back(function_);
 }
 
-Code Routine::finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block, std::vector<std::string> comment) {
+Code Routine::finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block,
+                           std::vector<std::string> comment) {
   const std::string &file = host_.plan.file;
   comment.insert(comment.begin(), fmt::format("{}:{}", file.substr(file.rfind('/') + 1), site.line));
-  finish(fmt::format("{}static __global__ void __launch_bounds__({})", tables_ > 0 ? "template <bool kStaged>\n" : "", bounds), std::move(comment));
+  finish(fmt::format("{}static __global__ void __launch_bounds__({})", tables_ > 0 ? "template <bool kStaged>\n" : "",
+                     bounds),
+         std::move(comment));
   const Code kernel = tables_ > 0 ? conditional(tablesOnHost_, name() + "<false>", name() + "<true>") : name();
   arguments_.insert(arguments_.begin(), {quoted(nameOf(mapping)), kernel, std::move(grid), std::move(block)});
   return host_.call.dot("launch").with(arguments_);

@@ -33,7 +33,8 @@ public:
   void bindCell(const std::vector<Expr> &axes, const Code &cell);
 
   /// Adds it to the program, and gives the launcher's code to launch it. `bounds` are its __launch_bounds__.
-  Code finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block, std::vector<std::string> comment);
+  Code finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block,
+                    std::vector<std::string> comment);
   /// Adds it to the program, and gives the code to call it.
   Code finishFunction(std::vector<std::string> comment);
 

@@ -57,7 +57,8 @@ std::optional<Code> roundingFunction(Expr e, Side side) {
 }
 
 Code spellBinary(Expr e, std::vector<Code> operands) {
-  static constexpr std::array kSigns = {"+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "min", "max", "<", "<=", "==", "!="};
+  static constexpr std::array kSigns = {"+", "-", "*",   "/",   "%", "<<", ">>", "&",
+                                        "|", "^", "min", "max", "<", "<=", "==", "!="};
   std::string sign = kSigns.at(static_cast<size_t>(e->op) - static_cast<size_t>(Op::Add));
   const Type type = e[0].type();
   if (type == Type::Bool && !isComparison(e))
@@ -68,12 +69,14 @@ Code spellBinary(Expr e, std::vector<Code> operands) {
 
   // The other operand gives a literal its type.
   for (const size_t i : {0, 1})
-    if (const auto constant = asInteger(e[i]); constant && type == Type::I64 && !asInteger(e[1 - i]) && *constant > INT32_MIN && (i == 1 || sign.size() == 1 || isComparison(e)))
+    if (const auto constant = asInteger(e[i]); constant && type == Type::I64 && !asInteger(e[1 - i]) &&
+                                               *constant > INT32_MIN && (i == 1 || sign.size() == 1 || isComparison(e)))
       operands[i] = number(*constant);
   if (e.is(Op::Min) || e.is(Op::Max))
     return Code(sign).with(operands);
   for (const size_t i : {0, 1})
-    if (isComparison(e) && type == Type::I64 && operands[i].kind == Code::Call && operands[i].operands[0] == "int64_t" && e[i].is(Op::Convert) && isSigned(e[i][0].type()))
+    if (isComparison(e) && type == Type::I64 && operands[i].kind == Code::Call &&
+        operands[i].operands[0] == "int64_t" && e[i].is(Op::Convert) && isSigned(e[i][0].type()))
       operands[i] = Code(operands[i].operands[1]);
   if (e.is(Op::Add) && isInteger(type) && e[1].is(Op::Constant) && operands[1].kind == Code::Prefix)
     return infix(operands[0], "-", operands[1].operands[0]);
@@ -101,7 +104,8 @@ Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
   case Op::Offset:
     return Code("offset").with(std::move(operands));
   case Op::Distance:
-    return e->value == 1 ? Code("distance").with(operands) : infix(Code("distance").with(operands), "/", number(e->value));
+    return e->value == 1 ? Code("distance").with(operands)
+                         : infix(Code("distance").with(operands), "/", number(e->value));
   default:
     if (e->op < Op::Add)
       throw std::logic_error("nothing stands for " + toString(e) + " here");

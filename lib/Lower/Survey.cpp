@@ -48,7 +48,8 @@ void lowerSurvey(Host &host, const Launch &launch) {
     dialect.probe = [&](Expr read, const Code &guard, const std::function<Code()> &bytes) -> std::optional<Code> {
       if (!surveyors.contains(read[0]))
         return std::nullopt;
-      return surveyors.at(read[0]).dot(instance("read", read.type()).text)(guard, bytes(), std::ranges::binary_search(steering, read) ? "true" : "false", lost);
+      return surveyors.at(read[0]).dot(instance("read", read.type()).text)(
+          guard, bytes(), std::ranges::binary_search(steering, read) ? "true" : "false", lost);
     };
     dialect.unrollsOuterFolds = false;
     Evaluator evaluate(writer, host.plan, roots, dialect);
@@ -59,12 +60,16 @@ void lowerSurvey(Host &host, const Launch &launch) {
             writer.add(Perform{Code("discard")(evaluate(e))});
     });
   });
-  writer.add(For{Declare{"Index", number, infix(infix(Code("blockIdx").dot("x"), "*", "kSurveyBlock"), "+", Code("threadIdx").dot("x"))},
-                 infix(number, "<", cells.dot("count")()), infix(number, "+=", infix(Code("gridDim").dot("x"), "*", "kSurveyBlock")), kUnrollAsUsual, std::move(body)});
+  writer.add(For{Declare{"Index", number,
+                         infix(infix(Code("blockIdx").dot("x"), "*", "kSurveyBlock"), "+", Code("threadIdx").dot("x"))},
+                 infix(number, "<", cells.dot("count")()),
+                 infix(number, "+=", infix(Code("gridDim").dot("x"), "*", "kSurveyBlock")), kUnrollAsUsual,
+                 std::move(body)});
 
   Block round = host.writer.nested([&] {
-    host.writer.add(Perform{kernel.finishKernel(launch.nest.site(), Mapping::Parallel, "kSurveyBlock", Code("surveyGrid")(all), "kSurveyBlock",
-                                                {"Makes the nest's loads but not its stores, to find out which elements it reads."})});
+    host.writer.add(Perform{kernel.finishKernel(
+        launch.nest.site(), Mapping::Parallel, "kSurveyBlock", Code("surveyGrid")(all), "kSurveyBlock",
+        {"Makes the nest's loads but not its stores, to find out which elements it reads."})});
   });
   host.writer.add(For{std::nullopt, host.call.dot("survey")(braces(arrays)), {}, kUnrollAsUsual, std::move(round)});
   host.writer.add(onlyIf(host.call.dot("failed")(), Leave{"return", "0"}));

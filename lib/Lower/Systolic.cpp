@@ -12,7 +12,8 @@ namespace systole {
 namespace {
 
 Code declareTiling(Host &host, const Dataflow &dataflow, const Schedule &schedule) {
-  const Stream &leading = dataflow.outputs.empty() ? static_cast<const Stream &>(dataflow.inputs[0]) : dataflow.outputs[0];
+  const Stream &leading =
+      dataflow.outputs.empty() ? static_cast<const Stream &>(dataflow.inputs[0]) : dataflow.outputs[0];
   Substitution corner;
   Expr first = leading.origin;
   for (size_t axis = 0; axis < dataflow.axes.size(); ++axis) {
@@ -20,17 +21,26 @@ Code declareTiling(Host &host, const Dataflow &dataflow, const Schedule &schedul
     if (axis <= kMiddle)
       first = first + leading.strides.at(axis) * dataflow.interior[axis].first;
   }
-  const Code address = Code("offset")(host.arrays.at(leading.array).dot("device<void>")(), host.evaluate(collectTerms(substitute(first, corner) * index(bytesOf(leading.type)))));
+  const Code address =
+      Code("offset")(host.arrays.at(leading.array).dot("device<void>")(),
+                     host.evaluate(collectTerms(substitute(first, corner) * index(bytesOf(leading.type)))));
 
   const Code all = host.writer.let("auto", "cells", cellsOf(host.evaluate, dataflow.axes));
   Code interior = dataflow.hasRim ? cellsOf(host.evaluate, dataflow.interior) : all;
   if (!isTrue(dataflow.hasInterior))
-    interior = conditional(host.evaluate(dataflow.hasInterior), interior, braces({}, fmt::format("Cells<{}>", dataflow.axes.size())));
+    interior = conditional(host.evaluate(dataflow.hasInterior), interior,
+                           braces({}, fmt::format("Cells<{}>", dataflow.axes.size())));
   if (dataflow.hasRim)
     interior = host.writer.let("auto", "interior", interior);
-  const Code shape = braces({number(schedule.cells), number(schedule.tileRows), number(schedule.middleRows), number(schedule.warps), number(schedule.warmUp)}, "TileShape");
-  return host.writer.declare({fmt::format("const Tiling<{}>", dataflow.axes.size()), "tiling", {}, {},
-                              {shape, all, interior, address, number(std::int64_t{leading.rate} * bytesOf(leading.type))}});
+  const Code shape = braces({number(schedule.cells), number(schedule.tileRows), number(schedule.middleRows),
+                             number(schedule.warps), number(schedule.warmUp)},
+                            "TileShape");
+  return host.writer.declare(
+      {fmt::format("const Tiling<{}>", dataflow.axes.size()),
+       "tiling",
+       {},
+       {},
+       {shape, all, interior, address, number(std::int64_t{leading.rate} * bytesOf(leading.type))}});
 }
 
 void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, Writer &caller, const Code &tiling) {
@@ -44,7 +54,8 @@ void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, W
   Dialect compact;
   compact.unrollsOuterFolds = false;
   Evaluator(rim.writer(), host.plan, roots, compact).store(launch.nest.body.stores);
-  caller.add(onlyIf(tiling.dot("findRimCell")(found), Perform{rim.finishFunction({"One cell near the border, as the source has it."})}));
+  caller.add(onlyIf(tiling.dot("findRimCell")(found),
+                    Perform{rim.finishFunction({"One cell near the border, as the source has it."})}));
   caller.add(Leave{"return"});
 }
 
@@ -68,7 +79,8 @@ void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, c
   std::map<Expr, Code> spans;
   for (const Input &input : dataflow.inputs)
     if (!spans.contains(input.array))
-      spans[input.array] = kernel.addParameter("Span", input.array->name + "_span", host.arrays.at(input.array).dot("span")());
+      spans[input.array] =
+          kernel.addParameter("Span", input.array->name + "_span", host.arrays.at(input.array).dot("span")());
 
   if (dataflow.hasRim)
     writer.when(tiling.dot("isRimBlock")(), [&] { lowerRim(host, launch, dataflow.axes, writer, tiling); });
@@ -79,8 +91,10 @@ void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, c
   writer.add(onlyIf(prefix("!", tiling.dot(fmt::format("findTile<{}>", schedule.direction))(tile)), Leave{"return"}));
   lowerMarch(writer, host.plan, dataflow, schedule, tile, spans);
 
-  const std::string bounds = fmt::format("{}{}", schedule.warps * 32, schedule.blocks > 1 ? fmt::format(", {}", schedule.blocks) : "");
-  host.writer.add(Perform{kernel.finishKernel(launch.nest.site(), Mapping::Systolic, bounds, shape.dot("grid"), shape.dot("block"), describe(launch, host.plan))});
+  const std::string bounds =
+      fmt::format("{}{}", schedule.warps * 32, schedule.blocks > 1 ? fmt::format(", {}", schedule.blocks) : "");
+  host.writer.add(Perform{kernel.finishKernel(launch.nest.site(), Mapping::Systolic, bounds, shape.dot("grid"),
+                                              shape.dot("block"), describe(launch, host.plan))});
 }
 
 } // namespace systole

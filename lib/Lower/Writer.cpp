@@ -32,7 +32,8 @@ Code Writer::declare(Declare declaration) {
 }
 
 Code Writer::let(std::string_view type, std::string_view wish, Code value) {
-  return declare({(type.starts_with("const ") ? "" : "const ") + std::string(type), std::string(wish), std::move(value)});
+  return declare(
+      {(type.starts_with("const ") ? "" : "const ") + std::string(type), std::string(wish), std::move(value)});
 }
 
 Block Writer::nested(const Action &action) {
@@ -57,7 +58,8 @@ void Writer::forEach(std::string_view wish, Code first, Code end, const std::fun
     return;
   std::string counter;
   Block body = nested([&] { action(counter = name(wish)); });
-  add(For{Declare{"int", counter, std::move(first)}, infix(counter, "<", std::move(end)), prefix("++", counter), kUnrollFully, std::move(body)});
+  add(For{Declare{"int", counter, std::move(first)}, infix(counter, "<", std::move(end)), prefix("++", counter),
+          kUnrollFully, std::move(body)});
 }
 
 Block Writer::finish() {

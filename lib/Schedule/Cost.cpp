@@ -30,7 +30,8 @@ int resultRegisters(Expr fold) {
 
 } // namespace
 
-CostModel::CostModel(const Dataflow &dataflow, const Plan &plan) : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
+CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
+    : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
   int widest = 1;
   for (const Input &input : dataflow.inputs) {
     traffic_ += kPerByte * input.rate * bytesOf(input.type);
@@ -57,16 +58,19 @@ int CostModel::registers(const Schedule &schedule) const {
     const Input &input = dataflow_.inputs[i];
     const Intake &intake = schedule.inputs[i];
     const int own = schedule.cells * input.rate, halo = input.left() + input.right();
-    int elements = own * (schedule.middleRows + input.reach[kMiddle].width() - 1) * (1 + intake.held + schedule.loadsEarly);
+    int elements =
+        own * (schedule.middleRows + input.reach[kMiddle].width() - 1) * (1 + intake.held + schedule.loadsEarly);
     if (intake.shuffled)
-      elements += (halo * intake.shuffled->width() + std::min(own, halo) * (intake.shuffled->least + schedule.loadsEarly)) *
-                  (schedule.middleRows + input.shuffledRows.width() - 1);
+      elements +=
+          (halo * intake.shuffled->width() + std::min(own, halo) * (intake.shuffled->least + schedule.loadsEarly)) *
+          (schedule.middleRows + input.shuffledRows.width() - 1);
     registers += kPerStreamRegisters + elements * registersOf(input.type);
   }
   for (const Stage &stage : schedule.stages)
     registers += cells * stage.held * registersOf(stage.value.type());
   for (const Stage &sum : schedule.movingSums)
-    registers += cells * (static_cast<int>(tripsOf(sum.value[0]).value_or(1)) - 1 + sum.held) * resultRegisters(sum.value);
+    registers +=
+        cells * (static_cast<int>(tripsOf(sum.value[0]).value_or(1)) - 1 + sum.held) * resultRegisters(sum.value);
   for (const Output &output : dataflow_.outputs)
     registers += kPerStreamRegisters + schedule.cells * output.rate * registersOf(output.type);
   return registers;
@@ -76,7 +80,8 @@ double CostModel::instructions(const Schedule &schedule) const {
   double step = kPerStep;
   for (const Input &input : dataflow_.inputs) {
     step += kPerAccess * accessesOf(input, schedule.cells) * (schedule.middleRows + input.reach[kMiddle].width() - 1);
-    step += kPerShuffle * (input.left() + input.right()) * registersOf(input.type) * (schedule.middleRows + input.shuffledRows.width() - 1);
+    step += kPerShuffle * (input.left() + input.right()) * registersOf(input.type) *
+            (schedule.middleRows + input.shuffledRows.width() - 1);
   }
   for (const Output &output : dataflow_.outputs)
     step += kPerAccess * accessesOf(output, schedule.cells) * schedule.middleRows;

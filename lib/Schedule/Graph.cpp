@@ -23,8 +23,10 @@ public:
     for (const Expr fold : collect(roots, Op::Fold))
       foldCounters_.insert(fold[0]);
     for (const Input &input : dataflow_.inputs)
-      graph_.vertices.push_back({{}, 1 + registersOf(input.type) * (kTypicalCells * input.rate + (input.left() + input.right()) / 2) *
-                                             (1 + input.reach[kMiddle].width()) / 2});
+      graph_.vertices.push_back(
+          {{},
+           1 + registersOf(input.type) * (kTypicalCells * input.rate + (input.left() + input.right()) / 2) *
+                   (1 + input.reach[kMiddle].width()) / 2});
     walk(roots, [&](Expr e) {
       if (isVertex(e))
         numbers_[e] = 0;
@@ -116,7 +118,9 @@ Graph mergeChains(const Graph &graph) {
   for (const Graph::Edge &edge : graph.edges) {
     const int after = graph.vertices[edge.producer].value ? lastRow[edge.producer] : 0;
     lastRow[edge.consumer] = std::max(lastRow[edge.consumer], after + edge.rows.most);
-    operands[edge.consumer] += edge.rows.width() + (graph.vertices[edge.consumer].value && graph.vertices[edge.consumer].value.is(Op::Fold) ? 1 : 0);
+    operands[edge.consumer] +=
+        edge.rows.width() +
+        (graph.vertices[edge.consumer].value && graph.vertices[edge.consumer].value.is(Op::Fold) ? 1 : 0);
     uses[edge.producer].push_back(&edge);
   }
 
@@ -126,7 +130,8 @@ Graph mergeChains(const Graph &graph) {
     if (!graph.vertices[v].value || graph.vertices[v].moving || uses[v].empty())
       continue;
     const size_t user = home[uses[v][0]->consumer];
-    const bool onlyUser = std::ranges::all_of(uses[v], [&](const Graph::Edge *use) { return home[use->consumer] == user; });
+    const bool onlyUser =
+        std::ranges::all_of(uses[v], [&](const Graph::Edge *use) { return home[use->consumer] == user; });
     if (onlyUser && !graph.vertices[user].moving && (lastRow[v] == lastRow[user] || operands[v] == 1))
       home[v] = user;
   }
@@ -139,7 +144,8 @@ Graph mergeChains(const Graph &graph) {
   std::map<std::tuple<size_t, size_t, bool>, Reach> rows;
   for (const Graph::Edge &edge : graph.edges)
     if (home[edge.producer] != home[edge.consumer])
-      rows.emplace(std::tuple(numbers[home[edge.consumer]], numbers[edge.producer], edge.crossesLanes), edge.rows).first->second.include(edge.rows);
+      rows.emplace(std::tuple(numbers[home[edge.consumer]], numbers[edge.producer], edge.crossesLanes), edge.rows)
+          .first->second.include(edge.rows);
   for (const auto &[ends, reach] : rows)
     merged.edges.push_back({std::get<1>(ends), std::get<0>(ends), reach, std::get<2>(ends)});
   return merged;

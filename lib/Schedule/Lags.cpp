@@ -23,7 +23,8 @@ constexpr unsigned long kIslBudget = 400'000;
 std::vector<int> latestLeads(const Graph &graph) {
   std::vector<std::optional<int>> least(graph.vertices.size());
   for (const Graph::Edge &edge : graph.edges | std::views::reverse)
-    least[edge.producer] = std::max(least[edge.producer].value_or(INT_MIN), least[edge.consumer].value_or(0) + edge.rows.most);
+    least[edge.producer] =
+        std::max(least[edge.producer].value_or(INT_MIN), least[edge.consumer].value_or(0) + edge.rows.most);
   std::vector<int> leads(least.size());
   std::ranges::transform(least, leads.begin(), [](std::optional<int> lead) { return lead.value_or(0); });
   return leads;
@@ -41,10 +42,12 @@ std::vector<int> bestLeads(const Graph &graph) {
     constraints += fmt::format(" and held{0} >= 0 and lead{0} >= {1}", v, leads[v]);
   }
   for (const Graph::Edge &edge : graph.edges)
-    constraints += fmt::format(" and {2} <= lead{0} - lead{1} <= {3} + held{0}", edge.producer, edge.consumer, edge.rows.most, edge.rows.least);
+    constraints += fmt::format(" and {2} <= lead{0} - lead{1} <= {3} + held{0}", edge.producer, edge.consumer,
+                               edge.rows.most, edge.rows.least);
   try {
     const IslContext context(kIslBudget);
-    const isl::basic_set choices(context.get(), fmt::format("{{ [cost{}{}] : cost = {} and {} }}", leadNames, heldNames, cost, constraints));
+    const isl::basic_set choices(
+        context.get(), fmt::format("{{ [cost{}{}] : cost = {} and {} }}", leadNames, heldNames, cost, constraints));
     const isl::multi_val best = choices.lexmin().sample_point().multi_val();
     for (size_t v = 0; v < count; ++v)
       leads[v] = static_cast<int>(best.at(static_cast<int>(v) + 1).num_si());
@@ -103,7 +106,8 @@ Retimed retime(const Dataflow &dataflow, const Graph &graph, int direction) {
 } // namespace
 
 Schedule retime(const Dataflow &dataflow) {
-  const bool marches = std::ranges::any_of(dataflow.inputs, [](const Input &input) { return input.reach[kMarch].width() > 1; });
+  const bool marches =
+      std::ranges::any_of(dataflow.inputs, [](const Input &input) { return input.reach[kMarch].width() > 1; });
   std::optional<Retimed> best;
   for (const int direction : {1, -1})
     for (const bool movesSums : {true, false}) {

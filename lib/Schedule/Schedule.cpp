@@ -73,11 +73,13 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
       declined = &launch;
   });
 
-  const bool mappingByClause = followed.mapping && followed.mapping->clause && followed.mapping->value == Mapping::Systolic;
+  const bool mappingByClause =
+      followed.mapping && followed.mapping->clause && followed.mapping->value == Mapping::Systolic;
   if (anySystolic || mayDecline || !declined || (!mappingByClause && !cellsByClause))
     return;
   throw Refusal{mappingByClause ? followed.mapping->clause : requests.cells->clause,
-                fmt::format("{} cannot be honoured: {}", mappingByClause ? "mapping(systolic)" : "cells()", declined->whyParallel),
+                fmt::format("{} cannot be honoured: {}", mappingByClause ? "mapping(systolic)" : "cells()",
+                            declined->whyParallel),
                 "remove the clause, and the nest runs with one thread for each cell",
                 {{declined->nest.site(), "the nest is here"}}};
 }

@@ -33,8 +33,9 @@ void foldSerialLoops(Nest &nest) {
 
   Expr next = substitute(store.value, ownElement);
   for (auto loop = serial.rbegin(); loop != serial.rend(); ++loop) {
-    const Expr initial = loop + 1 == serial.rend() ? located(load(sum.type(), store.array, store.bytes, store.guard), store.site)
-                                                   : fresh(Op::Carried, sum.type(), "sum");
+    const Expr initial = loop + 1 == serial.rend()
+                             ? located(load(sum.type(), store.array, store.bytes, store.guard), store.site)
+                             : fresh(Op::Carried, sum.type(), "sum");
     next = result(Fold{loop->counter, loop->descending, boolean(true), {{sum, initial, next}}}.node(), 0);
     sum = initial;
   }

@@ -30,17 +30,20 @@ void hoistSizes(Region &region) {
 
   const std::vector<Expr> candidates = collect(sizes, Op::Load);
   Rewriter hoist({}, [&](Expr e) {
-    if (!e.is(Op::Load) || !std::ranges::binary_search(candidates, e) || !e[1]->variables.empty() || e[0].is(Op::Table) ||
-        written.contains(e[0]))
+    if (!e.is(Op::Load) || !std::ranges::binary_search(candidates, e) || !e[1]->variables.empty() ||
+        e[0].is(Op::Table) || written.contains(e[0]))
       return e->loads ? Expr() : e;
     const Expr bytes = hoist(e[1]);
-    return bytes->loads ? Expr() : named(intern(Op::Field, e.type(), {hoist(e[0]), bytes}), e->name.empty() ? e[0]->name + "_value" : e->name);
+    return bytes->loads ? Expr()
+                        : named(intern(Op::Field, e.type(), {hoist(e[0]), bytes}),
+                                e->name.empty() ? e[0]->name + "_value" : e->name);
   });
   rewriteAll(region, std::ref(hoist));
 
   for (const Expr field : collect(expressionsOf(region), Op::Field))
     for (const Expr read : collect(field, Op::Load))
-      throw Refusal{read->site, "this chooses an array by a value that the region computes", "choose the array before the region"};
+      throw Refusal{read->site, "this chooses an array by a value that the region computes",
+                    "choose the array before the region"};
 }
 
 } // namespace systole

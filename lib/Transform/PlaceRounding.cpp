@@ -57,8 +57,8 @@ Expr sumByRows(Expr e, bool mayRegroup) {
   Fold inner = Fold::of(outer.variables[0].next[0]);
   const Fold::Variable &sum = inner.variables[0];
   if (inner.variables.size() != 1 || sum.initial != outer.variables[0].self || dependsOn(sum.next, sum.initial) ||
-      !isTrue(both(inner.proceed, outer.proceed)) || dependsOn(inner.counter, outer.counter) || !onlyAdds(sum.next, sum.self) ||
-      !movesByRows(sum.next, inner.counter) || movesByRows(sum.next, outer.counter))
+      !isTrue(both(inner.proceed, outer.proceed)) || dependsOn(inner.counter, outer.counter) ||
+      !onlyAdds(sum.next, sum.self) || !movesByRows(sum.next, inner.counter) || movesByRows(sum.next, outer.counter))
     return e;
   std::swap(inner.counter, outer.counter);
   std::swap(inner.descending, outer.descending);

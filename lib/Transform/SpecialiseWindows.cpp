@@ -35,7 +35,9 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
   size_t dimensions = 0;
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
     for (const Loop *loop : loops) {
-      const Polynomial extent = toPolynomial(loop->counter[1], 64, [](Expr atom) { return mayWrap(atom) ? std::optional(toResidue(atom)) : std::nullopt; });
+      const Polynomial extent = toPolynomial(loop->counter[1], 64, [](Expr atom) {
+        return mayWrap(atom) ? std::optional(toResidue(atom)) : std::nullopt;
+      });
       for (const auto &[monomial, coefficient] : extent.terms())
         if (coefficient > 0)
           extents.insert(extents.end(), monomial.begin(), monomial.end());
@@ -62,7 +64,8 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
     for (const Expr variable : sizes)
       values[variable] = integer(variable.type(), size);
     Rewriter specialise = substituter(values);
-    if (!std::ranges::all_of(windows, [&](Expr counter) { return isCommon(widthOf(specialise(counter)).value_or(0), dimensions); }))
+    if (!std::ranges::all_of(
+            windows, [&](Expr counter) { return isCommon(widthOf(specialise(counter)).value_or(0), dimensions); }))
       continue;
     specialisations.push_back({sizes, size, region});
     rewriteAll(specialisations.back().region, std::ref(specialise));

@@ -14,8 +14,8 @@ bool isLinear(Expr e) {
   if (e.is(Op::Mul))
     return e[0]->variables.empty() || e[1]->variables.empty();
   const bool isConstantTable = e.is(Op::Load) && e[0].is(Op::Table);
-  return !isConstantTable && !e.is(Op::Div) && !e.is(Op::Rem) && !e.is(Op::Shr) && !(e.is(Op::Shl) && !e[1].is(Op::Constant)) &&
-         !((e.is(Op::And) || e.is(Op::Xor)) && e.type() != Type::Bool);
+  return !isConstantTable && !e.is(Op::Div) && !e.is(Op::Rem) && !e.is(Op::Shr) &&
+         !(e.is(Op::Shl) && !e[1].is(Op::Constant)) && !((e.is(Op::And) || e.is(Op::Xor)) && e.type() != Type::Bool);
 }
 
 } // namespace
@@ -32,8 +32,10 @@ void unrollIrregularFolds(Region &region) {
       if (!read[0].is(Op::Table))
         places.insert(places.end(), {read[1], read[2]});
     walk(places, [&](Expr e) {
-      if (!isLinear(e) && std::ranges::all_of(e.is(Op::Load) ? e[1]->variables : e->variables, [&](Expr v) { return foldCounters.contains(v); }))
-        std::ranges::copy_if(e->variables, std::inserter(irregular, irregular.end()), [&](Expr v) { return foldCounters.contains(v); });
+      if (!isLinear(e) && std::ranges::all_of(e.is(Op::Load) ? e[1]->variables : e->variables,
+                                              [&](Expr v) { return foldCounters.contains(v); }))
+        std::ranges::copy_if(e->variables, std::inserter(irregular, irregular.end()),
+                             [&](Expr v) { return foldCounters.contains(v); });
       return !e->variables.empty();
     });
     if (irregular.empty())

@@ -30,7 +30,8 @@ std::optional<Nest> merge(const Nest &nest, size_t outer, size_t inner) {
   const auto varies = [&](Expr e) { return nest.varies(e); };
   const Polynomial first = withoutWrapping(within[0]);
   std::vector<Polynomial> limits = limitsIn(withoutWrapping(within[1]));
-  const auto whole = std::ranges::find_if(limits, [&](const Polynomial &limit) { return !(limit - first).hasAtom(varies); });
+  const auto whole =
+      std::ranges::find_if(limits, [&](const Polynomial &limit) { return !(limit - first).hasAtom(varies); });
   if (whole == limits.end() || nest.varies(tile[0]) || nest.varies(tile[1]))
     return std::nullopt;
   const Polynomial size = *whole - first;
@@ -46,11 +47,13 @@ std::optional<Nest> merge(const Nest &nest, size_t outer, size_t inner) {
     if ((limit + shift).hasAtom(varies))
       return std::nullopt;
     const bool tilesCoverIt = tile[1] == binary(Op::Div, (limit + shift - lower + size - 1).toExpr(), size.toExpr());
-    upper = tilesCoverIt && limits.size() == 1 ? (limit + shift).toExpr() : binary(Op::Min, upper, (limit + shift).toExpr());
+    upper = tilesCoverIt && limits.size() == 1 ? (limit + shift).toExpr()
+                                               : binary(Op::Min, upper, (limit + shift).toExpr());
   }
 
-  const Expr merged = fresh(Op::Counter, shift.isZero() || bytesOf(tile.type()) <= bytesOf(within.type()) ? within.type() : tile.type(),
-                            within->name, {lower.toExpr(), upper});
+  const Expr merged =
+      fresh(Op::Counter, shift.isZero() || bytesOf(tile.type()) <= bytesOf(within.type()) ? within.type() : tile.type(),
+            within->name, {lower.toExpr(), upper});
   Rewriter rewrite({}, [&](Expr e) {
     if (!usesTile(e) && !dependsOn(e, within))
       return e;
@@ -70,7 +73,8 @@ std::optional<Nest> merge(const Nest &nest, size_t outer, size_t inner) {
   untiled.loops.erase(untiled.loops.begin() + static_cast<std::ptrdiff_t>(outer));
   untiled.rewrite(std::ref(rewrite));
   const auto stale = [&](Expr e) { return usesTile(e) || dependsOn(e, within); };
-  if (untiled.body.stores.empty() || std::ranges::any_of(expressionsOf(untiled.body), stale) || std::ranges::any_of(untiled.counters(), stale))
+  if (untiled.body.stores.empty() || std::ranges::any_of(expressionsOf(untiled.body), stale) ||
+      std::ranges::any_of(untiled.counters(), stale))
     return std::nullopt;
   return untiled;
 }

@@ -51,7 +51,8 @@ void Array::readsWithin(Box box) {
     return;
   addFootprint(state_->read, *footprint);
   Index inner = 0;
-  for (const Range *range = box.end(); range-- != box.begin(); inner += (range->last - range->first) * std::abs(range->stride))
+  for (const Range *range = box.end(); range-- != box.begin();
+       inner += (range->last - range->first) * std::abs(range->stride))
     if (range->first < range->last && std::abs(range->stride) < inner)
       call_->fail("the rows of " + quoted(state_->name) + " overlap each other");
 }

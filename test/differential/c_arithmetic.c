@@ -1,5 +1,6 @@
 // C's conversions: sqrt and 0.2 are double on float data. Counters and a scalar are read afterwards.
 // mapping: systolic
+// mapping: parallel
 #include <math.h>
 
 #include "testing.h"

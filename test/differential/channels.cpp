@@ -1,5 +1,6 @@
 // Interleaved channels as a struct of bytes, as a stride whose alpha must survive, and as a struct of mixed types.
 // mapping: systolic
+// mapping: parallel
 #include "testing.h"
 
 struct Rgb {

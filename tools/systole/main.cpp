@@ -25,8 +25,10 @@ constexpr unsigned kStackBytes = 1U << 30;
 struct Flags {
   cl::OptionCategory own{"Systole's options"};
   cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("FILE [-- COMPILER_FLAGS]"), cl::cat(own)};
-  cl::opt<std::string> output{"o", cl::desc("Write into this folder"), cl::value_desc("DIR"), cl::init("."), cl::cat(own)};
-  cl::opt<std::string> build{"p", cl::desc("Take the compiler's flags from the compile_commands.json here"), cl::value_desc("DIR"), cl::cat(own)};
+  cl::opt<std::string> output{"o", cl::desc("Write into this folder"), cl::value_desc("DIR"), cl::init("."),
+                              cl::cat(own)};
+  cl::opt<std::string> build{"p", cl::desc("Take the compiler's flags from the compile_commands.json here"),
+                             cl::value_desc("DIR"), cl::cat(own)};
   cl::opt<bool> explain{"explain", cl::desc("Say how each nest runs, and write no file"), cl::cat(own)};
   cl::list<Dump> dumps{"dump", cl::desc("Print a stage's result, and write no file"), cl::CommaSeparated, cl::cat(own),
                        cl::values(clEnumValN(Dump::Region, "region", "loops and stores, from the front end"),
@@ -42,8 +44,10 @@ struct Flags {
                            cl::values(clEnumValN(Mapping::Systolic, "systolic", "warps march through tiles"),
                                       clEnumValN(Mapping::Parallel, "parallel", "one thread for each cell"))};
   cl::opt<int> cells{"cells", cl::desc("Cells for each lane"), cl::value_desc("N"), cl::cat(own)};
-  cl::list<std::string> tune{"tune", cl::desc("Set other numbers of systolic schedules"), cl::value_desc("KNOB=N"), cl::CommaSeparated, cl::cat(own)};
-  cl::opt<bool> allowNoRegion{"allow-no-region", cl::desc("For a file without a region, write nothing and succeed"), cl::cat(own)};
+  cl::list<std::string> tune{"tune", cl::desc("Set other numbers of systolic schedules"), cl::value_desc("KNOB=N"),
+                             cl::CommaSeparated, cl::cat(own)};
+  cl::opt<bool> allowNoRegion{"allow-no-region", cl::desc("For a file without a region, write nothing and succeed"),
+                              cl::cat(own)};
 };
 
 Tuning::value_type settingOf(llvm::StringRef text) {
@@ -56,7 +60,8 @@ Tuning::value_type settingOf(llvm::StringRef text) {
   }
   int value = 0;
   if (digits.getAsInteger(10, value) || value < knob->least || value > knob->most)
-    throw std::runtime_error(fmt::format("--tune={}= takes a number from {} to {}", knob->name, knob->least, knob->most));
+    throw std::runtime_error(
+        fmt::format("--tune={}= takes a number from {} to {}", knob->name, knob->least, knob->most));
   return {knob->field, value};
 }
 
@@ -81,7 +86,8 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
 
 /// The file appears whole or not at all.
 void writeFile(const std::string &name, const std::string &text) {
-  if (llvm::Error error = llvm::writeToOutput(name, [&](llvm::raw_ostream &stream) { return stream << text, llvm::Error::success(); }))
+  if (llvm::Error error =
+          llvm::writeToOutput(name, [&](llvm::raw_ostream &stream) { return stream << text, llvm::Error::success(); }))
     throw std::runtime_error("cannot write " + llvm::toString(std::move(error)));
 }
 
@@ -90,14 +96,16 @@ int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::s
     throw std::runtime_error(fmt::format("cannot read '{}': {}", flags.input.getValue(), error.message()));
   if (!flags.build.empty())
     std::ranges::copy(flagsFromDatabase(flags.build, flags.input), std::inserter(compilerFlags, compilerFlags.begin()));
-  const SourceFile source = {flags.input, compilerFlags, path::parent_path(path::parent_path(executable)).str() + "/include"};
+  const SourceFile source = {flags.input, compilerFlags,
+                             path::parent_path(path::parent_path(executable)).str() + "/include"};
   const std::optional<Translation> translation = translate(source, optionsOf(flags, compilerFlags));
   if (!translation)
     return 1;
   if (translation->host.regions == 0 && flags.allowNoRegion)
     return 0;
   if (translation->host.regions == 0)
-    throw std::runtime_error(fmt::format("'{}' has no region; put #pragma systole on the line before a loop nest", source.path));
+    throw std::runtime_error(
+        fmt::format("'{}' has no region; put #pragma systole on the line before a loop nest", source.path));
   if (flags.explain || !flags.dumps.empty()) {
     llvm::outs() << translation->dumps << (flags.explain ? translation->explanation : "");
     return 0;
@@ -117,15 +125,18 @@ int main(int argc, char **argv) {
   const llvm::InitLLVM llvm(argc, argv);
   Flags flags;
   cl::HideUnrelatedOptions(flags.own);
-  cl::SetVersionPrinter([](llvm::raw_ostream &stream) { stream << "Systole " SYSTOLE_VERSION ", with " << islVersion(); });
+  cl::SetVersionPrinter(
+      [](llvm::raw_ostream &stream) { stream << "Systole " SYSTOLE_VERSION ", with " << islVersion(); });
   char **dashes = std::find(argv, argv + argc, std::string_view("--"));
-  if (!cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, "Translates annotated loops to CUDA.\n", &llvm::errs()))
+  if (!cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, "Translates annotated loops to CUDA.\n",
+                                   &llvm::errs()))
     return 1;
 
   int status = 1;
   llvm::thread(std::optional(kStackBytes), [&] {
     try {
-      status = run(flags, {std::min(dashes + 1, argv + argc), argv + argc}, fs::getMainExecutable(argv[0], reinterpret_cast<void *>(&run)));
+      status = run(flags, {std::min(dashes + 1, argv + argc), argv + argc},
+                   fs::getMainExecutable(argv[0], reinterpret_cast<void *>(&run)));
     } catch (const std::exception &error) {
       llvm::errs() << "systole: error: " << error.what() << "\n";
     }

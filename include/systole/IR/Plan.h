@@ -33,11 +33,6 @@ struct ArrayPlan {
   void add(Touch touch, const Box &box);
 };
 
-struct Check {
-  Expr holds;
-  std::string reason;
-};
-
 /// The sums of subscript * stride in `box` must lie in least..most.
 struct RangeCheck {
   Box box;
@@ -65,24 +60,24 @@ struct Schedule {
   std::vector<Stage> stages;
   std::vector<Stage> movingSums; // Folds that take one trip in each step; `lead` is that of the last trip
   std::vector<Intake> inputs;
-  int warmUp = 0;                // steps before the first row is finished
+  int warmUp = 0; // steps before the first row is finished
 
   int cells = 1;      // per lane, along the lane axis
   int middleRows = 1; // per lane, along the middle axis
   int tileRows = 1;
-  int warps = 4;     // per block
-  int lookAhead = 0; // rows that are asked of the L2 cache before they are loaded
+  int warps = 4;      // per block
+  int lookAhead = 0;  // rows that are asked of the L2 cache before they are loaded
   int loadsEarly = 0; // 1: each row is loaded one step before its use
   int skipsIdle = 0;  // 1: a moving sum is not computed for rows outside the tile
   int unroll = 1;     // steps in the body of the marching loop
   int blocks = 1;     // that must fit on a multiprocessor, which limits the registers
-  int registers = 0; // estimated
+  int registers = 0;  // estimated
 };
 
 struct Launch {
   Nest nest;
-  Expr when;     // otherwise nothing is launched
-  Expr inBounds; // which threads have a cell, if the source's loops were not a box
+  Expr when;                  // otherwise nothing is launched
+  Expr inBounds;              // which threads have a cell, if the source's loops were not a box
   std::vector<Expr> surveyed; // arrays in which the data decides what is read
   std::optional<Dataflow> dataflow;
   std::optional<Schedule> schedule; // with one, the mapping is systolic

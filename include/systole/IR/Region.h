@@ -64,6 +64,12 @@ struct Trap {
   Site site;
 };
 
+/// Unless it holds at the call, the original loop runs instead, for this reason.
+struct Check {
+  Expr holds;
+  std::string reason;
+};
+
 struct Region {
   std::string file, function;
   Site site;
@@ -71,6 +77,7 @@ struct Region {
   std::vector<Statement> statements;
   std::vector<LiveOut> liveOuts;
   std::vector<Trap> traps;
+  std::vector<Check> checks;
   /// (read, written): the first array is read after the second has been written.
   std::set<std::pair<Expr, Expr>> readsAfterWrites;
 };

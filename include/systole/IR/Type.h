@@ -12,7 +12,9 @@ int bytesOf(Type type);
 inline int bitsOf(Type type) { return 8 * bytesOf(type); }
 inline bool isFloat(Type type) { return type == Type::F16 || type == Type::F32 || type == Type::F64; }
 inline bool isInteger(Type type) { return type >= Type::I8 && type <= Type::U64; }
-inline bool isSigned(Type type) { return type == Type::I8 || type == Type::I16 || type == Type::I32 || type == Type::I64; }
+inline bool isSigned(Type type) {
+  return type == Type::I8 || type == Type::I16 || type == Type::I32 || type == Type::I64;
+}
 inline bool isUnsigned(Type type) { return isInteger(type) && !isSigned(type); }
 Type integerType(int bytes, bool hasSign);
 

@@ -8,6 +8,9 @@ namespace systole {
 /// Has the host fetch the integers that bounds and subscripts read from fixed places, as in `dims[0]`.
 void hoistSizes(Region &region);
 
+/// Rewrites a pitch in bytes as a number of elements times their size.
+void countPitchesInElements(Region &region);
+
 /// Writes out the tap loops whose counters reach an offset or a guard in a way that is not linear.
 void unrollIrregularFolds(Region &region);
 

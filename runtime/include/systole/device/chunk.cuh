@@ -20,7 +20,8 @@ template <class T, int N> struct Chunk {
 
   using Word = std::conditional_t<kPacked, uint32_t, T>;
   using Bits = std::conditional_t<sizeof(T) == 1, uint8_t, uint16_t>;
-  static constexpr int kPerWord = kPacked ? 4 / sizeof(T) : 1, kWords = N / kPerWord, kWordsPerAccess = kWords / kAccesses;
+  static constexpr int kPerWord = kPacked ? 4 / sizeof(T) : 1, kWords = N / kPerWord,
+                       kWordsPerAccess = kWords / kAccesses;
 
   struct alignas(kAccessBytes) Access {
     Word words[kWordsPerAccess];
@@ -28,7 +29,9 @@ template <class T, int N> struct Chunk {
   Access accesses[kAccesses];
 
   SYSTOLE_INLINE static bool isAligned(const T *first, Index stride, Index middleStride) {
-    return (reinterpret_cast<uintptr_t>(first) | static_cast<uintptr_t>(stride | middleStride) * sizeof(T)) % kAccessBytes == 0;
+    return (reinterpret_cast<uintptr_t>(first) | static_cast<uintptr_t>(stride | middleStride) * sizeof(T)) %
+               kAccessBytes ==
+           0;
   }
 
   __device__ __forceinline__ Word &word(int i) { return accesses[i / kWordsPerAccess].words[i % kWordsPerAccess]; }
@@ -80,7 +83,8 @@ template <class T, int N> struct Chunk {
 
   /// Elements outside the span are zero.
   __device__ __forceinline__ void loadWithin(const T *from, Span span) {
-    const Index first = reinterpret_cast<const T *>(span.begin) - from, end = reinterpret_cast<const T *>(span.end) - from;
+    const Index first = reinterpret_cast<const T *>(span.begin) - from,
+                end = reinterpret_cast<const T *>(span.end) - from;
     const int least = static_cast<int>(min(max(first, 0), N)), most = static_cast<int>(min(max(end, 0), N));
 #pragma unroll
     for (int i = 0; i < N; ++i)

@@ -53,9 +53,12 @@ public:
     const Index down = stride * (steps - 1), across = middleStride * (Shape::kMiddleRows - 1);
     const T *lowest = first + min(down, 0) + min(across, 0) - Shape::kLeftLanes * N;
     const T *end = first + max(down, 0) + max(across, 0) + (kLanes + Shape::kRightLanes) * N;
-    const bool inside = reinterpret_cast<const char *>(lowest) - span.begin >= kSlack && span.end - reinterpret_cast<const char *>(end) >= kSlack;
+    const bool inside = reinterpret_cast<const char *>(lowest) - span.begin >= kSlack &&
+                        span.end - reinterpret_cast<const char *>(end) >= kSlack;
     path_ = !inside ? Checked : Chunk<T, N>::isAligned(first, stride, middleStride) ? Aligned : Unaligned;
-    beyond_ = laneIndex() < Shape::kRightLanes ? kLanes * N : laneIndex() >= kLanes - Shape::kLeftLanes ? -kLanes * N : 0;
+    beyond_ = laneIndex() < Shape::kRightLanes            ? kLanes * N
+              : laneIndex() >= kLanes - Shape::kLeftLanes ? -kLanes * N
+                                                          : 0;
     if (path_ != Checked) {
 #pragma unroll
       for (int ahead = 1; ahead < LookAhead; ++ahead)

@@ -15,7 +15,9 @@ public:
     Index shape[3] = {1, 1, 1}, left = 256, all = 1;
     for (const bool greedy : {false, true})
       for (int axis = 0; axis < min(Axes, 3); ++axis)
-        while (left > 1 && shape[axis] < min(cells.sides[axis].size(), greedy && axis < 2 ? 256 : greedy ? 64 : preferred[axis]))
+        while (left > 1 && shape[axis] < min(cells.sides[axis].size(), greedy && axis < 2 ? 256
+                                                                       : greedy           ? 64
+                                                                                          : preferred[axis]))
           shape[axis] *= 2, left /= 2;
     for (int axis = 0; axis < Axes; ++axis) {
       const Index blocks = divideUp(cells.sides[axis].size(), axis < 3 ? shape[axis] : 1);
@@ -24,7 +26,8 @@ public:
       all *= blocks;
     }
     block = dim3(blockCount(shape[0]), blockCount(shape[1]), blockCount(shape[2]));
-    grid = flat_ ? dim3(blockCount(all)) : dim3(blocks_[0], Axes > 1 ? blocks_[1 % Axes] : 1, Axes > 2 ? blocks_[2 % Axes] : 1);
+    grid = flat_ ? dim3(blockCount(all))
+                 : dim3(blocks_[0], Axes > 1 ? blocks_[1 % Axes] : 1, Axes > 2 ? blocks_[2 % Axes] : 1);
   }
 
   /// False for a thread past the edge.
@@ -39,7 +42,8 @@ public:
     bool inside = true;
 #pragma unroll
     for (int axis = 0; axis < Axes; ++axis) {
-      cell.at[axis] = cells_.sides[axis].first + (axis < 3 ? Index{position[axis]} * shape[axis % 3] + thread[axis % 3] : position[axis]);
+      cell.at[axis] = cells_.sides[axis].first +
+                      (axis < 3 ? Index{position[axis]} * shape[axis % 3] + thread[axis % 3] : position[axis]);
       inside &= cell.at[axis] < cells_.sides[axis].end;
     }
     return inside;

@@ -32,7 +32,8 @@ public:
   dim3 grid, block;
 
   /// `output` is where the interior's first cell is stored, and `cellBytes` its size: strips are aligned to it.
-  Tiling(const TileShape &shape, const Cells<Axes> &all, const Cells<Axes> &interior, const void *output, Index cellBytes)
+  Tiling(const TileShape &shape, const Cells<Axes> &all, const Cells<Axes> &interior, const void *output,
+         Index cellBytes)
       : all_(all), interior_(interior), rimCells_(all.count() - interior.count()) {
     if (interior.count() == 0)
       for (int axis = 0; axis < Axes; ++axis)
@@ -74,7 +75,8 @@ public:
   /// The same for every lane of a warp. With a Direction of -1, at[1] is the tile's last row.
   template <int Direction> __device__ __forceinline__ bool findTile(Tile<Axes> &tile) const {
     // The shuffle tells the compiler that the whole warp takes one path.
-    unsigned number = (blockIdx.x - rimBlocks_) * (blockDim.x / kLanes) + __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0);
+    unsigned number =
+        (blockIdx.x - rimBlocks_) * (blockDim.x / kLanes) + __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0);
     if (number >= tiles_)
       return false;
     // Neighbours along the middle axis share rows, so they go in one block; bands of rows go in memory's order.

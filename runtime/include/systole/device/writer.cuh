@@ -11,7 +11,7 @@ template <class T, int N, int Warps> class RowWriter {
   using Lane = Chunk<T, N>;
   using Access = typename Lane::Access;
   static constexpr int kPerAccess = N / Lane::kAccesses;
-  static constexpr bool kMayStage = N > 1 && sizeof(Lane) * kLanes * Warps <= 16384;
+  static constexpr bool kMayStage = N > 1 && sizeof(Lane) * kLanes *Warps <= 16384;
 
 public:
   /// `first` is the strip's first element in the first row. Only elements [begin, end) of a row are stored.
