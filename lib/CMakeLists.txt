@@ -19,7 +19,7 @@ systole_library(IR PUBLIC fmt::fmt)
 systole_library(Frontend PUBLIC SystoleIR PRIVATE clang-cpp systole_llvm)
 systole_library(Transform PUBLIC SystoleIR)
 systole_library(Analysis PUBLIC SystoleIR PRIVATE SystoleTransform systole_isl)
-systole_library(Schedule PUBLIC SystoleIR PRIVATE systole_isl)
+systole_library(Schedule PUBLIC SystoleIR PRIVATE SystoleAnalysis systole_isl)
 systole_library(Lower PUBLIC SystoleIR)
 systole_library(Emit PUBLIC SystoleIR)
 systole_library(Driver PUBLIC SystoleFrontend SystoleSchedule

@@ -15,6 +15,7 @@ set(runtime_sources
   src/call.cpp
   src/checks.cpp
   src/footprint.cpp
+  src/mirror.cpp
   src/overlap.cpp
   src/report.cpp
   src/stream.cpp

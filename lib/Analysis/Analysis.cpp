@@ -8,6 +8,7 @@
 #include "Arrays.h"
 #include "Dependences.h"
 #include "Launches.h"
+#include "Roles.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
@@ -58,7 +59,10 @@ public:
     addLiveOuts();
     std::vector<Access> accesses = accessesOf(statements_, {});
     refuseDataInShapes(accesses);
+    roles_.addAll(statements_);
+    accesses = roles_.toArrays(accesses);
     describeArrays(accesses, plan_);
+    roles_.describe(plan_);
     plan_.steps = planAll(statements_, {});
     placeLiveOuts(accesses);
     if (std::ranges::all_of(launched_, [](const auto &launch) { return launch.first.loops.empty(); }))
@@ -68,6 +72,9 @@ public:
     keepEarlierReads(accesses);
     for (const Trap &trap : region_.traps)
       addTrap(model_, trap, plan_);
+    roles_.handOverBoxes(plan_);
+    for (auto &[pointer, array] : plan_.arrays)
+      array.isScratch = region_.scratch.contains(pointer) && !roles_.exchanges(pointer);
     chooseTables(plan_);
     allowInPlace(region_, plan_);
 
@@ -124,6 +131,8 @@ private:
 
   std::vector<Step> planOne(const Statement &statement, const std::vector<NestLoop> &outer) {
     model_.renewBudget();
+    if (const auto *loop = std::get_if<Loop>(&statement); loop && holdsRing(*loop))
+      return keepOnHost(*loop, outer);
     if (const auto nest = asNest(statement))
       return planNest(*nest, outer);
 
@@ -142,12 +151,16 @@ private:
     return planAll(nests, outer);
   }
 
-  std::vector<Step> repeat(const Loop &loop, std::vector<NestLoop> outer, const std::pair<Access, Access> &conflict) {
+  std::vector<Step> repeat(const Loop &loop, const std::vector<NestLoop> &outer, const std::pair<Access, Access> &conflict) {
     if (std::ranges::all_of(loop.statements,
                             [](const Statement &inner) { return std::holds_alternative<Body>(inner); }))
       throw refusalFor(conflict);
+    return keepOnHost(loop, outer);
+  }
+
+  std::vector<Step> keepOnHost(const Loop &loop, std::vector<NestLoop> outer) {
     outer.push_back({loop.counter, loop.descending, loop.site, true});
-    return {Repeat{outer.back(), planAll(loop.statements, outer)}};
+    return {Repeat{outer.back(), planAll(loop.statements, outer), loop.rings}};
   }
 
   static std::vector<NestLoop> joined(std::vector<NestLoop> outer, const Nest &nest) {
@@ -185,7 +198,7 @@ private:
     for (const Verdict &verdict : verdicts)
       if (!verdict.blocked)
         dependences.rely(verdict, plan_);
-    const Knowledges &knowledge = launched_.emplace_back(nest, addFootprints(model_, accesses, plan_)).second;
+    const Knowledges &knowledge = launched_.emplace_back(nest, roles_.toRoles(accesses, addFootprints(model_, roles_.toArrays(accesses), plan_))).second;
     return {prepareLaunch(model_, nest, outer, knowledge)};
   }
 
@@ -209,6 +222,7 @@ private:
 
   const Region &region_;
   std::vector<Statement> statements_;
+  Roles roles_;
   Model model_;
   Plan plan_;
   std::vector<std::pair<Nest, Knowledges>> launched_; // in order, as the source has them

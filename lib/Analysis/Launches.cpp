@@ -82,7 +82,7 @@ void requireSurveyable(const Nest &nest) {
 } // namespace
 
 Launch prepareLaunch(Model &model, Nest nest, const std::vector<NestLoop> &outer, const Knowledges &knowledge) {
-  Launch launch = {std::move(nest), boolean(true), boolean(true), {}, {}, {}, {}, {}};
+  Launch launch = {std::move(nest), boolean(true), boolean(true), {}, {}, {}, {}, 0, {}, {}};
   for (const auto &[array, known] : knowledge)
     if (known != Knowledge::Exact)
       launch.surveyed.push_back(array);

@@ -12,9 +12,9 @@
 namespace systole {
 namespace {
 
-class Pipeline {
+class Translator {
 public:
-  Pipeline(const Options &options, Translation &translation) : options_(options), translation_(translation) {}
+  Translator(const Options &options, Translation &translation) : options_(options), translation_(translation) {}
 
   Launcher run(Region region) {
     verify(region);
@@ -23,6 +23,8 @@ public:
     requests.fp = requests.fp ? requests.fp : options_.requests.fp;
     requests.mapping = requests.mapping ? requests.mapping : options_.requests.mapping;
     requests.cells = requests.cells ? requests.cells : options_.requests.cells;
+    requests.steps = requests.steps ? requests.steps : options_.requests.steps;
+    findRings(region);
     hoistSizes(region);
     countPitchesInElements(region);
 
@@ -58,6 +60,9 @@ private:
              [&] { return fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*launch.dataflow)); });
     });
     schedule(plan, region.requests, options_.tuning, isLastResort);
+    forEachFusion(plan.steps, [&](const Fusion &fusion) {
+      dump(Dump::Dataflow, [&] { return fmt::format("chain, line {}\n{}", fusion.chain.sites[0].line, toString(fusion.chain.dataflow)); });
+    });
     dump(Dump::Plan, [&] { return toString(plan); });
     return plan;
   }
@@ -83,13 +88,13 @@ private:
 
 std::optional<Translation> translate(const SourceFile &source, const Options &options) {
   Translation translation;
-  Pipeline pipeline(options, translation);
+  Translator translator(options, translation);
   const std::optional<HostFile> host =
-      runFrontend(source, [&](Region region) { return pipeline.run(std::move(region)); });
+      runFrontend(source, [&](Region region) { return translator.run(std::move(region)); });
   if (!host)
     return std::nullopt;
   translation.host = *host;
-  pipeline.finish(source.path);
+  translator.finish(source.path);
   return translation;
 }
 

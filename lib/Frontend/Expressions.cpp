@@ -9,7 +9,7 @@ using llvm::dyn_cast;
 using llvm::isa;
 
 /// Enough for any real region many times over, and reached in a few seconds.
-constexpr std::int64_t kMostSteps = 20'000'000;
+constexpr std::int64_t kMostEvaluations = 20'000'000;
 
 /// The expression that `e` merely wraps.
 const clang::Expr *unwrapped(const clang::Expr *e) {
@@ -39,7 +39,7 @@ Expr Interpreter::condition(const clang::Expr *e) {
 }
 
 Expr Interpreter::evaluate(const clang::Expr *e) {
-  if (++steps_ > kMostSteps)
+  if (++steps_ > kMostEvaluations)
     refuse(marked_.statements.front(),
            "this region is too large once its calls are inlined and its short loops unrolled",
            "split it into several regions");

@@ -54,7 +54,7 @@ private:
     std::exception_ptr refusal;
     const auto attempt = [&](Interpreter &candidate) {
       try {
-        region = candidate.run();
+        region = candidate.run(mark.directive->requests);
         return true;
       } catch (const Refusal &) {
         refusal = refusal ? refusal : std::current_exception();

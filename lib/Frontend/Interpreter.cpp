@@ -66,7 +66,7 @@ Interpreter::Interpreter(clang::ASTContext &context, clang::Preprocessor &prepro
     : context_(context), preprocessor_(preprocessor), marked_(marked), temporaries_(std::move(temporaries)),
       frames_(1) {}
 
-Region Interpreter::run() {
+Region Interpreter::run(const Requests &requests) {
   for (const clang::Stmt *statement : marked_.statements)
     execute(statement);
   if (!machine_.reachable())
@@ -86,6 +86,7 @@ Region Interpreter::run() {
                   [&](Expr base) { return !outsiders_.contains(base) || isLiveAfter(outsiders_.at(base), marked_); });
   pruneFolds(region);
   requireExpressible(region);
+  findScratch(region, requests.scratch);
   passScalarsByValue(region);
   return region;
 }

@@ -19,7 +19,7 @@ public:
   Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Marked &marked,
               std::set<const clang::ValueDecl *> temporaries);
 
-  Region run();
+  Region run(const Requests &requests);
   const Assumptions &assumptions() const { return assumptions_; }
   const llvm::SetVector<const clang::FunctionDecl *> &inlined() const { return inlined_; }
   /// Small outside arrays that were stored to and are not read afterwards.
@@ -105,6 +105,9 @@ private:
   void describeOutsideType(clang::QualType type, const std::string &name);
   void assertMacro(const clang::Expr *literal);
   void passScalarsByValue(Region &region);
+
+  // Scratch.cpp
+  void findScratch(Region &region, const std::vector<Request<std::string>> &named) const;
 
   // Interpreter.cpp
   Site site(const clang::Stmt *where) const;

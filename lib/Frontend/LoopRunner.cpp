@@ -28,13 +28,14 @@ Expr LoopRunner::valueIn(const State &state, const Cell &cell) const {
 }
 
 void LoopRunner::assign(const Cell &cell, Expr value) {
-  const Variable &variable = variables_.at(cell);
-  if (variable.changesArray)
-    value =
-        unknown(Type::Pointer,
+  Variable &variable = variables_.at(cell);
+  if (variable.lost)
+    value = variable.lost;
+  else if (variable.changesArray)
+    value = variable.lost = unknown(Type::Pointer,
                 {variable.symbol->site,
-                 fmt::format("'{}' points into different arrays from one iteration to the next", variable.symbol->name),
-                 "put the pragma on the loop over cells, inside the loop that exchanges the pointers"});
+                 fmt::format("'{}' points into different arrays from one iteration to the next, and not in a short cycle", variable.symbol->name),
+                 "exchange the pointers in every iteration, or put the pragma inside this loop"});
   else if (variable.array)
     value = elementAt(variable.array, value);
   machine_.state_.cells[cell] = value;
@@ -156,9 +157,7 @@ void LoopRunner::runAsLoop() {
     machine_.touch(array);
 
   startIteration();
-  source_.condition();
-  source_.iterate(machine_.label());
-  machine_.flush();
+  iterateFrom(0);
 
   --machine_.loopDepth_;
   machine_.counters_.pop_back();
@@ -168,6 +167,10 @@ void LoopRunner::runAsLoop() {
   const State end = std::exchange(machine_.state_, entry_);
   const Expr trips = binary(Op::Max, collectTerms(counter_[1] - counter_[0]), index(0));
   for (const auto &[cell, variable] : variables_) {
+    if (!cycle_.empty() && cycle_[0].contains(cell)) {
+      machine_.state_.cells[cell] = valueAfterCycles(cell, trips);
+      continue;
+    }
     const Expr symbol = variable.symbol;
     const Expr last = inductions_.contains(symbol) ? after(inductions_.at(symbol), trips)
                                                    : lastValue(valueIn(end, cell), symbol, valueIn(entry_, cell));

@@ -32,6 +32,7 @@ private:
     Expr symbol;
     Expr array = {};
     bool changesArray = false;
+    Expr lost = {}; // what it then holds, where its cycle is not known
   };
   struct Trial {
     Expr condition;
@@ -39,7 +40,9 @@ private:
     bool breaks = false, returns = false, nests = false;
   };
 
-  Trial tryOnce();
+  using Values = std::map<Cell, Expr>;
+
+  Trial tryOnce(const Values &known = {});
   void noteChanges(const State &start, const State &end);
   void findInductions(const Trial &trial);
   bool varies(Expr e) const;
@@ -47,6 +50,12 @@ private:
   bool storesMove(const Trial &trial) const;
   bool storesFold(const Trial &trial) const;
   bool wantsConstants() const;
+
+  void findCycle(const Trial &trial);
+  std::vector<Values> followCycle(const Values &start);
+  Expr isPhase(Expr trips, size_t phase) const;
+  void iterateFrom(size_t phase);
+  Expr valueAfterCycles(const Cell &cell, Expr trips) const;
 
   void unroll(std::int64_t trips);
   bool unrollUntilDone();
@@ -67,6 +76,8 @@ private:
   std::map<Cell, Variable> variables_;
   std::set<Expr> symbols_, storedArrays_;
   Inductions inductions_;
+  std::vector<Values> cycle_; // see followCycle
+  std::set<Cell> settling_;   // the temporaries in it
   std::optional<TripCount> count_;
   Expr counter_, tripsDone_, primary_;
   bool descending_ = false;

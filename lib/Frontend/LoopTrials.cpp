@@ -66,13 +66,14 @@ void LoopRunner::run() {
         if (trial.breaks)
           throw Refusal{source_.site, "this loop over cells is left early by a break",
                         "put the limit in the loop's condition, or skip cells with continue"};
-        chooseCounter(trial.condition, false);
+        findCycle(trial);
+ chooseCounter(trial.condition, false);
         runAsLoop();
       },
       [&] { source_.condition(); });
 }
 
-LoopRunner::Trial LoopRunner::tryOnce() {
+LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {
   const Machine::Progress progress = machine_.progress_;
   std::vector<Statement> statements = std::exchange(machine_.statements_, {});
   ++machine_.loopDepth_;
@@ -85,6 +86,8 @@ LoopRunner::Trial LoopRunner::tryOnce() {
   machine_.progress_.stored.clear();
   for (const auto &[cell, variable] : variables_)
     assign(cell, variable.symbol);
+  for (const auto &[cell, value] : known)
+    machine_.state_.cells[cell] = value;
   const State start = machine_.state_;
 
   Trial trial;

@@ -28,34 +28,54 @@ size_t chooseAmong(const Word &word, std::string_view what, llvm::ArrayRef<llvm:
   return static_cast<size_t>(found - choices.begin());
 }
 
-int parseCells(const Word &word) {
-  int cells = 0;
-  if (llvm::StringRef(word.text).getAsInteger(10, cells) || cells < 1 || cells > kMostCells)
-    throw Refusal{word.site, fmt::format("'{}' is not a number of cells per lane", word.text),
-                  fmt::format("write a whole number from 1 to {}", kMostCells)};
-  return cells;
+Request<int> parseCount(const Word &name, const Word &word, int most) {
+  int count = 0;
+  if (llvm::StringRef(word.text).getAsInteger(10, count) || count < 1 || count > most)
+    throw Refusal{word.site, fmt::format("'{}' is not a number of {}", word.text, name.text),
+                  fmt::format("write a whole number from 1 to {}", most)};
+  return {count, name.site};
+}
+
+/// Takes a parenthesised list off the front of `words`; nothing if they do not start with one.
+std::vector<Word> takeArguments(std::span<const Word> &words) {
+  std::vector<Word> arguments;
+  for (size_t i = 0; i + 2 < words.size() && words[i].text == (i == 0 ? "(" : ","); i += 2) {
+    arguments.push_back(words[i + 1]);
+    if (words[i + 2].text == ")")
+      return words = words.subspan(i + 3), arguments;
+  }
+  return {};
 }
 
 Requests parseClauses(std::span<const Word> words) {
   Requests requests;
-  std::set<size_t> given;
+  std::set<std::string> given;
   while (!words.empty()) {
     const Word &name = words[0];
-    if (llvm::is_contained({"steps", "scratch", "tensor", "data", "update"}, name.text))
+    if (llvm::is_contained({"tensor", "data", "update"}, name.text))
       throw Refusal{name.site, fmt::format("'{}' is not available in this release", name.text), "remove it"};
-    const size_t clause = chooseAmong(name, "clause", {"fp", "mapping", "cells"});
-    if (words.size() < 4 || words[1].text != "(" || words[3].text != ")")
-      throw Refusal{name.site, fmt::format("the clause '{}' takes one argument in parentheses", name.text),
-                    "write it like fp(strict), mapping(parallel) or cells(4)"};
-    if (!given.insert(clause).second)
+    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch"});
+    const bool isList = name.text == "scratch";
+    const std::vector<Word> arguments = takeArguments(words = words.subspan(1));
+    if (arguments.empty() || (arguments.size() > 1 && !isList))
+      throw Refusal{name.site,
+                    fmt::format("the clause '{}' takes {} in parentheses", name.text, isList ? "names" : "one argument"),
+                    "write it like fp(strict), mapping(parallel), cells(4), steps(8) or scratch(a, b)"};
+    if (!given.insert(name.text).second && !isList)
       throw Refusal{name.site, fmt::format("the clause '{}' is given twice", name.text), "keep one"};
-    if (clause == 0)
-      requests.fp = FpMode(chooseAmong(words[2], "fp mode", {"strict", "contract", "reassociate"}));
-    else if (clause == 1)
-      requests.mapping = {Mapping(chooseAmong(words[2], "mapping", {"systolic", "parallel"})), name.site};
+    if (name.text == "fp")
+      requests.fp = FpMode(chooseAmong(arguments[0], "fp mode", {"strict", "contract", "reassociate"}));
+    else if (name.text == "mapping")
+      requests.mapping = {Mapping(chooseAmong(arguments[0], "mapping", {"systolic", "parallel"})), name.site};
+    else if (name.text == "cells")
+      requests.cells = parseCount(name, arguments[0], kMostCells);
+    else if (name.text == "steps")
+      requests.steps = parseCount(name, arguments[0], kMostSteps);
     else
-      requests.cells = {parseCells(words[2]), name.site};
-    words = words.subspan(words.size() > 4 && words[4].text == "," ? 5 : 4);
+      for (const Word &array : arguments)
+        requests.scratch.push_back({array.text, array.site});
+    if (!words.empty() && words[0].text == ",")
+      words = words.subspan(1);
   }
   return requests;
 }

@@ -9,10 +9,18 @@
 
 namespace systole {
 
-std::vector<Expr> expressionsOf(const Dataflow &dataflow) {
+std::vector<Expr> resultsOf(const Dataflow &dataflow) {
   std::vector<Expr> all = expressionsOf(Body{dataflow.stores});
   for (const Output &output : dataflow.outputs)
     all.insert(all.end(), output.values.begin(), output.values.end());
+  return all;
+}
+
+std::vector<Expr> expressionsOf(const Dataflow &dataflow) {
+  std::vector<Expr> all = resultsOf(dataflow);
+  for (const Input &input : dataflow.inputs)
+    if (input.value)
+      all.push_back(input.value);
   return all;
 }
 
@@ -43,7 +51,7 @@ std::string toString(const Dataflow &dataflow) {
     text += fmt::format("  input {} {}, rate {}, reach", input.array->name, nameOf(input.type), input.rate);
     for (size_t axis = 0; axis < std::min<size_t>(dataflow.axes.size(), 3); ++axis)
       text += fmt::format(" {}..{}", input.reach.at(axis).least, input.reach.at(axis).most);
-    text += "\n";
+    text += input.value ? " = " + toString(input.value) + "\n" : "\n";
   }
   for (const Output &output : dataflow.outputs)
     for (const Expr value : output.values)

@@ -36,11 +36,10 @@ std::string describeHeld(const Dataflow &dataflow, const Schedule &schedule) {
   return parts.empty() ? "nothing" : fmt::format("{}", fmt::join(parts, " and "));
 }
 
-void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan,
-                      std::vector<std::string> &lines) {
+void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan, int columns, std::vector<std::string> &lines) {
   const std::vector<Expr> &axes = dataflow.axes;
   lines.push_back(fmt::format("lanes    along {}, {} each: a warp writes {} columns", axes[kLane]->name,
-                              counted(schedule.cells, "cell"), 32 * schedule.cells));
+                              counted(schedule.cells, "cell"), columns));
   if (axes.size() > kMarch)
     lines.push_back(fmt::format("march    {} {} in tiles of up to {}, holding {}",
                                 schedule.direction > 0 ? "down" : "up", axes[kMarch]->name,
@@ -72,25 +71,27 @@ void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const 
     lines.emplace_back("rim      cells that the border rule affects run the loop's own body, one per thread");
 }
 
-void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::string &qualifier,
-                  std::vector<Expr> &repeated, std::string &text) {
+/// `around` holds the lines that the loops around these steps add to each nest.
+void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::string &around, std::string &text) {
+  const auto explainNest = [&](Site site, Mapping mapping, const std::vector<std::string> &lines) {
+    text += fmt::format("{}:{}: {}\n  {}\n{}", plan.file, site.line, nameOf(mapping), fmt::join(lines, "\n  "), around);
+  };
+  const auto explainFusion = [&](const Fusion &fusion) {
+    const std::vector<Site> &sites = fusion.chain.sites;
+    explainNest(sites[0], Mapping::Systolic, describe(fusion, plan));
+    for (size_t i = 1; i < sites.size(); ++i)
+      explainNest(sites[i], Mapping::Systolic, {fmt::format("fused    into the kernel of line {}", sites[0].line)});
+  };
   for (const Step &step : steps) {
-    if (const auto *repeat = std::get_if<Repeat>(&step)) {
-      repeated.push_back(repeat->loop.counter);
-      explainSteps(repeat->steps, plan, qualifier, repeated, text);
-      repeated.pop_back();
-      continue;
-    }
-    const auto &launch = std::get<Launch>(step);
-    text += fmt::format("{}:{}: {}\n", plan.file, launch.nest.site().line, nameOf(launch.mapping()));
-    if (!qualifier.empty())
-      text += fmt::format("  when     {}\n", qualifier);
-    for (const std::string &line : describe(launch, plan))
-      text += "  " + line + "\n";
-    if (!repeated.empty())
-      text += fmt::format("  repeated one launch for each {}, since an iteration needs the ones before; the arrays "
-                          "stay on the device\n",
-                          namesOf(repeated));
+    if (const auto *launch = std::get_if<Launch>(&step))
+      explainNest(launch->nest.site(), launch->mapping(), describe(*launch, plan));
+    else if (const auto *pipeline = std::get_if<Pipeline>(&step))
+      explainFusion(pipeline->fusion);
+    else if (const auto &repeat = std::get<Repeat>(step); repeat.fusion)
+      explainFusion(*repeat.fusion);
+    else
+      explainSteps(repeat.steps, plan, around + fmt::format("  repeated once for each {}, with the arrays kept on the device; its steps are not merged: {}\n",
+                                                            repeat.loop.counter->name, repeat.whyNotMerged), text);
   }
 }
 
@@ -99,7 +100,7 @@ void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::s
 std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
   std::vector<std::string> lines;
   if (launch.schedule && launch.dataflow) {
-    describeSystolic(*launch.dataflow, *launch.schedule, plan, lines);
+    describeSystolic(*launch.dataflow, *launch.schedule, plan, 32 * launch.schedule->cells, lines);
   } else {
     std::vector<Expr> threads, serial;
     for (const NestLoop &loop : launch.nest.loops)
@@ -109,6 +110,8 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
     if (!serial.empty())
       lines.back() += ", running " + namesOf(serial) + " in order";
   }
+  if (!launch.whyNotFused.empty())
+    lines.push_back("unfused  from the nest before: " + launch.whyNotFused);
   if (!launch.surveyed.empty())
     lines.push_back(fmt::format(
         "survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output",
@@ -116,14 +119,35 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
   return lines;
 }
 
+std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
+  const auto &[chain, schedule] = fusion;
+  const Overlap overlap = overlapOf(chain, schedule);
+  std::vector<std::string> lines;
+  if (chain.sites.size() > 1) {
+    std::vector<unsigned> numbers(chain.sites.size());
+    std::ranges::transform(chain.sites, numbers.begin(), &Site::line);
+    lines.push_back(fmt::format("fuses    the nests at lines {}", fmt::join(numbers, ", ")));
+  }
+  if (chain.dataflow.outputs[0].feeds)
+    lines.push_back(fmt::format("steps    {} in each pass over memory; a remainder takes shorter passes, or single sweeps", schedule.steps));
+  describeSystolic(chain.dataflow, schedule, plan, overlap.columns, lines);
+  if (chain.dataflow.axes.size() > kMiddle)
+    lines.push_back(fmt::format("block    {} write {} of {}, and exchange the rest in shared memory", counted(schedule.warps, "warp"),
+                                counted(overlap.middleRows, "row"), chain.dataflow.axes[kMiddle]->name));
+  if (!chain.unstored.empty())
+    lines.push_back(fmt::format("unstored {}{}", namesOf(chain.unstored), chain.needsLastIteration ? ", until the last step" : ""));
+  lines.emplace_back("edges    only tiles that meet a border test for it");
+  return lines;
+}
+
 std::string explain(const Plan &plan, const std::string &qualifier) {
   std::string text;
-  std::vector<Expr> repeated, tables, written;
-  explainSteps(plan.steps, plan, qualifier, repeated, text);
+  std::vector<Expr> tables, written;
+  explainSteps(plan.steps, plan, qualifier.empty() ? "" : "  when     " + qualifier + "\n", text);
   for (const auto &[pointer, array] : plan.arrays) {
     if (array.table)
       tables.push_back(pointer);
-    if (array.written)
+    if (array.written && !array.isRole)
       written.push_back(pointer);
   }
   text += fmt::format("  fp       {}\n", nameOf(plan.fp));
@@ -148,19 +172,25 @@ std::string toString(const Plan &plan) {
     }
   for (const Check &check : plan.checks)
     text += fmt::format("  require {}\n", toString(check.holds));
-  forEachLaunch(plan.steps, [&](const Launch &launch) {
-    text += fmt::format("  launch {}, line {}\n", nameOf(launch.mapping()), launch.nest.site().line);
-    if (!launch.schedule || !launch.dataflow)
-      return;
+  const auto printLags = [&](const Dataflow &dataflow, const Schedule &schedule) {
     const auto print = [&](std::string_view kind, const std::string &name, const auto &stage) {
       text += fmt::format("    {} {}: lead {}, held {}\n", kind, name, stage.lead, stage.held);
     };
-    for (size_t i = 0; i < launch.dataflow->inputs.size(); ++i)
-      print("input", launch.dataflow->inputs[i].array->name, launch.schedule->inputs[i]);
-    for (const Stage &sum : launch.schedule->movingSums)
+    for (size_t i = 0; i < dataflow.inputs.size(); ++i)
+      print(dataflow.inputs[i].value ? "version" : "input", dataflow.inputs[i].array->name, schedule.inputs[i]);
+    for (const Stage &sum : schedule.movingSums)
       print("moving", Fold::of(sum.value).variables[0].self->name, sum);
-    for (const Stage &stage : launch.schedule->stages)
+    for (const Stage &stage : schedule.stages)
       print("stage", stage.value->name.empty() ? "partial" : stage.value->name, stage);
+  };
+  forEachLaunch(plan.steps, [&](const Launch &launch) {
+    text += fmt::format("  launch {}, line {}\n", nameOf(launch.mapping()), launch.nest.site().line);
+    if (launch.schedule && launch.dataflow)
+      printLags(*launch.dataflow, *launch.schedule);
+  });
+  forEachFusion(plan.steps, [&](const Fusion &fusion) {
+    text += fmt::format("  fusion, line {}, if {}\n", fusion.chain.sites[0].line, toString(fusion.chain.applies));
+    printLags(fusion.chain.dataflow, fusion.schedule);
   });
   return text;
 }

@@ -16,6 +16,8 @@ template <class Steps, class Visit> void visitLaunches(Steps &steps, const Visit
   for (auto &step : steps) {
     if (auto *repeat = std::get_if<Repeat>(&step))
       visitLaunches(repeat->steps, visit);
+    else if (auto *pipeline = std::get_if<Pipeline>(&step))
+      visitLaunches(pipeline->steps, visit);
     else
       visit(std::get<Launch>(step));
   }
@@ -59,6 +61,29 @@ void forEachLaunch(const std::vector<Step> &steps, const std::function<void(cons
   visitLaunches(steps, visit);
 }
 
+void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit) {
+  for (const Step &step : steps)
+    if (const auto *pipeline = std::get_if<Pipeline>(&step))
+      visit(pipeline->fusion);
+    else if (const auto *repeat = std::get_if<Repeat>(&step))
+      repeat->fusion ? visit(*repeat->fusion) : forEachFusion(repeat->steps, visit);
+}
+
+int seamBytesOf(const Input &input, const Schedule &schedule) {
+  constexpr int kBuffers = 2;
+  return kBuffers * schedule.warps * (input.reach[kMiddle].width() - 1) * 32 * schedule.cells * std::max(bytesOf(input.type), input.type == Type::F16 ? 2 : 4);
+}
+
+Overlap overlapOf(const Chain &chain, const Schedule &schedule) {
+  const std::array<Reach, 3> cone = chain.cone();
+  const auto lanesFor = [&](int cells) { return (schedule.steps * cells + schedule.cells - 1) / schedule.cells; };
+  Overlap overlap = {(32 - lanesFor(-cone[kLane].least) - lanesFor(cone[kLane].most)) * schedule.cells,
+                     schedule.warps * schedule.middleRows - schedule.steps * (cone[kMiddle].width() - 1), 0};
+  for (const Input &input : chain.dataflow.inputs)
+    overlap.sharedBytesPerStep += seamBytesOf(input, schedule);
+  return overlap;
+}
+
 Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
   std::map<Expr, std::int64_t> trips; // of the fold that each variable belongs to
   for (const Expr node : collect(roots, Op::Fold)) {
@@ -90,7 +115,7 @@ Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan 
   work.fmas *= cells, work.otherOperations *= cells, work.directLoads *= cells;
   for (const Input &input : dataflow.inputs) {
     const int halo = input.left() + input.right();
-    work.loads += schedule.middleRows + input.reach[kMiddle].width() - 1;
+    work.loads += input.value ? 0 : schedule.middleRows + (dataflow.isChain ? 0 : input.reach[kMiddle].width() - 1);
     work.shuffles += std::int64_t{halo} * (schedule.middleRows + input.shuffledRows.width() - 1);
   }
   work.stores = schedule.middleRows * std::ssize(dataflow.outputs) + cells * std::ssize(dataflow.stores);

@@ -68,6 +68,8 @@ private:
       return spellLoad(e);
     case Op::Tap:
       return call(e->name + "@", e);
+    case Op::Inside:
+      return e->value < 0 ? "edge" : fmt::format("inside{}", e->value);
     case Op::Fold:
       return spellFold(Fold::of(e));
     case Op::Result:

@@ -31,6 +31,12 @@ void print(const std::vector<Statement> &statements, const std::string &indent, 
     if (const auto *loop = std::get_if<Loop>(&statement)) {
       text += fmt::format("{}for {} in [{}, {}){}\n", indent, loop->counter->name, toString(loop->counter[0]),
                           toString(loop->counter[1]), loop->descending ? " down" : "");
+      for (const Ring &ring : loop->rings) {
+        text += indent + "  in turn:";
+        for (const Expr array : ring.arrays)
+          text += " " + toString(array);
+        text += "\n";
+      }
       print(loop->statements, indent + "  ", text);
       continue;
     }
@@ -87,6 +93,8 @@ void rewriteAll(std::vector<Statement> &statements, const std::function<Expr(Exp
   for (Statement &statement : statements) {
     if (auto *loop = std::get_if<Loop>(&statement)) {
       loop->counter = rewrite(loop->counter);
+      for (Ring &ring : loop->rings)
+        std::ranges::transform(ring.arrays, ring.arrays.begin(), rewrite);
       rewriteAll(loop->statements, rewrite);
     } else {
       rewriteAll(std::get<Body>(statement), rewrite);
@@ -104,6 +112,11 @@ void rewriteAll(Region &region, const std::function<Expr(Expr)> &rewrite) {
     liveOut = {rewrite(liveOut.address), rewrite(liveOut.value), liveOut.site};
   for (Trap &trap : region.traps)
     trap.reached = rewrite(trap.reached);
+  for (Check &check : region.checks)
+    check.holds = rewrite(check.holds);
+  std::set<Expr> scratch;
+  std::ranges::transform(region.scratch, std::inserter(scratch, scratch.end()), rewrite);
+  region.scratch = std::move(scratch);
   std::set<std::pair<Expr, Expr>> pairs;
   for (const auto &[read, written] : region.readsAfterWrites)
     pairs.insert({rewrite(read), rewrite(written)});

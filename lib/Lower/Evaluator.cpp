@@ -84,7 +84,7 @@ Code Evaluator::operator()(Expr e) {
   }
   if (e.is(Op::Load)) {
     code = read(e);
-  } else if (e.is(Op::Select) && !dialect_.probe) {
+  } else if (e.is(Op::Select) && dialect_.branches) {
     code = choose(e);
   } else {
     std::vector<Code> operands;
@@ -181,13 +181,14 @@ void Evaluator::when(Expr condition, const Writer::Action &action, const Code &p
   writer_.when(conjunction(permission, guardOf(condition)), [&] { assume(condition), action(); });
 }
 
-void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission) {
+void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission, Expr skipped) {
+  skipped = skipped ? skipped : index(0);
   const Type type =
       counter.type() == Type::I32 || (asInteger(counter[0]) && reachOf(toIndex(counter))) ? Type::I32 : Type::I64;
   const auto bound = [&](Expr e) {
     return (*this)(e.is(Op::Constant) || (e.is(Op::Convert) && e[0].type() == type) ? convert(type, e) : e);
   };
-  const Code first = descending ? bound(counter[1] - index(1)) : bound(counter[0]),
+  const Code first = descending ? bound(counter[1] - index(1) - skipped) : bound(counter[0] + skipped),
              limit = bound(counter[descending ? 0 : 1]);
   std::string name;
   Block body = writer_.nested([&] {

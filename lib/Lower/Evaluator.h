@@ -19,6 +19,7 @@ struct Dialect {
   /// Replaces some loads, given their guard and their place in bytes. Every load is then made, needed or not.
   std::function<std::optional<Code>(Expr, const Code &, const std::function<Code()> &)> probe = {};
   bool unrollsOuterFolds = true;
+  bool branches = true;   // around what only one side of a choice needs
   bool keepsNames = true; // of the source's variables
 };
 
@@ -35,7 +36,8 @@ public:
 
   /// Runs `action` where the condition is known to hold.
   void when(Expr condition, const Writer::Action &action, const Code &permission = "true");
-  void loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission = "true");
+  /// Without the `skipped` first iterations.
+  void loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission = "true", Expr skipped = {});
   /// Makes the stores of one cell, after all of its loads.
   void store(const std::vector<Store> &stores, const Code &permission = "true");
 

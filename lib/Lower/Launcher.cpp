@@ -26,6 +26,10 @@ void include(std::vector<Expr> &all, const std::vector<Step> &steps) {
       include(all, repeat->steps);
       continue;
     }
+    if (const auto *pipeline = std::get_if<Pipeline>(&step)) {
+      include(all, pipeline->steps);
+      continue;
+    }
     const auto &launch = std::get<Launch>(step);
     std::ranges::copy(expressionsOf(launch), std::back_inserter(all));
     std::ranges::copy(launch.nest.counters(), std::back_inserter(all));
@@ -61,7 +65,8 @@ public:
     for (const Handback &handback : host_.plan.handbacks)
       handBack(handback, fields);
     for (const auto &[pointer, array] : host_.plan.arrays)
-      describe(pointer, array);
+      if (!array.isRole)
+        describe(pointer, array);
     check();
     writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
     lowerSteps(host_.plan.steps);
@@ -98,6 +103,10 @@ private:
     std::vector<Code> arguments = {host_.call, quoted(pointer->name), evaluate_(pointer), number(bytesOf(array.type))};
     if (array.table)
       arguments.emplace_back("Array::Weights");
+    else if (array.isUnstored && !isTrue(array.isUnstored))
+      arguments.push_back(conditional(evaluate_(array.isUnstored), "Array::Unused", "Array::Scratch"));
+    else if (array.isScratch)
+      arguments.emplace_back(array.isUnstored ? "Array::Unused" : "Array::Scratch");
     const Code object = host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
     for (const auto &[touch, box] : array.boxes)
       evaluate_.when(box.when, [&] {
@@ -124,21 +133,50 @@ private:
   void lowerSteps(const std::vector<Step> &steps) {
     for (const Step &step : steps) {
       writer_.paragraph();
-      if (const auto *repeat = std::get_if<Repeat>(&step)) {
-        evaluate_.loop(repeat->loop.counter, repeat->loop.descending, kUnrollAsUsual,
-                       [&] { lowerSteps(repeat->steps); });
-        continue;
-      }
-      const auto &launch = std::get<Launch>(step);
-      evaluate_.when(launch.when, [&] {
-        if (!launch.surveyed.empty())
-          lowerSurvey(host_, launch);
-        if (launch.dataflow && launch.schedule)
-          lowerSystolic(host_, launch, *launch.dataflow, *launch.schedule);
-        else
-          lowerParallel(host_, launch);
-      });
+      std::visit([&](const auto &kind) { lowerStep(kind); }, static_cast<const Step::variant &>(step));
     }
+  }
+
+  void lowerStep(const Launch &launch) {
+    evaluate_.when(launch.when, [&] {
+      if (!launch.surveyed.empty())
+        lowerSurvey(host_, launch);
+      if (launch.dataflow && launch.schedule)
+        lowerSystolic(host_, launch, *launch.dataflow, *launch.schedule);
+      else
+        lowerParallel(host_, launch);
+    });
+  }
+
+  void lowerStep(const Pipeline &pipeline) {
+    const Expr applies = pipeline.fusion.chain.applies;
+    if (isTrue(applies))
+      return lowerPipeline(host_, pipeline.fusion);
+    const Code test = evaluate_(applies);
+    Block fused = writer_.nested([&] { lowerPipeline(host_, pipeline.fusion); });
+    writer_.add(If{test, std::move(fused), writer_.nested([&] { lowerSteps(pipeline.steps); })});
+  }
+
+  void lowerStep(const Repeat &repeat) {
+    std::vector<Code> rings;
+    for (const Ring &ring : repeat.rings) {
+      std::vector<Code> members;
+      std::ranges::transform(ring.arrays, std::back_inserter(members), [&](Expr array) { return prefix("&", host_.arrays.at(array)); });
+      rings.push_back(writer_.declare({fmt::format("Ring<{}>", members.size()), "ring", braces({braces(members)})}));
+      for (size_t role = 0; role < ring.roles.size(); ++role)
+        host_.arrays[ring.roles[role]] = rings.back()[std::to_string(role)];
+    }
+    const Expr done = repeat.fusion ? fresh(Op::Param, Type::I64, "done") : Expr();
+    if (repeat.fusion) {
+      writer_.bind(done, writer_.declare({"Index", "done", "0"}));
+      lowerPasses(host_, repeat, *repeat.fusion, rings, evaluate_(done));
+    }
+    const auto iterate = [&] {
+      lowerSteps(repeat.steps);
+      for (const Code &ring : rings)
+        writer_.add(Perform{ring.dot("turn")("1")});
+    };
+    evaluate_.loop(repeat.loop.counter, repeat.loop.descending, kUnrollAsUsual, iterate, "true", done);
   }
 
   Host host_;
@@ -164,11 +202,14 @@ Declare constantFor(Expr table, std::string name) {
 
 Lowered lower(const std::vector<Variant> &variants) {
   const Plan &general = variants.back().plan;
-  std::vector<Expr> all, slots;
+  std::vector<Expr> all, slots; // the latter are Params that the launcher makes itself
   for (const Variant &variant : variants) {
     std::ranges::copy(expressionsOf(variant.plan), std::back_inserter(all));
     std::ranges::copy(variant.sizes, std::back_inserter(all));
     std::ranges::transform(variant.plan.handbacks, std::back_inserter(slots), &Handback::slot);
+    for (const auto &[pointer, array] : variant.plan.arrays)
+      if (array.isRole)
+        slots.push_back(pointer);
   }
   Lowered lowered;
   Program &program = lowered.program;

@@ -21,8 +21,8 @@ void lowerParallel(Host &host, const Launch &launch) {
   kernel.bindCell(launch.threadAxes, cell);
   Evaluator evaluate(writer, host.plan, roots);
   inCell(evaluate, launch, [&] { evaluate.store(launch.nest.body.stores); });
-  host.writer.add(Perform{kernel.finishKernel(launch.nest.site(), Mapping::Parallel, "256", shape.dot("grid"),
-                                              shape.dot("block"), describe(launch, host.plan))});
+  kernel.finishKernel(launch.nest.site(), "256", describe(launch, host.plan));
+  host.writer.add(kernel.launch(Mapping::Parallel, kernel.kernel(), shape.dot("grid"), shape.dot("block")));
 }
 
 } // namespace systole

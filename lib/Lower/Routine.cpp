@@ -88,27 +88,39 @@ void Routine::bindCell(const std::vector<Expr> &axes, const Code &cell) {
 }
 
 void Routine::finish(std::string head, std::vector<std::string> comment) {
+  if (!templateParameters_.empty())
+    head = fmt::format("template <{}>\n{}", fmt::join(templateParameters_, ", "), head);
   function_.head = std::move(head), function_.comment = std::move(comment), function_.body = writer_.finish();
   verify(function_);
   host_.program.functions.push_back(function_);
 }
 
-Code Routine::finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block,
-                           std::vector<std::string> comment) {
+void Routine::finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment) {
   const std::string &file = host_.plan.file;
   comment.insert(comment.begin(), fmt::format("{}:{}", file.substr(file.rfind('/') + 1), site.line));
-  finish(fmt::format("{}static __global__ void __launch_bounds__({})", tables_ > 0 ? "template <bool kStaged>\n" : "",
-                     bounds),
-         std::move(comment));
-  const Code kernel = tables_ > 0 ? conditional(tablesOnHost_, name() + "<false>", name() + "<true>") : name();
-  arguments_.insert(arguments_.begin(), {quoted(nameOf(mapping)), kernel, std::move(grid), std::move(block)});
-  return host_.call.dot("launch").with(arguments_);
+  if (tables_ > 0)
+    addTemplateParameter("bool kStaged");
+  finish(fmt::format("static __global__ void __launch_bounds__({})", bounds), std::move(comment));
 }
 
-Code Routine::finishFunction(std::vector<std::string> comment) {
-  finish("static __device__ __forceinline__ void", std::move(comment));
-  return Code(name()).with(arguments_);
+Code Routine::kernel(const std::string &argument) const {
+  if (tables_ == 0)
+    return argument.empty() ? name() : fmt::format("{}<{}>", name(), argument);
+  const std::string start = name() + "<" + (argument.empty() ? "" : argument + ", ");
+  return conditional(tablesOnHost_, start + "false>", start + "true>");
 }
+
+Perform Routine::launch(Mapping mapping, Code kernel, Code grid, Code block) const {
+  std::vector<Code> arguments = {quoted(nameOf(mapping)), std::move(kernel), std::move(grid), std::move(block)};
+  std::ranges::copy(arguments_, std::back_inserter(arguments));
+  return {host_.call.dot("launch").with(arguments)};
+}
+
+void Routine::finishFunction(std::vector<std::string> comment) {
+  finish("static __device__ __forceinline__ void", std::move(comment));
+}
+
+Perform Routine::call(const std::string &templateArguments) const { return {Code(name() + templateArguments).with(arguments_)}; }
 
 std::vector<Expr> expressionsOf(const Launch &launch) {
   std::vector<Expr> all = expressionsOf(launch.nest.body);
@@ -119,7 +131,7 @@ std::vector<Expr> expressionsOf(const Launch &launch) {
   return all;
 }
 
-Code cellsOf(Evaluator &evaluate, const std::vector<std::pair<Expr, Expr>> &sides) {
+Code cellsOf(Evaluator &evaluate, const Sides &sides) {
   std::vector<Code> codes;
   codes.reserve(sides.size());
   for (const auto &[first, end] : sides)
@@ -128,7 +140,7 @@ Code cellsOf(Evaluator &evaluate, const std::vector<std::pair<Expr, Expr>> &side
 }
 
 Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes) {
-  std::vector<std::pair<Expr, Expr>> sides(std::max<size_t>(axes.size(), 1), {index(0), index(1)});
+  Sides sides(std::max<size_t>(axes.size(), 1), {index(0), index(1)});
   std::ranges::transform(axes, sides.begin(), [](Expr axis) { return std::pair(axis[0], axis[1]); });
   return cellsOf(evaluate, sides);
 }

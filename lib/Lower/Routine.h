@@ -32,11 +32,17 @@ public:
   /// Gives the counters the coordinates of a runtime Cell.
   void bindCell(const std::vector<Expr> &axes, const Code &cell);
 
-  /// Adds it to the program, and gives the launcher's code to launch it. `bounds` are its __launch_bounds__.
-  Code finishKernel(Site site, Mapping mapping, std::string_view bounds, Code grid, Code block,
-                    std::vector<std::string> comment);
-  /// Adds it to the program, and gives the code to call it.
-  Code finishFunction(std::vector<std::string> comment);
+  /// Comes before the one that says where the tables are.
+  void addTemplateParameter(std::string declaration) { templateParameters_.push_back(std::move(declaration)); }
+
+  /// Adds it to the program. `bounds` are its __launch_bounds__.
+  void finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment);
+  /// The launcher's code for the kernel, given the argument of its own template parameter.
+  Code kernel(const std::string &argument = {}) const;
+  Perform launch(Mapping mapping, Code kernel, Code grid, Code block) const;
+  /// Adds it to the program as a device function.
+  void finishFunction(std::vector<std::string> comment);
+  Perform call(const std::string &templateArguments = {}) const;
 
 private:
   std::string typeOf(Expr import) const;
@@ -47,6 +53,7 @@ private:
   Function function_;
   Writer writer_;
   std::vector<Code> arguments_;
+  std::vector<std::string> templateParameters_;
   Code tablesOnHost_ = "true";
   int tables_ = 0;
 };
@@ -54,7 +61,7 @@ private:
 /// All that a thread evaluates for its cell.
 std::vector<Expr> expressionsOf(const Launch &launch);
 /// The launcher's code for a box of cells, from the ends of each side.
-Code cellsOf(Evaluator &evaluate, const std::vector<std::pair<Expr, Expr>> &sides);
+Code cellsOf(Evaluator &evaluate, const Sides &sides);
 Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes);
 /// Runs `body` in the loops that a thread runs for its cell, if the cell is one of the nest's.
 void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &body);
@@ -62,6 +69,9 @@ void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &bod
 // Each adds a kernel to the program, and its launch to the launcher.
 void lowerParallel(Host &host, const Launch &launch);
 void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, const Schedule &schedule);
+void lowerPipeline(Host &host, const Fusion &fusion);
+/// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
+void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings, const Code &done);
 void lowerSurvey(Host &host, const Launch &launch);
 
 } // namespace systole

@@ -51,7 +51,7 @@ void lowerSurvey(Host &host, const Launch &launch) {
       return surveyors.at(read[0]).dot(instance("read", read.type()).text)(
           guard, bytes(), std::ranges::binary_search(steering, read) ? "true" : "false", lost);
     };
-    dialect.unrollsOuterFolds = false;
+    dialect.unrollsOuterFolds = dialect.branches = false;
     Evaluator evaluate(writer, host.plan, roots, dialect);
     inCell(evaluate, launch, [&] {
       for (const Store &store : launch.nest.body.stores)
@@ -66,11 +66,8 @@ void lowerSurvey(Host &host, const Launch &launch) {
                  infix(number, "+=", infix(Code("gridDim").dot("x"), "*", "kSurveyBlock")), kUnrollAsUsual,
                  std::move(body)});
 
-  Block round = host.writer.nested([&] {
-    host.writer.add(Perform{kernel.finishKernel(
-        launch.nest.site(), Mapping::Parallel, "kSurveyBlock", Code("surveyGrid")(all), "kSurveyBlock",
-        {"Makes the nest's loads but not its stores, to find out which elements it reads."})});
-  });
+  kernel.finishKernel(launch.nest.site(), "kSurveyBlock", {"Makes the nest's loads but not its stores, to find out which elements it reads."});
+  Block round = {kernel.launch(Mapping::Parallel, kernel.kernel(), Code("surveyGrid")(all), "kSurveyBlock")};
   host.writer.add(For{std::nullopt, host.call.dot("survey")(braces(arrays)), {}, kUnrollAsUsual, std::move(round)});
   host.writer.add(onlyIf(host.call.dot("failed")(), Leave{"return", "0"}));
 }

@@ -54,8 +54,8 @@ void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, W
   Dialect compact;
   compact.unrollsOuterFolds = false;
   Evaluator(rim.writer(), host.plan, roots, compact).store(launch.nest.body.stores);
-  caller.add(onlyIf(tiling.dot("findRimCell")(found),
-                    Perform{rim.finishFunction({"One cell near the border, as the source has it."})}));
+  rim.finishFunction({"One cell near the border, as the source has it."});
+  caller.add(onlyIf(tiling.dot("findRimCell")(found), rim.call()));
   caller.add(Leave{"return"});
 }
 
@@ -84,17 +84,12 @@ void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, c
 
   if (dataflow.hasRim)
     writer.when(tiling.dot("isRimBlock")(), [&] { lowerRim(host, launch, dataflow.axes, writer, tiling); });
-  writer.add(Declare{"constexpr int", "kCells", number(schedule.cells)});
-  if (axes > kMiddle)
-    writer.add(Declare{"constexpr int", "kMiddleRows", number(schedule.middleRows)});
   const Code tile = writer.declare({fmt::format("Tile<{}>", axes), "tile"});
   writer.add(onlyIf(prefix("!", tiling.dot(fmt::format("findTile<{}>", schedule.direction))(tile)), Leave{"return"}));
-  lowerMarch(writer, host.plan, dataflow, schedule, tile, spans);
+  lowerSweep(writer, host.plan, dataflow, schedule, tile, spans);
 
-  const std::string bounds =
-      fmt::format("{}{}", schedule.warps * 32, schedule.blocks > 1 ? fmt::format(", {}", schedule.blocks) : "");
-  host.writer.add(Perform{kernel.finishKernel(launch.nest.site(), Mapping::Systolic, bounds, shape.dot("grid"),
-                                              shape.dot("block"), describe(launch, host.plan))});
+  kernel.finishKernel(launch.nest.site(), launchBoundsOf(schedule), describe(launch, host.plan));
+  host.writer.add(kernel.launch(Mapping::Systolic, kernel.kernel(), shape.dot("grid"), shape.dot("block")));
 }
 
 } // namespace systole

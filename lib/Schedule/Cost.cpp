@@ -34,11 +34,11 @@ CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
     : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
   int widest = 1;
   for (const Input &input : dataflow.inputs) {
-    traffic_ += kPerByte * input.rate * bytesOf(input.type);
+    traffic_ += input.value ? 0 : kPerByte * input.rate * bytesOf(input.type);
     widest = std::max(widest, registersOf(input.type));
   }
   for (const Output &output : dataflow.outputs)
-    traffic_ += kPerByte * output.rate * bytesOf(output.type);
+    traffic_ += dataflow.isChain && output.domains.empty() ? 0 : kPerByte * output.rate * bytesOf(output.type);
   for (const Store &store : dataflow.stores)
     traffic_ += kPerByte * bytesOf(store.value.type());
   arithmetic_ = static_cast<double>(widest * (work_.fmas + work_.otherOperations)) +
@@ -51,9 +51,19 @@ CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
   }
 }
 
-int CostModel::registers(const Schedule &schedule) const {
+int CostModel::heldResults(const Schedule &schedule) const {
   const int cells = schedule.cells * schedule.middleRows;
-  int registers = kBaseRegisters;
+  int registers = 0;
+  for (const Stage &stage : schedule.stages)
+    registers += cells * stage.held * registersOf(stage.value.type());
+  for (const Stage &sum : schedule.movingSums)
+    registers +=
+        cells * (static_cast<int>(tripsOf(sum.value[0]).value_or(1)) - 1 + sum.held) * resultRegisters(sum.value);
+  return registers;
+}
+
+int CostModel::registers(const Schedule &schedule) const {
+  int registers = kBaseRegisters + heldResults(schedule);
   for (size_t i = 0; i < dataflow_.inputs.size(); ++i) {
     const Input &input = dataflow_.inputs[i];
     const Intake &intake = schedule.inputs[i];
@@ -66,11 +76,6 @@ int CostModel::registers(const Schedule &schedule) const {
           (schedule.middleRows + input.shuffledRows.width() - 1);
     registers += kPerStreamRegisters + elements * registersOf(input.type);
   }
-  for (const Stage &stage : schedule.stages)
-    registers += cells * stage.held * registersOf(stage.value.type());
-  for (const Stage &sum : schedule.movingSums)
-    registers +=
-        cells * (static_cast<int>(tripsOf(sum.value[0]).value_or(1)) - 1 + sum.held) * resultRegisters(sum.value);
   for (const Output &output : dataflow_.outputs)
     registers += kPerStreamRegisters + schedule.cells * output.rate * registersOf(output.type);
   return registers;
@@ -93,6 +98,40 @@ double CostModel::systolic(const Schedule &schedule) const {
   const double used = static_cast<double>(registers(schedule)) / kMostRegisters;
   const double crowding = 1 + 0.25 * used * used + 4 * std::max(0.0, used - 0.9);
   return overlapped(traffic_, instructions(schedule)) * crowding;
+}
+
+int CostModel::fusedRegisters(const Schedule &schedule) const {
+  const int cells = schedule.cells * schedule.middleRows;
+  int held = heldResults(schedule), arriving = 0, passing = 0;
+  for (size_t i = 0; i < dataflow_.inputs.size(); ++i) {
+    const Input &input = dataflow_.inputs[i];
+    const Intake &intake = schedule.inputs[i];
+    const int size = registersOf(input.type), seam = (input.reach[kMiddle].width() - 1) * schedule.cells;
+    const int halo = (input.left() + input.right()) * (schedule.middleRows + input.shuffledRows.width() - 1);
+    held += size * (cells * intake.held + seam * std::max(intake.held - 1, 0) + (intake.shuffled ? halo * (intake.shuffled->width() - 1) : 0));
+    arriving += input.value ? 0 : kPerStreamRegisters + size * cells * schedule.loadsEarly;
+    passing = std::max(passing, size * (cells + (seam + halo) / 2));
+  }
+  return kBaseRegisters + schedule.steps * held + arriving + passing;
+}
+
+double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
+  constexpr double kPerLaneShuffle = 2, kPerSeamAccess = 4, kTypicalRows = 400;
+  const double cells = schedule.cells * schedule.middleRows;
+  double exchanges = 0, accesses = kPerStep;
+  for (const Input &input : dataflow_.inputs) {
+    exchanges += kPerLaneShuffle * (input.left() + input.right()) * registersOf(input.type) * (schedule.middleRows + input.shuffledRows.width() - 1);
+    exchanges += kPerSeamAccess * 2 * accessesOf(input, schedule.cells) * (input.reach[kMiddle].width() - 1);
+    accesses += input.value ? 0 : 2 * kPerAccess * accessesOf(input, schedule.cells) * schedule.middleRows;
+  }
+  const Overlap overlap = overlapOf(chain, schedule);
+  const double rows = std::min<double>(schedule.tileRows, kTypicalRows);
+  const double lanes = 32.0 * schedule.cells / overlap.columns, middle = dataflow_.axes.size() > kMiddle ? 1.0 * schedule.warps * schedule.middleRows / overlap.middleRows : 1;
+  const double redundancy = lanes * middle * (rows + schedule.steps * schedule.warmUp) / rows;
+  const double instructions = (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy;
+  // Most of what tiles share comes from the L2 cache.
+  const double traffic = traffic_ / schedule.steps * (1 + (redundancy - 1) / 3);
+  return overlapped(traffic, instructions) * (1 + std::max(0.0, 1.0 * schedule.registers / registersFor(schedule.warps) - 0.85));
 }
 
 double CostModel::parallel() const {

@@ -8,6 +8,9 @@ namespace systole {
 
 constexpr int kMostRegisters = 255;
 
+/// What each thread of a block with this many warps can have.
+inline int registersFor(int warps) { return std::min(kMostRegisters, 2048 / ((warps + 3) / 4 * 4) / 8 * 8); }
+
 /// Prices the schedules of one dataflow.
 class CostModel {
 public:
@@ -19,8 +22,13 @@ public:
   double instructions(const Schedule &schedule) const;
   double systolic(const Schedule &schedule) const;
   double parallel() const;
+  /// For one iteration, where the dataflow is that of this chain.
+  double fused(const Chain &chain, const Schedule &schedule) const;
+  int fusedRegisters(const Schedule &schedule) const;
 
 private:
+  int heldResults(const Schedule &schedule) const;
+
   const Dataflow &dataflow_;
   Work work_;
   double traffic_ = 0, arithmetic_ = 0, taps_ = 0;

@@ -22,22 +22,25 @@ public:
     const std::vector<Expr> roots = expressionsOf(dataflow_);
     for (const Expr fold : collect(roots, Op::Fold))
       foldCounters_.insert(fold[0]);
-    for (const Input &input : dataflow_.inputs)
-      graph_.vertices.push_back(
-          {{},
-           1 + registersOf(input.type) * (kTypicalCells * input.rate + (input.left() + input.right()) / 2) *
-                   (1 + input.reach[kMiddle].width()) / 2});
     walk(roots, [&](Expr e) {
       if (isVertex(e))
         numbers_[e] = 0;
       return e->taps;
     });
+    const auto addInputsUpTo = [&](int age) {
+      for (size_t i = 0; i < dataflow_.inputs.size(); ++i)
+        if (dataflow_.inputs[i].age <= age && inputNumbers_.emplace(i, graph_.vertices.size()).second)
+          addInput(i);
+    };
+    addInputsUpTo(0);
     for (auto &[value, number] : numbers_) {
+      addInputsUpTo(value->age);
       number = graph_.vertices.size();
       addVertex(value, movesSums);
     }
+    addInputsUpTo(INT_MAX);
     graph_.vertices.emplace_back();
-    addUses(roots, 0);
+    addUses(resultsOf(dataflow_), 0);
     return graph_;
   }
 
@@ -67,6 +70,14 @@ private:
     return marches && !stays;
   }
 
+  void addInput(size_t number) {
+    const Input &input = dataflow_.inputs[number];
+    const int width = kTypicalCells * input.rate + (input.left() + input.right()) / 2;
+    graph_.vertices.push_back({{}, 1 + registersOf(input.type) * width * (1 + input.reach[kMiddle].width()) / 2, false, number});
+    if (input.value)
+      addUses({input.value}, 0);
+  }
+
   void addVertex(Expr value, bool movesSums) {
     if (!value.is(Op::Fold)) {
       graph_.vertices.push_back({value, kTypicalCells * registersOf(value.type())});
@@ -93,8 +104,9 @@ private:
       if (e.is(Op::Tap)) {
         const auto input = static_cast<size_t>(e->value);
         const Reach lanes = reachOf(e[kLane]).value_or(Reach{});
-        graph_.edges.push_back({input, consumer, reachOf((rowOf(e) + ahead).toExpr()).value_or(Reach{}),
-                                lanes.least < 0 || lanes.most >= dataflow_.inputs[input].rate});
+        const Reach middle = reachOf(e[kMiddle]).value_or(Reach{});
+        graph_.edges.push_back({inputNumbers_.at(input), consumer, reachOf((rowOf(e) + ahead).toExpr()).value_or(Reach{}),
+                                lanes.least < 0 || lanes.most >= dataflow_.inputs[input].rate, dataflow_.isChain && (middle.least != 0 || middle.most != 0) ? 1 : 0});
       } else if (isVertex(e)) {
         graph_.edges.push_back({numbers_.at(e), consumer, reachOf(ahead.toExpr()).value_or(Reach{})});
         return false;
@@ -107,6 +119,7 @@ private:
   int direction_;
   std::set<Expr> foldCounters_;
   std::map<Expr, size_t> numbers_;
+  std::map<size_t, size_t> inputNumbers_;
   Graph graph_;
 };
 
@@ -116,8 +129,8 @@ Graph mergeChains(const Graph &graph) {
   std::vector<int> lastRow(count, INT_MIN), operands(count);
   std::vector<std::vector<const Graph::Edge *>> uses(count);
   for (const Graph::Edge &edge : graph.edges) {
-    const int after = graph.vertices[edge.producer].value ? lastRow[edge.producer] : 0;
-    lastRow[edge.consumer] = std::max(lastRow[edge.consumer], after + edge.rows.most);
+    const int after = lastRow[edge.producer] == INT_MIN ? 0 : lastRow[edge.producer];
+    lastRow[edge.consumer] = std::max(lastRow[edge.consumer], after + edge.rows.most + edge.latency);
     operands[edge.consumer] +=
         edge.rows.width() +
         (graph.vertices[edge.consumer].value && graph.vertices[edge.consumer].value.is(Op::Fold) ? 1 : 0);
@@ -141,13 +154,13 @@ Graph mergeChains(const Graph &graph) {
   for (size_t v = 0; v < count; ++v)
     if (home[v] == v)
       numbers[v] = merged.vertices.size(), merged.vertices.push_back(graph.vertices[v]);
-  std::map<std::tuple<size_t, size_t, bool>, Reach> rows;
+  std::map<std::tuple<size_t, size_t, bool, int>, Reach> rows;
   for (const Graph::Edge &edge : graph.edges)
     if (home[edge.producer] != home[edge.consumer])
-      rows.emplace(std::tuple(numbers[home[edge.consumer]], numbers[edge.producer], edge.crossesLanes), edge.rows)
+      rows.emplace(std::tuple(numbers[home[edge.consumer]], numbers[edge.producer], edge.crossesLanes, edge.latency), edge.rows)
           .first->second.include(edge.rows);
   for (const auto &[ends, reach] : rows)
-    merged.edges.push_back({std::get<1>(ends), std::get<0>(ends), reach, std::get<2>(ends)});
+    merged.edges.push_back({std::get<1>(ends), std::get<0>(ends), reach, std::get<2>(ends), std::get<3>(ends)});
   return merged;
 }
 

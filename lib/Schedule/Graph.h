@@ -10,16 +10,18 @@ struct Graph {
     Expr value;          // empty for an input and for the sink; a Fold stands for its results
     int weight = 0;      // of one row of it, if held
     bool moving = false; // a fold that takes one trip in each step
+    std::optional<size_t> input = {};
   };
   /// To compute a row, `consumer` uses these rows of `producer`, counted from that one in marching order.
   struct Edge {
     size_t producer, consumer;
     Reach rows;
     bool crossesLanes = false;
+    int latency = 0; // rows of other warps arrive a step late
   };
 
-  std::vector<Vertex> vertices; // the inputs, then values after those they use, then the sink, which stores
-  std::vector<Edge> edges;
+  std::vector<Vertex> vertices; // each after those it uses; the last is the sink, which stores
+  std::vector<Edge> edges;      // by consumer
 };
 
 /// Values that gain nothing from a lag of their own are merged into their consumer.

@@ -19,19 +19,33 @@ namespace {
 constexpr size_t kMostVertices = 72;
 constexpr unsigned long kIslBudget = 400'000;
 
+/// The loaded inputs of a chain are the outputs of the iteration before, and so all come at one lead.
+std::vector<size_t> inStep(const Dataflow &dataflow, const Graph &graph) {
+  std::vector<size_t> vertices;
+  for (size_t v = 0; dataflow.isChain && v < graph.vertices.size(); ++v)
+    if (const auto input = graph.vertices[v].input; input && !dataflow.inputs[*input].value)
+      vertices.push_back(v);
+  return vertices;
+}
+
 /// Everything as late as it can be: valid, but it holds whole windows of inputs.
-std::vector<int> latestLeads(const Graph &graph) {
-  std::vector<std::optional<int>> least(graph.vertices.size());
+std::vector<int> latestLeads(const Dataflow &dataflow, const Graph &graph) {
+  const int unset = dataflow.isChain ? 0 : INT_MIN;
+  std::vector<int> leads(graph.vertices.size(), unset);
+  leads.back() = 0;
   for (const Graph::Edge &edge : graph.edges | std::views::reverse)
-    least[edge.producer] =
-        std::max(least[edge.producer].value_or(INT_MIN), least[edge.consumer].value_or(0) + edge.rows.most);
-  std::vector<int> leads(least.size());
-  std::ranges::transform(least, leads.begin(), [](std::optional<int> lead) { return lead.value_or(0); });
+    leads[edge.producer] = std::max(leads[edge.producer], leads[edge.consumer] + edge.rows.most + edge.latency);
+  std::ranges::replace(leads, INT_MIN, 0);
+  int most = 0;
+  for (const size_t v : inStep(dataflow, graph))
+    most = std::max(most, leads[v]);
+  for (const size_t v : inStep(dataflow, graph))
+    leads[v] = most;
   return leads;
 }
 
-std::vector<int> bestLeads(const Graph &graph) {
-  std::vector<int> leads = latestLeads(graph);
+std::vector<int> bestLeads(const Dataflow &dataflow, const Graph &graph) {
+  std::vector<int> leads = latestLeads(dataflow, graph);
   const size_t count = leads.size();
   if (count > kMostVertices)
     return leads;
@@ -43,7 +57,9 @@ std::vector<int> bestLeads(const Graph &graph) {
   }
   for (const Graph::Edge &edge : graph.edges)
     constraints += fmt::format(" and {2} <= lead{0} - lead{1} <= {3} + held{0}", edge.producer, edge.consumer,
-                               edge.rows.most, edge.rows.least);
+                               edge.rows.most + edge.latency, edge.rows.least);
+  for (const std::vector<size_t> loaded = inStep(dataflow, graph); const size_t v : loaded)
+    constraints += fmt::format(" and lead{} = lead{}", v, loaded[0]);
   try {
     const IslContext context(kIslBudget);
     const isl::basic_set choices(
@@ -53,7 +69,7 @@ std::vector<int> bestLeads(const Graph &graph) {
       leads[v] = static_cast<int>(best.at(static_cast<int>(v) + 1).num_si());
     return leads;
   } catch (const isl::exception &) { // Out of budget, which isl's parser reports as a syntax error.
-    return latestLeads(graph);
+    return latestLeads(dataflow, graph);
   }
 }
 
@@ -63,7 +79,7 @@ struct Retimed {
 };
 
 Retimed retime(const Dataflow &dataflow, const Graph &graph, int direction) {
-  const std::vector<int> leads = bestLeads(graph);
+  const std::vector<int> leads = bestLeads(dataflow, graph);
   Retimed retimed;
   Schedule &schedule = retimed.schedule;
   schedule.direction = direction;
@@ -74,21 +90,21 @@ Retimed retime(const Dataflow &dataflow, const Graph &graph, int direction) {
     const Reach waits = {gap - edge.rows.most, gap - edge.rows.least};
     held[edge.producer] = std::max(held[edge.producer], waits.most);
     if (edge.crossesLanes) {
-      std::optional<Reach> &shuffled = schedule.inputs[edge.producer].shuffled;
+      std::optional<Reach> &shuffled = schedule.inputs[graph.vertices[edge.producer].input.value_or(0)].shuffled;
       (shuffled ? *shuffled : shuffled.emplace(waits)).include(waits);
     }
   }
 
   const std::vector<Expr> results = collect(expressionsOf(dataflow), Op::Result);
   for (size_t v = 0; v + 1 < leads.size(); ++v) {
-    const auto &[value, weight, moving] = graph.vertices[v];
+    const auto &[value, weight, moving, input] = graph.vertices[v];
     const int trips = moving ? static_cast<int>(tripsOf(value[0]).value_or(1)) : 1;
     retimed.cost += weight * (held[v] + trips - 1);
     int warmUp = leads[v] + trips - 1;
-    if (!value) {
-      const Reach rows = dataflow.inputs[v].reach[kMarch];
+    if (input) {
+      const Reach rows = dataflow.inputs[*input].reach[kMarch];
       warmUp = std::max(0, leads[v] - (direction > 0 ? rows.least : -rows.most));
-      schedule.inputs[v] = {leads[v], held[v], schedule.inputs[v].shuffled, warmUp};
+      schedule.inputs[*input] = {leads[v], held[v], schedule.inputs[*input].shuffled, warmUp};
     } else if (moving) {
       schedule.movingSums.push_back({value, leads[v], held[v]});
     } else if (held[v] > 0 && !value.is(Op::Fold)) {
@@ -111,7 +127,7 @@ Schedule retime(const Dataflow &dataflow) {
   std::optional<Retimed> best;
   for (const int direction : {1, -1})
     for (const bool movesSums : {true, false}) {
-      if (best && !marches)
+      if (best && (!marches || (dataflow.isChain && direction < 0)))
         break;
       const Graph graph = graphOf(dataflow, direction, movesSums);
       if (Retimed next = retime(dataflow, graph, direction); !best || next.cost < best->cost)

@@ -1,6 +1,7 @@
 #include "systole/Schedule/Schedule.h"
 
 #include "Cost.h"
+#include "Fuse.h"
 #include "Lags.h"
 
 #include <fmt/format.h>
@@ -12,9 +13,15 @@ namespace {
 
 /// A kernel that is bound by memory wants short tiles, which keep the GPU on few pages at a time. One that is bound
 /// by arithmetic wants tall ones, which spend less on warming up.
-void chooseTile(Schedule &schedule, const CostModel &model) {
+void chooseTile(Schedule &schedule, const Dataflow &dataflow, const CostModel &model) {
+  constexpr int kLongestSkipped = 14; // Past this, the tests cost more than the warm-up that they save.
   const double intensity = model.instructions(schedule) / model.traffic();
-  schedule.tileRows = intensity < 0.6 ? std::max(8, 2 * schedule.warmUp) : std::max(16, 8 * schedule.warmUp);
+  const bool isLight = intensity < 0.5 && schedule.warmUp <= 4, isDeep = dataflow.axes.size() > kMiddle;
+  schedule.loadsEarly = !isDeep || schedule.warmUp < 4 || isLight;
+  schedule.skipsIdle = intensity > 0.9 && schedule.warmUp <= kLongestSkipped;
+  schedule.tileRows = isLight ? (isDeep ? 8 : 4) : isDeep ? 32 : schedule.warmUp > kLongestSkipped ? 128 : 64;
+  if (!isDeep && ((isLight && schedule.warmUp > 2) || (intensity < 0.6 && schedule.warmUp > 6)))
+    schedule.lookAhead = 4, schedule.loadsEarly = 0;
 }
 
 Schedule cheapest(const Dataflow &dataflow, const CostModel &model, const Requests &requests, const Tuning &tuning) {
@@ -32,7 +39,7 @@ Schedule cheapest(const Dataflow &dataflow, const CostModel &model, const Reques
       candidate.cells = requests.cells ? requests.cells->value : cells;
       candidate.middleRows = middleRows;
       tune();
-      chooseTile(candidate, model);
+      chooseTile(candidate, dataflow, model);
       tune();
       candidate.registers = model.registers(candidate);
     }
@@ -49,6 +56,7 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   verify(*launch.dataflow);
   const CostModel model(*launch.dataflow, plan);
   const Schedule best = cheapest(*launch.dataflow, model, requests, tuning);
+  launch.cost = std::min(model.systolic(best), model.parallel());
   if (requests.mapping || requests.cells || model.systolic(best) < model.parallel())
     launch.schedule = best;
   else if (best.registers > kMostRegisters)
@@ -72,6 +80,11 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
     if (!launch.schedule && (!declined || declined->nest.loops.size() < launch.nest.loops.size()))
       declined = &launch;
   });
+
+  const std::string whyNotMerged = fuse(plan, followed, tuning);
+  if (!whyNotMerged.empty() && requests.steps && requests.steps->clause && requests.steps->value > 1 && !mayDecline)
+    throw Refusal{requests.steps->clause, "steps() cannot be honoured: " + whyNotMerged,
+                  "remove the clause, and each step is a launch of its own, with the arrays kept on the device"};
 
   const bool mappingByClause =
       followed.mapping && followed.mapping->clause && followed.mapping->value == Mapping::Systolic;

@@ -94,7 +94,7 @@ void Call::recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t 
 void Call::finish() {
   bool mustWait = false;
   for (const ArrayState &array : state_->arrays) {
-    if (array.buffer)
+    if (array.buffer && array.kind != Array::Scratch)
       copyOut(state_->site, array);
     mustWait |= array.buffer || array.memory == Memory::Managed;
   }

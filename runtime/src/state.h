@@ -4,6 +4,7 @@
 #include "device_buffer.h"
 #include "footprint.h"
 #include "memory_kind.h"
+#include "mirror.h"
 
 #include <list>
 #include <optional>
@@ -32,10 +33,12 @@ struct ArrayState {
   Address device = 0; // the counterpart of `pointer`
   DeviceBuffer buffer;
   Interval buffered;
+  std::optional<Mirror> mirror; // a second copy, for kernels that cannot update in place
+  Address home = 0, spare = 0;  // with a mirror: what `device` was before, and the copy that it is not now
 
   bool touched() const { return !declared.empty() || mayReadUndeclared(); }
   bool mayReadUndeclared() const { return maybeReadAnywhere || !declared.contains(hull(maybeRead)); }
-  bool copied() const { return memory == Memory::Host && kind == Array::Grid; }
+  bool copied() const { return memory == Memory::Host && (kind == Array::Grid || kind == Array::Scratch); }
   Interval span() const { return hull(declared, surveyed); }
 };
 

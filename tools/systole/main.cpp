@@ -44,6 +44,7 @@ struct Flags {
                            cl::values(clEnumValN(Mapping::Systolic, "systolic", "warps march through tiles"),
                                       clEnumValN(Mapping::Parallel, "parallel", "one thread for each cell"))};
   cl::opt<int> cells{"cells", cl::desc("Cells for each lane"), cl::value_desc("N"), cl::cat(own)};
+  cl::opt<int> steps{"steps", cl::desc("Time steps for each pass over memory"), cl::value_desc("N"), cl::cat(own)};
   cl::list<std::string> tune{"tune", cl::desc("Set other numbers of systolic schedules"), cl::value_desc("KNOB=N"),
                              cl::CommaSeparated, cl::cat(own)};
   cl::opt<bool> allowNoRegion{"allow-no-region", cl::desc("For a file without a region, write nothing and succeed"),
@@ -65,6 +66,14 @@ Tuning::value_type settingOf(llvm::StringRef text) {
   return {knob->field, value};
 }
 
+std::optional<Request<int>> countOf(const cl::opt<int> &flag, int most) {
+  if (flag.getNumOccurrences() == 0)
+    return std::nullopt;
+  if (flag < 1 || flag > most)
+    throw std::runtime_error(fmt::format("--{} takes a number from 1 to {}", flag.ArgStr.str(), most));
+  return Request<int>{flag};
+}
+
 Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFlags) {
   Options options;
   for (const std::string &flag : compilerFlags)
@@ -74,11 +83,8 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
     options.requests.fp = flags.fp;
   if (flags.mapping.getNumOccurrences() > 0)
     options.requests.mapping = {flags.mapping};
-  if (flags.cells.getNumOccurrences() > 0) {
-    if (flags.cells < 1 || flags.cells > kMostCells)
-      throw std::runtime_error(fmt::format("--cells takes a number from 1 to {}", kMostCells));
-    options.requests.cells = {flags.cells};
-  }
+  options.requests.cells = countOf(flags.cells, kMostCells);
+  options.requests.steps = countOf(flags.steps, kMostSteps);
   std::ranges::transform(flags.tune, std::back_inserter(options.tuning), settingOf);
   options.dumps.insert(flags.dumps.begin(), flags.dumps.end());
   return options;

@@ -33,6 +33,10 @@ struct Stream {
 struct Input : Stream {
   std::array<Reach, 3> reach; // of its taps; along the lanes in elements, not cells
   Reach shuffledRows;         // the middle offsets that have taps in other lanes' cells
+  // Only in a Chain:
+  Expr value = {};                  // if it is computed, not loaded
+  int age = 0;                      // its taps are no older than this, and its value is
+  std::optional<size_t> keeps = {}; // the domain outside which it is what the array holds
 
   // The elements beyond a cell's own that it reads.
   int left() const { return std::max(0, -reach[kLane].least); }
@@ -41,19 +45,29 @@ struct Input : Stream {
 
 struct Output : Stream {
   std::vector<Expr> values; // one for each of a cell's `rate` elements
+  // Only in a Chain:
+  std::vector<size_t> domains = {}; // where it is stored
+  std::optional<size_t> feeds = {}; // the input that it is in the next iteration
 };
+
+/// [first, end) along each axis.
+using Sides = std::vector<std::pair<Expr, Expr>>;
 
 struct Dataflow {
   std::vector<Expr> axes; // counters, by Axis
+  bool isChain = false;
   bool hasRim = false;
   Expr hasInterior;
-  std::vector<std::pair<Expr, Expr>> interior; // [first, end) along each axis
+  Sides interior;
 
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::vector<Store> stores; // those that are masked or strided, and so are made cell by cell
 };
 
+/// What its outputs and stores are made from.
+std::vector<Expr> resultsOf(const Dataflow &dataflow);
+/// The same, and the values of its computed inputs.
 std::vector<Expr> expressionsOf(const Dataflow &dataflow);
 /// The values that an offset takes as the folds around it run.
 std::optional<Reach> reachOf(Expr offset);

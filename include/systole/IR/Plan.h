@@ -2,7 +2,7 @@
 // Analysis fills in all but the schedules.
 #pragma once
 
-#include "systole/IR/Dataflow.h"
+#include "systole/IR/Chain.h"
 
 #include <map>
 
@@ -26,6 +26,9 @@ enum class Touch : std::uint8_t { Reads, ReadsWithin, MayRead, MayReadAnywhere, 
 struct ArrayPlan {
   Type type; // of its elements; U8 if they are of several
   bool mixed = false, written = false;
+  bool isRole = false;       // of a Ring, and so without memory or boxes of its own
+  bool isScratch = false;    // nothing reads it after the region
+  Expr isUnstored = {};      // when it stays in registers altogether, if ever
   std::optional<Reach> table; // these elements travel as a kernel argument
   std::vector<std::pair<Touch, Box>> boxes;
 
@@ -62,6 +65,7 @@ struct Schedule {
   std::vector<Intake> inputs;
   int warmUp = 0; // steps before the first row is finished
 
+  int steps = 1;      // iterations of a time loop in each pass
   int cells = 1;      // per lane, along the lane axis
   int middleRows = 1; // per lane, along the middle axis
   int tileRows = 1;
@@ -82,6 +86,8 @@ struct Launch {
   std::optional<Dataflow> dataflow;
   std::optional<Schedule> schedule; // with one, the mapping is systolic
   std::string whyParallel;
+  double cost = 0; // of a cell, as the scheduler reckons it
+  std::string whyNotFused = {}; // with the launch before
   std::vector<Expr> threadAxes; // the counters of the loops that are not serial, smallest stride first
 
   Mapping mapping() const { return schedule ? Mapping::Systolic : Mapping::Parallel; }
@@ -89,13 +95,28 @@ struct Launch {
 
 struct Step;
 
-/// A loop that stays on the host, because its iterations depend on each other.
+/// One kernel in place of several launches, or of several iterations of them.
+struct Fusion {
+  Chain chain;
+  Schedule schedule;
+};
+
+/// A loop that stays on the host, because its iterations depend on each other. A fusion takes most of them.
 struct Repeat {
   NestLoop loop;
   std::vector<Step> steps;
+  std::vector<Ring> rings = {};
+  std::optional<Fusion> fusion = {};
+  std::string whyNotMerged = {};
 };
 
-struct Step : std::variant<Launch, Repeat> {
+/// Its launches are made only if the fusion does not apply.
+struct Pipeline {
+  Fusion fusion;
+  std::vector<Step> steps;
+};
+
+struct Step : std::variant<Launch, Repeat, Pipeline> {
   using variant::variant;
 };
 
@@ -132,6 +153,17 @@ struct Variant {
 void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit);
 void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit);
 
+void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit);
+
+/// What is left of a fused kernel's tile once its halo is taken off, and what the tile's warps exchange.
+struct Overlap {
+  int columns, middleRows;
+  int sharedBytesPerStep;
+};
+Overlap overlapOf(const Chain &chain, const Schedule &schedule);
+/// The shared memory through which a version's rows reach the neighbouring warps.
+int seamBytesOf(const Input &input, const Schedule &schedule);
+
 /// What a lane does in one step, or a thread for its cell.
 struct Work {
   std::int64_t loads = 0, shuffles = 0, fmas = 0, otherOperations = 0, stores = 0;
@@ -143,6 +175,7 @@ Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan 
 
 /// The lines that describe a launch, in --explain and above its kernel.
 std::vector<std::string> describe(const Launch &launch, const Plan &plan);
+std::vector<std::string> describe(const Fusion &fusion, const Plan &plan);
 std::string explain(const Plan &plan, const std::string &qualifier);
 std::string toString(const Plan &plan);
 

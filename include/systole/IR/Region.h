@@ -21,12 +21,13 @@ template <class T> struct Request {
   Site clause = {};
 };
 
-constexpr int kMostCells = 32;
+constexpr int kMostCells = 32, kMostSteps = 32;
 
 struct Requests {
   std::optional<FpMode> fp;
   std::optional<Request<Mapping>> mapping;
-  std::optional<Request<int>> cells;
+  std::optional<Request<int>> cells, steps;
+  std::vector<Request<std::string>> scratch;
 };
 
 struct Store {
@@ -41,11 +42,17 @@ struct Body {
 
 struct Statement;
 
+/// Buffers that a loop exchanges. In its iteration k, roles[i] stands for arrays[(i + k) % size].
+struct Ring {
+  std::vector<Expr> roles, arrays;
+};
+
 struct Loop {
   Expr counter;
   bool descending = false;
   Site site;
   std::vector<Statement> statements;
+  std::vector<Ring> rings = {};
 };
 
 struct Statement : std::variant<Body, Loop> {
@@ -78,6 +85,7 @@ struct Region {
   std::vector<LiveOut> liveOuts;
   std::vector<Trap> traps;
   std::vector<Check> checks;
+  std::set<Expr> scratch; // arrays that nothing reads afterwards
   /// (read, written): the first array is read after the second has been written.
   std::set<std::pair<Expr, Expr>> readsAfterWrites;
 };

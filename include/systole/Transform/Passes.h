@@ -5,6 +5,9 @@
 
 namespace systole {
 
+/// Keeps the body of a loop that exchanges buffers once, with Rings.
+void findRings(Region &region);
+
 /// Has the host fetch the integers that bounds and subscripts read from fixed places, as in `dims[0]`.
 void hoistSizes(Region &region);
 

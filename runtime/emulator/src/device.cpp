@@ -46,3 +46,5 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
   *blocks = std::min(kMaxThreadsPerMultiprocessor / blockThreads, kMaxBlocksPerMultiprocessor);
   return cudaSuccess;
 }
+
+cudaError_t cudaFuncSetAttribute(const void *, cudaFuncAttribute, int) { return cudaSuccess; }

@@ -47,6 +47,21 @@ template <class T, int N> struct Table {
   int begin, end;  // the part of `values` that the loop reads
 };
 
+/// Where an array's contents were at one moment.
+struct View {
+  void *pointer;
+  Span bytes;
+  template <class T> T *device() const { return static_cast<T *>(pointer); }
+  Span span() const { return bytes; }
+};
+
+struct Block {
+  dim3 threads;
+  size_t sharedBytes;
+  Block(dim3 threads, size_t sharedBytes = 0) : threads(threads), sharedBytes(sharedBytes) {}
+  Block(unsigned threads = 1) : Block(dim3(threads)) {}
+};
+
 class Call;
 
 // Defined out of sight, which spares every generated file the standard containers' compile time.
@@ -58,7 +73,12 @@ struct CallState;
 /// One pointer of a region, with the elements that the region touches through it.
 class Array {
 public:
-  enum Kind : std::uint8_t { Grid, Weights }; // Weights are never copied to the device: see table().
+  enum Kind : std::uint8_t {
+    Grid,
+    Weights, // never copied to the device: see table()
+    Scratch, // never copied back
+    Unused   // only checked: it stays in the kernel's registers
+  };
 
   /// `elementBytes` is the size of each element of the boxes below.
   Array(Call &call, const char *name, const void *pointer, Index elementBytes, Kind kind = Grid);
@@ -83,6 +103,10 @@ public:
   Span span() const;                    // the hull of reads(), writes(), mayWrite() and what surveys found
   bool onHost() const;
   template <class T, int N> Table<T, N> table(Index firstElement) const;
+  View view() const { return {deviceAddress(), span()}; }
+  /// Where a kernel must write the array's new contents, which device() gives from then on. If the kernel `reads` the
+  /// old ones, that is a second copy of the array, until Call::settle.
+  template <class T> T *replace(bool reads) { return static_cast<T *>(replaceBytes(reads)); }
   Probe probe() const; // during a survey
 
 private:
@@ -94,10 +118,24 @@ private:
   };
 
   void *deviceAddress() const;
+  void *replaceBytes(bool reads);
   TablePart fillTable(void *values, Index valueBytes, int count, Index firstElement) const;
 
   detail::CallState *call_;
   detail::ArrayState *state_; // owned by the call
+};
+
+/// Arrays that take each other's roles from one step to the next.
+template <int N> struct Ring {
+  Array *arrays[N];
+  int turns = 0;
+
+  Array &operator[](int role) const { return *arrays[(role + turns) % N]; }
+  void turn(int steps) { turns = (turns + steps) % N; }
+  /// For the array that has `role` after `steps` more steps. Bit i of `read` says whether a kernel reads role i now.
+  template <class T> T *replace(int role, int steps, unsigned read) const {
+    return (*this)[role + steps].template replace<T>((read >> (role + steps) % N & 1) != 0);
+  }
 };
 
 class Call {
@@ -132,7 +170,7 @@ public:
 
   /// Launches on the thread's stream, unless the grid is empty. `mapping` is for the trace.
   template <class... Parameters, class... Arguments>
-  void launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, dim3 block, const Arguments &...arguments);
+  void launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, Block block, const Arguments &...arguments);
 
   /// Finds out what the next kernel will read of these arrays, where the data decides that and the array must be
   /// copied or could overlap an output. While it returns true, launch a kernel that fills each array's probe().
@@ -140,6 +178,9 @@ public:
   bool survey(std::initializer_list<const Array *> arrays);
   /// Whether a survey has failed the call, as begin() can.
   bool failed() const;
+
+  /// Ends a run of kernels that replace arrays: each is where it was before.
+  void settle();
 
   /// Copies written boxes out, and waits unless every array is in device memory. Weights in host
   /// memory need no wait: they have left as kernel arguments.
@@ -159,9 +200,9 @@ namespace detail {
 
 /// CUDA takes arguments by address, so they must first have exactly the parameters' types.
 template <class... Parameters> struct Launcher {
-  static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, Parameters... arguments) {
+  static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, Block block, Parameters... arguments) {
     void *addresses[] = {static_cast<void *>(&arguments)..., nullptr};
-    return cudaLaunchKernel(kernel, grid, block, addresses, 0, systole_get_stream());
+    return cudaLaunchKernel(kernel, grid, block.threads, addresses, block.sharedBytes, systole_get_stream());
   }
 };
 
@@ -185,10 +226,10 @@ template <class T> T Call::load(const char *name, const void *object, Index offs
 }
 
 template <class... Parameters, class... Arguments>
-void Call::launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+void Call::launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, Block block,
                   const Arguments &...arguments) {
   if (grid.x != 0 && grid.y != 0 && grid.z != 0)
-    recordLaunch(mapping, grid, block, detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
+    recordLaunch(mapping, grid, block.threads, detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
 }
 
 } // namespace systole

@@ -3,8 +3,11 @@
 
 #include <systole/call.h>
 #include <systole/device/arithmetic.cuh>
+#include <systole/device/field.cuh>
 #include <systole/device/held.cuh>
+#include <systole/device/overlapping.cuh>
 #include <systole/device/reader.cuh>
+#include <systole/device/seam.cuh>
 #include <systole/device/survey.cuh>
 #include <systole/device/table.cuh>
 #include <systole/device/threads.cuh>

@@ -1,0 +1,223 @@
+// The march of a fused kernel. A row goes through every stage of every time step before the next is loaded, each
+// working some rows behind the one before. Neighbours come from the lanes and warps beside, so the outermost of
+// those compute only a halo.
+#include "March.h"
+
+#include "systole/IR/Build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+class Pass : March {
+public:
+  Pass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop, const PassArguments &arguments)
+      : March(writer, plan, fusion.chain.dataflow, fusion.schedule, arguments.tile), chain_(fusion.chain), loop_(loop), arguments_(arguments) {}
+
+  void lower() {
+    const Expr steps = fresh(Op::Param, Type::I32, "kSteps");
+    writer_.bind(steps, "kSteps");
+    const Polynomial depth = loop_ ? atom(steps) : 1;
+    int lead = 0;
+    for (size_t i = 0; i < flow_.inputs.size(); ++i)
+      lead = flow_.inputs[i].value ? lead : schedule_.inputs[i].lead;
+    open(depth * (lead - schedule_.warmUp), depth * schedule_.warmUp);
+
+    const std::optional<Code> counter = loop_ ? std::optional<Code>(writer_.name("step")) : std::nullopt;
+    declareRegisters(counter);
+    eachRow(code(depth * -schedule_.warmUp), [&] {
+      loadRows();
+      if (counter) {
+        writer_.bind(step_, *counter);
+        present_ = atom(row_) + (depth - 1 - atom(step_)) * lead;
+        writer_.add(For{Declare{"int", counter->text, "0"}, infix(*counter, "<", "kSteps"), prefix("++", *counter), kUnrollFully, writer_.nested([&] { iterate(); })});
+      } else {
+        iterate();
+      }
+      storeRows();
+      if (shared_) {
+        writer_.add(Comment{"The next step fetches the seams that this one has published."});
+        writer_.add(Perform{Code("__syncthreads")()});
+      }
+    });
+  }
+
+private:
+  void open(const Polynomial &firstRow, const Polynomial &warmUp) {
+    for (const Code &cells : arguments_.domains)
+      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells>", flow_.axes.size()), "domain", {}, {}, {cells, tile_}}));
+    for (size_t i = 0; i < flow_.inputs.size(); ++i) {
+      const Input &input = flow_.inputs[i];
+      const std::string type(cudaNameOf(input.type));
+      if (!input.value)
+        readers_[i] = writer_.declare({fmt::format("RowReader<{}, Window<kCells, 0, 0{}>{}>", type, hasMiddle_ ? ", kMiddleRows" : "", fetching()), input.array->name + "_rows", {}, {},
+                                       {startOf(input, *writer_.find(input.array), firstRow, 0), strideOf(input, kMarch), code(atom(rows_) + warmUp),
+                                        arguments_.spans.at(input.array), strideOf(input, kMiddle)}});
+      for (const Expr array : input.keeps ? turnsOf(input.array, loop_) : std::vector<Expr>{})
+        if (!borders_.contains(array))
+          borders_[array] = writer_.declare({fmt::format("const FieldBorder<{}, kCells>", type), array->name + "_border", {}, {},
+                                             {startOf(input, *writer_.find(array), 0, 0), strideOf(input, kMarch), strideOf(input, kMiddle), arguments_.spans.at(array)}});
+    }
+    for (size_t i = 0; i < flow_.outputs.size(); ++i)
+      if (const Output &output = flow_.outputs[i]; !output.domains.empty())
+        sinks_[i] = writer_.declare({fmt::format("FieldWriter<{}, kCells>", cudaNameOf(output.type)), output.array->name + "_results", {}, {},
+                                     {startOf(output, arguments_.targets[i], 0, 0), strideOf(output, kMarch), strideOf(output, kMiddle)}});
+    if (const int bytes = overlapOf(chain_, schedule_).sharedBytesPerStep; bytes > 0)
+      shared_ = writer_.let("auto", "seams", Code(fmt::format("sharedMemory<{}{}>", loop_ ? "kSteps * " : "", bytes))());
+  }
+
+  Code declareRow(const Stream &stream) {
+    return writer_.declare({variableTypeOf(stream.type), stream.array->name + "_row", {}, hasMiddle_ ? std::vector<Code>{"kMiddleRows", "kCells"} : std::vector<Code>{"kCells"}});
+  }
+  Code inMiddle(const Code &rows) { return hasMiddle_ ? rows[middle()] : rows; }
+  void eachOwnCell(const std::function<void(const Code &)> &action) {
+    eachMiddleRow([&] { writer_.forEach("c", "0", "kCells", action); });
+  }
+
+  void loadRows() {
+    for (const auto &[i, reader] : readers_) {
+      const Code loaded = writer_.let("auto", flow_.inputs[i].array->name + "_loaded", reader.dot("next")());
+      const Code row = inputRows_[i] = declareRow(flow_.inputs[i]);
+      eachOwnCell([&](const Code &c) { writer_.add(Assign{inMiddle(row)[c], loaded[middle()].dot("own")(c)}); });
+    }
+    for (const Output &output : flow_.outputs)
+      outputRows_.push_back(output.feeds ? inputRows_.at(*output.feeds) : declareRow(output));
+    writer_.paragraph();
+  }
+
+  void iterate() {
+    if (loop_) {
+      const Expr counter = loop_->loop.counter;
+      writer_.bind(counter, writer_.let(variableTypeOf(counter.type()), counter->name, infix(arguments_.firstStep, loop_->loop.descending ? "-" : "+", code(atom(step_)))));
+    }
+    computeAll();
+    writer_.paragraph();
+    eachMiddleRow([&] {
+      eachCell(0, resultsOf(flow_), {}, [&](Evaluator &evaluate) {
+        for (size_t i = 0; i < outputRows_.size(); ++i)
+          writer_.add(Assign{inMiddle(outputRows_[i])[code(atom(cell_))], evaluate.assigned(flow_.outputs[i].values[0])});
+      });
+    });
+    advanceRegisters();
+  }
+
+  Code ownRow(size_t version) { return windowRow(version, 0, plus(middle(), -flow_.inputs[version].reach[kMiddle].least)); }
+
+  void takeIn(size_t version) override {
+    const Input &input = flow_.inputs[version];
+    const int lead = schedule_.inputs[version].lead;
+    if (!input.value) {
+      eachOwnCell([&](const Code &c) { writer_.add(Assign{ownRow(version)[plus(c, input.left())], inMiddle(inputRows_.at(version))[c]}); });
+      return exchange(version);
+    }
+    writer_.paragraph();
+    eachMiddleRow([&] {
+      eachCell(lead, {input.value}, {}, [&](Evaluator &evaluate) {
+        writer_.add(Assign{ownRow(version)[code(atom(cell_) + input.left())], evaluate.assigned(input.value)});
+      });
+      if (!input.keeps)
+        return;
+      const std::vector<Expr> turns = turnsOf(input.array, loop_);
+      Code border = borders_.at(turns.back());
+      for (size_t turn = turns.size() - 1; turn-- > 0;)
+        border = conditional(infix(infix(code(atom(step_)), "%", std::to_string(turns.size())), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
+      const Code row = code(present_ + lead);
+      writer_.add(onlyIf("kEdge", Perform{border.dot("restore")(plus(ownRow(version), input.left()), domains_[*input.keeps].dot("mask")(row, middle()), row, middle())}));
+    });
+    exchange(version);
+  }
+
+  /// Completes a version's window with what the lanes and warps beside have.
+  void exchange(size_t version) {
+    const Input &input = flow_.inputs[version];
+    const Reach seam = input.reach[kMiddle];
+    if (shared_ && seam.width() > 1) {
+      Polynomial place = loop_ ? atom(step_) * overlapOf(chain_, schedule_).sharedBytesPerStep : 0;
+      for (size_t i = 0; i < version; ++i)
+        place += seamBytesOf(flow_.inputs[i], schedule_);
+      const Code function = fmt::format("Seam<{}, kCells, {}, {}, kMiddleRows, {}, {}>::exchange", variableTypeOf(input.type), input.left(), -seam.least, seam.most, schedule_.warps);
+      writer_.add(Perform{function(infix(*shared_, "+", code(place)), code(atom(row_)), windows_[version]["0"], windows_[version]["1"])});
+    }
+    const std::optional<Reach> &ages = schedule_.inputs[version].shuffled;
+    if (!ages)
+      return;
+    const auto shuffle = [&](int first, int count, int age) {
+      if (count > 0)
+        eachWindowRow(version, first, count, [&](const Code &middle) {
+          const Code row = windowRow(version, age, middle);
+          const auto fill = [&](const char *function, int cells, const Code &to, const Code &from) {
+            writer_.forEach("i", "0", number(cells), [&](const Code &i) {
+              const auto at = [&](const Code &start) { return row[start == "0" ? i : infix(start, "+", i)]; };
+              writer_.add(Assign{at(to), Code(function)("kAllLanes", at(from), "1")});
+            });
+          };
+          fill("__shfl_up_sync", input.left(), "0", "kCells");
+          fill("__shfl_down_sync", input.right(), plus("kCells", input.left()), number(input.left()));
+        });
+    };
+    const Reach rows = input.shuffledRows;
+    if (ages->least > 0)
+      return shuffle(rows.least, schedule_.middleRows + rows.width() - 1, ages->least);
+    shuffle(0, schedule_.middleRows, 0);
+    shuffle(rows.least, -rows.least, 1), shuffle(schedule_.middleRows, rows.most, 1);
+  }
+
+  void adapt(Dialect &dialect, const Code &, const Code &row, const Code &middle) override {
+    dialect.branches = false;
+    dialect.stands = [stands = dialect.stands](Expr e) { return e.is(Op::Inside) || stands(e); };
+    dialect.standIn = [this, row, middle, standIn = dialect.standIn](Expr e) -> Code {
+      if (!e.is(Op::Inside))
+        return standIn(e);
+      return e->value < 0 ? "kEdge" : domains_[static_cast<size_t>(e->value)].dot("has")(code(atom(cell_)), row, middle);
+    };
+  }
+
+  void storeRows() {
+    const Code row = code(atom(row_));
+    writer_.paragraph();
+    writer_.when(schedule_.warmUp > 0 ? infix(row, ">=", "0") : "true", [&] {
+      for (const auto &[i, sink] : sinks_) {
+        eachMiddleRow([&] {
+          std::optional<Code> written;
+          bool sweeps = false;
+          for (const size_t domain : flow_.outputs[i].domains) {
+            const Code mask = domains_[domain].dot("mask")(row, middle());
+            written = written ? infix(*written, "|", mask) : mask;
+            sweeps |= std::ranges::count(chain_.avoided, domain) == 0;
+          }
+          const Code cells = conditional("kEdge", written.value_or("0"), sweeps ? "kAllCells<kCells>" : "0");
+          writer_.add(Perform{sink.dot("store")(inMiddle(outputRows_[i]), conditional(tile_.dot("stores")(middle()), cells, "0"), middle())});
+        });
+        if (marches_)
+          writer_.add(Perform{sink.dot("advance")()});
+      }
+    });
+  }
+
+  const Chain &chain_;
+  const Repeat *loop_;
+  const PassArguments &arguments_;
+  const Expr step_ = fresh(Op::Param, Type::I32, "step");
+  std::vector<Code> domains_, outputRows_;
+  std::map<size_t, Code> readers_, inputRows_, sinks_;
+  std::map<Expr, Code> borders_;
+  std::optional<Code> shared_;
+};
+
+} // namespace
+
+std::vector<Expr> turnsOf(Expr array, const Repeat *loop) {
+  for (Ring ring : loop ? loop->rings : std::vector<Ring>{})
+    if (const auto role = std::ranges::find(ring.roles, array); role != ring.roles.end())
+      return std::ranges::rotate(ring.roles, role), ring.roles;
+  return {array};
+}
+
+void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop, const PassArguments &arguments) {
+  Pass(writer, plan, fusion, loop, arguments).lower();
+}
+
+} // namespace systole

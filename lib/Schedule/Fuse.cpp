@@ -1,0 +1,159 @@
+#include "Fuse.h"
+
+#include "Cost.h"
+#include "Lags.h"
+#include "systole/Analysis/Chains.h"
+#include "systole/IR/Build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr size_t kLongestChain = 12;
+constexpr int kDeepest = 16;
+/// Every GPU has the first. A time loop can do without its fused kernel on one that lacks the second.
+constexpr int kSureSharedBytes = 48 << 10, kMostSharedBytes = 200 << 10;
+
+bool isFeasible(const Chain &chain, const Schedule &schedule, bool repeats) {
+  const Overlap overlap = overlapOf(chain, schedule);
+  return overlap.columns > 0 && overlap.middleRows > 0 &&
+         schedule.steps * overlap.sharedBytesPerStep <= (repeats ? kMostSharedBytes : kSureSharedBytes) &&
+         std::ranges::all_of(chain.dataflow.inputs, [&](const Input &input) {
+           return std::max(input.left(), input.right()) <= schedule.cells &&
+                  std::max(-input.reach[kMiddle].least, input.reach[kMiddle].most) <= schedule.middleRows;
+         });
+}
+
+/// A row of the outputs is right once every row that it depends on has come through.
+Schedule retimed(const Chain &chain) {
+  Schedule schedule = retime(chain.dataflow);
+  for (size_t i = 0; i < chain.cones.size(); ++i)
+    schedule.warmUp = std::max(schedule.warmUp, schedule.inputs[i].lead - std::min(chain.cones[i][kMarch].least, 0));
+  return schedule;
+}
+
+class Fuser {
+public:
+  Fuser(Plan &plan, const Requests &requests, const Tuning &tuning) : plan_(plan), requests_(requests), tuning_(tuning) {}
+
+  std::string run() {
+    visit(plan_.steps);
+    return merged_ ? "" : whyNotMerged_;
+  }
+
+private:
+  std::vector<Schedule> candidatesFor(const Chain &chain, bool repeats) const {
+    const size_t axes = chain.dataflow.axes.size();
+    const bool stepsAreSet = !repeats || requests_.steps;
+    const int deepest = !repeats ? 1 : requests_.steps ? requests_.steps->value : axes == 1 ? kMostSteps : kDeepest;
+    std::vector<Schedule> candidates;
+    Schedule schedule = retimed(chain);
+    for (schedule.steps = stepsAreSet ? deepest : 1; schedule.steps <= deepest; ++schedule.steps)
+      for (const int cells : {1, 2, 4, 8, 16})
+        for (const int middleRows : {1, 2, 3, 4, 6, 8})
+          for (const int warps : {8, 12, 16}) {
+            schedule.cells = requests_.cells ? requests_.cells->value : cells;
+            schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = axes == 2;
+            schedule.lookAhead = axes > 2 || schedule.steps > 1 ? 3 : 0;
+            schedule.tileRows = axes > 2 ? 256 : schedule.steps > 1 ? 1024 : std::max(32, 8 * schedule.warmUp);
+            for (const auto &[field, value] : tuning_)
+              schedule.*field = value;
+            if (axes <= kMiddle)
+              schedule.middleRows = schedule.warps = 1;
+            if (isFeasible(chain, schedule, repeats))
+              candidates.push_back(schedule);
+          }
+    return candidates;
+  }
+
+  std::variant<Fusion, std::string> tryFusion(std::span<const Step> launches, const Repeat *loop) const {
+    if (requests_.mapping && requests_.mapping->value == Mapping::Parallel)
+      return "the parallel mapping was asked for";
+    auto built = chainOf(plan_, launches, loop);
+    if (const auto *reason = std::get_if<std::string>(&built))
+      return *reason;
+    Chain &chain = std::get<Chain>(built);
+    verify(chain.dataflow);
+    const CostModel model(chain.dataflow, plan_);
+    std::vector<Schedule> candidates = candidatesFor(chain, loop != nullptr);
+    if (candidates.empty())
+      return "the halo would leave nothing of a tile";
+    for (Schedule &candidate : candidates)
+      candidate.registers = model.fusedRegisters(candidate);
+    const auto spills = [](const Schedule &schedule) { return schedule.registers > registersFor(schedule.warps); };
+    const Schedule best = std::ranges::min(candidates, {}, [&](const Schedule &s) { return std::pair(spills(s), model.fused(chain, s)); });
+
+    double apart = 0;
+    for (const Step &step : launches)
+      if (const auto &launch = std::get<Launch>(step); launch.nest.loops.size() == chain.dataflow.axes.size())
+        apart += std::max(launch.cost, model.traffic() / static_cast<double>(chain.dataflow.inputs.size()));
+    const bool isAskedFor = loop && requests_.steps && requests_.steps->value > 1;
+    if (!isAskedFor && spills(best))
+      return fmt::format("one kernel would need about {} registers, and spill", best.registers);
+    if (!isAskedFor && (model.fused(chain, best) > apart || best.steps * launches.size() == 1))
+      return loop && requests_.steps ? "one step for each pass was asked for" : "the halos would cost more than the traffic that is saved";
+    limitStrides(chain, best);
+    return Fusion{std::move(chain), best};
+  }
+
+  /// Tiles at an edge find the border's elements with 32-bit offsets.
+  static void limitStrides(Chain &chain, const Schedule &schedule) {
+    const int rows = schedule.tileRows + 3 * schedule.steps * schedule.warmUp + schedule.warps * schedule.middleRows;
+    for (const Input &input : chain.dataflow.inputs)
+      if (input.keeps)
+        chain.applies = both(chain.applies, lessEqual(input.strides[kMarch], index((1 << 29) / rows)));
+  }
+
+  void visit(std::vector<Step> &steps) {
+    for (Step &step : steps)
+      if (auto *repeat = std::get_if<Repeat>(&step))
+        merge(*repeat);
+    for (size_t first = 0; first < steps.size(); ++first)
+      fuseFrom(steps, first);
+  }
+
+  void merge(Repeat &repeat) {
+    auto fusion = repeat.steps.size() > kLongestChain ? fmt::format("it has more than {} nests", kLongestChain) : tryFusion(repeat.steps, &repeat);
+    if (auto *found = std::get_if<Fusion>(&fusion)) {
+      repeat.fusion = std::move(*found), merged_ = true;
+      return;
+    }
+    whyNotMerged_ = repeat.whyNotMerged = std::get<std::string>(fusion);
+    visit(repeat.steps);
+  }
+
+  /// Takes the longest run that pays, since only a whole pipeline leaves its intermediates unstored.
+  void fuseFrom(std::vector<Step> &steps, size_t first) {
+    const auto begin = steps.begin() + static_cast<std::ptrdiff_t>(first);
+    const auto isOther = [](const Step &step) { return !std::holds_alternative<Launch>(step); };
+    for (auto end = std::find_if(begin, begin + std::min<std::ptrdiff_t>(kLongestChain, steps.end() - begin), isOther); end - begin > 1; --end) {
+      auto fusion = tryFusion({begin, end}, nullptr);
+      auto *found = std::get_if<Fusion>(&fusion);
+      if (!found) {
+        std::get<Launch>(end[-1]).whyNotFused = std::get<std::string>(fusion);
+        continue;
+      }
+      for (const Expr array : found->chain.unstored)
+        if (isInvariant(found->chain.applies) && std::ranges::none_of(found->chain.dataflow.inputs, [&](const Input &input) { return input.array == array && input.keeps; }))
+          plan_.arrays.at(array).isUnstored = found->chain.applies;
+      *begin = Pipeline{std::move(*found), {begin, end}};
+      steps.erase(begin + 1, end);
+      return;
+    }
+  }
+
+  Plan &plan_;
+  const Requests &requests_;
+  const Tuning &tuning_;
+  bool merged_ = false;
+  std::string whyNotMerged_ = "this region has no time loop";
+};
+
+} // namespace
+
+std::string fuse(Plan &plan, const Requests &requests, const Tuning &tuning) { return Fuser(plan, requests, tuning).run(); }
+
+} // namespace systole

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "systole/Schedule/Schedule.h"
+
+namespace systole {
+
+/// Merges the steps of time loops and fuses consecutive launches, which have their own schedules, where that pays.
+/// If it merges no time loop, it gives the reason.
+std::string fuse(Plan &plan, const Requests &requests, const Tuning &tuning);
+
+} // namespace systole
