@@ -18,11 +18,12 @@ class Loop:
     function: str
     defines: tuple[str, ...]
     element: str
-    taps: int
+    taps: int  # or, where there is no weight per tap, the operations for a cell
     window: int
     signature: str = "Weighted2D"
     channels: int = 1
     skips_border: bool = False
+    steps: int = 1
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ class Benchmark:
 
     @property
     def cells(self) -> int:
-        """The cells that one call writes."""
+        """The cells that one call writes, once for each time step."""
         skipped = self.loop.window - 1 if self.loop.skips_border else 0
-        return math.prod(side - skipped for side in self.shape)
+        return self.loop.steps * math.prod(side - skipped for side in self.shape)
 
 
 def clamped_filter(k: int) -> Benchmark:
@@ -53,6 +54,13 @@ def sweeps(function: str, defines: tuple[str, ...], taps: int, window: int, shap
     return [Benchmark(loop.name, replace(loop, skips_border=True), shape) for loop in loops]
 
 
+def time_loop(name: str, function: str, size: str, taps: int, window: int) -> Benchmark:
+    shape = VOLUME if "3d" in function else IMAGE
+    real = REALS[name[-3:]]
+    loop = Loop(name, f"{function}_steps", (size, f"REAL={real}"), real, taps, window, f"Steps{len(shape)}D")
+    return Benchmark(name, replace(loop, skips_border=True, steps=240), shape)
+
+
 FILTERS = {k: clamped_filter(k) for k in range(2, 21)}
 ODD_PITCH = Benchmark("conv7-odd-pitch", FILTERS[7].loop, (8193, 8193))
 SUITE = [
@@ -66,5 +74,23 @@ GAUSS = Benchmark("gauss5-u8", Loop("gauss5-u8", "gauss", (), "uint8_t", 25, 5, 
 MEDIAN = Benchmark(
     "median3-u8", Loop("median3-u8", "median", (), "uint8_t", 9, 3, "Fixed2D", skips_border=True), peers=("npp-median",)
 )
+FIVE_POINTS = time_loop("steps-2d5pt-f32", "star2d", "R=1", 5, 3)
+HARRIS = Loop("harris-f32", "harris", (), "float", 45, 5, "Stages2D", skips_border=True)
+WAVE = Loop("wave3d-r4-f32", "wave3d", (), "float", 25, 9, "Leapfrog3D", skips_border=True, steps=100)
+FDTD = Loop("fdtd2d-f64", "fdtd2d", (), "double", 8, 2, "Staggered2D", skips_border=True, steps=240)
+PIPELINES = [
+    FIVE_POINTS,
+    time_loop("steps-2d5pt-f64", "star2d", "R=1", 5, 3),
+    time_loop("steps-2d9pt-f64", "star2d", "R=2", 9, 5),
+    time_loop("steps-box3-f64", "box2d", "K=3", 9, 3),
+    time_loop("steps-2d25pt-f64", "box2d", "K=5", 25, 5),
+    time_loop("steps-3d7pt-f32", "star3d", "R=1", 7, 3),
+    time_loop("steps-3d7pt-f64", "star3d", "R=1", 7, 3),
+    time_loop("steps-3d27pt-f64", "box3d", "K=3", 27, 3),
+    Benchmark(HARRIS.name, HARRIS),
+    Benchmark(WAVE.name, WAVE, VOLUME),
+    Benchmark(FDTD.name, FDTD),
+    *(Benchmark(f"{FIVE_POINTS.name}-{side}", FIVE_POINTS.loop, (side, side)) for side in (512, 2048)),
+]
 
-BENCHMARKS = {benchmark.name: benchmark for benchmark in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN]}
+BENCHMARKS = {b.name: b for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES]}

@@ -18,11 +18,12 @@ ROOT = HERE.parent.parent
 
 @dataclass(frozen=True)
 class Variant:
-    """One way to translate and compile every loop."""
+    """One way to translate and compile the loops."""
 
     name: str
     systole_flags: tuple[str, ...] = ()
     nvcc_flags: tuple[str, ...] = ()
+    time_loops_only: bool = False
 
 
 def symbol(loop: Loop, build: str) -> str:
@@ -76,11 +77,11 @@ def initializer(benchmark: Benchmark, variants: list[Variant]) -> str:
     """The harness's Benchmark, in C++."""
     loop = benchmark.loop
     translated = braced(braced([f'"{v.name}"', f"asLoop({symbol(loop, v.name)})"]) for v in variants)
-    builds = f"Builds<{loop.element}>" + braced([f"asLoop({symbol(loop, 'original')})", translated])
+    original = f"asLoop({symbol(loop, 'original')})"
+    builds = f"Builds<decltype({original})>" + braced([original, translated])
     peers = braced(f'"{peer}"s' for peer in benchmark.peers)
-    return braced(
-        [f'"{benchmark.name}"', braced(benchmark.shape), loop.channels, loop.taps, loop.window, peers, builds]
-    )
+    numbers = [loop.steps, loop.channels, loop.taps, loop.window]
+    return braced([f'"{benchmark.name}"', braced(benchmark.shape), *numbers, peers, builds])
 
 
 def write_registry(folder: Path, benchmarks: list[Benchmark], builds: dict[Loop, list[Variant]]) -> None:
@@ -119,7 +120,8 @@ def generate(systole: Path, folder: Path, benchmarks: list[Benchmark], variants:
     (folder / "manifest.json").touch()
     copy_support(folder)
 
-    jobs = [(loop, variant) for loop in dict.fromkeys(b.loop for b in benchmarks) for variant in variants]
+    loops = dict.fromkeys(benchmark.loop for benchmark in benchmarks)
+    jobs = [(loop, variant) for loop in loops for variant in variants if loop.steps > 1 or not variant.time_loops_only]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         translated = list(pool.map(lambda job: translate(systole, folder, *job), jobs))
     builds: dict[Loop, list[Variant]] = {}
@@ -134,6 +136,7 @@ def generate(systole: Path, folder: Path, benchmarks: list[Benchmark], variants:
     write_registry(folder, kept, builds)
     manifest = {
         "benchmarks": [benchmark.name for benchmark in kept],
+        "builds": {benchmark.name: len(builds[benchmark.loop]) for benchmark in kept},
         "variants": {variant.name: variant.systole_flags for variant in variants},
     }
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")

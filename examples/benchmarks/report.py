@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from statistics import geometric_mean
 
-from catalog import BENCHMARKS, CUDNN_WINDOWS, FILTERS, GAUSS, MEDIAN, ODD_PITCH, SUITE, Benchmark
+from catalog import BENCHMARKS, CUDNN_WINDOWS, FILTERS, GAUSS, MEDIAN, ODD_PITCH, PIPELINES, SUITE, Benchmark
 from results import Results
 
 Row = list[str]
@@ -48,7 +48,8 @@ class Targets:
     def throughput(self, benchmark: Benchmark) -> Row:
         peers = self.results.peers.get(benchmark.name, {})
         others = {
-            "parallel": self.rate(benchmark, "parallel"),
+            "parallel": self.results.rates[benchmark.name].get("parallel"),
+            "sweeps": self.results.rates[benchmark.name].get("sweeps"),
             "NPP": peers.get("npp"),
             "cuDNN": peers.get("cudnn"),
             "roofline": self.results.roofline(benchmark),
@@ -85,6 +86,7 @@ class Targets:
             "sweep-worst": self.suite_worst,
             "gauss5-u8-vs-npp": partial(self.over_npp, GAUSS),
             "median3-u8-vs-npp": partial(self.over_npp, MEDIAN),
+            **{benchmark.name: partial(self.throughput, benchmark) for benchmark in PIPELINES},
         }
         for name, figure in targets.items():
             with suppress(KeyError):

@@ -40,10 +40,10 @@ def run_harness(words: list[str], results: Results) -> bool:
     return done.returncode == 0
 
 
-def measure(names: list[str], flags: list[str], results: Results) -> None:
+def measure(names: list[str], builds: dict[str, int], flags: list[str], results: Results) -> None:
     """One process runs them all, because CUDA is slow to start. After a crash, a new one takes the rest."""
     while names and not run_harness([*flags, *names], results):
-        unfinished = [name for name in names if len(results.rates.get(name, {})) < len(results.flags)]
+        unfinished = [name for name in names if len(results.rates.get(name, {})) < builds[name]]
         results.failures.append(f"{(unfinished or names[-1:])[0]}: the harness stopped")
         names = unfinished[1:]
 
@@ -67,7 +67,7 @@ def main() -> int:
         return 0
     if not run_harness(["ceilings"], results):
         return 1
-    measure(names, ["--no-peers"] if options.no_peers else [], results)
+    measure(names, manifest["builds"], ["--no-peers"] if options.no_peers else [], results)
     print_report(results)
     return 1 if results.failures else 0
 

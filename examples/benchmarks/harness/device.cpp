@@ -1,7 +1,6 @@
 #include "device.h"
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 
 void check(cudaError_t status) {
@@ -9,17 +8,16 @@ void check(cudaError_t status) {
     throw std::runtime_error(cudaGetErrorString(status));
 }
 
-double medianSeconds(const std::function<void()> &launch) {
-  constexpr int kCalls = 4;
-  std::array<cudaEvent_t, 8> marks{};
+double medianSecondsOf(int calls, const std::function<void()> &launch) {
+  std::vector<cudaEvent_t> marks(calls + 1);
   for (cudaEvent_t &mark : marks)
     check(cudaEventCreate(&mark));
 
-  // The batches are queued back to back, so that the GPU never waits for the host between them.
-  for (cudaEvent_t mark : marks) {
-    for (int call = 0; call < kCalls; ++call)
-      launch();
-    check(cudaEventRecord(mark));
+  // The calls are queued back to back, so that the GPU never waits for the host between them.
+  check(cudaEventRecord(marks[0]));
+  for (int call = 1; call <= calls; ++call) {
+    launch();
+    check(cudaEventRecord(marks[call]));
   }
   check(cudaDeviceSynchronize());
   check(cudaGetLastError());
@@ -30,7 +28,17 @@ double medianSeconds(const std::function<void()> &launch) {
   for (cudaEvent_t mark : marks)
     check(cudaEventDestroy(mark));
   std::ranges::sort(milliseconds);
-  return milliseconds[milliseconds.size() / 2] / 1e3 / kCalls;
+  return milliseconds[milliseconds.size() / 2] / 1e3;
+}
+
+double medianSeconds(const std::function<void()> &launch) {
+  constexpr int kBatches = 7, kCalls = 4;
+  const auto batch = [&] {
+    for (int call = 0; call < kCalls; ++call)
+      launch();
+  };
+  batch();
+  return medianSecondsOf(kBatches, batch) / kCalls;
 }
 
 cudaDeviceProp deviceProperties() {

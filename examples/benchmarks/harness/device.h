@@ -34,4 +34,7 @@ private:
 /// The median time of one call of `launch`, by CUDA events, over 7 batches of 4 calls after one to warm up.
 double medianSeconds(const std::function<void()> &launch);
 
+/// The median time of some calls that are long enough to be timed alone, with no warm-up.
+double medianSecondsOf(int calls, const std::function<void()> &launch);
+
 cudaDeviceProp deviceProperties();

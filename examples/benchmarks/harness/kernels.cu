@@ -20,7 +20,7 @@ template <class T> __global__ void fill(T *values, size_t n, unsigned seed) {
 template <class T> __global__ void count(const T *a, const T *b, size_t n, unsigned long long *total) {
   unsigned long long different = 0;
   for (size_t i = blockIdx.x * kThreads + threadIdx.x; i < n; i += kBlocks * kThreads)
-    different += a[i] != b[i];
+    different += a[i] != b[i] || signbit(double(a[i])) != signbit(double(b[i]));
   if (different != 0)
     atomicAdd(total, different);
 }

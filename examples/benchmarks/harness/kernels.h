@@ -6,7 +6,7 @@
 /// Fills with values in [0, 1], or with any bytes. The same seed gives the same values.
 template <class T> void fillRandom(Buffer<T> &buffer, unsigned seed);
 
-/// The number of elements that are not equal.
+/// The number of elements whose bits differ, or that are NaN.
 template <class T> unsigned long long countDifferent(const Buffer<T> &a, const Buffer<T> &b);
 
 /// The arithmetic ceiling.

@@ -5,6 +5,7 @@
 // The name "ceilings" measures the GPU itself. --once calls each variant once and does nothing else, for a profiler.
 #include "benchmark.h"
 #include "kernels.h"
+#include "measure.h"
 #include "peers.h"
 #include "reference.h"
 
@@ -16,11 +17,6 @@
 namespace {
 
 constexpr unsigned kInputSeed = 1, kOutputSeed = 2, kWeightSeed = 3;
-
-struct Options {
-  bool peers = true, once = false;
-  std::string variant; // empty for all
-};
 
 void measureCeilings() {
   Buffer<uint8_t> from(size_t{1} << 30), to(from.size());
@@ -62,7 +58,7 @@ void measurePeer(const Benchmark &benchmark, const std::string &name, const Imag
   }
 }
 
-template <class T> void measure(const Benchmark &benchmark, const Builds<T> &builds, const Options &options) {
+template <class T> void measure(const Benchmark &benchmark, const Builds<Loop<T>> &builds, const Options &options) {
   const Shape &shape = benchmark.shape;
   const size_t size =
       std::accumulate(shape.begin(), shape.end(), static_cast<size_t>(benchmark.channels), std::multiplies{});
@@ -71,17 +67,13 @@ template <class T> void measure(const Benchmark &benchmark, const Builds<T> &bui
   fillRandom(out, kOutputSeed);
   fillRandom(deviceWeights, kWeightSeed);
   const std::vector<T> weights = deviceWeights.read(0, deviceWeights.size());
-  const auto run = [&](const Variant<T> &variant, const Buffer<T> &to) {
+  const auto run = [&](const Variant<Loop<T>> &variant, const Buffer<T> &to) {
     variant.loop(in.data(), to.data(), shape, weights.data());
   };
 
-  std::vector<Variant<T>> chosen = builds.variants;
-  if (!options.variant.empty())
-    std::erase_if(chosen, [&](const Variant<T> &variant) { return variant.name != options.variant; });
-  if (chosen.empty())
-    throw std::runtime_error("no variant is called " + options.variant);
+  const auto chosen = chosenVariants(builds, options);
   if (options.once) {
-    for (const Variant<T> &variant : chosen)
+    for (const Variant<Loop<T>> &variant : chosen)
       run(variant, out);
     check(cudaDeviceSynchronize());
     return;
@@ -90,13 +82,10 @@ template <class T> void measure(const Benchmark &benchmark, const Builds<T> &bui
   const Reference<T> reference(benchmark, builds.original, in, out, weights.data());
   fillRandom(baseline, kOutputSeed);
   run(builds.variants.front(), baseline);
-  for (const Variant<T> &variant : chosen) {
+  for (const Variant<Loop<T>> &variant : chosen) {
     fillRandom(out, kOutputSeed);
     const double seconds = medianSeconds([&] { run(variant, out); });
-    std::printf(R"({"benchmark": "%s", "variant": "%s", "seconds": %g, "wrong": %zu, "different": %llu})"
-                "\n",
-                benchmark.name.c_str(), variant.name.c_str(), seconds, reference.countWrong(out),
-                countDifferent(out, baseline));
+    printResult(benchmark, variant.name, seconds, reference.countWrong(out), countDifferent(out, baseline));
   }
   if (options.peers)
     for (const std::string &peer : benchmark.peers)
