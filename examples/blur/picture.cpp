@@ -61,3 +61,14 @@ Picture drawPicture(int width, int height) {
     }
   return picture;
 }
+
+Picture paintField(std::span<const float> values, int width, int height, float limit) {
+  Picture picture{width, height, std::vector<std::vector<float>>(3)};
+  for (const float value : values) {
+    const float level = std::clamp(value / limit, -1.0F, 1.0F);
+    picture.planes[0].push_back(255 * (1 + std::min(level, 0.0F)));
+    picture.planes[1].push_back(255 * (1 - std::abs(level)));
+    picture.planes[2].push_back(255 * (1 - std::max(level, 0.0F)));
+  }
+  return picture;
+}

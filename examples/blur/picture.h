@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,3 +18,6 @@ void writePicture(const Picture &picture, const std::string &path);
 
 /// Rings, stripes and a checkerboard: sharp edges that show a blur well.
 Picture drawPicture(int width, int height);
+
+/// Zero is white, `limit` and above red, and `-limit` and below blue.
+Picture paintField(std::span<const float> values, int width, int height, float limit);
