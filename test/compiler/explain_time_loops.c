@@ -1,0 +1,34 @@
+// --explain says how many steps a pass takes, or what keeps them apart.
+// RUN: systole --explain %S/Inputs/steps.c | FileCheck %s --check-prefix=MERGED --implicit-check-not='not merged'
+// MERGED:      steps.c:5: systolic
+// MERGED-NEXT: steps {{[2-9]|[1-9][0-9]}} in each pass over memory
+// RUN: systole --explain --steps=5 %S/Inputs/steps.c | FileCheck %s --check-prefix=FIVE
+// FIVE: steps 5 in each pass over memory
+// RUN: systole --explain --steps=1 %S/Inputs/steps.c | FileCheck %s --check-prefix=ONE
+// ONE: with the arrays kept on the device; its steps are not merged: one step for each pass was asked for
+
+// RUN: systole --explain --steps=4 %s | FileCheck %s
+
+void periodic(float *a, float *b, int n, int steps) {
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    // CHECK: explain_time_loops.c:[[@LINE+2]]:
+    // CHECK: its steps are not merged: line [[@LINE+2]] reads '{{a|b}}' {{.*}} periodic border
+    for (int x = 0; x < n; ++x)
+      b[x] = a[(x + n - 1) % n] + a[(x + 1) % n];
+    for (int x = 0; x < n; ++x)
+      a[x] = b[x];
+  }
+}
+
+void redBlack(float *a, int n, int steps) {
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    // CHECK: explain_time_loops.c:[[@LINE+2]]:
+    // CHECK: its steps are not merged: {{.*}} line {{[0-9]+}}
+    for (int x = 1; x < n - 1; x += 2)
+      a[x] = 0.5F * (a[x - 1] + a[x + 1]);
+    for (int x = 2; x < n - 1; x += 2)
+      a[x] = 0.5F * (a[x - 1] + a[x + 1]);
+  }
+}
