@@ -108,9 +108,21 @@ private:
     return value;
   }
 
+  /// In a grid two cells wide, the right border is filled from what has just gone to the left. That is left unfused.
+  Body withoutCoincidences(const Nest &nest) {
+    Substitution never;
+    for (const Expr choice : collect(expressionsOf(nest.body), Op::Select))
+      if (const Expr test = choice[0]; test.is(Op::Eq) && isInvariant(test) && test[0].type() == Type::I64 && isFalse(test[1]))
+        never[test] = boolean(false), chain_.applies = both(chain_.applies, negate(test));
+    Body body = nest.body;
+    Rewriter simplify = substituter(never);
+    rewriteAll(body, std::ref(simplify));
+    return body;
+  }
+
   void addNest(const Launch &launch) {
     const Versions before = versions_;
-    for (const Store &store : launch.nest.body.stores) {
+    for (const Store &store : withoutCoincidences(launch.nest).stores) {
       const Placement placement = fields_.place(launch.nest, store);
       const Borders borders = bordersOf(model_, fields_, launch.nest, store, placement);
       const size_t domain = numberOf(placement.domain);
@@ -148,7 +160,9 @@ private:
   void addVersion(Expr array, Expr value, Expr stored, std::optional<size_t> domain) {
     const Field *field = fields_.find(array);
     const Writers &writers = writers_.at(field);
-    const bool replacesAll = domain && (writers.agree() || (field->covered && !writers.masked && !versions_.contains(array)));
+    const Versions &known = versions_.contains(array) ? versions_ : initials_;
+    const bool isAtHand = known.contains(array) && std::ranges::binary_search(collect(value, Op::Tap), tap(known.at(array)));
+    const bool replacesAll = domain && (field->covered ? writers.agree() || (!writers.masked && !versions_.contains(array)) : writers.agree() && !isAtHand);
     if (!replacesAll)
       value = select(stored, value, tap(versionOf(array, versions_)));
     const size_t version = versions_[array] = addInput(array, value);

@@ -38,6 +38,8 @@ void LoopRunner::findCycle(const Trial &trial) {
 /// differ from that last in temporaries, which an iteration sets before it reads them.
 std::vector<LoopRunner::Values> LoopRunner::followCycle(const Values &start) {
   const auto isSame = [](const auto &a, const auto &b) {
+    if (isInteger(a.second.type()))
+      return isTrue(equal(a.second, b.second));
     const Address first = split(a.second), second = split(b.second);
     return first.base == second.base && first.bytes == second.bytes;
   };

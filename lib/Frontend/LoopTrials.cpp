@@ -103,7 +103,8 @@ LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {
     (jump.target == exit.id ? trial.breaks : trial.returns) = true;
     noteChanges(start, jump.state);
   }
-  storedArrays_.merge(machine_.progress_.stored);
+  // An unknown pointer is a new one in each trial.
+  std::ranges::copy_if(machine_.progress_.stored, std::inserter(storedArrays_, storedArrays_.end()), [](Expr array) { return !array.is(Op::Unknown); });
 
   --machine_.loopDepth_;
   machine_.statements_ = std::move(statements);

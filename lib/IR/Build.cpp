@@ -63,7 +63,7 @@ Expr simplifyInteger(Op op, Expr a, Expr b) {
     return a;
   if (op == Op::Sub)
     return a + foldUnary(Op::Neg, b);
-  if ((op == Op::Add || op == Op::Mul) && a.is(op) && a[1].is(Op::Constant))
+  if ((op == Op::Add || op == Op::Mul || op == Op::Xor) && a.is(op) && a[1].is(Op::Constant))
     return binary(op, a[0], foldBinary(op, a[1], b));
   return {};
 }

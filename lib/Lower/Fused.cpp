@@ -1,4 +1,4 @@
-// A fused kernel, whose march is compiled with and without tests for the border, and the launcher's passes with it.
+// A fused kernel, whose march is compiled for each place that a tile can have, and the launcher's passes with it.
 #include "March.h"
 
 #include "systole/IR/Build.h"
@@ -68,13 +68,20 @@ public:
     }
     if (loop_)
       arguments.firstStep = forward("Index", "first_step", firstStep).second, march.addTemplateParameter("int kSteps");
-    march.addTemplateParameter("bool kEdge");
+    march.addTemplateParameter("Place kPlace");
     lowerPass(march.writer(), host_.plan, fusion_, loop_, arguments);
     march.finishFunction(describe(fusion_, host_.plan));
 
     writer.add(onlyIf(prefix("!", tiling.dot("findTile").with(search)), Leave{"return"}));
     const std::string start = loop_ ? "<kSteps, " : "<";
-    writer.add(If{search[0].dot("isEdge"), {march.call(start + "true>")}, {march.call(start + "false>")}});
+    Instruction choice = march.call(start + "Place::Anywhere>");
+    const auto prefer = [&](const std::string &place) {
+      choice = If{infix(search[0].dot("place"), "==", place), {march.call(start + place + ">")}, {choice}};
+    };
+    if (flow_.axes.size() > kMarch && std::ranges::any_of(flow_.inputs, [](const Input &input) { return input.keeps.has_value(); }))
+      prefer("Place::Side");
+    prefer("Place::Inner");
+    writer.add(choice);
     kernel_.finishKernel(fusion_.chain.sites[0], launchBoundsOf(fusion_.schedule), {});
   }
 
@@ -131,7 +138,7 @@ void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, cons
   Writer &writer = host.writer;
   const Dataflow &dataflow = fusion.chain.dataflow;
   FusedKernel fused(host, fusion, &repeat);
-  const std::string steps = writer.name("steps"), kernel = writer.name("kernel");
+  const std::string steps = writer.name("depth"), kernel = writer.name("kernel");
   std::map<size_t, Code> targets;
   for (size_t i = 0; i < dataflow.outputs.size(); ++i)
     if (!dataflow.outputs[i].domains.empty())

@@ -47,8 +47,10 @@ public:
 
 private:
   void open(const Polynomial &firstRow, const Polynomial &warmUp) {
+    writer_.add(Declare{"constexpr bool", "kEdge", infix("kPlace", "!=", "Place::Inner")});
+    const auto reach = [&](Axis axis) { return number(std::max(-chain_.cone().at(axis).least, chain_.cone().at(axis).most)); };
     for (const Code &cells : arguments_.domains)
-      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells>", flow_.axes.size()), "domain", {}, {}, {cells, tile_}}));
+      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace>", flow_.axes.size()), "domain", {}, {}, {cells, tile_, reach(kLane), reach(kMiddle)}}));
     for (size_t i = 0; i < flow_.inputs.size(); ++i) {
       const Input &input = flow_.inputs[i];
       const std::string type(cudaNameOf(input.type));
@@ -58,7 +60,7 @@ private:
                                         arguments_.spans.at(input.array), strideOf(input, kMiddle)}});
       for (const Expr array : input.keeps ? turnsOf(input.array, loop_) : std::vector<Expr>{})
         if (!borders_.contains(array))
-          borders_[array] = writer_.declare({fmt::format("const FieldBorder<{}, kCells>", type), array->name + "_border", {}, {},
+          borders_[array] = writer_.declare({fmt::format("const FieldBorder<{}, kCells, kPlace>", type), array->name + "_border", {}, {},
                                              {startOf(input, *writer_.find(array), 0, 0), strideOf(input, kMarch), strideOf(input, kMiddle), arguments_.spans.at(array)}});
     }
     for (size_t i = 0; i < flow_.outputs.size(); ++i)
@@ -125,7 +127,7 @@ private:
       for (size_t turn = turns.size() - 1; turn-- > 0;)
         border = conditional(infix(infix(code(atom(step_)), "%", std::to_string(turns.size())), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
       const Code row = code(present_ + lead);
-      writer_.add(onlyIf("kEdge", Perform{border.dot("restore")(plus(ownRow(version), input.left()), domains_[*input.keeps].dot("mask")(row, middle()), row, middle())}));
+      writer_.add(onlyIf("kEdge", Perform{border.dot("restore")(plus(ownRow(version), input.left()), domains_[*input.keeps].dot("border")(row, middle()), row, middle(), loop_ ? infix(code(atom(step_)), "<", std::to_string(turns.size())) : "true")}));
     });
     exchange(version);
   }

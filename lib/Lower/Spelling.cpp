@@ -78,6 +78,8 @@ Code spellBinary(Expr e, std::vector<Code> operands) {
     if (isComparison(e) && type == Type::I64 && operands[i].kind == Code::Call &&
         operands[i].operands[0] == "int64_t" && e[i].is(Op::Convert) && isSigned(e[i][0].type()))
       operands[i] = Code(operands[i].operands[1]);
+  if (e.is(Op::Sub) && asInteger(e[0]) == 0)
+    return prefix("-", operands[1]);
   if (e.is(Op::Add) && isInteger(type) && e[1].is(Op::Constant) && operands[1].kind == Code::Prefix)
     return infix(operands[0], "-", operands[1].operands[0]);
   return infix(operands[0], sign, operands[1]);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kPerByte = 11; // 32.7 T instructions against 3.0 TB, each second
 constexpr double kPerStep = 24, kPerAccess = 6, kPerShuffle = 4, kPerDirectLoad = 8;
-constexpr int kBaseRegisters = 24, kPerStreamRegisters = 6;
+constexpr int kBaseRegisters = 24, kEdgeRegisters = 30, kPerStreamRegisters = 6;
 
 /// Arithmetic and traffic overlap, but not perfectly.
 double overlapped(double a, double b) { return std::pow(std::pow(a, 4) + std::pow(b, 4), 0.25); }
@@ -19,6 +19,14 @@ double overlapped(double a, double b) { return std::pow(std::pow(a, 4) + std::po
 int accessesOf(const Stream &stream, int cells) {
   const int bytes = cells * stream.rate * bytesOf(stream.type);
   return bytes / std::min(bytes & -bytes, 16);
+}
+
+/// Memory serves a warp best when each lane takes one or two full vectors.
+double awkwardness(const Dataflow &dataflow, int cells) {
+  int bytes = 1;
+  for (const Input &input : dataflow.inputs)
+    bytes = std::max(bytes, cells * input.rate * bytesOf(input.type));
+  return bytes < 16 ? 1 + (16 - bytes) / 24.0 : 1 + (bytes - 16) / 400.0;
 }
 
 int resultRegisters(Expr fold) {
@@ -33,8 +41,9 @@ int resultRegisters(Expr fold) {
 CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
     : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
   int widest = 1;
+  std::set<std::pair<Expr, Expr>> loaded;
   for (const Input &input : dataflow.inputs) {
-    traffic_ += input.value ? 0 : kPerByte * input.rate * bytesOf(input.type);
+    traffic_ += input.value || !loaded.insert({input.array, input.origin}).second ? 0 : kPerByte * input.rate * bytesOf(input.type);
     widest = std::max(widest, registersOf(input.type));
   }
   for (const Output &output : dataflow.outputs)
@@ -97,7 +106,7 @@ double CostModel::systolic(const Schedule &schedule) const {
   // Many registers leave few warps to hide latency with; too many spill.
   const double used = static_cast<double>(registers(schedule)) / kMostRegisters;
   const double crowding = 1 + 0.25 * used * used + 4 * std::max(0.0, used - 0.9);
-  return overlapped(traffic_, instructions(schedule)) * crowding;
+  return overlapped(traffic_ * awkwardness(dataflow_, schedule.cells), instructions(schedule)) * crowding;
 }
 
 int CostModel::fusedRegisters(const Schedule &schedule) const {
@@ -112,7 +121,7 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
     arriving += input.value ? 0 : kPerStreamRegisters + size * cells * schedule.loadsEarly;
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
-  return kBaseRegisters + schedule.steps * held + arriving + passing;
+  return kBaseRegisters + kEdgeRegisters + schedule.steps * held + arriving + passing;
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
@@ -130,7 +139,7 @@ double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
   const double redundancy = lanes * middle * (rows + schedule.steps * schedule.warmUp) / rows;
   const double instructions = (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy;
   // Most of what tiles share comes from the L2 cache.
-  const double traffic = traffic_ / schedule.steps * (1 + (redundancy - 1) / 3);
+  const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * (1 + (redundancy - 1) / 3);
   return overlapped(traffic, instructions) * (1 + std::max(0.0, 1.0 * schedule.registers / registersFor(schedule.warps) - 0.85));
 }
 

@@ -56,8 +56,9 @@ private:
         for (const int middleRows : {1, 2, 3, 4, 6, 8})
           for (const int warps : {8, 12, 16}) {
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
-            schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = axes == 2;
-            schedule.lookAhead = axes > 2 || schedule.steps > 1 ? 3 : 0;
+            schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
+            schedule.lookAhead = axes == 2 && schedule.steps > 1 ? 3 : 0;
+ schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
             schedule.tileRows = axes > 2 ? 256 : schedule.steps > 1 ? 1024 : std::max(32, 8 * schedule.warmUp);
             for (const auto &[field, value] : tuning_)
               schedule.*field = value;

@@ -3,6 +3,7 @@
 #include "Cost.h"
 #include "Fuse.h"
 #include "Lags.h"
+#include "Reload.h"
 
 #include <fmt/format.h>
 
@@ -19,12 +20,13 @@ void chooseTile(Schedule &schedule, const Dataflow &dataflow, const CostModel &m
   const bool isLight = intensity < 0.5 && schedule.warmUp <= 4, isDeep = dataflow.axes.size() > kMiddle;
   schedule.loadsEarly = !isDeep || schedule.warmUp < 4 || isLight;
   schedule.skipsIdle = intensity > 0.9 && schedule.warmUp <= kLongestSkipped;
-  schedule.tileRows = isLight ? (isDeep ? 8 : 4) : isDeep ? 32 : schedule.warmUp > kLongestSkipped ? 128 : 64;
+  schedule.tileRows = isLight ? (isDeep ? 8 : schedule.warmUp > 3 ? 6 : 4) : isDeep ? 32 : schedule.warmUp > kLongestSkipped ? 128 : 64;
   if (!isDeep && ((isLight && schedule.warmUp > 2) || (intensity < 0.6 && schedule.warmUp > 6)))
     schedule.lookAhead = 4, schedule.loadsEarly = 0;
 }
 
-Schedule cheapest(const Dataflow &dataflow, const CostModel &model, const Requests &requests, const Tuning &tuning) {
+Schedule cheapest(const Dataflow &dataflow, const Plan &plan, const Requests &requests, const Tuning &tuning) {
+  const CostModel model(dataflow, plan);
   const Schedule retimed = retime(dataflow);
   std::vector<Schedule> candidates;
   for (const int cells : {1, 2, 4, 8, 16})
@@ -54,8 +56,13 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   if (!launch.dataflow)
     return;
   verify(*launch.dataflow);
+  Schedule best = cheapest(*launch.dataflow, plan, requests, tuning);
+  if (const auto reloading = reloadPlanes(*launch.dataflow, best)) {
+    const Schedule other = cheapest(*reloading, plan, requests, tuning);
+    if (CostModel(*reloading, plan).systolic(other) < CostModel(*launch.dataflow, plan).systolic(best))
+      launch.dataflow = reloading, best = other;
+  }
   const CostModel model(*launch.dataflow, plan);
-  const Schedule best = cheapest(*launch.dataflow, model, requests, tuning);
   launch.cost = std::min(model.systolic(best), model.parallel());
   if (requests.mapping || requests.cells || model.systolic(best) < model.parallel())
     launch.schedule = best;

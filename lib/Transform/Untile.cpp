@@ -11,6 +11,8 @@
 namespace systole {
 namespace {
 
+constexpr std::int64_t kLargestPlainTile = 32;
+
 /// The polynomials whose least is `bound`.
 std::vector<Polynomial> limitsIn(const Polynomial &bound) {
   for (const auto &[monomial, coefficient] : bound.terms()) {
@@ -36,6 +38,9 @@ std::optional<Nest> merge(const Nest &nest, size_t outer, size_t inner) {
     return std::nullopt;
   const Polynomial size = *whole - first;
   limits.erase(whole);
+  // Whole rows that follow each other are no tiles: their loops are axes.
+  if (!usesTile(within) && size.asConstant().value_or(INT64_MAX) > kLargestPlainTile)
+    return std::nullopt;
 
   Polynomial start = first;
   const Polynomial slope = start.extractFactorOf(tile), shift = (size - slope) * Polynomial::atom(tile);

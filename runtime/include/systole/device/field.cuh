@@ -17,12 +17,14 @@ template <int N> __device__ __forceinline__ unsigned cellsBetween(int first, int
 /// A distance from a tile, of which only the sign matters once it is far.
 __device__ __forceinline__ int nearby(Index distance) { return static_cast<int>(min(max(distance, -(1 << 30)), (1 << 30) - 64)); }
 
-/// The cells that a stage writes.
-template <int Axes, int N> class Domain {
+/// The cells that a stage writes, for a tile in this place.
+template <int Axes, int N, Place Where> class Domain {
 public:
-  __device__ __forceinline__ Domain(const Cells<Axes> &cells, const OverlappedTile<Axes> &tile) {
+  /// No tap reaches further than `lanes` cells or `middle` middle rows.
+  __device__ __forceinline__ Domain(const Cells<Axes> &cells, const OverlappedTile<Axes> &tile, int lanes, int middle) : middle_(middle) {
     const Index mine = tile.at[0] + laneIndex() * N;
-    cells_ = cellsBetween<N>(nearby(cells.sides[0].first - mine), nearby(cells.sides[0].end - mine));
+    const int first = nearby(cells.sides[0].first - mine), end = nearby(cells.sides[0].end - mine);
+    cells_ = cellsBetween<N>(first, end), around_ = cellsBetween<N>(first - lanes, end + lanes);
 #pragma unroll
     for (int axis = 1; axis < Axes; ++axis) {
       first_[axis] = nearby(cells.sides[axis].first - tile.at[axis]);
@@ -30,35 +32,44 @@ public:
     }
   }
 
-  __device__ __forceinline__ unsigned mask(int row, int middle) const { return holds<1>(row) && holds<2>(middle) ? cells_ : 0; }
+  __device__ __forceinline__ unsigned mask(int row, int middle) const { return holds<1>(Where == Place::Side ? 0 : row) && holds<2>(middle) ? cells_ : 0; }
   __device__ __forceinline__ bool has(int c, int row, int middle) const { return (mask(row, middle) >> c & 1) != 0; }
-
-private:
-  template <int Axis> __device__ __forceinline__ bool holds(int place) const {
-    return Axis >= Axes || static_cast<unsigned>(place - first_[Axis % Axes]) < count_[Axis % Axes];
+  /// The cells outside it that may be read.
+  __device__ __forceinline__ unsigned border(int row, int middle) const {
+    return Where == Place::Anywhere ? ~mask(row, middle) : holds<2>(middle, middle_) ? around_ & ~mask(row, middle) : 0;
   }
 
-  unsigned cells_, count_[Axes];
-  int first_[Axes];
+private:
+  template <int Axis> __device__ __forceinline__ bool holds(int place, int margin = 0) const {
+    return Axis >= Axes || static_cast<unsigned>(place - first_[Axis % Axes] + margin) < count_[Axis % Axes] + 2 * margin;
+  }
+
+  unsigned cells_, around_, count_[Axes];
+  int first_[Axes], middle_;
 };
 
 /// The cells of an array that no stage writes. A tile must span fewer than 2^30 elements.
-template <class T, int N> class FieldBorder {
+template <class T, int N, Place Where> class FieldBorder {
 public:
   /// `first` is the warp's first element in row zero.
   __device__ __forceinline__ FieldBorder(const T *first, Index stride, Index middleStride, Span span)
       : mine_(first + laneIndex() * N), stride_(static_cast<int>(stride)), middleStride_(static_cast<int>(middleStride)),
         begin_(nearby(reinterpret_cast<const T *>(span.begin) - mine_)), end_(nearby(reinterpret_cast<const T *>(span.end) - mine_)) {}
 
-  /// Gives the cells that are not in `written` their values from the array.
-  __device__ __forceinline__ void restore(Register<T> *cells, unsigned written, int row, int middle) const {
+  /// Gives the `wanted` cells their values from the array. The first step to want a row `leads`: later ones find it in the cache.
+  __device__ __forceinline__ void restore(Register<T> *cells, unsigned wanted, int row, int middle, [[maybe_unused]] bool leads) const {
     const int offset = row * stride_ + middle * middleStride_;
-    const unsigned wanted = ~written & cellsBetween<N>(begin_ - offset, end_ - offset);
+    if (Where == Place::Anywhere)
+      wanted &= cellsBetween<N>(begin_ - offset, end_ - offset);
     const T *from = mine_ + offset;
 #pragma unroll
     for (int c = 0; c < N; ++c)
       if (wanted >> c & 1)
         cells[c] = from[c];
+#ifdef __CUDA_ARCH__
+    if (leads && wanted != 0)
+      asm volatile("prefetch.global.L1 [%0];" ::"l"(from + 2 * stride_));
+#endif
   }
 
 private:

@@ -1,6 +1,6 @@
 // A fused kernel's share-out of work. Each block takes a tile with a halo wide enough for all of its stages, and so
-// needs nothing from any other. A tile at an edge is about half as fast as one that is not, so the rows are cut into
-// half bands: the first and the last stand alone, and each pair between them is one tile if that is clear of edges.
+// needs nothing from any other. Tiles at an edge are slower, and so are made shorter: the top and the bottom have a
+// thin band each, and the rows between are cut into half bands, of which an inner tile takes two.
 #pragma once
 
 #include <systole/device/tiling.cuh>
@@ -15,11 +15,17 @@ struct PassShape {
   int warmUp, sharedBytes;
 };
 
+enum class Place : std::uint8_t {
+  Inner,   // no border is near
+  Side,    // borders run along the tile, the same in all of its rows
+  Anywhere // as at the top and the bottom
+};
+
 /// `at` is the warp's first cell, halo included, in the first row that the tile stores.
 template <int Axes> struct OverlappedTile : Cell<Axes> {
   int rows;
   int firstMiddle, endMiddle; // the middle rows that this lane stores; none for a lane of the halo
-  bool isEdge;
+  Place place;
 
   __device__ __forceinline__ bool stores(int middle) const { return middle >= firstMiddle && middle < endMiddle; }
 };
@@ -56,7 +62,7 @@ public:
     resident_ = countResident(reinterpret_cast<const void *>(kernel));
     if (Axes > 1 && columns > 0 && fits())
       chooseBands(shape, columns);
-    grid = dim3(blockCount(columns * halves_));
+    grid = dim3(blockCount(columns * bands_));
   }
 
   /// False on a GPU with too little shared memory.
@@ -75,19 +81,22 @@ public:
     const auto cover = [&](unsigned first, unsigned end) {
       tile.rows = 1;
       if constexpr (Axes > 1) {
-        const Side all = stored_.sides[1];
-        tile.at[1] = all.first + all.size() * first / halves_;
-        tile.rows = static_cast<int>(all.first + all.size() * end / halves_ - tile.at[1]);
+        tile.at[1] = bandStart(first);
+        tile.rows = static_cast<int>(bandStart(end) - tile.at[1]);
         computed.sides[1] = {tile.at[1] - warmUp_, tile.at[1] + tile.rows + warmUp_};
       }
-      tile.isEdge = !holds(interior_, computed) || (meets(avoided, computed) || ...);
+      const bool isInner = holds(interior_, computed) && !(meets(avoided, computed) || ...);
+      const bool isSteady = Axes > 1 && holds(steadyRows_, computed.sides[1 % Axes]) &&
+                            ((!meets(avoided, computed) || holds(avoided.sides[1 % Axes], computed.sides[1 % Axes])) && ...);
+      tile.place = isInner ? Place::Inner : isSteady ? Place::Side : Place::Anywhere;
     };
-    const unsigned pair = (number + 1) / 2 * 2 - 1;
-    const bool paired = number > 0 && pair + 2 < halves_ && (cover(pair, pair + 2), !tile.isEdge);
-    if (paired && number != pair)
+    // The slowest bands start first.
+    const unsigned band = Axes > 1 ? (number + bands_ - 1) % bands_ : 0, pair = (band + 1) / 2 * 2 - 1;
+    const bool paired = band > 0 && pair + 2 < bands_ && (cover(pair, pair + 2), tile.place == Place::Inner);
+    if (paired && band != pair)
       return false;
     if (!paired)
-      cover(number, number + 1);
+      cover(band, band + 1);
 
     const int before = static_cast<int>(threadIdx.x / kLanes) * laneRows_;
     if constexpr (Axes > 2)
@@ -106,10 +115,17 @@ private:
     unsigned count;
   };
 
+  __device__ __forceinline__ Index bandStart(unsigned band) const {
+    if (band == 0 || band == bands_)
+      return band == 0 ? stored_.sides[1 % Axes].first : stored_.sides[1 % Axes].end;
+    return between_.first + between_.size() * (band - 1) / max(bands_ - 2, 1U);
+  }
+
+  __device__ __forceinline__ static bool holds(Side outer, Side inner) { return outer.first <= inner.first && inner.end <= outer.end; }
   __device__ __forceinline__ static bool holds(const Cells<Axes> &outer, const Cells<Axes> &inner) {
     bool all = true;
     for (int axis = 0; axis < Axes; ++axis)
-      all &= outer.sides[axis].first <= inner.sides[axis].first && inner.sides[axis].end <= outer.sides[axis].end;
+      all &= holds(outer.sides[axis], inner.sides[axis]);
     return all;
   }
   __device__ __forceinline__ static bool meets(const Cells<Axes> &a, const Cells<Axes> &b) {
@@ -131,28 +147,46 @@ private:
     return max(blocks, 1) * multiprocessors;
   }
 
+  /// A row of the interior that is not its first or last has neighbours in memory on every side, if it is wide enough.
+  void findSteadyRows(const PassShape &shape) {
+    const Side rows = interior_.sides[1 % Axes], all = stored_.sides[1 % Axes];
+    const bool isWide = interior_.sides[0].size() >= 2 * (shape.left + shape.right) + 1 &&
+                        (Axes < 3 || interior_.sides[2 % Axes].size() >= 2 * (shape.before + shape.after) + 1);
+    steadyRows_ = {rows.first + 1, isWide ? rows.end - 1 : rows.first};
+    const auto thickness = [&](Index border) { return min(max(border, 0) + 1 + warmUp_, min(all.size() / 2, shape.rows)); };
+    between_ = {all.first + thickness(rows.first - all.first), all.end - thickness(all.end - rows.end)};
+    if (between_.size() < 4 * warmUp_ || all.size() * across_[0].count < resident_ * warmUp_)
+      between_ = {}; // On a small grid, the time is that of the tallest tile.
+  }
+
   /// Tall tiles warm up less often, but the last wave of them should be a full one.
   void chooseBands(const PassShape &shape, Index columns) {
     constexpr int kMostWaves = 8;
+    findSteadyRows(shape);
     Index inner = 1;
     for (int i = 0; i < kAcross; ++i)
       inner *= max(Index{across_[i].count} - 2, 0);
-    const Index rows = stored_.sides[1 % Axes].size(), perPair = 2 * columns - inner;
-    const Index fewest = max(divideUp(rows, shape.rows) - 1, 0), most = max((rows - 2) / 2, fewest);
-    const Index firstWaves = divideUp(2 * columns + fewest * perPair, resident_);
+    const Side all = stored_.sides[1 % Axes];
+    const Index rows = all.size(), perPair = 2 * columns - inner;
+    const Index fewest = divideUp(rows, shape.rows), most = max((rows - 2) / 2, fewest);
+    const Index firstWaves = divideUp(columns + fewest * perPair, resident_);
     double best = 0;
     for (Index waves = firstWaves; waves < firstWaves + kMostWaves; ++waves) {
-      const Index pairs = min((waves * resident_ - 2 * columns) / perPair, most);
-      const double time = static_cast<double>(waves) * (static_cast<double>(rows) / static_cast<double>(pairs + 1) + 1.5 * warmUp_);
+      const Index pairs = min((waves * resident_ - columns) / perPair, most);
+      // The last tiles to finish leave the GPU part idle for a share of their time.
+      const double time = (static_cast<double>(waves) + 0.3) * (static_cast<double>(rows) / static_cast<double>(pairs) + warmUp_);
       if (best == 0 || time < best)
-        best = time, halves_ = blockCount(2 * pairs + 2);
+        best = time, bands_ = blockCount(2 * pairs + 2);
     }
+    if (between_.size() == 0)
+      between_ = {all.first + rows / bands_, all.end - rows / bands_};
   }
 
   Cells<Axes> stored_, interior_;
   Across across_[2];
   int laneRows_, warmUp_, firstLane_, endLane_, resident_;
-  unsigned halves_ = 1;
+  Side steadyRows_ = {}, between_ = {}; // the latter lies between the top band and the bottom one
+  unsigned bands_ = 1;
 };
 
 } // namespace systole
