@@ -51,6 +51,7 @@ public:
       : shape_(benchmark.shape.size() == 2 ? Shape{652, 301} : Shape{164, 45, 39}),
         steps_(std::min(benchmark.steps, kSmallSteps)), weights_(weights), fields_(original.buffers, shape_) {
     std::vector<T *> pointers;
+    pointers.reserve(original.buffers);
     expected_.reserve(original.buffers);
     for (const Buffer<T> &buffer : fields_.buffers)
       pointers.push_back(expected_.emplace_back(buffer.read(0, buffer.size())).data());
