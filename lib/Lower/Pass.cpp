@@ -48,9 +48,9 @@ public:
 private:
   void open(const Polynomial &firstRow, const Polynomial &warmUp) {
     writer_.add(Declare{"constexpr bool", "kEdge", infix("kPlace", "!=", "Place::Inner")});
-    const auto reach = [&](Axis axis) { return number(std::max(-chain_.cone().at(axis).least, chain_.cone().at(axis).most)); };
+    const auto reach = [&](Axis axis) { return std::max(-chain_.cone().at(axis).least, chain_.cone().at(axis).most); };
     for (const Code &cells : arguments_.domains)
-      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace>", flow_.axes.size()), "domain", {}, {}, {cells, tile_, reach(kLane), reach(kMiddle)}}));
+      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace, {}, {}>", flow_.axes.size(), reach(kLane), reach(kMiddle)), "domain", {}, {}, {cells, tile_}}));
     for (size_t i = 0; i < flow_.inputs.size(); ++i) {
       const Input &input = flow_.inputs[i];
       const std::string type(cudaNameOf(input.type));
@@ -60,7 +60,7 @@ private:
                                         arguments_.spans.at(input.array), strideOf(input, kMiddle)}});
       for (const Expr array : input.keeps ? turnsOf(input.array, loop_) : std::vector<Expr>{})
         if (!borders_.contains(array))
-          borders_[array] = writer_.declare({fmt::format("const FieldBorder<{}, kCells, kPlace>", type), array->name + "_border", {}, {},
+          borders_[array] = writer_.declare({fmt::format("const FieldBorder<{}, kCells, {}>", type, hasMiddle_ ? "kMiddleRows" : "1"), array->name + "_border", {}, {},
                                              {startOf(input, *writer_.find(array), 0, 0), strideOf(input, kMarch), strideOf(input, kMiddle), arguments_.spans.at(array)}});
     }
     for (size_t i = 0; i < flow_.outputs.size(); ++i)
@@ -120,16 +120,22 @@ private:
       eachCell(lead, {input.value}, {}, [&](Evaluator &evaluate) {
         writer_.add(Assign{ownRow(version)[code(atom(cell_) + input.left())], evaluate.assigned(input.value)});
       });
-      if (!input.keeps)
-        return;
-      const std::vector<Expr> turns = turnsOf(input.array, loop_);
-      Code border = borders_.at(turns.back());
-      for (size_t turn = turns.size() - 1; turn-- > 0;)
-        border = conditional(infix(infix(code(atom(step_)), "%", std::to_string(turns.size())), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
-      const Code row = code(present_ + lead);
-      writer_.add(onlyIf("kEdge", Perform{border.dot("restore")(plus(ownRow(version), input.left()), domains_[*input.keeps].dot("border")(row, middle()), row, middle(), loop_ ? infix(code(atom(step_)), "<", std::to_string(turns.size())) : "true")}));
     });
+    if (input.keeps)
+      restoreBorder(version, *input.keeps);
     exchange(version);
+  }
+
+  void restoreBorder(size_t version, size_t domain) {
+    const Input &input = flow_.inputs[version];
+    const std::vector<Expr> turns = turnsOf(input.array, loop_);
+    const Code step = loop_ ? code(atom(step_)) : "0", period = std::to_string(turns.size());
+    Code border = borders_.at(turns.back());
+    for (size_t turn = turns.size() - 1; turn-- > 0;)
+      border = conditional(infix(infix(step, "%", period), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
+    const Code rows = hasMiddle_ ? plus(windows_[version]["0"], -input.reach[kMiddle].least) : windows_[version];
+    writer_.add(onlyIf("kEdge", Perform{border.dot(fmt::format("template restore<{}>", input.left()))(
+        rows, domains_[domain], code(present_ + schedule_.inputs[version].lead), loop_ ? infix(step, "<", period) : "true")}));
   }
 
   /// Completes a version's window with what the lanes and warps beside have.

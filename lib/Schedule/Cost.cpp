@@ -105,7 +105,7 @@ double CostModel::instructions(const Schedule &schedule) const {
 double CostModel::systolic(const Schedule &schedule) const {
   // Many registers leave few warps to hide latency with; too many spill.
   const double used = static_cast<double>(registers(schedule)) / kMostRegisters;
-  const double crowding = 1 + 0.25 * used * used + 4 * std::max(0.0, used - 0.9);
+  const double crowding = 1 + 0.1 * used * used + 2 * std::max(0.0, used - 0.68);
   return overlapped(traffic_ * awkwardness(dataflow_, schedule.cells), instructions(schedule)) * crowding;
 }
 
@@ -121,7 +121,7 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
     arriving += input.value ? 0 : kPerStreamRegisters + size * cells * schedule.loadsEarly;
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
-  return kBaseRegisters + kEdgeRegisters + schedule.steps * held + arriving + passing;
+  return kBaseRegisters + kEdgeRegisters + schedule.steps * held * 11 / 10 + arriving + passing;
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {

@@ -19,9 +19,10 @@ void chooseTile(Schedule &schedule, const Dataflow &dataflow, const CostModel &m
   const double intensity = model.instructions(schedule) / model.traffic();
   const bool isLight = intensity < 0.5 && schedule.warmUp <= 4, isDeep = dataflow.axes.size() > kMiddle;
   schedule.loadsEarly = !isDeep || schedule.warmUp < 4 || isLight;
-  schedule.skipsIdle = intensity > 0.9 && schedule.warmUp <= kLongestSkipped;
-  schedule.tileRows = isLight ? (isDeep ? 8 : schedule.warmUp > 3 ? 6 : 4) : isDeep ? 32 : schedule.warmUp > kLongestSkipped ? 128 : 64;
-  if (!isDeep && ((isLight && schedule.warmUp > 2) || (intensity < 0.6 && schedule.warmUp > 6)))
+  const bool isWide = schedule.warmUp > kLongestSkipped, isStar = intensity < 0.6 && schedule.warmUp > 6;
+  schedule.skipsIdle = !isLight && !isStar && !isWide && (!isDeep || intensity > 0.9);
+  schedule.tileRows = isLight ? (isDeep ? 8 : schedule.warmUp > 3 ? 6 : 4) : isDeep ? 32 : isWide ? 128 : isStar ? 64 : 32;
+  if (!isDeep && ((isLight && schedule.warmUp > 2) || isStar))
     schedule.lookAhead = 4, schedule.loadsEarly = 0;
 }
 

@@ -17,14 +17,17 @@ template <int N> __device__ __forceinline__ unsigned cellsBetween(int first, int
 /// A distance from a tile, of which only the sign matters once it is far.
 __device__ __forceinline__ int nearby(Index distance) { return static_cast<int>(min(max(distance, -(1 << 30)), (1 << 30) - 64)); }
 
-/// The cells that a stage writes, for a tile in this place.
-template <int Axes, int N, Place Where> class Domain {
+/// The cells that a stage writes, for a tile in this place. No tap reaches further than LaneReach cells along the
+/// lanes, or MiddleReach along the middle axis.
+template <int Axes, int N, Place Where, int LaneReach, int MiddleReach> class Domain {
 public:
-  /// No tap reaches further than `lanes` cells or `middle` middle rows.
-  __device__ __forceinline__ Domain(const Cells<Axes> &cells, const OverlappedTile<Axes> &tile, int lanes, int middle) : middle_(middle) {
+  /// Whether a lane has at most one cell of the border in each row, apart from rows that are all border.
+  static constexpr bool kHasColumn = Where == Place::Side && LaneReach <= 1, kIsClear = Where == Place::Side;
+
+  __device__ __forceinline__ Domain(const Cells<Axes> &cells, const OverlappedTile<Axes> &tile) {
     const Index mine = tile.at[0] + laneIndex() * N;
     const int first = nearby(cells.sides[0].first - mine), end = nearby(cells.sides[0].end - mine);
-    cells_ = cellsBetween<N>(first, end), around_ = cellsBetween<N>(first - lanes, end + lanes);
+    cells_ = cellsBetween<N>(first, end), around_ = cellsBetween<N>(first - LaneReach, end + LaneReach);
 #pragma unroll
     for (int axis = 1; axis < Axes; ++axis) {
       first_[axis] = nearby(cells.sides[axis].first - tile.at[axis]);
@@ -32,12 +35,15 @@ public:
     }
   }
 
-  __device__ __forceinline__ unsigned mask(int row, int middle) const { return holds<1>(Where == Place::Side ? 0 : row) && holds<2>(middle) ? cells_ : 0; }
+  __device__ __forceinline__ unsigned mask(int row, int middle) const { return holds<1>(kIsClear ? 0 : row) && holds<2>(middle) ? cells_ : 0; }
   __device__ __forceinline__ bool has(int c, int row, int middle) const { return (mask(row, middle) >> c & 1) != 0; }
   /// The cells outside it that may be read.
   __device__ __forceinline__ unsigned border(int row, int middle) const {
-    return Where == Place::Anywhere ? ~mask(row, middle) : holds<2>(middle, middle_) ? around_ & ~mask(row, middle) : 0;
+    return !kIsClear ? ~mask(row, middle) : holds<2>(middle, MiddleReach) ? around_ & ~mask(row, middle) : 0;
   }
+  /// The same, if the warp's first `middleRows` are all within it.
+  __device__ __forceinline__ bool hasRows(int middleRows) const { return holds<2>(0) && holds<2>(middleRows - 1); }
+  __device__ __forceinline__ unsigned column() const { return around_ & ~cells_; }
 
 private:
   template <int Axis> __device__ __forceinline__ bool holds(int place, int margin = 0) const {
@@ -45,34 +51,57 @@ private:
   }
 
   unsigned cells_, around_, count_[Axes];
-  int first_[Axes], middle_;
+  int first_[Axes];
 };
 
 /// The cells of an array that no stage writes. A tile must span fewer than 2^30 elements.
-template <class T, int N, Place Where> class FieldBorder {
+template <class T, int N, int MiddleRows> class FieldBorder {
 public:
   /// `first` is the warp's first element in row zero.
   __device__ __forceinline__ FieldBorder(const T *first, Index stride, Index middleStride, Span span)
       : mine_(first + laneIndex() * N), stride_(static_cast<int>(stride)), middleStride_(static_cast<int>(middleStride)),
         begin_(nearby(reinterpret_cast<const T *>(span.begin) - mine_)), end_(nearby(reinterpret_cast<const T *>(span.end) - mine_)) {}
 
-  /// Gives the `wanted` cells their values from the array. The first step to want a row `leads`: later ones find it in the cache.
-  __device__ __forceinline__ void restore(Register<T> *cells, unsigned wanted, int row, int middle, [[maybe_unused]] bool leads) const {
-    const int offset = row * stride_ + middle * middleStride_;
-    if (Where == Place::Anywhere)
-      wanted &= cellsBetween<N>(begin_ - offset, end_ - offset);
-    const T *from = mine_ + offset;
+  /// Gives the cells outside `domain` their values from the array. The lane's own cells follow Left others in each
+  /// of `rows`. The first step to want a row `leads`: later ones find it in the cache.
+  template <int Left, class Row, class Written>
+  __device__ __forceinline__ void restore(Row *rows, const Written &domain, int row, bool leads) const {
+    if (Written::kHasColumn && domain.hasRows(MiddleRows)) {
+      // One load for each row, which need not wait for the arithmetic.
+      const unsigned column = domain.column();
+      const T *from = mine_ + (row * stride_ + __popc(column - 1) % N);
 #pragma unroll
-    for (int c = 0; c < N; ++c)
-      if (wanted >> c & 1)
-        cells[c] = from[c];
-#ifdef __CUDA_ARCH__
-    if (leads && wanted != 0)
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(from + 2 * stride_));
-#endif
+      for (int middle = 0; middle < MiddleRows; ++middle, from += middleStride_) {
+        const Register<T> value = column != 0 ? *from : T();
+#pragma unroll
+        for (int c = 0; c < N; ++c)
+          rows[middle][Left + c] = column >> c & 1 ? value : rows[middle][Left + c];
+        prefetch(from, leads && column != 0);
+      }
+      return;
+    }
+#pragma unroll
+    for (int middle = 0; middle < MiddleRows; ++middle) {
+      const int offset = row * stride_ + middle * middleStride_;
+      const unsigned wanted = domain.border(row, middle) & (Written::kIsClear ? ~0U : cellsBetween<N>(begin_ - offset, end_ - offset));
+      const T *from = mine_ + offset;
+#pragma unroll
+      for (int c = 0; c < N; ++c)
+        if (wanted >> c & 1)
+          rows[middle][Left + c] = from[c];
+      prefetch(from, leads && (wanted & kAllCells<N>) != 0);
+    }
   }
 
 private:
+  __device__ __forceinline__ void prefetch([[maybe_unused]] const T *from, [[maybe_unused]] bool wanted) const {
+#ifdef __CUDA_ARCH__
+    constexpr int kRowsAhead = 4;
+    if (wanted)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(from + kRowsAhead * stride_));
+#endif
+  }
+
   const T *mine_;
   int stride_, middleStride_, begin_, end_;
 };

@@ -1,6 +1,6 @@
 // A fused kernel's share-out of work. Each block takes a tile with a halo wide enough for all of its stages, and so
 // needs nothing from any other. Tiles at an edge are slower, and so are made shorter: the top and the bottom have a
-// thin band each, and the rows between are cut into half bands, of which an inner tile takes two.
+// thin band each, and the rows between are cut into short bands, of which an inner tile takes a group.
 #pragma once
 
 #include <systole/device/tiling.cuh>
@@ -91,11 +91,11 @@ public:
       tile.place = isInner ? Place::Inner : isSteady ? Place::Side : Place::Anywhere;
     };
     // The slowest bands start first.
-    const unsigned band = Axes > 1 ? (number + bands_ - 1) % bands_ : 0, pair = (band + 1) / 2 * 2 - 1;
-    const bool paired = band > 0 && pair + 2 < bands_ && (cover(pair, pair + 2), tile.place == Place::Inner);
-    if (paired && band != pair)
+    const unsigned band = Axes > 1 ? (number + bands_ - 1) % bands_ : 0, leader = (band - 1) / group_ * group_ + 1;
+    const bool grouped = band > 0 && band + 1 < bands_ && (cover(leader, leader + group_), tile.place == Place::Inner);
+    if (grouped && band != leader)
       return false;
-    if (!paired)
+    if (!grouped)
       cover(band, band + 1);
 
     const int before = static_cast<int>(threadIdx.x / kLanes) * laneRows_;
@@ -148,36 +148,40 @@ private:
   }
 
   /// A row of the interior that is not its first or last has neighbours in memory on every side, if it is wide enough.
-  void findSteadyRows(const PassShape &shape) {
+  void findSteadyRows(const PassShape &shape, Index columns) {
     const Side rows = interior_.sides[1 % Axes], all = stored_.sides[1 % Axes];
-    const bool isWide = interior_.sides[0].size() >= 2 * (shape.left + shape.right) + 1 &&
+    const bool isWide = interior_.sides[0].size() >= 2 * (shape.left + shape.right) + shape.cells &&
                         (Axes < 3 || interior_.sides[2 % Axes].size() >= 2 * (shape.before + shape.after) + 1);
     steadyRows_ = {rows.first + 1, isWide ? rows.end - 1 : rows.first};
     const auto thickness = [&](Index border) { return min(max(border, 0) + 1 + warmUp_, min(all.size() / 2, shape.rows)); };
     between_ = {all.first + thickness(rows.first - all.first), all.end - thickness(all.end - rows.end)};
-    if (between_.size() < 4 * warmUp_ || all.size() * across_[0].count < resident_ * warmUp_)
+    if (between_.size() < 4 * warmUp_ || all.size() * columns < Index{resident_} * warmUp_)
       between_ = {}; // On a small grid, the time is that of the tallest tile.
   }
 
   /// Tall tiles warm up less often, but the last wave of them should be a full one.
   void chooseBands(const PassShape &shape, Index columns) {
     constexpr int kMostWaves = 8;
-    findSteadyRows(shape);
+    findSteadyRows(shape, columns);
     Index inner = 1;
     for (int i = 0; i < kAcross; ++i)
       inner *= max(Index{across_[i].count} - 2, 0);
     const Side all = stored_.sides[1 % Axes];
-    const Index rows = all.size(), perPair = 2 * columns - inner;
-    const Index fewest = divideUp(rows, shape.rows), most = max((rows - 2) / 2, fewest);
-    const Index firstWaves = divideUp(columns + fewest * perPair, resident_);
+    group_ = Axes == 2 && between_.size() > 0 ? 4 : 2;
+    const Index rows = all.size(), perGroup = inner + group_ * (columns - inner);
+    const Index fewest = divideUp(rows, shape.rows), most = max((rows - 2) / group_, fewest);
     double best = 0;
-    for (Index waves = firstWaves; waves < firstWaves + kMostWaves; ++waves) {
-      const Index pairs = min((waves * resident_ - columns) / perPair, most);
-      // The last tiles to finish leave the GPU part idle for a share of their time.
-      const double time = (static_cast<double>(waves) + 0.3) * (static_cast<double>(rows) / static_cast<double>(pairs) + warmUp_);
-      if (best == 0 || time < best)
-        best = time, bands_ = blockCount(2 * pairs + 2);
-    }
+    const auto consider = [&](Index blocks, double rounds) {
+      const Index groups = min((blocks - columns) / perGroup, most);
+      const double time = rounds * (static_cast<double>(rows) / static_cast<double>(max(groups, 1)) + warmUp_);
+      if (groups >= fewest && (best == 0 || time < best))
+        best = time, bands_ = blockCount(group_ * groups + 2);
+    };
+    // The last tiles to finish leave the GPU part idle for a share of their time. Half a wave runs faster than a whole.
+    consider(resident_ / 2, 0.9);
+    const Index firstWaves = divideUp(columns + fewest * perGroup, resident_);
+    for (Index waves = firstWaves; waves < firstWaves + kMostWaves; ++waves)
+      consider(waves * resident_, static_cast<double>(waves) + 0.4);
     if (between_.size() == 0)
       between_ = {all.first + rows / bands_, all.end - rows / bands_};
   }
@@ -186,7 +190,7 @@ private:
   Across across_[2];
   int laneRows_, warmUp_, firstLane_, endLane_, resident_;
   Side steadyRows_ = {}, between_ = {}; // the latter lies between the top band and the bottom one
-  unsigned bands_ = 1;
+  unsigned bands_ = 1, group_ = 1;
 };
 
 } // namespace systole
