@@ -30,6 +30,9 @@ public:
       measureReads();
     }
     resolve();
+    for (const Expr fold : collect(roots(), Op::Fold))
+      if (!tripsOf(fold[0]))
+        throw Obstacle{fmt::format("the length of the loop over {} is not a constant", fold[0]->name)};
     for (const Expr read : collect(roots(), Op::Load))
       if (const Field *field = fields_.find(read[0]); field && field->written && !borders_.offsets.contains(read))
         throw Obstacle{fmt::format("line {} reads '{}' at more than {} cells from the one that it writes, as at a periodic border",

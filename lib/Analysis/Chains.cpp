@@ -153,8 +153,6 @@ private:
     const auto isData = [](Expr part) { return part->loads || part->taps || std::ranges::any_of(part->variables, [](Expr v) { return v.is(Op::Carried); }); };
     if (e.is(Op::Load) && (isData(e[1]) || (isData(e[2]) && !e[1].is(Op::Constant))))
       throw Obstacle{fmt::format("the data decides what line {} reads of '{}'", e->site.line, e[0]->name)};
-    if (e.is(Op::Fold) && !tripsOf(e[0]))
-      throw Obstacle{fmt::format("the length of the loop over {} is not a constant", e[0]->name)};
   }
 
   void addVersion(Expr array, Expr value, Expr stored, std::optional<size_t> domain) {

@@ -78,7 +78,7 @@ public:
     const auto prefer = [&](const std::string &place) {
       choice = If{infix(search[0].dot("place"), "==", place), {march.call(start + place + ">")}, {choice}};
     };
-    if (flow_.axes.size() > kMarch && std::ranges::any_of(flow_.inputs, [](const Input &input) { return input.keeps.has_value(); }))
+    if (flow_.axes.size() > kMarch && keepsBorders(flow_))
       prefer("Place::Side");
     prefer("Place::Inner");
     writer.add(choice);
@@ -160,17 +160,17 @@ void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, cons
     pass.emplace_back(Perform{ring.dot("turn")(steps)});
   pass.emplace_back(Assign{done, infix(done, "+", steps)});
 
-  const int deepest = fusion.schedule.steps, shallowest = std::min(deepest, 2);
+  const int deepest = fusion.schedule.steps;
   std::optional<Code> choice;
-  for (int halvings = 31; halvings-- > 0;)
-    if (const int depth = deepest >> halvings; depth >= shallowest) {
+  for (const int depth : std::set{deepest, deepest - 1, deepest / 2, deepest / 4}) // as nextDepth gives them
+    if (depth >= std::min(deepest, 2)) {
       const Code instance = fused.routine().kernel(std::to_string(depth));
       choice = choice ? conditional(infix(steps, "==", number(depth)), instance, *choice) : instance;
     }
-  const Code isDue = infix(infix(done, "+", steps), "<=", most);
-  Block passes = {Declare{"const auto", kernel, choice}, fused.declareTiling(kernel, steps),
-                  For{std::nullopt, conjunction(fused.tiling().dot("fits")(), isDue), {}, kUnrollAsUsual, std::move(pass)}};
-  writer.add(For{Declare{"int", steps, number(deepest)}, infix(steps, ">=", number(shallowest)), infix(steps, "/=", "2"), kUnrollAsUsual, {If{isDue, std::move(passes), {}}}});
+  const Code next = Code("nextDepth")(infix(most, "-", done), number(deepest));
+  pass.insert(pass.begin(), {Declare{"const auto", kernel, choice}, fused.declareTiling(kernel, steps),
+                             onlyIf(prefix("!", fused.tiling().dot("fits")()), Leave{"break"})});
+  writer.add(For{Declare{"int", steps, next}, infix(steps, ">", "0"), infix(steps, "=", next), kUnrollAsUsual, std::move(pass)});
   writer.add(Perform{host.call.dot("settle")()});
 }
 

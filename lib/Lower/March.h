@@ -95,6 +95,8 @@ struct PassArguments {
 };
 void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop, const PassArguments &arguments);
 
+/// Whether some version takes cells from its array.
+bool keepsBorders(const Dataflow &dataflow);
 /// The array itself, or the roles of its ring from that one on.
 std::vector<Expr> turnsOf(Expr array, const Repeat *loop);
 

@@ -24,11 +24,13 @@ public:
     int lead = 0;
     for (size_t i = 0; i < flow_.inputs.size(); ++i)
       lead = flow_.inputs[i].value ? lead : schedule_.inputs[i].lead;
-    open(depth * (lead - schedule_.warmUp), depth * schedule_.warmUp);
+    // A border's first column is loaded a step before its use.
+    const Polynomial warmUp = depth * schedule_.warmUp + (marches_ && keepsBorders(flow_) ? 1 : 0);
+    open(depth * lead - warmUp, warmUp);
 
     const std::optional<Code> counter = loop_ ? std::optional<Code>(writer_.name("step")) : std::nullopt;
     declareRegisters(counter);
-    eachRow(code(depth * -schedule_.warmUp), [&] {
+    eachRow(code(warmUp * -1), [&] {
       loadRows();
       if (counter) {
         writer_.bind(step_, *counter);
@@ -58,6 +60,9 @@ private:
         readers_[i] = writer_.declare({fmt::format("RowReader<{}, Window<kCells, 0, 0{}>{}>", type, hasMiddle_ ? ", kMiddleRows" : "", fetching()), input.array->name + "_rows", {}, {},
                                        {startOf(input, *writer_.find(input.array), firstRow, 0), strideOf(input, kMarch), code(atom(rows_) + warmUp),
                                         arguments_.spans.at(input.array), strideOf(input, kMiddle)}});
+      if (input.keeps)
+        early_[i] = writer_.declare({variableTypeOf(input.type), input.array->name + "_column", braces({}),
+                                     {std::to_string(turnsOf(input.array, loop_).size()), hasMiddle_ ? "kMiddleRows" : "1"}});
       for (const Expr array : input.keeps ? turnsOf(input.array, loop_) : std::vector<Expr>{})
         if (!borders_.contains(array))
           borders_[array] = writer_.declare({fmt::format("const FieldBorder<{}, kCells, {}>", type, hasMiddle_ ? "kMiddleRows" : "1"), array->name + "_border", {}, {},
@@ -135,7 +140,7 @@ private:
       border = conditional(infix(infix(step, "%", period), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
     const Code rows = hasMiddle_ ? plus(windows_[version]["0"], -input.reach[kMiddle].least) : windows_[version];
     writer_.add(onlyIf("kEdge", Perform{border.dot(fmt::format("template restore<{}>", input.left()))(
-        rows, domains_[domain], code(present_ + schedule_.inputs[version].lead), loop_ ? infix(step, "<", period) : "true")}));
+        rows, domains_[domain], code(present_ + schedule_.inputs[version].lead), loop_ ? conditional(infix(step, "<", period), early_.at(version)[infix(step, "%", period)], "nullptr") : early_.at(version)["0"])}));
   }
 
   /// Completes a version's window with what the lanes and warps beside have.
@@ -186,7 +191,7 @@ private:
   void storeRows() {
     const Code row = code(atom(row_));
     writer_.paragraph();
-    writer_.when(schedule_.warmUp > 0 ? infix(row, ">=", "0") : "true", [&] {
+    writer_.when(marches_ ? infix(row, ">=", "0") : "true", [&] {
       for (const auto &[i, sink] : sinks_) {
         eachMiddleRow([&] {
           std::optional<Code> written;
@@ -210,12 +215,16 @@ private:
   const PassArguments &arguments_;
   const Expr step_ = fresh(Op::Param, Type::I32, "step");
   std::vector<Code> domains_, outputRows_;
-  std::map<size_t, Code> readers_, inputRows_, sinks_;
+  std::map<size_t, Code> readers_, inputRows_, sinks_, early_;
   std::map<Expr, Code> borders_;
   std::optional<Code> shared_;
 };
 
 } // namespace
+
+bool keepsBorders(const Dataflow &dataflow) {
+  return std::ranges::any_of(dataflow.inputs, [](const Input &input) { return input.keeps.has_value(); });
+}
 
 std::vector<Expr> turnsOf(Expr array, const Repeat *loop) {
   for (Ring ring : loop ? loop->rings : std::vector<Ring>{})

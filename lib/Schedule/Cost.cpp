@@ -40,6 +40,7 @@ int resultRegisters(Expr fold) {
 
 CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
     : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
+  testsBorders_ = !collect(expressionsOf(dataflow), Op::Inside).empty();
   int widest = 1;
   std::set<std::pair<Expr, Expr>> loaded;
   for (const Input &input : dataflow.inputs) {
@@ -121,7 +122,9 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
     arriving += input.value ? 0 : kPerStreamRegisters + size * cells * schedule.loadsEarly;
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
-  return kBaseRegisters + kEdgeRegisters + schedule.steps * held * 11 / 10 + arriving + passing;
+  // Choices at the edges keep both of their values alive.
+  const int percent = testsBorders_ ? 135 : 105;
+  return kBaseRegisters + kEdgeRegisters + schedule.steps * held * percent / 100 + arriving + passing;
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {

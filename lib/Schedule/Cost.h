@@ -31,6 +31,7 @@ private:
 
   const Dataflow &dataflow_;
   Work work_;
+  bool testsBorders_ = false;
   double traffic_ = 0, arithmetic_ = 0, taps_ = 0;
 };
 

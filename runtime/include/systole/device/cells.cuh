@@ -15,6 +15,7 @@ template <int Axes> struct Cell {
 struct Side {
   Index first, end;
   SYSTOLE_INLINE Index size() const { return max(end - first, 0); }
+  SYSTOLE_INLINE bool holds(Side inner) const { return first <= inner.first && inner.end <= end; }
 };
 
 template <int Axes> struct Cells {
@@ -27,6 +28,20 @@ template <int Axes> struct Cells {
     return cells;
   }
 
+  SYSTOLE_INLINE bool holds(const Cells &inner) const {
+    bool all = true;
+    for (int axis = 0; axis < Axes; ++axis)
+      all &= sides[axis].holds(inner.sides[axis]);
+    return all;
+  }
+
+  SYSTOLE_INLINE bool meets(const Cells &other) const {
+    bool all = true;
+    for (int axis = 0; axis < Axes; ++axis)
+      all &= sides[axis].first < other.sides[axis].end && other.sides[axis].first < sides[axis].end;
+    return all;
+  }
+
   SYSTOLE_INLINE Cell<Axes> operator[](Index number) const {
     Cell<Axes> cell;
     for (int axis = 0; axis < Axes; ++axis) {
@@ -37,6 +52,14 @@ template <int Axes> struct Cells {
     return cell;
   }
 };
+
+template <int Axes> Cells<Axes> hull(Cells<Axes> a, const Cells<Axes> &b) {
+  if (a.count() == 0 || b.count() == 0)
+    return a.count() == 0 ? b : a;
+  for (int axis = 0; axis < Axes; ++axis)
+    a.sides[axis] = {min(a.sides[axis].first, b.sides[axis].first), max(a.sides[axis].end, b.sides[axis].end)};
+  return a;
+}
 
 /// A count of blocks past CUDA's limit stays past it, so that the launch fails.
 inline unsigned blockCount(Index blocks) { return static_cast<unsigned>(min(blocks, Index{UINT32_MAX})); }

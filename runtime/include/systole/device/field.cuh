@@ -63,20 +63,23 @@ public:
         begin_(nearby(reinterpret_cast<const T *>(span.begin) - mine_)), end_(nearby(reinterpret_cast<const T *>(span.end) - mine_)) {}
 
   /// Gives the cells outside `domain` their values from the array. The lane's own cells follow Left others in each
-  /// of `rows`. The first step to want a row `leads`: later ones find it in the cache.
+  /// of `rows`. The first time step to want a row would wait for memory, so it has
+  /// `early`, which takes each column one step ahead; later ones find it in the cache.
   template <int Left, class Row, class Written>
-  __device__ __forceinline__ void restore(Row *rows, const Written &domain, int row, bool leads) const {
+  __device__ __forceinline__ void restore(Row *rows, const Written &domain, int row, Register<T> *early) const {
     if (Written::kHasColumn && domain.hasRows(MiddleRows)) {
       // One load for each row, which need not wait for the arithmetic.
       const unsigned column = domain.column();
-      const T *from = mine_ + (row * stride_ + __popc(column - 1) % N);
+      const T *from = mine_ + ((early ? row + 1 : row) * stride_ + __popc(column - 1) % N);
 #pragma unroll
       for (int middle = 0; middle < MiddleRows; ++middle, from += middleStride_) {
-        const Register<T> value = column != 0 ? *from : T();
+        const Register<T> loaded = column != 0 ? *from : T(), value = early ? early[middle] : loaded;
 #pragma unroll
         for (int c = 0; c < N; ++c)
           rows[middle][Left + c] = column >> c & 1 ? value : rows[middle][Left + c];
-        prefetch(from, leads && column != 0);
+        if (early)
+ early[middle] = loaded;
+ prefetch(from, early && column != 0);
       }
       return;
     }
@@ -89,7 +92,7 @@ public:
       for (int c = 0; c < N; ++c)
         if (wanted >> c & 1)
           rows[middle][Left + c] = from[c];
-      prefetch(from, leads && (wanted & kAllCells<N>) != 0);
+      prefetch(from, early && (wanted & kAllCells<N>) != 0);
     }
   }
 

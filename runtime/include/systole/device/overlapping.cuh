@@ -1,6 +1,6 @@
 // A fused kernel's share-out of work. Each block takes a tile with a halo wide enough for all of its stages, and so
 // needs nothing from any other. Tiles at an edge are slower, and so are made shorter: the top and the bottom have a
-// thin band each, and the rows between are cut into short bands, of which an inner tile takes a group.
+// thin band each, and between them the columns of tiles at the sides are cut more often than the inner ones.
 #pragma once
 
 #include <systole/device/tiling.cuh>
@@ -30,12 +30,14 @@ template <int Axes> struct OverlappedTile : Cell<Axes> {
   __device__ __forceinline__ bool stores(int middle) const { return middle >= firstMiddle && middle < endMiddle; }
 };
 
-template <int Axes> SYSTOLE_INLINE Cells<Axes> hull(Cells<Axes> a, const Cells<Axes> &b) {
-  if (a.count() == 0 || b.count() == 0)
-    return a.count() == 0 ? b : a;
-  for (int axis = 0; axis < Axes; ++axis)
-    a.sides[axis] = {min(a.sides[axis].first, b.sides[axis].first), max(a.sides[axis].end, b.sides[axis].end)};
-  return a;
+/// The depth of the next pass, or zero: `deepest`, one less, a half or a quarter, for as few passes as will do.
+inline int nextDepth(Index stepsLeft, int deepest) {
+  const Index shallowPasses = (deepest - stepsLeft % deepest) % deepest;
+  const bool onlyShallow = deepest > 2 && stepsLeft == shallowPasses * (deepest - 1);
+  for (const int depth : {onlyShallow ? 0 : deepest, deepest - 1, deepest / 2, deepest / 4})
+    if (depth >= min(deepest, 2) && depth <= stepsLeft)
+      return depth;
+  return 0;
 }
 
 template <int Axes> class Overlapping {
@@ -45,94 +47,112 @@ public:
 
   /// Covers `stored`. `origin` is the element of an output at coordinates zero, to which strips are aligned.
   template <class Kernel, class T>
-  Overlapping(Kernel *kernel, const PassShape &shape, int steps, const Cells<Axes> &stored, const Cells<Axes> &interior, const T *origin)
-      : block(dim3(static_cast<unsigned>(shape.warps * kLanes)), static_cast<size_t>(steps * shape.sharedBytes)), stored_(stored),
-        interior_(interior), laneRows_(shape.middleRows), warmUp_(steps * shape.warmUp) {
-    const auto vector = static_cast<Index>(max(min(16 / sizeof(T), static_cast<size_t>(shape.cells)), size_t{1}));
+  Overlapping(Kernel *kernel, const PassShape &shape, int steps, const Cells<Axes> &stored, const Cells<Axes> &interior,
+              const T *origin)
+      : block(dim3(static_cast<unsigned>(shape.warps * kLanes)), static_cast<size_t>(steps) * shape.sharedBytes),
+        stored_(stored), interior_(interior), laneRows_(shape.middleRows), margin_(steps * shape.warmUp + 1) {
+    const auto vector = static_cast<Index>(min(16 / sizeof(T), static_cast<size_t>(shape.cells)));
     const Index misaligned = distance(origin, nullptr) / static_cast<Index>(sizeof(T)) + stored.sides[0].first;
     stored_.sides[0].first -= (misaligned % vector + vector) % vector;
-    firstLane_ = static_cast<int>(divideUp(steps * shape.left, shape.cells));
-    endLane_ = kLanes - static_cast<int>(divideUp(steps * shape.right, shape.cells));
-    across_[0] = {firstLane_ * shape.cells, (endLane_ - firstLane_) * shape.cells, kLanes * shape.cells, 1};
+    firstLane_ = static_cast<int>(divideUp(Index{steps} * shape.left, shape.cells));
+    endLane_ = kLanes - static_cast<int>(divideUp(Index{steps} * shape.right, shape.cells));
     const int middleRows = shape.warps * shape.middleRows;
-    across_[1] = {steps * shape.before, middleRows - steps * (shape.before + shape.after), middleRows, 1};
-    Index columns = stored.count() > 0 ? 1 : 0;
-    for (int i = 0; i < kAcross; ++i)
-      columns *= across_[i].count = blockCount(divideUp(stored_.sides[2 * i].size(), across_[i].stored));
+    lanes_ = cut(0, firstLane_ * shape.cells, (endLane_ - firstLane_) * shape.cells, kLanes * shape.cells);
+    if (Axes > 2)
+      middle_ = cut(2 % Axes, steps * shape.before, middleRows - steps * (shape.before + shape.after), middleRows);
     resident_ = countResident(reinterpret_cast<const void *>(kernel));
+
+    const Index columns = stored.count() > 0 ? Index{lanes_.count} * middle_.count : 0;
     if (Axes > 1 && columns > 0 && fits())
       chooseBands(shape, columns);
-    grid = dim3(blockCount(columns * bands_));
+    grid = dim3(blockCount(Axes > 1 && columns > 0 ? 2 * columns + Index{bands_} * tilesInBand() : columns));
   }
 
   /// False on a GPU with too little shared memory.
   bool fits() const { return resident_ > 0; }
 
   /// The same for a whole block. A tile that meets one of `avoided` is at an edge.
-  template <class... Boxes> __device__ __forceinline__ bool findTile(OverlappedTile<Axes> &tile, const Boxes &...avoided) const {
-    unsigned number = blockIdx.x;
+  template <class... Boxes>
+  __device__ __forceinline__ bool findTile(OverlappedTile<Axes> &tile, const Boxes &...avoided) const {
+    const Slot slot = Axes > 1 ? slotOf(blockIdx.x) : Slot{blockIdx.x, 0, {0, 1}};
     Cells<Axes> computed;
-#pragma unroll
-    for (int i = 0; i < kAcross; ++i) {
-      tile.at[2 * i] = stored_.sides[2 * i].first + Index{number % across_[i].count} * across_[i].stored - across_[i].halo;
-      computed.sides[2 * i] = {tile.at[2 * i], tile.at[2 * i] + across_[i].computed};
-      number /= across_[i].count;
-    }
-    const auto cover = [&](unsigned first, unsigned end) {
-      tile.rows = 1;
-      if constexpr (Axes > 1) {
-        tile.at[1] = bandStart(first);
-        tile.rows = static_cast<int>(bandStart(end) - tile.at[1]);
-        computed.sides[1] = {tile.at[1] - warmUp_, tile.at[1] + tile.rows + warmUp_};
-      }
-      const bool isInner = holds(interior_, computed) && !(meets(avoided, computed) || ...);
-      const bool isSteady = Axes > 1 && holds(steadyRows_, computed.sides[1 % Axes]) &&
-                            ((!meets(avoided, computed) || holds(avoided.sides[1 % Axes], computed.sides[1 % Axes])) && ...);
-      tile.place = isInner ? Place::Inner : isSteady ? Place::Side : Place::Anywhere;
-    };
-    // The slowest bands start first.
-    const unsigned band = Axes > 1 ? (number + bands_ - 1) % bands_ : 0, leader = (band - 1) / group_ * group_ + 1;
-    const bool grouped = band > 0 && band + 1 < bands_ && (cover(leader, leader + group_), tile.place == Place::Inner);
-    if (grouped && band != leader)
-      return false;
-    if (!grouped)
-      cover(band, band + 1);
+    computed.sides[0] = lanes_.sideOf(stored_.sides[0], slot.lanes);
+    if constexpr (Axes > 1)
+      computed.sides[1] = {slot.rows.first - margin_, slot.rows.end + margin_};
+    if constexpr (Axes > 2)
+      computed.sides[2] = middle_.sideOf(stored_.sides[2], slot.middle);
+    const Side &rows = computed.sides[1 % Axes];
+    if (interior_.holds(computed) && !(avoided.meets(computed) || ...))
+      tile.place = Place::Inner;
+    else if (Axes > 1 && steadyRows_.holds(rows) && ((!avoided.meets(computed) || avoided.sides[1 % Axes].holds(rows)) && ...))
+      tile.place = Place::Side;
+    else
+      tile.place = Place::Anywhere;
 
     const int before = static_cast<int>(threadIdx.x / kLanes) * laneRows_;
-    if constexpr (Axes > 2)
-      tile.at[2] += before;
-    tile.firstMiddle = across_[1].halo - before;
-    tile.endMiddle = laneIndex() >= firstLane_ && laneIndex() < endLane_ ? tile.firstMiddle + across_[1].stored : tile.firstMiddle;
+#pragma unroll
+    for (int axis = 0; axis < Axes; ++axis)
+      tile.at[axis] = axis == 1 ? slot.rows.first : computed.sides[axis].first + (axis == 2 ? before : 0);
+    tile.rows = static_cast<int>(slot.rows.size());
+    tile.firstMiddle = middle_.halo - before;
+    tile.endMiddle = tile.firstMiddle + (laneIndex() >= firstLane_ && laneIndex() < endLane_ ? middle_.stored : 0);
     return tile.rows > 0;
   }
 
 private:
-  static constexpr int kAcross = Axes > 2 ? 2 : 1;
-
   /// Tiles along the lanes, or along the middle axis.
   struct Across {
-    int halo, stored, computed;
-    unsigned count;
+    int halo = 0, stored = 1, computed = 1;
+    unsigned count = 1, firstInner = 0, inner = 1;
+
+    SYSTOLE_INLINE Side sideOf(Side all, unsigned number) const {
+      const Index first = all.first + Index{number} * stored - halo;
+      return {first, first + computed};
+    }
+    __device__ __forceinline__ unsigned outer(unsigned number) const { return number + (number < firstInner ? 0 : inner); }
   };
 
-  __device__ __forceinline__ Index bandStart(unsigned band) const {
-    if (band == 0 || band == bands_)
-      return band == 0 ? stored_.sides[1 % Axes].first : stored_.sides[1 % Axes].end;
-    return between_.first + between_.size() * (band - 1) / max(bands_ - 2, 1U);
+  struct Slot {
+    unsigned lanes, middle;
+    Side rows;
+  };
+
+  Across cut(int axis, int halo, int stored, int computed) const {
+    const Side all = stored_.sides[axis], inside = interior_.sides[axis];
+    const Index count = divideUp(all.size(), stored);
+    const Index first = min(divideUp(max(inside.first + halo - all.first, 0), stored), count);
+    const Index end = min(max(inside.end + halo - all.first - computed + stored, 0) / stored, count);
+    return {halo, stored, computed, blockCount(count), blockCount(first), blockCount(max(end - first, 0))};
   }
 
-  __device__ __forceinline__ static bool holds(Side outer, Side inner) { return outer.first <= inner.first && inner.end <= outer.end; }
-  __device__ __forceinline__ static bool holds(const Cells<Axes> &outer, const Cells<Axes> &inner) {
-    bool all = true;
-    for (int axis = 0; axis < Axes; ++axis)
-      all &= holds(outer.sides[axis], inner.sides[axis]);
-    return all;
+  SYSTOLE_INLINE Index tilesInBand() const {
+    const Index inner = Index{lanes_.inner} * middle_.inner;
+    return inner + cuts_ * (Index{lanes_.count} * middle_.count - inner);
   }
-  __device__ __forceinline__ static bool meets(const Cells<Axes> &a, const Cells<Axes> &b) {
-    bool all = true;
-    for (int axis = 0; axis < Axes; ++axis)
-      all &= a.sides[axis].first < b.sides[axis].end && b.sides[axis].first < a.sides[axis].end;
-    return all;
+
+  /// The top and the bottom come first. In each band, the sides come before the inner tiles.
+  __device__ __forceinline__ Slot slotOf(unsigned number) const {
+    const unsigned columns = lanes_.count * middle_.count, outer = columns - lanes_.inner * middle_.inner;
+    const Side all = stored_.sides[1 % Axes];
+    if (number < 2 * columns)
+      return {number % lanes_.count, number % columns / lanes_.count,
+              number < columns ? Side{all.first, between_.first} : Side{between_.end, all.end}};
+    const auto tiles = static_cast<unsigned>(tilesInBand());
+    const unsigned band = (number - 2 * columns) / tiles;
+    number = (number - 2 * columns) % tiles;
+    const bool isOuter = number < outer * cuts_;
+    const unsigned first = band * cuts_ + (isOuter ? number / outer : 0), end = first + (isOuter ? 1 : cuts_);
+    const Side rows = {between_.first + between_.size() * first / (Index{bands_} * cuts_),
+                       between_.first + between_.size() * end / (Index{bands_} * cuts_)};
+    if (!isOuter) {
+      number -= outer * cuts_;
+      return {lanes_.firstInner + number % lanes_.inner, middle_.firstInner + number / lanes_.inner, rows};
+    }
+    const unsigned whole = lanes_.count * (middle_.count - middle_.inner), ends = lanes_.count - lanes_.inner;
+    number %= outer;
+    if (number < whole)
+      return {number % lanes_.count, middle_.outer(number / lanes_.count), rows};
+    return {lanes_.outer((number - whole) % ends), middle_.firstInner + (number - whole) / ends, rows};
   }
 
   /// How many blocks the GPU runs at once. Without a GPU it is one, and the launch reports why.
@@ -140,57 +160,49 @@ private:
     int device = 0, multiprocessors = 1, blocks = 1;
     if (cudaGetDevice(&device) != cudaSuccess)
       return 1;
-    if (block.sharedBytes > 0 && cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(block.sharedBytes)) != cudaSuccess)
+    const auto bytes = static_cast<int>(block.sharedBytes);
+    if (bytes > 0 && cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes) != cudaSuccess)
       return cudaGetLastError(), 0;
     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(block.threads.x), block.sharedBytes);
     return max(blocks, 1) * multiprocessors;
   }
 
-  /// A row of the interior that is not its first or last has neighbours in memory on every side, if it is wide enough.
-  void findSteadyRows(const PassShape &shape, Index columns) {
-    const Side rows = interior_.sides[1 % Axes], all = stored_.sides[1 % Axes];
-    const bool isWide = interior_.sides[0].size() >= 2 * (shape.left + shape.right) + shape.cells &&
-                        (Axes < 3 || interior_.sides[2 % Axes].size() >= 2 * (shape.before + shape.after) + 1);
-    steadyRows_ = {rows.first + 1, isWide ? rows.end - 1 : rows.first};
-    const auto thickness = [&](Index border) { return min(max(border, 0) + 1 + warmUp_, min(all.size() / 2, shape.rows)); };
-    between_ = {all.first + thickness(rows.first - all.first), all.end - thickness(all.end - rows.end)};
-    if (between_.size() < 4 * warmUp_ || all.size() * columns < Index{resident_} * warmUp_)
-      between_ = {}; // On a small grid, the time is that of the tallest tile.
-  }
-
   /// Tall tiles warm up less often, but the last wave of them should be a full one.
   void chooseBands(const PassShape &shape, Index columns) {
     constexpr int kMostWaves = 8;
-    findSteadyRows(shape, columns);
-    Index inner = 1;
-    for (int i = 0; i < kAcross; ++i)
-      inner *= max(Index{across_[i].count} - 2, 0);
-    const Side all = stored_.sides[1 % Axes];
-    group_ = Axes == 2 && between_.size() > 0 ? 4 : 2;
-    const Index rows = all.size(), perGroup = inner + group_ * (columns - inner);
-    const Index fewest = divideUp(rows, shape.rows), most = max((rows - 2) / group_, fewest);
+    const Side all = stored_.sides[1 % Axes], inside = interior_.sides[1 % Axes];
+    // A row of the interior that is not its first or last has neighbours in memory on every side, if it is wide enough.
+    const bool isWide = interior_.sides[0].size() >= 2 * (shape.left + shape.right) + shape.cells &&
+                        (Axes < 3 || interior_.sides[2 % Axes].size() > 2 * (shape.before + shape.after));
+    steadyRows_ = {inside.first + 1, isWide ? inside.end - 1 : inside.first};
+    // On a small grid, the time is that of the slowest tile, so the top and the bottom are a single row.
+    const bool isSmall = all.size() * columns < Index{resident_} * margin_ * 3;
+    const auto thickness = [&](Index border) { return min(isSmall ? 1 : min(max(border, 0) + 1 + margin_, shape.rows), all.size() / 2); };
+    between_ = {all.first + thickness(inside.first - all.first), all.end - thickness(all.end - inside.end)};
+    cuts_ = isSmall ? 1 : Axes == 2 ? 3 : 2;
+
+    const Index rows = max(between_.size(), 1), fewest = divideUp(rows, shape.rows);
     double best = 0;
     const auto consider = [&](Index blocks, double rounds) {
-      const Index groups = min((blocks - columns) / perGroup, most);
-      const double time = rounds * (static_cast<double>(rows) / static_cast<double>(max(groups, 1)) + warmUp_);
-      if (groups >= fewest && (best == 0 || time < best))
-        best = time, bands_ = blockCount(group_ * groups + 2);
+      const Index bands = min((blocks - (rounds < 2 ? 2 : 1) * columns) / tilesInBand(), rows);
+      const double time = rounds * (static_cast<double>(rows) / static_cast<double>(max(bands, 1)) + margin_);
+      if (bands >= fewest && (best == 0 || time < best))
+        best = time, bands_ = blockCount(bands);
     };
-    // The last tiles to finish leave the GPU part idle for a share of their time. Half a wave runs faster than a whole.
-    consider(resident_ / 2, 0.9);
-    const Index firstWaves = divideUp(columns + fewest * perGroup, resident_);
+    consider(resident_ / 2, 0.75); // Half a wave runs faster than a whole.
+    const Index firstWaves = divideUp(2 * columns + fewest * tilesInBand(), resident_);
+    // The last tiles to finish leave the GPU part idle for a share of their time.
     for (Index waves = firstWaves; waves < firstWaves + kMostWaves; ++waves)
-      consider(waves * resident_, static_cast<double>(waves) + 0.4);
-    if (between_.size() == 0)
-      between_ = {all.first + rows / bands_, all.end - rows / bands_};
+      consider(waves * resident_, static_cast<double>(waves) + 0.15);
   }
 
   Cells<Axes> stored_, interior_;
-  Across across_[2];
-  int laneRows_, warmUp_, firstLane_, endLane_, resident_;
+  Across lanes_, middle_;
   Side steadyRows_ = {}, between_ = {}; // the latter lies between the top band and the bottom one
-  unsigned bands_ = 1, group_ = 1;
+  int laneRows_, margin_;               // the latter is how many rows beyond its own a tile may touch
+  int firstLane_, endLane_, resident_;
+  unsigned bands_ = 1, cuts_ = 1;
 };
 
 } // namespace systole
