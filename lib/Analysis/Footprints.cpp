@@ -10,6 +10,7 @@
 namespace systole {
 namespace {
 
+constexpr size_t kMostBoxes = 4;
 constexpr unsigned kMostRaggedDimensions = 4;
 
 std::vector<isl::set> piecesOf(const isl::set &set) {
@@ -65,6 +66,7 @@ public:
     std::ranges::stable_sort(ordered, {}, [](const Access *access) { return offCentre(*access); });
 
     std::optional<Union> mayRead, mustRead, mayWrite, mustWrite;
+    std::vector<isl::set> certainReads;
     for (const Access *access : ordered) {
       model_.renewBudget();
       const Touched touched = layout_.touchedBy(*access);
@@ -78,8 +80,13 @@ public:
         mays->add(may);
       const isl::set must = touched.exact ? may : model_.eliminate(touched.must);
       if (musts->add(must) && !access->writes)
-        addCertainReads(must);
+        certainReads.push_back(must);
     }
+    // A window that is written out fills one box, which is cheaper to describe than each of its taps.
+    if (certainReads.size() > kMostBoxes && mustRead && isDense(mustRead->set()))
+      certainReads = {mustRead->set()};
+    for (const isl::set &set : certainReads)
+      addCertainReads(set);
     if (mayWrite && mustWrite)
       addWrites(mayWrite->set().unite(mustWrite->set()).coalesce(), mustWrite->set());
     if (ragged_)

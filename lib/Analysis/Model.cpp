@@ -196,6 +196,8 @@ Value Model::computeValue(Expr e) {
 
 Value Model::divisionOf(Expr e) {
   const std::int64_t by = asInteger(e[1]).value_or(0);
+  if (e.is(Op::And) && by == 1 && e[0].is(Op::Xor)) // The colour of a checkerboard.
+    return valueOf(binary(Op::And, e[0][0] + e[0][1], e[1]));
   if (e.is(Op::And) && by > 0 && by < kLargestFactor && std::has_single_bit(static_cast<std::uint64_t>(by) + 1)) {
     const Value bits = residueOf(e[0]);
     return from(bits.it.mod(isl::val(ctx(), by + 1)), bits);

@@ -13,6 +13,7 @@ namespace {
 
 /// A literal factor above this inside a select is taken for a pitch.
 constexpr std::int64_t kLargestRate = 64;
+constexpr std::int64_t kLongestPhase = 8;
 constexpr int kDeepestSelects = 6;
 
 Polynomial expand(Expr e, int bits, Expr guard, int depth, std::vector<NoWrap> *assumed) {
@@ -122,9 +123,10 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
       const Polynomial primitive = coefficient.dividedBy(coefficient.content());
       families[primitive].smallest = std::gcd(families[primitive].smallest, coefficient.content());
       // A phase, as in `y * w + 2 * x + y % 2`, is no dimension.
-      const bool isPhase = !atom.is(Op::Counter) && std::ranges::all_of(loops, [&](Expr c) {
-        return address.hasAtom([&](Expr other) { return other == c; });
-      });
+      const auto counts = [&](Expr c) { return address.hasAtom([&](Expr other) { return other == c; }); };
+      const bool isPeriodic = (atom.is(Op::Rem) || atom.is(Op::And)) && asInteger(atom[1]).value_or(INT64_MAX) <= kLongestPhase;
+      const bool isPhase = !atom.is(Op::Counter) && (std::ranges::all_of(loops, counts) ||
+                                                     (isPeriodic && std::ranges::any_of(loops, counts)));
       if (!loops.empty() && !isPhase)
         factors[primitive].insert({std::abs(coefficient.content()), loops});
     }
@@ -133,6 +135,14 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
         if (factor > uses.begin()->first && std::ranges::find_first_of(loops, uses.begin()->second) == loops.end())
           families[primitive].pitches.insert(factor);
   }
+
+  // The rows of a block, as in `8 * y * w + 3 * w`, are rows too.
+  for (const Polynomial &address : addresses)
+    for (auto &[primitive, family] : families) {
+      const auto &[lead, factor] = *primitive.terms().begin();
+      if (const std::int64_t offset = address.coefficient(lead); offset % factor == 0)
+        family.smallest = std::gcd(family.smallest, offset / factor);
+    }
 
   families[Polynomial(1)].smallest = 1;
   std::vector<Polynomial> strides;

@@ -24,6 +24,7 @@ public:
     requests.mapping = requests.mapping ? requests.mapping : options_.requests.mapping;
     requests.cells = requests.cells ? requests.cells : options_.requests.cells;
     hoistSizes(region);
+    splitFlatLoops(region);
     countPitchesInElements(region);
 
     std::vector<Variant> variants;

@@ -26,10 +26,6 @@ Refusal whyNotVisible(const clang::FunctionDecl *function) {
     return {{},
             fmt::format("'{}' allocates or frees memory in each cell", name),
             "allocate before the region, or use a local array of constant size"};
-  if (isOneOf({"memcpy", "memmove", "memset"}))
-    return {{},
-            fmt::format("'{}' works on bytes, which hides the elements it touches", name),
-            "write it as a loop over the elements"};
   return {{},
           fmt::format("the body of '{}' is not visible in this file, so it cannot run on the GPU", name),
           "define it in this file or in a header, or call it before the region"};
@@ -93,7 +89,11 @@ Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
   if (!result && !type->isVoidType())
     result = allocate(type, "", e);
   inlineCall(function, self, arguments, result, e);
-  return scalar ? read(result, type, e) : result;
+  if (!scalar)
+    return result;
+  const Expr value = read(result, type, e);
+  machine_.discard(result);
+  return value;
 }
 
 void Interpreter::construct(Expr address, const clang::CXXConstructExpr *e) {
@@ -135,6 +135,27 @@ void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self,
     initialize(address, parameter->getType(), argument);
     callee.variables[parameter] = address;
   }
+  const std::map<const clang::Decl *, Expr> parameters = callee.variables;
+  enter(std::move(callee));
+  // Every branch joins all variables, so a long expression must not gather those of its calls.
+  for (const auto &[parameter, address] : parameters)
+    if (!isAggregate(llvm::cast<clang::ValueDecl>(parameter)->getType()))
+      machine_.discard(address);
+}
+
+/// A constructor from `using Base::Base` hands its own parameters on.
+void Interpreter::inheritConstructor(Expr address, const clang::CXXInheritedCtorInitExpr *e) {
+  const clang::FunctionDecl *inherited = nullptr;
+  if (!e->getConstructor()->hasBody(inherited))
+    refuse(e, whyNotVisible(e->getConstructor()).reason, "make the object before the region");
+  Frame callee = {inherited, frame().call, {}, {}, address, {}, {}, {}, {}, {}};
+  for (const auto [parameter, own] : llvm::zip(inherited->parameters(), frame().function->parameters()))
+    callee.variables[parameter] = frame().variables.at(own);
+  enter(std::move(callee));
+}
+
+void Interpreter::enter(Frame callee) {
+  const clang::FunctionDecl *function = callee.function;
   const int mark = Machine::mark(); // The arguments' temporaries outlive the call, which may return one.
   inlined_.insert(function);
   frames_.push_back(std::move(callee));

@@ -146,9 +146,12 @@ void Machine::land(const Label &target) {
 void Machine::trap(Site site) {
   if (!reachable())
     return;
-  Expr reached = allOf(state_.path);
+  // The test that failed comes last, where the analysis looks for it.
+  Expr reached = boolean(true);
   for (const Expr counter : counters_)
     reached = both(reached, less(counter[0], counter[1]));
+  for (const Expr condition : state_.path)
+    reached = both(reached, condition);
   progress_.traps.push_back({reached, site});
   state_.reachable = false;
 }

@@ -1,4 +1,5 @@
 // The Interpreter's expressions.
+#include "Bits.h"
 #include "Interpreter.h"
 #include "systole/IR/Build.h"
 
@@ -29,6 +30,13 @@ const clang::Expr *unwrapped(const clang::Expr *e) {
 
 /// Arithmetic on halves is done in float, and rounded when it is assigned or cast, as in GCC and Clang.
 Expr widened(Expr e) { return e.type() == Type::F16 ? convert(Type::F32, e) : e; }
+
+/// A call such as std::min(a, b), whose temporaries nothing can point to once its result has been read.
+bool isCallOnNumbers(const clang::Expr *e) {
+  const auto *call = dyn_cast<clang::CallExpr>(e->IgnoreParens());
+  return call && call->getStmtClass() == clang::Stmt::CallExprClass && e->getType()->isArithmeticType() &&
+         llvm::all_of(call->arguments(), [](const clang::Expr *a) { return a->getType()->isArithmeticType(); });
+}
 
 } // namespace
 
@@ -81,6 +89,8 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
   }
   if (const auto *invocation = dyn_cast<clang::CallExpr>(e))
     return call(invocation);
+  if (const auto *text = dyn_cast<clang::StringLiteral>(e))
+    return evaluateString(text);
   if (isa<clang::CXXThisExpr>(e))
     return thisPointer(e);
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e)) // Of a __half.
@@ -132,6 +142,15 @@ Expr Interpreter::evaluateLiteral(const clang::Expr *e) {
   return scalars.at(0);
 }
 
+Expr Interpreter::evaluateString(const clang::StringLiteral *text) {
+  const auto *array = context_.getAsConstantArrayType(text->getType());
+  const Type type = typeOf(array->getElementType(), text);
+  std::vector<Expr> characters(array->getZExtSize(), zero(type));
+  for (size_t i = 0; i < std::min<size_t>(characters.size(), text->getLength()); ++i)
+    characters[i] = integer(type, text->getCodeUnit(i));
+  return named(intern(Op::Table, Type::Pointer, characters), "text");
+}
+
 Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   const clang::ValueDecl *member = e->getMemberDecl();
   if (const auto *variable = dyn_cast<clang::VarDecl>(member)) {
@@ -165,8 +184,17 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
 Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   const clang::Expr *operand = cast->getSubExpr();
   switch (cast->getCastKind()) {
-  case clang::CK_LValueToRValue:
-    return read(evaluate(operand), cast->getType(), operand);
+  case clang::CK_LValueToRValue: {
+    const int mark = Machine::mark();
+    const Expr value = read(evaluate(operand), cast->getType(), operand);
+    if (isCallOnNumbers(operand))
+      machine_.release(mark);
+    return value;
+  }
+  case clang::CK_LValueToRValueBitCast:
+    if (isAggregate(operand->getType()))
+      return read(evaluate(operand), cast->getType(), operand);
+    return reinterpret(valueOf(operand), typeOf(cast->getType(), cast), site(cast));
   case clang::CK_ArrayToPointerDecay:
     return elementAt(evaluate(operand), index(0));
   case clang::CK_ToVoid:
@@ -198,7 +226,13 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   case clang::CK_IntegralToFloating:
   case clang::CK_FloatingToIntegral:
   case clang::CK_FloatingCast:
+    if (context_.getTypeSize(operand->getType()) > 64 && cast->isEvaluatable(context_)) // As in (float)0.1L.
+      return evaluateLiteral(cast);
     return convert(typeOf(cast->getType(), cast), evaluate(operand));
+  case clang::CK_PointerToIntegral:
+  case clang::CK_IntegralToPointer:
+    refuse(cast, "this turns a pointer into a number or back, which hides the array that it points into",
+           "do the arithmetic on a char pointer");
   default:
     refuse(cast,
            fmt::format("the conversion from '{}' to '{}' cannot run on the GPU", operand->getType().getAsString(),

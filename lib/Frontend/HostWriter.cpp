@@ -126,10 +126,30 @@ void HostWriter::pinCaptures(const clang::CXXRecordDecl *closure, const Mark &ma
           llvm::join(captures, ", "));
 }
 
+/// C does not let the address of a register variable be taken. The keyword may be spelled by a macro.
+void HostWriter::dropRegister(const clang::VarDecl *variable) {
+  const clang::LangOptions &language = context_.getLangOpts();
+  const clang::SourceLocation first = variable->getBeginLoc();
+  const auto isKeyword = [&](clang::SourceLocation at) {
+    llvm::SmallString<16> buffer;
+    return clang::Lexer::getSpelling(sources_.getSpellingLoc(at), buffer, sources_, language) == "register";
+  };
+  clang::SourceLocation word = sources_.getExpansionLoc(first);
+  const bool isWholeMacro = first.isMacroID() && clang::Lexer::isAtEndOfMacroExpansion(first, sources_, language);
+  if (!isWholeMacro || !isKeyword(first))
+    while (word < sources_.getExpansionLoc(variable->getLocation()) && !isKeyword(word))
+      word = clang::Lexer::findNextToken(word, sources_, language).value_or(clang::Token()).getLocation();
+  if (word < sources_.getExpansionLoc(variable->getLocation()) && pinned_.insert(word).second)
+    replace(word, clang::Lexer::getLocForEndOfToken(word, 0, sources_, language), "");
+}
+
 void HostWriter::addRegion(const Mark &mark, const std::vector<TranslatedInstance> &instances) {
-  for (const TranslatedInstance &instance : instances)
+  for (const TranslatedInstance &instance : instances) {
     for (const clang::CXXRecordDecl *closure : instance.assumptions.closures)
       pinCaptures(closure, mark);
+    for (const clang::VarDecl *variable : instance.assumptions.registers)
+      dropRegister(variable);
+  }
   replace(mark.begin, mark.begin,
           fmt::format("{{\n  int systole_done = 0;\n{}  if (!systole_done) {{\n#line {}\n",
                       mark.pattern ? dispatch(mark, instances) : callTo(instances.front()),

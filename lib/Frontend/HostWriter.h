@@ -24,6 +24,7 @@ private:
   std::string callTo(const TranslatedInstance &instance);
   std::string dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances);
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
+  void dropRegister(const clang::VarDecl *variable);
   void replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text);
   std::string preamble() const;
 

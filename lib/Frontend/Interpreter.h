@@ -1,5 +1,5 @@
 // Walks Clang's syntax tree and drives the Machine. The descent is by hand so that, wherever it
-// stops, it can say why. Its parts: Statements, Expressions, Objects, Calls, Library and Outside.
+// stops, it can say why. Its parts: Statements, Expressions, Objects, Calls, Library, Blocks and Outside.
 #pragma once
 
 #include "Machine.h"
@@ -11,6 +11,7 @@ namespace systole {
 struct Assumptions {
   std::set<std::string> assertions;                   // constant expressions that must be true
   std::vector<const clang::CXXRecordDecl *> closures; // lambdas whose captures are read from memory
+  std::vector<const clang::VarDecl *> registers;      // `register` variables whose address may be taken
 };
 
 class Interpreter {
@@ -33,6 +34,7 @@ private:
     std::map<const clang::OpaqueValueExpr *, Expr> opaques;
     Expr self, result, arrayIndex;
     std::optional<Machine::Label> returnTo, breakTo, continueTo;
+    Expr hasReturned = {}; // a flag for a return to set, in a loop that it can only break out of
   };
   Frame &frame() { return frames_.back(); }
 
@@ -41,6 +43,8 @@ private:
   void executeScoped(const clang::Stmt *statement);
   void executeLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body,
                    const clang::Expr *increment);
+  void runLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body, const clang::Expr *increment);
+  void leaveFunction(const clang::Stmt *statement);
   void executeSwitch(const clang::SwitchStmt *statement);
   void executeReturn(const clang::ReturnStmt *statement);
   void leave(const std::optional<Machine::Label> &target, const clang::Stmt *statement, std::string_view keyword);
@@ -50,6 +54,7 @@ private:
   Expr evaluate(const clang::Expr *e);
   Expr condition(const clang::Expr *e);
   Expr evaluateLiteral(const clang::Expr *e);
+  Expr evaluateString(const clang::StringLiteral *text);
   Expr evaluateCast(const clang::CastExpr *cast);
   Expr evaluateUnary(const clang::UnaryOperator *e);
   Expr evaluateBinary(const clang::BinaryOperator *e);
@@ -66,6 +71,7 @@ private:
   void noteArraySizes(clang::QualType type);
   std::int64_t offsetOf(const clang::FieldDecl *field, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::CastExpr *derivedToBase);
+  bool needsDestroying(clang::QualType type) const;
   Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
   Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
   void write(Expr address, clang::QualType type, Expr value, const clang::Stmt *where);
@@ -85,6 +91,8 @@ private:
   const clang::FunctionDecl *calleeOf(const clang::CallExpr *e);
   void inlineCall(const clang::FunctionDecl *function, Expr self, llvm::ArrayRef<const clang::Expr *> arguments,
                   Expr result, const clang::Expr *where);
+  void enter(Frame callee);
+  void inheritConstructor(Expr address, const clang::CXXInheritedCtorInitExpr *e);
   void initializeMembers(const clang::CXXConstructorDecl *constructor);
   Expr pointerTo(const clang::FunctionDecl *function);
 
@@ -92,8 +100,13 @@ private:
   std::optional<Expr> callLibrary(const clang::FunctionDecl *function, const clang::CallExpr *e);
   std::optional<Expr> callMath(llvm::StringRef name, const clang::CallExpr *e);
   std::optional<Expr> callOnHalves(const clang::FunctionDecl *function, const clang::CallExpr *e);
-  bool sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::CallExpr *e);
+  bool sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::Expr *order, const clang::CallExpr *e);
   Expr valueOf(const clang::Expr *argument);
+
+  // Blocks.cpp
+  Expr callOnBlock(unsigned builtin, const clang::CallExpr *e);
+  Type unitOf(clang::QualType type, const clang::Stmt *where);
+  void repeat(Expr times, const std::function<void(Expr)> &action, const clang::Stmt *where);
 
   // Outside.cpp
   Expr addressOf(const clang::DeclRefExpr *reference);

@@ -1,4 +1,5 @@
 // Library functions that the Interpreter knows by their meaning, having no body to inline.
+#include "Bits.h"
 #include "Interpreter.h"
 #include "systole/IR/Build.h"
 
@@ -46,8 +47,14 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
     const Expr answer = convert(typeOf(e->getType(), e), holds);
     return name == "isinf_sign" ? select(negative, unary(Op::Neg, answer), answer) : answer;
   }
-  if (llvm::is_contained({"popcount", "popcountl", "popcountll"}, name))
-    return intern(Op::Call, Type::I32, {convert(Type::U64, argument(0))}, 0, "__popcll");
+  static const std::map<llvm::StringRef, clang::BinaryOperatorKind> kQuietTests = {
+      {"isless", clang::BO_LT}, {"islessequal", clang::BO_LE}, {"isgreater", clang::BO_GT}, {"isgreaterequal", clang::BO_GE}};
+  if (kQuietTests.contains(name)) {
+    const Expr a = argument(0), b = argument(1);
+    return convert(typeOf(e->getType(), e), arithmetic(kQuietTests.at(name), a, b));
+  }
+  if (const auto value = bitFunction(name, [&] { return argument(0); }))
+    return value;
   if (!isCudaMath(name) && !(name.ends_with("f") && isCudaMath(name.drop_back())))
     return std::nullopt;
 
@@ -90,21 +97,27 @@ std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *functio
 }
 
 /// Exchanges of neighbours only, so equal elements keep their order.
-bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::CallExpr *e) {
+bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::Expr *order,
+                                 const clang::CallExpr *e) {
   constexpr std::int64_t kMostSorted = 81;
-  if (!first->getType()->isPointerType() || !first->getType()->getPointeeType()->isArithmeticType())
+  const clang::CXXRecordDecl *functor = order ? order->getType()->getAsCXXRecordDecl() : nullptr;
+  const llvm::StringRef way = !order ? "less" : functor && functor->isInStdNamespace() ? functor->getName() : "";
+  if (!first->getType()->isPointerType() || !first->getType()->getPointeeType()->isArithmeticType() ||
+      (way != "less" && way != "greater"))
     return false;
   const clang::QualType type = first->getType()->getPointeeType();
-  const Expr begin = evaluate(first);
-  const auto length = asInteger(distance(evaluate(last), begin, bytesOf(typeOf(type, e))));
-  if (!length || *length > kMostSorted)
-    refuse(e,
-           fmt::format("only an array of up to {} elements, of constant length, can be sorted in a cell", kMostSorted),
-           "fill every element of a fixed window, clamping at the border");
-  for (std::int64_t sorted = 1; sorted < *length; ++sorted)
+  const std::int64_t size = bytesOf(typeOf(type, e));
+  const Expr begin = evaluate(first), length = distance(evaluate(last), begin, size);
+  const std::int64_t longest = asInteger(length).value_or(machine_.bytesFrom(begin).value_or(INT64_MAX) / size);
+  if (longest > kMostSorted)
+    refuse(e, fmt::format("only a local array of up to {} elements can be sorted in a cell", kMostSorted),
+           "copy the window to a local array of constant size");
+  for (std::int64_t sorted = 1; sorted < longest; ++sorted)
     for (std::int64_t i = sorted; i > 0; --i) {
       const Expr left = advance(begin, index(i - 1), type, e), right = advance(begin, index(i), type, e);
-      const Expr a = read(left, type, e), b = read(right, type, e), exchange = arithmetic(clang::BO_LT, b, a);
+      const Expr a = read(left, type, e), b = read(right, type, e);
+      const Expr exchange =
+          both(less(index(sorted), length), arithmetic(way == "less" ? clang::BO_LT : clang::BO_GT, b, a));
       write(left, type, select(exchange, b, a), e);
       write(right, type, select(exchange, a, b), e);
     }
@@ -119,6 +132,9 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
   llvm::StringRef name = function->getName();
   const bool isBuiltin = name.consume_front("__builtin_");
   const unsigned count = e->getNumArgs();
+  if (const unsigned kind = function->getMemoryFunctionKind();
+      count >= 3 && llvm::is_contained({clang::Builtin::BImemcpy, clang::Builtin::BImemmove, clang::Builtin::BImemset}, kind))
+    return callOnBlock(kind, e);
 
   if (isBuiltin || function->isInStdNamespace()) {
     if (name.ends_with("is_constant_evaluated") || name == "constant_p")
@@ -128,9 +144,9 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
       return evaluate(e->getArg(0));
     if (name == "prefetch" || name == "assume")
       return Expr();
-    const bool sorts =
-        ((name == "sort" || name == "stable_sort") && count == 2) || (name == "nth_element" && count == 3);
-    if (sorts && sortLocalArray(e->getArg(0), e->getArg(count - 1), e))
+    const unsigned iterators = name == "sort" || name == "stable_sort" ? 2 : name == "nth_element" ? 3 : 0;
+    if (iterators != 0 && count >= iterators &&
+        sortLocalArray(e->getArg(0), e->getArg(iterators - 1), count > iterators ? e->getArg(iterators) : nullptr, e))
       return Expr();
   }
   if (isBuiltin && count <= 1 && (name.starts_with("inf") || name.starts_with("huge_val") || name.starts_with("nan")))

@@ -23,6 +23,22 @@ bool isRead(const Stmt *statement) {
                   (cast->getCastKind() == clang::CK_NoOp && cast->getType().isConstQualified()));
 }
 
+/// Whether this is the variable or a part of it. If so, `subscripts` gains those on the way.
+bool namesPart(const Stmt *statement, const clang::ValueDecl *variable, std::vector<const Stmt *> &subscripts) {
+  const auto *e = llvm::dyn_cast_or_null<clang::Expr>(statement);
+  const auto *element = e ? dyn_cast<clang::ArraySubscriptExpr>(e->IgnoreParens()) : nullptr;
+  if (const auto *member = e ? dyn_cast<clang::MemberExpr>(e->IgnoreParens()) : nullptr)
+    return !member->isArrow() && llvm::isa<clang::FieldDecl>(member->getMemberDecl()) &&
+           namesPart(member->getBase(), variable, subscripts);
+  if (!element)
+    return names(statement, variable);
+  const clang::Expr *array = element->getBase()->IgnoreImpCasts();
+  if (!array->getType()->isArrayType() || !namesPart(array, variable, subscripts))
+    return false;
+  subscripts.push_back(element->getIdx());
+  return true;
+}
+
 /// Whether the variable could be read under another name.
 bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &marked) {
   if (!code || llvm::is_contained(marked.statements, code))
@@ -34,11 +50,11 @@ bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &m
   const bool plain = (cast && cast->getCastKind() == clang::CK_LValueToRValue) ||
                      (unary && unary->isIncrementDecrementOp()) ||
                      llvm::isa<clang::BinaryOperator, clang::ParenExpr, clang::UnaryExprOrTypeTraitExpr>(code);
-  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(code);
-      subscript && names(subscript->getBase()->IgnoreImpCasts(), variable))
-    return escapes(variable, subscript->getIdx(), marked);
   return llvm::any_of(code->children(), [&](const Stmt *child) {
-    return names(child, variable) ? !plain : escapes(variable, child, marked);
+    std::vector<const Stmt *> subscripts;
+    if (!namesPart(child, variable, subscripts))
+      return escapes(variable, child, marked);
+    return !plain || llvm::any_of(subscripts, [&](const Stmt *inner) { return escapes(variable, inner, marked); });
   });
 }
 

@@ -41,6 +41,9 @@ public:
   void adopt(Expr base, std::int64_t bytes) { objects_[base] = {bytes, false}; }
   static int mark() { return nextAge(); }
   void release(int mark);
+  void discard(Expr object);
+  /// How much of a variable lies at and after a fixed place in it.
+  std::optional<std::int64_t> bytesFrom(Expr pointer) const;
 
   Expr read(Type type, Expr pointer, Site site);
   void write(Expr pointer, Expr value, Site site);
@@ -93,8 +96,10 @@ private:
   State join(const State &a, const State &b) const;
   std::vector<Store> joinStores(Expr selector, const State &a, const State &b) const;
   Expr initialValue(const Cell &cell, Type type) const;
-  Expr readCell(const Cell &cell, Type type, Site site);
-  void writeCell(const Cell &cell, Expr value, Site site);
+  std::vector<std::pair<Cell, Type>> cellsUnder(const Cell &start, Type type) const;
+  Expr valueOf(const Cell &cell, Type type) const;
+  Expr readCell(const Cell &start, Type type, Site site);
+  void writeCell(const Cell &start, Expr value, Site site);
   std::vector<std::int64_t> placesIn(const Address &address, Type type, Site site);
   Expr readArray(Type type, const Address &address, Site site);
   void writeArray(const Address &address, Expr value, Site site);
@@ -110,6 +115,7 @@ private:
   int loopDepth_ = 0;
   std::map<Expr, Object> objects_;
   std::map<Cell, Expr> constants_;
+  std::map<Cell, Type> layout_; // the first write to a place decides, so all states agree, even on a union
   std::map<Cell, Site> assignments_;
   std::set<Expr> everStored_;
   std::set<Expr> wantedConstant_; // variables that subscript a variable or a table of pointers

@@ -1,6 +1,7 @@
 // The Machine's variables and arrays.
 #include "Machine.h"
 
+#include "Bits.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
@@ -14,12 +15,13 @@ namespace {
 
 constexpr std::int64_t kMostLocalElements = 1024;
 
-Expr reinterpret(Expr value, Type type, Site site) {
-  if (value.type() == type || (isInteger(type) && isInteger(value.type()) && bytesOf(type) == bytesOf(value.type())))
-    return convert(type, value);
-  throw Refusal{site,
-                fmt::format("memory written as {} is read here as {}", cudaNameOf(value.type()), cudaNameOf(type)),
-                "keep each value in a variable of its own type"};
+/// Whether an access is seen to be misaligned in some cell, as in a packed struct. The GPU must then go by bytes.
+bool isMisaligned(const Address &address, Type type) {
+  const auto isOdd = [&](const auto &term) {
+    return term.second % bytesOf(type) != 0 &&
+           std::ranges::all_of(term.first, [](Expr atom) { return atom.is(Op::Counter); });
+  };
+  return bytesOf(type) > 1 && std::ranges::any_of(toPolynomial(address.bytes, 64).terms(), isOdd);
 }
 
 /// The condition under which a pending store covers an access.
@@ -55,7 +57,7 @@ Expr Machine::allocateConstant(const std::string &name, std::int64_t bytes,
     return named(intern(Op::Table, Type::Pointer, elements), name);
   const Expr object = allocate(name, bytes, false);
   for (const auto &[at, value] : scalars)
-    constants_[{object, at}] = value;
+    constants_[{object, at}] = value, layout_[{object, at}] = value.type();
   return object;
 }
 
@@ -65,6 +67,16 @@ void Machine::release(int mark) {
     if (cell->first.base.is(Op::Local))
       cell = state_.cells.erase(cell);
   }
+}
+
+void Machine::discard(Expr object) {
+  state_.cells.erase(state_.cells.lower_bound({object, INT64_MIN}), state_.cells.upper_bound({object, INT64_MAX}));
+}
+
+std::optional<std::int64_t> Machine::bytesFrom(Expr pointer) const {
+  const Address address = split(pointer);
+  const auto at = asInteger(address.bytes);
+  return at && objects_.contains(address.base) ? std::optional(objects_.at(address.base).bytes - *at) : std::nullopt;
 }
 
 Expr Machine::initialValue(const Cell &cell, Type type) const {
@@ -77,20 +89,54 @@ Expr Machine::initialValue(const Cell &cell, Type type) const {
                member->name.empty() ? cell.base->name : member->name);
 }
 
-Expr Machine::readCell(const Cell &cell, Type type, Site site) {
+/// The cells that hold the bytes of an access. Where there is none yet, it gets one of its own, or single bytes.
+std::vector<std::pair<Cell, Type>> Machine::cellsUnder(const Cell &start, Type type) const {
+  std::vector<std::pair<Cell, Type>> cells;
+  const std::int64_t end = start.bytes + bytesOf(type);
+  std::int64_t covered = start.bytes;
+  const auto fillTo = [&](std::int64_t limit) {
+    for (; covered < limit; ++covered)
+      cells.push_back({{start.base, covered}, Type::U8});
+  };
+  for (auto cell = layout_.lower_bound({start.base, start.bytes - 7});
+       cell != layout_.end() && cell->first < Cell{start.base, end}; ++cell)
+    if (const std::int64_t after = cell->first.bytes + bytesOf(cell->second); after > start.bytes) {
+      fillTo(cell->first.bytes);
+      cells.emplace_back(*cell);
+      covered = after;
+    }
+  if (cells.empty())
+    return {{start, type}};
+  fillTo(end);
+  return cells;
+}
+
+Expr Machine::valueOf(const Cell &cell, Type type) const {
   const auto found = state_.cells.find(cell);
   Expr value = found != state_.cells.end() ? found->second : initialValue(cell, type);
   for (std::optional<bool> known; value.is(Op::Select) && (known = decided(value[0]));)
     value = value[*known ? 1 : 2];
-  return reinterpret(value, type, site);
+  return value;
 }
 
-void Machine::writeCell(const Cell &cell, Expr value, Site site) {
-  const auto object = objects_.find(cell.base);
-  const bool names =
-      object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(value.type()));
-  state_.cells[cell] = names ? named(value, cell.base->name) : value;
-  assignments_[cell] = site;
+Expr Machine::readCell(const Cell &start, Type type, Site site) {
+  std::vector<Piece> pieces;
+  for (const auto &[cell, held] : cellsUnder(start, type))
+    pieces.push_back({valueOf(cell, held), cell.bytes - start.bytes});
+  return assemble(type, pieces, site);
+}
+
+void Machine::writeCell(const Cell &start, Expr value, Site site) {
+  const auto object = objects_.find(start.base);
+  for (const auto &[cell, held] : cellsUnder(start, value.type())) {
+    const Expr whole = cell == start && held == value.type()
+                           ? value
+                           : overwrite(valueOf(cell, held), {value, start.bytes - cell.bytes}, site);
+    const bool names = object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(held));
+    state_.cells[cell] = names ? named(whole, cell.base->name) : whole;
+    layout_[cell] = held;
+    assignments_[cell] = site;
+  }
 }
 
 bool Machine::wasAssigned(Expr base) const {
@@ -179,6 +225,12 @@ Expr Machine::readPointerTable(const Address &address, Site site) {
 }
 
 Expr Machine::readArray(Type type, const Address &address, Site site) {
+  if (isMisaligned(address, type)) {
+    std::vector<Piece> bytes(static_cast<size_t>(bytesOf(type)));
+    for (std::int64_t at = 0; Piece &byte : bytes)
+      byte = {readArray(Type::U8, {address.base, address.bytes + index(at)}, site), at}, ++at;
+    return assemble(type, bytes, site);
+  }
   for (const Expr written : progress_.stored)
     progress_.readsAfterWrites.insert({address.base, written});
 
@@ -202,9 +254,16 @@ void Machine::writeArray(const Address &address, Expr value, Site site) {
   if (value.type() == Type::Pointer)
     throw Refusal{site, fmt::format("this stores a pointer into '{}'", address.base->name),
                   "store an index instead, or fill the table before the region"};
+  if (isMisaligned(address, value.type())) {
+    for (std::int64_t at = 0; at < bytesOf(value.type()); ++at)
+      writeArray({address.base, address.bytes + index(at)}, assemble(Type::U8, {{value, -at}}, site), site);
+    return;
+  }
   std::erase_if(state_.pending, [&](const Store &store) { return isTrue(covers(store, address, value.type(), site)); });
   state_.pending.push_back({address.base, address.bytes, value, boolean(true), site});
-  progress_.stored.insert(address.base);
+  // An unknown array is a new one in each trial of a loop, and the trials would never settle.
+  if (collect(address.base, Op::Unknown).empty())
+    progress_.stored.insert(address.base);
   everStored_.insert(address.base);
 }
 

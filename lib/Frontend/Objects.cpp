@@ -91,16 +91,22 @@ std::int64_t Interpreter::offsetOf(const clang::CastExpr *cast) {
   return upwards ? offset : -offset;
 }
 
+/// Whether its destructor, or that of a part of it, does anything.
+bool Interpreter::needsDestroying(clang::QualType type) const {
+  if (type.isDestructedType() != clang::QualType::DK_cxx_destructor)
+    return false;
+  const clang::CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const clang::CXXDestructorDecl *destructor = record->getDestructor();
+  const auto needsIt = [&](const auto &part) { return needsDestroying(part.getType()); };
+  return !destructor || !(destructor->isDefaulted() || destructor->hasTrivialBody()) ||
+         llvm::any_of(record->bases(), needsIt) || llvm::any_of(llvm::make_pointee_range(record->fields()), needsIt);
+}
+
 Expr Interpreter::allocate(clang::QualType type, const std::string &name, const clang::Stmt *where) {
-  if (type.isDestructedType() == clang::QualType::DK_cxx_destructor) {
-    const clang::CXXDestructorDecl *destructor =
-        type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl()->getDestructor();
-    if (!destructor || !destructor->hasTrivialBody() || destructor->isImplicit() || destructor->isDefaulted())
-      refuse(
-          where,
-          fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
-          "make it before the region, or use a local array or std::array of constant size");
-  }
+  if (needsDestroying(type))
+    refuse(where,
+           fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
+           "make it before the region, pass it by reference, or use a local array or std::array of constant size");
   const auto bytes = type->isReferenceType() ? std::optional<std::int64_t>(8) : asInteger(sizeOf(type, where));
   if (!bytes || *bytes > kMostLocalBytes)
     refuse(where, fmt::format("the local array '{}' is not of a small, constant size", name),
@@ -183,6 +189,10 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
     return initializeFromList(address, type, {lambda->capture_init_begin(), lambda->capture_init_end()}, e);
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e))
     return construct(address, construction);
+  if (const auto *inherited = dyn_cast<clang::CXXInheritedCtorInitExpr>(e))
+    return inheritConstructor(address, inherited);
+  if (const auto *text = dyn_cast<clang::StringLiteral>(e))
+    return copy(address, evaluateString(text), type, e);
   if (const auto *invocation = dyn_cast<clang::CallExpr>(e))
     return static_cast<void>(call(invocation, address));
   if (isa<clang::ImplicitValueInitExpr>(e))

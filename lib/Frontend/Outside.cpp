@@ -245,6 +245,10 @@ void Interpreter::passScalarsByValue(Region &region) {
   }
   Rewriter byValue = substituter(std::move(values));
   rewriteAll(region, std::ref(byValue));
+  for (const auto &[param, outsider] : outsiders_)
+    if (const auto *variable = dyn_cast<clang::VarDecl>(outsider);
+        variable && variable->getStorageClass() == clang::SC_Register)
+      assumptions_.registers.push_back(variable);
 }
 
 } // namespace systole

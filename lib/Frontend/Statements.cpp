@@ -11,6 +11,11 @@ using llvm::dyn_cast;
 using llvm::isa;
 using Target = llvm::SaveAndRestore<std::optional<Machine::Label>>;
 
+static bool holdsReturn(const clang::Stmt *code) {
+  return code && !isa<clang::LambdaExpr>(code) &&
+         (isa<clang::ReturnStmt>(code) || llvm::any_of(code->children(), holdsReturn));
+}
+
 void Interpreter::executeScoped(const clang::Stmt *statement) {
   const int mark = Machine::mark();
   execute(statement);
@@ -94,11 +99,34 @@ void Interpreter::executeReturn(const clang::ReturnStmt *statement) {
     else
       evaluate(value);
   }
+  leaveFunction(statement);
+}
+
+void Interpreter::leaveFunction(const clang::Stmt *statement) {
+  if (frame().hasReturned)
+    machine_.write(frame().hasReturned, boolean(true), site(statement));
   leave(frame().returnTo, statement, "return");
 }
 
+/// A return can only leave a loop that is written out. From one that may not be, it sets a flag and breaks.
 void Interpreter::executeLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
                               const clang::Expr *increment) {
+  if (!frame().function || !holdsReturn(loop) || !machine_.reachable() || !test || test->HasSideEffects(context_) ||
+      frame().function->getReturnType()->isPointerOrReferenceType() || condition(test).is(Op::Constant))
+    return runLoop(loop, test, body, increment);
+  const Expr flag = machine_.allocate("returned", 1, true);
+  machine_.write(flag, boolean(false), site(loop));
+  const auto bodyThatBreaks = [&] {
+    const llvm::SaveAndRestore sets(frame().hasReturned, flag);
+    const Target returns(frame().returnTo, frame().breakTo);
+    body();
+  };
+  runLoop(loop, test, bodyThatBreaks, increment);
+  machine_.branch(machine_.read(Type::Bool, flag, site(loop)), [&] { leaveFunction(loop); });
+}
+
+void Interpreter::runLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
+                          const clang::Expr *increment) {
   SourceLoop source;
   source.site = site(loop);
   source.condition = [&] {

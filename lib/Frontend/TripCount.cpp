@@ -37,9 +37,15 @@ public:
     if (test.is(Op::Ne)) {
       if (!closing.asConstant())
         return std::nullopt;
-      count.trips = divide(closing.content() > 0 ? gap : unary(Op::Neg, gap), index(std::abs(closing.content())));
-      count.endless = isUnsigned(a.type()) ? less(count.trips, index(0)) : boolean(false);
-      return isTrue(count.endless) ? std::nullopt : std::optional(count);
+      // A counter that steps over its bound, or starts beyond it, goes on until something else ends the loop.
+      const Expr ahead = collectTerms(closing.content() > 0 ? gap : unary(Op::Neg, gap));
+      const std::int64_t stride = std::abs(closing.content());
+      count.trips = divide(ahead, index(stride));
+      if (isUnsigned(a.type()) || ahead.is(Op::Constant))
+        count.endless = less(ahead, index(0));
+      if (toPolynomial(ahead, 64).content() % stride != 0)
+        count.endless = either(count.endless, binary(Op::Ne, binary(Op::Rem, ahead, index(stride)), index(0)));
+      return isTrue(count.endless) || count.endless->loads ? std::nullopt : std::optional(count);
     }
 
     const Expr firstTest = binary(test->op, a, b);

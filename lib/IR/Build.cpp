@@ -52,6 +52,9 @@ Expr simplifyInteger(Op op, Expr a, Expr b) {
   }
   if (op == Op::Sub && a == b)
     return zero(type);
+  // A counter that moves by s, divided by s.
+  if (op == Op::Div && isSigned(type) && a.is(Op::Mul) && !a->variables.empty() && (a[0] == b || a[1] == b))
+    return a[a[0] == b ? 1 : 0];
   const auto constant = asInteger(b);
   if (!constant)
     return {};

@@ -17,7 +17,8 @@ std::int64_t wrappingProduct(std::int64_t a, std::int64_t b) {
 }
 
 bool isArithmetic(Expr e) {
-  const bool scales = e.is(Op::Shl) && asInteger(e[1]).value_or(-1) >= 0 && e[1]->value < 63;
+  const bool scales = e.is(Op::Shl) && (e[1].is(Op::Constant) ? e[1]->value >= 0 && e[1]->value < 63
+                                                               : isInvariant(e[1]) && !isInvariant(e[0]));
   return isInteger(e.type()) && (e.is(Op::Add) || e.is(Op::Sub) || e.is(Op::Mul) || e.is(Op::Neg) || scales);
 }
 
@@ -50,7 +51,8 @@ private:
     if (e.is(Op::Neg))
       return a * -1;
     if (e.is(Op::Shl))
-      return a * (std::int64_t{1} << e[1]->value);
+      return a * (e[1].is(Op::Constant) ? Polynomial(std::int64_t{1} << e[1]->value)
+                                        : Polynomial::atom(binary(Op::Shl, integer(e.type(), 1), e[1])));
     const Polynomial &b = (*this)(e[1]);
     if (!e.is(Op::Mul))
       return e.is(Op::Add) ? a + b : a - b;

@@ -34,12 +34,19 @@ bool mayBeTaken(const std::string &name) {
 
 std::string Names::take(std::string_view wish) {
   const std::string stem = identifierFrom(wish.substr(0, kLongestName));
-  for (int number = 1;; ++number) {
+  for (int &number = ++run_[stem];; ++number) {
     std::string name = number == 1 ? stem : stem + (stem.back() <= '9' ? "_" : "") + std::to_string(number);
     if (mayBeTaken(name))
       name += '_';
-    if (taken_.insert(name).second)
+    if (taken_.try_emplace(name, stem, number).second)
       return name;
+  }
+}
+
+void Names::release(const std::string &name) {
+  if (const auto entry = taken_.extract(name)) {
+    const auto &[stem, number] = entry.mapped();
+    run_[stem] = std::min(run_[stem], number - 1);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 
 namespace systole {
@@ -9,11 +9,12 @@ namespace systole {
 class Names {
 public:
   std::string take(std::string_view wish);
-  void release(const std::string &name) { taken_.erase(name); }
-  void reserve(std::string name) { taken_.insert(std::move(name)); }
+  void release(const std::string &name);
+  void reserve(std::string name) { taken_.try_emplace(std::move(name)); }
 
 private:
-  std::set<std::string> taken_;
+  std::map<std::string, std::pair<std::string, int>> taken_; // with its stem and number
+  std::map<std::string, int> run_;                           // for each stem, all numbers up to this are taken
 };
 
 } // namespace systole

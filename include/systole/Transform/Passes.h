@@ -11,6 +11,9 @@ void hoistSizes(Region &region);
 /// Rewrites a pitch in bytes as a number of elements times their size.
 void countPitchesInElements(Region &region);
 
+/// Makes two loops of one that runs over w * h cells and divides its counter by w.
+void splitFlatLoops(Region &region);
+
 /// Writes out the tap loops whose counters reach an offset or a guard in a way that is not linear.
 void unrollIrregularFolds(Region &region);
 

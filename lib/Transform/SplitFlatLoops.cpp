@@ -1,0 +1,114 @@
+// One loop over all w * h cells that finds its place as i / w and i % w is two loops, in the same order.
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Transform/Passes.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+/// A smaller literal divisor is a rate or a number of channels, and no width.
+constexpr std::int64_t kLeastWidth = 16;
+
+/// Sizes are taken apart even where they are unsigned: split() checks that the result is the same.
+Polynomial factored(Expr size) {
+  return toPolynomial(toIndex(size), 64, [](Expr atom) {
+    return mayWrap(atom) && atom->op != Op::Convert ? std::optional(toResidue(atom)) : std::nullopt;
+  });
+}
+
+std::optional<Polynomial> quotientOf(Polynomial total, const Polynomial &width) {
+  if (width.isZero())
+    return std::nullopt;
+  const auto &[lead, factor] = *width.terms().begin();
+  Polynomial quotient;
+  constexpr int kMostTerms = 16;
+  for (int terms = 0; !total.isZero(); ++terms) {
+    const auto next = std::ranges::find_if(total.terms(), [&, &lead = lead, factor = factor](const auto &term) {
+      return std::ranges::includes(term.first, lead) && term.second % factor == 0;
+    });
+    if (next == total.terms().end() || terms == kMostTerms)
+      return std::nullopt;
+    Monomial rest;
+    std::ranges::set_difference(next->first, lead, std::back_inserter(rest));
+    const Polynomial term(rest, next->second / factor);
+    quotient += term;
+    total = total - term * width;
+  }
+  return quotient;
+}
+
+bool divides(Expr e, Expr counter) {
+  return (e.is(Op::Div) || e.is(Op::Rem)) && bytesOf(e.type()) >= bytesOf(counter.type()) && isInteger(e.type()) &&
+         e[0] == convert(e.type(), counter) && isInvariant(e[1]);
+}
+
+bool split(Loop &loop, std::vector<Check> &checks) {
+  const Expr flat = loop.counter;
+  if (flat[0] != index(0) || !isInvariant(flat[1]))
+    return false;
+  std::vector<Expr> uses;
+  forEachBody(loop.statements, [&](const Body &body, const std::vector<const Loop *> &) {
+    std::ranges::copy(expressionsOf(body), std::back_inserter(uses));
+  });
+  std::vector<Expr> divisions;
+  walk(uses, [&](Expr e) {
+    if (divides(e, flat))
+      divisions.push_back(e);
+    return dependsOn(e, flat);
+  });
+
+  // The narrowest width first, so that i / (w * h) is left for the loop over rows.
+  Polynomial width, rows;
+  const auto extent = [](const Polynomial &p) { return std::pair(p.terms().begin()->first.size(), p.content()); };
+  for (const Expr division : divisions)
+    if (const Polynomial by = factored(division[1]); const auto quotient = quotientOf(factored(flat[1]), by))
+      if (by.content() > 0 && by.asConstant().value_or(kLeastWidth) >= kLeastWidth && (width.isZero() || extent(by) < extent(width)))
+        width = by, rows = *quotient;
+  if (width.isZero())
+    return false;
+
+  const Type type = flat.type();
+  const Expr row = fresh(Op::Counter, type, flat->name + "_row", {index(0), rows.toExpr()}),
+             column = fresh(Op::Counter, type, flat->name + "_column", {index(0), width.toExpr()});
+  Expr same = both(lessEqual(index(0), column[1]), equal(row[1] * column[1], flat[1]));
+  Substitution places = {{flat, row * width.toExpr(type) + column}};
+  for (const Expr division : divisions) {
+    const auto multiple = quotientOf(factored(division[1]), width);
+    if (!multiple)
+      continue;
+    const Type wide = division.type();
+    const Expr y = convert(wide, row), x = convert(wide, column), lines = multiple->toExpr(wide);
+    same = both(same, equal(toIndex(division[1]), multiple->toExpr() * column[1]));
+    places[division] = division.is(Op::Div) ? binary(Op::Div, y, lines)
+                       : *multiple == 1     ? x
+                                            : binary(Op::Rem, y, lines) * width.toExpr(wide) + x;
+    if (*multiple == 1 && !division->name.empty())
+      (division.is(Op::Div) ? row : column)->name = division->name;
+  }
+  checks.push_back({same, "a size is negative, or a product of sizes wraps around"});
+
+  Rewriter rewrite({}, [&](Expr e) { return places.contains(e) ? places.at(e) : dependsOn(e, flat) ? Expr() : e; });
+  rewriteAll(loop.statements, std::ref(rewrite));
+  loop.statements = {Loop{column, loop.descending, loop.site, std::move(loop.statements)}};
+  loop.counter = row;
+  return true;
+}
+
+void splitAll(std::vector<Statement> &statements, const std::vector<Trap> &traps, std::vector<Check> &checks) {
+  for (Statement &statement : statements)
+    if (auto *loop = std::get_if<Loop>(&statement)) {
+      splitAll(loop->statements, traps, checks);
+      const auto isInTrap = [&](const Trap &trap) { return dependsOn(trap.reached, loop->counter); };
+      while (std::ranges::none_of(traps, isInTrap) && split(*loop, checks))
+        continue;
+    }
+}
+
+} // namespace
+
+void splitFlatLoops(Region &region) { splitAll(region.statements, region.traps, region.checks); }
+
+} // namespace systole
