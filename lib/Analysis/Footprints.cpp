@@ -83,7 +83,7 @@ public:
         certainReads.push_back(must);
     }
     // A window that is written out fills one box, which is cheaper to describe than each of its taps.
-    if (certainReads.size() > kMostBoxes && mustRead && isDense(mustRead->set()))
+    if (certainReads.size() > kMostBoxes && mustRead && mustRead->set().n_basic_set() == 1 && isDense(mustRead->set()))
       certainReads = {mustRead->set()};
     for (const isl::set &set : certainReads)
       addCertainReads(set);

@@ -163,8 +163,12 @@ Value Model::computeValue(Expr e) {
   if (mayWrap(e) && !isData(e)) {
     const Value residue = residueOf(e);
     const isl::val period = isl::val(ctx(), std::int64_t{1} << std::min(bitsOf(type), 32));
-    if (bytesOf(type) < 4)
-      return from(residue.it.sub(constant(leastOf(type))).mod(period).add(constant(leastOf(type))), residue);
+    if (bytesOf(type) < 4) { // A remainder makes all that follows slow, and a short counter never needs it.
+      const isl::pw_aff least = constant(leastOf(type));
+      return assume(residue.it.ge_set(least).intersect(residue.it.le_set(constant(mostOf(type)))), residue, e)
+                 ? residue
+                 : from(residue.it.sub(least).mod(period).add(least), residue);
+    }
     const isl::set fits =
         residue.it.le_set(constant(mostOf(type))).intersect(residue.it.ge_set(constant(leastOf(Type::I32))));
     if (!assume(fits, residue, e))

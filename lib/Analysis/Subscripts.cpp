@@ -124,9 +124,10 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
       families[primitive].smallest = std::gcd(families[primitive].smallest, coefficient.content());
       // A phase, as in `y * w + 2 * x + y % 2`, is no dimension.
       const auto counts = [&](Expr c) { return address.hasAtom([&](Expr other) { return other == c; }); };
-      const bool isPeriodic = (atom.is(Op::Rem) || atom.is(Op::And)) && asInteger(atom[1]).value_or(INT64_MAX) <= kLongestPhase;
-      const bool isPhase = !atom.is(Op::Counter) && (std::ranges::all_of(loops, counts) ||
-                                                     (isPeriodic && std::ranges::any_of(loops, counts)));
+      const bool isPeriodic =
+          (atom.is(Op::Rem) || atom.is(Op::And)) && asInteger(atom[1]).value_or(INT64_MAX) <= kLongestPhase;
+      const bool isPhase = !atom.is(Op::Counter) &&
+                           (std::ranges::all_of(loops, counts) || (isPeriodic && std::ranges::any_of(loops, counts)));
       if (!loops.empty() && !isPhase)
         factors[primitive].insert({std::abs(coefficient.content()), loops});
     }

@@ -18,8 +18,8 @@ Expr castBits(Type type, Expr e) {
   if (e.is(Op::Call) && e->text == "bit_cast")
     return e[0];
   if (e.is(Op::Constant) && isFloat(type)) {
-    const double value =
-        type == Type::F32 ? std::bit_cast<float>(static_cast<std::uint32_t>(e->value)) : std::bit_cast<double>(e->value);
+    const double value = type == Type::F32 ? std::bit_cast<float>(static_cast<std::uint32_t>(e->value))
+                                           : std::bit_cast<double>(e->value);
     if (!std::isnan(value))
       return floating(type, value);
   } else if (e.is(Op::Constant)) {

@@ -60,6 +60,14 @@ void HostWriter::replace(clang::SourceLocation begin, clang::SourceLocation end,
   edits_.insert({sources_.getFileOffset(begin), {sources_.getFileOffset(end), text}});
 }
 
+/// The variable that says whether the GPU ran the region. It must hide none of the user's.
+std::string HostWriter::flag() const {
+  std::string name = "systole_done";
+  while (context_.Idents.find(name) != context_.Idents.end())
+    name += "_too";
+  return name;
+}
+
 std::string HostWriter::callTo(const TranslatedInstance &instance) {
   std::vector<std::string> types, arguments;
   for (const Expr argument : instance.launcher.arguments) {
@@ -73,7 +81,7 @@ std::string HostWriter::callTo(const TranslatedInstance &instance) {
   std::string text;
   for (const std::string &assertion : instance.assumptions.assertions)
     text += fmt::format("  SYSTOLE_ASSUME({});\n", assertion);
-  return text + fmt::format("  systole_done = {}({});\n", instance.launcher.symbol, fmt::join(arguments, ", "));
+  return text + fmt::format("  {} = {}({});\n", flag(), instance.launcher.symbol, fmt::join(arguments, ", "));
 }
 
 std::string HostWriter::dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances) {
@@ -151,7 +159,7 @@ void HostWriter::addRegion(const Mark &mark, const std::vector<TranslatedInstanc
       dropRegister(variable);
   }
   replace(mark.begin, mark.begin,
-          fmt::format("{{\n  int systole_done = 0;\n{}  if (!systole_done) {{\n#line {}\n",
+          fmt::format("{{\n  int {0} = 0;\n{1}  if (!{0}) {{\n#line {2}\n", flag(),
                       mark.pattern ? dispatch(mark, instances) : callTo(instances.front()),
                       sources_.getPresumedLineNumber(mark.begin)));
   replace(mark.end, mark.end, " }}");

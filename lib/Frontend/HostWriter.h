@@ -21,6 +21,7 @@ public:
   std::string finish(const Preprocessed &preprocessed);
 
 private:
+  std::string flag() const;
   std::string callTo(const TranslatedInstance &instance);
   std::string dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances);
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);

@@ -43,7 +43,8 @@ private:
   void executeScoped(const clang::Stmt *statement);
   void executeLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body,
                    const clang::Expr *increment);
-  void runLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body, const clang::Expr *increment);
+  void runLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body,
+               const clang::Expr *increment);
   void leaveFunction(const clang::Stmt *statement);
   void executeSwitch(const clang::SwitchStmt *statement);
   void executeReturn(const clang::ReturnStmt *statement);
@@ -100,7 +101,8 @@ private:
   std::optional<Expr> callLibrary(const clang::FunctionDecl *function, const clang::CallExpr *e);
   std::optional<Expr> callMath(llvm::StringRef name, const clang::CallExpr *e);
   std::optional<Expr> callOnHalves(const clang::FunctionDecl *function, const clang::CallExpr *e);
-  bool sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::Expr *order, const clang::CallExpr *e);
+  bool sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::Expr *order,
+                      const clang::CallExpr *e);
   Expr valueOf(const clang::Expr *argument);
 
   // Blocks.cpp

@@ -47,8 +47,10 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
     const Expr answer = convert(typeOf(e->getType(), e), holds);
     return name == "isinf_sign" ? select(negative, unary(Op::Neg, answer), answer) : answer;
   }
-  static const std::map<llvm::StringRef, clang::BinaryOperatorKind> kQuietTests = {
-      {"isless", clang::BO_LT}, {"islessequal", clang::BO_LE}, {"isgreater", clang::BO_GT}, {"isgreaterequal", clang::BO_GE}};
+  static const std::map<llvm::StringRef, clang::BinaryOperatorKind> kQuietTests = {{"isless", clang::BO_LT},
+                                                                                   {"islessequal", clang::BO_LE},
+                                                                                   {"isgreater", clang::BO_GT},
+                                                                                   {"isgreaterequal", clang::BO_GE}};
   if (kQuietTests.contains(name)) {
     const Expr a = argument(0), b = argument(1);
     return convert(typeOf(e->getType(), e), arithmetic(kQuietTests.at(name), a, b));
@@ -133,7 +135,8 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
   const bool isBuiltin = name.consume_front("__builtin_");
   const unsigned count = e->getNumArgs();
   if (const unsigned kind = function->getMemoryFunctionKind();
-      count >= 3 && llvm::is_contained({clang::Builtin::BImemcpy, clang::Builtin::BImemmove, clang::Builtin::BImemset}, kind))
+      count >= 3 &&
+      llvm::is_contained({clang::Builtin::BImemcpy, clang::Builtin::BImemmove, clang::Builtin::BImemset}, kind))
     return callOnBlock(kind, e);
 
   if (isBuiltin || function->isInStdNamespace()) {

@@ -27,6 +27,15 @@ private:
   const clang::SourceManager &sources_;
 };
 
+/// Such a pragma must stay with the original loop. Any other, such as `omp single`, governs the call too.
+bool spreadsLoop(const Directive &directive) {
+  static const std::set<llvm::StringRef> kWords = {
+      "distribute", "for",   "ivdep",    "kernels", "loop",   "nounroll", "novector",       "parallel", "simd",
+      "target",     "teams", "taskloop", "tile",    "unroll", "vector",   "unroll_and_jam", "serial"};
+  return directive.kind == Directive::Foreign &&
+         llvm::any_of(directive.words, [](const std::string &word) { return kWords.contains(word); });
+}
+
 class Finder {
 public:
   Finder(clang::ASTContext &context, const std::vector<Directive> &directives)
@@ -50,8 +59,11 @@ public:
     if (mark.end.isInvalid())
       throw nothingAfter(directive);
     for (const Directive &earlier : llvm::reverse(directives_))
-      if (earlier.kind == Directive::Foreign && before(earlier.begin, mark.begin) && adjoins(earlier, mark.begin))
+      if (before(earlier.begin, mark.begin)) {
+        if (!spreadsLoop(earlier) || !adjoins(earlier, mark.begin))
+          break;
         mark.begin = earlier.begin;
+      }
     return mark;
   }
 
@@ -65,11 +77,20 @@ private:
             "put it inside a function, on the line before a loop nest, a block or a call"};
   }
 
+  /// Whether only other preprocessor lines, such as the #endif of an #ifdef _OPENMP, lie between the two.
   bool adjoins(const Directive &directive, SourceLocation next) const {
-    clang::Token token;
-    return sources_.isInMainFile(directive.end) &&
-           !clang::Lexer::getRawToken(directive.end, token, sources_, context_.getLangOpts(), true) &&
-           token.getLocation() == next;
+    if (!sources_.isInMainFile(directive.end) || !sources_.isInMainFile(next))
+      return false;
+    const llvm::StringRef text = sources_.getBufferData(sources_.getMainFileID());
+    clang::Lexer lexer(sources_.getLocForStartOfFile(sources_.getMainFileID()), context_.getLangOpts(), text.begin(),
+                       text.begin() + sources_.getFileOffset(directive.end), text.end());
+    bool inDirective = false;
+    for (clang::Token token; !lexer.LexFromRawLexer(token) && token.getLocation() < next;) {
+      inDirective = token.isAtStartOfLine() ? token.is(clang::tok::hash) : inDirective;
+      if (!inDirective)
+        return false;
+    }
+    return true;
   }
 
   bool holds(const Stmt *statement, SourceLocation location) const {

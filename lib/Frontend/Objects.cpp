@@ -104,9 +104,10 @@ bool Interpreter::needsDestroying(clang::QualType type) const {
 
 Expr Interpreter::allocate(clang::QualType type, const std::string &name, const clang::Stmt *where) {
   if (needsDestroying(type))
-    refuse(where,
-           fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
-           "make it before the region, pass it by reference, or use a local array or std::array of constant size");
+    refuse(
+        where,
+        fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
+        "make it before the region, pass it by reference, or use a local array or std::array of constant size");
   const auto bytes = type->isReferenceType() ? std::optional<std::int64_t>(8) : asInteger(sizeOf(type, where));
   if (!bytes || *bytes > kMostLocalBytes)
     refuse(where, fmt::format("the local array '{}' is not of a small, constant size", name),

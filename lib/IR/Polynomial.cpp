@@ -18,7 +18,7 @@ std::int64_t wrappingProduct(std::int64_t a, std::int64_t b) {
 
 bool isArithmetic(Expr e) {
   const bool scales = e.is(Op::Shl) && (e[1].is(Op::Constant) ? e[1]->value >= 0 && e[1]->value < 63
-                                                               : isInvariant(e[1]) && !isInvariant(e[0]));
+                                                              : isInvariant(e[1]) && !isInvariant(e[0]));
   return isInteger(e.type()) && (e.is(Op::Add) || e.is(Op::Sub) || e.is(Op::Mul) || e.is(Op::Neg) || scales);
 }
 

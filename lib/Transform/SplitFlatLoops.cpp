@@ -65,7 +65,8 @@ bool split(Loop &loop, std::vector<Check> &checks) {
   const auto extent = [](const Polynomial &p) { return std::pair(p.terms().begin()->first.size(), p.content()); };
   for (const Expr division : divisions)
     if (const Polynomial by = factored(division[1]); const auto quotient = quotientOf(factored(flat[1]), by))
-      if (by.content() > 0 && by.asConstant().value_or(kLeastWidth) >= kLeastWidth && (width.isZero() || extent(by) < extent(width)))
+      if (by.content() > 0 && by.asConstant().value_or(kLeastWidth) >= kLeastWidth &&
+          (width.isZero() || extent(by) < extent(width)))
         width = by, rows = *quotient;
   if (width.isZero())
     return false;
