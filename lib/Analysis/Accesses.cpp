@@ -6,6 +6,31 @@
 #include <algorithm>
 
 namespace systole {
+namespace {
+
+/// Conditions on counters alone that bracket one on data too. Left to isl, each test of data would double the cases.
+class Bracket {
+public:
+  /// Where it may hold or, if not `hopeful`, where it must.
+  Expr operator()(Expr condition, bool hopeful) {
+    if (!isData(condition))
+      return condition;
+    Expr &known = done_[{condition, hopeful}];
+    if (known)
+      return known;
+    const auto same = [&](Expr e) { return (*this)(e, hopeful); };
+    if (condition.is(Op::And) || condition.is(Op::Or))
+      return known = binary(condition->op, same(condition[0]), same(condition[1]));
+    if (condition.is(Op::Select))
+      return known = same(either(both(condition[0], condition[1]), both(negate(condition[0]), condition[2])));
+    return known = condition.is(Op::Not) ? negate((*this)(condition[0], !hopeful)) : boolean(hopeful);
+  }
+
+private:
+  std::map<std::pair<Expr, bool>, Expr> done_;
+};
+
+} // namespace
 
 std::vector<Access> accessesOf(const Body &body, const std::vector<NestLoop> &loops, size_t bodyNumber) {
   std::vector<Access> accesses;
@@ -53,7 +78,13 @@ Touched Layout::touchedBy(const Access &access) const {
   std::vector<Expr> counters = access.counters();
   for (const Expr e : {access.bytes, access.guard})
     counters.insert(counters.end(), e->variables.begin(), e->variables.end());
-  Truth happens = meet(model_.domainOf(counters), model_.truthOf(access.guard));
+  Bracket bracket;
+  const Expr possible = bracket(access.guard, true), certain = bracket(access.guard, false);
+  Truth happens = meet(model_.domainOf(counters), model_.truthOf(possible));
+  if (certain != possible) {
+    const Truth sure = model_.truthOf(certain);
+    happens = meet(happens, {model_.universe(), sure.facts, sure.it.intersect(sure.exact)});
+  }
   happens.it = happens.it.coalesce();
 
   isl::id_list names(model_.ctx(), static_cast<int>(dimensions()));

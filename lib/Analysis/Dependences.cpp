@@ -127,11 +127,12 @@ Refusal refusalFor(const std::pair<Access, Access> &conflict) {
   const auto &[write, other] = conflict;
   const std::string &name = write.array->name;
   if (other.writes)
-    return {write.site,
-            fmt::format("several cells write the same element of '{}' here, so no loop around it can run in parallel",
-                        name),
-            "have each cell write an element of its own, and gather what it needs",
-            {{other.site, fmt::format("another cell writes it here")}}};
+    return {
+        write.site,
+        fmt::format("several cells write the same element of '{}' here, so no loop around it can run in parallel",
+                    name),
+        "have each cell write an element of its own, and gather what it needs; declare a temporary inside the loops",
+        {{other.site, fmt::format("another cell writes it here")}}};
   return {write.site,
           fmt::format(
               "this writes an element of '{}' that another cell reads, so no loop around it can run in parallel", name),

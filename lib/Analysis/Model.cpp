@@ -21,10 +21,6 @@ template <class T, class A, class B> Modelled<T> from(T it, const Modelled<A> &a
 }
 template <class T, class A> Modelled<T> from(T it, const Modelled<A> &a) { return {it, a.facts, a.exact}; }
 
-bool isData(Expr e) {
-  return e->loads || std::ranges::any_of(e->variables, [](Expr variable) { return variable.is(Op::Carried); });
-}
-
 Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFalse) {
   const isl::set otherwise = condition.it.complement();
   return {whenTrue.it.intersect_params(condition.it).union_add(whenFalse.it.intersect_params(otherwise)).coalesce(),
@@ -34,6 +30,10 @@ Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFal
 }
 
 } // namespace
+
+bool isData(Expr e) {
+  return e->loads || std::ranges::any_of(e->variables, [](Expr variable) { return variable.is(Op::Carried); });
+}
 
 Truth meet(const Truth &a, const Truth &b) { return from(a.it.intersect(b.it), a, b); }
 

@@ -72,6 +72,8 @@ private:
   int unknowns_ = 0, dataDepth_ = 0;
 };
 
+/// Whether it depends on what arrays hold.
+bool isData(Expr e);
 /// Both at once.
 Truth meet(const Truth &a, const Truth &b);
 /// The smallest box around a bounded set, as a set.

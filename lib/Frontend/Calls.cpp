@@ -62,12 +62,17 @@ const clang::FunctionDecl *Interpreter::calleeOf(const clang::CallExpr *e) {
 
 Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
   const clang::FunctionDecl *function = calleeOf(e);
+  if (isa<clang::UserDefinedLiteral>(e) && e->getType()->isArithmeticType() && e->isEvaluatable(context_))
+    return evaluateLiteral(e);
   if (function->isNoReturn()) {
     machine_.trap(site(e));
     return e->getType()->isVoidType() ? Expr() : zero(Type::Pointer);
   }
-  if (const auto value = callLibrary(function, e))
+  if (const auto value = callLibrary(function, e)) {
+    if (result)
+      copy(result, *value, e->getType(), e);
     return *value;
+  }
 
   llvm::ArrayRef<const clang::Expr *> arguments(e->getArgs(), e->getNumArgs());
   const auto *method = dyn_cast<clang::CXXMethodDecl>(function);

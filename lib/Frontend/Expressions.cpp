@@ -70,6 +70,8 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
   if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e);
       reference && !isa<clang::EnumConstantDecl>(reference->getDecl()))
     return addressOf(reference);
+  if (const Expr value = evaluateComplex(e))
+    return value;
   if (const auto *binary = dyn_cast<clang::BinaryOperator>(e))
     return evaluateBinary(binary);
   if (e->isPRValue() && isAggregate(e->getType())) {
@@ -312,6 +314,23 @@ Expr Interpreter::evaluateAssignment(const clang::BinaryOperator *e) {
   return e->isGLValue() ? address : value;
 }
 
+/// a <=> b, which gives one of the library's constants.
+Expr Interpreter::evaluateOrdering(const clang::BinaryOperator *e) {
+  const Expr a = evaluate(e->getLHS()), b = evaluate(e->getRHS());
+  const clang::ComparisonCategoryInfo &category = context_.CompCategories.getInfoForType(e->getType());
+  const clang::QualType type = category.Record->field_begin()->getType();
+  const auto code = [&](const clang::ComparisonCategoryInfo::ValueInfo *outcome) {
+    return integer(typeOf(type, e), outcome->getIntValue().getExtValue());
+  };
+  Expr value = code(category.getEqualOrEquiv());
+  if (category.isPartial())
+    value = select(arithmetic(clang::BO_EQ, a, b), value, code(category.getUnordered()));
+  value = select(arithmetic(clang::BO_GT, a, b), code(category.getGreater()), value);
+  const Expr address = allocate(e->getType(), "", e);
+  write(address, type, select(arithmetic(clang::BO_LT, a, b), code(category.getLess()), value), e);
+  return address;
+}
+
 Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
   const clang::Expr *left = e->getLHS(), *right = e->getRHS();
   if (e->isAssignmentOp())
@@ -324,7 +343,9 @@ Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
     const Expr holds = machine_.choose(condition(left), isOr ? settled : rest, isOr ? rest : settled);
     return convert(typeOf(e->getType(), e), holds ? holds : boolean(false));
   }
-  if (e->isPtrMemOp() || e->getOpcode() == clang::BO_Cmp)
+  if (e->getOpcode() == clang::BO_Cmp)
+    return evaluateOrdering(e);
+  if (e->isPtrMemOp())
     refuse(e, fmt::format("the operator {} cannot run on the GPU", e->getOpcodeStr().str()),
            "write it with plain members and comparisons");
 

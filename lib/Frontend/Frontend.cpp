@@ -89,10 +89,28 @@ private:
   Preprocessed preprocessed_;
 };
 
+/// nvcc offers these to host code too, and Clang only to device code.
+constexpr const char *kNvccHostFunctions = R"(
+# 1 "<nvcc>" 3
+#define SYSTOLE_EXTREME(name, sign)                                                                  \
+  template <class A, class B, char = sizeof(char[__is_integral(A) && __is_integral(B) ? 1 : -1])>    \
+  auto name(A a, B b) -> decltype(a + b) { return a sign b ? a : b; }                                \
+  inline float name(float a, float b) { return __builtin_f##name##f(a, b); }                         \
+  inline double name(double a, double b) { return __builtin_f##name(a, b); }                         \
+  inline double name(float a, double b) { return __builtin_f##name(a, b); }                          \
+  inline double name(double a, float b) { return __builtin_f##name(a, b); }
+SYSTOLE_EXTREME(min, <)
+SYSTOLE_EXTREME(max, >)
+inline double rsqrt(double a) { return 1 / __builtin_sqrt(a); }
+inline float rsqrtf(float a) { return rsqrt((double)a); }
+)";
+
 class Action : public clang::ASTFrontendAction {
 public:
   Action(const Translate &translate, HostFile &output) : translate_(translate), output_(output) {}
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
+    if (clang::Preprocessor &preprocessor = compiler.getPreprocessor(); compiler.getLangOpts().CUDA)
+      preprocessor.setPredefines(preprocessor.getPredefines() + kNvccHostFunctions);
     return std::make_unique<Consumer>(compiler.getPreprocessor(), translate_, output_);
   }
 

@@ -1,5 +1,5 @@
 // Walks Clang's syntax tree and drives the Machine. The descent is by hand so that, wherever it
-// stops, it can say why. Its parts: Statements, Expressions, Objects, Calls, Library, Blocks and Outside.
+// stops, it can say why. Its parts: Statements, Expressions, Objects, Calls, Library, Blocks, Complex and Outside.
 #pragma once
 
 #include "Machine.h"
@@ -12,6 +12,11 @@ struct Assumptions {
   std::set<std::string> assertions;                   // constant expressions that must be true
   std::vector<const clang::CXXRecordDecl *> closures; // lambdas whose captures are read from memory
   std::vector<const clang::VarDecl *> registers;      // `register` variables whose address may be taken
+};
+
+/// A real operand has no `imag`, which differs from a zero one for infinities and signs of zero.
+struct Complex {
+  Expr real, imag;
 };
 
 class Interpreter {
@@ -59,6 +64,7 @@ private:
   Expr evaluateCast(const clang::CastExpr *cast);
   Expr evaluateUnary(const clang::UnaryOperator *e);
   Expr evaluateBinary(const clang::BinaryOperator *e);
+  Expr evaluateOrdering(const clang::BinaryOperator *e);
   Expr evaluateAssignment(const clang::BinaryOperator *e);
   Expr evaluateConditional(const clang::AbstractConditionalOperator *e);
   Expr evaluateMember(const clang::MemberExpr *e);
@@ -109,6 +115,15 @@ private:
   Expr callOnBlock(unsigned builtin, const clang::CallExpr *e);
   Type unitOf(clang::QualType type, const clang::Stmt *where);
   void repeat(Expr times, const std::function<void(Expr)> &action, const clang::Stmt *where);
+
+  // Complex.cpp
+  Expr evaluateComplex(const clang::Expr *e);
+  std::optional<Expr> callOnComplex(llvm::StringRef name, const clang::CallExpr *e);
+  Complex complexArithmetic(const clang::BinaryOperator *e, const Complex &a, const Complex &b);
+  Complex complexValueOf(const clang::Expr *e);
+  Complex readComplex(Expr address, clang::QualType type, const clang::Stmt *where);
+  Expr temporaryFor(const Complex &z, const clang::Expr *e);
+  Type partTypeOf(clang::QualType type, const clang::Stmt *where);
 
   // Outside.cpp
   Expr addressOf(const clang::DeclRefExpr *reference);

@@ -55,6 +55,8 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
     const Expr a = argument(0), b = argument(1);
     return convert(typeOf(e->getType(), e), arithmetic(kQuietTests.at(name), a, b));
   }
+  if (const auto value = callOnComplex(name, e))
+    return value;
   if (const auto value = bitFunction(name, [&] { return argument(0); }))
     return value;
   if (!isCudaMath(name) && !(name.ends_with("f") && isCudaMath(name.drop_back())))

@@ -58,6 +58,26 @@ bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &m
   });
 }
 
+bool hasOtherUse(const clang::ValueDecl *variable, const Stmt *code) {
+  if (!code || llvm::isa<clang::UnaryExprOrTypeTraitExpr>(code))
+    return false;
+  // A local class sees the static variables of its function.
+  if (const auto *declarations = dyn_cast<clang::DeclStmt>(code))
+    for (const clang::Decl *declaration : declarations->decls())
+      if (const auto *record = dyn_cast<clang::CXXRecordDecl>(declaration); record && !record->decls_empty())
+        return true;
+  if (const auto *lambda = dyn_cast<clang::LambdaExpr>(code); lambda && lambda->isGenericLambda())
+    return contains(code, [&](const Stmt *inner) { return names(inner, variable); });
+  const auto *cast = dyn_cast<clang::ImplicitCastExpr>(code);
+  return llvm::any_of(code->children(), [&](const Stmt *child) {
+    std::vector<const Stmt *> subscripts;
+    if (!namesPart(child, variable, subscripts))
+      return hasOtherUse(variable, child);
+    return !cast || cast->getCastKind() != clang::CK_LValueToRValue ||
+           llvm::any_of(subscripts, [&](const Stmt *inner) { return hasOtherUse(variable, inner); });
+  });
+}
+
 enum class Use : std::uint8_t { None, Read, Overwritten };
 
 /// What running `code` does first with the variable's present value.
@@ -119,6 +139,11 @@ bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked) {
     inner = ancestor;
   }
   return false;
+}
+
+bool isOnlyRead(const clang::VarDecl *variable) {
+  const auto *function = llvm::dyn_cast_or_null<clang::FunctionDecl>(variable->getParentFunctionOrMethod());
+  return function && !variable->hasExternalStorage() && !hasOtherUse(variable, function->getBody());
 }
 
 bool mayChange(const clang::ValueDecl *variable, const Stmt *code) {

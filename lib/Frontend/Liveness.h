@@ -11,4 +11,7 @@ bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked);
 /// Whether a scalar variable is ever assigned in `code`, or bound to something that could assign it.
 bool mayChange(const clang::ValueDecl *variable, const clang::Stmt *code);
 
+/// Whether the variable belongs to a function, which does nothing with it but read it.
+bool isOnlyRead(const clang::VarDecl *variable);
+
 } // namespace systole

@@ -18,7 +18,7 @@ bool isCudaHalf(clang::QualType type) {
 } // namespace
 
 bool Interpreter::isAggregate(clang::QualType type) {
-  return type->isArrayType() || (type->isRecordType() && !isCudaHalf(type));
+  return type->isArrayType() || type->isAnyComplexType() || (type->isRecordType() && !isCudaHalf(type));
 }
 
 Type Interpreter::typeOf(clang::QualType type, const clang::Stmt *where) {
@@ -131,6 +131,10 @@ void Interpreter::forEachPart(clang::QualType type, const clang::Stmt *where,
       visit(i * size, array->getElementType());
     return;
   }
+  if (const auto *complex = type->getAs<clang::ComplexType>()) {
+    visit(0, complex->getElementType());
+    return visit(bytesOf(partTypeOf(type, where)), complex->getElementType());
+  }
   const clang::RecordDecl *record = type->getAsRecordDecl();
   if (const auto *derived = dyn_cast<clang::CXXRecordDecl>(record))
     for (const clang::CXXBaseSpecifier &base : derived->bases())
@@ -175,6 +179,8 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
   if (!isAggregate(type))
     return write(address, type, evaluate(e), e);
   e = e->IgnoreParens();
+  if (const Expr value = evaluateComplex(e))
+    return copy(address, value, type, e);
   const auto *cast = dyn_cast<clang::CastExpr>(e);
   const auto *list = dyn_cast<clang::InitListExpr>(e);
   if (isa<clang::FullExpr, clang::CXXBindTemporaryExpr>(e) || (cast && cast->getSubExpr()->isPRValue()) ||
@@ -192,6 +198,10 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
     return construct(address, construction);
   if (const auto *inherited = dyn_cast<clang::CXXInheritedCtorInitExpr>(e))
     return inheritConstructor(address, inherited);
+  std::map<std::int64_t, Expr> scalars;
+  if (clang::Expr::EvalResult folded; isa<clang::UserDefinedLiteral>(e) && e->EvaluateAsRValue(folded, context_) &&
+                                      flatten(folded.Val, type, 0, scalars)) // Its argument is a long double.
+    return copy(address, machine_.allocateConstant("literal", sizeOf(type, e)->value, scalars), type, e);
   if (const auto *text = dyn_cast<clang::StringLiteral>(e))
     return copy(address, evaluateString(text), type, e);
   if (const auto *invocation = dyn_cast<clang::CallExpr>(e))
@@ -237,6 +247,12 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
 bool Interpreter::flatten(const clang::APValue &value, clang::QualType type, std::int64_t at,
                           std::map<std::int64_t, Expr> &scalars) {
   const clang::Stmt *where = marked_.statements.front();
+  if (value.isComplexFloat()) {
+    const clang::QualType part = type->castAs<clang::ComplexType>()->getElementType();
+    return flatten(clang::APValue(value.getComplexFloatReal()), part, at, scalars) &&
+           flatten(clang::APValue(value.getComplexFloatImag()), part,
+                   at + context_.getTypeSizeInChars(part).getQuantity(), scalars);
+  }
   if (value.isInt() && value.getInt().getBitWidth() <= 64)
     scalars[at] =
         integer(typeOf(type, where), static_cast<std::int64_t>(value.getInt().extend(65).getLoBits(64).getZExtValue()));

@@ -90,11 +90,16 @@ Expr Interpreter::captured(const clang::ValueDecl *variable, const clang::Expr *
 Expr Interpreter::constant(const clang::VarDecl *variable, const clang::Expr *where) {
   const clang::QualType type = variable->getType();
   const clang::VarDecl *definition = nullptr;
-  if (isa<clang::ParmVarDecl>(variable) || !type.isConstant(context_) || type.isVolatileQualified() ||
+  // Without `const`, a helper's static variable could not be reached, and a table of offsets would hide the window.
+  const bool isWanted =
+      variable->isStaticLocal() || (type->isArrayType() && context_.getBaseElementType(type)->isIntegerType());
+  if (isa<clang::ParmVarDecl>(variable) || !(type.isConstant(context_) || isWanted) || type.isVolatileQualified() ||
       !variable->getAnyInitializer(definition) || definition->isWeak() || !type->isConstantSizeType())
     return {};
   if (const auto known = addresses_.find(variable); known != addresses_.end())
     return split(known->second).base.is(Op::Param) ? Expr() : known->second;
+  if (!type.isConstant(context_) && !isOnlyRead(variable))
+    return {};
   const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
   const std::int64_t bytes = context_.getTypeSizeInChars(type).getQuantity();
   if (bytes > kMostConstantBytes || (record && record->hasMutableFields()) || definition->getInit()->isValueDependent())
@@ -218,6 +223,11 @@ Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *w
   if (const auto known = addresses_.find(variable); known != addresses_.end())
     return known->second;
   const auto name = hostNameOf(variable);
+  if (const auto *declared = dyn_cast<clang::VarDecl>(variable); !name && declared && declared->isStaticLocal())
+    refuse(
+        where,
+        fmt::format("'{}' is static, so it may carry a value from one cell to the next", variable->getNameAsString()),
+        "make it const, or drop the `static` if each cell sets it anew");
   if (!name)
     refuse(
         where,

@@ -40,25 +40,27 @@ std::optional<Polynomial> quotientOf(Polynomial total, const Polynomial &width) 
   return quotient;
 }
 
-bool divides(Expr e, Expr counter) {
-  return (e.is(Op::Div) || e.is(Op::Rem)) && bytesOf(e.type()) >= bytesOf(counter.type()) && isInteger(e.type()) &&
-         e[0] == convert(e.type(), counter) && isInvariant(e[1]);
+std::vector<Expr> divisionsIn(const std::vector<Expr> &roots, Expr counter) {
+  std::vector<Expr> divisions;
+  walk(roots, [&](Expr e) {
+    if ((e.is(Op::Div) || e.is(Op::Rem)) && isInteger(e.type()) && bytesOf(e.type()) >= bytesOf(counter.type()) &&
+        e[0] == convert(e.type(), counter) && isInvariant(e[1]))
+      divisions.push_back(e);
+    return dependsOn(e, counter);
+  });
+  return divisions;
 }
 
 bool split(Loop &loop, std::vector<Check> &checks) {
   const Expr flat = loop.counter;
   if (flat[0] != index(0) || !isInvariant(flat[1]))
     return false;
-  std::vector<Expr> uses;
+  std::vector<Expr> uses, stored;
   forEachBody(loop.statements, [&](const Body &body, const std::vector<const Loop *> &) {
     std::ranges::copy(expressionsOf(body), std::back_inserter(uses));
+    std::ranges::transform(body.stores, std::back_inserter(stored), &Store::bytes);
   });
-  std::vector<Expr> divisions;
-  walk(uses, [&](Expr e) {
-    if (divides(e, flat))
-      divisions.push_back(e);
-    return dependsOn(e, flat);
-  });
+  const std::vector<Expr> divisions = divisionsIn(uses, flat);
 
   // The narrowest width first, so that i / (w * h) is left for the loop over rows.
   Polynomial width, rows;
@@ -68,6 +70,10 @@ bool split(Loop &loop, std::vector<Check> &checks) {
       if (by.content() > 0 && by.asConstant().value_or(kLeastWidth) >= kLeastWidth &&
           (width.isZero() || extent(by) < extent(width)))
         width = by, rows = *quotient;
+  // Stores through such a place could not be told apart, so there the count is taken for a whole number of rows.
+  for (const Expr division : divisionsIn(stored, flat))
+    if (const Polynomial by = factored(division[1]); width.isZero() && !by.asConstant())
+      width = by, rows = Polynomial::atom(binary(Op::Div, flat[1], by.toExpr()));
   if (width.isZero())
     return false;
 
@@ -89,7 +95,9 @@ bool split(Loop &loop, std::vector<Check> &checks) {
     if (*multiple == 1 && !division->name.empty())
       (division.is(Op::Div) ? row : column)->name = division->name;
   }
-  checks.push_back({same, "a size is negative, or a product of sizes wraps around"});
+  const auto isEmpty = [](Expr counter) { return lessEqual(counter[1], index(0)); };
+  checks.push_back({either(same, both(isEmpty(flat), either(isEmpty(row), isEmpty(column)))),
+                    "the cells that the loop counts are not a whole number of rows"});
 
   Rewriter rewrite({}, [&](Expr e) { return places.contains(e) ? places.at(e) : dependsOn(e, flat) ? Expr() : e; });
   rewriteAll(loop.statements, std::ref(rewrite));
@@ -101,10 +109,10 @@ bool split(Loop &loop, std::vector<Check> &checks) {
 void splitAll(std::vector<Statement> &statements, const std::vector<Trap> &traps, std::vector<Check> &checks) {
   for (Statement &statement : statements)
     if (auto *loop = std::get_if<Loop>(&statement)) {
-      splitAll(loop->statements, traps, checks);
       const auto isInTrap = [&](const Trap &trap) { return dependsOn(trap.reached, loop->counter); };
       while (std::ranges::none_of(traps, isInTrap) && split(*loop, checks))
         continue;
+      splitAll(loop->statements, traps, checks);
     }
 }
 
