@@ -1,6 +1,7 @@
 #include "Address.h"
 
 #include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 
 namespace systole {
@@ -41,7 +42,8 @@ Expr distance(Expr a, Expr b, std::int64_t elementBytes) {
       return index(0);
     return named(intern(Op::Distance, Type::I64, {to.base, from.base}, unit), from.base->name + "_size");
   };
-  if (const auto elements = divideExactly(to.bytes - from.bytes, elementBytes))
+  const Expr gap = to.bytes - from.bytes, collected = collectTerms(gap);
+  if (const auto elements = divideExactly(collected.is(Op::Constant) ? collected : gap, elementBytes))
     return between(elementBytes) + *elements;
   return binary(Op::Div, between(1) + to.bytes - from.bytes, index(elementBytes));
 }

@@ -101,8 +101,6 @@ constexpr const char *kNvccHostFunctions = R"(
   inline double name(double a, float b) { return __builtin_f##name(a, b); }
 SYSTOLE_EXTREME(min, <)
 SYSTOLE_EXTREME(max, >)
-inline double rsqrt(double a) { return 1 / __builtin_sqrt(a); }
-inline float rsqrtf(float a) { return rsqrt((double)a); }
 )";
 
 class Action : public clang::ASTFrontendAction {

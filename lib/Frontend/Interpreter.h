@@ -39,12 +39,15 @@ private:
     std::map<const clang::OpaqueValueExpr *, Expr> opaques;
     Expr self, result, arrayIndex;
     std::optional<Machine::Label> returnTo, breakTo, continueTo;
+    std::map<const clang::LabelDecl *, Machine::Label> labelsAhead = {};
     Expr hasReturned = {}; // a flag for a return to set, in a loop that it can only break out of
   };
   Frame &frame() { return frames_.back(); }
 
   // Statements.cpp
   void execute(const clang::Stmt *statement);
+  void executeBlock(const clang::CompoundStmt *block);
+  void declareIfSkipped(const clang::Stmt *statement);
   void executeScoped(const clang::Stmt *statement);
   void executeLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body,
                    const clang::Expr *increment);
@@ -151,6 +154,7 @@ private:
   std::map<const clang::Expr *, Expr> arrayBytes_;     // of variable-length arrays, by their size expression
   std::map<Expr, const clang::FunctionDecl *> functions_;
   llvm::SetVector<const clang::FunctionDecl *> inlined_;
+  std::set<const clang::Stmt *> limits_; // breaks that have become part of their loop's condition
   Assumptions assumptions_;
   Expr outerThis_;
   std::int64_t steps_ = 0;

@@ -55,6 +55,18 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
     const Expr a = argument(0), b = argument(1);
     return convert(typeOf(e->getType(), e), arithmetic(kQuietTests.at(name), a, b));
   }
+  if (isFamily("sincos") || isFamily("modf")) {
+    const Expr x = argument(0);
+    const auto call = [&](const std::string &stem, std::vector<Expr> operands) {
+      return intern(Op::Call, x.type(), std::move(operands), 0, x.type() == Type::F32 ? stem + "f" : stem);
+    };
+    const Expr first = call(isFamily("modf") ? "trunc" : "sin", {x});
+    machine_.write(argument(1), first, site(e));
+    if (isFamily("modf"))
+      return call("copysign", {select(equal(x, first), zero(x.type()), x - first), x});
+    machine_.write(argument(2), call("cos", {x}), site(e));
+    return Expr();
+  }
   if (const auto value = callOnComplex(name, e))
     return value;
   if (const auto value = bitFunction(name, [&] { return argument(0); }))

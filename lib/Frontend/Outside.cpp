@@ -223,7 +223,8 @@ Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *w
   if (const auto known = addresses_.find(variable); known != addresses_.end())
     return known->second;
   const auto name = hostNameOf(variable);
-  if (const auto *declared = dyn_cast<clang::VarDecl>(variable); !name && declared && declared->isStaticLocal())
+  if (const auto *declared = dyn_cast<clang::VarDecl>(variable);
+      !name && declared && declared->isStaticLocal() && !variable->getType().isConstant(context_))
     refuse(
         where,
         fmt::format("'{}' is static, so it may carry a value from one cell to the next", variable->getNameAsString()),

@@ -1,5 +1,6 @@
 // The Interpreter's statements.
 #include "Interpreter.h"
+#include "Limits.h"
 #include "LoopRunner.h"
 #include "systole/IR/Build.h"
 
@@ -23,7 +24,7 @@ void Interpreter::executeScoped(const clang::Stmt *statement) {
 }
 
 void Interpreter::execute(const clang::Stmt *statement) {
-  if (!statement || !machine_.reachable() || isa<clang::NullStmt>(statement))
+  if (!statement || !machine_.reachable() || isa<clang::NullStmt>(statement) || limits_.contains(statement))
     return;
   const int mark = Machine::mark();
   if (const auto *declarations = dyn_cast<clang::DeclStmt>(statement)) {
@@ -35,8 +36,7 @@ void Interpreter::execute(const clang::Stmt *statement) {
   if (const auto *e = dyn_cast<clang::Expr>(statement)) {
     evaluate(e);
   } else if (const auto *block = dyn_cast<clang::CompoundStmt>(statement)) {
-    for (const clang::Stmt *inner : block->body())
-      execute(inner);
+    executeBlock(block);
   } else if (const auto *attributed = dyn_cast<clang::AttributedStmt>(statement)) {
     execute(attributed->getSubStmt());
   } else if (const auto *label = dyn_cast<clang::LabelStmt>(statement)) {
@@ -75,13 +75,37 @@ void Interpreter::execute(const clang::Stmt *statement) {
     leave(frame().breakTo, statement, "break");
   } else if (isa<clang::ContinueStmt>(statement)) {
     leave(frame().continueTo, statement, "continue");
-  } else if (isa<clang::GotoStmt, clang::IndirectGotoStmt>(statement)) {
-    refuse(statement, "a region cannot hold a goto", "use if, continue, or a return from a helper function");
+  } else if (const auto *jump = dyn_cast<clang::GotoStmt>(statement)) {
+    if (!frame().labelsAhead.contains(jump->getLabel()))
+      refuse(statement, "this goto leads backwards, into a block or out of the region",
+             "use a loop, if, continue, or a return from a helper function");
+    machine_.jump(frame().labelsAhead.at(jump->getLabel()));
   } else {
     refuse(statement, fmt::format("this kind of statement ({}) cannot run on the GPU", statement->getStmtClassName()),
            "move it out of the region");
   }
   machine_.release(mark);
+}
+
+void Interpreter::executeBlock(const clang::CompoundStmt *block) {
+  for (const clang::Stmt *inner : block->body())
+    if (const auto *label = dyn_cast<clang::LabelStmt>(inner))
+      frame().labelsAhead.insert_or_assign(label->getDecl(), machine_.label());
+  for (const clang::Stmt *inner : block->body()) {
+    if (const auto *label = dyn_cast<clang::LabelStmt>(inner))
+      machine_.land(frame().labelsAhead.extract(label->getDecl()).mapped());
+    if (!frame().labelsAhead.empty())
+      declareIfSkipped(inner);
+    execute(inner);
+  }
+}
+
+/// A jump over a declaration still brings its variables into scope.
+void Interpreter::declareIfSkipped(const clang::Stmt *statement) {
+  if (const auto *declarations = dyn_cast<clang::DeclStmt>(statement); declarations && !machine_.reachable())
+    for (const clang::Decl *declaration : declarations->decls())
+      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
+        declare(variable);
 }
 
 void Interpreter::leave(const std::optional<Machine::Label> &target, const clang::Stmt *statement,
@@ -111,8 +135,13 @@ void Interpreter::leaveFunction(const clang::Stmt *statement) {
 /// A return can only leave a loop that is written out. From one that may not be, it sets a flag and breaks.
 void Interpreter::executeLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
                               const clang::Expr *increment) {
-  if (!frame().function || !holdsReturn(loop) || !machine_.reachable() || !test || test->HasSideEffects(context_) ||
-      frame().function->getReturnType()->isPointerOrReferenceType() || condition(test).is(Op::Constant))
+  const auto needsFlag = [&] {
+    const clang::QualType type = frame().function->getReturnType();
+    if (!test || test->HasSideEffects(context_))
+      return type->isVoidType() || type->isArithmeticType();
+    return !type->isPointerOrReferenceType() && !condition(test).is(Op::Constant);
+  };
+  if (!frame().function || !machine_.reachable() || !holdsReturn(loop) || !needsFlag())
     return runLoop(loop, test, body, increment);
   const Expr flag = machine_.allocate("returned", 1, true);
   machine_.write(flag, boolean(false), site(loop));
@@ -129,9 +158,18 @@ void Interpreter::runLoop(const clang::Stmt *loop, const clang::Expr *test, cons
                           const clang::Expr *increment) {
   SourceLoop source;
   source.site = site(loop);
+  const std::optional<Limit> limit = limitOf(loop);
+  if (limit)
+    limits_.insert(limit->exit);
   source.condition = [&] {
     const int mark = Machine::mark();
-    const Expr holds = test ? condition(test) : boolean(true);
+    Expr holds = test ? condition(test) : boolean(true);
+    if (limit && machine_.reachable()) {
+      for (const clang::Stmt *declaration : limit->declarations)
+        execute(declaration);
+      for (const clang::Expr *ends : limit->tests)
+        holds = both(holds, negate(condition(ends)));
+    }
     machine_.release(mark);
     return holds;
   };
@@ -184,10 +222,7 @@ void Interpreter::executeSwitch(const clang::SwitchStmt *statement) {
       label.jumps = SIZE_MAX; // Other cases' jumps have left, so the path stays as joined.
       machine_.land(label);
     }
-    if (const auto *declarations = dyn_cast<clang::DeclStmt>(inner); declarations && !machine_.reachable())
-      for (const clang::Decl *declaration : declarations->decls())
-        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
-          declare(variable);
+    declareIfSkipped(inner);
     execute(inner);
   }
   if (!labels.empty())

@@ -33,8 +33,22 @@ void by_tile_number(const float *in, float *out, int w, int h) {
         }
 }
 
+void bounded_by_break(const float *in, float *out, int w, int h) {
+#pragma systole
+  for (int yy = 1; yy < h; yy += 16)
+    for (int xx = 0; xx < w; xx += 64)
+      for (int y = yy; y < yy + 16; y++)
+        for (int i = 0; i < 64; i++) {
+          const int x = xx + i;
+          if (x >= w || y >= h)
+            break;
+          out[y * w + x] = in[(y - 1) * w + x] + in[y * w + x];
+        }
+}
+
 int main(void) {
   REPORT_FILTER(bounded_by_min, random_floats);
   REPORT_FILTER(bounded_by_and, random_doubles);
+  REPORT_FILTER(bounded_by_break, random_floats);
   REPORT_FILTER(by_tile_number, random_floats);
 }

@@ -1,6 +1,7 @@
 // C as it was written for older compilers and smaller machines.
 #include "testing.h"
 
+#include <math.h>
 #include <omp.h>
 
 static float weight(int k) {
@@ -55,6 +56,22 @@ static void peaks(const float *in, float *out, int w, int h, int r) {
       out[y * w + x] = (float)is_peak(in + y * w + x, w, r);
 }
 
+static void maxima(const float *in, float *out, int w, int h) {
+#pragma systole
+  for (int y = 1; y < h - 1; y++)
+    for (int x = 1; x < w - 1; x++) {
+      for (int k = -1; k <= 1; k++)
+        if (in[(y + k) * w + x + k] > in[y * w + x])
+          goto lesser;
+      float whole, part = modff(9 * in[y * w + x], &whole);
+      out[y * w + x] = whole - part;
+      goto next;
+    lesser:
+      out[y * w + x] = 0;
+    next:;
+    }
+}
+
 static void both_colours(const float *in, float *out, int w, int h) {
 #pragma systole
   for (int colour = 0; colour < 2; colour++)
@@ -92,6 +109,7 @@ int main(void) {
   REPORT_FILTER(registers, random_floats);
   REPORT_FILTER(scale, random_floats);
   REPORT_FILTER(peaks, random_floats, 2);
+  REPORT_FILTER(maxima, random_floats);
   REPORT_FILTER(both_colours, random_floats);
   REPORT_FILTER(shifts, random_floats, 1);
   REPORT_FILTER(pool, random_floats, 3);
