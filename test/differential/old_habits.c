@@ -57,7 +57,7 @@ static void peaks(const float *in, float *out, int w, int h, int r) {
 }
 
 static void maxima(const float *in, float *out, int w, int h) {
-#pragma systole
+#pragma systole mapping(parallel)
   for (int y = 1; y < h - 1; y++)
     for (int x = 1; x < w - 1; x++) {
       for (int k = -1; k <= 1; k++)
