@@ -49,9 +49,9 @@ private:
   void executeBlock(const clang::CompoundStmt *block);
   void declareIfSkipped(const clang::Stmt *statement);
   void executeScoped(const clang::Stmt *statement);
-  void executeLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body,
+  void executeLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
                    const clang::Expr *increment);
-  void runLoop(const clang::Stmt *loop, const clang::Expr *condition, const Machine::Action &body,
+  void runLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
                const clang::Expr *increment);
   void leaveFunction(const clang::Stmt *statement);
   void executeSwitch(const clang::SwitchStmt *statement);

@@ -74,9 +74,9 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
   if (!isCudaMath(name) && !(name.ends_with("f") && isCudaMath(name.drop_back())))
     return std::nullopt;
 
-  std::vector<Expr> arguments;
+  std::vector<Expr> arguments(e->getNumArgs());
   for (unsigned i = 0; i < e->getNumArgs(); ++i)
-    arguments.push_back(argument(i));
+    arguments[i] = argument(i);
   if (isFamily("pow") && arguments[1] == floating(arguments[1].type(), 2)) // Host compilers do the same.
     return arguments[0] * arguments[0];
   return intern(Op::Call, typeOf(e->getType(), e), arguments, 0, name.str());
