@@ -21,10 +21,6 @@ template <class T, class A, class B> Modelled<T> from(T it, const Modelled<A> &a
 }
 template <class T, class A> Modelled<T> from(T it, const Modelled<A> &a) { return {it, a.facts, a.exact}; }
 
-bool isData(Expr e) {
-  return e->loads || std::ranges::any_of(e->variables, [](Expr variable) { return variable.is(Op::Carried); });
-}
-
 Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFalse) {
   const isl::set otherwise = condition.it.complement();
   return {whenTrue.it.intersect_params(condition.it).union_add(whenFalse.it.intersect_params(otherwise)).coalesce(),
@@ -34,6 +30,10 @@ Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFal
 }
 
 } // namespace
+
+bool isData(Expr e) {
+  return e->loads || std::ranges::any_of(e->variables, [](Expr variable) { return variable.is(Op::Carried); });
+}
 
 Truth meet(const Truth &a, const Truth &b) { return from(a.it.intersect(b.it), a, b); }
 
@@ -163,8 +163,12 @@ Value Model::computeValue(Expr e) {
   if (mayWrap(e) && !isData(e)) {
     const Value residue = residueOf(e);
     const isl::val period = isl::val(ctx(), std::int64_t{1} << std::min(bitsOf(type), 32));
-    if (bytesOf(type) < 4)
-      return from(residue.it.sub(constant(leastOf(type))).mod(period).add(constant(leastOf(type))), residue);
+    if (bytesOf(type) < 4) { // A remainder makes all that follows slow, and a short counter never needs it.
+      const isl::pw_aff least = constant(leastOf(type));
+      return assume(residue.it.ge_set(least).intersect(residue.it.le_set(constant(mostOf(type)))), residue, e)
+                 ? residue
+                 : from(residue.it.sub(least).mod(period).add(least), residue);
+    }
     const isl::set fits =
         residue.it.le_set(constant(mostOf(type))).intersect(residue.it.ge_set(constant(leastOf(Type::I32))));
     if (!assume(fits, residue, e))
@@ -196,6 +200,8 @@ Value Model::computeValue(Expr e) {
 
 Value Model::divisionOf(Expr e) {
   const std::int64_t by = asInteger(e[1]).value_or(0);
+  if (e.is(Op::And) && by == 1 && e[0].is(Op::Xor)) // The colour of a checkerboard.
+    return valueOf(binary(Op::And, e[0][0] + e[0][1], e[1]));
   if (e.is(Op::And) && by > 0 && by < kLargestFactor && std::has_single_bit(static_cast<std::uint64_t>(by) + 1)) {
     const Value bits = residueOf(e[0]);
     return from(bits.it.mod(isl::val(ctx(), by + 1)), bits);

@@ -26,6 +26,7 @@ public:
     requests.steps = requests.steps ? requests.steps : options_.requests.steps;
     findRings(region);
     hoistSizes(region);
+    splitFlatLoops(region);
     countPitchesInElements(region);
 
     std::vector<Variant> variants;

@@ -1,4 +1,5 @@
 // The Interpreter's expressions.
+#include "Bits.h"
 #include "Interpreter.h"
 #include "systole/IR/Build.h"
 
@@ -29,6 +30,13 @@ const clang::Expr *unwrapped(const clang::Expr *e) {
 
 /// Arithmetic on halves is done in float, and rounded when it is assigned or cast, as in GCC and Clang.
 Expr widened(Expr e) { return e.type() == Type::F16 ? convert(Type::F32, e) : e; }
+
+/// A call such as std::min(a, b), whose temporaries nothing can point to once its result has been read.
+bool isCallOnNumbers(const clang::Expr *e) {
+  const auto *call = dyn_cast<clang::CallExpr>(e->IgnoreParens());
+  return call && call->getStmtClass() == clang::Stmt::CallExprClass && e->getType()->isArithmeticType() &&
+         llvm::all_of(call->arguments(), [](const clang::Expr *a) { return a->getType()->isArithmeticType(); });
+}
 
 } // namespace
 
@@ -62,6 +70,8 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
   if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e);
       reference && !isa<clang::EnumConstantDecl>(reference->getDecl()))
     return addressOf(reference);
+  if (const Expr value = evaluateComplex(e))
+    return value;
   if (const auto *binary = dyn_cast<clang::BinaryOperator>(e))
     return evaluateBinary(binary);
   if (e->isPRValue() && isAggregate(e->getType())) {
@@ -81,6 +91,8 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
   }
   if (const auto *invocation = dyn_cast<clang::CallExpr>(e))
     return call(invocation);
+  if (const auto *text = dyn_cast<clang::StringLiteral>(e))
+    return evaluateString(text);
   if (isa<clang::CXXThisExpr>(e))
     return thisPointer(e);
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e)) // Of a __half.
@@ -132,6 +144,15 @@ Expr Interpreter::evaluateLiteral(const clang::Expr *e) {
   return scalars.at(0);
 }
 
+Expr Interpreter::evaluateString(const clang::StringLiteral *text) {
+  const auto *array = context_.getAsConstantArrayType(text->getType());
+  const Type type = typeOf(array->getElementType(), text);
+  std::vector<Expr> characters(array->getZExtSize(), zero(type));
+  for (size_t i = 0; i < std::min<size_t>(characters.size(), text->getLength()); ++i)
+    characters[i] = integer(type, text->getCodeUnit(i));
+  return named(intern(Op::Table, Type::Pointer, characters), "text");
+}
+
 Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   const clang::ValueDecl *member = e->getMemberDecl();
   if (const auto *variable = dyn_cast<clang::VarDecl>(member)) {
@@ -165,8 +186,17 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
 Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   const clang::Expr *operand = cast->getSubExpr();
   switch (cast->getCastKind()) {
-  case clang::CK_LValueToRValue:
-    return read(evaluate(operand), cast->getType(), operand);
+  case clang::CK_LValueToRValue: {
+    const int mark = Machine::mark();
+    const Expr value = read(evaluate(operand), cast->getType(), operand);
+    if (isCallOnNumbers(operand))
+      machine_.release(mark);
+    return value;
+  }
+  case clang::CK_LValueToRValueBitCast:
+    if (isAggregate(operand->getType()))
+      return read(evaluate(operand), cast->getType(), operand);
+    return reinterpret(valueOf(operand), typeOf(cast->getType(), cast), site(cast));
   case clang::CK_ArrayToPointerDecay:
     return elementAt(evaluate(operand), index(0));
   case clang::CK_ToVoid:
@@ -198,7 +228,13 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   case clang::CK_IntegralToFloating:
   case clang::CK_FloatingToIntegral:
   case clang::CK_FloatingCast:
+    if (context_.getTypeSize(operand->getType()) > 64 && cast->isEvaluatable(context_)) // As in (float)0.1L.
+      return evaluateLiteral(cast);
     return convert(typeOf(cast->getType(), cast), evaluate(operand));
+  case clang::CK_PointerToIntegral:
+  case clang::CK_IntegralToPointer:
+    refuse(cast, "this turns a pointer into a number or back, which hides the array that it points into",
+           "do the arithmetic on a char pointer");
   default:
     refuse(cast,
            fmt::format("the conversion from '{}' to '{}' cannot run on the GPU", operand->getType().getAsString(),
@@ -278,6 +314,23 @@ Expr Interpreter::evaluateAssignment(const clang::BinaryOperator *e) {
   return e->isGLValue() ? address : value;
 }
 
+/// a <=> b, which gives one of the library's constants.
+Expr Interpreter::evaluateOrdering(const clang::BinaryOperator *e) {
+  const Expr a = evaluate(e->getLHS()), b = evaluate(e->getRHS());
+  const clang::ComparisonCategoryInfo &category = context_.CompCategories.getInfoForType(e->getType());
+  const clang::QualType type = category.Record->field_begin()->getType();
+  const auto code = [&](const clang::ComparisonCategoryInfo::ValueInfo *outcome) {
+    return integer(typeOf(type, e), outcome->getIntValue().getExtValue());
+  };
+  Expr value = code(category.getEqualOrEquiv());
+  if (category.isPartial())
+    value = select(arithmetic(clang::BO_EQ, a, b), value, code(category.getUnordered()));
+  value = select(arithmetic(clang::BO_GT, a, b), code(category.getGreater()), value);
+  const Expr address = allocate(e->getType(), "", e);
+  write(address, type, select(arithmetic(clang::BO_LT, a, b), code(category.getLess()), value), e);
+  return address;
+}
+
 Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
   const clang::Expr *left = e->getLHS(), *right = e->getRHS();
   if (e->isAssignmentOp())
@@ -290,7 +343,9 @@ Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
     const Expr holds = machine_.choose(condition(left), isOr ? settled : rest, isOr ? rest : settled);
     return convert(typeOf(e->getType(), e), holds ? holds : boolean(false));
   }
-  if (e->isPtrMemOp() || e->getOpcode() == clang::BO_Cmp)
+  if (e->getOpcode() == clang::BO_Cmp)
+    return evaluateOrdering(e);
+  if (e->isPtrMemOp())
     refuse(e, fmt::format("the operator {} cannot run on the GPU", e->getOpcodeStr().str()),
            "write it with plain members and comparisons");
 

@@ -18,7 +18,7 @@ bool isCudaHalf(clang::QualType type) {
 } // namespace
 
 bool Interpreter::isAggregate(clang::QualType type) {
-  return type->isArrayType() || (type->isRecordType() && !isCudaHalf(type));
+  return type->isArrayType() || type->isAnyComplexType() || (type->isRecordType() && !isCudaHalf(type));
 }
 
 Type Interpreter::typeOf(clang::QualType type, const clang::Stmt *where) {
@@ -91,16 +91,23 @@ std::int64_t Interpreter::offsetOf(const clang::CastExpr *cast) {
   return upwards ? offset : -offset;
 }
 
+/// Whether its destructor, or that of a part of it, does anything.
+bool Interpreter::needsDestroying(clang::QualType type) const {
+  if (type.isDestructedType() != clang::QualType::DK_cxx_destructor)
+    return false;
+  const clang::CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const clang::CXXDestructorDecl *destructor = record->getDestructor();
+  const auto needsIt = [&](const auto &part) { return needsDestroying(part.getType()); };
+  return !destructor || !(destructor->isDefaulted() || destructor->hasTrivialBody()) ||
+         llvm::any_of(record->bases(), needsIt) || llvm::any_of(llvm::make_pointee_range(record->fields()), needsIt);
+}
+
 Expr Interpreter::allocate(clang::QualType type, const std::string &name, const clang::Stmt *where) {
-  if (type.isDestructedType() == clang::QualType::DK_cxx_destructor) {
-    const clang::CXXDestructorDecl *destructor =
-        type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl()->getDestructor();
-    if (!destructor || !destructor->hasTrivialBody() || destructor->isImplicit() || destructor->isDefaulted())
-      refuse(
-          where,
-          fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
-          "make it before the region, or use a local array or std::array of constant size");
-  }
+  if (needsDestroying(type))
+    refuse(
+        where,
+        fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
+        "make it before the region, pass it by reference, or use a local array or std::array of constant size");
   const auto bytes = type->isReferenceType() ? std::optional<std::int64_t>(8) : asInteger(sizeOf(type, where));
   if (!bytes || *bytes > kMostLocalBytes)
     refuse(where, fmt::format("the local array '{}' is not of a small, constant size", name),
@@ -123,6 +130,10 @@ void Interpreter::forEachPart(clang::QualType type, const clang::Stmt *where,
     for (std::int64_t i = 0; i < array->getSExtSize(); ++i)
       visit(i * size, array->getElementType());
     return;
+  }
+  if (const auto *complex = type->getAs<clang::ComplexType>()) {
+    visit(0, complex->getElementType());
+    return visit(bytesOf(partTypeOf(type, where)), complex->getElementType());
   }
   const clang::RecordDecl *record = type->getAsRecordDecl();
   if (const auto *derived = dyn_cast<clang::CXXRecordDecl>(record))
@@ -168,6 +179,8 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
   if (!isAggregate(type))
     return write(address, type, evaluate(e), e);
   e = e->IgnoreParens();
+  if (const Expr value = evaluateComplex(e))
+    return copy(address, value, type, e);
   const auto *cast = dyn_cast<clang::CastExpr>(e);
   const auto *list = dyn_cast<clang::InitListExpr>(e);
   if (isa<clang::FullExpr, clang::CXXBindTemporaryExpr>(e) || (cast && cast->getSubExpr()->isPRValue()) ||
@@ -183,6 +196,14 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
     return initializeFromList(address, type, {lambda->capture_init_begin(), lambda->capture_init_end()}, e);
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e))
     return construct(address, construction);
+  if (const auto *inherited = dyn_cast<clang::CXXInheritedCtorInitExpr>(e))
+    return inheritConstructor(address, inherited);
+  std::map<std::int64_t, Expr> scalars;
+  if (clang::Expr::EvalResult folded; isa<clang::UserDefinedLiteral>(e) && e->EvaluateAsRValue(folded, context_) &&
+                                      flatten(folded.Val, type, 0, scalars)) // Its argument is a long double.
+    return copy(address, machine_.allocateConstant("literal", sizeOf(type, e)->value, scalars), type, e);
+  if (const auto *text = dyn_cast<clang::StringLiteral>(e))
+    return copy(address, evaluateString(text), type, e);
   if (const auto *invocation = dyn_cast<clang::CallExpr>(e))
     return static_cast<void>(call(invocation, address));
   if (isa<clang::ImplicitValueInitExpr>(e))
@@ -226,6 +247,12 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
 bool Interpreter::flatten(const clang::APValue &value, clang::QualType type, std::int64_t at,
                           std::map<std::int64_t, Expr> &scalars) {
   const clang::Stmt *where = marked_.statements.front();
+  if (value.isComplexFloat()) {
+    const clang::QualType part = type->castAs<clang::ComplexType>()->getElementType();
+    return flatten(clang::APValue(value.getComplexFloatReal()), part, at, scalars) &&
+           flatten(clang::APValue(value.getComplexFloatImag()), part,
+                   at + context_.getTypeSizeInChars(part).getQuantity(), scalars);
+  }
   if (value.isInt() && value.getInt().getBitWidth() <= 64)
     scalars[at] =
         integer(typeOf(type, where), static_cast<std::int64_t>(value.getInt().extend(65).getLoBits(64).getZExtValue()));
