@@ -151,7 +151,8 @@ private:
     return planAll(nests, outer);
   }
 
-  std::vector<Step> repeat(const Loop &loop, const std::vector<NestLoop> &outer, const std::pair<Access, Access> &conflict) {
+  std::vector<Step> repeat(const Loop &loop, const std::vector<NestLoop> &outer,
+                           const std::pair<Access, Access> &conflict) {
     if (std::ranges::all_of(loop.statements,
                             [](const Statement &inner) { return std::holds_alternative<Body>(inner); }))
       throw refusalFor(conflict);
@@ -198,7 +199,9 @@ private:
     for (const Verdict &verdict : verdicts)
       if (!verdict.blocked)
         dependences.rely(verdict, plan_);
-    const Knowledges &knowledge = launched_.emplace_back(nest, roles_.toRoles(accesses, addFootprints(model_, roles_.toArrays(accesses), plan_))).second;
+    const Knowledges &knowledge =
+        launched_.emplace_back(nest, roles_.toRoles(accesses, addFootprints(model_, roles_.toArrays(accesses), plan_)))
+            .second;
     return {prepareLaunch(model_, nest, outer, knowledge)};
   }
 

@@ -15,7 +15,9 @@ constexpr int kFarthest = 16;
 constexpr std::int64_t kMostUnrolledTrips = 2 * kFarthest + 1;
 constexpr size_t kMostChoices = 36; // for one read
 
-bool isNear(const std::optional<Reach> &reach) { return reach && reach->least >= -kFarthest && reach->most <= kFarthest; }
+bool isNear(const std::optional<Reach> &reach) {
+  return reach && reach->least >= -kFarthest && reach->most <= kFarthest;
+}
 
 class BorderFinder {
 public:
@@ -25,7 +27,8 @@ public:
   Borders find(const Store &store) {
     borders_ = {store, {}, {}, placement_.domain};
     if (!measureReads()) {
-      Rewriter unroll = unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips; });
+      Rewriter unroll =
+          unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips; });
       borders_.store.value = unroll(store.value), borders_.store.guard = unroll(store.guard);
       measureReads();
     }
@@ -35,8 +38,9 @@ public:
         throw Obstacle{fmt::format("the length of the loop over {} is not a constant", fold[0]->name)};
     for (const Expr read : collect(roots(), Op::Load))
       if (const Field *field = fields_.find(read[0]); field && field->written && !borders_.offsets.contains(read))
-        throw Obstacle{fmt::format("line {} reads '{}' at more than {} cells from the one that it writes, as at a periodic border",
-                                   store.site.line, read[0]->name, kFarthest)};
+        throw Obstacle{
+            fmt::format("line {} reads '{}' at more than {} cells from the one that it writes, as at a periodic border",
+                        store.site.line, read[0]->name, kFarthest)};
     return borders_;
   }
 
@@ -60,7 +64,8 @@ private:
         const bool isRuled = offset.hasAtom([&](Expr atom) { return !atom.is(Op::Counter) && !isInvariant(atom); });
         if (isRuled && std::ranges::any_of(offset.toExpr()->variables, [&](Expr v) { return tapCounters.contains(v); }))
           return false;
-        if (isRuled || (!offset.hasAtom([&](Expr atom) { return !tapCounters.contains(atom); }) && isNear(reachOf(offset.toExpr()))))
+        if (isRuled || (!offset.hasAtom([&](Expr atom) { return !tapCounters.contains(atom); }) &&
+                        isNear(reachOf(offset.toExpr()))))
           offsets.push_back({offset.toExpr(), isRuled ? std::vector{0} : std::vector<int>{}});
       }
       if (offsets.size() == fields_.axes())
@@ -75,8 +80,12 @@ private:
     const Value value = model_.valueOf(offset);
     const Truth made = meet(model_.domainOf(nest_.counters()), model_.truthOf(guard));
     const isl::id name(model_.ctx(), "s0");
-    const isl::set values = made.it.intersect(made.facts).intersect(value.facts).intersect(model_.parameter(name).eq_set(value.it))
-                                .unbind_params(isl::multi_id(isl::space::unit(model_.ctx()).add_unnamed_tuple(1), isl::id_list(name))).project_out_all_params();
+    const isl::set values =
+        made.it.intersect(made.facts)
+            .intersect(value.facts)
+            .intersect(model_.parameter(name).eq_set(value.it))
+            .unbind_params(isl::multi_id(isl::space::unit(model_.ctx()).add_unnamed_tuple(1), isl::id_list(name)))
+            .project_out_all_params();
     const isl::val least = values.dim_min_val(0), most = values.dim_max_val(0);
     if (!least.is_int() || !most.is_int() || least.lt(-kFarthest) || most.gt(kFarthest))
       return std::nullopt;
@@ -86,7 +95,9 @@ private:
   /// Asks for the interior of a nest that stores each test and each ruled offset.
   void resolve() {
     Nest probe = {nest_.loops, {}};
-    const auto ask = [&](Expr e) { probe.body.stores.push_back({borders_.store.array, index(0), e, boolean(true), {}}); };
+    const auto ask = [&](Expr e) {
+      probe.body.stores.push_back({borders_.store.array, index(0), e, boolean(true), {}});
+    };
     walk(roots(), [&](Expr e) {
       if (isComparison(e) && !e->loads && isInteger(e[0].type()) && nest_.varies(e))
         ask(e);
@@ -115,7 +126,8 @@ private:
     for (size_t loop = 0; loop < nest_.loops.size(); ++loop) {
       const auto &[axis, offset] = placement_.counters.at(nest_.loops[loop].counter);
       const Expr first = collectTerms(box.ranges[loop].first + offset.toExpr());
-      borders_.interior[axis] = {first, select(box.when, collectTerms(box.ranges[loop].last + (offset + 1).toExpr()), first)};
+      borders_.interior[axis] = {first,
+                                 select(box.when, collectTerms(box.ranges[loop].last + (offset + 1).toExpr()), first)};
     }
   }
 
@@ -148,7 +160,8 @@ private:
 
 } // namespace
 
-Borders bordersOf(Model &model, const Fields &fields, const Nest &nest, const Store &store, const Placement &placement) {
+Borders bordersOf(Model &model, const Fields &fields, const Nest &nest, const Store &store,
+                  const Placement &placement) {
   return BorderFinder(model, fields, nest, placement).find(store);
 }
 

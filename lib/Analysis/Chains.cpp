@@ -82,13 +82,18 @@ private:
     flow_.inputs.push_back({fields_.find(array)->streamOf(array), {}, {}, value, value ? nextAge() : 0});
     return flow_.inputs.size() - 1;
   }
-  size_t initialOf(Expr array) { return initials_.contains(array) ? initials_.at(array) : initials_[array] = addInput(array, {}); }
-  size_t versionOf(Expr array, const Versions &versions) { return versions.contains(array) ? versions.at(array) : initialOf(array); }
+  size_t initialOf(Expr array) {
+    return initials_.contains(array) ? initials_.at(array) : initials_[array] = addInput(array, {});
+  }
+  size_t versionOf(Expr array, const Versions &versions) {
+    return versions.contains(array) ? versions.at(array) : initialOf(array);
+  }
 
   Expr tap(size_t input, std::vector<Expr> offsets = {}) const {
     offsets.resize(3, zero(Type::I32));
     const Input &source = flow_.inputs[input];
-    return named(intern(Op::Tap, source.type, offsets, static_cast<std::int64_t>(input), std::to_string(edge_->age)), source.array->name);
+    return named(intern(Op::Tap, source.type, offsets, static_cast<std::int64_t>(input), std::to_string(edge_->age)),
+                 source.array->name);
   }
 
   /// The tap that the border rule chooses, along this axis and those after it.
@@ -112,7 +117,8 @@ private:
   Body withoutCoincidences(const Nest &nest) {
     Substitution never;
     for (const Expr choice : collect(expressionsOf(nest.body), Op::Select))
-      if (const Expr test = choice[0]; test.is(Op::Eq) && isInvariant(test) && test[0].type() == Type::I64 && isFalse(test[1]))
+      if (const Expr test = choice[0];
+          test.is(Op::Eq) && isInvariant(test) && test[0].type() == Type::I64 && isFalse(test[1]))
         never[test] = boolean(false), chain_.applies = both(chain_.applies, negate(test));
     Body body = nest.body;
     Rewriter simplify = substituter(never);
@@ -132,25 +138,31 @@ private:
 
       Substitution positions;
       for (const auto &[counter, position] : placement.counters)
-        positions[counter] = convert(counter.type(), collectTerms(flow_.axes[position.first] - position.second.toExpr()));
+        positions[counter] =
+            convert(counter.type(), collectTerms(flow_.axes[position.first] - position.second.toExpr()));
       Rewriter toAxes = substituter(positions);
       const Expr runs = both(whenInStep(launch, true), inside);
-      Rewriter translate([&](Expr e) { return requireSteady(e), e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(runs, e[2])}) : e; },
-                         [&](Expr e) {
-                           if (borders.offsets.contains(e))
-                             return chooseTap(versionOf(e[0], before), borders.offsets.at(e), {}, toAxes);
-                           if (borders.tests.contains(e))
-                             return borders.tests.at(e) ? either(negate(edge_), toAxes(e)) : both(edge_, toAxes(e));
-                           return positions.contains(e) ? positions.at(e) : Expr();
-                         });
+      Rewriter translate(
+          [&](Expr e) { return requireSteady(e), e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(runs, e[2])}) : e; },
+          [&](Expr e) {
+            if (borders.offsets.contains(e))
+              return chooseTap(versionOf(e[0], before), borders.offsets.at(e), {}, toAxes);
+            if (borders.tests.contains(e))
+              return borders.tests.at(e) ? either(negate(edge_), toAxes(e)) : both(edge_, toAxes(e));
+            return positions.contains(e) ? positions.at(e) : Expr();
+          });
       const Expr value = translate(borders.store.value);
-      addVersion(store.array, value, both(runs, translate(borders.store.guard)), placement.isThin() ? std::nullopt : std::optional(domain));
+      addVersion(store.array, value, both(runs, translate(borders.store.guard)),
+                 placement.isThin() ? std::nullopt : std::optional(domain));
     }
   }
 
   /// The cells of a tile's halo compute on garbage, and nothing says which they are.
   static void requireSteady(Expr e) {
-    const auto isData = [](Expr part) { return part->loads || part->taps || std::ranges::any_of(part->variables, [](Expr v) { return v.is(Op::Carried); }); };
+    const auto isData = [](Expr part) {
+      return part->loads || part->taps ||
+             std::ranges::any_of(part->variables, [](Expr v) { return v.is(Op::Carried); });
+    };
     if (e.is(Op::Load) && (isData(e[1]) || (isData(e[2]) && !e[1].is(Op::Constant))))
       throw Obstacle{fmt::format("the data decides what line {} reads of '{}'", e->site.line, e[0]->name)};
   }
@@ -159,8 +171,11 @@ private:
     const Field *field = fields_.find(array);
     const Writers &writers = writers_.at(field);
     const Versions &known = versions_.contains(array) ? versions_ : initials_;
-    const bool isAtHand = known.contains(array) && std::ranges::binary_search(collect(value, Op::Tap), tap(known.at(array)));
-    const bool replacesAll = domain && (field->covered ? writers.agree() || (!writers.masked && !versions_.contains(array)) : writers.agree() && !isAtHand);
+    const bool isAtHand =
+        known.contains(array) && std::ranges::binary_search(collect(value, Op::Tap), tap(known.at(array)));
+    const bool replacesAll =
+        domain && (field->covered ? writers.agree() || (!writers.masked && !versions_.contains(array))
+                                  : writers.agree() && !isAtHand);
     if (!replacesAll)
       value = select(stored, value, tap(versionOf(array, versions_)));
     const size_t version = versions_[array] = addInput(array, value);
@@ -184,7 +199,9 @@ private:
   bool isUsedElsewhere(Expr array) const {
     bool found = false;
     forEachLaunch(plan_.steps, [&](const Launch &launch) {
-      const bool isOurs = std::ranges::any_of(launches_, [&](const Step &step) { return std::get<Launch>(step).nest.body.stores.data() == launch.nest.body.stores.data(); });
+      const bool isOurs = std::ranges::any_of(launches_, [&](const Step &step) {
+        return std::get<Launch>(step).nest.body.stores.data() == launch.nest.body.stores.data();
+      });
       found |= !isOurs && byArray(accessesOf(launch.nest.body, {})).contains(array);
     });
     return found;
@@ -221,7 +238,8 @@ private:
   }
 
   void measureTaps() {
-    if (flow_.interior.empty() || std::ranges::all_of(flow_.outputs, [](const Output &output) { return output.domains.empty(); }))
+    if (flow_.interior.empty() ||
+        std::ranges::all_of(flow_.outputs, [](const Output &output) { return output.domains.empty(); }))
       throw Obstacle{"no nest among them sweeps a whole field that is used afterwards"};
     std::vector<std::optional<std::array<Reach, 3>>> cones(flow_.inputs.size());
     const auto follow = [&](Expr value, const std::array<Reach, 3> &cone) {
@@ -253,8 +271,10 @@ private:
   void refuseOverwrittenInputs() const {
     for (const auto &[array, input] : initials_) {
       const bool written = versions_.contains(array) || std::ranges::count(plan_.inPlace, array, &InPlace::input) > 0;
-      if (written && std::ranges::any_of(chain_.cones[input], [](Reach reach) { return reach.least != 0 || reach.most != 0; }))
-        throw Obstacle{fmt::format("'{}' may be updated in place, while neighbouring cells need its old values", array->name)};
+      if (written &&
+          std::ranges::any_of(chain_.cones[input], [](Reach reach) { return reach.least != 0 || reach.most != 0; }))
+        throw Obstacle{
+            fmt::format("'{}' may be updated in place, while neighbouring cells need its old values", array->name)};
     }
   }
 

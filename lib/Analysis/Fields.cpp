@@ -18,7 +18,8 @@ template <class T> std::vector<T> byAxis(std::vector<T> dimensions) {
 void requirePlain(const Launch &launch) {
   const unsigned line = launch.nest.site().line;
   if (!launch.surveyed.empty())
-    throw Obstacle{fmt::format("the data decides what the nest at line {} reads of '{}'", line, launch.surveyed[0]->name)};
+    throw Obstacle{
+        fmt::format("the data decides what the nest at line {} reads of '{}'", line, launch.surveyed[0]->name)};
   if (std::ranges::any_of(launch.nest.loops, &NestLoop::serial) || !isTrue(launch.inBounds))
     throw Obstacle{fmt::format("the cells of the nest at line {} are not a box of independent ones", line)};
 }
@@ -31,7 +32,8 @@ Coordinates Field::coordinatesOf(Expr bytes) const {
 
 Stream Field::streamOf(Expr array) const {
   Stream stream = {array, type, index(0), {index(1), index(0), index(0)}};
-  std::ranges::transform(byAxis(strides), stream.strides.begin(), [](const Polynomial &stride) { return stride.toExpr(); });
+  std::ranges::transform(byAxis(strides), stream.strides.begin(),
+                         [](const Polynomial &stride) { return stride.toExpr(); });
   return stream;
 }
 
@@ -65,7 +67,8 @@ Fields::Fields(Model &model, const Plan &plan, std::span<const Step> launches, c
     field.written = field.arrays.size() > 1 || std::ranges::any_of(accesses, &Access::writes);
     const bool conforms = !array.mixed && !array.table && field.strides.size() == axes_;
     if (field.written && !conforms)
-      throw Obstacle{fmt::format("'{}' is not a plain array with a dimension for each of the {} loops", first->name, axes_)};
+      throw Obstacle{
+          fmt::format("'{}' is not a plain array with a dimension for each of the {} loops", first->name, axes_)};
     if (field.written)
       examine(model, field, accesses);
     if (conforms)
@@ -100,7 +103,8 @@ void Fields::examine(Model &model, Field &field, const std::vector<Access> &acce
 }
 
 const Field *Fields::find(Expr array) const {
-  const auto found = std::ranges::find_if(fields_, [&](const Field &field) { return std::ranges::count(field.arrays, array) > 0; });
+  const auto found =
+      std::ranges::find_if(fields_, [&](const Field &field) { return std::ranges::count(field.arrays, array) > 0; });
   return found == fields_.end() ? nullptr : &*found;
 }
 
@@ -109,19 +113,23 @@ Placement Fields::place(const Nest &nest, const Store &store) const {
   for (size_t axis = 0; axis < axes_; ++axis) {
     Polynomial offset = placement.cell[axis], first = 0, end = 1;
     for (const Expr counter : nest.counters())
-      if (offset.coefficient({counter}) == 1 && placement.counters.emplace(counter, std::pair(axis, offset - Polynomial::atom(counter))).second) {
+      if (offset.coefficient({counter}) == 1 &&
+          placement.counters.emplace(counter, std::pair(axis, offset - Polynomial::atom(counter))).second) {
         offset = placement.counters.at(counter).second;
         first = toPolynomial(counter[0], 64), end = toPolynomial(counter[1], 64);
         break;
       }
     const auto &[from, to] = placement.domain.emplace_back((first + offset).toExpr(), (end + offset).toExpr());
     if (nest.varies(from))
-      throw Obstacle{fmt::format("the store to '{}' at line {} does not go to consecutive cells", store.array->name, store.site.line)};
+      throw Obstacle{fmt::format("the store to '{}' at line {} does not go to consecutive cells", store.array->name,
+                                 store.site.line)};
     if (step_ && (dependsOn(from, step_) || dependsOn(to, step_)))
-      throw Obstacle{fmt::format("the cells of '{}' that line {} writes move from step to step", store.array->name, store.site.line)};
+      throw Obstacle{fmt::format("the cells of '{}' that line {} writes move from step to step", store.array->name,
+                                 store.site.line)};
   }
   if (placement.counters.size() != nest.loops.size())
-    throw Obstacle{fmt::format("the store to '{}' at line {} does not move with each loop", store.array->name, store.site.line)};
+    throw Obstacle{
+        fmt::format("the store to '{}' at line {} does not move with each loop", store.array->name, store.site.line)};
   return placement;
 }
 

@@ -31,7 +31,8 @@ void Roles::addAll(const std::vector<Statement> &statements) {
 }
 
 bool Roles::exchanges(Expr array) const {
-  return std::ranges::any_of(roles_, [&](const auto &role) { return std::ranges::count(role.second.arrays, array) > 0; });
+  return std::ranges::any_of(roles_,
+                             [&](const auto &role) { return std::ranges::count(role.second.arrays, array) > 0; });
 }
 
 std::vector<Access> Roles::toArrays(const std::vector<Access> &accesses) const {
@@ -46,7 +47,8 @@ std::vector<Access> Roles::toArrays(const std::vector<Access> &accesses) const {
     for (std::int64_t phase = 0; const Expr array : arrays) {
       Access &turn = all.emplace_back(access);
       turn.array = array;
-      turn.guard = both(equal(moves ? binary(Op::Rem, trip, index(std::ssize(arrays))) : trip, index(phase++)), access.guard);
+      turn.guard =
+          both(equal(moves ? binary(Op::Rem, trip, index(std::ssize(arrays))) : trip, index(phase++)), access.guard);
     }
   }
   return all;

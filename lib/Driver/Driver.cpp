@@ -62,7 +62,9 @@ private:
     });
     schedule(plan, region.requests, options_.tuning, isLastResort);
     forEachFusion(plan.steps, [&](const Fusion &fusion) {
-      dump(Dump::Dataflow, [&] { return fmt::format("chain, line {}\n{}", fusion.chain.sites[0].line, toString(fusion.chain.dataflow)); });
+      dump(Dump::Dataflow, [&] {
+        return fmt::format("chain, line {}\n{}", fusion.chain.sites[0].line, toString(fusion.chain.dataflow));
+      });
     });
     dump(Dump::Plan, [&] { return toString(plan); });
     return plan;

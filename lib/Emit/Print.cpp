@@ -105,7 +105,8 @@ struct InstructionPrinter {
   }
   std::string operator()(const If &branch) const {
     if (branch.otherwise.size() == 1 && std::holds_alternative<If>(branch.otherwise[0]))
-      return fmt::format("if ({})", print(branch.test)) + printBody(branch.then, isPlain(branch.then)) + "else " + print(branch.otherwise);
+      return fmt::format("if ({})", print(branch.test)) + printBody(branch.then, isPlain(branch.then)) + "else " +
+             print(branch.otherwise);
     const bool plain = isPlain(branch.then) && (branch.otherwise.empty() || isPlain(branch.otherwise));
     return fmt::format("if ({})", print(branch.test)) + printBody(branch.then, plain) +
            (branch.otherwise.empty() ? "" : "else" + printBody(branch.otherwise, plain));

@@ -67,7 +67,7 @@ void LoopRunner::run() {
           throw Refusal{source_.site, "this loop over cells is left early by a break",
                         "put the limit in the loop's condition, or skip cells with continue"};
         findCycle(trial);
- chooseCounter(trial.condition, false);
+        chooseCounter(trial.condition, false);
         runAsLoop();
       },
       [&] { source_.condition(); });
@@ -104,7 +104,8 @@ LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {
     noteChanges(start, jump.state);
   }
   // An unknown pointer is a new one in each trial.
-  std::ranges::copy_if(machine_.progress_.stored, std::inserter(storedArrays_, storedArrays_.end()), [](Expr array) { return !array.is(Op::Unknown); });
+  std::ranges::copy_if(machine_.progress_.stored, std::inserter(storedArrays_, storedArrays_.end()),
+                       [](Expr array) { return !array.is(Op::Unknown); });
 
   --machine_.loopDepth_;
   machine_.statements_ = std::move(statements);

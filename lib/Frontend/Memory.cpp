@@ -216,19 +216,23 @@ void Machine::write(Expr pointer, Expr value, Site site) {
 
 Expr Machine::readPointerTable(const Address &address, Site site) {
   if (address.bytes->variables.empty())
-    return named(intern(Op::Field, Type::Pointer, {address.base, collectTerms(address.bytes)}), address.base->name + "_item");
+    return named(intern(Op::Field, Type::Pointer, {address.base, collectTerms(address.bytes)}),
+                 address.base->name + "_item");
   // One of a few buffers, as in `buffers[t % 2]`.
   constexpr std::int64_t kMostBuffers = 6;
   for (const Op op : {Op::Rem, Op::And})
     for (const Expr turn : collect(address.bytes, op)) {
       const std::int64_t count = asInteger(turn[1]).value_or(-1) + (op == Op::And ? 1 : 0);
-      const auto bytesAt = [&](std::int64_t value) { return substitute(address.bytes, {{turn, integer(turn.type(), value)}}); };
+      const auto bytesAt = [&](std::int64_t value) {
+        return substitute(address.bytes, {{turn, integer(turn.type(), value)}});
+      };
       if (count < 2 || count > kMostBuffers || !isInvariant(bytesAt(0)))
         continue;
       branch(less(turn, zero(turn.type())), [&] { trap(site); });
       Expr pointer = readPointerTable({address.base, bytesAt(0)}, site);
       for (std::int64_t value = 1; value < count; ++value)
-        pointer = select(equal(turn, integer(turn.type(), value)), readPointerTable({address.base, bytesAt(value)}, site), pointer);
+        pointer = select(equal(turn, integer(turn.type(), value)),
+                         readPointerTable({address.base, bytesAt(value)}, site), pointer);
       return pointer;
     }
   wantedConstant_.insert(address.bytes->variables.begin(), address.bytes->variables.end());

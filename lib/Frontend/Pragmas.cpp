@@ -58,9 +58,10 @@ Requests parseClauses(std::span<const Word> words) {
     const bool isList = name.text == "scratch";
     const std::vector<Word> arguments = takeArguments(words = words.subspan(1));
     if (arguments.empty() || (arguments.size() > 1 && !isList))
-      throw Refusal{name.site,
-                    fmt::format("the clause '{}' takes {} in parentheses", name.text, isList ? "names" : "one argument"),
-                    "write it like fp(strict), mapping(parallel), cells(4), steps(8) or scratch(a, b)"};
+      throw Refusal{
+          name.site,
+          fmt::format("the clause '{}' takes {} in parentheses", name.text, isList ? "names" : "one argument"),
+          "write it like fp(strict), mapping(parallel), cells(4), steps(8) or scratch(a, b)"};
     if (!given.insert(name.text).second && !isList)
       throw Refusal{name.site, fmt::format("the clause '{}' is given twice", name.text), "keep one"};
     if (name.text == "fp")

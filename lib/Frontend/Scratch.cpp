@@ -12,7 +12,8 @@ bool isStandard(clang::QualType type, llvm::StringRef name) {
 }
 
 bool isReachedThrough(Expr array, const std::string &name) {
-  return array->name == name || array->name == "self_" + name || (!array->operands.empty() && isReachedThrough(array[0], name));
+  return array->name == name || array->name == "self_" + name ||
+         (!array->operands.empty() && isReachedThrough(array[0], name));
 }
 
 } // namespace
@@ -28,14 +29,16 @@ void Interpreter::findScratch(Region &region, const std::vector<Request<std::str
     if (owner == outsiders_.end())
       continue;
     const clang::QualType type = owner->second->getType();
-    const bool owns = array.is(Op::Field) ? isStandard(type, "vector") : type->isArrayType() || isStandard(type, "array");
+    const bool owns =
+        array.is(Op::Field) ? isStandard(type, "vector") : type->isArrayType() || isStandard(type, "array");
     if (owns && !isLiveAfter(owner->second, marked_))
       region.scratch.insert(array);
   }
   for (const Request<std::string> &name : named) {
     const auto isMeant = [&](Expr array) { return isReachedThrough(array, name.value); };
     if (llvm::none_of(written, isMeant))
-      throw Refusal{name.clause, fmt::format("'{}' is not an array that this region writes", name.value), "name only those in scratch()"};
+      throw Refusal{name.clause, fmt::format("'{}' is not an array that this region writes", name.value),
+                    "name only those in scratch()"};
     llvm::copy_if(written, std::inserter(region.scratch, region.scratch.end()), isMeant);
   }
   // After a swap, another variable leads to it.

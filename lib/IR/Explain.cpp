@@ -36,7 +36,8 @@ std::string describeHeld(const Dataflow &dataflow, const Schedule &schedule) {
   return parts.empty() ? "nothing" : fmt::format("{}", fmt::join(parts, " and "));
 }
 
-void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan, int columns, std::vector<std::string> &lines) {
+void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan, int columns,
+                      std::vector<std::string> &lines) {
   const std::vector<Expr> &axes = dataflow.axes;
   lines.push_back(fmt::format("lanes    along {}, {} each: a warp writes {} columns", axes[kLane]->name,
                               counted(schedule.cells, "cell"), columns));
@@ -90,8 +91,13 @@ void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::s
     else if (const auto &repeat = std::get<Repeat>(step); repeat.fusion)
       explainFusion(*repeat.fusion);
     else
-      explainSteps(repeat.steps, plan, around + fmt::format("  repeated once for each {}, with the arrays kept on the device; its steps are not merged: {}\n",
-                                                            repeat.loop.counter->name, repeat.whyNotMerged), text);
+      explainSteps(
+          repeat.steps, plan,
+          around +
+              fmt::format(
+                  "  repeated once for each {}, with the arrays kept on the device; its steps are not merged: {}\n",
+                  repeat.loop.counter->name, repeat.whyNotMerged),
+          text);
   }
 }
 
@@ -120,7 +126,8 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
 }
 
 std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
-  const auto &[chain, schedule] = fusion;
+  const Chain &chain = fusion.chain;
+  const Schedule &schedule = fusion.schedule;
   const Overlap overlap = overlapOf(chain, schedule);
   std::vector<std::string> lines;
   if (chain.sites.size() > 1) {
@@ -129,13 +136,16 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
     lines.push_back(fmt::format("fuses    the nests at lines {}", fmt::join(numbers, ", ")));
   }
   if (chain.dataflow.outputs[0].feeds)
-    lines.push_back(fmt::format("steps    {} in each pass over memory; a remainder takes shorter passes, or single sweeps", schedule.steps));
+    lines.push_back(fmt::format(
+        "steps    {} in each pass over memory; a remainder takes shorter passes, or single sweeps", schedule.steps));
   describeSystolic(chain.dataflow, schedule, plan, overlap.columns, lines);
   if (chain.dataflow.axes.size() > kMiddle)
-    lines.push_back(fmt::format("block    {} write {} of {}, and exchange the rest in shared memory", counted(schedule.warps, "warp"),
-                                counted(overlap.middleRows, "row"), chain.dataflow.axes[kMiddle]->name));
+    lines.push_back(fmt::format("block    {} write {} of {}, and exchange the rest in shared memory",
+                                counted(schedule.warps, "warp"), counted(overlap.middleRows, "row"),
+                                chain.dataflow.axes[kMiddle]->name));
   if (!chain.unstored.empty())
-    lines.push_back(fmt::format("unstored {}{}", namesOf(chain.unstored), chain.needsLastIteration ? ", until the last step" : ""));
+    lines.push_back(
+        fmt::format("unstored {}{}", namesOf(chain.unstored), chain.needsLastIteration ? ", until the last step" : ""));
   lines.emplace_back("edges    only tiles that meet a border test for it");
   return lines;
 }

@@ -71,7 +71,8 @@ void forEachFusion(const std::vector<Step> &steps, const std::function<void(cons
 
 int seamBytesOf(const Input &input, const Schedule &schedule) {
   constexpr int kBuffers = 2;
-  return kBuffers * schedule.warps * (input.reach[kMiddle].width() - 1) * 32 * schedule.cells * std::max(bytesOf(input.type), input.type == Type::F16 ? 2 : 4);
+  return kBuffers * schedule.warps * (input.reach[kMiddle].width() - 1) * 32 * schedule.cells *
+         std::max(bytesOf(input.type), input.type == Type::F16 ? 2 : 4);
 }
 
 Overlap overlapOf(const Chain &chain, const Schedule &schedule) {

@@ -181,7 +181,8 @@ void Evaluator::when(Expr condition, const Writer::Action &action, const Code &p
   writer_.when(conjunction(permission, guardOf(condition)), [&] { assume(condition), action(); });
 }
 
-void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission, Expr skipped) {
+void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission,
+                     Expr skipped) {
   skipped = skipped ? skipped : index(0);
   const Type type =
       counter.type() == Type::I32 || (asInteger(counter[0]) && reachOf(toIndex(counter))) ? Type::I32 : Type::I64;

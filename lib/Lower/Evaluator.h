@@ -37,7 +37,8 @@ public:
   /// Runs `action` where the condition is known to hold.
   void when(Expr condition, const Writer::Action &action, const Code &permission = "true");
   /// Without the `skipped` first iterations.
-  void loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission = "true", Expr skipped = {});
+  void loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission = "true",
+            Expr skipped = {});
   /// Makes the stores of one cell, after all of its loads.
   void store(const std::vector<Store> &stores, const Code &permission = "true");
 

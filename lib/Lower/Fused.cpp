@@ -14,18 +14,21 @@ namespace {
 class FusedKernel {
 public:
   FusedKernel(Host &host, const Fusion &fusion, const Repeat *loop)
-      : host_(host), fusion_(fusion), flow_(fusion.chain.dataflow), loop_(loop), kernel_(host, loop ? "_steps" : "_fused"),
-        tiling_(host.writer.name("tiling")), tilingType_(fmt::format("const Overlapping<{}>", flow_.axes.size())) {
+      : host_(host), fusion_(fusion), flow_(fusion.chain.dataflow), loop_(loop),
+        kernel_(host, loop ? "_steps" : "_fused"), tiling_(host.writer.name("tiling")),
+        tilingType_(fmt::format("const Overlapping<{}>", flow_.axes.size())) {
     for (const Sides &domain : fusion.chain.domains)
       domains_.push_back(host.writer.let("auto", "domain", cellsOf(host.evaluate, domain)));
     interior_ = host.writer.let("auto", "interior", cellsOf(host.evaluate, flow_.interior));
     for (const Input &input : flow_.inputs)
-      for (const Expr array : input.keeps ? turnsOf(input.array, loop) : std::vector<Expr>(input.value ? 0 : 1, input.array))
+      for (const Expr array :
+           input.keeps ? turnsOf(input.array, loop) : std::vector<Expr>(input.value ? 0 : 1, input.array))
         read_.insert(array);
   }
 
   const std::set<Expr> &read() const { return read_; }
   const Routine &routine() const { return kernel_; }
+  const Code &interior() const { return interior_; }
   Code tiling() const { return tiling_; }
 
   /// `targets` are the launcher's pointers for the outputs of a time loop. A pipeline writes to the arrays themselves.
@@ -57,8 +60,11 @@ public:
       arguments.spans[array] = forward("Span", array->name + "_span", host_.arrays.at(array).dot("span")()).second;
     for (size_t i = 0; i < flow_.outputs.size(); ++i) {
       const Output &output = flow_.outputs[i];
-      arguments.targets.push_back(targets.contains(i) ? forward(fmt::format("{} *", cudaNameOf(output.type)), output.array->name + "_target", targets.at(i)).second
-                                  : loop_ ? Code() : *march.writer().find(output.array));
+      arguments.targets.push_back(targets.contains(i) ? forward(fmt::format("{} *", cudaNameOf(output.type)),
+                                                                output.array->name + "_target", targets.at(i))
+                                                            .second
+                                  : loop_             ? Code()
+                                                      : *march.writer().find(output.array));
     }
     for (size_t i = 0; i < domains_.size(); ++i) {
       const auto [inKernel, inMarch] = forward(fmt::format("Cells<{}>", flow_.axes.size()), "written", domains_[i]);
@@ -89,8 +95,9 @@ public:
     const Schedule &schedule = fusion_.schedule;
     const std::array<Reach, 3> cone = fusion_.chain.cone();
     std::vector<Code> shape;
-    for (const int value : {schedule.cells, schedule.middleRows, schedule.warps, schedule.tileRows, -cone[kLane].least, cone[kLane].most,
-                            -cone[kMiddle].least, cone[kMiddle].most, schedule.warmUp, overlapOf(fusion_.chain, schedule).sharedBytesPerStep})
+    for (const int value : {schedule.cells, schedule.middleRows, schedule.warps, schedule.tileRows, -cone[kLane].least,
+                            cone[kLane].most, -cone[kMiddle].least, cone[kMiddle].most, schedule.warmUp,
+                            overlapOf(fusion_.chain, schedule).sharedBytesPerStep})
       shape.push_back(number(value));
     std::set<size_t> stored;
     std::optional<Code> cells, origin;
@@ -100,10 +107,16 @@ public:
         if (stored.insert(domain).second)
           cells = cells ? Code("hull")(*cells, domains_[domain]) : domains_[domain];
       }
-    return {tilingType_, tiling_, {}, {}, {kernel, braces(shape, "PassShape"), steps, cells.value(), interior_, origin.value()}};
+    return {tilingType_,
+            tiling_,
+            {},
+            {},
+            {kernel, braces(shape, "PassShape"), steps, cells.value(), interior_, origin.value()}};
   }
 
-  Perform launch(const Code &kernel) const { return kernel_.launch(Mapping::Systolic, kernel, tiling().dot("grid"), tiling().dot("block")); }
+  Perform launch(const Code &kernel) const {
+    return kernel_.launch(Mapping::Systolic, kernel, tiling().dot("grid"), tiling().dot("block"));
+  }
 
 private:
   Host &host_;
@@ -118,7 +131,8 @@ private:
 };
 
 /// Where a pass of `steps` steps must write an output.
-Code targetOf(const Host &host, const Repeat &repeat, const Dataflow &dataflow, const Output &output, const std::vector<Code> &rings, const Code &steps) {
+Code targetOf(const Host &host, const Repeat &repeat, const Dataflow &dataflow, const Output &output,
+              const std::vector<Code> &rings, const Code &steps) {
   const std::string method = instance("replace", output.type).text;
   for (size_t i = 0; i < rings.size(); ++i) {
     const std::vector<Expr> &roles = repeat.rings[i].roles;
@@ -127,14 +141,16 @@ Code targetOf(const Host &host, const Repeat &repeat, const Dataflow &dataflow, 
       continue;
     unsigned loaded = 0;
     for (size_t role = 0; role < roles.size(); ++role)
-      if (std::ranges::any_of(dataflow.inputs, [&](const Input &input) { return input.array == roles[role] && !input.value; }))
+      if (std::ranges::any_of(dataflow.inputs,
+                              [&](const Input &input) { return input.array == roles[role] && !input.value; }))
         loaded |= 1U << role;
     return rings[i].dot(method)(number(place), steps, fmt::format("{:#b}", loaded));
   }
   return host.arrays.at(output.array).dot(method)("true");
 }
 
-void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings, const Code &done, const Code &most) {
+void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
+                    const Code &done, const Code &most) {
   Writer &writer = host.writer;
   const Dataflow &dataflow = fusion.chain.dataflow;
   FusedKernel fused(host, fusion, &repeat);
@@ -153,7 +169,8 @@ void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, cons
     host.arrays[array] = view;
   }
   const Expr counter = repeat.loop.counter;
-  fused.build(targets, repeat.loop.descending ? infix(host.evaluate(counter[1] - index(1)), "-", done) : infix(host.evaluate(counter[0]), "+", done));
+  fused.build(targets, repeat.loop.descending ? infix(host.evaluate(counter[1] - index(1)), "-", done)
+                                              : infix(host.evaluate(counter[0]), "+", done));
   host.arrays = arrays;
   pass.emplace_back(fused.launch(kernel));
   for (const Code &ring : rings)
@@ -167,10 +184,12 @@ void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, cons
       const Code instance = fused.routine().kernel(std::to_string(depth));
       choice = choice ? conditional(infix(steps, "==", number(depth)), instance, *choice) : instance;
     }
-  const Code next = Code("nextDepth")(infix(most, "-", done), number(deepest));
+  const Code next = Code("nextDepth")(infix(most, "-", done), number(deepest),
+                                      fusion.depthIsSet ? "INT64_MAX" : fused.interior().dot("count")());
   pass.insert(pass.begin(), {Declare{"const auto", kernel, choice}, fused.declareTiling(kernel, steps),
                              onlyIf(prefix("!", fused.tiling().dot("fits")()), Leave{"break"})});
-  writer.add(For{Declare{"int", steps, next}, infix(steps, ">", "0"), infix(steps, "=", next), kUnrollAsUsual, std::move(pass)});
+  writer.add(For{Declare{"int", steps, next}, infix(steps, ">", "0"), infix(steps, "=", next), kUnrollAsUsual,
+                 std::move(pass)});
   writer.add(Perform{host.call.dot("settle")()});
 }
 
@@ -184,14 +203,16 @@ void lowerPipeline(Host &host, const Fusion &fusion) {
   host.writer.add(fused.launch(kernel));
 }
 
-void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings, const Code &done) {
+void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
+                 const Code &done) {
   // A pass stores to each array of a ring where any stage does, so each must have had every role.
   const Expr trips = collectTerms(repeat.loop.counter[1] - repeat.loop.counter[0]);
   Expr applies = fusion.chain.applies;
   for (const Ring &ring : repeat.rings)
     applies = both(applies, lessEqual(index(std::ssize(ring.roles)), trips));
   host.evaluate.when(applies, [&] {
-    lowerPassLoops(host, repeat, fusion, rings, done, host.evaluate(trips - index(fusion.chain.needsLastIteration ? 1 : 0)));
+    lowerPassLoops(host, repeat, fusion, rings, done,
+                   host.evaluate(trips - index(fusion.chain.needsLastIteration ? 1 : 0)));
   });
 }
 

@@ -161,7 +161,8 @@ private:
     std::vector<Code> rings;
     for (const Ring &ring : repeat.rings) {
       std::vector<Code> members;
-      std::ranges::transform(ring.arrays, std::back_inserter(members), [&](Expr array) { return prefix("&", host_.arrays.at(array)); });
+      std::ranges::transform(ring.arrays, std::back_inserter(members),
+                             [&](Expr array) { return prefix("&", host_.arrays.at(array)); });
       rings.push_back(writer_.declare({fmt::format("Ring<{}>", members.size()), "ring", braces({braces(members)})}));
       for (size_t role = 0; role < ring.roles.size(); ++role)
         host_.arrays[ring.roles[role]] = rings.back()[std::to_string(role)];

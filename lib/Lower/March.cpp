@@ -6,15 +6,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace systole {
 namespace {
 
 Expr resultOf(Expr fold, size_t variable) {
-  return intern(Op::Result, Fold::of(fold).variables[variable].self.type(), {fold}, static_cast<std::int64_t>(variable));
+  return intern(Op::Result, Fold::of(fold).variables[variable].self.type(), {fold},
+                static_cast<std::int64_t>(variable));
 }
 
 int tripsIn(const Stage &sum) { return static_cast<int>(tripsOf(sum.value[0]).value_or(1)); }
+
+void requireHeld(const Polynomial &age, int oldest) {
+  if (const auto reach = reachOf(age.toExpr()); !reach || reach->least < 0 || reach->most > oldest)
+    throw std::logic_error("a row is used that the schedule does not hold");
+}
 
 } // namespace
 
@@ -60,7 +67,9 @@ Code March::strideOf(const Stream &stream, Axis axis) {
 }
 
 std::string March::fetching() const {
-  return marches_ && (schedule_.lookAhead || schedule_.loadsEarly) ? fmt::format(", {}, {}", schedule_.lookAhead, schedule_.loadsEarly != 0) : "";
+  return marches_ && (schedule_.lookAhead || schedule_.loadsEarly)
+             ? fmt::format(", {}, {}", schedule_.lookAhead, schedule_.loadsEarly != 0)
+             : "";
 }
 
 void March::declareRegisters(const std::optional<Code> &copy) {
@@ -74,10 +83,12 @@ void March::declareRegisters(const std::optional<Code> &copy) {
     return copy ? registers[*copy] : registers;
   };
   for (size_t i = 0; const Input &input : flow_.inputs)
-    windows_.push_back(declare(input.type, input.array->name + (input.value ? "_new" : "_window"), schedule_.inputs[i++].held + 1,
-                               plus("kMiddleRows", input.reach[kMiddle].width() - 1), plus(cellsTimes(input.rate), input.left() + input.right())));
+    windows_.push_back(declare(input.type, input.array->name + (input.value ? "_new" : "_window"),
+                               schedule_.inputs[i++].held + 1, plus("kMiddleRows", input.reach[kMiddle].width() - 1),
+                               plus(cellsTimes(input.rate), input.left() + input.right())));
   const auto hold = [&](Expr value, const std::string &wish, const Stage &stage, int newest) {
-    held_.emplace(value, Held{declare(value.type(), wish, newest + stage.held + 1, "kMiddleRows", "kCells"), stage.lead, newest, stage.held});
+    held_.emplace(value, Held{declare(value.type(), wish, newest + stage.held + 1, "kMiddleRows", "kCells"), stage.lead,
+                              newest, stage.held});
   };
   for (const Stage &sum : schedule_.movingSums)
     for (size_t i = 0; const Fold::Variable &variable : Fold::of(sum.value).variables)
@@ -94,7 +105,8 @@ void March::eachRow(const Code &firstRow, const Writer::Action &step) {
   }
   const std::string row = writer_.name("row");
   writer_.bind(row_, row);
-  writer_.add(For{Declare{"int", row, firstRow}, infix(row, "<", tile_.dot("rows")), prefix("++", row), schedule_.unroll, writer_.nested(step)});
+  writer_.add(For{Declare{"int", row, firstRow}, infix(row, "<", tile_.dot("rows")), prefix("++", row),
+                  schedule_.unroll, writer_.nested(step)});
 }
 
 void March::eachWindowRow(size_t input, int first, int count, const std::function<void(const Code &)> &action) {
@@ -107,6 +119,7 @@ Code March::windowRow(size_t input, int age, const Code &middle) const {
 }
 
 Code March::heldAt(const Held &held, const Polynomial &place) {
+  requireHeld(place, held.newest + held.count);
   const Code row = held.rows[code(place)];
   return (hasMiddle_ ? row[middle()] : row)[code(atom(cell_))];
 }
@@ -114,7 +127,9 @@ Code March::heldAt(const Held &held, const Polynomial &place) {
 Code March::tapAt(Expr tap, const Polynomial &lead) {
   const auto stream = static_cast<size_t>(tap->value);
   const Input &input = flow_.inputs[stream];
-  Code row = windows_[stream][code(schedule_.inputs[stream].lead - lead - toPolynomial(tap[kMarch], 32) * schedule_.direction)];
+  const Polynomial age = schedule_.inputs[stream].lead - lead - toPolynomial(tap[kMarch], 32) * schedule_.direction;
+  requireHeld(age, schedule_.inputs[stream].held);
+  Code row = windows_[stream][code(age)];
   if (hasMiddle_)
     row = row[code(atom(middle_) + toPolynomial(tap[kMiddle], 32) - input.reach[kMiddle].least)];
   return row[code(atom(cell_) * input.rate + toPolynomial(tap[kLane], 32) + input.left())];
@@ -126,7 +141,8 @@ void March::eachMiddleRow(const Writer::Action &action) {
   writer_.forEach("m", "0", "kMiddleRows", [&](const Code &middle) { writer_.bind(middle_, middle), action(); });
 }
 
-void March::eachCell(const Polynomial &lead, const std::vector<Expr> &roots, const std::vector<Expr> &own, const CellAction &action) {
+void March::eachCell(const Polynomial &lead, const std::vector<Expr> &roots, const std::vector<Expr> &own,
+                     const CellAction &action) {
   writer_.forEach("c", "0", "kCells", [&](const Code &cell) {
     writer_.bind(cell_, cell);
     const Code column = infix(infix(Code("laneIndex")(), "*", "kCells"), "+", cell), row = code(present_ + lead);
@@ -138,7 +154,9 @@ void March::eachCell(const Polynomial &lead, const std::vector<Expr> &roots, con
 
     Dialect dialect;
     dialect.stands = [&](Expr e) { return e.is(Op::Tap) || (held_.contains(e) && std::ranges::count(own, e) == 0); };
-    dialect.standIn = [&](Expr e) { return e.is(Op::Tap) ? tapAt(e, lead) : heldAt(held_.at(e), held_.at(e).newest + held_.at(e).lead - lead); };
+    dialect.standIn = [&](Expr e) {
+      return e.is(Op::Tap) ? tapAt(e, lead) : heldAt(held_.at(e), held_.at(e).newest + held_.at(e).lead - lead);
+    };
     adapt(dialect, column, row, middle());
     Evaluator evaluate(writer_, plan_, roots, dialect);
     action(evaluate);
@@ -146,8 +164,8 @@ void March::eachCell(const Polynomial &lead, const std::vector<Expr> &roots, con
 }
 
 /// Puts values into their places among the held rows.
-void March::compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders, const Polynomial &place,
-                    const Writer::Action &prepare) {
+void March::compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders,
+                    const Polynomial &place, const Writer::Action &prepare) {
   eachMiddleRow([&] {
     eachCell(lead, values, holders, [&](Evaluator &evaluate) {
       if (prepare)
@@ -162,14 +180,16 @@ void March::moveSums(const Stage &sum) {
   const Fold fold = Fold::of(sum.value);
   std::vector<Expr> initials, nexts, results;
   for (const Fold::Variable &variable : fold.variables)
-    initials.push_back(variable.initial), nexts.push_back(variable.next), results.push_back(resultOf(sum.value, results.size()));
+    initials.push_back(variable.initial), nexts.push_back(variable.next),
+        results.push_back(resultOf(sum.value, results.size()));
   const int trips = tripsIn(sum);
   writer_.paragraph();
   compute(sum.lead + trips - 1, initials, results, 0);
 
   const Polynomial after = toPolynomial(tripsAfter(fold), 64), before = trips - 1 - after, lead = after + sum.lead;
   Evaluator(writer_, plan_, {}).loop(fold.counter, !fold.descending, kUnrollFully, [&] {
-    writer_.add(Comment{fmt::format("Each partial result takes this row's taps and moves one place on; number {} is finished.", trips)});
+    writer_.add(Comment{fmt::format(
+        "Each partial result takes this row's taps and moves one place on; number {} is finished.", trips)});
     const Code row = code(present_ + lead);
     const bool skips = schedule_.skipsIdle && !flow_.isChain;
     writer_.when(skips ? conjunction(infix(row, ">=", "0"), infix(row, "<", tile_.dot("rows"))) : "true", [&] {
@@ -193,7 +213,8 @@ void March::computeAll() {
         takeIn(i);
   };
   const auto isReady = [&](const Stage &stage) {
-    return std::ranges::count_if(flow_.inputs, [&](const Input &input) { return input.age <= stage.value->age; }) == std::ssize(taken);
+    return std::ranges::count_if(flow_.inputs, [&](const Input &input) { return input.age <= stage.value->age; }) ==
+           std::ssize(taken);
   };
   takeInUpTo(0);
   for (auto stage = stages.begin(); stage != stages.end();) {
@@ -218,7 +239,8 @@ void March::advanceRegisters() {
       writer_.add(Perform{Code("advanceRows")(windows_[i])});
   for (const auto &[value, held] : held_)
     if (held.count > 0)
-      writer_.add(Perform{Code(held.newest > 0 ? fmt::format("advanceRows<{}>", held.newest) : "advanceRows")(held.rows)});
+      writer_.add(
+          Perform{Code(held.newest > 0 ? fmt::format("advanceRows<{}>", held.newest) : "advanceRows")(held.rows)});
 }
 
 } // namespace systole

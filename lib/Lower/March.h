@@ -35,7 +35,8 @@ protected:
 
   void eachMiddleRow(const Writer::Action &action);
   /// Runs `action` for each of a lane's cells in the row that is `lead` ahead. It computes the held values `own`.
-  void eachCell(const Polynomial &lead, const std::vector<Expr> &roots, const std::vector<Expr> &own, const CellAction &action);
+  void eachCell(const Polynomial &lead, const std::vector<Expr> &roots, const std::vector<Expr> &own,
+                const CellAction &action);
   /// The middle rows of an input's window that taps at these offsets use.
   void eachWindowRow(size_t input, int first, int count, const std::function<void(const Code &)> &action);
   Code windowRow(size_t input, int age, const Code &middle) const;
@@ -73,8 +74,8 @@ private:
   void bindCounter(size_t axis, Code position);
   Code heldAt(const Held &held, const Polynomial &place);
   Code tapAt(Expr tap, const Polynomial &lead);
-  void compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders, const Polynomial &place,
-               const Writer::Action &prepare = {});
+  void compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders,
+               const Polynomial &place, const Writer::Action &prepare = {});
   void moveSums(const Stage &sum);
 
   std::vector<Expr> corner_;
@@ -93,7 +94,8 @@ struct PassArguments {
   std::map<Expr, Code> spans;
   std::vector<Code> domains, targets; // by domain, by output
 };
-void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop, const PassArguments &arguments);
+void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop,
+               const PassArguments &arguments);
 
 /// Whether some version takes cells from its array.
 bool keepsBorders(const Dataflow &dataflow);

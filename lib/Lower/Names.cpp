@@ -21,8 +21,9 @@ constexpr std::string_view kSpoken =
     " blockDim blockIdx dim3 gridDim threadIdx warpSize fabs fabsf fma fmaf"
     " abs advanceRows at discard distance divide elementsOf laneIndex max min modulo offset product surveyGrid"
     " kAllLanes kCells kMiddleRows kStaged kSurveyBlock kWarmUp"
-    " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory Domain FieldBorder FieldWriter Overlapping OverlappedTile PassShape Ring Seam TileShape View"
-" Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor Table Threads Tile Tiling Window ";
+    " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory Domain FieldBorder FieldWriter Overlapping "
+    "OverlappedTile PassShape Ring Seam TileShape View"
+    " Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor Table Threads Tile Tiling Window ";
 
 bool mayBeTaken(const std::string &name) {
   const auto isUpper = [](char c) { return c >= 'A' && c <= 'Z'; };

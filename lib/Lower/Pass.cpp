@@ -15,7 +15,8 @@ namespace {
 class Pass : March {
 public:
   Pass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop, const PassArguments &arguments)
-      : March(writer, plan, fusion.chain.dataflow, fusion.schedule, arguments.tile), chain_(fusion.chain), loop_(loop), arguments_(arguments) {}
+      : March(writer, plan, fusion.chain.dataflow, fusion.schedule, arguments.tile), chain_(fusion.chain), loop_(loop),
+        arguments_(arguments) {}
 
   void lower() {
     const Expr steps = fresh(Op::Param, Type::I32, "kSteps");
@@ -35,7 +36,8 @@ public:
       if (counter) {
         writer_.bind(step_, *counter);
         present_ = atom(row_) + (depth - 1 - atom(step_)) * lead;
-        writer_.add(For{Declare{"int", counter->text, "0"}, infix(*counter, "<", "kSteps"), prefix("++", *counter), kUnrollFully, writer_.nested([&] { iterate(); })});
+        writer_.add(For{Declare{"int", counter->text, "0"}, infix(*counter, "<", "kSteps"), prefix("++", *counter),
+                        kUnrollFully, writer_.nested([&] { iterate(); })});
       } else {
         iterate();
       }
@@ -50,34 +52,60 @@ public:
 private:
   void open(const Polynomial &firstRow, const Polynomial &warmUp) {
     writer_.add(Declare{"constexpr bool", "kEdge", infix("kPlace", "!=", "Place::Inner")});
-    const auto reach = [&](Axis axis) { return std::max(-chain_.cone().at(axis).least, chain_.cone().at(axis).most); };
+    const Reach reach = chain_.cone()[kLane];
     for (const Code &cells : arguments_.domains)
-      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace, {}, {}>", flow_.axes.size(), reach(kLane), reach(kMiddle)), "domain", {}, {}, {cells, tile_}}));
+      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace, {}>",
+                                                      flow_.axes.size(), std::max(-reach.least, reach.most)),
+                                          "domain",
+                                          {},
+                                          {},
+                                          {cells, tile_}}));
     for (size_t i = 0; i < flow_.inputs.size(); ++i) {
       const Input &input = flow_.inputs[i];
       const std::string type(cudaNameOf(input.type));
       if (!input.value)
-        readers_[i] = writer_.declare({fmt::format("RowReader<{}, Window<kCells, 0, 0{}>{}>", type, hasMiddle_ ? ", kMiddleRows" : "", fetching()), input.array->name + "_rows", {}, {},
-                                       {startOf(input, *writer_.find(input.array), firstRow, 0), strideOf(input, kMarch), code(atom(rows_) + warmUp),
-                                        arguments_.spans.at(input.array), strideOf(input, kMiddle)}});
+        readers_[i] =
+            writer_.declare({fmt::format("RowReader<{}, Window<kCells, 0, 0{}>{}>", type,
+                                         hasMiddle_ ? ", kMiddleRows" : "", fetching()),
+                             input.array->name + "_rows",
+                             {},
+                             {},
+                             {startOf(input, *writer_.find(input.array), firstRow, 0), strideOf(input, kMarch),
+                              code(atom(rows_) + warmUp), arguments_.spans.at(input.array), strideOf(input, kMiddle)}});
       if (input.keeps)
-        early_[i] = writer_.declare({variableTypeOf(input.type), input.array->name + "_column", braces({}),
-                                     {std::to_string(turnsOf(input.array, loop_).size()), hasMiddle_ ? "kMiddleRows" : "1"}});
+        early_[i] =
+            writer_.declare({variableTypeOf(input.type),
+                             input.array->name + "_column",
+                             braces({}),
+                             {std::to_string(turnsOf(input.array, loop_).size()), hasMiddle_ ? "kMiddleRows" : "1"}});
       for (const Expr array : input.keeps ? turnsOf(input.array, loop_) : std::vector<Expr>{})
         if (!borders_.contains(array))
-          borders_[array] = writer_.declare({fmt::format("const FieldBorder<{}, kCells, {}>", type, hasMiddle_ ? "kMiddleRows" : "1"), array->name + "_border", {}, {},
-                                             {startOf(input, *writer_.find(array), 0, 0), strideOf(input, kMarch), strideOf(input, kMiddle), arguments_.spans.at(array)}});
+          borders_[array] =
+              writer_.declare({fmt::format("const FieldBorder<{}, kCells, {}>", type, hasMiddle_ ? "kMiddleRows" : "1"),
+                               array->name + "_border",
+                               {},
+                               {},
+                               {startOf(input, *writer_.find(array), 0, 0), strideOf(input, kMarch),
+                                strideOf(input, kMiddle), arguments_.spans.at(array)}});
     }
     for (size_t i = 0; i < flow_.outputs.size(); ++i)
       if (const Output &output = flow_.outputs[i]; !output.domains.empty())
-        sinks_[i] = writer_.declare({fmt::format("FieldWriter<{}, kCells>", cudaNameOf(output.type)), output.array->name + "_results", {}, {},
-                                     {startOf(output, arguments_.targets[i], 0, 0), strideOf(output, kMarch), strideOf(output, kMiddle)}});
+        sinks_[i] = writer_.declare(
+            {fmt::format("FieldWriter<{}, kCells, {}>", cudaNameOf(output.type), schedule_.warps),
+             output.array->name + "_results",
+             {},
+             {},
+             {startOf(output, arguments_.targets[i], 0, 0), strideOf(output, kMarch), strideOf(output, kMiddle)}});
     if (const int bytes = overlapOf(chain_, schedule_).sharedBytesPerStep; bytes > 0)
-      shared_ = writer_.let("auto", "seams", Code(fmt::format("sharedMemory<{}{}>", loop_ ? "kSteps * " : "", bytes))());
+      shared_ =
+          writer_.let("auto", "seams", Code(fmt::format("sharedMemory<{}{}>", loop_ ? "kSteps * " : "", bytes))());
   }
 
   Code declareRow(const Stream &stream) {
-    return writer_.declare({variableTypeOf(stream.type), stream.array->name + "_row", {}, hasMiddle_ ? std::vector<Code>{"kMiddleRows", "kCells"} : std::vector<Code>{"kCells"}});
+    return writer_.declare({variableTypeOf(stream.type),
+                            stream.array->name + "_row",
+                            {},
+                            hasMiddle_ ? std::vector<Code>{"kMiddleRows", "kCells"} : std::vector<Code>{"kCells"}});
   }
   Code inMiddle(const Code &rows) { return hasMiddle_ ? rows[middle()] : rows; }
   void eachOwnCell(const std::function<void(const Code &)> &action) {
@@ -98,26 +126,33 @@ private:
   void iterate() {
     if (loop_) {
       const Expr counter = loop_->loop.counter;
-      writer_.bind(counter, writer_.let(variableTypeOf(counter.type()), counter->name, infix(arguments_.firstStep, loop_->loop.descending ? "-" : "+", code(atom(step_)))));
+      writer_.bind(counter,
+                   writer_.let(variableTypeOf(counter.type()), counter->name,
+                               infix(arguments_.firstStep, loop_->loop.descending ? "-" : "+", code(atom(step_)))));
     }
     computeAll();
     writer_.paragraph();
     eachMiddleRow([&] {
       eachCell(0, resultsOf(flow_), {}, [&](Evaluator &evaluate) {
         for (size_t i = 0; i < outputRows_.size(); ++i)
-          writer_.add(Assign{inMiddle(outputRows_[i])[code(atom(cell_))], evaluate.assigned(flow_.outputs[i].values[0])});
+          writer_.add(
+              Assign{inMiddle(outputRows_[i])[code(atom(cell_))], evaluate.assigned(flow_.outputs[i].values[0])});
       });
     });
     advanceRegisters();
   }
 
-  Code ownRow(size_t version) { return windowRow(version, 0, plus(middle(), -flow_.inputs[version].reach[kMiddle].least)); }
+  Code ownRow(size_t version) {
+    return windowRow(version, 0, plus(middle(), -flow_.inputs[version].reach[kMiddle].least));
+  }
 
   void takeIn(size_t version) override {
     const Input &input = flow_.inputs[version];
     const int lead = schedule_.inputs[version].lead;
     if (!input.value) {
-      eachOwnCell([&](const Code &c) { writer_.add(Assign{ownRow(version)[plus(c, input.left())], inMiddle(inputRows_.at(version))[c]}); });
+      eachOwnCell([&](const Code &c) {
+        writer_.add(Assign{ownRow(version)[plus(c, input.left())], inMiddle(inputRows_.at(version))[c]});
+      });
       return exchange(version);
     }
     writer_.paragraph();
@@ -137,10 +172,14 @@ private:
     const Code step = loop_ ? code(atom(step_)) : "0", period = std::to_string(turns.size());
     Code border = borders_.at(turns.back());
     for (size_t turn = turns.size() - 1; turn-- > 0;)
-      border = conditional(infix(infix(step, "%", period), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
+      border =
+          conditional(infix(infix(step, "%", period), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
     const Code rows = hasMiddle_ ? plus(windows_[version]["0"], -input.reach[kMiddle].least) : windows_[version];
     writer_.add(onlyIf("kEdge", Perform{border.dot(fmt::format("template restore<{}>", input.left()))(
-        rows, domains_[domain], code(present_ + schedule_.inputs[version].lead), loop_ ? conditional(infix(step, "<", period), early_.at(version)[infix(step, "%", period)], "nullptr") : early_.at(version)["0"])}));
+                                    rows, domains_[domain], code(present_ + schedule_.inputs[version].lead),
+                                    loop_ ? conditional(infix(step, "<", period),
+                                                        early_.at(version)[infix(step, "%", period)], "nullptr")
+                                          : early_.at(version)["0"])}));
   }
 
   /// Completes a version's window with what the lanes and warps beside have.
@@ -151,8 +190,11 @@ private:
       Polynomial place = loop_ ? atom(step_) * overlapOf(chain_, schedule_).sharedBytesPerStep : 0;
       for (size_t i = 0; i < version; ++i)
         place += seamBytesOf(flow_.inputs[i], schedule_);
-      const Code function = fmt::format("Seam<{}, kCells, {}, {}, kMiddleRows, {}, {}>::exchange", variableTypeOf(input.type), input.left(), -seam.least, seam.most, schedule_.warps);
-      writer_.add(Perform{function(infix(*shared_, "+", code(place)), code(atom(row_)), windows_[version]["0"], windows_[version]["1"])});
+      const Code function =
+          fmt::format("Seam<{}, kCells, {}, {}, kMiddleRows, {}, {}>::exchange", variableTypeOf(input.type),
+                      input.left(), -seam.least, seam.most, schedule_.warps);
+      writer_.add(Perform{function(infix(*shared_, "+", code(place)), code(atom(row_)), windows_[version]["0"],
+                                   windows_[version]["1"])});
     }
     const std::optional<Reach> &ages = schedule_.inputs[version].shuffled;
     if (!ages)
@@ -184,7 +226,8 @@ private:
     dialect.standIn = [this, row, middle, standIn = dialect.standIn](Expr e) -> Code {
       if (!e.is(Op::Inside))
         return standIn(e);
-      return e->value < 0 ? "kEdge" : domains_[static_cast<size_t>(e->value)].dot("has")(code(atom(cell_)), row, middle);
+      return e->value < 0 ? "kEdge"
+                          : domains_[static_cast<size_t>(e->value)].dot("has")(code(atom(cell_)), row, middle);
     };
   }
 
@@ -202,7 +245,8 @@ private:
             sweeps |= std::ranges::count(chain_.avoided, domain) == 0;
           }
           const Code cells = conditional("kEdge", written.value_or("0"), sweeps ? "kAllCells<kCells>" : "0");
-          writer_.add(Perform{sink.dot("store")(inMiddle(outputRows_[i]), conditional(tile_.dot("stores")(middle()), cells, "0"), middle())});
+          writer_.add(Perform{sink.dot("store")(inMiddle(outputRows_[i]),
+                                                conditional(tile_.dot("stores")(middle()), cells, "0"), middle())});
         });
         if (marches_)
           writer_.add(Perform{sink.dot("advance")()});
@@ -233,7 +277,8 @@ std::vector<Expr> turnsOf(Expr array, const Repeat *loop) {
   return {array};
 }
 
-void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop, const PassArguments &arguments) {
+void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop,
+               const PassArguments &arguments) {
   Pass(writer, plan, fusion, loop, arguments).lower();
 }
 

@@ -120,7 +120,9 @@ void Routine::finishFunction(std::vector<std::string> comment) {
   finish("static __device__ __forceinline__ void", std::move(comment));
 }
 
-Perform Routine::call(const std::string &templateArguments) const { return {Code(name() + templateArguments).with(arguments_)}; }
+Perform Routine::call(const std::string &templateArguments) const {
+  return {Code(name() + templateArguments).with(arguments_)};
+}
 
 std::vector<Expr> expressionsOf(const Launch &launch) {
   std::vector<Expr> all = expressionsOf(launch.nest.body);

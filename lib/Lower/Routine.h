@@ -71,7 +71,8 @@ void lowerParallel(Host &host, const Launch &launch);
 void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, const Schedule &schedule);
 void lowerPipeline(Host &host, const Fusion &fusion);
 /// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
-void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings, const Code &done);
+void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
+                 const Code &done);
 void lowerSurvey(Host &host, const Launch &launch);
 
 } // namespace systole

@@ -66,7 +66,8 @@ void lowerSurvey(Host &host, const Launch &launch) {
                  infix(number, "+=", infix(Code("gridDim").dot("x"), "*", "kSurveyBlock")), kUnrollAsUsual,
                  std::move(body)});
 
-  kernel.finishKernel(launch.nest.site(), "kSurveyBlock", {"Makes the nest's loads but not its stores, to find out which elements it reads."});
+  kernel.finishKernel(launch.nest.site(), "kSurveyBlock",
+                      {"Makes the nest's loads but not its stores, to find out which elements it reads."});
   Block round = {kernel.launch(Mapping::Parallel, kernel.kernel(), Code("surveyGrid")(all), "kSurveyBlock")};
   host.writer.add(For{std::nullopt, host.call.dot("survey")(braces(arrays)), {}, kUnrollAsUsual, std::move(round)});
   host.writer.add(onlyIf(host.call.dot("failed")(), Leave{"return", "0"}));

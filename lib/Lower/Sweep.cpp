@@ -28,43 +28,68 @@ private:
     std::optional<Code> waiting; // rows that are shuffled only when they are older
   };
 
-  static std::string elementsOf(const Stream &stream) { return stream.rate == 1 ? "kCells" : fmt::format("{} * kCells", stream.rate); }
+  static std::string elementsOf(const Stream &stream) {
+    return stream.rate == 1 ? "kCells" : fmt::format("{} * kCells", stream.rate);
+  }
   int middleRowsOf(Reach reach) const { return schedule_.middleRows + reach.width() - 1; }
 
   void openInput(const Input &input, const Intake &intake, const Code &span) {
     const std::string window = fmt::format("Window<{}, {}, {}{}>", elementsOf(input), input.left(), input.right(),
                                            hasMiddle_ ? fmt::format(", {}", middleRowsOf(input.reach[kMiddle])) : "");
-    std::vector<Code> arguments = {startOf(input, *writer_.find(input.array), intake.lead - intake.warmUp, input.reach[kMiddle].least),
-                                   strideOf(input, kMarch), code(atom(rows_) + intake.warmUp), span};
+    std::vector<Code> arguments = {
+        startOf(input, *writer_.find(input.array), intake.lead - intake.warmUp, input.reach[kMiddle].least),
+        strideOf(input, kMarch), code(atom(rows_) + intake.warmUp), span};
     if (hasMiddle_)
       arguments.push_back(strideOf(input, kMiddle));
     Source &source = sources_.emplace_back();
-    source.reader = writer_.declare({fmt::format("RowReader<{}, {}{}>", cudaNameOf(input.type), window, fetching()), input.array->name + "_rows", {}, {}, arguments});
+    source.reader = writer_.declare({fmt::format("RowReader<{}, {}{}>", cudaNameOf(input.type), window, fetching()),
+                                     input.array->name + "_rows",
+                                     {},
+                                     {},
+                                     arguments});
     if (intake.shuffled && intake.shuffled->least > 0)
-      source.waiting = writer_.declare({fmt::format("decltype({}.next())", source.reader.text), input.array->name + "_loaded", braces({}), {number(intake.shuffled->least + 1)}});
+      source.waiting = writer_.declare({fmt::format("decltype({}.next())", source.reader.text),
+                                        input.array->name + "_loaded",
+                                        braces({}),
+                                        {number(intake.shuffled->least + 1)}});
   }
 
   void openOutput(const Output &output) {
-    const auto elements = [&](const char *cell) { return output.rate == 1 ? tile_.dot(cell) : infix(number(output.rate), "*", tile_.dot(cell)); };
-    std::vector<Code> arguments = {startOf(output, *writer_.find(output.array), 0, 0), strideOf(output, kMarch), elements("firstCell"), elements("endCell")};
+    const auto elements = [&](const char *cell) {
+      return output.rate == 1 ? tile_.dot(cell) : infix(number(output.rate), "*", tile_.dot(cell));
+    };
+    std::vector<Code> arguments = {startOf(output, *writer_.find(output.array), 0, 0), strideOf(output, kMarch),
+                                   elements("firstCell"), elements("endCell")};
     if (hasMiddle_)
       arguments.push_back(strideOf(output, kMiddle));
-    sinks_.push_back(writer_.declare({fmt::format("RowWriter<{}, {}, {}>", cudaNameOf(output.type), elementsOf(output), schedule_.warps), output.array->name + "_rows", {}, {}, arguments}));
+    sinks_.push_back(writer_.declare(
+        {fmt::format("RowWriter<{}, {}, {}>", cudaNameOf(output.type), elementsOf(output), schedule_.warps),
+         output.array->name + "_rows",
+         {},
+         {},
+         arguments}));
   }
 
-  Code isWarm(int warmUp) { return warmUp == schedule_.warmUp ? "true" : infix(code(atom(row_)), ">=", number(-warmUp)); }
+  Code isWarm(int warmUp) {
+    return warmUp == schedule_.warmUp ? "true" : infix(code(atom(row_)), ">=", number(-warmUp));
+  }
 
-  void takeIn(size_t stream) override { writer_.when(isWarm(schedule_.inputs[stream].warmUp), [&] { load(stream); }); }
+  void takeIn(size_t stream) override {
+    writer_.when(isWarm(schedule_.inputs[stream].warmUp), [&] { load(stream); });
+  }
 
   void load(size_t stream) {
     const Input &input = flow_.inputs[stream];
     const auto &[reader, waiting] = sources_[stream];
-    const Code newest = waiting ? (*waiting)["0"] : writer_.let("auto", input.array->name + "_loaded", reader.dot("next")());
+    const Code newest =
+        waiting ? (*waiting)["0"] : writer_.let("auto", input.array->name + "_loaded", reader.dot("next")());
     if (waiting)
       writer_.add(Assign{newest, reader.dot("next")()});
     const Code own = cellsTimes(input.rate);
     eachWindowRow(stream, input.reach[kMiddle].least, middleRowsOf(input.reach[kMiddle]), [&](const Code &middle) {
-      writer_.forEach("i", "0", own, [&](const Code &i) { writer_.add(Assign{windowRow(stream, 0, middle)[plus(i, input.left())], newest[middle].dot("own")(i)}); });
+      writer_.forEach("i", "0", own, [&](const Code &i) {
+        writer_.add(Assign{windowRow(stream, 0, middle)[plus(i, input.left())], newest[middle].dot("own")(i)});
+      });
     });
     const std::optional<Reach> &shuffled = schedule_.inputs[stream].shuffled;
     if (!shuffled)
@@ -72,8 +97,9 @@ private:
     const Code ripe = waiting ? (*waiting)[number(shuffled->least)] : newest;
     eachWindowRow(stream, input.shuffledRows.least, middleRowsOf(input.shuffledRows), [&](const Code &middle) {
       const auto shuffle = [&](const Code &i) {
-        writer_.add(Assign{windowRow(stream, shuffled->least, middle)[plus(i, input.left())],
-                           Code("__shfl_sync")("kAllLanes", ripe[middle].dot("offer")(i), ripe[middle].dot("holder")(i))});
+        writer_.add(
+            Assign{windowRow(stream, shuffled->least, middle)[plus(i, input.left())],
+                   Code("__shfl_sync")("kAllLanes", ripe[middle].dot("offer")(i), ripe[middle].dot("holder")(i))});
       };
       writer_.forEach("i", number(-input.left()), "0", shuffle);
       writer_.forEach("i", own, plus(own, input.right()), shuffle);
@@ -82,7 +108,9 @@ private:
 
   bool differsInTile(Expr e) const {
     const auto tiled = flow_.axes.begin() + std::min<std::ptrdiff_t>(std::ssize(flow_.axes), 3);
-    return e->loads || e->taps || std::ranges::any_of(e->variables, [&](Expr v) { return v.is(Op::Carried) || std::count(flow_.axes.begin(), tiled, v) > 0; });
+    return e->loads || e->taps || std::ranges::any_of(e->variables, [&](Expr v) {
+             return v.is(Op::Carried) || std::count(flow_.axes.begin(), tiled, v) > 0;
+           });
   }
 
   /// Cells outside the tile compute on garbage, which must not lead them anywhere.
@@ -97,7 +125,8 @@ private:
     std::vector<Code> rows;
     rows.reserve(flow_.outputs.size());
     for (const Output &output : flow_.outputs)
-      rows.push_back(writer_.declare({std::string(cudaNameOf(output.type)), output.array->name + "_row", {}, {cellsTimes(output.rate)}}));
+      rows.push_back(writer_.declare(
+          {std::string(cudaNameOf(output.type)), output.array->name + "_row", {}, {cellsTimes(output.rate)}}));
     eachCell(0, resultsOf(flow_), {}, [&](Evaluator &evaluate) {
       for (size_t i = 0; i < rows.size(); ++i)
         for (int element = 0; const Expr value : flow_.outputs[i].values)
@@ -112,7 +141,10 @@ private:
     computeAll();
     writer_.paragraph();
     writer_.when(isWarm(0), [&] {
-      eachMiddleRow([&] { writer_.when(schedule_.middleRows > 1 ? infix(middle(), "<", tile_.dot("middleRows")) : "true", [&] { storeRow(); }); });
+      eachMiddleRow([&] {
+        writer_.when(schedule_.middleRows > 1 ? infix(middle(), "<", tile_.dot("middleRows")) : "true",
+                     [&] { storeRow(); });
+      });
       for (const Code &sink : marches_ ? sinks_ : std::vector<Code>{})
         writer_.add(Perform{sink.dot("advance")()});
     });

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kPerByte = 11; // 32.7 T instructions against 3.0 TB, each second
 constexpr double kPerStep = 24, kPerAccess = 6, kPerShuffle = 4, kPerDirectLoad = 8;
-constexpr int kBaseRegisters = 24, kEdgeRegisters = 30, kPerStreamRegisters = 6;
+constexpr int kBaseRegisters = 24, kEdgeRegisters = 22, kPerStreamRegisters = 6;
 
 /// Arithmetic and traffic overlap, but not perfectly.
 double overlapped(double a, double b) { return std::pow(std::pow(a, 4) + std::pow(b, 4), 0.25); }
@@ -44,7 +44,9 @@ CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
   int widest = 1;
   std::set<std::pair<Expr, Expr>> loaded;
   for (const Input &input : dataflow.inputs) {
-    traffic_ += input.value || !loaded.insert({input.array, input.origin}).second ? 0 : kPerByte * input.rate * bytesOf(input.type);
+    traffic_ += input.value || !loaded.insert({input.array, input.origin}).second
+                    ? 0
+                    : kPerByte * input.rate * bytesOf(input.type);
     widest = std::max(widest, registersOf(input.type));
   }
   for (const Output &output : dataflow.outputs)
@@ -118,7 +120,8 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
     const Intake &intake = schedule.inputs[i];
     const int size = registersOf(input.type), seam = (input.reach[kMiddle].width() - 1) * schedule.cells;
     const int halo = (input.left() + input.right()) * (schedule.middleRows + input.shuffledRows.width() - 1);
-    held += size * (cells * intake.held + seam * std::max(intake.held - 1, 0) + (intake.shuffled ? halo * (intake.shuffled->width() - 1) : 0));
+    held += size * (cells * intake.held + seam * std::max(intake.held - 1, 0) +
+                    (intake.shuffled ? halo * (intake.shuffled->width() - 1) : 0));
     arriving += input.value ? 0 : kPerStreamRegisters + size * cells * schedule.loadsEarly;
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
@@ -132,18 +135,27 @@ double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
   const double cells = schedule.cells * schedule.middleRows;
   double exchanges = 0, accesses = kPerStep;
   for (const Input &input : dataflow_.inputs) {
-    exchanges += kPerLaneShuffle * (input.left() + input.right()) * registersOf(input.type) * (schedule.middleRows + input.shuffledRows.width() - 1);
+    exchanges += kPerLaneShuffle * (input.left() + input.right()) * registersOf(input.type) *
+                 (schedule.middleRows + input.shuffledRows.width() - 1);
     exchanges += kPerSeamAccess * 2 * accessesOf(input, schedule.cells) * (input.reach[kMiddle].width() - 1);
     accesses += input.value ? 0 : 2 * kPerAccess * accessesOf(input, schedule.cells) * schedule.middleRows;
   }
   const Overlap overlap = overlapOf(chain, schedule);
   const double rows = std::min<double>(schedule.tileRows, kTypicalRows);
-  const double lanes = 32.0 * schedule.cells / overlap.columns, middle = dataflow_.axes.size() > kMiddle ? 1.0 * schedule.warps * schedule.middleRows / overlap.middleRows : 1;
+  const double lanes = 32.0 * schedule.cells / overlap.columns,
+               middle = dataflow_.axes.size() > kMiddle
+                            ? 1.0 * schedule.warps * schedule.middleRows / overlap.middleRows
+                            : 1;
   const double redundancy = lanes * middle * (rows + schedule.steps * schedule.warmUp) / rows;
   const double instructions = (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy;
   // Most of what tiles share comes from the L2 cache.
-  const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * (1 + (redundancy - 1) / 3);
-  return overlapped(traffic, instructions) * (1 + std::max(0.0, 1.0 * schedule.registers / registersFor(schedule.warps) - 0.85));
+  const double traffic =
+      traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * (1 + (redundancy - 1) / 3);
+  // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait.
+  const double used = 1.0 * schedule.registers / kMostRegisters;
+  const double crowding = dataflow_.axes.size() > kMiddle ? 1 + 0.05 * std::max(0, 12 - schedule.warps)
+                                                          : 1 + 0.5 * std::max(0.0, used - 0.75);
+  return overlapped(traffic, instructions) * crowding;
 }
 
 double CostModel::parallel() const {

@@ -37,7 +37,8 @@ Schedule retimed(const Chain &chain) {
 
 class Fuser {
 public:
-  Fuser(Plan &plan, const Requests &requests, const Tuning &tuning) : plan_(plan), requests_(requests), tuning_(tuning) {}
+  Fuser(Plan &plan, const Requests &requests, const Tuning &tuning)
+      : plan_(plan), requests_(requests), tuning_(tuning) {}
 
   std::string run() {
     visit(plan_.steps);
@@ -58,8 +59,8 @@ private:
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
             schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
             schedule.lookAhead = axes == 2 && schedule.steps > 1 ? 3 : 0;
- schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
-            schedule.tileRows = axes > 2 ? 256 : schedule.steps > 1 ? 1024 : std::max(32, 8 * schedule.warmUp);
+            schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
+            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
             for (const auto &[field, value] : tuning_)
               schedule.*field = value;
             if (axes <= kMiddle)
@@ -85,7 +86,8 @@ private:
     for (Schedule &candidate : candidates)
       candidate.registers = model.fusedRegisters(candidate);
     const auto spills = [](const Schedule &schedule) { return schedule.registers > registersFor(schedule.warps); };
-    const Schedule best = std::ranges::min(candidates, {}, [&](const Schedule &s) { return std::pair(spills(s), model.fused(chain, s)); });
+    const Schedule best = std::ranges::min(
+        candidates, {}, [&](const Schedule &s) { return std::pair(spills(s), model.fused(chain, s)); });
 
     double apart = 0;
     for (const Step &step : launches)
@@ -95,9 +97,10 @@ private:
     if (!isAskedFor && spills(best))
       return fmt::format("one kernel would need about {} registers, and spill", best.registers);
     if (!isAskedFor && (model.fused(chain, best) > apart || best.steps * launches.size() == 1))
-      return loop && requests_.steps ? "one step for each pass was asked for" : "the halos would cost more than the traffic that is saved";
+      return loop && requests_.steps ? "one step for each pass was asked for"
+                                     : "the halos would cost more than the traffic that is saved";
     limitStrides(chain, best);
-    return Fusion{std::move(chain), best};
+    return Fusion{std::move(chain), best, isAskedFor};
   }
 
   /// Tiles at an edge find the border's elements with 32-bit offsets.
@@ -117,7 +120,8 @@ private:
   }
 
   void merge(Repeat &repeat) {
-    auto fusion = repeat.steps.size() > kLongestChain ? fmt::format("it has more than {} nests", kLongestChain) : tryFusion(repeat.steps, &repeat);
+    auto fusion = repeat.steps.size() > kLongestChain ? fmt::format("it has more than {} nests", kLongestChain)
+                                                      : tryFusion(repeat.steps, &repeat);
     if (auto *found = std::get_if<Fusion>(&fusion)) {
       repeat.fusion = std::move(*found), merged_ = true;
       return;
@@ -130,7 +134,8 @@ private:
   void fuseFrom(std::vector<Step> &steps, size_t first) {
     const auto begin = steps.begin() + static_cast<std::ptrdiff_t>(first);
     const auto isOther = [](const Step &step) { return !std::holds_alternative<Launch>(step); };
-    for (auto end = std::find_if(begin, begin + std::min<std::ptrdiff_t>(kLongestChain, steps.end() - begin), isOther); end - begin > 1; --end) {
+    for (auto end = std::find_if(begin, begin + std::min<std::ptrdiff_t>(kLongestChain, steps.end() - begin), isOther);
+         end - begin > 1; --end) {
       auto fusion = tryFusion({begin, end}, nullptr);
       auto *found = std::get_if<Fusion>(&fusion);
       if (!found) {
@@ -138,7 +143,9 @@ private:
         continue;
       }
       for (const Expr array : found->chain.unstored)
-        if (isInvariant(found->chain.applies) && std::ranges::none_of(found->chain.dataflow.inputs, [&](const Input &input) { return input.array == array && input.keeps; }))
+        if (isInvariant(found->chain.applies) &&
+            std::ranges::none_of(found->chain.dataflow.inputs,
+                                 [&](const Input &input) { return input.array == array && input.keeps; }))
           plan_.arrays.at(array).isUnstored = found->chain.applies;
       *begin = Pipeline{std::move(*found), {begin, end}};
       steps.erase(begin + 1, end);
@@ -155,6 +162,8 @@ private:
 
 } // namespace
 
-std::string fuse(Plan &plan, const Requests &requests, const Tuning &tuning) { return Fuser(plan, requests, tuning).run(); }
+std::string fuse(Plan &plan, const Requests &requests, const Tuning &tuning) {
+  return Fuser(plan, requests, tuning).run();
+}
 
 } // namespace systole

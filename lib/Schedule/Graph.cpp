@@ -22,6 +22,9 @@ public:
     const std::vector<Expr> roots = expressionsOf(dataflow_);
     for (const Expr fold : collect(roots, Op::Fold))
       foldCounters_.insert(fold[0]);
+    for (const Expr read : collect(roots, Op::Load))
+      walk(read[1],
+           [&](Expr e) { return e.type() == Type::I64 && e->op >= Op::Convert && inAddresses_.insert(e).second; });
     walk(roots, [&](Expr e) {
       if (isVertex(e))
         numbers_[e] = 0;
@@ -47,6 +50,9 @@ public:
 private:
   /// A value that is the same in every trip of the folds around it, and more than a tap.
   bool isVertex(Expr e) const {
+    // Lowering takes conjunctions and addresses apart, so it would not find them among the rows held.
+    if ((e.is(Op::And) && e.type() == Type::Bool) || inAddresses_.contains(e))
+      return false;
     while (e.is(Op::Convert) && e[0].is(Op::Tap))
       e = e[0];
     return e->taps && !e.is(Op::Tap) && !e.is(Op::Result) && !e.is(Op::Counter) &&
@@ -73,7 +79,8 @@ private:
   void addInput(size_t number) {
     const Input &input = dataflow_.inputs[number];
     const int width = kTypicalCells * input.rate + (input.left() + input.right()) / 2;
-    graph_.vertices.push_back({{}, 1 + registersOf(input.type) * width * (1 + input.reach[kMiddle].width()) / 2, false, number});
+    graph_.vertices.push_back(
+        {{}, 1 + registersOf(input.type) * width * (1 + input.reach[kMiddle].width()) / 2, false, number});
     if (input.value)
       addUses({input.value}, 0);
   }
@@ -105,8 +112,10 @@ private:
         const auto input = static_cast<size_t>(e->value);
         const Reach lanes = reachOf(e[kLane]).value_or(Reach{});
         const Reach middle = reachOf(e[kMiddle]).value_or(Reach{});
-        graph_.edges.push_back({inputNumbers_.at(input), consumer, reachOf((rowOf(e) + ahead).toExpr()).value_or(Reach{}),
-                                lanes.least < 0 || lanes.most >= dataflow_.inputs[input].rate, dataflow_.isChain && (middle.least != 0 || middle.most != 0) ? 1 : 0});
+        graph_.edges.push_back({inputNumbers_.at(input), consumer,
+                                reachOf((rowOf(e) + ahead).toExpr()).value_or(Reach{}),
+                                lanes.least < 0 || lanes.most >= dataflow_.inputs[input].rate,
+                                dataflow_.isChain && (middle.least != 0 || middle.most != 0) ? 1 : 0});
       } else if (isVertex(e)) {
         graph_.edges.push_back({numbers_.at(e), consumer, reachOf(ahead.toExpr()).value_or(Reach{})});
         return false;
@@ -117,7 +126,7 @@ private:
 
   const Dataflow &dataflow_;
   int direction_;
-  std::set<Expr> foldCounters_;
+  std::set<Expr> foldCounters_, inAddresses_;
   std::map<Expr, size_t> numbers_;
   std::map<size_t, size_t> inputNumbers_;
   Graph graph_;
@@ -157,7 +166,8 @@ Graph mergeChains(const Graph &graph) {
   std::map<std::tuple<size_t, size_t, bool, int>, Reach> rows;
   for (const Graph::Edge &edge : graph.edges)
     if (home[edge.producer] != home[edge.consumer])
-      rows.emplace(std::tuple(numbers[home[edge.consumer]], numbers[edge.producer], edge.crossesLanes, edge.latency), edge.rows)
+      rows.emplace(std::tuple(numbers[home[edge.consumer]], numbers[edge.producer], edge.crossesLanes, edge.latency),
+                   edge.rows)
           .first->second.include(edge.rows);
   for (const auto &[ends, reach] : rows)
     merged.edges.push_back({std::get<1>(ends), std::get<0>(ends), reach, std::get<2>(ends), std::get<3>(ends)});

@@ -7,7 +7,7 @@
 #include "systole/IR/Rewrite.h"
 #include "systole/Support/Isl.h"
 
-#include <fmt/format.h>
+#include <isl/mat.h>
 
 #include <algorithm>
 #include <climits>
@@ -44,31 +44,50 @@ std::vector<int> latestLeads(const Dataflow &dataflow, const Graph &graph) {
   return leads;
 }
 
+/// Coefficients, by column.
+using Constraint = std::map<size_t, int>;
+
+isl_mat *matrixOf(const IslContext &context, const std::vector<Constraint> &constraints, unsigned variables) {
+  isl_mat *matrix = isl_mat_add_zero_rows(isl_mat_alloc(context.get().get(), 0, variables + 1),
+                                          static_cast<unsigned>(constraints.size()));
+  for (size_t row = 0; row < constraints.size(); ++row)
+    for (const auto &[column, coefficient] : constraints[row])
+      matrix = isl_mat_set_element_si(matrix, static_cast<int>(row), static_cast<int>(column), coefficient);
+  return matrix;
+}
+
 std::vector<int> bestLeads(const Dataflow &dataflow, const Graph &graph) {
   std::vector<int> leads = latestLeads(dataflow, graph);
   const size_t count = leads.size();
   if (count > kMostVertices)
     return leads;
-  std::string leadNames, heldNames, cost = "0", constraints = fmt::format("lead{} = 0", count - 1);
+  // The variables are the cost, the leads and the rows held, after a constant term.
+  constexpr size_t kConstant = 0, kCost = 1;
+  const auto lead = [](size_t v) { return 2 + v; };
+  const auto held = [&](size_t v) { return 2 + count + v; };
+  std::vector<Constraint> zero = {{{kCost, -1}}, {{lead(count - 1), 1}}}, notNegative;
   for (size_t v = 0; v < count; ++v) {
-    leadNames += fmt::format(", lead{}", v), heldNames += fmt::format(", held{}", v);
-    cost += fmt::format(" + {} * held{}", graph.vertices[v].weight, v);
-    constraints += fmt::format(" and held{0} >= 0 and lead{0} >= {1}", v, leads[v]);
+    zero[0][held(v)] = graph.vertices[v].weight;
+    notNegative.insert(notNegative.end(), {{{held(v), 1}}, {{lead(v), 1}, {kConstant, -leads[v]}}});
   }
-  for (const Graph::Edge &edge : graph.edges)
-    constraints += fmt::format(" and {2} <= lead{0} - lead{1} <= {3} + held{0}", edge.producer, edge.consumer,
-                               edge.rows.most + edge.latency, edge.rows.least);
+  for (const auto &[producer, consumer, rows, crossesLanes, latency] : graph.edges) {
+    notNegative.push_back({{lead(producer), 1}, {lead(consumer), -1}, {kConstant, -rows.most - latency}});
+    notNegative.push_back({{held(producer), 1}, {lead(producer), -1}, {lead(consumer), 1}, {kConstant, rows.least}});
+  }
   for (const std::vector<size_t> loaded = inStep(dataflow, graph); const size_t v : loaded)
-    constraints += fmt::format(" and lead{} = lead{}", v, loaded[0]);
+    if (v != loaded[0])
+      zero.push_back({{lead(v), 1}, {lead(loaded[0]), -1}});
   try {
     const IslContext context(kIslBudget);
-    const isl::basic_set choices(
-        context.get(), fmt::format("{{ [cost{}{}] : cost = {} and {} }}", leadNames, heldNames, cost, constraints));
-    const isl::multi_val best = choices.lexmin().sample_point().multi_val();
+    const auto variables = static_cast<unsigned>(1 + 2 * count);
+    isl_basic_set *choices = isl_basic_set_from_constraint_matrices(
+        isl_space_set_alloc(context.get().get(), 0, variables), matrixOf(context, zero, variables),
+        matrixOf(context, notNegative, variables), isl_dim_cst, isl_dim_param, isl_dim_set, isl_dim_div);
+    const isl::multi_val best = IslContext::own(context.get(), choices).lexmin().sample_point().multi_val();
     for (size_t v = 0; v < count; ++v)
       leads[v] = static_cast<int>(best.at(static_cast<int>(v) + 1).num_si());
     return leads;
-  } catch (const isl::exception &) { // Out of budget, which isl's parser reports as a syntax error.
+  } catch (const isl::exception_quota &) {
     return latestLeads(dataflow, graph);
   }
 }

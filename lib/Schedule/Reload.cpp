@@ -14,7 +14,8 @@ void fitTo(Input &input, const std::vector<Expr> &taps) {
   std::optional<Reach> shuffled;
   for (const Expr tap : taps) {
     for (const Axis axis : {kLane, kMarch, kMiddle})
-      tap == taps[0] ? void(input.reach.at(axis) = reachAlong(tap, axis)) : input.reach.at(axis).include(reachAlong(tap, axis));
+      tap == taps[0] ? void(input.reach.at(axis) = reachAlong(tap, axis))
+                     : input.reach.at(axis).include(reachAlong(tap, axis));
     if (reachAlong(tap, kLane).least < 0 || reachAlong(tap, kLane).most >= input.rate)
       (shuffled ? *shuffled : shuffled.emplace(reachAlong(tap, kMiddle))).include(reachAlong(tap, kMiddle));
   }
@@ -32,7 +33,8 @@ std::optional<Dataflow> reloadPlanes(const Dataflow &dataflow, const Schedule &s
       if (tap->value == static_cast<std::int64_t>(i))
         (isFalse(tap[kLane]) && isFalse(tap[kMiddle]) ? axial : planar).push_back(tap);
     const auto inPlane = [&](Expr tap) { return tap[kMarch].is(Op::Constant) && tap[kMarch] == planar[0][kMarch]; };
-    if (schedule.inputs[i].held < 2 || dataflow.inputs[i].reach[kMiddle].width() == 1 || axial.empty() || planar.empty() || !std::ranges::all_of(planar, inPlane))
+    if (schedule.inputs[i].held < 2 || dataflow.inputs[i].reach[kMiddle].width() == 1 || axial.empty() ||
+        planar.empty() || !std::ranges::all_of(planar, inPlane))
       continue;
     for (const Expr tap : planar)
       moved[tap] = named(intern(Op::Tap, tap.type(), tap->operands, std::ssize(split.inputs), tap->text), tap->name);

@@ -2,6 +2,7 @@
 
 #include "Cost.h"
 #include "Fuse.h"
+#include "Graph.h"
 #include "Lags.h"
 #include "Reload.h"
 
@@ -17,13 +18,21 @@ namespace {
 void chooseTile(Schedule &schedule, const Dataflow &dataflow, const CostModel &model) {
   constexpr int kLongestSkipped = 14; // Past this, the tests cost more than the warm-up that they save.
   const double intensity = model.instructions(schedule) / model.traffic();
-  const bool isLight = intensity < 0.5 && schedule.warmUp <= 4, isDeep = dataflow.axes.size() > kMiddle;
-  schedule.loadsEarly = !isDeep || schedule.warmUp < 4 || isLight;
-  const bool isWide = schedule.warmUp > kLongestSkipped, isStar = intensity < 0.6 && schedule.warmUp > 6;
-  schedule.skipsIdle = !isLight && !isStar && !isWide && (!isDeep || intensity > 0.9);
-  schedule.tileRows = isLight ? (isDeep ? 8 : schedule.warmUp > 3 ? 6 : 4) : isDeep ? 32 : isWide ? 128 : isStar ? 64 : 32;
-  if (!isDeep && ((isLight && schedule.warmUp > 2) || isStar))
-    schedule.lookAhead = 4, schedule.loadsEarly = 0;
+  const int warmUp = schedule.warmUp;
+  if (dataflow.axes.size() > kMiddle) {
+    schedule.tileRows = intensity < 0.5 && warmUp < 4 ? 8 : 32;
+    schedule.loadsEarly = warmUp < 4 && registersOf(dataflow.inputs[0].type) == 1;
+    schedule.skipsIdle = intensity > 0.9;
+  } else if (intensity < 0.5 && warmUp <= 6) {
+    schedule.tileRows = warmUp < 4 ? 4 : warmUp + 2;
+    schedule.loadsEarly = warmUp <= 2;
+    schedule.lookAhead = warmUp <= 2 ? 0 : 4;
+  } else if (intensity < 0.6 && warmUp > 6) { // Many rows held for little arithmetic, as in a wide star.
+    schedule.tileRows = 64, schedule.loadsEarly = 1, schedule.lookAhead = 2, schedule.unroll = 2;
+  } else {
+    schedule.skipsIdle = warmUp <= kLongestSkipped;
+    schedule.tileRows = schedule.skipsIdle ? 32 : 128, schedule.loadsEarly = 1;
+  }
 }
 
 Schedule cheapest(const Dataflow &dataflow, const Plan &plan, const Requests &requests, const Tuning &tuning) {

@@ -41,7 +41,8 @@ Phases phasesOf(const Loop &loop) {
   const Polynomial first = toPolynomial(loop.descending ? loop.counter[1] - index(1) : loop.counter[0], 64);
   const Polynomial trip = (Polynomial::atom(loop.counter) - first) * (loop.descending ? -1 : 1);
   walk(expressionsIn(loop.statements), [&](Expr e) {
-    const bool wraps = (e.is(Op::Rem) || e.is(Op::And)) && isInteger(e.type()) && asInteger(e[1]) && dependsOn(e, loop.counter);
+    const bool wraps =
+        (e.is(Op::Rem) || e.is(Op::And)) && isInteger(e.type()) && asInteger(e[1]) && dependsOn(e, loop.counter);
     const std::int64_t period = !wraps ? 0 : e.is(Op::Rem) ? e[1]->value : e[1]->value == 1 ? 2 : 0;
     if (period < 2 || period > kLongestPeriod || (phases.period != 0 && period != phases.period))
       return true;
@@ -53,7 +54,8 @@ Phases phasesOf(const Loop &loop) {
 }
 
 /// The loop's body in one phase. The planes that the phase chooses between become arrays, unless `whole` has theirs.
-std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &phases, std::int64_t phase, const std::set<Expr> &whole) {
+std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &phases, std::int64_t phase,
+                               const std::set<Expr> &whole) {
   Substitution values;
   for (const auto &[e, first] : phases.firstValues)
     values[e] = integer(e.type(), (first + phase) % phases.period);
@@ -142,7 +144,8 @@ std::optional<std::vector<Ring>> ringsOf(const std::map<Expr, std::vector<Expr>>
   for (const auto &[array, sequence] : turns) {
     if (std::ranges::count(sequence, array) == std::ssize(sequence))
       continue;
-    auto ring = std::ranges::find_if(rings, [&](const Ring &known) { return std::ranges::count(known.arrays, array) > 0; });
+    auto ring =
+        std::ranges::find_if(rings, [&](const Ring &known) { return std::ranges::count(known.arrays, array) > 0; });
     if (ring == rings.end()) {
       ring = rings.insert(ring, {{}, sequence});
       for (const Expr member : sequence) {
@@ -163,7 +166,8 @@ std::optional<std::vector<Ring>> ringsOf(const std::map<Expr, std::vector<Expr>>
 
 void findRing(Loop &loop, const std::set<Expr> &usedElsewhere, std::vector<Check> &checks) {
   const Phases phases = phasesOf(loop);
-  if (phases.period == 0 || std::ranges::none_of(loop.statements, [](const Statement &s) { return std::holds_alternative<Loop>(s); }))
+  if (phases.period == 0 ||
+      std::ranges::none_of(loop.statements, [](const Statement &s) { return std::holds_alternative<Loop>(s); }))
     return;
   std::vector<Statement> first = inPhase(loop.statements, phases, 0, usedElsewhere);
   std::map<Expr, std::vector<Expr>> turns;
@@ -177,7 +181,8 @@ void findRing(Loop &loop, const std::set<Expr> &usedElsewhere, std::vector<Check
     std::ranges::copy(matcher.checks, std::back_inserter(needed));
   }
   // An array that is used whole as well as by planes would seem to overlap itself.
-  const bool mixesPlanes = std::ranges::any_of(turns, [&](const auto &turn) { return turn.first.is(Op::Offset) && turns.contains(turn.first[0]); });
+  const bool mixesPlanes = std::ranges::any_of(
+      turns, [&](const auto &turn) { return turn.first.is(Op::Offset) && turns.contains(turn.first[0]); });
   Substitution roles;
   const auto rings = ringsOf(turns, roles);
   if (!rings || rings->empty() || mixesPlanes)

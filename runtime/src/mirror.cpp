@@ -65,7 +65,8 @@ void Call::settle() {
       continue;
     if (array.device != array.home)
       for (const Footprint &footprint : array.written)
-        checkCuda(state_->site, copyFootprint(array.home, array.device, footprint, cudaMemcpyDefault, systole_get_stream()),
+        checkCuda(state_->site,
+                  copyFootprint(array.home, array.device, footprint, cudaMemcpyDefault, systole_get_stream()),
                   "restore", array.name);
     array.device = array.home;
     array.mirror.reset();

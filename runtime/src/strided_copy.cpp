@@ -15,7 +15,8 @@ bool planesHoldRows(Axis rows, Axis planes) {
 
 } // namespace
 
-cudaError_t copyFootprint(Address target, Address source, const Footprint &footprint, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t copyFootprint(Address target, Address source, const Footprint &footprint, cudaMemcpyKind kind,
+                          cudaStream_t stream) {
   char *to = byteAt(target, footprint.offset), *from = byteAt(source, footprint.offset);
   const Index run = footprint.runBytes;
   const Axis rows = footprint.axes[0], planes = footprint.axes[1];

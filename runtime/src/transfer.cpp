@@ -59,7 +59,8 @@ void deliver(Site site, const Handback &handback) {
 void copyOut(Site site, const ArrayState &array) {
   Index bytes = 0;
   for (const Footprint &footprint : array.written) {
-    checkCuda(site, copyFootprint(array.pointer, array.device, footprint, cudaMemcpyDeviceToHost, systole_get_stream()), "copy out", array.name);
+    checkCuda(site, copyFootprint(array.pointer, array.device, footprint, cudaMemcpyDeviceToHost, systole_get_stream()),
+              "copy out", array.name);
     bytes += footprint.bytes();
   }
   if (bytes != 0)

@@ -6,21 +6,24 @@
 
 #include "testing.h"
 
-static float window(const std::vector<float>& p, int i, int w) {
+static float window(const std::vector<float> &p, int i, int w) {
   float sum = 0;
   for (int dy = -1; dy <= 1; ++dy)
-    for (int dx = -1; dx <= 1; ++dx) sum += p[i + dy * w + dx];
+    for (int dx = -1; dx <= 1; ++dx)
+      sum += p[i + dy * w + dx];
   return sum;
 }
 
-void corners(const float* in, float* out, int w, int h) {
+void corners(const float *in, float *out, int w, int h) {
   std::vector<float> gx(w * h), gy(w * h), xx(w * h), xy(w * h), yy(w * h);
 #pragma systole
   {
     for (int y = 1; y < h - 1; ++y)
-      for (int x = 1; x < w - 1; ++x) gx[y * w + x] = in[y * w + x + 1] - in[y * w + x - 1];
+      for (int x = 1; x < w - 1; ++x)
+        gx[y * w + x] = in[y * w + x + 1] - in[y * w + x - 1];
     for (int y = 1; y < h - 1; ++y)
-      for (int x = 1; x < w - 1; ++x) gy[y * w + x] = in[(y + 1) * w + x] - in[(y - 1) * w + x];
+      for (int x = 1; x < w - 1; ++x)
+        gy[y * w + x] = in[(y + 1) * w + x] - in[(y - 1) * w + x];
     for (int y = 1; y < h - 1; ++y)
       for (int x = 1; x < w - 1; ++x) {
         const int i = y * w + x;

@@ -31,7 +31,19 @@ void optional_source(const float *in, float *out, int w, int h, const float *sou
     }
 }
 
+/// The tests on the upper rows can be made a step before the last one.
+void mark_solid(const uint8_t *in, uint8_t *out, int w, int h) {
+#pragma systole mapping(systolic)
+  for (int y = 1; y < h - 1; y++)
+    for (int x = 1; x < w - 1; x++) {
+      const uint8_t *p = in + y * w + x, left = p[-w - 1], right = p[-w + 1], centre = *p, below = p[w];
+      if (left > 40 && right > 40 && centre > 40 && below > 40)
+        out[y * w + x] = 255;
+    }
+}
+
 int main(void) {
+  REPORT_FILTER(mark_solid, random_bytes);
   FOR_SIZES(w, h) {
     const int n = w * h;
     uint8_t *mask = random_bytes(n);

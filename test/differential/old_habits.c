@@ -52,14 +52,14 @@ static int is_peak(const float *centre, int w, int r) {
 }
 
 static void peaks(const float *in, float *out, int w, int h, int r) {
-#pragma systole mapping(parallel)
+#pragma systole
   for (int y = r; y < h - r; y++)
     for (int x = r; x < w - r; x++)
       out[y * w + x] = (float)is_peak(in + y * w + x, w, r);
 }
 
 static void maxima(const float *in, float *out, int w, int h) {
-#pragma systole mapping(parallel)
+#pragma systole
   for (int y = 1; y < h - 1; y++)
     for (int x = 1; x < w - 1; x++) {
       for (int k = -1; k <= 1; k++)
@@ -92,14 +92,14 @@ static void shifts(const float *in, float *out, int w, int h, int colour) {
 }
 
 static void pool(const float *in, float *out, int w, int h, int step) {
-#pragma systole mapping(parallel)
+#pragma systole
   for (int y = 0; y < h; y += step)
     for (int x = 0; x < w; x += step)
       out[y / step * w + x / step] = in[y * w + x];
 }
 
 static void transpose_blocks(const float *in, float *out, int w, int h) {
-#pragma systole mapping(parallel)
+#pragma systole
   for (int y = 0; y + 4 <= h; y += 4)
     for (int x = 0; x + 4 <= w; x += 4)
       for (int j = 0; j < 4; j++)

@@ -12,9 +12,11 @@ void there_and_back(int steps, int rows, int cols) {
   third = 1.0 / 3;
   for (t = 1; t <= steps; t++) {
     for (i = 1; i < rows - 1; i++)
-      for (j = 1; j < cols - 1; j++) Q[i][j] = third * (P[i][j] + P[i + 1][j - 1] + P[i - 1][j + 1]);
+      for (j = 1; j < cols - 1; j++)
+        Q[i][j] = third * (P[i][j] + P[i + 1][j - 1] + P[i - 1][j + 1]);
     for (i = 1; i < rows - 1; i++)
-      for (j = 1; j < cols - 1; j++) P[i][j] = third * (Q[i][j] + Q[i + 1][j - 1] + Q[i - 1][j + 1]);
+      for (j = 1; j < cols - 1; j++)
+        P[i][j] = third * (Q[i][j] + Q[i + 1][j - 1] + Q[i - 1][j + 1]);
   }
 #pragma endscop
 }
@@ -30,7 +32,8 @@ void by_parity(int steps) {
 
 int main(void) {
   for (int i = 0; i < ROWS; i++)
-    for (int j = 0; j < COLS; j++) P[i][j] = next_random(), Q[i][j] = next_random(), R[0][i][j] = next_random(), R[1][i][j] = next_random();
+    for (int j = 0; j < COLS; j++)
+      P[i][j] = next_random(), Q[i][j] = next_random(), R[0][i][j] = next_random(), R[1][i][j] = next_random();
   there_and_back(13, ROWS - 3, COLS - 10);
   by_parity(21);
   print_digest("P", P, sizeof P), print_digest("Q", Q, sizeof Q), print_digest("R", R, sizeof R);

@@ -42,7 +42,8 @@ void borderLoops(float *u, float *v, const float *pulse, int w, int h, int steps
   for (int t = 0; t < steps; ++t) {
     for (int y = 1; y < h - 1; ++y)
       for (int x = 1; x < w - 1; ++x)
-        v[y * w + x] = pulse[t] * (u[(y - 1) * w + x] + u[y * w + x + 1]) + 0.1f * (u[(y + 1) * w + x - 1] - u[y * w + x]);
+        v[y * w + x] =
+            pulse[t] * (u[(y - 1) * w + x] + u[y * w + x + 1]) + 0.1f * (u[(y + 1) * w + x - 1] - u[y * w + x]);
     for (int y = 1; y < h - 1; ++y)
       v[y * w] = v[y * w + 1], v[y * w + w - 1] = -v[y * w + w - 2];
     for (int x = 1; x < w - 1; ++x)

@@ -42,7 +42,8 @@ float *byParity(float *a, float *b, int w, int h, int steps) {
   for (int t = 1; t <= steps; ++t)
     for (int y = 1; y < h; ++y)
       for (int x = 1; x < w; ++x)
-        buffers[t & 1][y * w + x] = 0.5f * (buffers[(t + 1) & 1][y * w + x - 1] + buffers[(t + 1) & 1][(y - 1) * w + x]);
+        buffers[t & 1][y * w + x] =
+            0.5f * (buffers[(t + 1) & 1][y * w + x - 1] + buffers[(t + 1) & 1][(y - 1) * w + x]);
   return a;
 }
 

@@ -5,7 +5,8 @@
 
 constexpr int kRadius = 4;
 
-void propagate(float* older, float* newer, const float* velocity, const float* pulse, size_t nx, size_t ny, size_t nz, int steps) {
+void propagate(float *older, float *newer, const float *velocity, const float *pulse, size_t nx, size_t ny, size_t nz,
+               int steps) {
   const float c[kRadius + 1] = {-0.85f, 0.16f, -0.02f, 0.0025f, -0.0002f};
   const size_t plane = nx * ny;
 #pragma systole
@@ -16,11 +17,12 @@ void propagate(float* older, float* newer, const float* velocity, const float* p
           const size_t i = z * plane + y * nx + x;
           float curve = c[0] * newer[i];
           for (unsigned r = 1; r <= kRadius; ++r)
-            curve += c[r] * (newer[i + r] + newer[i - r] + newer[i + r * nx] + newer[i - r * nx] + newer[i + r * plane] + newer[i - r * plane]);
+            curve += c[r] * (newer[i + r] + newer[i - r] + newer[i + r * nx] + newer[i - r * nx] +
+                             newer[i + r * plane] + newer[i - r * plane]);
           older[i] = 2 * newer[i] - older[i] + velocity[i] * curve;
         }
     older[nz / 2 * plane + ny / 2 * nx + nx / 2] += pulse[t];
-    float* swap = older;
+    float *swap = older;
     older = newer;
     newer = swap;
   }

@@ -26,9 +26,9 @@ enum class Touch : std::uint8_t { Reads, ReadsWithin, MayRead, MayReadAnywhere, 
 struct ArrayPlan {
   Type type; // of its elements; U8 if they are of several
   bool mixed = false, written = false;
-  bool isRole = false;       // of a Ring, and so without memory or boxes of its own
-  bool isScratch = false;    // nothing reads it after the region
-  Expr isUnstored = {};      // when it stays in registers altogether, if ever
+  bool isRole = false;        // of a Ring, and so without memory or boxes of its own
+  bool isScratch = false;     // nothing reads it after the region
+  Expr isUnstored = {};       // when it stays in registers altogether, if ever
   std::optional<Reach> table; // these elements travel as a kernel argument
   std::vector<std::pair<Touch, Box>> boxes;
 
@@ -86,7 +86,7 @@ struct Launch {
   std::optional<Dataflow> dataflow;
   std::optional<Schedule> schedule; // with one, the mapping is systolic
   std::string whyParallel;
-  double cost = 0; // of a cell, as the scheduler reckons it
+  double cost = 0;              // of a cell, as the scheduler reckons it
   std::string whyNotFused = {}; // with the launch before
   std::vector<Expr> threadAxes; // the counters of the loops that are not serial, smallest stride first
 
@@ -99,6 +99,7 @@ struct Step;
 struct Fusion {
   Chain chain;
   Schedule schedule;
+  bool depthIsSet = false; // by the user, and so holds for small grids too
 };
 
 /// A loop that stays on the host, because its iterations depend on each other. A fusion takes most of them.

@@ -170,7 +170,8 @@ public:
 
   /// Launches on the thread's stream, unless the grid is empty. `mapping` is for the trace.
   template <class... Parameters, class... Arguments>
-  void launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, Block block, const Arguments &...arguments);
+  void launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, Block block,
+              const Arguments &...arguments);
 
   /// Finds out what the next kernel will read of these arrays, where the data decides that and the array must be
   /// copied or could overlap an output. While it returns true, launch a kernel that fills each array's probe().
@@ -229,7 +230,8 @@ template <class... Parameters, class... Arguments>
 void Call::launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, Block block,
                   const Arguments &...arguments) {
   if (grid.x != 0 && grid.y != 0 && grid.z != 0)
-    recordLaunch(mapping, grid, block.threads, detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
+    recordLaunch(mapping, grid, block.threads,
+                 detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
 }
 
 } // namespace systole

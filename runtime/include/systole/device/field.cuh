@@ -11,17 +11,20 @@ template <int N> constexpr unsigned kAllCells = ~0U >> (32 - N);
 
 /// The cells [first, end) of a lane's, for any such numbers.
 template <int N> __device__ __forceinline__ unsigned cellsBetween(int first, int end) {
-  return static_cast<unsigned>(uint64_t{kAllCells<N>} << min(max(first, 0), N) & uint64_t{kAllCells<N>} >> min(max(N - end, 0), N));
+  return static_cast<unsigned>(uint64_t{kAllCells<N>} << min(max(first, 0), N) &
+                               uint64_t{kAllCells<N>} >> min(max(N - end, 0), N));
 }
 
 /// A distance from a tile, of which only the sign matters once it is far.
-__device__ __forceinline__ int nearby(Index distance) { return static_cast<int>(min(max(distance, -(1 << 30)), (1 << 30) - 64)); }
+__device__ __forceinline__ int nearby(Index distance) {
+  return static_cast<int>(min(max(distance, -(1 << 30)), (1 << 30) - 64));
+}
 
 /// The cells that a stage writes, for a tile in this place. No tap reaches further than LaneReach cells along the
-/// lanes, or MiddleReach along the middle axis.
-template <int Axes, int N, Place Where, int LaneReach, int MiddleReach> class Domain {
+/// lanes.
+template <int Axes, int N, Place Where, int LaneReach> class Domain {
 public:
-  /// Whether a lane has at most one cell of the border in each row, apart from rows that are all border.
+  /// Whether a lane has at most one cell of the border in each row.
   static constexpr bool kHasColumn = Where == Place::Side && LaneReach <= 1, kIsClear = Where == Place::Side;
 
   __device__ __forceinline__ Domain(const Cells<Axes> &cells, const OverlappedTile<Axes> &tile) {
@@ -35,19 +38,18 @@ public:
     }
   }
 
-  __device__ __forceinline__ unsigned mask(int row, int middle) const { return holds<1>(kIsClear ? 0 : row) && holds<2>(middle) ? cells_ : 0; }
+  __device__ __forceinline__ unsigned mask(int row, int middle) const {
+    return holds<1>(kIsClear ? 0 : row) && holds<2>(middle) ? cells_ : 0;
+  }
   __device__ __forceinline__ bool has(int c, int row, int middle) const { return (mask(row, middle) >> c & 1) != 0; }
   /// The cells outside it that may be read.
   __device__ __forceinline__ unsigned border(int row, int middle) const {
-    return !kIsClear ? ~mask(row, middle) : holds<2>(middle, MiddleReach) ? around_ & ~mask(row, middle) : 0;
+    return kIsClear ? around_ & ~cells_ : ~mask(row, middle);
   }
-  /// The same, if the warp's first `middleRows` are all within it.
-  __device__ __forceinline__ bool hasRows(int middleRows) const { return holds<2>(0) && holds<2>(middleRows - 1); }
-  __device__ __forceinline__ unsigned column() const { return around_ & ~cells_; }
 
 private:
-  template <int Axis> __device__ __forceinline__ bool holds(int place, int margin = 0) const {
-    return Axis >= Axes || static_cast<unsigned>(place - first_[Axis % Axes] + margin) < count_[Axis % Axes] + 2 * margin;
+  template <int Axis> __device__ __forceinline__ bool holds(int place) const {
+    return Axis >= Axes || static_cast<unsigned>(place - first_[Axis % Axes]) < count_[Axis % Axes];
   }
 
   unsigned cells_, around_, count_[Axes];
@@ -59,17 +61,18 @@ template <class T, int N, int MiddleRows> class FieldBorder {
 public:
   /// `first` is the warp's first element in row zero.
   __device__ __forceinline__ FieldBorder(const T *first, Index stride, Index middleStride, Span span)
-      : mine_(first + laneIndex() * N), stride_(static_cast<int>(stride)), middleStride_(static_cast<int>(middleStride)),
-        begin_(nearby(reinterpret_cast<const T *>(span.begin) - mine_)), end_(nearby(reinterpret_cast<const T *>(span.end) - mine_)) {}
+      : mine_(first + laneIndex() * N), stride_(static_cast<int>(stride)),
+        middleStride_(static_cast<int>(middleStride)), begin_(nearby(reinterpret_cast<const T *>(span.begin) - mine_)),
+        end_(nearby(reinterpret_cast<const T *>(span.end) - mine_)) {}
 
   /// Gives the cells outside `domain` their values from the array. The lane's own cells follow Left others in each
   /// of `rows`. The first time step to want a row would wait for memory, so it has
   /// `early`, which takes each column one step ahead; later ones find it in the cache.
   template <int Left, class Row, class Written>
   __device__ __forceinline__ void restore(Row *rows, const Written &domain, int row, Register<T> *early) const {
-    if (Written::kHasColumn && domain.hasRows(MiddleRows)) {
+    if (Written::kHasColumn) {
       // One load for each row, which need not wait for the arithmetic.
-      const unsigned column = domain.column();
+      const unsigned column = domain.border(row, 0);
       const T *from = mine_ + ((early ? row + 1 : row) * stride_ + __popc(column - 1) % N);
 #pragma unroll
       for (int middle = 0; middle < MiddleRows; ++middle, from += middleStride_) {
@@ -78,15 +81,16 @@ public:
         for (int c = 0; c < N; ++c)
           rows[middle][Left + c] = column >> c & 1 ? value : rows[middle][Left + c];
         if (early)
- early[middle] = loaded;
- prefetch(from, early && column != 0);
+          early[middle] = loaded;
+        prefetch(from, early && column != 0);
       }
       return;
     }
 #pragma unroll
     for (int middle = 0; middle < MiddleRows; ++middle) {
       const int offset = row * stride_ + middle * middleStride_;
-      const unsigned wanted = domain.border(row, middle) & (Written::kIsClear ? ~0U : cellsBetween<N>(begin_ - offset, end_ - offset));
+      const unsigned wanted =
+          domain.border(row, middle) & (Written::kIsClear ? ~0U : cellsBetween<N>(begin_ - offset, end_ - offset));
       const T *from = mine_ + offset;
 #pragma unroll
       for (int c = 0; c < N; ++c)
@@ -109,25 +113,33 @@ private:
   int stride_, middleStride_, begin_, end_;
 };
 
-template <class T, int N> class FieldWriter {
+template <class T, int N, int Warps> class FieldWriter {
   using Lane = Chunk<T, N>;
+  using Access = typename Lane::Access;
+  static constexpr bool kStages = Lane::kAccesses > 1 && sizeof(Lane) * kLanes *Warps <= 4096;
 
 public:
   /// `first` is the warp's first element in row zero.
   __device__ __forceinline__ FieldWriter(T *first, Index stride, Index middleStride)
-      : row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride), aligned_(Lane::isAligned(first, stride, middleStride)) {}
+      : row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride),
+        aligned_(Lane::isAligned(first, stride, middleStride)) {}
 
+  /// Every lane of the warp must call it.
   __device__ __forceinline__ void store(const Register<T> (&values)[N], unsigned cells, int middle) const {
     T *to = row_ + middle * middleStride_;
-    if (cells == kAllCells<N> && aligned_) {
-      Lane lane;
+    Lane lane;
 #pragma unroll
-      for (int c = 0; c < N; ++c)
-        lane.set(c, static_cast<T>(values[c]));
+    for (int c = 0; c < N; ++c)
+      lane.set(c, static_cast<T>(values[c]));
+    const bool whole = cells == kAllCells<N> && aligned_;
+    if constexpr (kStages) {
+      storeStaged(lane, whole, reinterpret_cast<char *>(to - laneIndex() * N));
+    } else if (whole) {
 #pragma unroll
       for (int i = 0; i < Lane::kAccesses; ++i)
-        reinterpret_cast<typename Lane::Access *>(to)[i] = lane.accesses[i];
-    } else if (cells != 0) {
+        reinterpret_cast<Access *>(to)[i] = lane.accesses[i];
+    }
+    if (!whole && cells != 0) {
 #pragma unroll
       for (int c = 0; c < N; ++c)
         if (cells >> c & 1)
@@ -138,6 +150,20 @@ public:
   __device__ __forceinline__ void advance() { row_ += stride_; }
 
 private:
+  /// Through shared memory, so that each instruction writes consecutive addresses.
+  __device__ __forceinline__ static void storeStaged(const Lane &lane, bool whole, char *to) {
+    __shared__ __align__(16) unsigned char stages[Warps][sizeof(Lane) * kLanes];
+    unsigned char *stage = stages[threadIdx.x / kLanes];
+    const unsigned lanes = __ballot_sync(kAllLanes, whole);
+    __syncwarp(); // The last row has been read out.
+    reinterpret_cast<Lane *>(stage)[laneIndex()] = lane;
+    __syncwarp(); // Each lane now takes elements that others wrote.
+#pragma unroll
+    for (int i = 0; i < Lane::kAccesses; ++i)
+      if (const int access = i * kLanes + laneIndex(); lanes >> access / Lane::kAccesses & 1)
+        reinterpret_cast<Access *>(to)[access] = reinterpret_cast<const Access *>(stage)[access];
+  }
+
   T *row_;
   Index stride_, middleStride_;
   bool aligned_;

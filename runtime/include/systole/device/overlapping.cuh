@@ -17,7 +17,7 @@ struct PassShape {
 
 enum class Place : std::uint8_t {
   Inner,   // no border is near
-  Side,    // borders run along the tile, the same in all of its rows
+  Side,    // borders cross only its lanes, and are the same in all of its rows
   Anywhere // as at the top and the bottom
 };
 
@@ -31,10 +31,12 @@ template <int Axes> struct OverlappedTile : Cell<Axes> {
 };
 
 /// The depth of the next pass, or zero: `deepest`, one less, a half or a quarter, for as few passes as will do.
-inline int nextDepth(Index stepsLeft, int deepest) {
+inline int nextDepth(Index stepsLeft, int deepest, Index cells) {
+  constexpr Index kMostCachedCells = 1 << 22; // Such a grid stays in the L2 cache, and halos cost more than passes.
+  const bool isSmall = cells <= kMostCachedCells && deepest > 8;
   const Index shallowPasses = (deepest - stepsLeft % deepest) % deepest;
   const bool onlyShallow = deepest > 2 && stepsLeft == shallowPasses * (deepest - 1);
-  for (const int depth : {onlyShallow ? 0 : deepest, deepest - 1, deepest / 2, deepest / 4})
+  for (const int depth : {onlyShallow || isSmall ? 0 : deepest, isSmall ? 0 : deepest - 1, deepest / 2, deepest / 4})
     if (depth >= min(deepest, 2) && depth <= stepsLeft)
       return depth;
   return 0;
@@ -84,7 +86,9 @@ public:
     const Side &rows = computed.sides[1 % Axes];
     if (interior_.holds(computed) && !(avoided.meets(computed) || ...))
       tile.place = Place::Inner;
-    else if (Axes > 1 && steadyRows_.holds(rows) && ((!avoided.meets(computed) || avoided.sides[1 % Axes].holds(rows)) && ...))
+    else if (Axes > 1 && steadyRows_.holds(rows) &&
+             (Axes < 3 || interior_.sides[2 % Axes].holds(computed.sides[2 % Axes])) &&
+             ((!avoided.meets(computed) || avoided.sides[1 % Axes].holds(rows)) && ...))
       tile.place = Place::Side;
     else
       tile.place = Place::Anywhere;
@@ -109,7 +113,9 @@ private:
       const Index first = all.first + Index{number} * stored - halo;
       return {first, first + computed};
     }
-    __device__ __forceinline__ unsigned outer(unsigned number) const { return number + (number < firstInner ? 0 : inner); }
+    __device__ __forceinline__ unsigned outer(unsigned number) const {
+      return number + (number < firstInner ? 0 : inner);
+    }
   };
 
   struct Slot {
@@ -164,7 +170,8 @@ private:
     if (bytes > 0 && cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes) != cudaSuccess)
       return cudaGetLastError(), 0;
     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(block.threads.x), block.sharedBytes);
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(block.threads.x),
+                                                  block.sharedBytes);
     return max(blocks, 1) * multiprocessors;
   }
 
@@ -173,12 +180,13 @@ private:
     constexpr int kMostWaves = 8;
     const Side all = stored_.sides[1 % Axes], inside = interior_.sides[1 % Axes];
     // A row of the interior that is not its first or last has neighbours in memory on every side, if it is wide enough.
-    const bool isWide = interior_.sides[0].size() >= 2 * (shape.left + shape.right) + shape.cells &&
-                        (Axes < 3 || interior_.sides[2 % Axes].size() > 2 * (shape.before + shape.after));
+    const bool isWide = interior_.sides[0].size() >= 2 * (shape.left + shape.right) + shape.cells;
     steadyRows_ = {inside.first + 1, isWide ? inside.end - 1 : inside.first};
     // On a small grid, the time is that of the slowest tile, so the top and the bottom are a single row.
     const bool isSmall = all.size() * columns < Index{resident_} * margin_ * 3;
-    const auto thickness = [&](Index border) { return min(isSmall ? 1 : min(max(border, 0) + 1 + margin_, shape.rows), all.size() / 2); };
+    const auto thickness = [&](Index border) {
+      return min(isSmall ? 1 : min(max(border, 0) + 1 + margin_, shape.rows), all.size() / 2);
+    };
     between_ = {all.first + thickness(inside.first - all.first), all.end - thickness(all.end - inside.end)};
     cuts_ = isSmall ? 1 : Axes == 2 ? 3 : 2;
 
