@@ -75,13 +75,18 @@ int seamBytesOf(const Input &input, const Schedule &schedule) {
          std::max(bytesOf(input.type), input.type == Type::F16 ? 2 : 4);
 }
 
+int queueBytesOf(const Input &input, const Schedule &schedule) {
+  const int bytes = input.value || bytesOf(input.type) < 4 ? 0 : bytesOf(input.type);
+  return schedule.queue * schedule.warps * schedule.middleRows * 32 * schedule.cells * bytes;
+}
+
 Overlap overlapOf(const Chain &chain, const Schedule &schedule) {
   const std::array<Reach, 3> cone = chain.cone();
   const auto lanesFor = [&](int cells) { return (schedule.steps * cells + schedule.cells - 1) / schedule.cells; };
   Overlap overlap = {(32 - lanesFor(-cone[kLane].least) - lanesFor(cone[kLane].most)) * schedule.cells,
-                     schedule.warps * schedule.middleRows - schedule.steps * (cone[kMiddle].width() - 1), 0};
+                     schedule.warps * schedule.middleRows - schedule.steps * (cone[kMiddle].width() - 1), 0, 0};
   for (const Input &input : chain.dataflow.inputs)
-    overlap.sharedBytesPerStep += seamBytesOf(input, schedule);
+    overlap.sharedBytesPerStep += seamBytesOf(input, schedule), overlap.queueBytes += queueBytesOf(input, schedule);
   return overlap;
 }
 

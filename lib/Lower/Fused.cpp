@@ -88,16 +88,18 @@ public:
       prefer("Place::Side");
     prefer("Place::Inner");
     writer.add(choice);
-    kernel_.finishKernel(fusion_.chain.sites[0], launchBoundsOf(fusion_.schedule), {});
+    kernel_.finishKernel(fusion_.chain.sites[0],
+                         fmt::format("{}, {}", 32 * fusion_.schedule.warps, fusion_.schedule.blocks), {});
   }
 
   Declare declareTiling(const Code &kernel, const Code &steps) const {
     const Schedule &schedule = fusion_.schedule;
     const std::array<Reach, 3> cone = fusion_.chain.cone();
     std::vector<Code> shape;
-    for (const int value : {schedule.cells, schedule.middleRows, schedule.warps, schedule.tileRows, -cone[kLane].least,
-                            cone[kLane].most, -cone[kMiddle].least, cone[kMiddle].most, schedule.warmUp,
-                            overlapOf(fusion_.chain, schedule).sharedBytesPerStep})
+    for (const int value :
+         {schedule.cells, schedule.middleRows, schedule.warps, schedule.tileRows,
+          overlapOf(fusion_.chain, schedule).queueBytes, -cone[kLane].least, cone[kLane].most, -cone[kMiddle].least,
+          cone[kMiddle].most, schedule.warmUp, overlapOf(fusion_.chain, schedule).sharedBytesPerStep})
       shape.push_back(number(value));
     std::set<size_t> stored;
     std::optional<Code> cells, origin;

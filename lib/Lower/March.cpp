@@ -25,10 +25,6 @@ void requireHeld(const Polynomial &age, int oldest) {
 
 } // namespace
 
-std::string launchBoundsOf(const Schedule &schedule) {
-  return fmt::format("{}{}", schedule.warps * 32, schedule.blocks > 1 ? fmt::format(", {}", schedule.blocks) : "");
-}
-
 March::March(Writer &writer, const Plan &plan, const Dataflow &dataflow, const Schedule &schedule, Code tile)
     : writer_(writer), plan_(plan), flow_(dataflow), schedule_(schedule), tile_(std::move(tile)),
       marches_(dataflow.axes.size() > kMarch), hasMiddle_(dataflow.axes.size() > kMiddle) {

@@ -82,8 +82,6 @@ private:
   std::map<Expr, Held> held_;
 };
 
-std::string launchBoundsOf(const Schedule &schedule);
-
 /// The interior of one nest. `spans` holds the Span of each input's array.
 void lowerSweep(Writer &writer, const Plan &plan, const Dataflow &dataflow, const Schedule &schedule, const Code &tile,
                 const std::map<Expr, Code> &spans);

@@ -22,7 +22,7 @@ constexpr std::string_view kSpoken =
     " abs advanceRows at discard distance divide elementsOf laneIndex max min modulo offset product surveyGrid"
     " kAllLanes kCells kMiddleRows kStaged kSurveyBlock kWarmUp"
     " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory Domain FieldBorder FieldWriter Overlapping "
-    "OverlappedTile PassShape Ring Seam TileShape View"
+    "OverlappedTile PassShape RowQueue Ring Seam TileShape View"
     " Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor Table Threads Tile Tiling Window ";
 
 bool mayBeTaken(const std::string &name) {

@@ -42,7 +42,7 @@ public:
         iterate();
       }
       storeRows();
-      if (shared_) {
+      if (overlap_.sharedBytesPerStep > 0) {
         writer_.add(Comment{"The next step fetches the seams that this one has published."});
         writer_.add(Perform{Code("__syncthreads")()});
       }
@@ -52,6 +52,9 @@ public:
 private:
   void open(const Polynomial &firstRow, const Polynomial &warmUp) {
     writer_.add(Declare{"constexpr bool", "kEdge", infix("kPlace", "!=", "Place::Inner")});
+    shared_ = writer_.let("auto", "shared",
+                          Code(fmt::format("sharedMemory<{} + {}{}>", overlap_.queueBytes, loop_ ? "kSteps * " : "",
+                                           overlap_.sharedBytesPerStep))());
     const Reach reach = chain_.cone()[kLane];
     for (const Code &cells : arguments_.domains)
       domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace, {}>",
@@ -64,14 +67,7 @@ private:
       const Input &input = flow_.inputs[i];
       const std::string type(cudaNameOf(input.type));
       if (!input.value)
-        readers_[i] =
-            writer_.declare({fmt::format("RowReader<{}, Window<kCells, 0, 0{}>{}>", type,
-                                         hasMiddle_ ? ", kMiddleRows" : "", fetching()),
-                             input.array->name + "_rows",
-                             {},
-                             {},
-                             {startOf(input, *writer_.find(input.array), firstRow, 0), strideOf(input, kMarch),
-                              code(atom(rows_) + warmUp), arguments_.spans.at(input.array), strideOf(input, kMiddle)}});
+        readers_[i] = openInput(i, firstRow, warmUp);
       if (input.keeps)
         early_[i] =
             writer_.declare({variableTypeOf(input.type),
@@ -91,14 +87,29 @@ private:
     for (size_t i = 0; i < flow_.outputs.size(); ++i)
       if (const Output &output = flow_.outputs[i]; !output.domains.empty())
         sinks_[i] = writer_.declare(
-            {fmt::format("FieldWriter<{}, kCells, {}>", cudaNameOf(output.type), schedule_.warps),
+            {fmt::format("FieldWriter<{}, kCells>", cudaNameOf(output.type)),
              output.array->name + "_results",
              {},
              {},
              {startOf(output, arguments_.targets[i], 0, 0), strideOf(output, kMarch), strideOf(output, kMiddle)}});
-    if (const int bytes = overlapOf(chain_, schedule_).sharedBytesPerStep; bytes > 0)
-      shared_ =
-          writer_.let("auto", "seams", Code(fmt::format("sharedMemory<{}{}>", loop_ ? "kSteps * " : "", bytes))());
+  }
+
+  Code openInput(size_t stream, const Polynomial &firstRow, const Polynomial &warmUp) {
+    const Input &input = flow_.inputs[stream];
+    std::string type = fmt::format("RowReader<{}, Window<kCells, 0, 0{}>{}>", cudaNameOf(input.type),
+                                   hasMiddle_ ? ", kMiddleRows" : "", fetching());
+    std::vector<Code> arguments = {startOf(input, *writer_.find(input.array), firstRow, 0), strideOf(input, kMarch),
+                                   code(atom(rows_) + warmUp), arguments_.spans.at(input.array),
+                                   strideOf(input, kMiddle)};
+    if (queueBytesOf(input, schedule_) > 0) {
+      int place = 0;
+      for (size_t i = 0; i < stream; ++i)
+        place += queueBytesOf(flow_.inputs[i], schedule_);
+      type = fmt::format("RowQueue<{}, kCells, {}, {}>", cudaNameOf(input.type), hasMiddle_ ? "kMiddleRows" : "1",
+                         schedule_.queue);
+      arguments.insert(arguments.begin(), plus(shared_, place));
+    }
+    return writer_.declare({type, input.array->name + "_rows", {}, {}, arguments});
   }
 
   Code declareRow(const Stream &stream) {
@@ -186,14 +197,14 @@ private:
   void exchange(size_t version) {
     const Input &input = flow_.inputs[version];
     const Reach seam = input.reach[kMiddle];
-    if (shared_ && seam.width() > 1) {
-      Polynomial place = loop_ ? atom(step_) * overlapOf(chain_, schedule_).sharedBytesPerStep : 0;
+    if (seam.width() > 1) {
+      Polynomial place = (loop_ ? atom(step_) * overlap_.sharedBytesPerStep : 0) + overlap_.queueBytes;
       for (size_t i = 0; i < version; ++i)
         place += seamBytesOf(flow_.inputs[i], schedule_);
       const Code function =
           fmt::format("Seam<{}, kCells, {}, {}, kMiddleRows, {}, {}>::exchange", variableTypeOf(input.type),
                       input.left(), -seam.least, seam.most, schedule_.warps);
-      writer_.add(Perform{function(infix(*shared_, "+", code(place)), code(atom(row_)), windows_[version]["0"],
+      writer_.add(Perform{function(infix(shared_, "+", code(place)), code(atom(row_)), windows_[version]["0"],
                                    windows_[version]["1"])});
     }
     const std::optional<Reach> &ages = schedule_.inputs[version].shuffled;
@@ -261,7 +272,8 @@ private:
   std::vector<Code> domains_, outputRows_;
   std::map<size_t, Code> readers_, inputRows_, sinks_, early_;
   std::map<Expr, Code> borders_;
-  std::optional<Code> shared_;
+  const Overlap overlap_ = overlapOf(chain_, schedule_);
+  Code shared_;
 };
 
 } // namespace

@@ -40,7 +40,7 @@ int resultRegisters(Expr fold) {
 
 CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
     : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
-  testsBorders_ = !collect(expressionsOf(dataflow), Op::Inside).empty();
+  walk(expressionsOf(dataflow), [&](Expr e) { return testsBorders_ |= e.is(Op::Inside), !e.is(Op::Load); });
   int widest = 1;
   std::set<std::pair<Expr, Expr>> loaded;
   for (const Input &input : dataflow.inputs) {
@@ -122,11 +122,13 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
     const int halo = (input.left() + input.right()) * (schedule.middleRows + input.shuffledRows.width() - 1);
     held += size * (cells * intake.held + seam * std::max(intake.held - 1, 0) +
                     (intake.shuffled ? halo * (intake.shuffled->width() - 1) : 0));
-    arriving += input.value ? 0 : kPerStreamRegisters + size * cells * schedule.loadsEarly;
+    arriving += input.value ? 0
+                            : kPerStreamRegisters +
+                                  (queueBytesOf(input, schedule) > 0 ? 0 : size * cells * schedule.loadsEarly);
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
   // Choices at the edges keep both of their values alive.
-  const int percent = testsBorders_ ? 135 : 105;
+  const int percent = testsBorders_ ? 185 : 110;
   return kBaseRegisters + kEdgeRegisters + schedule.steps * held * percent / 100 + arriving + passing;
 }
 
@@ -148,9 +150,7 @@ double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
                             : 1;
   const double redundancy = lanes * middle * (rows + schedule.steps * schedule.warmUp) / rows;
   const double instructions = (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy;
-  // Most of what tiles share comes from the L2 cache.
-  const double traffic =
-      traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * (1 + (redundancy - 1) / 3);
+  const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * redundancy;
   // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait.
   const double used = 1.0 * schedule.registers / kMostRegisters;
   const double crowding = dataflow_.axes.size() > kMiddle ? 1 + 0.05 * std::max(0, 12 - schedule.warps)

@@ -20,7 +20,8 @@ constexpr int kSureSharedBytes = 48 << 10, kMostSharedBytes = 200 << 10;
 bool isFeasible(const Chain &chain, const Schedule &schedule, bool repeats) {
   const Overlap overlap = overlapOf(chain, schedule);
   return overlap.columns > 0 && overlap.middleRows > 0 &&
-         schedule.steps * overlap.sharedBytesPerStep <= (repeats ? kMostSharedBytes : kSureSharedBytes) &&
+         schedule.steps * overlap.sharedBytesPerStep + overlap.queueBytes <=
+             (repeats ? kMostSharedBytes : kSureSharedBytes) &&
          std::ranges::all_of(chain.dataflow.inputs, [&](const Input &input) {
            return std::max(input.left(), input.right()) <= schedule.cells &&
                   std::max(-input.reach[kMiddle].least, input.reach[kMiddle].most) <= schedule.middleRows;
@@ -59,6 +60,7 @@ private:
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
             schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
             schedule.lookAhead = axes == 2 && schedule.steps > 1 ? 3 : 0;
+            schedule.queue = axes > 1 && schedule.steps > 1 ? 4 : 0;
             schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
             schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
             for (const auto &[field, value] : tuning_)

@@ -72,6 +72,7 @@ struct Schedule {
   int warps = 4;      // per block
   int lookAhead = 0;  // rows that are asked of the L2 cache before they are loaded
   int loadsEarly = 0; // 1: each row is loaded one step before its use
+  int queue = 0;      // in a fused kernel, rows that are on their way to shared memory
   int skipsIdle = 0;  // 1: a moving sum is not computed for rows outside the tile
   int unroll = 1;     // steps in the body of the marching loop
   int blocks = 1;     // that must fit on a multiprocessor, which limits the registers
@@ -160,10 +161,13 @@ void forEachFusion(const std::vector<Step> &steps, const std::function<void(cons
 struct Overlap {
   int columns, middleRows;
   int sharedBytesPerStep;
+  int queueBytes; // of shared memory too, before the seams
 };
 Overlap overlapOf(const Chain &chain, const Schedule &schedule);
 /// The shared memory through which a version's rows reach the neighbouring warps.
 int seamBytesOf(const Input &input, const Schedule &schedule);
+/// The shared memory in which an input's rows wait; none if they are loaded straight into registers.
+int queueBytesOf(const Input &input, const Schedule &schedule);
 
 /// What a lane does in one step, or a thread for its cell.
 struct Work {

@@ -15,7 +15,8 @@ constexpr std::array kKnobs = {
     Knob{"rows", &Schedule::tileRows, 1, 1 << 20}, Knob{"middle", &Schedule::middleRows, 1, 16},
     Knob{"warps", &Schedule::warps, 1, 32},        Knob{"blocks", &Schedule::blocks, 1, 16},
     Knob{"ahead", &Schedule::lookAhead, 0, 64},    Knob{"early", &Schedule::loadsEarly, 0, 1},
-    Knob{"skip", &Schedule::skipsIdle, 0, 1},      Knob{"unroll", &Schedule::unroll, 1, 64}};
+    Knob{"skip", &Schedule::skipsIdle, 0, 1},      Knob{"queue", &Schedule::queue, 0, 16},
+    Knob{"unroll", &Schedule::unroll, 1, 64}};
 
 using Tuning = std::vector<std::pair<int Schedule::*, int>>;
 

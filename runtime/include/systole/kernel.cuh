@@ -6,6 +6,7 @@
 #include <systole/device/field.cuh>
 #include <systole/device/held.cuh>
 #include <systole/device/overlapping.cuh>
+#include <systole/device/queue.cuh>
 #include <systole/device/reader.cuh>
 #include <systole/device/seam.cuh>
 #include <systole/device/survey.cuh>

@@ -70,37 +70,42 @@ public:
   /// `early`, which takes each column one step ahead; later ones find it in the cache.
   template <int Left, class Row, class Written>
   __device__ __forceinline__ void restore(Row *rows, const Written &domain, int row, Register<T> *early) const {
-    if (Written::kHasColumn) {
-      // One load for each row, which need not wait for the arithmetic.
-      const unsigned column = domain.border(row, 0);
-      const T *from = mine_ + ((early ? row + 1 : row) * stride_ + __popc(column - 1) % N);
-#pragma unroll
-      for (int middle = 0; middle < MiddleRows; ++middle, from += middleStride_) {
-        const Register<T> loaded = column != 0 ? *from : T(), value = early ? early[middle] : loaded;
-#pragma unroll
-        for (int c = 0; c < N; ++c)
-          rows[middle][Left + c] = column >> c & 1 ? value : rows[middle][Left + c];
-        if (early)
-          early[middle] = loaded;
-        prefetch(from, early && column != 0);
-      }
-      return;
-    }
 #pragma unroll
     for (int middle = 0; middle < MiddleRows; ++middle) {
       const int offset = row * stride_ + middle * middleStride_;
-      const unsigned wanted =
-          domain.border(row, middle) & (Written::kIsClear ? ~0U : cellsBetween<N>(begin_ - offset, end_ - offset));
-      const T *from = mine_ + offset;
-#pragma unroll
-      for (int c = 0; c < N; ++c)
-        if (wanted >> c & 1)
-          rows[middle][Left + c] = from[c];
-      prefetch(from, early && (wanted & kAllCells<N>) != 0);
+      const unsigned wanted = domain.border(row, middle);
+      if constexpr (Written::kHasColumn)
+        restoreOne(rows[middle] + Left, wanted, offset, early ? early + middle : nullptr);
+      else
+        restoreEach(rows[middle] + Left,
+                    Written::kIsClear ? wanted : wanted & cellsBetween<N>(begin_ - offset, end_ - offset), offset,
+                    early != nullptr);
     }
   }
 
 private:
+  /// One load, which need not wait for the arithmetic.
+  __device__ __forceinline__ void restoreOne(Register<T> *cells, unsigned wanted, int offset,
+                                             Register<T> *early) const {
+    const T *from = mine_ + (offset + (early ? stride_ : 0) + __popc(wanted - 1) % N);
+    const Register<T> loaded = wanted != 0 ? *from : T(), value = early ? *early : loaded;
+#pragma unroll
+    for (int c = 0; c < N; ++c)
+      cells[c] = wanted >> c & 1 ? value : cells[c];
+    if (early)
+      *early = loaded;
+    prefetch(from, early && wanted != 0);
+  }
+
+  __device__ __forceinline__ void restoreEach(Register<T> *cells, unsigned wanted, int offset, bool leads) const {
+    const T *from = mine_ + offset;
+#pragma unroll
+    for (int c = 0; c < N; ++c)
+      if (wanted >> c & 1)
+        cells[c] = from[c];
+    prefetch(from, leads && wanted != 0);
+  }
+
   __device__ __forceinline__ void prefetch([[maybe_unused]] const T *from, [[maybe_unused]] bool wanted) const {
 #ifdef __CUDA_ARCH__
     constexpr int kRowsAhead = 4;
@@ -113,10 +118,9 @@ private:
   int stride_, middleStride_, begin_, end_;
 };
 
-template <class T, int N, int Warps> class FieldWriter {
+template <class T, int N> class FieldWriter {
   using Lane = Chunk<T, N>;
   using Access = typename Lane::Access;
-  static constexpr bool kStages = Lane::kAccesses > 1 && sizeof(Lane) * kLanes *Warps <= 4096;
 
 public:
   /// `first` is the warp's first element in row zero.
@@ -124,22 +128,17 @@ public:
       : row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride),
         aligned_(Lane::isAligned(first, stride, middleStride)) {}
 
-  /// Every lane of the warp must call it.
   __device__ __forceinline__ void store(const Register<T> (&values)[N], unsigned cells, int middle) const {
     T *to = row_ + middle * middleStride_;
-    Lane lane;
+    if (cells == kAllCells<N> && aligned_) {
+      Lane lane;
 #pragma unroll
-    for (int c = 0; c < N; ++c)
-      lane.set(c, static_cast<T>(values[c]));
-    const bool whole = cells == kAllCells<N> && aligned_;
-    if constexpr (kStages) {
-      storeStaged(lane, whole, reinterpret_cast<char *>(to - laneIndex() * N));
-    } else if (whole) {
+      for (int c = 0; c < N; ++c)
+        lane.set(c, static_cast<T>(values[c]));
 #pragma unroll
       for (int i = 0; i < Lane::kAccesses; ++i)
         reinterpret_cast<Access *>(to)[i] = lane.accesses[i];
-    }
-    if (!whole && cells != 0) {
+    } else if (cells != 0) {
 #pragma unroll
       for (int c = 0; c < N; ++c)
         if (cells >> c & 1)
@@ -150,20 +149,6 @@ public:
   __device__ __forceinline__ void advance() { row_ += stride_; }
 
 private:
-  /// Through shared memory, so that each instruction writes consecutive addresses.
-  __device__ __forceinline__ static void storeStaged(const Lane &lane, bool whole, char *to) {
-    __shared__ __align__(16) unsigned char stages[Warps][sizeof(Lane) * kLanes];
-    unsigned char *stage = stages[threadIdx.x / kLanes];
-    const unsigned lanes = __ballot_sync(kAllLanes, whole);
-    __syncwarp(); // The last row has been read out.
-    reinterpret_cast<Lane *>(stage)[laneIndex()] = lane;
-    __syncwarp(); // Each lane now takes elements that others wrote.
-#pragma unroll
-    for (int i = 0; i < Lane::kAccesses; ++i)
-      if (const int access = i * kLanes + laneIndex(); lanes >> access / Lane::kAccesses & 1)
-        reinterpret_cast<Access *>(to)[access] = reinterpret_cast<const Access *>(stage)[access];
-  }
-
   T *row_;
   Index stride_, middleStride_;
   bool aligned_;

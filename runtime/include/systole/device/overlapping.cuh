@@ -10,6 +10,7 @@ namespace systole {
 struct PassShape {
   int cells, middleRows, warps; // as in TileShape
   int rows;                     // at most
+  int queueBytes;
   // For each time step:
   int left, right, before, after; // the halo, along the lanes and the middle axis
   int warmUp, sharedBytes;
@@ -51,7 +52,8 @@ public:
   template <class Kernel, class T>
   Overlapping(Kernel *kernel, const PassShape &shape, int steps, const Cells<Axes> &stored, const Cells<Axes> &interior,
               const T *origin)
-      : block(dim3(static_cast<unsigned>(shape.warps * kLanes)), static_cast<size_t>(steps) * shape.sharedBytes),
+      : block(dim3(static_cast<unsigned>(shape.warps * kLanes)),
+              static_cast<size_t>(steps) * shape.sharedBytes + shape.queueBytes),
         stored_(stored), interior_(interior), laneRows_(shape.middleRows), margin_(steps * shape.warmUp + 1) {
     const auto vector = static_cast<Index>(min(16 / sizeof(T), static_cast<size_t>(shape.cells)));
     const Index misaligned = distance(origin, nullptr) / static_cast<Index>(sizeof(T)) + stored.sides[0].first;

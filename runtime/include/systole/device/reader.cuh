@@ -28,6 +28,19 @@ private:
   __device__ __forceinline__ static int hops(int i) { return i < 0 ? (i - N + 1) / N : i / N; }
 };
 
+template <class T, int N, int MiddleRows> struct Slices {
+  Slice<T, N> slices[MiddleRows];
+  __device__ __forceinline__ const Slice<T, N> &operator[](int middle) const { return slices[middle]; }
+};
+
+/// Whether [first, end), moved anywhere up to `down` and `across` elements, stays `slack` bytes inside a span.
+template <class T>
+__device__ __forceinline__ bool liesWithin(Span span, const T *first, const T *end, Index down, Index across,
+                                           int slack) {
+  return reinterpret_cast<const char *>(first + min(down, 0) + min(across, 0)) - span.begin >= slack &&
+         span.end - reinterpret_cast<const char *>(end + max(down, 0) + max(across, 0)) >= slack;
+}
+
 /// The window of a stream, in elements and rows.
 template <int N, int Left, int Right, int MiddleRows = 1> struct Window {
   static constexpr int kOwn = N, kMiddleRows = MiddleRows;
@@ -41,20 +54,14 @@ template <class T, class Shape, int LookAhead = 0, bool Early = false> class Row
   static constexpr int N = Shape::kOwn;
 
 public:
-  struct Rows {
-    Slice<T, N> slices[Shape::kMiddleRows];
-    __device__ __forceinline__ const Slice<T, N> &operator[](int middle) const { return slices[middle]; }
-  };
+  using Rows = Slices<T, N, Shape::kMiddleRows>;
 
   /// `first` is the strip's first element in the first of `steps` rows. Nothing outside `span` is read.
   __device__ __forceinline__ RowReader(const T *first, Index stride, int steps, Span span, Index middleStride = 0)
       : row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride), span_(span), left_(steps) {
     constexpr int kSlack = Chunk<T, N>::kPacked ? 4 : 0;
-    const Index down = stride * (steps - 1), across = middleStride * (Shape::kMiddleRows - 1);
-    const T *lowest = first + min(down, 0) + min(across, 0) - Shape::kLeftLanes * N;
-    const T *end = first + max(down, 0) + max(across, 0) + (kLanes + Shape::kRightLanes) * N;
-    const bool inside = reinterpret_cast<const char *>(lowest) - span.begin >= kSlack &&
-                        span.end - reinterpret_cast<const char *>(end) >= kSlack;
+    const bool inside = liesWithin(span, first - Shape::kLeftLanes * N, first + (kLanes + Shape::kRightLanes) * N,
+                                   stride * (steps - 1), middleStride * (Shape::kMiddleRows - 1), kSlack);
     path_ = !inside ? Checked : Chunk<T, N>::isAligned(first, stride, middleStride) ? Aligned : Unaligned;
     beyond_ = laneIndex() < Shape::kRightLanes            ? kLanes * N
               : laneIndex() >= kLanes - Shape::kLeftLanes ? -kLanes * N
