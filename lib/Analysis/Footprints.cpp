@@ -61,6 +61,7 @@ public:
   Knowledge add() {
     // The centre of a window first: with a clamp or a guard, it covers all the others.
     std::vector<const Access *> ordered;
+    ordered.reserve(accesses_.size());
     for (const Access &access : accesses_)
       ordered.push_back(&access);
     std::ranges::stable_sort(ordered, {}, [](const Access *access) { return offCentre(*access); });

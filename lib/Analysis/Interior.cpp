@@ -109,7 +109,7 @@ private:
     const Polynomial value = toPolynomial(e, 64, [&](Expr atom) -> std::optional<Polynomial> {
       if (!mayWrap(atom) || isInvariant(atom))
         return std::nullopt;
-      const Polynomial inner = toResidue(atom);
+      Polynomial inner = toResidue(atom);
       fits = fits && !inner.hasAtom([&](Expr part) { return mayWrap(part) && !isInvariant(part); }) &&
              require(inner - leastOf(atom.type())) && require(mostOf(atom.type()) - inner);
       return inner;

@@ -16,10 +16,10 @@ constexpr int kDeepestData = 6;
 /// `a % n` is modelled for 0 <= a < kPeriods * n.
 constexpr int kPeriods = 3;
 
-template <class T, class A, class B> Modelled<T> from(T it, const Modelled<A> &a, const Modelled<B> &b) {
+template <class T, class A, class B> Modelled<T> from(const T &it, const Modelled<A> &a, const Modelled<B> &b) {
   return {it, a.facts.intersect(b.facts), a.exact.intersect(b.exact)};
 }
-template <class T, class A> Modelled<T> from(T it, const Modelled<A> &a) { return {it, a.facts, a.exact}; }
+template <class T, class A> Modelled<T> from(const T &it, const Modelled<A> &a) { return {it, a.facts, a.exact}; }
 
 Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFalse) {
   const isl::set otherwise = condition.it.complement();
@@ -38,9 +38,9 @@ bool isData(Expr e) {
 Truth meet(const Truth &a, const Truth &b) { return from(a.it.intersect(b.it), a, b); }
 
 std::vector<isl::id> parametersOf(const isl::set &set) {
-  std::vector<isl::id> ids;
-  for (int i = 0; i < isl_set_dim(set.get(), isl_dim_param); ++i)
-    ids.push_back(IslContext::own(set.ctx(), isl_set_get_dim_id(set.get(), isl_dim_param, i)));
+  std::vector<isl::id> ids(static_cast<size_t>(std::max(isl_set_dim(set.get(), isl_dim_param), 0)));
+  for (unsigned i = 0; i < ids.size(); ++i)
+    ids[i] = IslContext::own(set.ctx(), isl_set_get_dim_id(set.get(), isl_dim_param, i));
   return ids;
 }
 

@@ -21,7 +21,7 @@ Polynomial expand(Expr e, int bits, Expr guard, int depth, std::vector<NoWrap> *
     if (isInvariant(atom))
       return std::nullopt;
     if (mayWrap(atom) && bytesOf(atom.type()) >= 4 && !atom->loads) {
-      const Polynomial value = expand(atom, bitsOf(atom.type()), guard, depth, assumed);
+      Polynomial value = expand(atom, bitsOf(atom.type()), guard, depth, assumed);
       if (assumed)
         assumed->push_back({value, atom.type(), guard});
       return value;

@@ -80,12 +80,12 @@ private:
   Expr sizeOf(clang::QualType type, const clang::Stmt *where);
   void noteArraySizes(clang::QualType type);
   std::int64_t offsetOf(const clang::FieldDecl *field, const clang::Stmt *where);
-  std::int64_t offsetOf(const clang::CastExpr *derivedToBase);
+  std::int64_t offsetOf(const clang::CastExpr *cast);
   bool needsDestroying(clang::QualType type) const;
   Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
   Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
   void write(Expr address, clang::QualType type, Expr value, const clang::Stmt *where);
-  void initialize(Expr address, clang::QualType type, const clang::Expr *initializer);
+  void initialize(Expr address, clang::QualType type, const clang::Expr *e);
   void initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items,
                           const clang::Expr *where);
   void forEachPart(clang::QualType type, const clang::Stmt *where,
@@ -99,7 +99,7 @@ private:
   Expr call(const clang::CallExpr *e, Expr result = {});
   void construct(Expr address, const clang::CXXConstructExpr *e);
   const clang::FunctionDecl *calleeOf(const clang::CallExpr *e);
-  void inlineCall(const clang::FunctionDecl *function, Expr self, llvm::ArrayRef<const clang::Expr *> arguments,
+  void inlineCall(const clang::FunctionDecl *declared, Expr self, llvm::ArrayRef<const clang::Expr *> arguments,
                   Expr result, const clang::Expr *where);
   void enter(Frame callee);
   void inheritConstructor(Expr address, const clang::CXXInheritedCtorInitExpr *e);

@@ -1,6 +1,7 @@
 #include "systole/IR/Kernel.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace systole {
@@ -8,18 +9,18 @@ namespace {
 
 void removeUnused(Block &block, std::set<std::string> &mentioned) {
   Block kept;
-  for (auto instruction = block.rbegin(); instruction != block.rend(); ++instruction) {
-    const auto *declare = std::get_if<Declare>(&*instruction);
+  for (Instruction &instruction : block | std::views::reverse) {
+    const auto *declare = std::get_if<Declare>(&instruction);
     if (declare && !mentioned.erase(declare->name) && declare->value && declare->type.starts_with("const"))
       continue;
-    for (Block *inner : blocksOf(*instruction)) {
+    for (Block *inner : blocksOf(instruction)) {
       std::set<std::string> inside;
       removeUnused(*inner, inside);
       mentioned.merge(inside);
     }
-    for (const Code *code : codeOf(*instruction))
+    for (const Code *code : codeOf(instruction))
       code->has([&](const Code &part) { return part.kind == Code::Atom && (mentioned.insert(part.text), false); });
-    kept.push_back(std::move(*instruction));
+    kept.push_back(std::move(instruction));
   }
   std::ranges::reverse(kept);
   block = std::move(kept);

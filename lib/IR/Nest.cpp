@@ -37,8 +37,8 @@ std::optional<Nest> asNest(const Statement &statement) {
 
 Statement asStatement(const Nest &nest) {
   Statement statement = nest.body;
-  for (auto loop = nest.loops.rbegin(); loop != nest.loops.rend(); ++loop)
-    statement = Loop{loop->counter, loop->descending, loop->site, {std::move(statement)}};
+  for (const NestLoop &loop : nest.loops | std::views::reverse)
+    statement = Loop{loop.counter, loop.descending, loop.site, {std::move(statement)}};
   return statement;
 }
 

@@ -57,7 +57,7 @@ std::int64_t mostOf(Type type) {
 std::int64_t leastOf(Type type) { return isSigned(type) ? -mostOf(type) - 1 : 0; }
 
 bool preservesValue(Type from, Type to) {
-  if (!isInteger(to) || !(isInteger(from) || from == Type::Bool))
+  if (!isInteger(to) || (!isInteger(from) && from != Type::Bool))
     return false;
   return from == to || from == Type::Bool || (bytesOf(from) < bytesOf(to) && (isSigned(to) || !isSigned(from)));
 }

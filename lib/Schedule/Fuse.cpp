@@ -60,7 +60,7 @@ private:
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
             schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
             schedule.lookAhead = axes == 2 && schedule.steps > 1 ? 3 : 0;
-            schedule.queue = axes > 1 && schedule.steps > 1 ? 4 : 0;
+            schedule.queue = axes == 2 && schedule.steps > 1 && bytesOf(chain.dataflow.inputs[0].type) == 8 ? 8 : 0;
             schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
             schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
             for (const auto &[field, value] : tuning_)

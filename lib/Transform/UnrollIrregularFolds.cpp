@@ -14,8 +14,9 @@ bool isLinear(Expr e) {
   if (e.is(Op::Mul))
     return e[0]->variables.empty() || e[1]->variables.empty();
   const bool isConstantTable = e.is(Op::Load) && e[0].is(Op::Table);
-  return !isConstantTable && !e.is(Op::Div) && !e.is(Op::Rem) && !e.is(Op::Shr) &&
-         !(e.is(Op::Shl) && !e[1].is(Op::Constant)) && !((e.is(Op::And) || e.is(Op::Xor)) && e.type() != Type::Bool);
+  const bool shifts = e.is(Op::Shr) || (e.is(Op::Shl) && !e[1].is(Op::Constant));
+  const bool masks = (e.is(Op::And) || e.is(Op::Xor)) && e.type() != Type::Bool;
+  return !isConstantTable && !e.is(Op::Div) && !e.is(Op::Rem) && !shifts && !masks;
 }
 
 } // namespace

@@ -190,7 +190,7 @@ private:
       return min(isSmall ? 1 : min(max(border, 0) + 1 + margin_, shape.rows), all.size() / 2);
     };
     between_ = {all.first + thickness(inside.first - all.first), all.end - thickness(all.end - inside.end)};
-    cuts_ = isSmall ? 1 : Axes == 2 ? 3 : 2;
+    cuts_ = isSmall ? 1 : Axes > 2 ? 2 : max(shape.left, shape.right) > 1 ? 5 : 3;
 
     const Index rows = max(between_.size(), 1), fewest = divideUp(rows, shape.rows);
     double best = 0;
