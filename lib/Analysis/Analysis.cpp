@@ -140,7 +140,25 @@ private:
     const Verdict verdict = dependences.canDistribute();
     if (verdict.blocked)
       return repeat(std::get<Loop>(statement), outer, *verdict.blocked);
-    dependences.rely(verdict, plan_);
+    const Plan plan = plan_;
+    const auto launched = launched_;
+    try {
+      dependences.rely(verdict, plan_);
+      return planAll(distributed(statement), outer);
+    } catch (const Refusal &) { // On its own, a statement of a time loop may be a loop with nothing to run in parallel.
+      if (!holdsLoop(std::get<Loop>(statement)))
+        throw;
+      plan_ = plan, launched_ = launched;
+      return keepOnHost(std::get<Loop>(statement), outer);
+    }
+  }
+
+  static bool holdsLoop(const Loop &loop) {
+    return std::ranges::any_of(loop.statements,
+                               [](const Statement &inner) { return std::holds_alternative<Loop>(inner); });
+  }
+
+  static std::vector<Statement> distributed(const Statement &statement) {
     std::vector<Statement> nests;
     forEachBody({statement}, [&](const Body &body, const std::vector<const Loop *> &loops) {
       Nest nest = {{}, body};
@@ -148,13 +166,12 @@ private:
         nest.loops.push_back({around->counter, around->descending, around->site});
       nests.push_back(asStatement(nest));
     });
-    return planAll(nests, outer);
+    return nests;
   }
 
   std::vector<Step> repeat(const Loop &loop, const std::vector<NestLoop> &outer,
                            const std::pair<Access, Access> &conflict) {
-    if (std::ranges::all_of(loop.statements,
-                            [](const Statement &inner) { return std::holds_alternative<Body>(inner); }))
+    if (!holdsLoop(loop))
       throw refusalFor(conflict);
     return keepOnHost(loop, outer);
   }

@@ -27,6 +27,8 @@ public:
     chain_.applies = fields_.distinct();
     for (const Step &step : launches_)
       noteWriters(std::get<Launch>(step));
+    for (const Field &field : fields_.all())
+      containOccasionalStores(field);
     nameAxes();
     for (const Step &step : launches_)
       addNest(std::get<Launch>(step));
@@ -39,7 +41,8 @@ public:
 
 private:
   struct Writers {
-    std::vector<size_t> domains;
+    std::set<size_t> domains;    // around the cells that are written in every iteration, and so may be stored to
+    std::set<size_t> occasional; // the same for stores that depend on the step
     bool masked = false;
     bool agree() const { return domains.size() == 1 && !masked; }
   };
@@ -64,11 +67,35 @@ private:
     for (const Store &store : launch.nest.body.stores) {
       const Placement placement = fields_.place(launch.nest, store);
       Writers &writers = writers_[fields_.find(store.array)];
-      if (const size_t domain = numberOf(placement.domain); std::ranges::count(writers.domains, domain) == 0)
-        writers.domains.push_back(domain);
+      const Sides &box = isTrue(store.guard) ? placement.domain : fields_.boxOf(store);
+      const bool isOccasional = loop_ && dependsOn(both(store.guard, launch.when), loop_->loop.counter);
+      const size_t domain = *(isOccasional ? writers.occasional : writers.domains).insert(numberOf(box)).first;
+      if (!placement.isThin())
+        narrowInterior(box);
+      else
+        chain_.avoided.push_back(domain);
       writers.masked |= !isTrue(both(store.guard, whenInStep(launch, true)));
       for (const auto &[counter, position] : placement.counters)
         axisNames_.emplace(position.first, counter->name);
+    }
+  }
+
+  /// A pass stores the same cells whatever its steps were, so those must include any that only some steps write.
+  void containOccasionalStores(const Field &field) {
+    const Writers &writers = writers_[&field];
+    for (const size_t inner : writers.occasional) {
+      Expr contained = boolean(false);
+      for (const size_t outer : writers.domains) {
+        Expr holds = boolean(true);
+        for (size_t axis = 0; axis < fields_.axes(); ++axis) {
+          const auto &a = chain_.domains[outer][axis], &b = chain_.domains[inner][axis];
+          holds = both(holds, both(lessEqual(a.first, b.first), lessEqual(b.second, a.second)));
+        }
+        contained = either(contained, holds);
+      }
+      if (isFalse(contained))
+        throw Obstacle{fmt::format("some cells of '{}' are written only in some steps", field.arrays[0]->name)};
+      chain_.applies = both(chain_.applies, contained);
     }
   }
 
@@ -134,7 +161,10 @@ private:
       const size_t domain = numberOf(placement.domain);
       const Expr member = intern(Op::Inside, Type::Bool, flow_.axes, static_cast<std::int64_t>(domain));
       const Expr inside = placement.isThin() ? both(edge_, member) : either(negate(edge_), member);
-      placement.isThin() ? chain_.avoided.push_back(domain) : narrowInterior(borders.interior);
+      if (!placement.isThin())
+        narrowInterior(borders.interior);
+      else if (std::ranges::count(chain_.avoided, domain) == 0)
+        chain_.avoided.push_back(domain);
 
       Substitution positions;
       for (const auto &[counter, position] : placement.counters)
@@ -193,7 +223,8 @@ private:
   }
 
   void addOutput(const Field &field, Expr array, size_t version, std::optional<size_t> feeds) {
-    flow_.outputs.push_back({field.streamOf(array), {tap(version)}, writers_[&field].domains, feeds});
+    const std::set<size_t> &domains = writers_.at(&field).domains;
+    flow_.outputs.push_back({field.streamOf(array), {tap(version)}, {domains.begin(), domains.end()}, feeds});
   }
 
   bool isUsedElsewhere(Expr array) const {

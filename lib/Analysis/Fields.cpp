@@ -1,5 +1,6 @@
 #include "Fields.h"
 
+#include "Footprints.h"
 #include "systole/IR/Build.h"
 
 #include <fmt/format.h>
@@ -13,6 +14,17 @@ namespace {
 template <class T> std::vector<T> byAxis(std::vector<T> dimensions) {
   std::rotate(dimensions.begin(), dimensions.end() - 1, dimensions.end());
   return dimensions;
+}
+
+Sides sidesOf(const Layout &layout, const isl::set &written, const Access &store) {
+  const std::optional<Box> box = layout.boxAround(written);
+  if (!box || !isWrittenAsOneBox(written))
+    throw Obstacle{
+        fmt::format("the cells of '{}' that line {} writes are not one box", store.array->name, store.site.line)};
+  Sides sides;
+  for (const Range &range : box->ranges)
+    sides.emplace_back(range.first, select(box->when, collectTerms(range.last + index(1)), range.first));
+  return byAxis(sides);
 }
 
 void requirePlain(const Launch &launch) {
@@ -85,6 +97,8 @@ void Fields::examine(Model &model, Field &field, const std::vector<Access> &acce
     const Touched elements = layout.touchedBy(access);
     const isl::set may = model.eliminate(elements.may);
     touched = touched ? (may.is_subset(*touched) ? *touched : touched->unite(may).coalesce()) : may;
+    if (access.writes && !isTrue(access.guard))
+      guarded_[{access.array, access.bytes, access.guard}] = sidesOf(layout, may, access);
     if (!access.writes)
       field.covered = field.covered && stored && may.is_subset(*stored);
     else if (elements.exact && (!step_ || !dependsOn(access.guard, step_)))

@@ -45,6 +45,8 @@ public:
   const std::vector<Field> &all() const { return fields_; }
   /// That different coordinates of a written field are different elements.
   Expr distinct() const { return distinct_; }
+  /// The box around what a guarded store may write.
+  const Sides &boxOf(const Store &store) const { return guarded_.at({store.array, store.bytes, store.guard}); }
   Placement place(const Nest &nest, const Store &store) const;
 
 private:
@@ -54,6 +56,7 @@ private:
   size_t axes_ = 0;
   std::vector<Field> fields_;
   Expr distinct_;
+  std::map<std::array<Expr, 3>, Sides> guarded_; // by array, place and guard
 };
 
 } // namespace systole

@@ -114,7 +114,7 @@ private:
   void addWrites(const isl::set &may, const isl::set &must) {
     const std::vector<isl::set> pieces = piecesOf(may);
     const bool certain = may.is_subset(must), dense = isDense(may);
-    if (dense || !std::ranges::all_of(pieces, isDense))
+    if (isWrittenAsOneBox(may))
       return addBox(certain && dense ? Touch::Writes : Touch::MayWrite, may);
     for (const isl::set &piece : pieces)
       addBox(certain ? Touch::Writes : Touch::MayWrite, piece);
@@ -199,6 +199,10 @@ void checkWrapping(Model &model, const std::vector<Access> &accesses, Plan &plan
 }
 
 } // namespace
+
+bool isWrittenAsOneBox(const isl::set &elements) {
+  return isDense(elements) || !std::ranges::all_of(piecesOf(elements), isDense);
+}
 
 Refusal scatteredWrite(const Access &write) {
   return {write.site,

@@ -21,4 +21,7 @@ std::map<Expr, Knowledge> addFootprints(Model &model, const std::vector<Access> 
 /// Adds the checks that show that a trap is not reached, or throws a Refusal.
 void addTrap(Model &model, const Trap &trap, Plan &plan);
 
+/// Otherwise the plan has a box for each of its pieces, and the cells between them must be left alone.
+bool isWrittenAsOneBox(const isl::set &elements);
+
 } // namespace systole

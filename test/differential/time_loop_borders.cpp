@@ -68,6 +68,29 @@ void redBlack(float *u, float *, const float *source, int w, int h, int steps) {
   }
 }
 
+// Only some cells of the loops' box are stored to, and the array ends with the last of them.
+void skipped(float *u, float *v, const float *, int w, int h, int steps) {
+#pragma systole steps(3)
+  for (int t = 0; t < steps; ++t) {
+    for (int y = -2; y < h + 2; ++y)
+      for (int x = 0; x < w; ++x) {
+        if (y < 1 || y >= h || x % 3 == 0)
+          continue;
+        v[y * w + x] = 0.5f * (u[(y - 1) * w + x] + u[y * w + x - 1]);
+      }
+    std::swap(u, v);
+  }
+}
+
+void probed(float *u, float *v, const float *, int w, int h, int steps) {
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    for (int i = 0; i < w * h; ++i)
+      u[i] *= 0.9f;
+    v[0] += t;
+  }
+}
+
 // Not merged, but the arrays stay on the device.
 void periodic(float *u, float *v, const float *, int w, int h, int steps) {
 #pragma systole
@@ -81,7 +104,7 @@ void periodic(float *u, float *v, const float *, int w, int h, int steps) {
 
 int main() {
   const int sizes[][3] = {{3, 4, 9}, {40, 9, 1}, {33, 17, 6}, {128, 20, 11}, {601, 70, 13}};
-  for (const auto loop : {clamped, tested, borderLoops, redBlack, periodic})
+  for (const auto loop : {clamped, tested, borderLoops, redBlack, skipped, probed, periodic})
     for (const auto &[w, h, steps] : sizes) {
       float *u = random_floats(w * h), *v = random_floats(w * h), *more = random_floats(w * h);
       loop(u, v, more, w, h, steps);
