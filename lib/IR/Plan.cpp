@@ -69,6 +69,13 @@ void forEachFusion(const std::vector<Step> &steps, const std::function<void(cons
       repeat->fusion ? visit(*repeat->fusion) : forEachFusion(repeat->steps, visit);
 }
 
+std::vector<Expr> turnsOf(Expr array, const Repeat *loop) {
+  for (Ring ring : loop ? loop->rings : std::vector<Ring>{})
+    if (const auto role = std::ranges::find(ring.roles, array); role != ring.roles.end())
+      return std::ranges::rotate(ring.roles, role), ring.roles;
+  return {array};
+}
+
 int seamBytesOf(const Input &input, const Schedule &schedule) {
   constexpr int kBuffers = 2;
   return kBuffers * schedule.warps * (input.reach[kMiddle].width() - 1) * 32 * schedule.cells *

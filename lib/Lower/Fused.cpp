@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -179,14 +180,14 @@ void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, cons
     pass.emplace_back(Perform{ring.dot("turn")(steps)});
   pass.emplace_back(Assign{done, infix(done, "+", steps)});
 
-  const int deepest = fusion.schedule.steps;
   std::optional<Code> choice;
-  for (const int depth : std::set{deepest, deepest - 1, deepest / 2, deepest / 4}) // as nextDepth gives them
-    if (depth >= std::min(deepest, 2)) {
-      const Code instance = fused.routine().kernel(std::to_string(depth));
-      choice = choice ? conditional(infix(steps, "==", number(depth)), instance, *choice) : instance;
-    }
-  const Code next = Code("nextDepth")(infix(most, "-", done), number(deepest),
+  std::vector<Code> depths;
+  for (const int depth : fusion.depths | std::views::reverse) {
+    const Code instance = fused.routine().kernel(std::to_string(depth));
+    choice = choice ? conditional(infix(steps, "==", number(depth)), instance, *choice) : instance;
+    depths.insert(depths.begin(), number(depth));
+  }
+  const Code next = Code("nextDepth")(infix(most, "-", done), braces(depths),
                                       fusion.depthIsSet ? "INT64_MAX" : fused.interior().dot("count")());
   pass.insert(pass.begin(), {Declare{"const auto", kernel, choice}, fused.declareTiling(kernel, steps),
                              onlyIf(prefix("!", fused.tiling().dot("fits")()), Leave{"break"})});

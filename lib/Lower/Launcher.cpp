@@ -193,7 +193,7 @@ Declare constantFor(Expr table, std::string name) {
     std::ranges::transform(table->operands, elements.begin(), [](Expr e) {
       return number(__builtin_bit_cast(std::uint16_t, static_cast<_Float16>(floatValueOf(e))));
     });
-  return {fmt::format("static __device__ const {}", halves ? "uint16_t" : cudaNameOf(table[0].type())),
+  return {fmt::format("[[maybe_unused]] static __device__ const {}", halves ? "uint16_t" : cudaNameOf(table[0].type())),
           std::move(name),
           braces(elements),
           {number(std::ssize(elements))}};

@@ -97,7 +97,5 @@ void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Rep
 
 /// Whether some version takes cells from its array.
 bool keepsBorders(const Dataflow &dataflow);
-/// The array itself, or the roles of its ring from that one on.
-std::vector<Expr> turnsOf(Expr array, const Repeat *loop);
 
 } // namespace systole

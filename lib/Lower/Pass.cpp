@@ -282,13 +282,6 @@ bool keepsBorders(const Dataflow &dataflow) {
   return std::ranges::any_of(dataflow.inputs, [](const Input &input) { return input.keeps.has_value(); });
 }
 
-std::vector<Expr> turnsOf(Expr array, const Repeat *loop) {
-  for (Ring ring : loop ? loop->rings : std::vector<Ring>{})
-    if (const auto role = std::ranges::find(ring.roles, array); role != ring.roles.end())
-      return std::ranges::rotate(ring.roles, role), ring.roles;
-  return {array};
-}
-
 void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop,
                const PassArguments &arguments) {
   Pass(writer, plan, fusion, loop, arguments).lower();

@@ -128,12 +128,12 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
   // Choices at the edges keep both of their values alive.
-  const int percent = testsBorders_ ? 185 : 110;
+  const int percent = testsBorders_ ? 185 : dataflow_.axes.size() > kMiddle ? 105 : 110;
   return kBaseRegisters + kEdgeRegisters + schedule.steps * held * percent / 100 + arriving + passing;
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
-  constexpr double kPerLaneShuffle = 2, kPerSeamAccess = 4, kTypicalRows = 400;
+  constexpr double kPerLaneShuffle = 2, kPerSeamAccess = 10, kTypicalRows = 400;
   const double cells = schedule.cells * schedule.middleRows;
   double exchanges = 0, accesses = kPerStep;
   for (const Input &input : dataflow_.inputs) {

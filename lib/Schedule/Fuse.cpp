@@ -36,6 +36,29 @@ Schedule retimed(const Chain &chain) {
   return schedule;
 }
 
+/// Whether a pass of this depth ends in an array that it reads, which then needs a second copy.
+bool needsMirror(const Chain &chain, const Repeat &loop, int depth) {
+  const Dataflow &dataflow = chain.dataflow;
+  return std::ranges::any_of(dataflow.outputs, [&](const Output &output) {
+    const std::vector<Expr> turns = turnsOf(output.array, &loop);
+    return !output.domains.empty() &&
+           std::ranges::count(dataflow.outputs, turns[static_cast<size_t>(depth) % turns.size()], &Output::array) > 0;
+  });
+}
+
+/// The deepest pass, one a little shorter to even out the remainder, and some for few steps. They need a second copy
+/// only if the deepest does.
+std::vector<int> depthsOf(const Chain &chain, const Repeat &loop, int deepest) {
+  std::vector<int> depths = {deepest};
+  for (int depth : {deepest - 1, deepest / 2, deepest / 4}) {
+    while (depth > 1 && needsMirror(chain, loop, depth) && !needsMirror(chain, loop, deepest))
+      --depth;
+    if (depth > 1 && depth < depths.back())
+      depths.push_back(depth);
+  }
+  return depths;
+}
+
 class Fuser {
 public:
   Fuser(Plan &plan, const Requests &requests, const Tuning &tuning)
@@ -60,7 +83,7 @@ private:
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
             schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
             schedule.lookAhead = axes == 2 && schedule.steps > 1 ? 3 : 0;
-            schedule.queue = axes == 2 && schedule.steps > 1 && bytesOf(chain.dataflow.inputs[0].type) == 8 ? 8 : 0;
+            schedule.queue = axes == 2 && schedule.steps > 1 && bytesOf(chain.dataflow.inputs[0].type) == 8 ? 4 : 0;
             schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
             schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
             for (const auto &[field, value] : tuning_)
@@ -88,8 +111,13 @@ private:
     for (Schedule &candidate : candidates)
       candidate.registers = model.fusedRegisters(candidate);
     const auto spills = [](const Schedule &schedule) { return schedule.registers > registersFor(schedule.warps); };
-    const Schedule best = std::ranges::min(
-        candidates, {}, [&](const Schedule &s) { return std::pair(spills(s), model.fused(chain, s)); });
+    const auto costOf = [&](const Schedule &schedule) {
+      constexpr double kCopiesPerStep = 0.01; // There and back, once in a typical run.
+      return model.fused(chain, schedule) +
+             (loop && needsMirror(chain, *loop, schedule.steps) ? kCopiesPerStep * model.traffic() : 0);
+    };
+    const Schedule best =
+        std::ranges::min(candidates, {}, [&](const Schedule &s) { return std::pair(spills(s), costOf(s)); });
 
     double apart = 0;
     for (const Step &step : launches)
@@ -102,7 +130,8 @@ private:
       return loop && requests_.steps ? "one step for each pass was asked for"
                                      : "the halos would cost more than the traffic that is saved";
     limitStrides(chain, best);
-    return Fusion{std::move(chain), best, isAskedFor};
+    const std::vector<int> depths = loop ? depthsOf(chain, *loop, best.steps) : std::vector{1};
+    return Fusion{std::move(chain), best, depths, isAskedFor};
   }
 
   /// Tiles at an edge find the border's elements with 32-bit offsets.

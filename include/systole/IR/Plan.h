@@ -100,7 +100,8 @@ struct Step;
 struct Fusion {
   Chain chain;
   Schedule schedule;
-  bool depthIsSet = false; // by the user, and so holds for small grids too
+  std::vector<int> depths = {}; // of the passes that are compiled, from schedule.steps down
+  bool depthIsSet = false;      // by the user, and so holds for small grids too
 };
 
 /// A loop that stays on the host, because its iterations depend on each other. A fusion takes most of them.
@@ -156,6 +157,9 @@ void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)>
 void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit);
 
 void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit);
+
+/// The array itself, or the roles of its ring from that one on.
+std::vector<Expr> turnsOf(Expr array, const Repeat *loop);
 
 /// What is left of a fused kernel's tile once its halo is taken off, and what the tile's warps exchange.
 struct Overlap {

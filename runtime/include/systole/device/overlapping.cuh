@@ -31,16 +31,25 @@ template <int Axes> struct OverlappedTile : Cell<Axes> {
   __device__ __forceinline__ bool stores(int middle) const { return middle >= firstMiddle && middle < endMiddle; }
 };
 
-/// The depth of the next pass, or zero: `deepest`, one less, a half or a quarter, for as few passes as will do.
-inline int nextDepth(Index stepsLeft, int deepest, Index cells) {
-  constexpr Index kMostCachedCells = 1 << 22; // Such a grid stays in the L2 cache, and halos cost more than passes.
-  const bool isSmall = cells <= kMostCachedCells && deepest > 8;
-  const Index shallowPasses = (deepest - stepsLeft % deepest) % deepest;
-  const bool onlyShallow = deepest > 2 && stepsLeft == shallowPasses * (deepest - 1);
-  for (const int depth : {onlyShallow || isSmall ? 0 : deepest, isSmall ? 0 : deepest - 1, deepest / 2, deepest / 4})
-    if (depth >= min(deepest, 2) && depth <= stepsLeft)
+/// The depth of the next pass, out of `depths`, which fall, so that the fewest passes and single sweeps remain. Zero
+/// if only those do. A grid of few `cells` stays in the L2 cache, where halos cost more than passes: it goes half as
+/// deep.
+inline int nextDepth(Index stepsLeft, std::initializer_list<int> depths, Index cells) {
+  constexpr Index kMostCachedCells = 1 << 22;
+  constexpr int kHorizon = 256;
+  const int deepest = *depths.begin(), limit = cells <= kMostCachedCells && deepest > 8 ? deepest / 2 + 1 : deepest;
+  const auto usable = [&](int depth, Index steps) { return depth <= min(steps, limit); };
+  for (const int depth : depths)
+    if (stepsLeft > kHorizon && usable(depth, stepsLeft))
       return depth;
-  return 0;
+  int passes[kHorizon + 1] = {0}, choice = 0;
+  for (int steps = 1; steps <= stepsLeft; ++steps) {
+    passes[steps] = steps, choice = 0;
+    for (const int depth : depths)
+      if (usable(depth, steps) && (choice == 0 || passes[steps - depth] + 1 < passes[steps]))
+        passes[steps] = passes[steps - depth] + 1, choice = depth;
+  }
+  return choice;
 }
 
 template <int Axes> class Overlapping {
