@@ -40,7 +40,11 @@ int resultRegisters(Expr fold) {
 
 CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
     : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
-  walk(expressionsOf(dataflow), [&](Expr e) { return testsBorders_ |= e.is(Op::Inside), !e.is(Op::Load); });
+  walk(expressionsOf(dataflow), [&](Expr e) {
+    if (e.is(Op::Select) && !e[0]->taps && !collect(e[0], Op::Inside).empty())
+      edgeChoices_ += registersOf(e.type());
+    return !e.is(Op::Load);
+  });
   int widest = 1;
   std::set<std::pair<Expr, Expr>> loaded;
   for (const Input &input : dataflow.inputs) {
@@ -127,9 +131,9 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
                                   (queueBytesOf(input, schedule) > 0 ? 0 : size * cells * schedule.loadsEarly);
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
-  // Choices at the edges keep both of their values alive.
-  const int percent = testsBorders_ ? 185 : dataflow_.axes.size() > kMiddle ? 105 : 110;
-  return kBaseRegisters + kEdgeRegisters + schedule.steps * held * percent / 100 + arriving + passing;
+  // The compiler needs some slack, and a choice at the edges keeps both of its values alive for a while.
+  const double perStep = held * (dataflow_.axes.size() > kMiddle ? 1.05 : 1.1) + 0.65 * cells * edgeChoices_;
+  return kBaseRegisters + kEdgeRegisters + static_cast<int>(schedule.steps * perStep) + arriving + passing;
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {

@@ -31,7 +31,7 @@ private:
 
   const Dataflow &dataflow_;
   Work work_;
-  bool testsBorders_ = false;
+  int edgeChoices_ = 0; // in registers, for one cell
   double traffic_ = 0, arithmetic_ = 0, taps_ = 0;
 };
 
