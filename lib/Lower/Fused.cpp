@@ -89,8 +89,7 @@ public:
       prefer("Place::Side");
     prefer("Place::Inner");
     writer.add(choice);
-    kernel_.finishKernel(fusion_.chain.sites[0],
-                         fmt::format("{}, {}", 32 * fusion_.schedule.warps, fusion_.schedule.blocks), {});
+    kernel_.finishKernel(fusion_.chain.sites[0], launchBoundsOf(fusion_.schedule, fusion_.schedule.warps == 1), {});
   }
 
   Declare declareTiling(const Code &kernel, const Code &steps) const {

@@ -25,6 +25,11 @@ void requireHeld(const Polynomial &age, int oldest) {
 
 } // namespace
 
+std::string launchBoundsOf(const Schedule &schedule, bool isGreedy) {
+  const std::string threads = std::to_string(32 * schedule.warps);
+  return isGreedy || schedule.blocks > 1 ? fmt::format("{}, {}", threads, schedule.blocks) : threads;
+}
+
 March::March(Writer &writer, const Plan &plan, const Dataflow &dataflow, const Schedule &schedule, Code tile)
     : writer_(writer), plan_(plan), flow_(dataflow), schedule_(schedule), tile_(std::move(tile)),
       marches_(dataflow.axes.size() > kMarch), hasMiddle_(dataflow.axes.size() > kMiddle) {

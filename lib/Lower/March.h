@@ -82,6 +82,9 @@ private:
   std::map<Expr, Held> held_;
 };
 
+/// With `isGreedy`, nvcc does not spill a few registers to fit more blocks than were asked for.
+std::string launchBoundsOf(const Schedule &schedule, bool isGreedy);
+
 /// The interior of one nest. `spans` holds the Span of each input's array.
 void lowerSweep(Writer &writer, const Plan &plan, const Dataflow &dataflow, const Schedule &schedule, const Code &tile,
                 const std::map<Expr, Code> &spans);

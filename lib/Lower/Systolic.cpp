@@ -88,8 +88,7 @@ void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, c
   writer.add(onlyIf(prefix("!", tiling.dot(fmt::format("findTile<{}>", schedule.direction))(tile)), Leave{"return"}));
   lowerSweep(writer, host.plan, dataflow, schedule, tile, spans);
 
-  const std::string blocks = schedule.blocks > 1 ? fmt::format(", {}", schedule.blocks) : "";
-  kernel.finishKernel(launch.nest.site(), std::to_string(32 * schedule.warps) + blocks, describe(launch, host.plan));
+  kernel.finishKernel(launch.nest.site(), launchBoundsOf(schedule, false), describe(launch, host.plan));
   host.writer.add(kernel.launch(Mapping::Systolic, kernel.kernel(), shape.dot("grid"), shape.dot("block")));
 }
 

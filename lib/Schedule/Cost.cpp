@@ -137,7 +137,7 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
-  constexpr double kPerLaneShuffle = 2, kPerSeamAccess = 10, kTypicalRows = 400;
+  constexpr double kPerLaneShuffle = 2, kPerSeamAccess = 16, kTypicalRows = 400;
   const double cells = schedule.cells * schedule.middleRows;
   double exchanges = 0, accesses = kPerStep;
   for (const Input &input : dataflow_.inputs) {
