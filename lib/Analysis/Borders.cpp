@@ -136,7 +136,9 @@ private:
     for (Offset &offset : offsets) {
       if (offset.choices.empty())
         continue;
-      const std::optional<Reach> range = rangeOf(offset.value, read[2]);
+      const std::pair key(offset.value, read[2]);
+      const std::optional<Reach> range =
+          ranges_.contains(key) ? ranges_.at(key) : ranges_[key] = rangeOf(offset.value, read[2]);
       if (!range)
         return false;
       const auto usual = placement_.isThin() ? range->least : withoutWrapping(answers.at(offset.value)).asConstant();
@@ -156,6 +158,7 @@ private:
   const Nest &nest_;
   const Placement &placement_;
   Borders borders_;
+  std::map<std::pair<Expr, Expr>, std::optional<Reach>> ranges_;
 };
 
 } // namespace

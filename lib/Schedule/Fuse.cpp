@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kLongestChain = 12;
 constexpr int kDeepest = 16;
+constexpr const char *kDoesNotPay = "the halos would cost more than the traffic that is saved";
 /// Every GPU has the first. A time loop can do without its fused kernel on one that lacks the second.
 constexpr int kSureSharedBytes = 48 << 10, kMostSharedBytes = 200 << 10;
 
@@ -127,8 +128,7 @@ private:
     if (!isAskedFor && spills(best))
       return fmt::format("one kernel would need about {} registers, and spill", best.registers);
     if (!isAskedFor && (model.fused(chain, best) > apart || best.steps * launches.size() == 1))
-      return loop && requests_.steps ? "one step for each pass was asked for"
-                                     : "the halos would cost more than the traffic that is saved";
+      return loop && requests_.steps ? "one step for each pass was asked for" : kDoesNotPay;
     limitStrides(chain, best);
     const std::vector<int> depths = loop ? depthsOf(chain, *loop, best.steps) : std::vector{1};
     return Fusion{std::move(chain), best, depths, isAskedFor};
@@ -161,27 +161,35 @@ private:
     visit(repeat.steps);
   }
 
-  /// Takes the longest run that pays, since only a whole pipeline leaves its intermediates unstored.
+  /// Takes the longest run that pays, since only a whole pipeline leaves its intermediates unstored. What prevents a
+  /// run also prevents a longer one, so the length doubles until something does, and is then bisected.
   void fuseFrom(std::vector<Step> &steps, size_t first) {
     const auto begin = steps.begin() + static_cast<std::ptrdiff_t>(first);
     const auto isOther = [](const Step &step) { return !std::holds_alternative<Launch>(step); };
-    for (auto end = std::find_if(begin, begin + std::min<std::ptrdiff_t>(kLongestChain, steps.end() - begin), isOther);
-         end - begin > 1; --end) {
-      auto fusion = tryFusion({begin, end}, nullptr);
-      auto *found = std::get_if<Fusion>(&fusion);
-      if (!found) {
-        std::get<Launch>(end[-1]).whyNotFused = std::get<std::string>(fusion);
-        continue;
-      }
-      for (const Expr array : found->chain.unstored)
-        if (isInvariant(found->chain.applies) &&
-            std::ranges::none_of(found->chain.dataflow.inputs,
-                                 [&](const Input &input) { return input.array == array && input.keeps; }))
-          plan_.arrays.at(array).isUnstored = found->chain.applies;
-      *begin = Pipeline{std::move(*found), {begin, end}};
-      steps.erase(begin + 1, end);
-      return;
+    const std::ptrdiff_t most =
+        std::min<std::ptrdiff_t>(kLongestChain, std::find_if(begin, steps.end(), isOther) - begin);
+    std::optional<Fusion> best;
+    for (std::ptrdiff_t possible = 1, prevented = most + 1; possible + 1 < prevented;) {
+      const std::ptrdiff_t length = prevented > most ? std::min(2 * possible, most) : (possible + prevented) / 2;
+      auto fusion = tryFusion({begin, begin + length}, nullptr);
+      const auto *reason = std::get_if<std::string>(&fusion);
+      (reason && *reason != kDoesNotPay ? prevented : possible) = length;
+      if (reason)
+        std::get<Launch>(begin[length - 1]).whyNotFused = *reason;
+      else
+        best = std::get<Fusion>(std::move(fusion));
     }
+    if (!best)
+      return;
+    const Chain &chain = best->chain;
+    for (const Expr array : chain.unstored)
+      if (isInvariant(chain.applies) && std::ranges::none_of(chain.dataflow.inputs, [&](const Input &input) {
+            return input.array == array && input.keeps;
+          }))
+        plan_.arrays.at(array).isUnstored = chain.applies;
+    const auto end = begin + std::ssize(chain.sites);
+    *begin = Pipeline{std::move(*best), {begin, end}};
+    steps.erase(begin + 1, end);
   }
 
   Plan &plan_;
