@@ -189,10 +189,6 @@ private:
 
   /// The cells of a tile's halo compute on garbage, and nothing says which they are.
   static void requireSteady(Expr e) {
-    const auto isData = [](Expr part) {
-      return part->loads || part->taps ||
-             std::ranges::any_of(part->variables, [](Expr v) { return v.is(Op::Carried); });
-    };
     if (e.is(Op::Load) && (isData(e[1]) || (isData(e[2]) && !e[1].is(Op::Constant))))
       throw Obstacle{fmt::format("the data decides what line {} reads of '{}'", e->site.line, e[0]->name)};
   }

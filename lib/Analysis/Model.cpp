@@ -31,10 +31,6 @@ Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFal
 
 } // namespace
 
-bool isData(Expr e) {
-  return e->loads || std::ranges::any_of(e->variables, [](Expr variable) { return variable.is(Op::Carried); });
-}
-
 Truth meet(const Truth &a, const Truth &b) { return from(a.it.intersect(b.it), a, b); }
 
 std::vector<isl::id> parametersOf(const isl::set &set) {

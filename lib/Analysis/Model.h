@@ -11,6 +11,7 @@
 
 #include "systole/IR/Plan.h"
 #include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
 #include "systole/Support/Isl.h"
 
 namespace systole {
@@ -72,8 +73,6 @@ private:
   int unknowns_ = 0, dataDepth_ = 0;
 };
 
-/// Whether it depends on what arrays hold.
-bool isData(Expr e);
 /// Both at once.
 Truth meet(const Truth &a, const Truth &b);
 /// The smallest box around a bounded set, as a set.

@@ -105,8 +105,7 @@ Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
   }
   Work work;
   walk(roots, [&](Expr e) {
-    const bool onData =
-        e->loads || e->taps || std::ranges::any_of(e->variables, [](Expr v) { return v.is(Op::Carried); });
+    const bool onData = isData(e);
     std::int64_t times = 1;
     for (const Expr variable : e->variables)
       if (trips.contains(variable))

@@ -69,6 +69,15 @@ std::vector<Expr> hostScalarsOf(std::span<const Expr> roots) {
   return found;
 }
 
+bool isData(Expr e) {
+  return e->loads || e->taps || std::ranges::any_of(e->variables, [](Expr v) { return v.is(Op::Carried); });
+}
+
+Expr resultOf(Expr fold, size_t variable) {
+  return intern(Op::Result, Fold::of(fold).variables[variable].self.type(), {fold},
+                static_cast<std::int64_t>(variable));
+}
+
 std::optional<std::int64_t> tripsOf(Expr counter) {
   const auto trips = toPolynomial(counter[1] - counter[0], 64).asConstant();
   return trips ? std::optional(std::max<std::int64_t>(*trips, 0)) : std::nullopt;

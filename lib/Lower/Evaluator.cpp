@@ -204,9 +204,6 @@ void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Ac
 
 void Evaluator::run(Expr node) {
   const Fold fold = Fold::of(node);
-  const auto resultOf = [&](size_t i) {
-    return intern(Op::Result, fold.variables[i].self.type(), {node}, static_cast<std::int64_t>(i));
-  };
   std::set<Expr> seen;
   for (const Expr operand : operandsOf(node))
     hoist(operand, seen);
@@ -249,7 +246,7 @@ void Evaluator::run(Expr node) {
   loop(fold.counter, fold.descending, unroll, trip, dialect_.permission({fold.counter, fold.proceed}));
   writer_.bind(node, {});
   for (size_t i = 0; i < variables.size(); ++i)
-    writer_.bind(resultOf(i), variables[i]);
+    writer_.bind(resultOf(node, i), variables[i]);
 }
 
 } // namespace systole

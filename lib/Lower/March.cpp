@@ -11,11 +11,6 @@
 namespace systole {
 namespace {
 
-Expr resultOf(Expr fold, size_t variable) {
-  return intern(Op::Result, Fold::of(fold).variables[variable].self.type(), {fold},
-                static_cast<std::int64_t>(variable));
-}
-
 int tripsIn(const Stage &sum) { return static_cast<int>(tripsOf(sum.value[0]).value_or(1)); }
 
 void requireHeld(const Polynomial &age, int oldest) {

@@ -20,7 +20,7 @@ constexpr std::string_view kSpoken =
     " alloca assert errno linux math_errhandling offsetof stderr stdin stdout unix isnan isinf signbit strdupa"
     " blockDim blockIdx dim3 gridDim threadIdx warpSize fabs fabsf fma fmaf"
     " abs advanceRows at discard distance divide elementsOf laneIndex max min modulo offset product surveyGrid"
-    " kAllLanes kCells kMiddleRows kStaged kSurveyBlock kWarmUp"
+    " kAllLanes kCells kMiddleRows kStaged kSurveyBlock"
     " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory Domain FieldBorder FieldWriter Overlapping "
     "OverlappedTile PassShape RowQueue Ring Seam TileShape View"
     " Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor Table Threads Tile Tiling Window ";

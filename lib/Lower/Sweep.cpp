@@ -1,6 +1,8 @@
 // The march of one nest. Every input is loaded, halo included, so tiles do not overlap and no lane is idle.
 #include "March.h"
 
+#include "systole/IR/Rewrite.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -108,9 +110,7 @@ private:
 
   bool differsInTile(Expr e) const {
     const auto tiled = flow_.axes.begin() + std::min<std::ptrdiff_t>(std::ssize(flow_.axes), 3);
-    return e->loads || e->taps || std::ranges::any_of(e->variables, [&](Expr v) {
-             return v.is(Op::Carried) || std::count(flow_.axes.begin(), tiled, v) > 0;
-           });
+    return isData(e) || std::any_of(flow_.axes.begin(), tiled, [&](Expr axis) { return dependsOn(e, axis); });
   }
 
   /// Cells outside the tile compute on garbage, which must not lead them anywhere.

@@ -53,7 +53,7 @@ private:
     // Lowering takes conjunctions and addresses apart, so it would not find them among the rows held.
     if ((e.is(Op::And) && e.type() == Type::Bool) || inAddresses_.contains(e))
       return false;
-    while (e.is(Op::Convert) && e[0].is(Op::Tap))
+    if (e.is(Op::Convert) && e[0].is(Op::Tap))
       e = e[0];
     return e->taps && !e.is(Op::Tap) && !e.is(Op::Result) && !e.is(Op::Counter) &&
            std::ranges::none_of(e->variables, [&](Expr v) { return v.is(Op::Carried) || foldCounters_.contains(v); });

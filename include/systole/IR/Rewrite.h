@@ -36,6 +36,11 @@ inline std::vector<Expr> collect(Expr root, Op op) { return collect({&root, 1}, 
 /// The host scalars that an expression is computed from.
 std::vector<Expr> hostScalarsOf(std::span<const Expr> roots);
 
+/// Whether the contents of arrays may decide its value.
+bool isData(Expr e);
+/// The node for the last value of a fold's variable, even where result() would simplify it.
+Expr resultOf(Expr fold, size_t variable);
+
 /// How many values a counter takes, if that is a constant.
 std::optional<std::int64_t> tripsOf(Expr counter);
 /// How many trips of a fold follow the current one.
