@@ -87,7 +87,9 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
 void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool mayDecline) {
   Requests followed = requests;
   const bool cellsByClause = requests.cells && requests.cells->clause;
-  if (cellsByClause && requests.mapping && !requests.mapping->clause)
+  const bool stepsByClause = requests.steps && requests.steps->clause && requests.steps->value > 1;
+  if (requests.mapping && !requests.mapping->clause &&
+      (cellsByClause || (stepsByClause && requests.mapping->value == Mapping::Parallel)))
     followed.mapping.reset();
   const Launch *declined = nullptr;
   bool anySystolic = false;
@@ -99,7 +101,7 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
   });
 
   const std::string whyNotMerged = fuse(plan, followed, tuning);
-  if (!whyNotMerged.empty() && requests.steps && requests.steps->clause && requests.steps->value > 1 && !mayDecline)
+  if (!whyNotMerged.empty() && stepsByClause && !mayDecline)
     throw Refusal{requests.steps->clause, "steps() cannot be honoured: " + whyNotMerged,
                   "remove the clause, and each step is a launch of its own, with the arrays kept on the device"};
 
