@@ -10,30 +10,10 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 find_package(CUDAToolkit)
 
-set(runtime_sources
-  src/array.cpp
-  src/call.cpp
-  src/checks.cpp
-  src/footprint.cpp
-  src/mirror.cpp
-  src/overlap.cpp
-  src/report.cpp
-  src/stream.cpp
-  src/strided_copy.cpp
-  src/survey.cpp
-  src/transfer.cpp)
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB emulator_sources CONFIGURE_DEPENDS emulator/src/*.cpp)
 
-add_library(systole_emulator STATIC
-  ${runtime_sources}
-  emulator/src/allocation.cpp
-  emulator/src/copies.cpp
-  emulator/src/device.cpp
-  emulator/src/divergence.cpp
-  emulator/src/errors.cpp
-  emulator/src/fibers.cpp
-  emulator/src/launch.cpp
-  emulator/src/scheduler.cpp
-  emulator/src/streams.cpp)
+add_library(systole_emulator STATIC ${runtime_sources} ${emulator_sources})
 target_include_directories(systole_emulator PUBLIC include emulator/include)
 target_link_libraries(systole_emulator PRIVATE Boost::context Threads::Threads)
 
