@@ -1,5 +1,6 @@
 #include "checks.h"
-#include "state.h"
+#include "handback.h"
+#include "stream.h"
 #include "transfer.h"
 
 #include <cstring>
@@ -11,6 +12,11 @@ using namespace detail;
 namespace {
 
 void locate(CallState &call, ArrayState &array) {
+  if (array.isTemporary()) {
+    array.memory = Memory::Device;
+    array.declared = hull(array.declared, hull(array.maybeRead));
+    return;
+  }
   if (array.pointer == 0) {
     if (!array.declared.empty())
       call.fail(quoted(array.name) + " is null");
@@ -20,6 +26,13 @@ void locate(CallState &call, ArrayState &array) {
   array.memory = memoryOf(call.site, array.name, byteAt(array.pointer, array.declared.begin));
   if (array.memory != Memory::Host)
     array.device = array.pointer;
+}
+
+/// Subscript zero is as well aligned as in an array from cudaMalloc.
+void allocateTemporary(Site site, ArrayState &array) {
+  const Index lead = array.declared.begin & 255;
+  array.buffer = DeviceBuffer(site, array.name, lead + array.declared.size());
+  array.device = addressOf(byteAt(array.buffer.address(), lead - array.declared.begin));
 }
 
 } // namespace
@@ -45,6 +58,15 @@ void Call::loadBytes(const char *name, const void *object, Index offset, void *v
 void Call::handBackBytes(const char *name, void *variable, const void *value, Index bytes) {
   if (variable)
     state_->handbacks.push_back({name, addressOf(variable), value, bytes, memoryOf(state_->site, name, variable)});
+}
+
+void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Index bytes) {
+  if (!variable)
+    return;
+  ArrayState &array = *temporary.state_;
+  array.declared = hull(array.declared, {offset, offset + bytes});
+  state_->handbacks.push_back(
+      {name, addressOf(variable), nullptr, bytes, memoryOf(state_->site, name, variable), &array, offset});
 }
 
 void Call::require(bool holds, const char *reason) {
@@ -81,6 +103,8 @@ bool Call::begin() {
   for (ArrayState &array : state_->arrays)
     if (array.copied())
       copyIn(state_->site, array);
+    else if (array.isTemporary() && array.touched())
+      allocateTemporary(state_->site, array);
   return true;
 }
 
@@ -94,14 +118,15 @@ void Call::recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t 
 void Call::finish() {
   bool mustWait = false;
   for (const ArrayState &array : state_->arrays) {
+    if (array.isTemporary())
+      continue;
     if (array.buffer && array.kind != Array::Scratch)
       copyOut(state_->site, array);
     mustWait |= array.buffer || array.memory == Memory::Managed;
   }
   if (mustWait)
     waitForStream(state_->site);
-  for (const Handback &handback : state_->handbacks)
-    deliver(state_->site, handback);
+  deliverHandbacks(*state_);
 }
 
 } // namespace systole

@@ -22,7 +22,7 @@ bool runsInPlace(const CallState &call, const ArrayState &output, const ArraySta
 }
 
 bool writesToPossibleReads(const ArrayState &output, const ArrayState &input) {
-  if (&output == &input || output.written.empty())
+  if (&output == &input || output.written.empty() || output.isTemporary())
     return false;
   return input.maybeReadAnywhere ? output.memory == input.memory : writesTo(output, input.pointer, input.maybeRead);
 }
@@ -43,7 +43,7 @@ void failOverlap(CallState &call, const ArrayState &output, const char *other) {
 /// Why the original loop cannot stand in for the kernels, if it cannot.
 std::optional<std::string> obstacleToFallback(const CallState &call) {
   for (const ArrayState &array : call.arrays) {
-    if (array.memory == Memory::Device)
+    if (array.memory == Memory::Device && !array.isTemporary())
       return quoted(array.name) + " is in device memory";
     if (array.memory == Memory::Managed && call.computed && !array.written.empty())
       return quoted(array.name) + " is in managed memory and may already have changed";
@@ -62,7 +62,8 @@ void checkHandback(CallState &call, const Handback &handback) {
   for (const ArrayState &array : call.arrays)
     for (const auto *footprints : {&array.read, &array.maybeRead, &array.written})
       for (const Footprint &footprint : *footprints)
-        check(array.name, array.pointer, footprint);
+        if (!array.isTemporary())
+          check(array.name, array.pointer, footprint);
   for (const LoadedValue &value : call.loaded)
     if (std::string_view(value.name) != handback.name)
       check(value.name, value.object, value.bytes);
@@ -77,10 +78,10 @@ void checkOverlaps(CallState &call) {
   for (const Handback &handback : call.handbacks)
     checkHandback(call, handback);
   for (const ArrayState &output : call.arrays) {
-    if (output.written.empty())
+    if (output.written.empty() || output.isTemporary())
       continue;
     for (const ArrayState &other : call.arrays)
-      if (&other != &output && conflicts(call, output, other))
+      if (&other != &output && !other.isTemporary() && conflicts(call, output, other))
         return failOverlap(call, output, other.name);
     for (const LoadedValue &value : call.loaded)
       if (writesTo(output, value.object, value.bytes))

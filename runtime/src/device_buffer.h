@@ -1,24 +1,45 @@
+// All the device memory that the runtime owns. What is released is kept, so that the next call allocates nothing, and
+// is reused only on the same stream, where the work that still uses it comes first.
 #pragma once
 
 #include "address.h"
 #include "report.h"
 
-#include <cinttypes>
-#include <memory>
+#include <utility>
 
 namespace systole::detail {
 
-struct FreeDeviceMemory {
-  void operator()(void *memory) const { cudaFree(memory); }
+struct Allocation {
+  void *memory = nullptr;
+  Index bytes = 0;
+  int device = 0;
+  cudaStream_t stream = nullptr;
+  unsigned long long streamId = 0; // unlike the handle, never given to a later stream
+  bool captured = false;           // it belongs to a graph, which may run at any time
 };
 
-using DeviceBuffer = std::unique_ptr<void, FreeDeviceMemory>;
+/// At least `bytes` bytes, aligned to 256, for work on the thread's stream.
+Allocation acquireMemory(Site site, const char *name, Index bytes);
+void releaseMemory(const Allocation &allocation) noexcept;
 
-inline DeviceBuffer allocate(Site site, const char *name, Index bytes) {
-  trace(site, "alloc %s, %" PRId64 " bytes", name, bytes);
-  void *memory = nullptr;
-  checkCuda(site, cudaMalloc(&memory, bytes), "allocate device memory for", name);
-  return DeviceBuffer(memory);
-}
+/// Frees the idle memory past the share of the device that the runtime may keep.
+void trimIdleMemory();
+
+class DeviceBuffer {
+public:
+  DeviceBuffer() = default;
+  DeviceBuffer(Site site, const char *name, Index bytes) : allocation_(acquireMemory(site, name, bytes)) {}
+  DeviceBuffer(DeviceBuffer &&other) noexcept : allocation_(std::exchange(other.allocation_, {})) {}
+  DeviceBuffer &operator=(DeviceBuffer other) noexcept { return std::swap(allocation_, other.allocation_), *this; }
+  ~DeviceBuffer() { releaseMemory(allocation_); }
+
+  explicit operator bool() const { return allocation_.memory != nullptr; }
+  void *get() const { return allocation_.memory; }
+  Address address() const { return addressOf(get()); }
+  int device() const { return allocation_.device; }
+
+private:
+  Allocation allocation_;
+};
 
 } // namespace systole::detail

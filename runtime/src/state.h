@@ -4,8 +4,8 @@
 #include "device_buffer.h"
 #include "footprint.h"
 #include "memory_kind.h"
-#include "mirror.h"
 
+#include <cinttypes>
 #include <list>
 #include <optional>
 #include <string>
@@ -33,9 +33,10 @@ struct ArrayState {
   Address device = 0; // the counterpart of `pointer`
   DeviceBuffer buffer;
   Interval buffered;
-  std::optional<Mirror> mirror; // a second copy, for kernels that cannot update in place
-  Address home = 0, spare = 0;  // with a mirror: what `device` was before, and the copy that it is not now
+  DeviceBuffer mirror;         // a second copy, for kernels that cannot update in place
+  Address home = 0, spare = 0; // with a mirror: what `device` was before, and the copy that it is not now
 
+  bool isTemporary() const { return kind == Array::Temporary; }
   bool touched() const { return !declared.empty() || mayReadUndeclared(); }
   bool mayReadUndeclared() const { return maybeReadAnywhere || !declared.contains(hull(maybeRead)); }
   bool copied() const { return memory == Memory::Host && (kind == Array::Grid || kind == Array::Scratch); }
@@ -55,6 +56,8 @@ struct Handback {
   const void *value;
   Index bytes;
   Memory memory;
+  const ArrayState *temporary = nullptr; // holds the value instead, at `offset`
+  Index offset = 0;
 };
 
 struct CallState {
@@ -62,6 +65,7 @@ struct CallState {
   std::list<ArrayState> arrays; // a list, since each Array points to its element
   std::vector<LoadedValue> loaded;
   std::vector<Handback> handbacks;
+  std::vector<DeviceBuffer> workspaces;
   std::vector<std::pair<const ArrayState *, const ArrayState *>> inPlace; // output, input
   std::optional<std::string> failure;                                     // the first check that failed
 

@@ -13,13 +13,14 @@ using namespace detail;
 namespace {
 
 bool needsSurvey(const CallState &call, const ArrayState &array) {
-  return array.mayReadUndeclared() && (array.memory == Memory::Host || mayReadWritten(call, array));
+  return array.mayReadUndeclared() && !array.isTemporary() &&
+         (array.memory == Memory::Host || mayReadWritten(call, array));
 }
 
 void startRound(const CallState &call, ArrayState &array) {
   static constexpr Extent kNothing{LLONG_MAX, LLONG_MIN};
   if (!array.missed)
-    array.missed = allocate(call.site, "a survey", sizeof(Extent));
+    array.missed = DeviceBuffer(call.site, "a survey", sizeof(Extent));
   checkCuda(
       call.site,
       cudaMemcpyAsync(array.missed.get(), &kNothing, sizeof kNothing, cudaMemcpyHostToDevice, systole_get_stream()),

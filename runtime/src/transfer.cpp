@@ -1,8 +1,7 @@
 #include "transfer.h"
 
+#include "stream.h"
 #include "strided_copy.h"
-
-#include <cstring>
 
 namespace systole::detail {
 namespace {
@@ -27,9 +26,8 @@ void copyIn(Site site, ArrayState &array) {
   if (old.contains(span))
     return;
   const auto lead = static_cast<Index>(addressOf(byteAt(array.pointer, span.begin)) % kAlignment);
-  const DeviceBuffer oldBuffer = std::exchange(array.buffer, allocate(site, array.name, lead + span.size()));
-  const Address oldDevice =
-      std::exchange(array.device, addressOf(byteAt(addressOf(array.buffer.get()), lead - span.begin)));
+  const DeviceBuffer oldBuffer = std::exchange(array.buffer, DeviceBuffer(site, array.name, lead + span.size()));
+  const Address oldDevice = std::exchange(array.device, addressOf(byteAt(array.buffer.address(), lead - span.begin)));
   array.buffered = span;
   if (old.empty())
     return upload(site, array, hull(array.needed, array.surveyed));
@@ -40,20 +38,6 @@ void copyIn(Site site, ArrayState &array) {
             "move", array.name);
   upload(site, array, {span.begin, old.begin});
   upload(site, array, {old.end, span.end});
-  waitForStream(site); // before the old buffer goes
-}
-
-void deliver(Site site, const Handback &handback) {
-  char *variable = byteAt(handback.variable, 0);
-  if (handback.memory != Memory::Device) {
-    std::memcpy(variable, handback.value, handback.bytes);
-    return;
-  }
-  trace(site, "copy-in %s, %" PRId64 " bytes", handback.name, handback.bytes);
-  checkCuda(site,
-            cudaMemcpyAsync(variable, handback.value, handback.bytes, cudaMemcpyHostToDevice, systole_get_stream()),
-            "store", handback.name);
-  waitForStream(site);
 }
 
 void copyOut(Site site, const ArrayState &array) {
@@ -71,7 +55,5 @@ void fetch(Site site, const char *name, void *host, const void *device, Index by
   checkCuda(site, cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, systole_get_stream()), "read", name);
   waitForStream(site);
 }
-
-void waitForStream(Site site) { checkCuda(site, cudaStreamSynchronize(systole_get_stream()), "finish", "the region"); }
 
 } // namespace systole::detail

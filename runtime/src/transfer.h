@@ -12,11 +12,7 @@ void copyIn(Site site, ArrayState &array);
 /// Queues the copies of the written boxes.
 void copyOut(Site site, const ArrayState &array);
 
-void deliver(Site site, const Handback &handback);
-
 /// Reads a few bytes of device memory, once the thread's stream has reached this point.
 void fetch(Site site, const char *name, void *host, const void *device, Index bytes);
-
-void waitForStream(Site site);
 
 } // namespace systole::detail

@@ -150,6 +150,43 @@ void surveys() {
   CHECK(!gatherThree({4, -3, 0}, &memory[5], memory.data()));
 }
 
+__global__ void countUp(int *values, const int *zeros) {
+  values[threadIdx.x] = static_cast<int>(threadIdx.x) + 10 + zeros[threadIdx.x];
+}
+
+/// Hands back elements 1 and 3 of a temporary array, and element 2 of it or of another.
+bool handBackThree(int *first, int *second, int *third, bool apart) {
+  Call call("results.c", 1);
+  Array a(call, "a", nullptr, 4, Array::Temporary), b(call, "b", nullptr, 4, Array::Temporary);
+  a.writes({{0, 3, 4}});
+  b.writes({{0, 3, 4}});
+  call.handBack("first", first, a, 4, 4);
+  call.handBack("second", second, a, 12, 4);
+  call.handBack("third", third, apart ? b : a, 8, 4);
+  if (!call.begin())
+    return false;
+  for (const Array *array : {&a, &b}) {
+    const Workspace zeros(call, 16, true), other(call, 16, false);
+    CHECK(zeros.device<int>() != other.device<int>() && reinterpret_cast<uintptr_t>(zeros.device<int>()) % 256 == 0);
+    call.launch("parallel", countUp, dim3(1), dim3(4), array->device<int>(), zeros.device<const int>());
+  }
+  call.finish();
+  return true;
+}
+
+void temporaries() {
+  int *device = upload(std::vector<int>(1)), copy = 0;
+  for (const bool apart : {false, true}) {
+    int first = 0, second = 0, third = 0;
+    CHECK(handBackThree(&first, &second, &third, apart) && first == 11 && second == 13 && third == 12);
+    CHECK(!handBackThree(&first, &first, &third, apart));
+  }
+  const size_t before = freeBytes();
+  CHECK(handBackThree(device, nullptr, nullptr, false) && freeBytes() == before);
+  CHECK(cudaMemcpy(&copy, device, 4, cudaMemcpyDeviceToHost) == cudaSuccess && copy == 11);
+  cudaFree(device);
+}
+
 void extremeBoxes() {
   const auto within = [](Box box, Index least, Index most) {
     Call call("within.c", 1);
@@ -170,6 +207,7 @@ void extremeBoxes() {
 }
 
 void runningOutOfMemory() {
+  systole_release_memory();
   const size_t before = freeBytes();
   std::vector<float> small(4, 1);
   const std::string error = errorOf([&] {
@@ -179,6 +217,7 @@ void runningOutOfMemory() {
     call.begin();
   });
   CHECK(contains(error, "big.c:3: cannot allocate device memory for big: out of memory"));
+  systole_release_memory();
   CHECK(freeBytes() == before && small == std::vector<float>(4, 1) && cudaGetLastError() == cudaSuccess);
 }
 
@@ -190,6 +229,7 @@ int main() {
   loadedValues();
   tables();
   surveys();
+  temporaries();
   extremeBoxes();
   runningOutOfMemory();
 }

@@ -104,6 +104,10 @@ cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t 
 
 cudaError_t cudaFree(void *pointer) { return release(pointer, /*pinned=*/false); }
 
+cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t) { return cudaMalloc(pointer, bytes); }
+
+cudaError_t cudaFreeAsync(void *pointer, cudaStream_t) { return cudaFree(pointer); }
+
 cudaError_t cudaFreeHost(void *pointer) { return release(pointer, /*pinned=*/true); }
 
 cudaError_t cudaMemGetInfo(size_t *freeBytes, size_t *totalBytes) {

@@ -1,12 +1,16 @@
 // Streams and events. All work is done at once, so there is never anything to wait for.
 #include "errors.h"
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 
 using systole::emulator::fail;
 
-struct CUstream_st {};
+struct CUstream_st {
+  static inline std::atomic<unsigned long long> created{0};
+  unsigned long long id = ++created;
+};
 
 struct CUevent_st {
   std::optional<std::chrono::steady_clock::time_point> recorded;
@@ -25,6 +29,16 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   if (!stream)
     return fail(cudaErrorInvalidResourceHandle);
   delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id) {
+  *id = stream ? stream->id : 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus *status) {
+  *status = cudaStreamCaptureStatusNone;
   return cudaSuccess;
 }
 

@@ -75,9 +75,10 @@ class Array {
 public:
   enum Kind : std::uint8_t {
     Grid,
-    Weights, // never copied to the device: see table()
-    Scratch, // never copied back
-    Unused   // only checked: it stays in the kernel's registers
+    Weights,  // never copied to the device: see table()
+    Scratch,  // never copied back
+    Unused,   // only checked: it stays in the kernel's registers
+    Temporary // exists only on the device, for the length of the call; its pointer is null
   };
 
   /// `elementBytes` is the size of each element of the boxes below.
@@ -156,6 +157,10 @@ public:
     handBackBytes(name, variable, static_cast<const void *>(&value), sizeof(T));
   }
 
+  /// The same, for `bytes` bytes that the kernels leave `offset` bytes into a Temporary array. All those that go to the
+  /// host travel in one copy, which finish() waits for.
+  void handBack(const char *name, void *variable, const Array &temporary, Index offset, Index bytes);
+
   /// Fails the call, for this reason, unless `holds`.
   void require(bool holds, const char *reason);
   /// Fails the call unless every sum of subscript * stride in `box` lies in [least, most].
@@ -189,12 +194,30 @@ public:
 
 private:
   friend class Array;
+  friend class Workspace;
 
   void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes);
   void handBackBytes(const char *name, void *variable, const void *value, Index bytes);
   void recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status);
 
   detail::CallState *state_;
+};
+
+/// Device memory for a call's kernels, aligned to 256 bytes. Workspaces end in stack order, and may do so while kernels
+/// that were launched with them are still to run.
+class Workspace {
+public:
+  /// `zeroed` clears it, in the stream's order.
+  Workspace(Call &call, Index bytes, bool zeroed);
+  Workspace(const Workspace &) = delete;
+  Workspace &operator=(const Workspace &) = delete;
+  ~Workspace();
+
+  template <class T> T *device() const { return static_cast<T *>(memory_); }
+
+private:
+  detail::CallState *call_;
+  void *memory_;
 };
 
 namespace detail {

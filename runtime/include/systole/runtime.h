@@ -12,6 +12,9 @@ struct CUstream_st;
 void systole_set_stream(struct CUstream_st *stream);
 struct CUstream_st *systole_get_stream(void);
 
+/// Frees the device memory that the runtime keeps between calls.
+void systole_release_memory(void);
+
 /// Told why the region at `file` and `line` cannot run. It may throw or exit; if it returns, the program aborts.
 typedef void (*systole_error_handler)(const char *file, int line, const char *message);
 

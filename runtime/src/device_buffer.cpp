@@ -1,0 +1,127 @@
+#include "device_buffer.h"
+
+#include "stream.h"
+
+#include <cinttypes>
+#include <mutex>
+#include <vector>
+
+namespace systole::detail {
+namespace {
+
+/// The emulator shows a fault only past an allocation's very end, and in memory that is as good as new.
+#ifdef SYSTOLE_EMULATOR
+constexpr bool kExposeFaults = true;
+#else
+constexpr bool kExposeFaults = false;
+#endif
+
+constexpr size_t kMostIdle = 256;
+
+bool suits(const Allocation &idle, const Allocation &wanted) {
+  const Index most = kExposeFaults ? wanted.bytes : 2 * wanted.bytes + 4096;
+  return idle.device == wanted.device && idle.streamId == wanted.streamId && idle.bytes >= wanted.bytes &&
+         idle.bytes <= most;
+}
+
+class IdleMemory {
+public:
+  IdleMemory() { idle_.reserve(2 * kMostIdle); }
+
+  bool take(Allocation &wanted) {
+    const std::lock_guard lock(mutex_);
+    auto best = idle_.rend();
+    for (auto idle = idle_.rbegin(); idle != idle_.rend(); ++idle)
+      if (suits(*idle, wanted) && (best == idle_.rend() || idle->bytes < best->bytes))
+        best = idle;
+    if (best == idle_.rend())
+      return false;
+    wanted.memory = best->memory;
+    wanted.bytes = best->bytes;
+    bytes_ -= best->bytes;
+    idle_.erase(std::next(best).base());
+    return true;
+  }
+
+  void add(const Allocation &allocation) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(allocation);
+    bytes_ += allocation.bytes;
+  }
+
+  /// cudaFree waits for the kernels that may still use the memory, so it is called outside the lock.
+  void shrinkTo(Index bytes) {
+    while (void *memory = takeOldestPast(bytes))
+      cudaFree(memory);
+  }
+
+private:
+  void *takeOldestPast(Index bytes) {
+    const std::lock_guard lock(mutex_);
+    if (bytes_ <= bytes && idle_.size() <= kMostIdle)
+      return nullptr;
+    const Allocation oldest = idle_.front();
+    idle_.erase(idle_.begin());
+    bytes_ -= oldest.bytes;
+    return oldest.memory;
+  }
+
+  std::mutex mutex_;
+  std::vector<Allocation> idle_; // oldest first
+  Index bytes_ = 0;
+};
+
+/// Never destroyed, since the program's static destructors may run regions.
+IdleMemory &idleMemory() {
+  static IdleMemory &instance = *new IdleMemory;
+  return instance;
+}
+
+cudaError_t allocate(Allocation &allocation) {
+  if (allocation.captured)
+    return cudaMallocAsync(&allocation.memory, allocation.bytes, allocation.stream);
+  trimIdleMemory();
+  if (const cudaError_t status = cudaMalloc(&allocation.memory, allocation.bytes); status != cudaErrorMemoryAllocation)
+    return status;
+  cudaGetLastError();
+  idleMemory().shrinkTo(0);
+  return cudaMalloc(&allocation.memory, allocation.bytes);
+}
+
+} // namespace
+
+Allocation acquireMemory(Site site, const char *name, Index bytes) {
+  Allocation allocation{nullptr, std::max<Index>(bytes, 1), currentDevice(site), systole_get_stream()};
+  allocation.captured = isCapturing(site);
+  if (!allocation.captured) {
+    checkCuda(site, cudaStreamGetId(allocation.stream, &allocation.streamId), "identify", "the stream");
+    if (idleMemory().take(allocation)) {
+      if (kExposeFaults)
+        cudaMemsetAsync(allocation.memory, 0xff, allocation.bytes, allocation.stream);
+      return allocation;
+    }
+  }
+  trace(site, "alloc %s, %" PRId64 " bytes", name, bytes);
+  checkCuda(site, allocate(allocation), "allocate device memory for", name);
+  return allocation;
+}
+
+void releaseMemory(const Allocation &allocation) noexcept {
+  if (allocation.captured)
+    cudaFreeAsync(allocation.memory, allocation.stream);
+  else if (allocation.memory)
+    idleMemory().add(allocation);
+}
+
+void trimIdleMemory() {
+  static const Index share = [] {
+    size_t available = 0, total = 0;
+    cudaMemGetInfo(&available, &total);
+    return static_cast<Index>(total / 8);
+  }();
+  idleMemory().shrinkTo(share);
+}
+
+} // namespace systole::detail
+
+void systole_release_memory() { systole::detail::idleMemory().shrinkTo(0); }
