@@ -4,7 +4,9 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 
 #include <list>
@@ -70,7 +72,8 @@ public:
         command += argument.words;
       }
     }
-    run(command + tools_.libraries);
+    // A partial link leaves the runtime to the final one.
+    run(llvm::is_contained(command, "-r") ? command : command + tools_.libraries);
   }
 
 private:
@@ -93,19 +96,38 @@ private:
     return folder.path() + "/" + stemOf(source) + ".kernels.cu";
   }
 
-  /// False if the source has no region.
+  /// Asks the host compiler, so that a file with no pragma never meets Clang, and may use any of gcc's extensions.
+  bool hasPragma(const Argument &source, const TemporaryFolder &folder) const {
+    const std::string preprocessed = folder.path() + "/preprocessed";
+    run(hostCommand(source.language) + Words{"-E", "-w", "-o", preprocessed} + source.words);
+    const auto buffer = llvm::MemoryBuffer::getFile(preprocessed);
+    if (!buffer)
+      throw Error("cannot read '" + preprocessed + "': " + buffer.getError().message());
+    return llvm::any_of(llvm::split((*buffer)->getBuffer(), '\n'), [](llvm::StringRef line) {
+      line = line.ltrim();
+      return line.consume_front("#pragma ") &&
+             llvm::is_contained({"systole", "scop", "endscop"}, llvm::getToken(line).first);
+    });
+  }
+
+  /// False if the source has no pragma.
   bool translate(const Argument &source, const TemporaryFolder &folder) const {
-    if (source.language == Language::Assembly)
+    const bool isCuda = source.language == Language::Cuda; // which the host compiler does not see as nvcc does
+    if (source.language == Language::Assembly || (!isCuda && !hasPragma(source, folder)))
       return false;
     Words command = Words{tools_.translator, source.spelling(), "-o", folder.path(), "--allow-no-region"} +
                     line_.translatorOptions + Words{"--"} + translatorFlags(line_, source.language);
-    if (source.language == Language::Cuda && !line_.emulate)
+    if (isCuda && !line_.emulate)
       command += tools_.includeFlags +
                  Words{"--cuda-path=" + tools_.cudaRoot, "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"};
     else
       command += environmentFlags(source.language);
     run(command);
-    return fs::exists(kernelsFile(source, folder));
+    const bool translated = fs::exists(kernelsFile(source, folder));
+    if (!translated && !isCuda)
+      throw Error("the pragmas in '" + source.spelling() + "' are hidden from Clang, which translates them; " +
+                  "take them out of any #if that tests the compiler or its version");
+    return translated;
   }
 
   void compileHost(Language language, const std::string &file, const Words &firstFlags,
@@ -164,6 +186,8 @@ private:
 } // namespace
 
 void build(const CommandLine &line, const Toolchain &tools) {
+  if (line.goal == CommandLine::Query)
+    return run(Words{tools.cc} + hostFlags(line, Language::C));
   const Builder builder(line, tools);
   if (line.goal == CommandLine::Link)
     return builder.link();

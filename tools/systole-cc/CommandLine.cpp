@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
@@ -18,6 +19,7 @@ Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compil
   --mapping=MAPPING   systolic or parallel, whatever the cost model says.
   --cells=N           Cells per lane.
   --steps=N           Time steps per pass over memory.
+  --tune=KNOB=N,...   Set other numbers of the systolic schedules.
   -c                  Write one object for each source, holding its host code and its kernels.
   --help, --version
 
@@ -32,8 +34,9 @@ constexpr StringRef kFlagsWithValue[] = {
     "-o",         "-I",        "-D",        "-U",  "-include", "-imacros", "-isystem",    "-iquote",
     "-idirafter", "-isysroot", "--sysroot", "-MF", "-MT",      "-MQ",      "-L",          "-l",
     "-u",         "-z",        "-T",        "-B",  "--param",  "-Xlinker", "-Xassembler", "-Xpreprocessor"};
-constexpr StringRef kTranslatorOptions[] = {"--fp=", "--mapping=", "--cells=", "--steps="};
+constexpr StringRef kTranslatorOptions[] = {"--fp=", "--mapping=", "--cells=", "--steps=", "--tune="};
 constexpr StringRef kInspectingFlags[] = {"-E", "-M", "-MM", "-fsyntax-only"};
+constexpr StringRef kQueries[] = {"-dumpversion", "-dumpfullversion", "-dumpmachine", "-dumpspecs"};
 
 Argument fileArgument(const std::string &path) {
   if (!llvm::sys::fs::exists(path))
@@ -61,8 +64,17 @@ void addFlag(CommandLine &line, const Words &words) {
   } else if (flag == "-c") {
     line.goal = std::max(line.goal, CommandLine::Compile);
   } else if (llvm::is_contained(kInspectingFlags, flag)) {
-    line.goal = CommandLine::Inspect;
+    line.goal = std::max(line.goal, CommandLine::Inspect);
     line.arguments.push_back(argument);
+  } else if (llvm::is_contained(kQueries, flag) || flag.starts_with("-print-") || flag.starts_with("--print-")) {
+    line.goal = CommandLine::Query;
+    line.arguments.push_back(argument);
+  } else if (flag.starts_with("-Wp,-MD,") || flag.starts_with("-Wp,-MMD,")) {
+    const auto [kind, file] = flag.split(',').second.split(',');
+    line.dependencyFlags.push_back({Argument::Flag, {kind.str()}});
+    line.dependencyFlags.push_back({Argument::Flag, {"-MF", file.str()}});
+  } else if (flag.starts_with("-l")) {
+    line.arguments.push_back({Argument::LinkerInput, words});
   } else if (flag.starts_with("-M")) {
     line.dependencyFlags.push_back(argument);
   } else if (flag == "-S") {
@@ -92,9 +104,21 @@ void checkInputs(const CommandLine &line) {
       throw Error("the output would overwrite the input '" + argument.spelling() + "'");
 }
 
+/// Replaces each @FILE with the words in it.
+Words expandResponseFiles(const Words &words) {
+  llvm::SmallVector<const char *> expanded;
+  std::ranges::transform(words, std::back_inserter(expanded), &std::string::c_str);
+  llvm::BumpPtrAllocator allocator;
+  if (llvm::Error error =
+          llvm::cl::ExpansionContext(allocator, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(expanded))
+    throw Error(llvm::toString(std::move(error)));
+  return {expanded.begin(), expanded.end()};
+}
+
 } // namespace
 
-CommandLine parseCommandLine(const Words &words) {
+CommandLine parseCommandLine(const Words &unexpanded) {
+  const Words words = expandResponseFiles(unexpanded);
   CommandLine line;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string &word = words[i];
@@ -111,7 +135,10 @@ CommandLine parseCommandLine(const Words &words) {
     else
       throw Error("'" + word + "' needs a value");
   }
-  checkInputs(line);
+  if (line.arguments.size() == 1 && line.arguments[0].spelling() == "-v")
+    line.goal = CommandLine::Query;
+  if (line.goal != CommandLine::Query)
+    checkInputs(line);
   return line;
 }
 

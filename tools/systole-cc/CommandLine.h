@@ -22,7 +22,8 @@ struct Argument {
 };
 
 struct CommandLine {
-  enum Goal : std::uint8_t { Link, Compile, Inspect, Help, Version }; // Inspect: -E and the like, which make no code
+  // Inspect is -E and the like, which make no code. Query is a question to the host compiler, such as -dumpversion.
+  enum Goal : std::uint8_t { Link, Compile, Inspect, Query, Help, Version };
 
   Goal goal = Link;
   bool emulate = false;
@@ -34,7 +35,7 @@ struct CommandLine {
 };
 
 /// Throws if the words make no sense.
-CommandLine parseCommandLine(const Words &words);
+CommandLine parseCommandLine(const Words &unexpanded);
 
 extern const char *const kUsage;
 

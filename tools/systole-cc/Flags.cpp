@@ -14,8 +14,8 @@ using llvm::StringRef;
 // A pattern is a flag's whole spelling or, ending in a star, its start.
 using Patterns = llvm::ArrayRef<StringRef>;
 
-constexpr StringRef kPreprocessor[] = {"-I*",       "-D*",      "-U*",         "-include*",  "-imacros*",
-                                       "-isystem*", "-iquote*", "-idirafter*", "-isysroot*", "-nostdinc*"};
+constexpr StringRef kPreprocessor[] = {"-I*",      "-D*",         "-U*",        "-include*",  "-imacros*", "-isystem*",
+                                       "-iquote*", "-idirafter*", "-isysroot*", "-nostdinc*", "-Wp,*"};
 constexpr StringRef kMeaning[] = {"-std=*",
                                   "-ansi",
                                   "-O*",
@@ -36,6 +36,8 @@ constexpr StringRef kMeaning[] = {"-std=*",
                                   "-fpack-struct*",
                                   "-fwrapv",
                                   "-fms-extensions",
+                                  "-fchar8_t",
+                                  "-fno-char8_t",
                                   "-fexceptions",
                                   "-fno-exceptions",
                                   "-fno-rtti",
@@ -46,8 +48,8 @@ constexpr StringRef kMeaning[] = {"-std=*",
                                   "-msse*",
                                   "-mfma",
                                   "-mf16c"};
-constexpr StringRef kLinkerOnly[] = {"-l*", "-L*",      "-Wl,*",    "-Xlinker", "-u",      "-z",        "-T",
-                                     "-s",  "-shared*", "-static*", "-pie",     "-no-pie", "-rdynamic", "-fuse-ld=*"};
+constexpr StringRef kLinkerOnly[] = {"-L*",      "-Wl,*",    "-Xlinker", "-u",      "-z",        "-T",        "-s",
+                                     "-shared*", "-static*", "-pie",     "-no-pie", "-rdynamic", "-fuse-ld=*"};
 constexpr StringRef kLayout[] = {"-fPIC", "-fpic", "-fPIE", "-fpie", "-fvisibility=*"};
 constexpr StringRef kOptimisingAndDebugging[] = {"-O*", "-g*", "-fsanitize*", "-fno-sanitize*",
                                                  "-fno-omit-frame-pointer"};
