@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(tools/cmake/Subproject.cmake)
+  return()
+endif()
 project(Systole VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -12,16 +16,21 @@ endif()
 # The build tree has the layout of an installation: the tools find the runtime relative to bin/.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+option(SYSTOLE_TESTS "Build the tests" ON)
 option(SYSTOLE_WERROR "Treat warnings as errors" OFF)
 add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Wall> $<$<COMPILE_LANGUAGE:C,CXX>:-Wextra>)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SYSTOLE_WERROR})
 
 find_package(Clang 22.1 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
-enable_testing()
+find_package(CUDAToolkit)
 
 add_subdirectory(lib)
 add_subdirectory(runtime)
 add_subdirectory(tools/systole)
 add_subdirectory(tools/systole-cc)
-add_subdirectory(test)
+add_subdirectory(tools/cmake)
+if(SYSTOLE_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

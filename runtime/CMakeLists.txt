@@ -8,7 +8,6 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
-find_package(CUDAToolkit)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB emulator_sources CONFIGURE_DEPENDS emulator/src/*.cpp)

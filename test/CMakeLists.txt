@@ -1,11 +1,10 @@
 add_subdirectory(runtime)
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-find_package(CUDAToolkit)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Each folder is one CTest test, within which lit uses every core.
-foreach(suite compiler differential examples refusals systole-cc)
+foreach(suite cmake compiler differential examples refusals systole-cc)
   add_test(NAME ${suite} COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
 endforeach()

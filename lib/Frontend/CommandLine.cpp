@@ -3,7 +3,6 @@
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
 #include <clang/Options/Options.h>
-#include <clang/Tooling/ArgumentsAdjusters.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -14,43 +13,111 @@
 namespace systole {
 namespace {
 
+namespace options = clang::options;
+
 /// The folder of GCC's own headers, which alone has omp.h and openacc.h unless more of Clang is installed.
 std::string gccHeaders() {
-  clang::DiagnosticOptions options;
+  clang::DiagnosticOptions defaults;
   clang::IgnoringDiagConsumer silent;
-  clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &silent, false);
+  clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), defaults, &silent, false);
   clang::driver::Driver driver("systole", llvm::sys::getDefaultTargetTriple(), diagnostics);
   const std::unique_ptr<clang::driver::Compilation> job(driver.BuildCompilation({"systole", "-E", "-"}));
   return llvm::sys::path::parent_path(driver.GetFilePath("include/omp.h", job->getDefaultToolChain())).str();
 }
 
-/// One of GCC's options for code generation, which Clang would stop at.
-bool isForeignOption(const std::string &flag) {
-  if (!flag.starts_with("-f") && !flag.starts_with("-m"))
-    return false;
+llvm::opt::InputArgList parse(const std::vector<std::string> &flags) {
+  std::vector<const char *> words;
+  std::ranges::transform(flags, std::back_inserter(words), &std::string::c_str);
   unsigned missingAt = 0, missing = 0;
-  const llvm::opt::InputArgList parsed = clang::getDriverOptTable().ParseArgs(
-      {flag.c_str()}, missingAt, missing, llvm::opt::Visibility(clang::options::ClangOption));
-  return parsed.hasArg(clang::options::OPT_UNKNOWN);
+  llvm::opt::InputArgList parsed =
+      clang::getDriverOptTable().ParseArgs(words, missingAt, missing, llvm::opt::Visibility(options::ClangOption));
+  if (missing > 0)
+    throw std::runtime_error("the compiler flag '" + flags[missingAt] + "' needs a value");
+  return parsed;
+}
+
+void append(std::vector<std::string> &words, const llvm::opt::Arg &flag, const llvm::opt::ArgList &all) {
+  llvm::opt::ArgStringList rendered;
+  flag.render(all, rendered);
+  words.insert(words.end(), rendered.begin(), rendered.end());
+}
+
+/// Clang knows these, but not every value that GCC takes, or would act on them. None changes what a source means.
+constexpr llvm::StringRef kIrrelevantFlags[] = {"-fauto-profile",
+                                                "-fcf-protection",
+                                                "-fdiagnostics-",
+                                                "-flto",
+                                                "-fmodule",
+                                                "-fno-sanitize",
+                                                "-foffload",
+                                                "-fplugin",
+                                                "-fprofile",
+                                                "-fsanitize",
+                                                "-ftime-",
+                                                "-fzero-call-",
+                                                "-g",
+                                                "-mcmodel=",
+                                                "-mfunction-return=",
+                                                "-mharden-sls=",
+                                                "-mrecip",
+                                                "-mstack-",
+                                                "-mtls-dialect=",
+                                                "-mtune=",
+                                                "-save-temps",
+                                                "-Wa,",
+                                                "-Wp,-M",
+                                                "-Werror",
+                                                "-pedantic",
+                                                "-fopenmp-simd",
+                                                "-fopenacc-"};
+
+/// Whether a flag is about outputs, warnings or code generation, or is GCC's alone.
+bool isIrrelevant(const llvm::opt::Arg &flag, llvm::StringRef spelling) {
+  const llvm::opt::Option &option = flag.getOption();
+  for (const options::ID id : {options::OPT_UNKNOWN, options::OPT_Action_Group, options::OPT_M_Group, options::OPT_o})
+    if (option.matches(id))
+      return true;
+  return option.hasFlag(options::Unsupported) || option.hasFlag(options::Ignored) ||
+         llvm::any_of(kIrrelevantFlags, [&](llvm::StringRef start) { return spelling.starts_with(start); });
+}
+
+/// Makes the path in a flag absolute, since the database's commands run in a folder of their own.
+std::optional<std::string> absolutePathIn(const llvm::opt::Arg &flag, const std::string &directory) {
+  const auto is = [&](options::ID id) { return flag.getOption().matches(id); };
+  const bool isFolder = is(options::OPT_I) || is(options::OPT_isystem) || is(options::OPT_iquote) ||
+                        is(options::OPT_idirafter) || is(options::OPT_isysroot) || is(options::OPT__sysroot_EQ);
+  if (!isFolder && !is(options::OPT_include) && !is(options::OPT_imacros))
+    return std::nullopt;
+  llvm::SmallString<256> path(flag.getValue());
+  if (path.starts_with("=")) // relative to the sysroot
+    return std::nullopt;
+  llvm::sys::path::make_absolute(directory, path);
+  // A header that is not in that folder is looked up on the include path.
+  return isFolder || llvm::sys::fs::exists(path) ? std::optional(path.str().str()) : std::nullopt;
 }
 
 } // namespace
 
 std::vector<std::string> clangCommandLine(const SourceFile &source) {
-  std::vector<std::string> command = {"systole", "-fsyntax-only", "-resource-dir", SYSTOLE_CLANG_RESOURCE_DIR,
-                                      "-DSYSTOLE_ENABLED"};
-  // Loop pragmas are read as text: a region always means what the serial loop means.
-  for (const std::string &flag : clang::tooling::getClangStripDependencyFileAdjuster()(
-           clang::tooling::getClangStripOutputAdjuster()(source.flags, source.path), source.path))
-    if (flag == "-fopenmp" || flag.starts_with("-fopenmp="))
+  const std::string builtins = llvm::sys::path::parent_path(source.runtimeHeaders).str() + "/lib/systole/clang";
+  if (!llvm::sys::fs::exists(builtins + "/include/stddef.h"))
+    throw std::runtime_error("Clang's builtin headers are missing from '" + builtins +
+                             "'; install Systole again, and move its prefix only as a whole");
+  std::vector<std::string> command = {"systole", "-fsyntax-only", "-resource-dir", builtins, "-DSYSTOLE_ENABLED"};
+  const llvm::opt::InputArgList flags = parse(source.flags);
+  for (const llvm::opt::Arg *flag : flags) {
+    const std::string &spelling = source.flags[flag->getIndex()];
+    // Loop pragmas are read as text: a region always means what the serial loop means.
+    if (spelling == "-fopenmp" || spelling.starts_with("-fopenmp="))
       command.emplace_back("-D_OPENMP=201511");
-    else if (flag == "-fopenacc")
+    else if (spelling == "-fopenacc")
       command.emplace_back("-D_OPENACC=201711");
-    else if (flag == "-fsingle-precision-constant")
+    else if (spelling == "-fsingle-precision-constant")
       command.insert(command.end(), {"-Xclang", "-cl-single-precision-constant"});
-    else if (flag != "-c" && flag != "-fopenmp-simd" && !isForeignOption(flag))
-      command.push_back(flag);
-  if (source.path.ends_with(".cu") && !llvm::is_contained(command, "-x"))
+    else if (!isIrrelevant(*flag, spelling))
+      append(command, *flag, flags);
+  }
+  if (source.path.ends_with(".cu") && flags.getLastArgValue(options::OPT_x, "cu").starts_with("cu"))
     command.insert(command.end(), {"--cuda-host-only", "-nocudalib"});
   // Warnings are the business of the user's own compiler, also those that only Clang makes errors.
   command.insert(command.end(), {"-idirafter", source.runtimeHeaders, "-idirafter", gccHeaders(), "-Wno-everything",
@@ -71,16 +138,16 @@ std::vector<std::string> flagsFromDatabase(const std::string &directory, const s
     throw std::runtime_error("the compile_commands.json in '" + directory + "' has no entry for '" + path + "'");
 
   const clang::tooling::CompileCommand &command = commands[0];
+  const std::vector<std::string> words(command.CommandLine.begin() + 1, command.CommandLine.end());
+  const llvm::opt::InputArgList parsed = parse(words);
   std::vector<std::string> flags;
-  for (auto word = command.CommandLine.begin() + 1; word != command.CommandLine.end(); ++word) {
-    const bool isDirectory = word->starts_with("-I") && word->size() > 2;
-    const bool followsOption = llvm::is_contained({"-I", "-isystem", "-iquote", "-idirafter", "-include"}, word[-1]);
-    llvm::SmallString<256> resolved(isDirectory ? word->substr(2) : *word);
-    llvm::sys::path::make_absolute(command.Directory, resolved);
-    if (isDirectory || followsOption)
-      flags.push_back((isDirectory ? "-I" : "") + resolved.str().str());
-    else if (*word != "--" && !word->starts_with("--driver-mode") && !llvm::sys::fs::equivalent(resolved, absolute))
-      flags.push_back(*word);
+  for (const llvm::opt::Arg *flag : parsed) {
+    const llvm::opt::Option &option = flag->getOption();
+    if (const std::optional<std::string> path = absolutePathIn(*flag, command.Directory))
+      flags.push_back(option.getPrefixedName().str() + *path);
+    else if (!option.matches(options::OPT_INPUT) && !option.matches(options::OPT__DASH_DASH) &&
+             !option.matches(options::OPT_driver_mode))
+      append(flags, *flag, parsed);
   }
   return flags;
 }

@@ -1,3 +1,3 @@
-add_executable(systole main.cpp)
+add_executable(systole Files.cpp main.cpp)
 target_compile_definitions(systole PRIVATE SYSTOLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(systole PRIVATE SystoleDriver SystoleAnalysis systole_llvm)

@@ -1,4 +1,5 @@
-// The translator's command line and files.
+// The translator's command line.
+#include "Files.h"
 #include "systole/Analysis/Analysis.h"
 #include "systole/Driver/Driver.h"
 
@@ -29,6 +30,8 @@ struct Flags {
                               cl::cat(own)};
   cl::opt<std::string> build{"p", cl::desc("Take the compiler's flags from the compile_commands.json here"),
                              cl::value_desc("DIR"), cl::cat(own)};
+  cl::opt<std::string> depfile{"depfile", cl::desc("Write a rule for Make or Ninja that lists the files read"),
+                               cl::value_desc("FILE"), cl::cat(own)};
   cl::opt<bool> explain{"explain", cl::desc("Say how each nest runs, and write no file"), cl::cat(own)};
   cl::list<Dump> dumps{"dump", cl::desc("Print a stage's result, and write no file"), cl::CommaSeparated, cl::cat(own),
                        cl::values(clEnumValN(Dump::Region, "region", "loops and stores, from the front end"),
@@ -90,38 +93,41 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
   return options;
 }
 
-/// The file appears whole or not at all.
-void writeFile(const std::string &name, const std::string &text) {
-  if (llvm::Error error =
-          llvm::writeToOutput(name, [&](llvm::raw_ostream &stream) { return stream << text, llvm::Error::success(); }))
-    throw std::runtime_error("cannot write " + llvm::toString(std::move(error)));
-}
-
 int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::string &executable) {
   if (const std::error_code error = fs::access(flags.input, fs::AccessMode::Exist))
     throw std::runtime_error(fmt::format("cannot read '{}': {}", flags.input.getValue(), error.message()));
   if (!flags.build.empty())
     std::ranges::copy(flagsFromDatabase(flags.build, flags.input), std::inserter(compilerFlags, compilerFlags.begin()));
+  std::optional<DependencyRecorder> dependencies;
+  if (!flags.depfile.empty())
+    std::ranges::copy(dependencies.emplace().clangFlags(), std::back_inserter(compilerFlags));
   const SourceFile source = {flags.input, compilerFlags,
                              path::parent_path(path::parent_path(executable)).str() + "/include"};
   const std::optional<Translation> translation = translate(source, optionsOf(flags, compilerFlags));
   if (!translation)
     return 1;
-  if (translation->host.regions == 0 && flags.allowNoRegion)
-    return 0;
-  if (translation->host.regions == 0)
+  const bool hasRegion = translation->host.regions > 0;
+  if (!hasRegion && !flags.allowNoRegion)
     throw std::runtime_error(
         fmt::format("'{}' has no region; put #pragma systole on the line before a loop nest", source.path));
   if (flags.explain || !flags.dumps.empty()) {
-    llvm::outs() << translation->dumps << (flags.explain ? translation->explanation : "");
+    if (hasRegion)
+      llvm::outs() << translation->dumps << (flags.explain ? translation->explanation : "");
     return 0;
   }
 
-  if (const std::error_code error = fs::create_directories(flags.output))
-    throw std::runtime_error(fmt::format("cannot create '{}': {}", flags.output.getValue(), error.message()));
   const std::string stem = flags.output + "/" + path::stem(source.path).str();
-  writeFile(stem + ".kernels.cu", translation->kernels);
-  writeFile(stem + ".systole" + path::extension(source.path).str(), translation->host.text);
+  const std::string host = stem + ".systole" + path::extension(source.path).str();
+  std::vector<OutputFile> files;
+  if (dependencies)
+    files.push_back({flags.depfile, dependencies->ruleFor(host)});
+  if (hasRegion) {
+    if (const std::error_code error = fs::create_directories(flags.output))
+      throw std::runtime_error(fmt::format("cannot create '{}': {}", flags.output.getValue(), error.message()));
+    // The host file comes last, since a build takes its date for that of the others.
+    files.insert(files.end(), {{stem + ".kernels.cu", translation->kernels}, {host, translation->host.text}});
+  }
+  writeFiles(files);
   return 0;
 }
 
