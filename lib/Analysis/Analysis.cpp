@@ -21,7 +21,7 @@
 namespace systole {
 namespace {
 
-constexpr size_t kMostThreadLoops = 6;
+constexpr int kMostThreadLoops = 6;
 constexpr std::int64_t kLongestLoneLoop = 1024;
 
 /// A long loop without stores, outside every loop over cells, is a reduction, which one thread must not run alone.
@@ -209,7 +209,7 @@ private:
       nest.loops[i].serial = verdicts.emplace_back(dependences.isFree(outer.size() + i)).blocked.has_value();
     if (!verdicts.empty() && std::ranges::all_of(nest.loops, &NestLoop::serial))
       return repeat(std::get<Loop>(asStatement(nest)), outer, verdicts[0].blocked.value());
-    if (nest.loops.size() > kMostThreadLoops)
+    if (std::ranges::count(nest.loops, false, &NestLoop::serial) > kMostThreadLoops)
       throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMostThreadLoops),
                     "put the pragma on an inner loop"};
 

@@ -2,6 +2,7 @@
 #include "systole/Driver/Driver.h"
 
 #include "systole/Analysis/Analysis.h"
+#include "systole/Analysis/Contractions.h"
 #include "systole/Emit/Emit.h"
 #include "systole/Lower/Lower.h"
 #include "systole/Transform/Passes.h"
@@ -55,6 +56,7 @@ private:
     dump(Dump::Transformed, [&] { return toString(region); });
 
     Plan plan = analyse(region, fp);
+    findContractions(plan, region.requests);
     forEachLaunch(plan.steps, [&](const Launch &launch) {
       if (launch.dataflow)
         dump(Dump::Dataflow,

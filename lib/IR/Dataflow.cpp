@@ -10,7 +10,7 @@
 namespace systole {
 
 std::vector<Expr> resultsOf(const Dataflow &dataflow) {
-  std::vector<Expr> all = expressionsOf(Body{dataflow.stores});
+  std::vector<Expr> all = expressionsOf(Body{dataflow.stores, dataflow.terms});
   for (const Output &output : dataflow.outputs)
     all.insert(all.end(), output.values.begin(), output.values.end());
   return all;

@@ -105,7 +105,9 @@ void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::s
 
 std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
   std::vector<std::string> lines;
-  if (launch.schedule && launch.dataflow) {
+  if (launch.contraction) {
+    lines = describe(*launch.contraction, plan);
+  } else if (launch.schedule && launch.dataflow) {
     describeSystolic(*launch.dataflow, *launch.schedule, plan, 32 * launch.schedule->cells, lines);
   } else {
     std::vector<Expr> threads, serial;

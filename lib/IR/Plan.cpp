@@ -54,6 +54,14 @@ void ArrayPlan::add(Touch touch, const Box &box) {
     boxes.emplace_back(touch, box);
 }
 
+Mapping Launch::mapping() const {
+  if (contraction)
+    return contraction->onTensorCores ? Mapping::Tensor : Mapping::Contraction;
+  if (scan || wavefront)
+    return wavefront && wavefront->skew > 0 ? Mapping::Wavefront : Mapping::Scan;
+  return schedule ? Mapping::Systolic : Mapping::Parallel;
+}
+
 void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit) {
   visitLaunches(steps, visit);
 }

@@ -55,12 +55,16 @@ std::string_view nameOf(FpMode mode) {
   return mode == FpMode::Contract ? "contract" : "reassociate";
 }
 
-std::string_view nameOf(Mapping mapping) { return mapping == Mapping::Systolic ? "systolic" : "parallel"; }
+std::string_view nameOf(Mapping mapping) {
+  static constexpr std::array kNames = {"systolic", "parallel", "scan", "wavefront", "contraction", "tensor"};
+  return kNames.at(static_cast<size_t>(mapping));
+}
 
 std::vector<Expr> expressionsOf(const Body &body) {
   std::vector<Expr> all;
   for (const Store &store : body.stores)
     all.insert(all.end(), {store.array, store.bytes, store.value, store.guard});
+  all.insert(all.end(), body.terms.begin(), body.terms.end());
   return all;
 }
 
@@ -87,6 +91,7 @@ void rewriteAll(Body &body, const std::function<Expr(Expr)> &rewrite) {
   for (Store &store : body.stores)
     store = {rewrite(store.array), rewrite(store.bytes), rewrite(store.value), rewrite(store.guard), store.site};
   std::erase_if(body.stores, [](const Store &store) { return isFalse(store.guard); });
+  std::ranges::transform(body.terms, body.terms.begin(), rewrite);
 }
 
 void rewriteAll(std::vector<Statement> &statements, const std::function<Expr(Expr)> &rewrite) {

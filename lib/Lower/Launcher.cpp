@@ -141,7 +141,9 @@ private:
     evaluate_.when(launch.when, [&] {
       if (!launch.surveyed.empty())
         lowerSurvey(host_, launch);
-      if (launch.dataflow && launch.schedule)
+      if (launch.contraction)
+        lowerContraction(host_, launch, *launch.contraction);
+      else if (launch.dataflow && launch.schedule)
         lowerSystolic(host_, launch, *launch.dataflow, *launch.schedule);
       else
         lowerParallel(host_, launch);

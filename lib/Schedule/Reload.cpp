@@ -46,6 +46,7 @@ std::optional<Dataflow> reloadPlanes(const Dataflow &dataflow, const Schedule &s
     std::ranges::transform(output.values, output.values.begin(), std::ref(move));
   for (Store &store : split.stores)
     store.value = move(store.value), store.guard = move(store.guard);
+  std::ranges::transform(split.terms, split.terms.begin(), std::ref(move));
   return moved.empty() ? std::nullopt : std::optional(split);
 }
 

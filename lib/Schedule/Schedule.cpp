@@ -63,7 +63,7 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
     launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it" : "--mapping=parallel asks for it";
     return;
   }
-  if (!launch.dataflow)
+  if (!launch.dataflow || launch.contraction)
     return;
   verify(*launch.dataflow);
   Schedule best = cheapest(*launch.dataflow, plan, requests, tuning);

@@ -63,6 +63,7 @@ struct Dataflow {
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   std::vector<Store> stores; // those that are masked or strided, and so are made cell by cell
+  std::vector<Expr> terms;   // as in a Body
 };
 
 /// What its outputs and stores are made from.

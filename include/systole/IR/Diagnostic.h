@@ -24,6 +24,7 @@ struct Refusal {
   std::string reason;
   std::string remedy;
   std::vector<Note> notes = {};
+  std::string clause = {}; // offered as a fix-it for the pragma
 };
 
 } // namespace systole

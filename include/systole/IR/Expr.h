@@ -24,6 +24,7 @@ enum class Op : std::uint8_t {
   Member,   // (object): the address `value` bytes into it
   Distance, // (a, b): (a - b) / `value`, for pointers into different arrays
   Table,    // (elements...): the address of a constant array
+  Temporary, // the address of an array that exists only on the device, for the length of the region
   // Variables, told apart by `value`.
   Counter, // (lower, upper): takes each value in [lower, upper); the bounds are I64
   Carried, // passes from one iteration of a fold to the next

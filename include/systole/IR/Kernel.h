@@ -110,10 +110,16 @@ struct Function {
   Block body;
 };
 
+struct Record {
+  std::string comment, name;
+  std::vector<Declare> fields;
+};
+
 /// All that is generated for one region. Emit names the launcher.
 struct Program {
   std::string name;
   std::vector<Declare> constants;
+  std::vector<Record> records;
   std::vector<Function> functions;
   Function launcher;
 };

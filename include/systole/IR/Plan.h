@@ -3,6 +3,8 @@
 #pragma once
 
 #include "systole/IR/Chain.h"
+#include "systole/IR/Contraction.h"
+#include "systole/IR/Recurrence.h"
 
 #include <map>
 
@@ -91,7 +93,14 @@ struct Launch {
   std::string whyNotFused = {}; // with the launch before
   std::vector<Expr> threadAxes; // the counters of the loops that are not serial, smallest stride first
 
-  Mapping mapping() const { return schedule ? Mapping::Systolic : Mapping::Parallel; }
+  std::optional<Accumulation> reduction = {}; // of the terms of all cells, under any mapping
+  // Each of these takes the place of the dataflow.
+  std::optional<Scan> scan = {};
+  std::optional<Wavefront> wavefront = {};
+  std::optional<Contraction> contraction = {};
+  bool isBeside = false; // it may run at the same time as the launch before
+
+  Mapping mapping() const;
 };
 
 struct Step;
@@ -123,7 +132,7 @@ struct Step : std::variant<Launch, Repeat, Pipeline> {
   using variant::variant;
 };
 
-/// A live-out that a kernel computes into `slot`, or else that the host computes.
+/// A live-out that a kernel computes into the temporary array `slot`, or else that the host computes.
 struct Handback {
   LiveOut liveOut;
   Expr slot;

@@ -11,7 +11,8 @@
 namespace systole {
 
 enum class FpMode : std::uint8_t { Strict, Contract, Reassociate };
-enum class Mapping : std::uint8_t { Systolic, Parallel };
+enum class Mapping : std::uint8_t { Systolic, Parallel, Scan, Wavefront, Contraction, Tensor };
+enum class TensorMode : std::uint8_t { AsDeclared, Tf32 };
 std::string_view nameOf(FpMode mode);
 std::string_view nameOf(Mapping mapping);
 
@@ -28,6 +29,8 @@ struct Requests {
   std::optional<Request<Mapping>> mapping;
   std::optional<Request<int>> cells, steps;
   std::vector<Request<std::string>> scratch;
+  std::optional<Request<TensorMode>> tensor;
+  std::set<std::string> reductions; // variables whose sums OpenMP or OpenACC lets be regrouped
 };
 
 struct Store {
@@ -38,6 +41,7 @@ struct Store {
 /// The work of one cell: all of its loads, then its stores in order.
 struct Body {
   std::vector<Store> stores;
+  std::vector<Expr> terms = {}; // the parts of what it adds to an Accumulation, once the analysis has found one
 };
 
 struct Statement;

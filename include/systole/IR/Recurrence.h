@@ -1,0 +1,82 @@
+// Nests in which a cell needs what earlier cells computed.
+//
+// By the time they are analysed, a scalar that a loop carries is an element of a temporary array, so `sum += x` and
+// `sums[y] += x` are the same thing: a store whose address stands still while some loops run.
+#pragma once
+
+#include "systole/IR/Dataflow.h"
+
+#include <map>
+#include <set>
+
+namespace systole {
+
+/// A value that passes from each cell to the next in a register.
+struct Carry {
+  Expr self, initial, next;
+  std::optional<Store> home; // where its last value goes, which `self` stands for
+};
+
+/// Carries as an associative operation, which may therefore be grouped in any way. Each cell gives a term, made of
+/// parts, and so does any run of cells.
+struct Accumulation {
+  struct Part {
+    Expr left, right; // variables: the part in two runs of cells
+    Expr identity, combined;
+  };
+  std::vector<Part> parts;
+  std::vector<Carry> carries;
+  std::vector<Expr> after; // by carry: its value after the run `left`, if it was `self` before
+};
+
+/// An Accumulation whose every prefix is used. Each line of cells has its own.
+struct Scan {
+  Accumulation accumulation;
+  std::vector<NestLoop> along; // outermost first
+  std::vector<Expr> lines;     // the other counters
+  Body body;                   // on the carries' `self`
+  int cells = 1;               // per lane
+};
+
+/// Lines of cells that run in the source's order, one in each lane. Lane l does cell t - skew * l of its line in step
+/// t, so that what it needs of the lines before has been computed. Lines that need nothing of each other have no skew.
+///
+/// A Tap's operands are offsets in lines and in steps. Its value is an input's number, or -1 - an output's.
+struct Wavefront {
+  /// The elements array[origin + line * lineStride + cell * cellStride], counting both from the first that runs.
+  struct Grid {
+    Expr array;
+    Type type;
+    Expr origin, lineStride, cellStride;
+    bool isAlongCells; // which of the two is closer in memory
+  };
+  /// What an array held before the nest.
+  struct Input : Grid {
+    std::set<int> lines; // that taps use
+    Reach steps;
+    bool isOnlyBorder = false; // only cells outside the nest are used
+  };
+  struct Output : Grid {
+    Expr value;
+    bool isMasked = false;   // and so stored cell by cell, by `body`
+    Expr border = {};        // what stands for a result outside the nest, if taps use any
+    std::map<int, int> ages; // by how many lines back: the oldest result that taps use, in steps
+  };
+
+  NestLoop lines, cells;
+  std::vector<Expr> batches;
+  int skew = 0;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  std::vector<Carry> carries;
+  Body body; // what is not an output
+
+  int chunk = 32; // steps whose cells pass through shared memory together
+  int ahead = 1;  // chunks that are on their way
+};
+
+std::vector<Expr> expressionsOf(const Accumulation &accumulation);
+std::vector<Expr> expressionsOf(const Scan &scan);
+std::vector<Expr> expressionsOf(const Wavefront &wavefront);
+
+} // namespace systole
