@@ -27,8 +27,14 @@ systole_library(Driver PUBLIC SystoleFrontend SystoleSchedule
 
 target_include_directories(SystoleFrontend PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
 target_include_directories(SystoleEmit PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
-target_compile_definitions(SystoleFrontend PRIVATE
-  SYSTOLE_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
 # Clang warns about what libstdc++ 12's own stable_sort calls.
 target_compile_options(SystoleAnalysis PRIVATE -Wno-deprecated-declarations)
-target_precompile_headers(SystoleFrontend PRIVATE Frontend/Clang.h)
+
+# Parsing these takes longer than compiling most of the sources that include them.
+set(common <algorithm> <ranges> <fmt/format.h> <systole/IR/Build.h> <systole/IR/Region.h> <systole/IR/Rewrite.h>)
+target_precompile_headers(SystoleIR PRIVATE ${common})
+target_precompile_headers(SystoleFrontend PRIVATE Frontend/Clang.h ${common})
+target_precompile_headers(SystoleTransform PRIVATE ${common})
+target_precompile_headers(SystoleAnalysis PRIVATE ${common} <systole/IR/Plan.h> <systole/Support/Isl.h>)
+target_precompile_headers(SystoleSchedule PRIVATE ${common} <systole/IR/Plan.h>)
+target_precompile_headers(SystoleLower PRIVATE ${common} <systole/IR/Plan.h> <systole/IR/Kernel.h>)
