@@ -1,5 +1,8 @@
 #include "Process.h"
 
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 
 namespace systole::cc {
@@ -18,9 +21,18 @@ void run(const Words &command) {
     throw ProgramFailed(status);
 }
 
-bool succeeds(const std::string &program) {
+std::optional<std::string> outputOf(const std::string &program) {
+  llvm::SmallString<128> path;
+  if (const std::error_code error = llvm::sys::fs::createTemporaryFile("systole-cc", "txt", path))
+    throw Error("cannot create a temporary file: " + error.message());
+  const llvm::FileRemover remover(path);
   const std::optional<llvm::StringRef> nowhere = "";
-  return llvm::sys::ExecuteAndWait(program, {program}, std::nullopt, {nowhere, nowhere, nowhere}) == 0;
+  if (llvm::sys::ExecuteAndWait(program, {program}, std::nullopt, {nowhere, path.str(), nowhere}) != 0)
+    return std::nullopt;
+  const auto output = llvm::MemoryBuffer::getFile(path);
+  if (!output)
+    throw Error("cannot read what '" + program + "' printed: " + output.getError().message());
+  return (*output)->getBuffer().trim().str();
 }
 
 } // namespace systole::cc

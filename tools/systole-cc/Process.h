@@ -1,6 +1,7 @@
 // Running other programs.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -33,7 +34,7 @@ struct ProgramFailed : std::exception {
 /// Runs a command, whose first word is a path or a name on the PATH, and throws unless it succeeds.
 void run(const Words &command);
 
-/// Runs the program at this path, with its output discarded.
-bool succeeds(const std::string &program);
+/// What the program at this path prints, if it succeeds.
+std::optional<std::string> outputOf(const std::string &program);
 
 } // namespace systole::cc

@@ -51,9 +51,11 @@ Words architectureFlags(const Toolchain &tools, const CommandLine &line) {
   if (line.cudaArchitecture)
     return {"-arch=" + *line.cudaArchitecture};
   // This is the probe behind -arch=native, which warns where there is no GPU.
-  if (succeeds(tools.cudaRoot + "/bin/__nvcc_device_query"))
-    return {"-arch=native"};
-  return {};
+  const std::optional<std::string> present = outputOf(tools.cudaRoot + "/bin/__nvcc_device_query");
+  if (!present)
+    return {};
+  // Hopper's own instructions exist only under this name, which native does not choose.
+  return {*present == "90" ? "-arch=sm_90a" : "-arch=native"};
 }
 
 } // namespace systole::cc
