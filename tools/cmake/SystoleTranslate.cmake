@@ -121,41 +121,39 @@ function(_systole_add_source target source options nvcc_flags)
   string(REPLACE "../" "__/" subfolder "${name}")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/SystoleRunTranslator.cmake")
 
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.systole/${subfolder}")
+  set(configs "${CMAKE_BUILD_TYPE}")
   get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
   if(multi_config)
+    string(APPEND folder "/$<CONFIG>")
     set(configs ${CMAKE_CONFIGURATION_TYPES})
-  elseif(CMAKE_BUILD_TYPE)
-    set(configs ${CMAKE_BUILD_TYPE})
-  else()
+  elseif(NOT configs)
     set(configs NoConfig)
   endif()
-  foreach(config IN LISTS configs)
-    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.systole/${subfolder}")
-    set(selected 1)
-    if(multi_config)
-      string(APPEND folder "/${config}")
-      set(selected "$<CONFIG:${config}>")
-    endif()
-    set(host "${folder}/${stem}.systole${extension}")
-    set(kernels "${folder}/${stem}.kernels.cu")
-    set(object "${folder}/${stem}.kernels.o")
+  set(host "${folder}/${stem}.systole${extension}")
+  set(kernels "${folder}/${stem}.kernels.cu")
+  set(object "${folder}/${stem}.kernels.o")
 
-    _systole_copy_source_properties("${source}" "${host}" ${language})
-    _systole_write_settings(${target} "${source}" "${host}" "${kernels}" ${language} ${config} "${options}")
-    add_custom_command(
-      OUTPUT "${host}" "${kernels}"
-      COMMAND "${CMAKE_COMMAND}" "-DSETTINGS=${folder}/settings.cmake" -P "${script}"
-      DEPENDS "${source}" "${folder}/settings.cmake" "${script}" "$<TARGET_FILE:Systole::systole>"
-              ${headers} ${object_depends}
-      DEPFILE "${folder}/translation.d"
-      COMMENT "Translating ${name}"
-      VERBATIM)
-    _systole_compile_kernels(${target} "${kernels}" "${object}" ${emulate} "${nvcc_flags}" "${name}")
-    target_sources(${target} PRIVATE "$<${selected}:${host}>" "$<${selected}:${object}>")
-    if(type STREQUAL "OBJECT_LIBRARY") # which passes on only the objects that CMake compiled
-      set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<${selected}:${object}>")
-    endif()
+  foreach(config IN LISTS configs)
+    string(REPLACE "$<CONFIG>" ${config} config_host "${host}")
+    string(REPLACE "$<CONFIG>" ${config} config_kernels "${kernels}")
+    _systole_copy_source_properties("${source}" "${config_host}" ${language})
+    _systole_write_settings(${target} "${source}" "${config_host}" "${config_kernels}" ${language} ${config}
+                            "${options}")
   endforeach()
+  add_custom_command(
+    OUTPUT "${host}" "${kernels}"
+    COMMAND "${CMAKE_COMMAND}" "-DSETTINGS=${folder}/settings.cmake" -P "${script}"
+    DEPENDS "${source}" "${folder}/settings.cmake" "${script}" "$<TARGET_FILE:Systole::systole>"
+            ${headers} ${object_depends}
+    DEPFILE "${folder}/translation.d"
+    COMMENT "Translating ${name}"
+    VERBATIM)
+  _systole_compile_kernels(${target} "${kernels}" "${object}" ${emulate} "${nvcc_flags}" "${name}")
+  target_sources(${target} PRIVATE "${host}" "${object}")
+  if(type STREQUAL "OBJECT_LIBRARY") # which passes on only the objects that CMake compiled
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "${object}")
+  endif()
 endfunction()
 
 function(_systole_copy_source_properties source host language)
@@ -165,6 +163,6 @@ function(_systole_copy_source_properties source host language)
   endforeach()
   set_source_files_properties("${host}" PROPERTIES LANGUAGE ${language} SKIP_UNITY_BUILD_INCLUSION ON)
   if(source MATCHES "\\.cu$" AND language STREQUAL "CXX")
-    set_property(SOURCE "${host}" APPEND PROPERTY COMPILE_OPTIONS -USYSTOLE_HOST_ONLY -includecuda_runtime.h)
+    set_property(SOURCE "${host}" APPEND PROPERTY COMPILE_OPTIONS -xc++ -USYSTOLE_HOST_ONLY -includecuda_runtime.h)
   endif()
 endfunction()

@@ -4,6 +4,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <deque>
@@ -13,8 +14,6 @@ namespace systole {
 namespace {
 
 namespace fs = llvm::sys::fs;
-
-constexpr llvm::StringRef kPlaceholder = "target";
 
 void check(std::error_code error, llvm::StringRef path) {
   if (error)
@@ -29,6 +28,31 @@ std::string escapeForMake(llvm::StringRef path) {
     escaped += c;
   }
   return escaped;
+}
+
+/// The paths after the colon of a rule.
+std::vector<std::string> prerequisitesOf(llvm::StringRef rule) {
+  std::vector<std::string> paths(1);
+  for (rule = rule.split(':').second; !rule.empty(); rule = rule.drop_front()) {
+    if (rule.starts_with("\\ ") || rule.starts_with("\\#") || rule.starts_with("$$"))
+      paths.back() += (rule = rule.drop_front()).front();
+    else if (rule.starts_with(" ") || rule.starts_with("\n") || rule.starts_with("\\\n"))
+      paths.emplace_back();
+    else
+      paths.back() += rule.front();
+  }
+  std::erase(paths, "");
+  return paths;
+}
+
+/// CMake and Ninja cancel each .. against the name before it, which is wrong if that is a link, as /lib often is.
+std::string withoutDotDots(const std::string &path) {
+  const size_t last = path.rfind("/../");
+  llvm::SmallString<256> folder;
+  if (last == std::string::npos || fs::real_path(path.substr(0, last + 3), folder))
+    return path;
+  llvm::sys::path::append(folder, path.substr(last + 4));
+  return std::string(folder);
 }
 
 } // namespace
@@ -61,15 +85,21 @@ DependencyRecorder::DependencyRecorder() {
 
 // Past the driver, because the user's own -M flags are dropped.
 std::vector<std::string> DependencyRecorder::clangFlags() const {
-  return {"-Xclang=-dependency-file",      "-Xclang=" + std::string(path_), "-Xclang=-MT",
-          "-Xclang=" + kPlaceholder.str(), "-Xclang=-sys-header-deps",      "-Xclang=-MP"};
+  return {"-Xclang=-dependency-file", "-Xclang=" + std::string(path_), "-Xclang=-MT", "-Xclang=unused",
+          "-Xclang=-sys-header-deps"};
 }
 
 std::string DependencyRecorder::ruleFor(const std::string &target) const {
-  const auto rule = llvm::MemoryBuffer::getFile(path_);
-  if (!rule || !(*rule)->getBuffer().starts_with(kPlaceholder))
+  const auto recorded = llvm::MemoryBuffer::getFile(path_);
+  if (!recorded || (*recorded)->getBuffer().empty())
     throw std::runtime_error(fmt::format("cannot read the list of included files from '{}'", path_.str().str()));
-  return escapeForMake(target) + (*rule)->getBuffer().drop_front(kPlaceholder.size()).str();
+  std::string rule = escapeForMake(target) + ":", emptyRules; // with which Make survives a header's removal
+  for (const std::string &path : prerequisitesOf((*recorded)->getBuffer())) {
+    const std::string word = escapeForMake(withoutDotDots(path));
+    rule += " \\\n  " + word;
+    emptyRules += word + ":\n";
+  }
+  return rule + "\n" + emptyRules;
 }
 
 } // namespace systole

@@ -1,4 +1,4 @@
-#include <stdio.h>
+#include <cstdio>
 
 extern "C" void first(const float *in, float *out, size_t n);
 extern "C" void second(const float *in, float *out, int n);
@@ -12,5 +12,5 @@ int main() {
 #pragma systole mapping(parallel)
   for (int i = 0; i < 2; ++i)
     c[i] = in[i] + step();
-  printf("%s: %g %g %g\n", LABEL, a[1], b[1], c[1]);
+  std::printf("%s: %g %g %g\n", LABEL, a[1], b[1], c[1]);
 }
