@@ -1,6 +1,7 @@
 #include "systole/Frontend/Frontend.h"
 
 #include "CommandLine.h"
+#include "DataPragmas.h"
 #include "HostWriter.h"
 
 #include <clang/Frontend/CompilerInstance.h>
@@ -27,15 +28,23 @@ public:
     clang::SourceLocation current;
     try {
       HostWriter writer(context);
-      for (const Mark &mark : findMarks(context, preprocessed_.directives)) {
+      const std::vector<Mark> marks = findMarks(context, preprocessed_.directives);
+      output_.regions = std::ssize(marks);
+      for (const Mark &mark : marks) {
         current = mark.directive->begin;
+        if (!mark.directive->isRegion()) {
+          writer.addDataPragma(mark);
+          continue;
+        }
         std::vector<TranslatedInstance> instances;
         instances.reserve(mark.instances.size());
         for (const Marked &marked : mark.instances)
           instances.push_back(translateInstance(context, mark, marked));
         writer.addRegion(mark, instances);
-        ++output_.regions;
       }
+      for (const Mark &mark : marks)
+        if (mark.directive->kind == Directive::Data)
+          warnOfHostAccesses(mark, marks, context);
       output_.text = writer.finish(preprocessed_);
     } catch (const Refusal &refusal) {
       report(refusal, current, diagnostics);

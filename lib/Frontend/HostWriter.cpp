@@ -1,5 +1,6 @@
 #include "HostWriter.h"
 
+#include "DataPragmas.h"
 #include "systole/IR/Text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -60,9 +61,13 @@ void HostWriter::replace(clang::SourceLocation begin, clang::SourceLocation end,
   edits_.insert({sources_.getFileOffset(begin), {sources_.getFileOffset(end), text}});
 }
 
-/// The variable that says whether the GPU ran the region. It must hide none of the user's.
-std::string HostWriter::flag() const {
-  std::string name = "systole_done";
+/// The text may have lines of its own, and what follows may be a pragma.
+void HostWriter::insertBefore(clang::SourceLocation location, const std::string &text) {
+  replace(location, location, fmt::format("{}\n#line {}\n", text, sources_.getPresumedLineNumber(location)));
+}
+
+/// A variable of the host file's own must hide none of the user's.
+std::string HostWriter::unusedName(std::string name) const {
   while (context_.Idents.find(name) != context_.Idents.end())
     name += "_too";
   return name;
@@ -158,11 +163,19 @@ void HostWriter::addRegion(const Mark &mark, const std::vector<TranslatedInstanc
     for (const clang::VarDecl *variable : instance.assumptions.registers)
       dropRegister(variable);
   }
-  replace(mark.begin, mark.begin,
-          fmt::format("{{\n  int {0} = 0;\n{1}  if (!{0}) {{\n#line {2}\n", flag(),
-                      mark.pattern ? dispatch(mark, instances) : callTo(instances.front()),
-                      sources_.getPresumedLineNumber(mark.begin)));
+  insertBefore(mark.begin, fmt::format("{{\n  int {0} = 0;\n{1}  if (!{0}) {{\n    SYSTOLE_ORIGINAL({2});", flag(),
+                                       mark.pattern ? dispatch(mark, instances) : callTo(instances.front()),
+                                       unusedName("systole_original")));
   replace(mark.end, mark.end, " }}");
+}
+
+void HostWriter::addDataPragma(const Mark &mark) {
+  hasTemplates_ |= mark.pattern != nullptr;
+  const std::string code = hostCodeOf(mark, fmt::format("systole_section_{}_", ++guards_), context_);
+  if (mark.directive->kind == Directive::Update)
+    return replace(mark.directive->begin, mark.directive->begin, code);
+  insertBefore(startOfScope(mark), "{ " + code);
+  replace(mark.end, mark.end, " }");
 }
 
 std::string HostWriter::preamble() const {

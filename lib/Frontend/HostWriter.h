@@ -18,10 +18,13 @@ public:
   explicit HostWriter(clang::ASTContext &context) : context_(context), sources_(context.getSourceManager()) {}
 
   void addRegion(const Mark &mark, const std::vector<TranslatedInstance> &instances);
+  void addDataPragma(const Mark &mark);
   std::string finish(const Preprocessed &preprocessed);
 
 private:
-  std::string flag() const;
+  std::string unusedName(std::string name) const;
+  std::string flag() const { return unusedName("systole_done"); } // whether the GPU ran the region
+  void insertBefore(clang::SourceLocation location, const std::string &text);
   std::string callTo(const TranslatedInstance &instance);
   std::string dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances);
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
@@ -40,6 +43,7 @@ private:
   std::set<std::string> prototypes_;
   std::set<clang::SourceLocation> pinned_;
   LambdaTags tags_;
+  int guards_ = 0;
   bool hasTemplates_ = false, hasStrict_ = false;
 };
 

@@ -120,6 +120,8 @@ private:
       if (endScop ? before(child->getBeginLoc(), endScop->begin) : marked.statements.empty())
         marked.statements.push_back(child);
     }
+    if (!directive.isRegion()) // Its statement is the stand-in.
+      return !marked.statements.empty() && marked.statements[0]->getBeginLoc() == directive.begin;
     const auto *choice = llvm::dyn_cast<clang::IfStmt>(parent);
     if (choice && choice->isConstexpr() && marked.function->isTemplateInstantiation() &&
         (marked.statements.empty() || llvm::isa<clang::NullStmt>(marked.statements[0]) ||
@@ -146,7 +148,8 @@ std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Direct
   const Finder finder(context, directives);
   const auto isScop = [](const Directive &d) { return d.kind == Directive::Scop || d.kind == Directive::EndScop; };
   std::vector<Mark> marks;
-  const Directive *expectedEnd = nullptr;
+  const Directive *expectedEnd = nullptr, *regionStart = nullptr;
+  SourceLocation regionEnd;
   for (auto directive = directives.begin(); directive != directives.end(); ++directive) {
     const Site site = siteOf(directive->begin, sources);
     if (directive->kind == Directive::Foreign || &*directive == expectedEnd)
@@ -159,12 +162,14 @@ std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Direct
         throw Refusal{site, "this #pragma scop has no #pragma endscop", "add one after the region's last statement"};
       expectedEnd = &*next;
     }
-    if (!marks.empty() && finder.before(directive->begin, marks.back().end))
+    if (regionStart && finder.before(directive->begin, regionEnd))
       throw Refusal{site,
                     "this pragma is inside another region",
-                    "remove one of the two",
-                    {{siteOf(marks.back().directive->begin, sources), "the other region starts here"}}};
+                    directive->isRegion() ? "remove one of the two" : "move it out, or mark each nest on its own",
+                    {{siteOf(regionStart->begin, sources), "the other region starts here"}}};
     marks.push_back(finder.find(*directive, directive->kind == Directive::Scop ? expectedEnd : nullptr));
+    if (directive->isRegion())
+      regionStart = &*directive, regionEnd = marks.back().end;
   }
   return marks;
 }
@@ -187,6 +192,30 @@ void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &dir
               directive.words[1]),
           "write 'omp parallel for' here, or put #pragma systole around the whole parallel region"};
   }
+}
+
+const Stmt *jumpInto(const Stmt *statement, const Marked &marked) {
+  const clang::SourceManager &sources = marked.function->getASTContext().getSourceManager();
+  const clang::CharSourceRange range = sources.getExpansionRange(statement->getSourceRange());
+  const auto isInside = [&](const Stmt *label) {
+    return label &&
+           sources.isPointWithin(sources.getExpansionLoc(label->getBeginLoc()), range.getBegin(), range.getEnd());
+  };
+  const std::function<const Stmt *(const Stmt *)> search = [&](const Stmt *code) -> const Stmt * {
+    if (!code || code == statement)
+      return nullptr;
+    if (const auto *jump = llvm::dyn_cast<clang::GotoStmt>(code); jump && isInside(jump->getLabel()->getStmt()))
+      return code;
+    if (const auto *choice = llvm::dyn_cast<clang::SwitchStmt>(code))
+      for (const clang::SwitchCase *label = choice->getSwitchCaseList(); label; label = label->getNextSwitchCase())
+        if (isInside(label))
+          return code;
+    for (const Stmt *child : code->children())
+      if (const Stmt *found = search(child))
+        return found;
+    return nullptr;
+  };
+  return search(marked.function->getBody());
 }
 
 const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name) {

@@ -26,6 +26,9 @@ std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Direct
 void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives,
                       const clang::SourceManager &sources, bool &insideParallel);
 
+/// A goto or a switch outside `statement` that leads to a label inside it, if there is one.
+const clang::Stmt *jumpInto(const clang::Stmt *statement, const Marked &marked);
+
 /// The variable that `name` means at the marked statements, if it is a local one.
 const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name);
 

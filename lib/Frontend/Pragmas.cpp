@@ -1,5 +1,7 @@
 #include "Pragmas.h"
 
+#include "DataPragmas.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
@@ -52,9 +54,12 @@ Requests parseClauses(std::span<const Word> words) {
   std::set<std::string> given;
   while (!words.empty()) {
     const Word &name = words[0];
-    if (llvm::is_contained({"tensor", "data", "update"}, name.text))
+    if (name.text == "data" || name.text == "update")
+      throw Refusal{name.site, fmt::format("'{}' is not a clause of a region", name.text),
+                    "give it a #pragma systole of its own, before the region's"};
+    if (name.text == "tensor")
       throw Refusal{name.site, fmt::format("'{}' is not available in this release", name.text), "remove it"};
-    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch"});
+    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch", "data", "update"});
     const bool isList = name.text == "scratch";
     const std::vector<Word> arguments = takeArguments(words = words.subspan(1));
     if (arguments.empty() || (arguments.size() > 1 && !isList))
@@ -90,17 +95,35 @@ public:
                     clang::Token &token) override {
     const clang::SourceManager &sources = preprocessor.getSourceManager();
     std::vector<Word> words;
-    for (preprocessor.Lex(token); token.isNot(clang::tok::eod); preprocessor.Lex(token))
+    std::vector<clang::Token> tokens;
+    preprocessor.Lex(token);
+    // Macros in a section stay as they are, for the host file.
+    const bool isAboutData = kind_ == Directive::Systole && token.is(clang::tok::identifier) &&
+                             llvm::is_contained({"data", "update"}, token.getIdentifierInfo()->getName());
+    for (; token.isNot(clang::tok::eod);
+         isAboutData ? preprocessor.LexUnexpandedToken(token) : preprocessor.Lex(token)) {
       words.push_back({preprocessor.getSpelling(token), siteOf(token.getLocation(), sources)});
+      tokens.push_back(token);
+    }
     try {
       if (introducer.Kind != clang::PIK_HashPragma)
         throw Refusal{{}, "a region cannot be marked with _Pragma", "write #pragma systole on a line of its own"};
+      if (!sources.isInMainFile(introducer.Loc) && isAboutData)
+        throw Refusal{{},
+                      "this pragma is in an included file, which Systole does not rewrite",
+                      "move the function to a source file, or use the functions of <systole/runtime.h>"};
       if (!sources.isInMainFile(introducer.Loc))
         throw Refusal{
             {},
             "this region is in an included file, which Systole does not rewrite",
             "move the function to the source file, or keep its loops here and put the pragma on a call to it"};
-      found_.directives.push_back({kind_, introducer.Loc, token.getLocation(), parseClauses(words)});
+      Directive directive = {kind_, introducer.Loc, token.getLocation()};
+      if (isAboutData)
+        preprocessor.EnterTokenStream(standIns_.emplace_back(parseDataPragma(tokens, preprocessor, directive)),
+                                      /*DisableMacroExpansion=*/false, /*IsReinject=*/false);
+      else
+        directive.requests = parseClauses(words);
+      found_.directives.push_back(std::move(directive));
     } catch (const Refusal &refusal) {
       report(refusal, introducer.Loc, preprocessor.getDiagnostics());
     }
@@ -109,6 +132,7 @@ public:
 private:
   Directive::Kind kind_;
   Preprocessed &found_;
+  std::deque<std::vector<clang::Token>> standIns_;
 };
 
 class Watcher : public clang::PPCallbacks {
@@ -167,6 +191,7 @@ private:
 } // namespace
 
 void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
+  preprocessor.setPredefines(preprocessor.getPredefines() + kStandInDeclaration);
   // The preprocessor owns its handlers.
   preprocessor.AddPragmaHandler(new RegionPragma("systole", Directive::Systole, found));
   preprocessor.AddPragmaHandler(new RegionPragma("scop", Directive::Scop, found));

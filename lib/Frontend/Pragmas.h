@@ -6,12 +6,25 @@
 
 namespace systole {
 
+/// Part of an array, in the user's own words.
+struct Section {
+  struct Range {
+    std::string start, length;
+  };
+  std::string use; // in, out, inout or scratch; for an update, host or device
+  std::string array = {};
+  std::vector<Range> ranges = {};
+};
+
 struct Directive {
-  enum Kind : std::uint8_t { Systole, Scop, EndScop, Foreign };
+  enum Kind : std::uint8_t { Systole, Scop, EndScop, Data, Update, Foreign };
   Kind kind;
   clang::SourceLocation begin, end;
   Requests requests = {};
   std::vector<std::string> words = {}; // of an OpenMP, OpenACC or compiler pragma
+  std::vector<Section> sections = {};
+
+  bool isRegion() const { return kind == Systole || kind == Scop; }
 };
 
 /// An include that was found beside the source file, where the host file will not be.

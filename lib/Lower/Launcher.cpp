@@ -54,6 +54,24 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
   return all;
 }
 
+Code elementOf(Type type) { return type == Type::Pointer ? number(bytesOf(type)) : instance("Element::of", type)(); }
+
+/// How closely SYSTOLE_VERIFY may expect the host to agree with kernels that compute these.
+Code roundingOf(const std::vector<Expr> &all, FpMode fp) {
+  static const std::set<std::string> kExact = {"sqrt", "fabs", "floor", "ceil", "trunc",    "round",     "rint",
+                                               "fmin", "fmax", "fmod",  "fma",  "copysign", "nearbyint", "bit_cast"};
+  bool isReal = false, isApproximate = fp != FpMode::Strict;
+  walk(all, [&](Expr e) {
+    isReal |= isFloat(e.type());
+    isApproximate |= e.is(Op::Call) && isFloat(e.type()) && !kExact.contains(e->text) &&
+                     !kExact.contains(e->text.substr(0, e->text.size() - 1));
+    return true;
+  });
+  if (!isReal || !isApproximate)
+    return "Rounding::Exact";
+  return fp == FpMode::Reassociate ? "Rounding::Regrouped" : "Rounding::Close";
+}
+
 class PlanLowering {
 public:
   explicit PlanLowering(Host host) : host_(std::move(host)), writer_(host_.writer), evaluate_(host_.evaluate) {}
@@ -70,8 +88,7 @@ public:
     check();
     writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
     lowerSteps(host_.plan.steps);
-    writer_.add(Perform{host_.call.dot("finish")()});
-    writer_.add(Leave{"return", "1"});
+    writer_.add(Leave{"return", host_.call.dot("finish")()});
   }
 
 private:
@@ -100,7 +117,7 @@ private:
   void describe(Expr pointer, const ArrayPlan &array) {
     static constexpr std::array kMethods = {"reads",  "readsWithin", "mayRead",        "mayReadAnywhere",
                                             "writes", "mayWrite",    "requireDistinct"};
-    std::vector<Code> arguments = {host_.call, quoted(pointer->name), evaluate_(pointer), number(bytesOf(array.type))};
+    std::vector<Code> arguments = {host_.call, quoted(pointer->name), evaluate_(pointer), elementOf(array.type)};
     if (array.table)
       arguments.emplace_back("Array::Weights");
     else if (array.isUnstored && !isTrue(array.isUnstored))
@@ -235,7 +252,8 @@ Lowered lower(const std::vector<Variant> &variants) {
       lowered.arguments.push_back(param);
       writer.bind(param, name);
     }
-  const Code call = writer.declare({"Call", "call", {}, {}, {quoted(general.file), number(general.site.line)}});
+  const Code call = writer.declare(
+      {"Call", "call", {}, {}, {quoted(general.file), number(general.site.line), roundingOf(all, general.fp)}});
 
   Dialect dialect;
   dialect.side = Side::Host;

@@ -29,6 +29,13 @@ struct Interval {
   bool contains(Interval other) const { return other.empty() || (begin <= other.begin && other.end <= end); }
 };
 
+inline Interval intersection(Interval a, Interval b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
+
+/// The same bytes, counted from address zero.
+inline Interval addressesOf(Address base, Interval bytes) {
+  return {static_cast<Index>(base + bytes.begin), static_cast<Index>(base + bytes.end)};
+}
+
 inline Interval hull(Interval a, Interval b) {
   if (a.empty() || b.empty())
     return a.empty() ? b : a;

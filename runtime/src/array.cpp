@@ -1,5 +1,5 @@
 #include "overlap.h"
-#include "state.h"
+#include "verification.h"
 
 #include <cstring>
 
@@ -13,21 +13,22 @@ namespace {
 std::optional<Footprint> checkedFootprint(CallState &call, const ArrayState &array, Box box) {
   if (isEmpty(box))
     return std::nullopt;
-  const std::optional<Footprint> footprint = footprintOf(box, array.elementBytes);
+  const std::optional<Footprint> footprint = footprintOf(box, array.element.bytes);
   if (!footprint)
     call.fail("the subscripts of " + quoted(array.name) + " are out of range");
   return footprint;
 }
 
 /// Adds a box to `footprints` and to the array's span, and returns its hull.
-Interval declare(CallState &call, ArrayState &array, std::vector<Footprint> &footprints, Box box) {
+Interval declare(CallState &call, ArrayState &array, Footprints &footprints, Box box) {
   const std::optional<Footprint> footprint = checkedFootprint(call, array, box);
   if (!footprint)
     return {};
-  if (!array.strides) {
-    std::vector<Index> &strides = array.strides.emplace(box.size());
-    std::transform(box.begin(), box.end(), strides.begin(), [](const Range &range) { return range.stride; });
-  }
+  if (array.declared.empty())
+    for (const Range &range : box)
+      array.strides.push_back(range.stride);
+  if (Verification::isRequested())
+    (&footprints == &array.written ? array.writtenBoxes : array.readBoxes).emplace_back(box);
   addFootprint(footprints, *footprint);
   array.declared = hull(array.declared, footprint->hull());
   return footprint->hull();
@@ -35,11 +36,11 @@ Interval declare(CallState &call, ArrayState &array, std::vector<Footprint> &foo
 
 } // namespace
 
-Array::Array(Call &call, const char *name, const void *pointer, Index elementBytes, Kind kind)
-    : call_(call.state_), state_(&call_->arrays.emplace_back()) {
+Array::Array(Call &call, const char *name, const void *pointer, Element element, Kind kind)
+    : call_(call.state_), state_(&call_->arrays.emplace_back(&call_->memory)) {
   state_->name = name;
   state_->pointer = addressOf(pointer);
-  state_->elementBytes = elementBytes;
+  state_->element = element;
   state_->kind = kind;
 }
 
@@ -60,7 +61,7 @@ void Array::readsWithin(Box box) {
 void Array::mayRead(Box box) {
   if (isEmpty(box))
     return;
-  if (const std::optional<Footprint> footprint = footprintOf(box, state_->elementBytes))
+  if (const std::optional<Footprint> footprint = footprintOf(box, state_->element.bytes))
     addFootprint(state_->maybeRead, *footprint);
   else
     mayReadAnywhere();
@@ -71,10 +72,14 @@ void Array::mayReadAnywhere() { state_->maybeReadAnywhere = true; }
 void Array::writes(Box box) { declare(*call_, *state_, state_->written, box); }
 
 // The whole box is copied out, so the cells that the loop skips must have been copied in.
-void Array::mayWrite(Box box) { state_->needed = hull(state_->needed, declare(*call_, *state_, state_->written, box)); }
+void Array::mayWrite(Box box) {
+  state_->needed = hull(state_->needed, declare(*call_, *state_, state_->written, box));
+  if (const std::optional<Footprint> footprint = checkedFootprint(*call_, *state_, box))
+    addFootprint(state_->partlyWritten, *footprint);
+}
 
 void Array::requireDistinct(Box box) {
-  if (checkedFootprint(*call_, *state_, box) && mayOverlapItself(box, state_->elementBytes))
+  if (checkedFootprint(*call_, *state_, box) && mayOverlapItself(box, state_->element.bytes))
     call_->fail("different subscripts of " + quoted(state_->name) + " name one element: its rows overlap each other");
 }
 
@@ -85,7 +90,7 @@ Span Array::span() const {
   return {byteAt(state_->device, bytes.begin), byteAt(state_->device, bytes.end)};
 }
 
-bool Array::onHost() const { return state_->memory == Memory::Host; }
+bool Array::onHost() const { return state_->onHost(); }
 
 Array::TablePart Array::fillTable(void *values, Index valueBytes, int count, Index firstElement) const {
   const Interval bytes = state_->span();
@@ -97,7 +102,7 @@ Array::TablePart Array::fillTable(void *values, Index valueBytes, int count, Ind
   if (onHost())
     std::memcpy(static_cast<char *>(values) + begin * valueBytes, byteAt(state_->pointer, origin + begin * valueBytes),
                 (end - begin) * valueBytes);
-  return {onHost() ? nullptr : byteAt(state_->pointer, origin), static_cast<int>(begin), static_cast<int>(end)};
+  return {onHost() ? nullptr : byteAt(state_->device, origin), static_cast<int>(begin), static_cast<int>(end)};
 }
 
 } // namespace systole

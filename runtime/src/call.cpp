@@ -1,5 +1,7 @@
 #include "checks.h"
 #include "handback.h"
+#include "original.h"
+#include "residence.h"
 #include "stream.h"
 #include "transfer.h"
 
@@ -10,6 +12,12 @@ namespace systole {
 using namespace detail;
 
 namespace {
+
+/// For calls with more arrays than their own storage holds. Never destroyed, since static destructors may run regions.
+std::pmr::memory_resource &overflowMemory() {
+  static auto &pool = *new std::pmr::synchronized_pool_resource({0, 1 << 20}, std::pmr::new_delete_resource());
+  return pool;
+}
 
 void locate(CallState &call, ArrayState &array) {
   if (array.isTemporary()) {
@@ -37,9 +45,22 @@ void allocateTemporary(Site site, ArrayState &array) {
 
 } // namespace
 
-Call::Call(const char *file, int line) : state_(new CallState) { state_->site = {file, line}; }
+CallState::CallState(Site site, Rounding rounding)
+    : site(site), rounding(rounding), memory(arena, sizeof arena, &overflowMemory()) {}
 
-Call::~Call() { delete state_; }
+CallState::~CallState() = default;
+
+Call::Call(const char *file, int line, Rounding rounding) : state_(new (storage_) CallState({file, line}, rounding)) {
+  static_assert(sizeof(CallState) <= sizeof storage_);
+}
+
+Call::~Call() {
+  const bool hadCopies = std::any_of(state_->arrays.begin(), state_->arrays.end(),
+                                     [](const ArrayState &array) { return array.buffer && array.copied(); });
+  state_->~CallState();
+  if (hadCopies)
+    trimIdleMemory();
+}
 
 void Call::loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes) {
   if (!object)
@@ -50,23 +71,24 @@ void Call::loadBytes(const char *name, const void *object, Index offset, void *v
     trace(state_->site, "copy-out %s, %" PRId64 " bytes", name, bytes);
     fetch(state_->site, name, value, source, bytes);
   } else {
+    bringToHost(*state_, addressesOf(addressOf(source), {0, bytes}));
     std::memcpy(value, source, bytes);
   }
   state_->loaded.push_back({name, addressOf(object), {offset, bytes}, memory});
 }
 
-void Call::handBackBytes(const char *name, void *variable, const void *value, Index bytes) {
+void Call::handBackBytes(const char *name, void *variable, const void *value, Element element) {
   if (variable)
-    state_->handbacks.push_back({name, addressOf(variable), value, bytes, memoryOf(state_->site, name, variable)});
+    state_->handbacks.push_back({name, addressOf(variable), value, element, memoryOf(state_->site, name, variable)});
 }
 
-void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Index bytes) {
+void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element) {
   if (!variable)
     return;
   ArrayState &array = *temporary.state_;
-  array.declared = hull(array.declared, {offset, offset + bytes});
+  array.declared = hull(array.declared, {offset, offset + element.bytes});
   state_->handbacks.push_back(
-      {name, addressOf(variable), nullptr, bytes, memoryOf(state_->site, name, variable), &array, offset});
+      {name, addressOf(variable), nullptr, element, memoryOf(state_->site, name, variable), &array, offset});
 }
 
 void Call::require(bool holds, const char *reason) {
@@ -100,6 +122,9 @@ bool Call::begin() {
   checkOverlaps(*state_);
   if (!mayProceed(*state_))
     return false;
+  if (Verification::isRequested())
+    state_->verification = Verification::start(*state_);
+  findResidents(*state_);
   for (ArrayState &array : state_->arrays)
     if (array.copied())
       copyIn(state_->site, array);
@@ -115,18 +140,24 @@ void Call::recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t 
   state_->computed |= !state_->surveying;
 }
 
-void Call::finish() {
-  bool mustWait = false;
-  for (const ArrayState &array : state_->arrays) {
-    if (array.isTemporary())
-      continue;
-    if (array.buffer && array.kind != Array::Scratch)
-      copyOut(state_->site, array);
-    mustWait |= array.buffer || array.memory == Memory::Managed;
+bool Call::finish() {
+  CallState &call = *state_;
+  leaveResidents(call);
+  fetchResults(call); // first, since it may allocate, and running out of memory must leave the arrays as they were
+  bool mustWait = call.verification != nullptr;
+  for (const ArrayState &array : call.arrays) {
+    if (array.copied() && array.kind != Array::Scratch)
+      download(call.site, array.name, array.pointer, array.device, array.written);
+    mustWait |= (array.copied() && array.buffer) || (array.memory == Memory::Managed && !isCapturing(call.site));
   }
   if (mustWait)
-    waitForStream(state_->site);
-  deliverHandbacks(*state_);
+    waitForStream(call.site);
+  deliverHandbacks(call);
+  if (!call.verification)
+    return true;
+  call.verification->rewind(call);
+  prepareComparison(call);
+  return false;
 }
 
 } // namespace systole

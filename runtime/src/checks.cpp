@@ -1,5 +1,6 @@
 #include "checks.h"
 
+#include "original.h"
 #include "overlap.h"
 
 namespace systole::detail {
@@ -10,13 +11,13 @@ bool writesTo(const ArrayState &output, Address base, const Footprint &footprint
                      [&](const Footprint &written) { return mayOverlap(output.pointer, written, base, footprint); });
 }
 
-bool writesTo(const ArrayState &output, Address base, const std::vector<Footprint> &footprints) {
+bool writesTo(const ArrayState &output, Address base, const Footprints &footprints) {
   return std::any_of(footprints.begin(), footprints.end(),
                      [&](const Footprint &footprint) { return writesTo(output, base, footprint); });
 }
 
 bool runsInPlace(const CallState &call, const ArrayState &output, const ArrayState &input) {
-  return output.pointer == input.pointer && output.elementBytes == input.elementBytes &&
+  return output.pointer == input.pointer && output.element.bytes == input.element.bytes &&
          output.strides == input.strides &&
          std::find(call.inPlace.begin(), call.inPlace.end(), std::pair(&output, &input)) != call.inPlace.end();
 }
@@ -40,23 +41,9 @@ void failOverlap(CallState &call, const ArrayState &output, const char *other) {
   call.fail(quoted(output.name) + " is written and overlaps " + quoted(other));
 }
 
-/// Why the original loop cannot stand in for the kernels, if it cannot.
-std::optional<std::string> obstacleToFallback(const CallState &call) {
-  for (const ArrayState &array : call.arrays) {
-    if (array.memory == Memory::Device && !array.isTemporary())
-      return quoted(array.name) + " is in device memory";
-    if (array.memory == Memory::Managed && call.computed && !array.written.empty())
-      return quoted(array.name) + " is in managed memory and may already have changed";
-  }
-  for (const LoadedValue &value : call.loaded)
-    if (value.memory == Memory::Device)
-      return quoted(value.name) + " is in device memory";
-  return std::nullopt;
-}
-
 void checkHandback(CallState &call, const Handback &handback) {
   const auto check = [&](const char *name, Address base, const Footprint &footprint) {
-    if (mayOverlap(handback.variable, {0, handback.bytes}, base, footprint))
+    if (mayOverlap(handback.variable, {0, handback.element.bytes}, base, footprint))
       call.fail(quoted(handback.name) + " is written and overlaps " + quoted(name));
   };
   for (const ArrayState &array : call.arrays)
@@ -69,7 +56,7 @@ void checkHandback(CallState &call, const Handback &handback) {
       check(value.name, value.object, value.bytes);
   for (const Handback &other : call.handbacks)
     if (&other != &handback)
-      check(other.name, other.variable, {0, other.bytes});
+      check(other.name, other.variable, {0, other.element.bytes});
 }
 
 } // namespace
@@ -103,13 +90,32 @@ bool mayReadWritten(const CallState &call, const ArrayState &array) {
                      [&](const ArrayState &output) { return writesToPossibleReads(output, array); });
 }
 
-bool mayProceed(const CallState &call) {
+std::optional<std::string> obstacleToOriginal(const CallState &call) {
+  for (const ArrayState &array : call.arrays) {
+    if (array.memory == Memory::Device && !array.isTemporary())
+      return quoted(array.name) + " is in device memory";
+    if ((array.memory == Memory::Managed || array.resident) && call.computed && !array.written.empty())
+      return quoted(array.name) + (array.resident ? " is resident" : " is in managed memory") +
+             " and may already have changed";
+  }
+  for (const LoadedValue &value : call.loaded)
+    if (value.memory == Memory::Device)
+      return quoted(value.name) + " is in device memory";
+  for (const Handback &handback : call.handbacks)
+    if (handback.memory == Memory::Device)
+      return quoted(handback.name) + " is in device memory";
+  return std::nullopt;
+}
+
+bool mayProceed(CallState &call) {
   if (!call.failure)
     return true;
-  if (const std::optional<std::string> obstacle = obstacleToFallback(call))
+  if (const std::optional<std::string> obstacle =
+          isCapturing(call.site) ? "the stream is being captured" : obstacleToOriginal(call))
     raiseError(call.site, *call.failure + "; the original loop cannot run instead, because " + *obstacle);
   warn(call.site, *call.failure + "; running the original loop on the host");
   trace(call.site, "fallback (%s)", call.failure->c_str());
+  prepareFallback(call);
   return false;
 }
 

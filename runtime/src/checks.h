@@ -14,7 +14,10 @@ void checkSurvey(CallState &call, const ArrayState &array);
 /// Whether a survey of `array` could fail the call.
 bool mayReadWritten(const CallState &call, const ArrayState &array);
 
+/// Why the original loop cannot stand in for the kernels, if it cannot.
+std::optional<std::string> obstacleToOriginal(const CallState &call);
+
 /// True if no check has failed. Otherwise warns that the original loop will run, or raises an error if it cannot.
-bool mayProceed(const CallState &call);
+bool mayProceed(CallState &call);
 
 } // namespace systole::detail

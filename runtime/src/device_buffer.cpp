@@ -1,5 +1,6 @@
 #include "device_buffer.h"
 
+#include "staging.h"
 #include "stream.h"
 
 #include <cinttypes>
@@ -36,8 +37,7 @@ public:
         best = idle;
     if (best == idle_.rend())
       return false;
-    wanted.memory = best->memory;
-    wanted.bytes = best->bytes;
+    wanted = *best;
     bytes_ -= best->bytes;
     idle_.erase(std::next(best).base());
     return true;
@@ -47,6 +47,20 @@ public:
     const std::lock_guard lock(mutex_);
     idle_.push_back(allocation);
     bytes_ += allocation.bytes;
+  }
+
+  /// Gives the identity of the current device's context. What earlier ones allocated is gone, and must not be freed.
+  unsigned long long forgetEarlierContexts() {
+    int device = 0;
+    unsigned long long context = 0; // Each has a default stream of its own.
+    if (cudaGetDevice(&device) != cudaSuccess || cudaStreamGetId(cudaStreamLegacy, &context) != cudaSuccess)
+      return cudaGetLastError(), 0;
+    const std::lock_guard lock(mutex_);
+    const auto isGone = [&](const Allocation &idle) { return idle.device == device && idle.contextId != context; };
+    for (const Allocation &idle : idle_)
+      bytes_ -= isGone(idle) ? idle.bytes : 0;
+    idle_.erase(std::remove_if(idle_.begin(), idle_.end(), isGone), idle_.end());
+    return context;
   }
 
   /// cudaFree waits for the kernels that may still use the memory, so it is called outside the lock.
@@ -80,6 +94,7 @@ IdleMemory &idleMemory() {
 cudaError_t allocate(Allocation &allocation) {
   if (allocation.captured)
     return cudaMallocAsync(&allocation.memory, allocation.bytes, allocation.stream);
+  allocation.contextId = idleMemory().forgetEarlierContexts();
   trimIdleMemory();
   if (const cudaError_t status = cudaMalloc(&allocation.memory, allocation.bytes); status != cudaErrorMemoryAllocation)
     return status;
@@ -94,7 +109,7 @@ Allocation acquireMemory(Site site, const char *name, Index bytes) {
   Allocation allocation{nullptr, std::max<Index>(bytes, 1), currentDevice(site), systole_get_stream()};
   allocation.captured = isCapturing(site);
   if (!allocation.captured) {
-    checkCuda(site, cudaStreamGetId(allocation.stream, &allocation.streamId), "identify", "the stream");
+    allocation.streamId = currentStreamId(site);
     if (idleMemory().take(allocation)) {
       if (kExposeFaults)
         cudaMemsetAsync(allocation.memory, 0xff, allocation.bytes, allocation.stream);
@@ -124,4 +139,9 @@ void trimIdleMemory() {
 
 } // namespace systole::detail
 
-void systole_release_memory() { systole::detail::idleMemory().shrinkTo(0); }
+void systole_release_memory() {
+  using namespace systole::detail;
+  idleMemory().forgetEarlierContexts();
+  idleMemory().shrinkTo(0);
+  releaseStagingMemory();
+}

@@ -14,8 +14,9 @@ struct Allocation {
   Index bytes = 0;
   int device = 0;
   cudaStream_t stream = nullptr;
-  unsigned long long streamId = 0; // unlike the handle, never given to a later stream
-  bool captured = false;           // it belongs to a graph, which may run at any time
+  unsigned long long streamId = 0;
+  unsigned long long contextId = 0; // changes when cudaDeviceReset frees the memory
+  bool captured = false;            // it belongs to a graph, which may run at any time
 };
 
 /// At least `bytes` bytes, aligned to 256, for work on the thread's stream.

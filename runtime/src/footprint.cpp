@@ -52,6 +52,13 @@ Index Footprint::bytes() const {
   return total;
 }
 
+Interval Footprint::slicesMeeting(Interval window) const {
+  const Interval first = slice(0).hull();
+  const Axis axis = axes[rank - 1];
+  const auto stepsToPass = [&](Index distance) { return distance < 0 ? 0 : distance / axis.stride + 1; };
+  return {stepsToPass(window.begin - first.end), std::min(stepsToPass(window.end - 1 - first.begin), axis.count)};
+}
+
 bool isEmpty(Box box) {
   return std::any_of(box.begin(), box.end(), [](const Range &range) { return range.first > range.last; });
 }
@@ -77,7 +84,7 @@ std::optional<Footprint> footprintOf(Box box, Index elementBytes) {
   return footprint;
 }
 
-void addFootprint(std::vector<Footprint> &footprints, Footprint added) {
+void addFootprint(Footprints &footprints, Footprint added) {
   for (auto other = footprints.begin(); other != footprints.end();) {
     if (!canJoin(*other, added)) {
       ++other;
@@ -93,7 +100,7 @@ void addFootprint(std::vector<Footprint> &footprints, Footprint added) {
   footprints.push_back(added);
 }
 
-Interval hull(const std::vector<Footprint> &footprints) {
+Interval hull(const Footprints &footprints) {
   Interval all;
   for (const Footprint &footprint : footprints)
     all = hull(all, footprint.hull());

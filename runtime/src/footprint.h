@@ -4,6 +4,7 @@
 #include "address.h"
 
 #include <array>
+#include <memory_resource>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,8 @@ constexpr int kMaxAxes = 8;
 
 /// Past any address space, yet small enough that sums of a few offsets cannot overflow.
 constexpr Index kMaxOffset = Index{1} << 58;
+
+constexpr Interval kEverywhere{0, 2 * kMaxOffset};
 
 struct Axis {
   Index count, stride;
@@ -28,7 +31,17 @@ struct Footprint {
 
   Interval hull() const;
   Index bytes() const;
+  /// The same bytes, counted from address zero.
+  Footprint at(Address base) const { return {static_cast<Index>(base + offset), runBytes, rank, axes}; }
+
+  /// One step along the outermost axis, and the steps whose hulls meet `window`.
+  Footprint slice(Index step) const { return {offset + step * axes[rank - 1].stride, runBytes, rank - 1, axes}; }
+  Interval slicesMeeting(Interval window) const;
 };
+
+using Footprints = std::pmr::vector<Footprint>;
+
+inline Footprint footprintOf(Interval run) { return {run.begin, run.size()}; }
 
 bool isEmpty(Box box);
 
@@ -36,8 +49,8 @@ bool isEmpty(Box box);
 std::optional<Footprint> footprintOf(Box box, Index elementBytes);
 
 /// Adds to a union of footprints. Those that differ only by runs that touch, such as colour channels, become one.
-void addFootprint(std::vector<Footprint> &footprints, Footprint added);
+void addFootprint(Footprints &footprints, Footprint added);
 
-Interval hull(const std::vector<Footprint> &footprints);
+Interval hull(const Footprints &footprints);
 
 } // namespace systole::detail

@@ -1,5 +1,6 @@
 #include "handback.h"
 
+#include "residence.h"
 #include "stream.h"
 #include "transfer.h"
 
@@ -15,11 +16,13 @@ bool crossesToHost(const Handback &handback) { return handback.temporary && hand
 
 void storeOnDevice(Site site, const Handback &handback, void *target) {
   const void *value = handback.temporary ? byteAt(handback.temporary->device, handback.offset) : handback.value;
-  checkCuda(site, cudaMemcpyAsync(target, value, handback.bytes, cudaMemcpyDefault, systole_get_stream()), "store",
-            handback.name);
+  checkCuda(site, cudaMemcpyAsync(target, value, handback.element.bytes, cudaMemcpyDefault, systole_get_stream()),
+            "store", handback.name);
 }
 
-/// In one copy: straight from their array if they lie close together in it, or else packed first.
+} // namespace
+
+// In one copy: straight from their array if they lie close together in it, or else packed first.
 void fetchResults(const CallState &call) {
   const Handback *first = nullptr;
   Interval all;
@@ -29,8 +32,8 @@ void fetchResults(const CallState &call) {
     if (crossesToHost(handback)) {
       first = first ? first : &handback;
       scattered |= handback.temporary != first->temporary;
-      all = hull(all, {handback.offset, handback.offset + handback.bytes});
-      packedBytes += handback.bytes;
+      all = hull(all, {handback.offset, handback.offset + handback.element.bytes});
+      packedBytes += handback.element.bytes;
     }
   if (!first)
     return;
@@ -39,7 +42,8 @@ void fetchResults(const CallState &call) {
     Index packedAt = 0;
     for (const Handback &handback : call.handbacks)
       if (crossesToHost(handback))
-        action(handback, scattered ? std::exchange(packedAt, packedAt + handback.bytes) : handback.offset - all.begin);
+        action(handback,
+               scattered ? std::exchange(packedAt, packedAt + handback.element.bytes) : handback.offset - all.begin);
   };
 
   DeviceBuffer packed;
@@ -49,32 +53,32 @@ void fetchResults(const CallState &call) {
         [&](const Handback &handback, Index at) { storeOnDevice(call.site, handback, byteAt(packed.address(), at)); });
   }
   std::vector<char> values(scattered ? packedBytes : all.size());
-  trace(call.site, "copy-out %s%s, %zu bytes", first->name, packedBytes > first->bytes ? " and others" : "",
+  trace(call.site, "copy-out %s%s, %zu bytes", first->name, packedBytes > first->element.bytes ? " and others" : "",
         values.size());
   fetch(call.site, first->name, values.data(), scattered ? packed.get() : byteAt(first->temporary->device, all.begin),
         static_cast<Index>(values.size()));
   forEachResult([&](const Handback &handback, Index at) {
-    std::memcpy(byteAt(handback.variable, 0), &values[at], handback.bytes);
+    std::memcpy(byteAt(handback.variable, 0), &values[at], handback.element.bytes);
   });
 }
-
-} // namespace
 
 void deliverHandbacks(const CallState &call) {
   for (const Handback &handback : call.handbacks) {
     char *variable = byteAt(handback.variable, 0);
     if (handback.memory != Memory::Device) {
       if (!handback.temporary)
-        std::memcpy(variable, handback.value, handback.bytes);
+        std::memcpy(variable, handback.value, handback.element.bytes);
+      hostWrote(call, addressesOf(handback.variable, handback.bytes()));
       continue;
     }
+    if (!handback.temporary)
+      refuseCapture(call.site, handback.name);
     storeOnDevice(call.site, handback, variable);
     if (!handback.temporary) {
-      trace(call.site, "copy-in %s, %" PRId64 " bytes", handback.name, handback.bytes);
+      trace(call.site, "copy-in %s, %" PRId64 " bytes", handback.name, handback.element.bytes);
       waitForStream(call.site);
     }
   }
-  fetchResults(call);
 }
 
 } // namespace systole::detail

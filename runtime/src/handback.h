@@ -5,7 +5,10 @@
 
 namespace systole::detail {
 
-/// Waits for the kernels only if a variable on the host takes a value that they computed.
+/// Those on the host that take their values from temporary arrays. If there are any, this waits for the kernels.
+void fetchResults(const CallState &call);
+
+/// All the others, once the written arrays are back.
 void deliverHandbacks(const CallState &call);
 
 } // namespace systole::detail

@@ -1,7 +1,7 @@
 // Which side of the bus an address is on.
 #pragma once
 
-#include "report.h"
+#include "stream.h"
 
 #include <cstdint>
 
@@ -13,6 +13,10 @@ enum class Memory : std::uint8_t { Host, Managed, Device };
 inline Memory memoryOf(Site site, const char *name, const void *pointer) {
   cudaPointerAttributes attributes{};
   checkCuda(site, cudaPointerGetAttributes(&attributes, pointer), "locate", name);
+  if (attributes.type == cudaMemoryTypeDevice && !attributes.devicePointer)
+    raiseError(site, quoted(name) + " is on GPU " + std::to_string(attributes.device) +
+                         ", which this thread's current one, " + std::to_string(currentDevice(site)) +
+                         ", cannot reach");
   if (attributes.type == cudaMemoryTypeDevice)
     return Memory::Device;
   return attributes.type == cudaMemoryTypeManaged ? Memory::Managed : Memory::Host;

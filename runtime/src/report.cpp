@@ -12,11 +12,6 @@ namespace {
 
 std::atomic<systole_error_handler> errorHandler{nullptr};
 
-bool traceRequested() {
-  const char *value = std::getenv("SYSTOLE_TRACE");
-  return value && *value && std::string_view(value) != "0";
-}
-
 } // namespace
 
 systole_error_handler systole_set_error_handler(systole_error_handler handler) {
@@ -24,6 +19,11 @@ systole_error_handler systole_set_error_handler(systole_error_handler handler) {
 }
 
 namespace systole::detail {
+
+bool isSwitchedOn(const char *variable) {
+  const char *value = std::getenv(variable);
+  return value && *value && std::string_view(value) != "0";
+}
 
 void raiseError(Site site, const std::string &message) {
   if (const systole_error_handler handler = errorHandler.load())
@@ -48,7 +48,7 @@ void warn(Site site, const std::string &message) {
 }
 
 void trace(Site site, const char *format, ...) {
-  static const bool requested = traceRequested();
+  static const bool requested = isSwitchedOn("SYSTOLE_TRACE");
   if (!requested)
     return;
   char event[512];

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <exception>
 #include <string>
 
 namespace systole::detail {
@@ -13,11 +14,34 @@ struct Site {
   int line;
 };
 
+inline std::string quoted(const char *name) { return std::string("'") + name + "'"; }
+
+/// Whether an environment variable is set to something other than zero.
+bool isSwitchedOn(const char *variable);
+
 /// Goes to the error handler, and aborts unless that throws.
 [[noreturn]] void raiseError(Site site, const std::string &message);
 
 /// Raises an error unless `status` is success. `action` and `subject` complete "cannot ...".
 void checkCuda(Site site, cudaError_t status, const char *action, const char *subject);
+
+/// Does the work at the end of the scope that it was made at the start of. If an exception is leaving that scope, a
+/// second one from the error handler would end the program, so it is dropped: the handler has been told.
+class ScopeExit {
+public:
+  template <class Work> void run(Work work) const {
+    const bool unwinding = std::uncaught_exceptions() > exceptions_;
+    try {
+      work();
+    } catch (...) {
+      if (!unwinding)
+        throw;
+    }
+  }
+
+private:
+  int exceptions_ = std::uncaught_exceptions();
+};
 
 void warn(Site site, const std::string &message);
 

@@ -7,22 +7,32 @@
 
 #include <cinttypes>
 #include <list>
+#include <memory>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace systole::detail {
 
+class Resident;
+class Verification;
+
 struct ArrayState {
+  explicit ArrayState(std::pmr::memory_resource *memory)
+      : read(memory), maybeRead(memory), written(memory), partlyWritten(memory), strides(memory) {}
+
   const char *name = nullptr;
   Address pointer = 0;
-  Index elementBytes = 0;
+  Element element;
   Array::Kind kind = Array::Grid;
 
-  std::vector<Footprint> read, maybeRead, written;
+  Footprints read, maybeRead, written;
+  Footprints partlyWritten; // those of `written` in which the loop skips cells
   bool maybeReadAnywhere = false;
-  std::optional<std::vector<Index>> strides; // of the first box, as given
+  std::pmr::vector<Index> strides;                         // of the first box, as given
+  std::vector<std::vector<Range>> readBoxes, writtenBoxes; // only for SYSTOLE_VERIFY
 
   Interval declared; // the hull of `read` and `written`
   Interval needed;   // the hull of the bytes whose values matter on entry
@@ -31,6 +41,8 @@ struct ArrayState {
 
   Memory memory = Memory::Host;
   Address device = 0; // the counterpart of `pointer`
+  Resident *resident = nullptr;
+  bool isWhollyResident = false; // with all that the data may lead the loop to read
   DeviceBuffer buffer;
   Interval buffered;
   DeviceBuffer mirror;         // a second copy, for kernels that cannot update in place
@@ -39,8 +51,15 @@ struct ArrayState {
   bool isTemporary() const { return kind == Array::Temporary; }
   bool touched() const { return !declared.empty() || mayReadUndeclared(); }
   bool mayReadUndeclared() const { return maybeReadAnywhere || !declared.contains(hull(maybeRead)); }
-  bool copied() const { return memory == Memory::Host && (kind == Array::Grid || kind == Array::Scratch); }
+  bool onHost() const { return memory == Memory::Host && !resident; }
+  bool copied() const { return onHost() && (kind == Array::Grid || kind == Array::Scratch); }
   Interval span() const { return hull(declared, surveyed); }
+
+  /// Its first copy on the device has moved.
+  void moveTo(Address counterpart) {
+    (mirror && device != home ? spare : device) = counterpart;
+    home = counterpart;
+  }
 };
 
 struct LoadedValue {
@@ -54,20 +73,32 @@ struct Handback {
   const char *name;
   Address variable;
   const void *value;
-  Index bytes;
+  Element element;
   Memory memory;
   const ArrayState *temporary = nullptr; // holds the value instead, at `offset`
   Index offset = 0;
+
+  Interval bytes() const { return {0, element.bytes}; }
 };
 
 struct CallState {
-  Site site{};
-  std::list<ArrayState> arrays; // a list, since each Array points to its element
-  std::vector<LoadedValue> loaded;
-  std::vector<Handback> handbacks;
-  std::vector<DeviceBuffer> workspaces;
-  std::vector<std::pair<const ArrayState *, const ArrayState *>> inPlace; // output, input
-  std::optional<std::string> failure;                                     // the first check that failed
+  CallState(Site site, Rounding rounding);
+  CallState(const CallState &) = delete;
+  CallState &operator=(const CallState &) = delete;
+  ~CallState();
+
+  Site site;
+  Rounding rounding;
+  unsigned char arena[7168];
+  std::pmr::monotonic_buffer_resource memory; // `arena`, and then a pool
+  std::pmr::list<ArrayState> arrays{&memory}; // a list, since each Array points to its element
+  std::pmr::vector<LoadedValue> loaded{&memory};
+  std::pmr::vector<Handback> handbacks{&memory};
+  std::pmr::vector<DeviceBuffer> workspaces{&memory};
+  std::pmr::vector<std::pair<const ArrayState *, const ArrayState *>> inPlace{&memory}; // output, input
+  std::optional<std::string> failure;                                                   // the first check that failed
+  std::shared_lock<std::shared_mutex> residence; // held while arrays point to data scopes' residents
+  std::unique_ptr<Verification> verification;
 
   bool surveying = false;
   bool computed = false; // a kernel other than a survey has been launched
@@ -77,7 +108,5 @@ struct CallState {
       failure = std::move(cause);
   }
 };
-
-inline std::string quoted(const char *name) { return std::string("'") + name + "'"; }
 
 } // namespace systole::detail

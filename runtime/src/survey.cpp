@@ -1,7 +1,7 @@
 // Finding out on the device which part of an array a kernel will read, when the data decides. What one load
 // fetches may decide the next, so the survey kernel runs until it misses nothing.
 #include "checks.h"
-#include "state.h"
+#include "residence.h"
 #include "transfer.h"
 
 #include <climits>
@@ -14,11 +14,12 @@ namespace {
 
 bool needsSurvey(const CallState &call, const ArrayState &array) {
   return array.mayReadUndeclared() && !array.isTemporary() &&
-         (array.memory == Memory::Host || mayReadWritten(call, array));
+         ((array.memory == Memory::Host && !array.isWhollyResident) || mayReadWritten(call, array));
 }
 
 void startRound(const CallState &call, ArrayState &array) {
   static constexpr Extent kNothing{LLONG_MAX, LLONG_MIN};
+  refuseCapture(call.site, "a survey");
   if (!array.missed)
     array.missed = DeviceBuffer(call.site, "a survey", sizeof(Extent));
   checkCuda(
@@ -63,6 +64,7 @@ bool Call::survey(std::initializer_list<const Array *> arrays) {
   }
   if (!again)
     return false;
+  findResidents(call);
   for (ArrayState *subject : subjects) {
     if (subject->copied())
       copyIn(call.site, *subject);

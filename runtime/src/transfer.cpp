@@ -1,57 +1,49 @@
 #include "transfer.h"
 
+#include "staging.h"
 #include "stream.h"
-#include "strided_copy.h"
 
 namespace systole::detail {
-namespace {
 
-/// The widest load. A copy keeps its original's address modulo this, so that both are aligned alike.
-constexpr Address kAlignment = 16;
-
-void upload(Site site, const ArrayState &array, Interval bytes) {
+void upload(Site site, const char *name, Address device, Address host, Interval bytes) {
   if (bytes.empty())
     return;
-  trace(site, "copy-in %s, %" PRId64 " bytes", array.name, bytes.size());
-  checkCuda(site,
-            cudaMemcpyAsync(byteAt(array.device, bytes.begin), byteAt(array.pointer, bytes.begin), bytes.size(),
-                            cudaMemcpyHostToDevice, systole_get_stream()),
-            "copy in", array.name);
+  trace(site, "copy-in %s, %" PRId64 " bytes", name, bytes.size());
+  checkCuda(site, copyToDevice(device, host, bytes), "copy in", name);
 }
 
-} // namespace
+void download(Site site, const char *name, Address host, Address device, const Footprints &footprints) {
+  Index bytes = 0;
+  for (const Footprint &footprint : footprints) {
+    checkCuda(site, copyToHost(host, device, footprint), "copy out", name);
+    bytes += footprint.bytes();
+  }
+  if (bytes != 0)
+    trace(site, "copy-out %s, %" PRId64 " bytes", name, bytes);
+}
 
 void copyIn(Site site, ArrayState &array) {
   const Interval span = array.span(), old = array.buffered;
   if (old.contains(span))
     return;
-  const auto lead = static_cast<Index>(addressOf(byteAt(array.pointer, span.begin)) % kAlignment);
+  refuseCapture(site, array.name);
+  const Index lead = leadOf(addressesOf(array.pointer, span).begin);
   const DeviceBuffer oldBuffer = std::exchange(array.buffer, DeviceBuffer(site, array.name, lead + span.size()));
   const Address oldDevice = std::exchange(array.device, addressOf(byteAt(array.buffer.address(), lead - span.begin)));
   array.buffered = span;
   if (old.empty())
-    return upload(site, array, hull(array.needed, array.surveyed));
+    return upload(site, array.name, array.device, array.pointer, hull(array.needed, array.surveyed));
 
   checkCuda(site,
             cudaMemcpyAsync(byteAt(array.device, old.begin), byteAt(oldDevice, old.begin), old.size(),
                             cudaMemcpyDeviceToDevice, systole_get_stream()),
             "move", array.name);
-  upload(site, array, {span.begin, old.begin});
-  upload(site, array, {old.end, span.end});
-}
-
-void copyOut(Site site, const ArrayState &array) {
-  Index bytes = 0;
-  for (const Footprint &footprint : array.written) {
-    checkCuda(site, copyFootprint(array.pointer, array.device, footprint, cudaMemcpyDeviceToHost, systole_get_stream()),
-              "copy out", array.name);
-    bytes += footprint.bytes();
-  }
-  if (bytes != 0)
-    trace(site, "copy-out %s, %" PRId64 " bytes", array.name, bytes);
+  upload(site, array.name, array.device, array.pointer, {span.begin, old.begin});
+  upload(site, array.name, array.device, array.pointer, {old.end, span.end});
 }
 
 void fetch(Site site, const char *name, void *host, const void *device, Index bytes) {
+  refuseCapture(site, name);
   checkCuda(site, cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, systole_get_stream()), "read", name);
   waitForStream(site);
 }

@@ -20,7 +20,7 @@ struct Launcher {
 
 struct HostFile {
   std::string text;
-  int regions = 0;
+  int regions = 0; // data scopes and updates count too
 };
 
 /// Calls `translate` on each region, once for each instantiation of a template. It may throw a

@@ -110,6 +110,10 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t) { return cudaFree(pointer
 
 cudaError_t cudaFreeHost(void *pointer) { return release(pointer, /*pinned=*/true); }
 
+cudaError_t cudaHostRegister(void *, size_t, unsigned) { return cudaSuccess; }
+
+cudaError_t cudaHostUnregister(void *) { return cudaSuccess; }
+
 cudaError_t cudaMemGetInfo(size_t *freeBytes, size_t *totalBytes) {
   const std::lock_guard lock(heap().mutex);
   *freeBytes = heap().capacity - heap().used;

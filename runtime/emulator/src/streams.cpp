@@ -71,6 +71,8 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return event ? cudaSuccess : fail(cudaErrorInvalidResourceHandle);
 }
 
+cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
+
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
   if (!start || !end || !start->recorded || !end->recorded)
     return fail(cudaErrorInvalidResourceHandle);

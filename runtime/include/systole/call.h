@@ -7,8 +7,10 @@
 
 #include <cuda_runtime.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 
 namespace systole {
 
@@ -62,6 +64,23 @@ struct Block {
   Block(unsigned threads = 1) : Block(dim3(threads)) {}
 };
 
+/// What an array or a variable holds. Only SYSTOLE_VERIFY needs more than its size.
+struct Element {
+  enum Kind : std::uint8_t { Unsigned, Signed, Real };
+  Index bytes;
+  Kind kind;
+  Element(Index bytes = 0, Kind kind = Unsigned) : bytes(bytes), kind(kind) {}
+  template <class T> static Element of() {
+    return {sizeof(T), std::is_floating_point_v<T> || std::is_class_v<T> ? Real // __half is a class
+                       : std::is_signed_v<T>                             ? Signed
+                                                                         : Unsigned};
+  }
+};
+
+/// How far the kernels' results may be from the original loop's: not at all, by the rounding of single operations, or
+/// by that of regrouped sums.
+enum class Rounding : std::uint8_t { Exact, Close, Regrouped };
+
 class Call;
 
 // Defined out of sight, which spares every generated file the standard containers' compile time.
@@ -81,8 +100,7 @@ public:
     Temporary // exists only on the device, for the length of the call; its pointer is null
   };
 
-  /// `elementBytes` is the size of each element of the boxes below.
-  Array(Call &call, const char *name, const void *pointer, Index elementBytes, Kind kind = Grid);
+  Array(Call &call, const char *name, const void *pointer, Element element, Kind kind = Grid);
 
   /// The loop reads the first and the last byte of this box, and maybe those between.
   void reads(Box box);
@@ -102,7 +120,7 @@ public:
   // After Call::begin:
   template <class T> T *device() const; // the device's counterpart of `pointer`
   Span span() const;                    // the hull of reads(), writes(), mayWrite() and what surveys found
-  bool onHost() const;
+  bool onHost() const;                  // with no resident copy
   template <class T, int N> Table<T, N> table(Index firstElement) const;
   View view() const { return {deviceAddress(), span()}; }
   /// Where a kernel must write the array's new contents, which device() gives from then on. If the kernel `reads` the
@@ -141,7 +159,7 @@ template <int N> struct Ring {
 
 class Call {
 public:
-  Call(const char *file, int line);
+  Call(const char *file, int line, Rounding rounding = Rounding::Exact);
   Call(const Call &) = delete;
   Call &operator=(const Call &) = delete;
   ~Call();
@@ -154,12 +172,12 @@ public:
   /// Has finish() give a variable outside the region, in host or device memory, the value that `value` then holds.
   /// The call fails if the region reaches the variable by another name too.
   template <class T> void handBack(const char *name, void *variable, const T &value) {
-    handBackBytes(name, variable, static_cast<const void *>(&value), sizeof(T));
+    handBackBytes(name, variable, static_cast<const void *>(&value), Element::of<T>());
   }
 
-  /// The same, for `bytes` bytes that the kernels leave `offset` bytes into a Temporary array. All those that go to the
+  /// The same, for an element that the kernels leave `offset` bytes into a Temporary array. All those that go to the
   /// host travel in one copy, which finish() waits for.
-  void handBack(const char *name, void *variable, const Array &temporary, Index offset, Index bytes);
+  void handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element);
 
   /// Fails the call, for this reason, unless `holds`.
   void require(bool holds, const char *reason);
@@ -188,18 +206,19 @@ public:
   /// Ends a run of kernels that replace arrays: each is where it was before.
   void settle();
 
-  /// Copies written boxes out, and waits unless every array is in device memory. Weights in host
-  /// memory need no wait: they have left as kernel arguments.
-  void finish();
+  /// Copies written boxes out, and waits unless every array is in device memory or resident. Weights in host memory
+  /// need no wait: they have left as kernel arguments. False means that the original loop must run too, to be compared.
+  bool finish();
 
 private:
   friend class Array;
   friend class Workspace;
 
   void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes);
-  void handBackBytes(const char *name, void *variable, const void *value, Index bytes);
+  void handBackBytes(const char *name, void *variable, const void *value, Element element);
   void recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status);
 
+  alignas(std::max_align_t) unsigned char storage_[8192]; // holds the state, so that a call need not use the heap
   detail::CallState *state_;
 };
 

@@ -2,6 +2,7 @@
  * macros still come first. */
 #pragma once
 
+#include <systole/runtime.h>
 #include <systole/version.h>
 
 #ifndef SYSTOLE_ENABLED
@@ -14,3 +15,58 @@
 #else
 #define SYSTOLE_ASSUME(...) __extension__ _Static_assert((__VA_ARGS__), SYSTOLE_STALE #__VA_ARGS__)
 #endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Around a region's original loop: resident data goes back to the GPU after it, and SYSTOLE_VERIFY compares. */
+void *systole_begin_original(void);
+void systole_end_original(void *original);
+
+/* The size of a pragma's section, which must be contiguous. */
+__SIZE_TYPE__ systole_section_bytes(const volatile void *first, const volatile void *last, long count,
+                                    __SIZE_TYPE__ element_bytes, const char *name, const char *file, int line);
+
+#ifdef __cplusplus
+}
+
+namespace systole {
+/* Does what the cleanup attribute does in C, which nvcc does not offer in C++. */
+template <class Handle, void (*End)(Handle *)> class Guard {
+public:
+  explicit Guard(Handle *handle) : handle_(handle) {}
+  Guard(const Guard &) = delete;
+  Guard &operator=(const Guard &) = delete;
+  ~Guard() noexcept(false) { End(handle_); }
+  operator Handle *() const { return handle_; }
+
+private:
+  Handle *handle_;
+};
+} /* namespace systole */
+
+/* Declares `name`, and calls `end` on it however its block is left. */
+#define SYSTOLE_GUARD(Handle, name, end, handle) const ::systole::Guard<Handle, end> name(handle)
+#define SYSTOLE_NULL nullptr
+#define SYSTOLE_LONG(count) static_cast<long>(count)
+#else
+#define SYSTOLE_GUARD(Handle, name, end, handle) Handle *name __attribute__((cleanup(end##_of), unused)) = handle
+#define SYSTOLE_NULL 0
+#define SYSTOLE_LONG(count) ((long)(count))
+static __inline__ void systole_end_original_of(void **original) { systole_end_original(*original); }
+static __inline__ void systole_exit_data_of(systole_data **data) { systole_exit_data(*data); }
+#endif
+
+#define SYSTOLE_ORIGINAL(name) SYSTOLE_GUARD(void, name, systole_end_original, systole_begin_original())
+
+/* The address and size of `count` elements, from `first` to `last`. Those of an empty section may not exist. */
+#define SYSTOLE_ADDRESS(element, count) (SYSTOLE_LONG(count) > 0 ? &(element) : SYSTOLE_NULL)
+#define SYSTOLE_SECTION(name, first, last, count)                                                                      \
+  SYSTOLE_ADDRESS(first, count), systole_section_bytes(SYSTOLE_ADDRESS(first, count), SYSTOLE_ADDRESS(last, count),    \
+                                                       SYSTOLE_LONG(count), sizeof(first), name, __FILE__, __LINE__)
+#define SYSTOLE_DATA(guard, use, name, first, last, count)                                                             \
+  SYSTOLE_GUARD(systole_data, guard, systole_exit_data,                                                                \
+                systole_enter_data_at(SYSTOLE_SECTION(name, first, last, count), use, name, __FILE__, __LINE__))
+#define SYSTOLE_UPDATE(side, name, first, last, count)                                                                 \
+  systole_update_##side##_at(SYSTOLE_SECTION(name, first, last, count), name, __FILE__, __LINE__)

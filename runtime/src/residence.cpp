@@ -1,0 +1,114 @@
+#include "residence.h"
+
+#include "data_scope.h"
+#include "original.h"
+#include "stream.h"
+
+namespace systole::detail {
+namespace {
+
+/// A region inside an original loop must share that loop's view of memory, which is the host's.
+bool anyResident() { return dataScopes().anyOpen && !isInOriginal(); }
+
+bool mayBeResident(const ArrayState &array) {
+  return array.memory == Memory::Host && array.touched() && array.kind != Array::Unused;
+}
+
+void findInDataScopes(CallState &call, ArrayState &array) {
+  const DataScopes &scopes = dataScopes();
+  const Interval possible = addressesOf(array.pointer, hull(array.declared, hull(array.maybeRead)));
+  const Resident *around = scopes.residents.firstIn(possible);
+  array.isWhollyResident = around && !array.maybeReadAnywhere && around->extent().contains(possible);
+  array.resident = scopes.holderOf(call.site, array.name,
+                                   array.isWhollyResident ? possible : addressesOf(array.pointer, array.span()));
+  if (!array.resident)
+    return;
+  if (const int device = currentDevice(call.site); device != array.resident->device())
+    raiseError(call.site, quoted(array.name) + " is resident on GPU " + std::to_string(array.resident->device()) +
+                              ", but this thread's current one is " + std::to_string(device));
+  // Of a section that was not copied in, the cells that the loop skips would otherwise go back as garbage.
+  if (!array.resident->isScratch)
+    for (const Footprint &footprint : array.partlyWritten)
+      array.resident->fillIn(call.site, footprint.at(array.pointer));
+}
+
+} // namespace
+
+void findResidents(CallState &call) {
+  if (!anyResident() || std::none_of(call.arrays.begin(), call.arrays.end(), mayBeResident))
+    return;
+  if (!call.residence)
+    call.residence = std::shared_lock(dataScopes().mutex);
+  bool found = false;
+  for (ArrayState &array : call.arrays) {
+    if (mayBeResident(array))
+      findInDataScopes(call, array);
+    if (!array.resident)
+      continue;
+    found = true;
+    array.resident->beginUse(call.site);
+    array.moveTo(array.resident->counterpartOf(array.pointer));
+  }
+  if (!found)
+    call.residence.unlock();
+}
+
+void leaveResidents(CallState &call) {
+  const Footprints none;
+  for (const ArrayState &array : call.arrays)
+    if (array.resident)
+      array.resident->endUse(call.site, array.pointer, array.kind == Array::Grid ? array.written : none);
+  call.residence = {};
+}
+
+void bringToHost(const CallState &call, Interval bytes) {
+  if (!anyResident())
+    return;
+  const std::lock_guard lock(dataScopes().mutex);
+  dataScopes().residents.forEachIn(bytes, [&](Resident &resident) { resident.bringToHost(call.site, bytes); });
+}
+
+void hostWrote(const CallState &call, Interval bytes) {
+  if (!anyResident())
+    return;
+  const std::lock_guard lock(dataScopes().mutex);
+  dataScopes().residents.forEachIn(bytes, [&](Resident &resident) {
+    resident.hostWrote(bytes);
+    resident.sendToDevice(call.site, bytes);
+  });
+}
+
+// Whole residents are lent, since the boxes may rest on the very assumption that has failed.
+std::vector<Interval> lendToHost(CallState &call) {
+  call.residence = {};
+  std::vector<Interval> written;
+  if (!anyResident())
+    return written;
+  const std::lock_guard lock(dataScopes().mutex);
+  const auto lend = [&](Interval bytes, bool isWritten) {
+    dataScopes().residents.forEachIn(bytes, [&](Resident &resident) {
+      resident.bringToHost(call.site, resident.extent());
+      written.push_back(isWritten ? resident.extent() : Interval{});
+    });
+  };
+  for (const ArrayState &array : call.arrays) {
+    const Interval known = hull(array.span(), hull(array.maybeRead));
+    if (array.memory == Memory::Host)
+      lend(addressesOf(array.pointer, known.empty() ? Interval{0, 1} : known), !array.written.empty() || known.empty());
+    if (array.memory == Memory::Host && array.maybeReadAnywhere)
+      lend(kEverywhere, false);
+  }
+  for (const Handback &handback : call.handbacks)
+    lend(addressesOf(handback.variable, handback.bytes()), true);
+  return written;
+}
+
+void takeBackFromHost(Site site, const std::vector<Interval> &lent) {
+  const std::lock_guard lock(dataScopes().mutex);
+  for (const Interval bytes : lent)
+    dataScopes().residents.forEachIn(bytes, [&](Resident &resident) { resident.forgetUnwritten(bytes); });
+  for (const Interval bytes : lent)
+    dataScopes().residents.forEachIn(bytes, [&](Resident &resident) { resident.sendToDevice(site, bytes); });
+}
+
+} // namespace systole::detail

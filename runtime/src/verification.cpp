@@ -1,0 +1,193 @@
+#include "verification.h"
+
+#include "checks.h"
+#include "residence.h"
+#include "stream.h"
+
+#include <cmath>
+#include <cstring>
+#include <set>
+
+namespace systole::detail {
+namespace {
+
+using Cells = Verification::Cells;
+
+template <class T> T valueAt(const char *bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+double fromHalf(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+  const double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
+                           : exponent == 0 ? std::ldexp(fraction, -24)
+                                           : std::ldexp(fraction + 1024, exponent - 25);
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+/// A long double holds every 64-bit integer.
+long double numberAt(const char *bytes, Element element) {
+  if (element.kind == Element::Real)
+    return element.bytes == 8   ? valueAt<double>(bytes)
+           : element.bytes == 4 ? valueAt<float>(bytes)
+                                : fromHalf(valueAt<std::uint16_t>(bytes));
+  std::uint64_t bits = 0;
+  const Index size = std::min<Index>(element.bytes, sizeof bits), unused = 64 - 8 * size;
+  std::memcpy(&bits, bytes, size);
+  if (element.kind == Element::Signed)
+    return static_cast<std::int64_t>(bits << unused) >> unused;
+  return bits;
+}
+
+std::string spell(const char *bytes, Element element) {
+  char text[64];
+  const int digits = element.kind != Element::Real ? 20 : element.bytes == 8 ? 17 : 9;
+  std::snprintf(text, sizeof text, "%.*Lg", digits, numberAt(bytes, element));
+  return text;
+}
+
+/// Calls visit(element, subscripts) for each element.
+template <class Visit> void forEachCell(const Cells &cells, Visit visit) {
+  std::vector<Index> at;
+  for (const Range &range : cells.ranges)
+    at.push_back(range.first);
+  for (size_t moved = 1; moved > 0;) {
+    Index offset = 0;
+    for (size_t i = 0; i < at.size(); ++i)
+      offset += at[i] * cells.ranges[i].stride;
+    visit(byteAt(cells.pointer, offset), at);
+    for (moved = at.size(); moved > 0 && ++at[moved - 1] > cells.ranges[moved - 1].last; --moved)
+      at[moved - 1] = cells.ranges[moved - 1].first;
+  }
+}
+
+std::vector<char> save(const Cells &cells) {
+  std::vector<char> values;
+  forEachCell(cells, [&](char *cell, auto &) { values.insert(values.end(), cell, cell + cells.element.bytes); });
+  return values;
+}
+
+void restore(const Cells &cells, const std::vector<char> &values) {
+  const char *next = values.data();
+  forEachCell(cells, [&](char *cell, auto &) {
+    std::memcpy(cell, std::exchange(next, next + cells.element.bytes), cells.element.bytes);
+  });
+}
+
+double largestFinite(const Cells &cells) {
+  double largest = 0;
+  if (cells.element.kind == Element::Real)
+    forEachCell(cells, [&](char *cell, auto &) {
+      const auto magnitude = static_cast<double>(std::abs(numberAt(cell, cells.element)));
+      largest = std::isfinite(magnitude) ? std::max(largest, magnitude) : largest;
+    });
+  return largest;
+}
+
+/// A sum that cancels keeps the error of its terms, so the bound is relative to the largest values, not to each cell's.
+double toleranceFor(const Cells &cells, Rounding rounding, double largestInput) {
+  if (rounding == Rounding::Exact || cells.element.kind != Element::Real)
+    return rounding == Rounding::Exact ? 0 : 1;
+  const Index bytes = cells.element.bytes;
+  const double epsilon = bytes == 8 ? 0x1p-52 : 0x1p-23, lastRounding = bytes == 2 ? 0x1p-9 : 0;
+  const double relative = rounding == Rounding::Regrouped ? 8 * std::sqrt(epsilon) : 1024 * epsilon;
+  return (relative + lastRounding) * largestFinite(cells) + 16 * epsilon * largestInput;
+}
+
+bool agree(const char *ours, const char *theirs, Element element, double tolerance) {
+  if (std::memcmp(ours, theirs, element.bytes) == 0)
+    return true;
+  const long double a = numberAt(ours, element), b = numberAt(theirs, element);
+  return (std::isnan(a) && std::isnan(b)) || (tolerance > 0 && std::abs(a - b) <= tolerance);
+}
+
+std::optional<std::string> firstDifference(const Cells &cells, double tolerance) {
+  std::optional<std::string> difference;
+  const char *next = cells.computed.data();
+  forEachCell(cells, [&](const char *cell, const std::vector<Index> &at) {
+    const char *computed = std::exchange(next, next + cells.element.bytes);
+    if (difference || agree(computed, cell, cells.element, tolerance))
+      return;
+    std::string place;
+    for (const Index subscript : at)
+      place += (place.empty() ? " at [" : "[") + std::to_string(subscript) + "]";
+    if (at.size() > 1)
+      place += ", element " + std::to_string(static_cast<Index>(addressOf(cell) - cells.pointer) / cells.element.bytes);
+    difference = quoted(cells.name.c_str()) + " differs" + place + ": the GPU gives " + spell(computed, cells.element) +
+                 ", and the original loop " + spell(cell, cells.element);
+  });
+  return difference;
+}
+
+Cells cellsOf(const ArrayState &array, const std::vector<Range> &box) {
+  Cells cells{array.name, array.pointer, array.element, box, array.kind == Array::Grid};
+  std::sort(cells.ranges.begin(), cells.ranges.end(),
+            [](const Range &a, const Range &b) { return std::abs(a.stride) > std::abs(b.stride); });
+  return cells;
+}
+
+void warnOnce(Site site, const std::string &obstacle) {
+  static std::mutex mutex;
+  static auto &warned = *new std::set<std::pair<std::string, int>>;
+  const std::lock_guard lock(mutex);
+  if (warned.emplace(site.file, site.line).second)
+    warn(site, "SYSTOLE_VERIFY cannot check this region, because " + obstacle);
+}
+
+} // namespace
+
+bool Verification::isRequested() {
+  static const bool requested = isSwitchedOn("SYSTOLE_VERIFY");
+  return requested;
+}
+
+std::unique_ptr<Verification> Verification::start(CallState &call) {
+  const std::optional<std::string> obstacle =
+      isCapturing(call.site) ? "it is being captured in a graph" : obstacleToOriginal(call);
+  if (obstacle)
+    return warnOnce(call.site, *obstacle), nullptr;
+  waitForStream(call.site); // for managed memory
+  lendToHost(call);
+  auto verification = std::make_unique<Verification>();
+  verification->site_ = call.site;
+  verification->rounding_ = call.rounding;
+  for (const ArrayState &array : call.arrays) {
+    const auto passesThrough = [&](const Handback &handback) { return addressOf(handback.value) == array.pointer; };
+    if (array.isTemporary() || std::any_of(call.handbacks.begin(), call.handbacks.end(), passesThrough))
+      continue;
+    for (const std::vector<Range> &box : array.writtenBoxes)
+      verification->outputs_.push_back(cellsOf(array, box));
+    if (call.rounding != Rounding::Exact && (array.kind == Array::Grid || array.kind == Array::Weights))
+      for (const std::vector<Range> &box : array.readBoxes)
+        verification->largestInput_ = std::max(verification->largestInput_, largestFinite(cellsOf(array, box)));
+  }
+  for (const Handback &handback : call.handbacks)
+    verification->outputs_.push_back({handback.name, handback.variable, handback.element, {}});
+  for (Cells &output : verification->outputs_)
+    output.before = save(output);
+  return verification;
+}
+
+void Verification::rewind(CallState &call) {
+  lendToHost(call);
+  for (Cells &output : outputs_)
+    output.computed = save(output);
+  for (Cells &output : outputs_)
+    restore(output, std::exchange(output.before, {}));
+}
+
+void Verification::compare() {
+  std::optional<std::string> difference;
+  for (const Cells &output : outputs_)
+    if (!difference && output.isCompared)
+      difference = firstDifference(output, toleranceFor(output, rounding_, largestInput_));
+  for (const Cells &output : outputs_)
+    restore(output, output.computed);
+  if (difference)
+    raiseError(site_, "SYSTOLE_VERIFY: " + *difference +
+                          (rounding_ == Rounding::Exact ? "" : ", which is more than rounding usually explains"));
+}
+
+} // namespace systole::detail
