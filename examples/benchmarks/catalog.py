@@ -92,5 +92,9 @@ PIPELINES = [
     Benchmark(FDTD.name, FDTD),
     *(Benchmark(f"{FIVE_POINTS.name}-{side}", FIVE_POINTS.loop, (side, side)) for side in (512, 2048)),
 ]
+CALLS = [
+    Benchmark("call-vs-launch", FILTERS[5].loop, (64, 64), peers=("launch",)),
+    Benchmark("host-vs-memcpy", FILTERS[5].loop, peers=("memcpy",)),
+]
 
-BENCHMARKS = {b.name: b for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES]}
+BENCHMARKS = {b.name: b for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES, *CALLS]}

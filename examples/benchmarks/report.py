@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from statistics import geometric_mean
 
-from catalog import BENCHMARKS, CUDNN_WINDOWS, FILTERS, GAUSS, MEDIAN, ODD_PITCH, PIPELINES, SUITE, Benchmark
+from catalog import BENCHMARKS, CALLS, CUDNN_WINDOWS, FILTERS, GAUSS, MEDIAN, ODD_PITCH, PIPELINES, SUITE, Benchmark
 from results import Results
 
 Row = list[str]
@@ -61,6 +61,11 @@ class Targets:
         ours, theirs = self.rate(benchmark), self.npp(benchmark)
         return [f"{ours / theirs:.2f}", f"{giga(ours)} against {giga(theirs)} GCell/s"]
 
+    def over_bare_cuda(self, benchmark: Benchmark) -> Row:
+        ours, theirs = self.rate(benchmark), self.results.peers[benchmark.name][benchmark.peers[0]]
+        microseconds = " against ".join(f"{benchmark.cells / rate * 1e6:.1f}" for rate in (ours, theirs))
+        return [f"{ours / theirs:.2f}", f"{microseconds} microseconds"]
+
     def filters_over_npp(self) -> Row:
         ratios = [self.rate(benchmark) / self.npp(benchmark) for benchmark in FILTERS.values()]
         return [f"{geometric_mean(ratios):.2f}", f"geometric mean; from {min(ratios):.2f} to {max(ratios):.2f}"]
@@ -87,6 +92,7 @@ class Targets:
             "gauss5-u8-vs-npp": partial(self.over_npp, GAUSS),
             "median3-u8-vs-npp": partial(self.over_npp, MEDIAN),
             **{benchmark.name: partial(self.throughput, benchmark) for benchmark in PIPELINES},
+            **{benchmark.name: partial(self.over_bare_cuda, benchmark) for benchmark in CALLS},
         }
         for name, figure in targets.items():
             with suppress(KeyError):

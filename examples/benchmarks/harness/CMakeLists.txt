@@ -32,7 +32,8 @@ endfunction()
 
 include(generated/loops.cmake)
 target_sources(benchmarks PRIVATE
-  generated/benchmarks.cpp harness/device.cpp harness/kernels.cu harness/main.cpp harness/pipelines.cpp ${runtime_sources})
+  generated/benchmarks.cpp harness/calls.cpp harness/device.cpp harness/kernels.cu harness/main.cpp harness/pipelines.cpp
+  ${runtime_sources})
 
 find_path(NPP_INCLUDE npp.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(NPP_FILTERS nppif HINTS ${CUDAToolkit_LIBRARY_DIR})

@@ -40,7 +40,11 @@ template <class T> __global__ void fmaChains(T *values, T factor, int rounds) {
     values[0] = sum; // keeps the chains alive
 }
 
+__global__ void empty() {}
+
 } // namespace
+
+void launchEmptyKernel() { empty<<<1, 1>>>(); }
 
 template <class T> void fillRandom(Buffer<T> &buffer, unsigned seed) {
   fill<<<kBlocks, kThreads>>>(buffer.data(), buffer.size(), seed);

@@ -9,5 +9,7 @@ template <class T> void fillRandom(Buffer<T> &buffer, unsigned seed);
 /// The number of elements whose bits differ, or that are NaN.
 template <class T> unsigned long long countDifferent(const Buffer<T> &a, const Buffer<T> &b);
 
+void launchEmptyKernel();
+
 /// The arithmetic ceiling.
 template <class T> double fmasPerSecond();

@@ -4,6 +4,7 @@
 //
 // The name "ceilings" measures the GPU itself. --once calls each variant once and does nothing else, for a profiler.
 #include "benchmark.h"
+#include "calls.h"
 #include "kernels.h"
 #include "measure.h"
 #include "peers.h"
@@ -40,20 +41,22 @@ Peers installedPeers() {
   return peers;
 }
 
+void printPeer(const Benchmark &benchmark, const std::string &name, double cellsPerSecond) {
+  std::printf(R"({"benchmark": "%s", "peer": "%s", "cells": %g})"
+              "\n",
+              benchmark.name.c_str(), name.c_str(), cellsPerSecond);
+}
+
 void measurePeer(const Benchmark &benchmark, const std::string &name, const Images &images) {
   static const Peers peers = installedPeers();
-  const char *const id = benchmark.name.c_str();
   try {
     if (!peers.contains(name))
       throw std::runtime_error("its library was not found");
-    const double rate = peers.at(name)(images, benchmark.window);
-    std::printf(R"({"benchmark": "%s", "peer": "%s", "cells": %g})"
-                "\n",
-                id, name.c_str(), rate);
+    printPeer(benchmark, name, peers.at(name)(images, benchmark.window));
   } catch (const std::runtime_error &error) {
     std::printf(R"({"benchmark": "%s", "peer": "%s", "skipped": "%s"})"
                 "\n",
-                id, name.c_str(), error.what());
+                benchmark.name.c_str(), name.c_str(), error.what());
     cudaGetLastError(); // so that the next benchmark is not blamed
   }
 }
@@ -84,10 +87,18 @@ template <class T> void measure(const Benchmark &benchmark, const Builds<Loop<T>
   run(builds.variants.front(), baseline);
   for (const Variant<Loop<T>> &variant : chosen) {
     fillRandom(out, kOutputSeed);
-    const double seconds = medianSeconds([&] { run(variant, out); });
+    const auto call = [&](const void *from, void *to) {
+      variant.loop(static_cast<const T *>(from), static_cast<T *>(to), shape, weights.data());
+    };
+    const double seconds = timesCalls(benchmark)
+                               ? callSeconds(benchmark.peers[0], call, in.data(), out.data(), size * sizeof(T))
+                               : medianSeconds([&] { run(variant, out); });
     printResult(benchmark, variant.name, seconds, reference.countWrong(out), countDifferent(out, baseline));
   }
-  if (options.peers)
+  if (timesCalls(benchmark))
+    printPeer(benchmark, benchmark.peers[0],
+              static_cast<double>(size) / bareSeconds(benchmark.peers[0], out.data(), size * sizeof(T)));
+  else if (options.peers)
     for (const std::string &peer : benchmark.peers)
       measurePeer(benchmark, peer, {in.data(), out.data(), shape[0]});
 }
