@@ -1,6 +1,7 @@
 """The settings of every lit test. lit.site.cfg.py, in the build tree, supplies the paths."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -18,6 +19,8 @@ tool_folders = [config.systole_bin, config.llvm_bin]
 if config.nvcc:
     config.available_features.add("nvcc")
     tool_folders.append(str(Path(config.nvcc).parent))
+if shutil.which("mpirun"):
+    config.available_features.add("mpi")
 config.environment["PATH"] = os.pathsep.join([*tool_folders, config.environment["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
