@@ -39,7 +39,7 @@ public:
     directive_.kind = isData ? Directive::Data : Directive::Update;
     if (isData)
       add("if"), add(tok::l_paren);
-    add("__systole_pragma"), add(tok::l_paren), add("__LINE__");
+    add(kStandInName), add(tok::l_paren), add("__LINE__");
     if (!isData && tokens.size() == 1)
       refuse(tokens[0], "this update has no direction");
     for (tokens = tokens.subspan(isData ? 0 : 1); !tokens.empty();)

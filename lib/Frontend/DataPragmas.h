@@ -6,8 +6,16 @@
 
 namespace systole {
 
-/// Declares the function that the stand-in calls.
-constexpr const char *kStandInDeclaration = "int __systole_pragma(int, ...);\n";
+/// The function that the stand-in calls.
+constexpr const char *kStandInName = "__systole_pragma";
+
+inline bool isStandIn(const clang::FunctionDecl *function) {
+  return function && function->getIdentifier() && function->getName() == kStandInName;
+}
+inline bool isUpdate(const clang::Stmt *statement) {
+  const auto *call = llvm::dyn_cast<clang::CallExpr>(statement);
+  return call && isStandIn(call->getDirectCallee());
+}
 
 /// Fills `directive` from the pragma's tokens, which start with `data` or `update`. Gives those of the stand-in.
 std::vector<clang::Token> parseDataPragma(std::span<const clang::Token> tokens, clang::Preprocessor &preprocessor,

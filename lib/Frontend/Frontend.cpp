@@ -12,11 +12,12 @@ namespace systole {
 namespace {
 
 using Translate = std::function<Launcher(Region)>;
+using Explain = std::function<void(const std::string &)>;
 
 class Consumer : public clang::ASTConsumer {
 public:
-  Consumer(clang::Preprocessor &preprocessor, const Translate &translate, HostFile &output)
-      : preprocessor_(preprocessor), translate_(translate), output_(output) {
+  Consumer(clang::Preprocessor &preprocessor, const Translate &translate, const Explain &explain, HostFile &output)
+      : preprocessor_(preprocessor), translate_(translate), explain_(explain), output_(output) {
     watchPreprocessor(preprocessor, preprocessed_);
   }
 
@@ -36,18 +37,17 @@ public:
           writer.addDataPragma(mark);
           continue;
         }
-        std::vector<TranslatedInstance> instances;
-        instances.reserve(mark.instances.size());
-        for (const Marked &marked : mark.instances)
-          instances.push_back(translateInstance(context, mark, marked));
-        writer.addRegion(mark, instances);
+        const std::vector<Split> splits = translate(context, mark, marks);
+        for (const Split &split : splits)
+          explain_(split.explanation);
+        writer.addRegions(mark, splits);
       }
       for (const Mark &mark : marks)
         if (mark.directive->kind == Directive::Data)
           warnOfHostAccesses(mark, marks, context);
       output_.text = writer.finish(preprocessed_);
     } catch (const Refusal &refusal) {
-      report(refusal, current, diagnostics);
+      report(inTermsOfPragmas(refusal), current, diagnostics);
     } catch (const std::exception &fault) {
       report({{}, fmt::format("internal error: {}", fault.what()), "please report this region as a bug"}, current,
              diagnostics);
@@ -55,7 +55,38 @@ public:
   }
 
 private:
-  TranslatedInstance translateInstance(clang::ASTContext &context, const Mark &mark, const Marked &marked) {
+  /// To the interpreter, a data or update pragma is a call that it cannot enter.
+  static Refusal inTermsOfPragmas(Refusal refusal) {
+    if (refusal.reason.find(kStandInName) == std::string::npos)
+      return refusal;
+    refusal.reason = "this pragma is inside another region";
+    refusal.remedy = "put it between the nests, or outside the region";
+    return refusal;
+  }
+
+  using Interpretation = std::pair<Region, Assumptions>;
+
+  std::vector<Split> translate(clang::ASTContext &context, const Mark &mark, const std::vector<Mark> &marks) {
+    std::map<const clang::FunctionDecl *, Interpretation> wholes; // a template's are asked for twice
+    const auto interpretOnce = [&](const Marked &marked) {
+      if (marked.isPart)
+        return interpret(context, mark, marked);
+      if (!wholes.contains(marked.function))
+        wholes.emplace(marked.function, interpret(context, mark, marked));
+      return wholes.at(marked.function);
+    };
+    const auto translatePart = [&](const Marked &marked) {
+      auto [region, assumptions] = interpretOnce(marked);
+      return TranslatedInstance{marked, translate_(std::move(region)), std::move(assumptions)};
+    };
+    return split(mark, marks, preprocessed_.directives,
+                 {[&](const Marked &marked) { return interpretOnce(marked).first; }, translatePart});
+  }
+
+  Interpretation interpret(clang::ASTContext &context, const Mark &mark, const Marked &marked) {
+    Requests requests = mark.directive->requests;
+    if (marked.isPart) // A later part, or a later run of this one, may read what is scratch for the whole.
+      requests.scratch.clear();
     // An outside array may be a window that each cell fills for itself, or a real grid. Only
     // running the region shows which arrays are written, so the first reading is tried second.
     Interpreter plain(context, preprocessor_, marked, {});
@@ -63,7 +94,7 @@ private:
     std::exception_ptr refusal;
     const auto attempt = [&](Interpreter &candidate) {
       try {
-        region = candidate.run(mark.directive->requests);
+        region = candidate.run(requests);
         return true;
       } catch (const Refusal &) {
         refusal = refusal ? refusal : std::current_exception();
@@ -88,12 +119,13 @@ private:
     region->function = named->getNameAsString();
     region->file = sources.getPresumedLoc(mark.directive->begin).getFilename();
     region->site = siteOf(mark.directive->begin, sources);
-    region->requests = mark.directive->requests;
-    return {&marked, translate_(std::move(*region)), chosen.assumptions()};
+    region->requests = requests;
+    return {std::move(*region), chosen.assumptions()};
   }
 
   clang::Preprocessor &preprocessor_;
   const Translate &translate_;
+  const Explain &explain_;
   HostFile &output_;
   Preprocessed preprocessed_;
 };
@@ -114,25 +146,27 @@ SYSTOLE_EXTREME(max, >)
 
 class Action : public clang::ASTFrontendAction {
 public:
-  Action(const Translate &translate, HostFile &output) : translate_(translate), output_(output) {}
+  Action(const Translate &translate, const Explain &explain, HostFile &output)
+      : translate_(translate), explain_(explain), output_(output) {}
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
     if (clang::Preprocessor &preprocessor = compiler.getPreprocessor(); compiler.getLangOpts().CUDA)
       preprocessor.setPredefines(preprocessor.getPredefines() + kNvccHostFunctions);
-    return std::make_unique<Consumer>(compiler.getPreprocessor(), translate_, output_);
+    return std::make_unique<Consumer>(compiler.getPreprocessor(), translate_, explain_, output_);
   }
 
 private:
   const Translate &translate_;
+  const Explain &explain_;
   HostFile &output_;
 };
 
 } // namespace
 
-std::optional<HostFile> runFrontend(const SourceFile &source, const Translate &translate) {
+std::optional<HostFile> runFrontend(const SourceFile &source, const Translate &translate, const Explain &explain) {
   HostFile output;
   const llvm::IntrusiveRefCntPtr files = new clang::FileManager({});
-  clang::tooling::ToolInvocation invocation(clangCommandLine(source), std::make_unique<Action>(translate, output),
-                                            files.get());
+  clang::tooling::ToolInvocation invocation(clangCommandLine(source),
+                                            std::make_unique<Action>(translate, explain, output), files.get());
   return invocation.run() ? std::optional(output) : std::nullopt;
 }
 

@@ -86,15 +86,17 @@ std::string HostWriter::callTo(const TranslatedInstance &instance) {
   std::string text;
   for (const std::string &assertion : instance.assumptions.assertions)
     text += fmt::format("  SYSTOLE_ASSUME({});\n", assertion);
+  if (instance.marked.isPart)
+    text += fmt::format("  systole_before_region({});\n", scope());
   return text + fmt::format("  {} = {}({});\n", flag(), instance.launcher.symbol, fmt::join(arguments, ", "));
 }
 
-std::string HostWriter::dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances) {
+std::string HostWriter::dispatch(const Mark &mark, const std::vector<const Run *> &instances) {
   hasTemplates_ = true;
   std::map<std::string, std::string> calls;
-  for (const TranslatedInstance &instance : instances) {
-    const std::string call = callTo(instance);
-    if (calls.try_emplace(instanceTest(mark, *instance.marked, context_, tags_), call).first->second != call)
+  for (const Run *instance : instances) {
+    const std::string call = callTo(instance->translated);
+    if (calls.try_emplace(instanceTest(mark, instance->translated.marked, context_, tags_), call).first->second != call)
       throw Refusal{{},
                     "two instantiations of this template differ only in arguments that the host file cannot name",
                     "pass function objects whose types are declared before the template"};
@@ -156,17 +158,99 @@ void HostWriter::dropRegister(const clang::VarDecl *variable) {
     replace(word, clang::Lexer::getLocForEndOfToken(word, 0, sources_, language), "");
 }
 
-void HostWriter::addRegion(const Mark &mark, const std::vector<TranslatedInstance> &instances) {
-  for (const TranslatedInstance &instance : instances) {
-    for (const clang::CXXRecordDecl *closure : instance.assumptions.closures)
+void HostWriter::addRun(const Mark &mark, const std::vector<const Run *> &instances) {
+  for (const Run *instance : instances) {
+    for (const clang::CXXRecordDecl *closure : instance->translated.assumptions.closures)
       pinCaptures(closure, mark);
-    for (const clang::VarDecl *variable : instance.assumptions.registers)
+    for (const clang::VarDecl *variable : instance->translated.assumptions.registers)
       dropRegister(variable);
   }
-  insertBefore(mark.begin, fmt::format("{{\n  int {0} = 0;\n{1}  if (!{0}) {{\n    SYSTOLE_ORIGINAL({2});", flag(),
-                                       mark.pattern ? dispatch(mark, instances) : callTo(instances.front()),
-                                       unusedName("systole_original")));
-  replace(mark.end, mark.end, " }}");
+  const Run &run = *instances.front();
+  std::string declarations;
+  for (const Hoist &hoist : run.hoists)
+    declarations.insert(0, hoist.declaration + " ");
+  insertBefore(run.begin, fmt::format("{3}{{\n  int {0} = 0;\n{1}  if (!{0}) {{\n    SYSTOLE_ORIGINAL({2});", flag(),
+                                      mark.pattern ? dispatch(mark, instances) : callTo(run.translated),
+                                      unusedName("systole_original"), declarations));
+  for (const Hoist &hoist : run.hoists)
+    replace(hoist.begin, hoist.firstName, "");
+  replace(run.end, run.end, " }}");
+}
+
+void HostWriter::addHostCode(const HostCode &code) {
+  const HostEffects &effects = code.effects;
+  if (code.kind == HostCode::Variable) {
+    const bool isExact = effects == HostEffects{effects.accesses};
+    return replace(code.end, code.end,
+                   fmt::format(" SYSTOLE_VARIABLE(systole_variable_{}, {}, {}, {});", ++guards_, scope(),
+                               isExact ? effects.accesses[0].address : "SYSTOLE_NULL",
+                               isExact ? effects.accesses[0].bytes : "0"));
+  }
+  std::vector<std::string> calls;
+  for (const auto &[applies, effect] : {std::pair{effects.isUnknown, "UNKNOWN"},
+                                        {effects.touchesText, "TEXT"},
+                                        {effects.readsAny && !effects.writesAny, "READS"},
+                                        {effects.writesAny, "WRITES"}})
+    if (applies)
+      calls.push_back(fmt::format("systole_before_host({}, SYSTOLE_{})", scope(), effect));
+  for (const auto &[address, bytes, writes] : effects.accesses)
+    calls.push_back(fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
+  const std::string text = llvm::join(calls, ", ");
+  if (code.kind == HostCode::Expression) {
+    replace(code.begin, code.begin, "(" + text + ", ");
+    return replace(code.end, code.end, ")");
+  }
+  insertBefore(code.begin, (code.kind == HostCode::Body ? "{ " : "") + text + ";");
+  if (code.kind == HostCode::Body)
+    replace(code.end, code.end, " }");
+}
+
+void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) {
+  // The instantiations of a template share one text, which must serve them all.
+  struct Piece {
+    clang::SourceLocation end;
+    std::vector<const Run *> runs = {};
+    std::vector<const HostCode *> hostCode = {};
+  };
+  std::map<std::pair<clang::SourceLocation, bool>, Piece> pieces; // by start, with a variable's guard first
+  const auto refuse = [&](clang::SourceLocation where) {
+    throw Refusal{siteOf(where, sources_), "this runs on the GPU in one instantiation and on the host in another",
+                  "put the pragma on each nest"};
+  };
+  const auto pieceAt = [&](const auto &part) -> Piece & {
+    Piece &piece = pieces.try_emplace({part.begin, part.begin != part.end}, part.end).first->second;
+    if (piece.end != part.end)
+      refuse(part.begin);
+    return piece;
+  };
+  for (const Split &split : splits) {
+    for (const Run &run : split.runs)
+      pieceAt(run).runs.push_back(&run);
+    for (const HostCode &code : split.hostCode)
+      pieceAt(code).hostCode.push_back(&code);
+  }
+
+  const bool isSplit = llvm::any_of(splits, [](const Split &split) { return !split.isWhole; });
+  if (isSplit)
+    insertBefore(mark.begin, fmt::format("{{ SYSTOLE_SCOPE({});", scope()));
+  if (splits.empty()) // a template that nothing instantiates
+    insertBefore(mark.begin, "{" + dispatch(mark, {}));
+  clang::SourceLocation reached = mark.begin;
+  for (const auto &[start, piece] : pieces) {
+    if (start.first < std::exchange(reached, piece.end) || piece.runs.empty() == piece.hostCode.empty() ||
+        llvm::any_of(piece.runs, [&](const Run *run) { return run->hoists != piece.runs[0]->hoists; }))
+      refuse(start.first);
+    if (!piece.runs.empty()) {
+      addRun(mark, piece.runs);
+      continue;
+    }
+    HostCode code = *piece.hostCode[0];
+    if (llvm::any_of(piece.hostCode, [&](const HostCode *other) { return other->effects != code.effects; }))
+      code.effects = {.writesAny = true, .isUnknown = true};
+    addHostCode(code);
+  }
+  if (isSplit || splits.empty())
+    replace(mark.end, mark.end, " }");
 }
 
 void HostWriter::addDataPragma(const Mark &mark) {

@@ -2,22 +2,16 @@
 #pragma once
 
 #include "Instances.h"
-#include "Interpreter.h"
-#include "systole/Frontend/Frontend.h"
+#include "Split.h"
 
 namespace systole {
-
-struct TranslatedInstance {
-  const Marked *marked;
-  Launcher launcher;
-  Assumptions assumptions;
-};
 
 class HostWriter {
 public:
   explicit HostWriter(clang::ASTContext &context) : context_(context), sources_(context.getSourceManager()) {}
 
-  void addRegion(const Mark &mark, const std::vector<TranslatedInstance> &instances);
+  /// `splits` has one for each of the mark's instances.
+  void addRegions(const Mark &mark, const std::vector<Split> &splits);
   void addDataPragma(const Mark &mark);
   std::string finish(const Preprocessed &preprocessed);
 
@@ -25,8 +19,11 @@ private:
   std::string unusedName(std::string name) const;
   std::string flag() const { return unusedName("systole_done"); } // whether the GPU ran the region
   void insertBefore(clang::SourceLocation location, const std::string &text);
+  std::string scope() const { return unusedName("systole_arrays"); }
+  void addRun(const Mark &mark, const std::vector<const Run *> &instances);
+  void addHostCode(const HostCode &code);
   std::string callTo(const TranslatedInstance &instance);
-  std::string dispatch(const Mark &mark, const std::vector<TranslatedInstance> &instances);
+  std::string dispatch(const Mark &mark, const std::vector<const Run *> &instances);
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
   void dropRegister(const clang::VarDecl *variable);
   void replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text);

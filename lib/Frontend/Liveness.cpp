@@ -17,6 +17,18 @@ bool contains(const Stmt *code, llvm::function_ref<bool(const Stmt *)> test) {
          (test(code) || llvm::any_of(code->children(), [&](const Stmt *child) { return contains(child, test); }));
 }
 
+bool declares(const Stmt *statement, const clang::ValueDecl *variable) {
+  const auto *declarations = dyn_cast<clang::DeclStmt>(statement);
+  return declarations && llvm::is_contained(declarations->decls(), variable);
+}
+
+/// Whether anything but the marked statements names the variable.
+bool isNamedOutside(const clang::ValueDecl *variable, const Stmt *code, const Marked &marked) {
+  return code && !llvm::is_contained(marked.written(), code) &&
+         (names(code, variable) ||
+          llvm::any_of(code->children(), [&](const Stmt *child) { return isNamedOutside(variable, child, marked); }));
+}
+
 bool isRead(const Stmt *statement) {
   const auto *cast = dyn_cast<clang::ImplicitCastExpr>(statement);
   return cast && (cast->getCastKind() == clang::CK_LValueToRValue ||
@@ -41,7 +53,7 @@ bool namesPart(const Stmt *statement, const clang::ValueDecl *variable, std::vec
 
 /// Whether the variable could be read under another name.
 bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &marked) {
-  if (!code || llvm::is_contained(marked.statements, code))
+  if (!code || llvm::is_contained(marked.written(), code))
     return false;
   if (llvm::isa<clang::LambdaExpr>(code))
     return contains(code, [&](const Stmt *inner) { return names(inner, variable); });
@@ -86,6 +98,8 @@ Use firstUse(const clang::ValueDecl *variable, const Stmt *code) {
     return Use::None;
   if (names(code, variable))
     return Use::Read;
+  if (declares(code, variable))
+    return Use::Overwritten;
   if (const auto *assignment = dyn_cast<clang::BinaryOperator>(code);
       assignment && assignment->getOpcode() == clang::BO_Assign && names(assignment->getLHS(), variable))
     return firstUse(variable, assignment->getRHS()) == Use::Read ? Use::Read : Use::Overwritten;
@@ -114,6 +128,8 @@ Use firstUse(const clang::ValueDecl *variable, const Stmt *code) {
 bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked) {
   const auto *local = dyn_cast<clang::VarDecl>(variable);
   const Stmt *body = marked.function->getBody();
+  if (llvm::any_of(marked.written(), [&](const Stmt *statement) { return declares(statement, variable); }))
+    return isNamedOutside(variable, body, marked);
   if (!local || !local->hasLocalStorage() || local->getType()->isReferenceType() ||
       local->getParentFunctionOrMethod() != marked.function || escapes(variable, body, marked) ||
       contains(body, [](const Stmt *s) { return llvm::isa<clang::LabelStmt, clang::CXXTryStmt>(s); }))
@@ -121,7 +137,7 @@ bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked) {
 
   // Once a break or continue may have been taken, an assignment further on may be missed.
   bool certain = true;
-  const Stmt *inner = marked.statements.back();
+  const Stmt *inner = marked.written().back();
   for (const Stmt *ancestor : llvm::reverse(marked.ancestors)) {
     const bool repeats = llvm::isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(ancestor);
     const bool isBlock = llvm::isa<clang::CompoundStmt>(ancestor);

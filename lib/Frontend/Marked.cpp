@@ -36,6 +36,23 @@ bool spreadsLoop(const Directive &directive) {
          llvm::any_of(directive.words, [](const std::string &word) { return kWords.contains(word); });
 }
 
+/// Whether only other preprocessor lines, such as the #endif of an #ifdef _OPENMP, lie between the two.
+bool adjoins(const Directive &directive, SourceLocation next, const clang::ASTContext &context) {
+  const clang::SourceManager &sources = context.getSourceManager();
+  if (!sources.isInMainFile(directive.end) || !sources.isInMainFile(next))
+    return false;
+  const llvm::StringRef text = sources.getBufferData(sources.getMainFileID());
+  clang::Lexer lexer(sources.getLocForStartOfFile(sources.getMainFileID()), context.getLangOpts(), text.begin(),
+                     text.begin() + sources.getFileOffset(directive.end), text.end());
+  bool inDirective = false;
+  for (clang::Token token; !lexer.LexFromRawLexer(token) && token.getLocation() < next;) {
+    inDirective = token.isAtStartOfLine() ? token.is(clang::tok::hash) : inDirective;
+    if (!inDirective)
+      return false;
+  }
+  return true;
+}
+
 class Finder {
 public:
   Finder(clang::ASTContext &context, const std::vector<Directive> &directives)
@@ -50,7 +67,7 @@ public:
       if (!holds(function->getBody(), directive.begin) || !descend(function->getBody(), directive, endScop, marked))
         continue;
       if (!function->isTemplateInstantiation() || mark.end.isInvalid())
-        mark.end = endOf(marked.statements.back());
+        mark.end = endOf(marked.statements.back(), context_);
       if (function->isDependentContext())
         mark.pattern = mark.pattern ? mark.pattern : function;
       else
@@ -58,12 +75,7 @@ public:
     }
     if (mark.end.isInvalid())
       throw nothingAfter(directive);
-    for (const Directive &earlier : llvm::reverse(directives_))
-      if (before(earlier.begin, mark.begin)) {
-        if (!spreadsLoop(earlier) || !adjoins(earlier, mark.begin))
-          break;
-        mark.begin = earlier.begin;
-      }
+    mark.begin = withLoopPragmas(mark.begin, directives_, context_);
     return mark;
   }
 
@@ -77,34 +89,9 @@ private:
             "put it inside a function, on the line before a loop nest, a block or a call"};
   }
 
-  /// Whether only other preprocessor lines, such as the #endif of an #ifdef _OPENMP, lie between the two.
-  bool adjoins(const Directive &directive, SourceLocation next) const {
-    if (!sources_.isInMainFile(directive.end) || !sources_.isInMainFile(next))
-      return false;
-    const llvm::StringRef text = sources_.getBufferData(sources_.getMainFileID());
-    clang::Lexer lexer(sources_.getLocForStartOfFile(sources_.getMainFileID()), context_.getLangOpts(), text.begin(),
-                       text.begin() + sources_.getFileOffset(directive.end), text.end());
-    bool inDirective = false;
-    for (clang::Token token; !lexer.LexFromRawLexer(token) && token.getLocation() < next;) {
-      inDirective = token.isAtStartOfLine() ? token.is(clang::tok::hash) : inDirective;
-      if (!inDirective)
-        return false;
-    }
-    return true;
-  }
-
   bool holds(const Stmt *statement, SourceLocation location) const {
     return statement && statement->getBeginLoc().isValid() && before(statement->getBeginLoc(), location) &&
            before(location, sources_.getExpansionRange(statement->getEndLoc()).getEnd());
-  }
-
-  /// Past the statement's last token, and the semicolon that Clang does not count as part of it.
-  SourceLocation endOf(const Stmt *statement) const {
-    const SourceLocation last = sources_.getExpansionRange(statement->getEndLoc()).getEnd();
-    const auto next = clang::Lexer::findNextToken(last, sources_, context_.getLangOpts());
-    if (next && next->is(clang::tok::semi))
-      return next->getEndLoc();
-    return clang::Lexer::getLocForEndOfToken(last, 0, sources_, context_.getLangOpts());
   }
 
   /// False if the pragma belongs to a lambda or a local class in `parent`, or to a discarded branch.
@@ -143,6 +130,26 @@ private:
 
 } // namespace
 
+SourceLocation withLoopPragmas(SourceLocation begin, const std::vector<Directive> &directives,
+                               const clang::ASTContext &context) {
+  for (const Directive &earlier : llvm::reverse(directives))
+    if (context.getSourceManager().isBeforeInTranslationUnit(earlier.begin, begin)) {
+      if (!spreadsLoop(earlier) || !adjoins(earlier, begin, context))
+        break;
+      begin = earlier.begin;
+    }
+  return begin;
+}
+
+SourceLocation endOf(const Stmt *statement, const clang::ASTContext &context) {
+  const clang::SourceManager &sources = context.getSourceManager();
+  const SourceLocation last = sources.getExpansionRange(statement->getEndLoc()).getEnd();
+  const auto next = clang::Lexer::findNextToken(last, sources, context.getLangOpts());
+  if (next && next->is(clang::tok::semi))
+    return next->getEndLoc();
+  return clang::Lexer::getLocForEndOfToken(last, 0, sources, context.getLangOpts());
+}
+
 std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Directive> &directives) {
   const clang::SourceManager &sources = context.getSourceManager();
   const Finder finder(context, directives);
@@ -162,10 +169,10 @@ std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Direct
         throw Refusal{site, "this #pragma scop has no #pragma endscop", "add one after the region's last statement"};
       expectedEnd = &*next;
     }
-    if (regionStart && finder.before(directive->begin, regionEnd))
+    if (regionStart && directive->kind != Directive::Update && finder.before(directive->begin, regionEnd))
       throw Refusal{site,
                     "this pragma is inside another region",
-                    directive->isRegion() ? "remove one of the two" : "move it out, or mark each nest on its own",
+                    directive->isRegion() ? "remove one of the two" : "put it before the region",
                     {{siteOf(regionStart->begin, sources), "the other region starts here"}}};
     marks.push_back(finder.find(*directive, directive->kind == Directive::Scop ? expectedEnd : nullptr));
     if (directive->isRegion())
@@ -228,11 +235,12 @@ const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name) {
   llvm::for_each(marked.function->parameters(), consider);
   for (const Stmt *ancestor : marked.ancestors)
     for (const Stmt *child : ancestor->children()) {
-      if (child == marked.statements.front() || llvm::is_contained(marked.ancestors, child))
+      if (child == marked.written().front() || llvm::is_contained(marked.ancestors, child))
         break;
       if (const auto *declarations = llvm::dyn_cast_or_null<clang::DeclStmt>(child))
         llvm::for_each(declarations->decls(), consider);
     }
+  llvm::for_each(marked.hoisted, consider);
   return found;
 }
 

@@ -10,6 +10,12 @@ struct Marked {
   const clang::FunctionDecl *function;
   std::vector<const clang::Stmt *> statements;
   std::vector<const clang::Stmt *> ancestors; // from the function's body inwards
+  bool isPart = false;                        // of a statement that was split
+
+  // Where the host file declares some of their variables beforehand, `statements` assign to those instead.
+  std::vector<const clang::VarDecl *> hoisted = {};
+  std::vector<const clang::Stmt *> beforeHoisting = {};
+  const std::vector<const clang::Stmt *> &written() const { return hoisted.empty() ? statements : beforeHoisting; }
 };
 
 struct Mark {
@@ -25,6 +31,12 @@ std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Direct
 /// Refuses worksharing in `code` that has no parallel directive of its own in the region.
 void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &directives,
                       const clang::SourceManager &sources, bool &insideParallel);
+
+/// Where a statement that begins at `begin` starts, if the pragmas that belong to its loop count.
+clang::SourceLocation withLoopPragmas(clang::SourceLocation begin, const std::vector<Directive> &directives,
+                                      const clang::ASTContext &context);
+/// Past the statement's last token, and the semicolon that Clang does not count as part of it.
+clang::SourceLocation endOf(const clang::Stmt *statement, const clang::ASTContext &context);
 
 /// A goto or a switch outside `statement` that leads to a label inside it, if there is one.
 const clang::Stmt *jumpInto(const clang::Stmt *statement, const Marked &marked);

@@ -191,7 +191,7 @@ private:
 } // namespace
 
 void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
-  preprocessor.setPredefines(preprocessor.getPredefines() + kStandInDeclaration);
+  preprocessor.setPredefines(preprocessor.getPredefines() + fmt::format("int {}(int, ...);\n", kStandInName));
   // The preprocessor owns its handlers.
   preprocessor.AddPragmaHandler(new RegionPragma("systole", Directive::Systole, found));
   preprocessor.AddPragmaHandler(new RegionPragma("scop", Directive::Scop, found));

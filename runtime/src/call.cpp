@@ -1,5 +1,6 @@
 #include "checks.h"
 #include "handback.h"
+#include "implicit_scope.h"
 #include "original.h"
 #include "residence.h"
 #include "stream.h"
@@ -46,7 +47,7 @@ void allocateTemporary(Site site, ArrayState &array) {
 } // namespace
 
 CallState::CallState(Site site, Rounding rounding)
-    : site(site), rounding(rounding), memory(arena, sizeof arena, &overflowMemory()) {}
+    : site(site), rounding(rounding), scope(takeNamedScope()), memory(arena, sizeof arena, &overflowMemory()) {}
 
 CallState::~CallState() = default;
 

@@ -1,5 +1,6 @@
 #include "original.h"
 
+#include "implicit_scope.h"
 #include "residence.h"
 
 #include <systole/host.h>
@@ -25,7 +26,11 @@ void prepare(Original original) {
 
 } // namespace
 
-void prepareFallback(CallState &call) { prepare({call.site, lendToHost(call), nullptr}); }
+void prepareFallback(CallState &call) {
+  prepare({call.site, lendToHost(call), nullptr});
+  if (call.scope)
+    giveBackArrays(*call.scope);
+}
 
 void prepareComparison(CallState &call) { prepare({call.site, {}, std::move(call.verification)}); }
 

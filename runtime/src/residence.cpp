@@ -1,6 +1,7 @@
 #include "residence.h"
 
 #include "data_scope.h"
+#include "implicit_scope.h"
 #include "original.h"
 #include "stream.h"
 
@@ -19,8 +20,7 @@ void findInDataScopes(CallState &call, ArrayState &array) {
   const Interval possible = addressesOf(array.pointer, hull(array.declared, hull(array.maybeRead)));
   const Resident *around = scopes.residents.firstIn(possible);
   array.isWhollyResident = around && !array.maybeReadAnywhere && around->extent().contains(possible);
-  array.resident = scopes.holderOf(call.site, array.name,
-                                   array.isWhollyResident ? possible : addressesOf(array.pointer, array.span()));
+  array.resident = scopes.holderOf(call.site, array.name, array.isWhollyResident ? possible : array.addresses());
   if (!array.resident)
     return;
   if (const int device = currentDevice(call.site); device != array.resident->device())
@@ -32,25 +32,32 @@ void findInDataScopes(CallState &call, ArrayState &array) {
       array.resident->fillIn(call.site, footprint.at(array.pointer));
 }
 
-} // namespace
-
-void findResidents(CallState &call) {
+void findInDataScopes(CallState &call) {
   if (!anyResident() || std::none_of(call.arrays.begin(), call.arrays.end(), mayBeResident))
     return;
   if (!call.residence)
     call.residence = std::shared_lock(dataScopes().mutex);
   bool found = false;
-  for (ArrayState &array : call.arrays) {
-    if (mayBeResident(array))
+  for (ArrayState &array : call.arrays)
+    if (mayBeResident(array)) {
       findInDataScopes(call, array);
-    if (!array.resident)
-      continue;
-    found = true;
-    array.resident->beginUse(call.site);
-    array.moveTo(array.resident->counterpartOf(array.pointer));
-  }
+      found |= array.resident != nullptr;
+    }
   if (!found)
     call.residence.unlock();
+}
+
+} // namespace
+
+void findResidents(CallState &call) {
+  findInDataScopes(call);
+  if (call.scope)
+    adoptArrays(call);
+  for (ArrayState &array : call.arrays)
+    if (array.resident) {
+      array.resident->beginUse(call.site);
+      array.moveTo(array.resident->counterpartOf(array.pointer));
+    }
 }
 
 void leaveResidents(CallState &call) {
@@ -58,17 +65,28 @@ void leaveResidents(CallState &call) {
   for (const ArrayState &array : call.arrays)
     if (array.resident)
       array.resident->endUse(call.site, array.pointer, array.kind == Array::Grid ? array.written : none);
+  for (const ArrayState &array : call.arrays)
+    if (call.scope && array.copied()) // and so about to be stored to
+      prepareHostAccess(*call.scope, addressesOf(array.pointer, hull(array.written)), true);
   call.residence = {};
 }
 
-void bringToHost(const CallState &call, Interval bytes) {
+void bringFromDataScopes(Site site, Interval bytes) {
   if (!anyResident())
     return;
   const std::lock_guard lock(dataScopes().mutex);
-  dataScopes().residents.forEachIn(bytes, [&](Resident &resident) { resident.bringToHost(call.site, bytes); });
+  dataScopes().residents.forEachIn(bytes, [&](Resident &resident) { resident.bringToHost(site, bytes); });
+}
+
+void bringToHost(const CallState &call, Interval bytes) {
+  if (call.scope)
+    prepareHostAccess(*call.scope, bytes, false);
+  bringFromDataScopes(call.site, bytes);
 }
 
 void hostWrote(const CallState &call, Interval bytes) {
+  if (call.scope)
+    call.scope->residents.forEachIn(bytes, [&](Resident &resident) { resident.hostWrote(bytes); });
   if (!anyResident())
     return;
   const std::lock_guard lock(dataScopes().mutex);
@@ -81,6 +99,8 @@ void hostWrote(const CallState &call, Interval bytes) {
 // Whole residents are lent, since the boxes may rest on the very assumption that has failed.
 std::vector<Interval> lendToHost(CallState &call) {
   call.residence = {};
+  if (call.scope)
+    prepareHostAccess(*call.scope, kEverywhere, false);
   std::vector<Interval> written;
   if (!anyResident())
     return written;

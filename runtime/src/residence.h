@@ -15,6 +15,7 @@ void leaveResidents(CallState &call);
 /// For bytes at these addresses that the host is about to read, or has written.
 void bringToHost(const CallState &call, Interval bytes);
 void hostWrote(const CallState &call, Interval bytes);
+void bringFromDataScopes(Site site, Interval bytes);
 
 /// Brings to the host all the residents that the original loop may touch. Gives those that it may write.
 std::vector<Interval> lendToHost(CallState &call);

@@ -47,7 +47,9 @@ public:
   /// Takes over the contents of one whose extent lies in this one's.
   void absorb(Site site, Resident &other);
 
-  bool isScratch = false; // nothing of it will be copied back
+  bool isScratch = false;  // nothing of it will be copied back
+  bool holdsBytes = false; // it could be a string
+  int moves = 0;           // to larger rooms
 
 private:
   void followLastUse(Site site);

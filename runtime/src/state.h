@@ -14,6 +14,8 @@
 #include <utility>
 #include <vector>
 
+struct systole_scope;
+
 namespace systole::detail {
 
 class Resident;
@@ -42,6 +44,7 @@ struct ArrayState {
   Memory memory = Memory::Host;
   Address device = 0; // the counterpart of `pointer`
   Resident *resident = nullptr;
+  bool isAdopted = false;        // by the implicit scope
   bool isWhollyResident = false; // with all that the data may lead the loop to read
   DeviceBuffer buffer;
   Interval buffered;
@@ -54,6 +57,7 @@ struct ArrayState {
   bool onHost() const { return memory == Memory::Host && !resident; }
   bool copied() const { return onHost() && (kind == Array::Grid || kind == Array::Scratch); }
   Interval span() const { return hull(declared, surveyed); }
+  Interval addresses() const { return addressesOf(pointer, span()); }
 
   /// Its first copy on the device has moved.
   void moveTo(Address counterpart) {
@@ -89,6 +93,7 @@ struct CallState {
 
   Site site;
   Rounding rounding;
+  systole_scope *scope; // the implicit one, if the region is part of a split statement
   unsigned char arena[7168];
   std::pmr::monotonic_buffer_resource memory; // `arena`, and then a pool
   std::pmr::list<ArrayState> arrays{&memory}; // a list, since each Array points to its element

@@ -28,6 +28,19 @@ void systole_end_original(void *original);
 __SIZE_TYPE__ systole_section_bytes(const volatile void *first, const volatile void *last, long count,
                                     __SIZE_TYPE__ element_bytes, const char *name, const char *file, int line);
 
+/* Around a marked statement that was split into regions and host code. Its arrays stay on the GPU, so the runtime is
+ * told what is about to run: one of its regions, or host code that may touch memory. */
+typedef struct systole_scope systole_scope;
+typedef enum systole_effect { SYSTOLE_TEXT, SYSTOLE_READS, SYSTOLE_WRITES, SYSTOLE_UNKNOWN } systole_effect;
+systole_scope *systole_begin_scope(const char *file, int line);
+void systole_end_scope(systole_scope *scope);
+void systole_before_region(systole_scope *scope);
+void systole_before_host(systole_scope *scope, systole_effect effect);
+void systole_before_access(systole_scope *scope, const volatile void *first, __SIZE_TYPE__ bytes, int writes);
+/* Around the life of a variable that is declared in there. Null stands for one whose end may do anything. */
+void *systole_begin_variable(systole_scope *scope, const volatile void *first, __SIZE_TYPE__ bytes);
+void systole_end_variable(void *variable);
+
 #ifdef __cplusplus
 }
 
@@ -56,8 +69,14 @@ private:
 #define SYSTOLE_LONG(count) ((long)(count))
 static __inline__ void systole_end_original_of(void **original) { systole_end_original(*original); }
 static __inline__ void systole_exit_data_of(systole_data **data) { systole_exit_data(*data); }
+static __inline__ void systole_end_scope_of(systole_scope **scope) { systole_end_scope(*scope); }
+static __inline__ void systole_end_variable_of(void **variable) { systole_end_variable(*variable); }
 #endif
 
+#define SYSTOLE_SCOPE(name)                                                                                            \
+  SYSTOLE_GUARD(systole_scope, name, systole_end_scope, systole_begin_scope(__FILE__, __LINE__))
+#define SYSTOLE_VARIABLE(name, scope, first, bytes)                                                                    \
+  SYSTOLE_GUARD(void, name, systole_end_variable, systole_begin_variable(scope, first, bytes))
 #define SYSTOLE_ORIGINAL(name) SYSTOLE_GUARD(void, name, systole_end_original, systole_begin_original())
 
 /* The address and size of `count` elements, from `first` to `last`. Those of an empty section may not exist. */

@@ -1,0 +1,31 @@
+// The scope around a marked statement that was split into regions and host code. It adopts the host arrays that those
+// regions touch, and is told before host code may touch them. It belongs to one thread, and only its own regions see
+// it.
+#pragma once
+
+#include "resident.h"
+#include "state.h"
+
+struct systole_scope {
+  systole::detail::Site site;
+  systole::detail::Residents residents = {};
+  systole::detail::ByteSet borrowed = {};           // the data scopes' residents that its regions have used
+  std::vector<systole::detail::Interval> lent = {}; // parts of those that the host writes, until the next region
+  systole::detail::ScopeExit exit = {};
+};
+
+namespace systole::detail {
+
+/// The scope that the host file has named for the call that is starting, if any.
+systole_scope *takeNamedScope();
+
+/// Makes resident the host arrays that no data scope holds, with what the region needs of them present.
+void adoptArrays(CallState &call);
+
+/// Makes these bytes current on the host.
+void prepareHostAccess(systole_scope &scope, Interval bytes, bool writes);
+
+/// Gives every array back to the host.
+void giveBackArrays(systole_scope &scope);
+
+} // namespace systole::detail
