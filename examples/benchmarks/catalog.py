@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 IMAGE = (8192, 8192)
 VOLUME = (512, 512, 512)
-BYTES = {"float": 4, "double": 8, "uint8_t": 1}
+BYTES = {"float": 4, "double": 8, "int": 4, "uint8_t": 1}
 REALS = {"f32": "float", "f64": "double"}
 CUDNN_WINDOWS = (3, 5, 7, 9, 13, 17)
 
@@ -24,6 +24,11 @@ class Loop:
     channels: int = 1
     skips_border: bool = False
     steps: int = 1
+    adapter: str = "asLoop"  # the harness's function that wraps it
+
+    @property
+    def merges_steps(self) -> bool:
+        return self.steps > 1 and self.adapter == "asLoop"
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Benchmark:
     loop: Loop
     shape: tuple[int, ...] = IMAGE
     peers: tuple[str, ...] = ()
+    helpers: tuple[Loop, ...] = ()  # that a peer calls
 
     @property
     def cells(self) -> int:
@@ -59,6 +65,18 @@ def time_loop(name: str, function: str, size: str, taps: int, window: int) -> Be
     real = REALS[name[-3:]]
     loop = Loop(name, f"{function}_steps", (size, f"REAL={real}"), real, taps, window, f"Steps{len(shape)}D")
     return Benchmark(name, replace(loop, skips_border=True, steps=240), shape)
+
+
+def recurrence(name: str, function: str, element: str, *defines: str, signature: str = "Fixed2D") -> Benchmark:
+    loop = Loop(name, function, defines, element, 1, 1, signature, adapter="asRecurrence")
+    return Benchmark(name, loop)
+
+
+def solver(name: str, vectors_moved: int) -> Benchmark:
+    """The passes of an iteration read or write so many vectors, which stand in for its channels."""
+    loop = Loop(name, name, (), "double", 1, 1, "Krylov3D", vectors_moved, steps=10, adapter="asRecurrence")
+    stencil = Loop("stencil", "stencil", (), "double", 7, 3, "Operator3D")
+    return Benchmark(name, loop, (256, 256, 256), ("cublas",), (stencil,))
 
 
 FILTERS = {k: clamped_filter(k) for k in range(2, 21)}
@@ -96,5 +114,14 @@ CALLS = [
     Benchmark("call-vs-launch", FILTERS[5].loop, (64, 64), peers=("launch",)),
     Benchmark("host-vs-memcpy", FILTERS[5].loop, peers=("memcpy",)),
 ]
+SUMMED_AREA = recurrence("sat-f32", "summed_area", "float")
+PREFIX_SUM = recurrence("prefix-sum", "prefix_sum", "int")
+JACOBI = recurrence("jacobi", "jacobi", "float", signature="Reducing2D")
+RESIDUAL = recurrence("jacobi-residual", "jacobi", "float", "RESIDUAL", signature="Reducing2D")
+RECURSIVE_FILTER = recurrence("iir", "recursive_filter", "float")
+ONE_SEIDEL = recurrence("seidel-f64", "seidel", "double")
+SEIDEL = replace(ONE_SEIDEL, loop=replace(ONE_SEIDEL.loop, window=3, skips_border=True, steps=20))
+SOLVERS = [solver("cg", 11), solver("idr", 113)]
+RECURRENCES = [SUMMED_AREA, PREFIX_SUM, JACOBI, RESIDUAL, RECURSIVE_FILTER, SEIDEL, *SOLVERS]
 
-BENCHMARKS = {b.name: b for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES, *CALLS]}
+BENCHMARKS = {b.name: b for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES, *CALLS, *RECURRENCES]}

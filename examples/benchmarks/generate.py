@@ -60,6 +60,8 @@ def write_sources_list(folder: Path, builds: dict[Loop, list[Variant]]) -> None:
     for loop in sorted(builds, key=lambda loop: -loop.taps):
         original = Path("generated", loop.name, "original.cpp")
         shutil.copy(HERE / "loops" / f"{loop.function}.cpp", folder / original)
+        for header in (HERE / "loops").glob("*.h"):
+            shutil.copy(header, folder / original.parent)
         lines.append(f"add_original({original} DEFINES {cmake_list(defines(loop, 'original'))})\n")
         lines += [
             f"add_translated({build_folder(loop, variant.name) / loop.function}"
@@ -76,8 +78,8 @@ def braced(items: Iterable[object]) -> str:
 def initializer(benchmark: Benchmark, variants: list[Variant]) -> str:
     """The harness's Benchmark, in C++."""
     loop = benchmark.loop
-    translated = braced(braced([f'"{v.name}"', f"asLoop({symbol(loop, v.name)})"]) for v in variants)
-    original = f"asLoop({symbol(loop, 'original')})"
+    translated = braced(braced([f'"{v.name}"', f"{loop.adapter}({symbol(loop, v.name)})"]) for v in variants)
+    original = f"{loop.adapter}({symbol(loop, 'original')})"
     builds = f"Builds<decltype({original})>" + braced([original, translated])
     peers = braced(f'"{peer}"s' for peer in benchmark.peers)
     numbers = [loop.steps, loop.channels, loop.taps, loop.window]
@@ -120,8 +122,8 @@ def generate(systole: Path, folder: Path, benchmarks: list[Benchmark], variants:
     (folder / "manifest.json").touch()
     copy_support(folder)
 
-    loops = dict.fromkeys(benchmark.loop for benchmark in benchmarks)
-    jobs = [(loop, variant) for loop in loops for variant in variants if loop.steps > 1 or not variant.time_loops_only]
+    loops = dict.fromkeys(loop for benchmark in benchmarks for loop in (benchmark.loop, *benchmark.helpers))
+    jobs = [(loop, variant) for loop in loops for variant in variants if loop.merges_steps or not variant.time_loops_only]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         translated = list(pool.map(lambda job: translate(systole, folder, *job), jobs))
     builds: dict[Loop, list[Variant]] = {}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from statistics import geometric_mean
 
+import catalog
 from catalog import BENCHMARKS, CALLS, CUDNN_WINDOWS, FILTERS, GAUSS, MEDIAN, ODD_PITCH, PIPELINES, SUITE, Benchmark
 from results import Results
 
@@ -66,13 +67,18 @@ class Targets:
         microseconds = " against ".join(f"{benchmark.cells / rate * 1e6:.1f}" for rate in (ours, theirs))
         return [f"{ours / theirs:.2f}", f"{microseconds} microseconds"]
 
+    def over_peer(self, benchmark: Benchmark, peer: str) -> Row:
+        ours, theirs = self.rate(benchmark), self.results.peers[benchmark.name][peer]
+        share = ours / self.results.roofline(benchmark)
+        return [f"{ours / theirs:.2f}", f"{ours / 1e9:.4g} against {theirs / 1e9:.4g} GCell/s; {share:.2f} of the roofline"]
+
+    def over(self, benchmark: Benchmark, other: Benchmark, variant: str = "default") -> Row:
+        ours, theirs = self.rate(benchmark), self.rate(other, variant)
+        return [f"{ours / theirs:.2f}", f"{giga(ours)} against {giga(theirs)} GCell/s"]
+
     def filters_over_npp(self) -> Row:
         ratios = [self.rate(benchmark) / self.npp(benchmark) for benchmark in FILTERS.values()]
         return [f"{geometric_mean(ratios):.2f}", f"geometric mean; from {min(ratios):.2f} to {max(ratios):.2f}"]
-
-    def odd_pitch(self) -> Row:
-        odd, even = self.rate(ODD_PITCH), self.rate(FILTERS[7])
-        return [f"{odd / even:.2f}", f"{giga(odd)} against {giga(even)} GCell/s"]
 
     def suite_share(self) -> Row:
         shares = [self.rate(benchmark) / self.results.roofline(benchmark) for benchmark in SUITE]
@@ -86,13 +92,18 @@ class Targets:
         targets: dict[str, Callable[[], Row]] = {
             **{FILTERS[k].name: partial(self.throughput, FILTERS[k]) for k in CUDNN_WINDOWS},
             "conv-vs-npp": self.filters_over_npp,
-            "conv7-odd-pitch": self.odd_pitch,
+            "conv7-odd-pitch": partial(self.over, ODD_PITCH, FILTERS[7]),
             "sweep-suite": self.suite_share,
             "sweep-worst": self.suite_worst,
             "gauss5-u8-vs-npp": partial(self.over_npp, GAUSS),
             "median3-u8-vs-npp": partial(self.over_npp, MEDIAN),
             **{benchmark.name: partial(self.throughput, benchmark) for benchmark in PIPELINES},
             **{benchmark.name: partial(self.over_bare_cuda, benchmark) for benchmark in CALLS},
+            **{b.name: partial(self.throughput, b) for b in (catalog.SUMMED_AREA, catalog.SEIDEL)},
+            "scan-vs-cub": partial(self.over_peer, catalog.PREFIX_SUM, "cub"),
+            "residual-overhead": partial(self.over, catalog.RESIDUAL, catalog.JACOBI),
+            "iir-vs-parallel": partial(self.over, catalog.RECURSIVE_FILTER, catalog.RECURSIVE_FILTER, "parallel"),
+            **{f"{b.name}-vs-cublas": partial(self.over_peer, b, "cublas") for b in catalog.SOLVERS},
         }
         for name, figure in targets.items():
             with suppress(KeyError):

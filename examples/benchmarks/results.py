@@ -50,7 +50,9 @@ class Results:
     def roofline(self, benchmark: Benchmark) -> float:
         """Cells per second at the speed of a copy or, for floating point, of the FMAs, whichever is lower."""
         loop = benchmark.loop
-        if loop.steps > 1:  # merged steps are not bound by a copy's speed
+        if loop.merges_steps:  # merged steps are not bound by a copy's speed
             return self.fmas[loop.element] / loop.taps
+        if loop.signature == "Krylov3D":  # a copy moves two vectors
+            return 2 * self.copied_bytes / (BYTES[loop.element] * loop.channels)
         copy = self.copied_bytes / (BYTES[loop.element] * loop.channels)
         return min(copy, self.fmas[loop.element] / loop.taps) if loop.element in self.fmas else copy

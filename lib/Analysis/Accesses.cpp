@@ -32,6 +32,8 @@ private:
 
 } // namespace
 
+Expr whereItMayHold(Expr condition) { return Bracket()(condition, true); }
+
 std::vector<Access> accessesOf(const Body &body, const std::vector<NestLoop> &loops, size_t bodyNumber) {
   std::vector<Access> accesses;
   for (const Expr read : collect(expressionsOf(body), Op::Load))

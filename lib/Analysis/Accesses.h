@@ -23,6 +23,9 @@ std::vector<Access> accessesOf(const Body &body, const std::vector<NestLoop> &lo
 std::vector<Access> accessesOf(const std::vector<Statement> &statements, const std::vector<NestLoop> &outer);
 std::map<Expr, std::vector<Access>> byArray(const std::vector<Access> &accesses);
 
+/// A condition on counters alone, which holds wherever this one may.
+Expr whereItMayHold(Expr condition);
+
 /// Subscripts, with the counters still as parameters.
 struct Touched {
   isl::set may;

@@ -1,41 +1,31 @@
 // From a tree of loops to a sequence of launches.
 //
 // A loop around several statements is split into one nest for each, if dependences allow. A nest is
-// launched if at least one of its loops is free. A loop for which either fails stays on the host, and
-// its statements are tried again with that counter fixed.
+// launched if at least one of its loops is free, or it is a recurrence (Order.h). A loop for which either
+// fails stays on the host, and its statements are tried again with that counter fixed.
 #include "systole/Analysis/Analysis.h"
 
 #include "Arrays.h"
-#include "Dependences.h"
-#include "Launches.h"
+#include "Merge.h"
+#include "Order.h"
 #include "Roles.h"
+#include "SplitAxes.h"
+#include "Streams.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Temporary.h"
 #include "systole/Transform/Passes.h"
 
 #include <fmt/format.h>
 #include <isl/version.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
 
 constexpr int kMostThreadLoops = 6;
-constexpr std::int64_t kLongestLoneLoop = 1024;
-
-/// A long loop without stores, outside every loop over cells, is a reduction, which one thread must not run alone.
-void refuseReductions(const Nest &nest) {
-  for (const Expr node : collect(expressionsOf(nest.body), Op::Fold)) {
-    const Fold fold = Fold::of(node);
-    const bool outside = nest.loops.empty() || fold.counter->value < nest.loops[0].counter->value;
-    if (outside && node->loads && tripsOf(fold.counter).value_or(INT64_MAX) > kLongestLoneLoop)
-      throw Refusal{
-          fold.variables.back().self->site ? fold.variables.back().self->site : node->site,
-          fmt::format("the scalar '{}' is carried from one cell to the next", fold.variables.back().self->name),
-          "compute it in a loop outside the region, from an array that the region fills"};
-  }
-}
 
 void refuseDataInShapes(const std::vector<Access> &accesses) {
   for (const Access &access : accesses) {
@@ -86,7 +76,7 @@ public:
   }
 
 private:
-  /// Those that need memory are stores like any other, to a slot of the launcher's.
+  /// Those that need memory are stores like any other, to a temporary array.
   void addLiveOuts() {
     Body body;
     for (const LiveOut &liveOut : region_.liveOuts) {
@@ -96,9 +86,12 @@ private:
                       fmt::format("the pointer '{}' is used after the region, and where it points depends on the data",
                                   liveOut.address->name),
                       "keep an index instead"};
-      const Expr slot = needsKernel ? fresh(Op::Param, Type::Pointer, liveOut.address->name + "_last") : Expr();
+      const bool isThere = liveOut.value.is(Op::Load) && liveOut.value[0].is(Op::Temporary);
+      const Expr slot = isThere       ? liveOut.value[0]
+                        : needsKernel ? temporaryElement(liveOut.address->name + "_last", liveOut.value.type()).array
+                                      : Expr();
       plan_.handbacks.push_back({liveOut, slot});
-      if (slot)
+      if (slot && !isThere)
         body.stores.push_back({slot, index(0), liveOut.value, boolean(true), liveOut.site});
     }
     if (!body.stores.empty())
@@ -122,7 +115,15 @@ private:
       access.earlier &= access.body == 0;
   }
 
-  std::vector<Step> planAll(const std::vector<Statement> &statements, const std::vector<NestLoop> &outer) {
+  std::vector<Step> planAll(const std::vector<Statement> &written, const std::vector<NestLoop> &outer) {
+    std::vector<Statement> statements = openLoneFolds(written);
+    const std::vector<Access> accesses = accessesOf(statements, outer);
+    refuseDataInShapes(accesses);
+    for (const Access &access : accesses)
+      if (access.array.is(Op::Temporary) && !plan_.arrays.contains(access.array))
+        plan_.arrays[access.array].type = access.type, plan_.arrays[access.array].written = true;
+    statements =
+        mergeNests(model_, plan_, statements, outer, [&](const Nest &nest) { return orderOf(nest, outer).isSweep(); });
     std::vector<Step> steps;
     for (const Statement &statement : statements)
       std::ranges::move(planOne(statement, outer), std::back_inserter(steps));
@@ -144,13 +145,22 @@ private:
     const auto launched = launched_;
     try {
       dependences.rely(verdict, plan_);
-      return planAll(distributed(statement), outer);
+      std::vector<Step> steps = planAll(distributed(statement), outer);
+      // A loop on the host reuses its temporary elements, so all that touches them must stay inside it.
+      if (!hasTemporaries(statement) ||
+          std::ranges::none_of(steps, [](const Step &step) { return std::holds_alternative<Repeat>(step); }))
+        return steps;
     } catch (const Refusal &) { // On its own, a statement of a time loop may be a loop with nothing to run in parallel.
       if (!holdsLoop(std::get<Loop>(statement)))
         throw;
-      plan_ = plan, launched_ = launched;
-      return keepOnHost(std::get<Loop>(statement), outer);
     }
+    plan_ = plan, launched_ = launched;
+    return keepOnHost(std::get<Loop>(statement), outer);
+  }
+
+  static bool hasTemporaries(const Statement &statement) {
+    return std::ranges::any_of(accessesOf({statement}, {}),
+                               [](const Access &a) { return a.writes && a.array.is(Op::Temporary); });
   }
 
   static bool holdsLoop(const Loop &loop) {
@@ -176,7 +186,8 @@ private:
     return keepOnHost(loop, outer);
   }
 
-  std::vector<Step> keepOnHost(const Loop &loop, std::vector<NestLoop> outer) {
+  std::vector<Step> keepOnHost(Loop loop, std::vector<NestLoop> outer) {
+    shareTemporaries(loop);
     outer.push_back({loop.counter, loop.descending, loop.site, true});
     return {Repeat{outer.back(), planAll(loop.statements, outer), loop.rings}};
   }
@@ -199,27 +210,75 @@ private:
     return merged;
   }
 
+  /// A sum along a line for each cell is a recurrence along those lines, whose reads can then be coalesced.
+  static std::optional<Statement> withLineFoldOpened(const Nest &nest) {
+    const std::vector<Expr> counters = nest.counters();
+    for (const Expr node : collect(expressionsOf(nest.body), Op::Fold)) {
+      const Expr along = node[0];
+      const auto isAlongMemory = [&](Expr read) {
+        std::vector<Expr> all = counters;
+        all.push_back(along);
+        return readsOwnLine(read, along, counters) && byStride(all, read[1])[0] == along;
+      };
+      const auto isInner = [&](Expr variable) { return variable->value > counters.back()->value; };
+      if (!isLongFold(node) || !isTrue(node[1]) || nest.varies(along[0]) || nest.varies(along[1]) ||
+          collect(node, Op::Fold).size() > 1 || std::ranges::any_of(node->variables, isInner) ||
+          std::ranges::none_of(collect(node, Op::Load), isAlongMemory))
+        continue;
+      std::vector<Statement> statements = openFold(nest.body, node, counters);
+      for (const NestLoop &loop : nest.loops | std::views::reverse)
+        statements = {Loop{loop.counter, loop.descending, loop.site, std::move(statements)}};
+      return statements[0];
+    }
+    return std::nullopt;
+  }
+
   std::vector<Step> planNest(const Nest &written, const std::vector<NestLoop> &outer) {
-    refuseReductions(written);
-    Nest nest = untiled(written, outer);
-    const std::vector<Access> accesses = accessesOf(nest.body, joined(outer, nest));
-    const Dependences dependences(model_, plan_, accesses, outer.size());
-    std::vector<Verdict> verdicts;
-    for (size_t i = 0; i < nest.loops.size(); ++i)
-      nest.loops[i].serial = verdicts.emplace_back(dependences.isFree(outer.size() + i)).blocked.has_value();
-    if (!verdicts.empty() && std::ranges::all_of(nest.loops, &NestLoop::serial))
-      return repeat(std::get<Loop>(asStatement(nest)), outer, verdicts[0].blocked.value());
-    if (std::ranges::count(nest.loops, false, &NestLoop::serial) > kMostThreadLoops)
+    const Nest nest = untiled(written, outer);
+    Order order = orderOf(nest, outer);
+    if (const auto opened = order.isSweep() && !nest.loops.empty() ? withLineFoldOpened(nest) : std::nullopt;
+        opened && (!order.reduces() || !foldsIntoTotal(nest))) {
+      order.rely(plan_);
+      return planAll(distributed(*opened), outer);
+    }
+    const bool isRecurrence = !order.isSweep() && order.findRecurrence();
+    if (const auto &lines = order.lines(); lines && lines->lines.serial && !order.reduces())
+      if (const auto passes = splitAxes(order.nest(), *lines, order.when(), plan_.fp); !passes.empty()) {
+        order.rely(plan_);
+        return planAll(passes, outer);
+      }
+    const auto free = std::ranges::count(order.nest().loops, false, &NestLoop::serial);
+    if (free == 0 && !nest.loops.empty() && !isRecurrence) {
+      if (nest.loops.size() == 1)
+        throw order.refusal();
+      return keepOnHost(std::get<Loop>(asStatement(nest)), outer);
+    }
+    if (free > kMostThreadLoops)
       throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMostThreadLoops),
                     "put the pragma on an inner loop"};
 
-    for (const Verdict &verdict : verdicts)
-      if (!verdict.blocked)
-        dependences.rely(verdict, plan_);
+    order.rely(plan_);
+    const std::vector<Access> accesses = order.accesses();
+    addFootprints(model_, roles_.toArrays(order.accessesOfTotals()), plan_);
     const Knowledges &knowledge =
-        launched_.emplace_back(nest, roles_.toRoles(accesses, addFootprints(model_, roles_.toArrays(accesses), plan_)))
+        launched_
+            .emplace_back(order.nest(),
+                          roles_.toRoles(accesses, addFootprints(model_, roles_.toArrays(accesses), plan_)))
             .second;
-    return {prepareLaunch(model_, nest, outer, knowledge)};
+    return {order.launch(knowledge)};
+  }
+
+  /// Whether a fold goes on from a reduction's running value, and so cannot be made before its cell.
+  static bool foldsIntoTotal(const Nest &nest) {
+    return std::ranges::any_of(collect(collect(expressionsOf(nest.body), Op::Fold), Op::Load), [&](Expr read) {
+      return std::ranges::count(nest.body.stores, read[0], &Store::array) > 0 &&
+             !dependsOn(read[1], nest.loops.back().counter);
+    });
+  }
+
+  Order orderOf(const Nest &nest, const std::vector<NestLoop> &outer) {
+    model_.renewBudget();
+    return {model_, plan_, region_.requests.reductions, nest, outer};
   }
 
   /// A value read before a loop is read again by each cell that uses it, so it must not have changed.

@@ -59,7 +59,7 @@ bool Dependences::isAvoidable(const isl::set &conflicting, const Access &access)
   return !typical.is_subset(conflicting);
 }
 
-Verdict Dependences::judge(const Order &harmful) const {
+Verdict Dependences::judge(const Harm &harmful) const {
   Verdict verdict;
   for (const auto &[array, instances] : arrays_) {
     const bool unbounded = extents_.contains(array) && !extents_.at(array);
@@ -114,6 +114,23 @@ Verdict Dependences::keepsEarlierReads() const {
   });
 }
 
+Verdict Dependences::judgeDistances(
+    const std::function<bool(const Access &, const Access &, const Distance &)> &isHarmless) const {
+  return judge([&](const Access &write, const Access &other, const isl::map &pairs) -> std::optional<isl::map> {
+    const isl::map inside = sameUpTo(pairs, outer_);
+    if (inside.is_empty())
+      return std::nullopt;
+    const isl::set deltas = inside.deltas().project_out_all_params();
+    Distance distance;
+    for (int i = 0; i < static_cast<int>(deltas.tuple_dim()); ++i) {
+      const isl::val least = deltas.dim_min_val(i);
+      distance.push_back(least.is_int() && least.eq(deltas.dim_max_val(i)) ? std::optional(least.num_si())
+                                                                           : std::nullopt);
+    }
+    return isHarmless(write, other, distance) ? std::nullopt : std::optional(inside);
+  });
+}
+
 void Dependences::rely(const Verdict &verdict, Plan &plan) const {
   for (const Check &check : verdict.checks)
     if (std::ranges::find(plan.checks, check.holds, &Check::holds) == plan.checks.end())
@@ -126,6 +143,10 @@ void Dependences::rely(const Verdict &verdict, Plan &plan) const {
 Refusal refusalFor(const std::pair<Access, Access> &conflict) {
   const auto &[write, other] = conflict;
   const std::string &name = write.array->name;
+  if (write.array.is(Op::Temporary))
+    return {write.site,
+            fmt::format("'{}' is carried from one cell to the next, so no loop around it can run in parallel", name),
+            "give it a value in every cell before it is read, or compute it in a loop outside the region"};
   if (other.writes)
     return {
         write.site,

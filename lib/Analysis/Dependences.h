@@ -27,6 +27,12 @@ public:
   /// Is no store made to an element that was read earlier, outside the cell that uses its value?
   Verdict keepsEarlierReads() const;
 
+  /// For each loop, the other access's counter less the write's, if that is the same wherever the two conflict.
+  using Distance = std::vector<std::optional<std::int64_t>>;
+  /// Is each conflict within a single nest harmless?
+  Verdict judgeDistances(
+      const std::function<bool(const Access &write, const Access &other, const Distance &)> &isHarmless) const;
+
   /// Adds what a favourable verdict rests on to the plan.
   void rely(const Verdict &verdict, Plan &plan) const;
 
@@ -35,8 +41,8 @@ private:
     Access access;
     isl::map elements; // from iterations
   };
-  using Order = std::function<std::optional<isl::map>(const Access &write, const Access &other, const isl::map &pairs)>;
-  Verdict judge(const Order &harmful) const;
+  using Harm = std::function<std::optional<isl::map>(const Access &write, const Access &other, const isl::map &pairs)>;
+  Verdict judge(const Harm &harmful) const;
   bool isAvoidable(const isl::set &conflicting, const Access &access) const;
 
   Model &model_;

@@ -29,6 +29,11 @@ Sides sidesOf(const Layout &layout, const isl::set &written, const Access &store
 
 void requirePlain(const Launch &launch) {
   const unsigned line = launch.nest.site().line;
+  if (launch.contraction)
+    throw Obstacle{fmt::format("the nest at line {} is a contraction", line)};
+  if (launch.reduction ||
+      std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); }))
+    throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
   if (!launch.surveyed.empty())
     throw Obstacle{
         fmt::format("the data decides what the nest at line {} reads of '{}'", line, launch.surveyed[0]->name)};

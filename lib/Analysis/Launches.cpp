@@ -81,21 +81,25 @@ void requireSurveyable(const Nest &nest) {
 
 } // namespace
 
-Launch prepareLaunch(Model &model, Nest nest, const std::vector<NestLoop> &outer, const Knowledges &knowledge) {
+Launch launchOf(Nest nest) {
   Launch launch = {std::move(nest), boolean(true), boolean(true), {}, {}, {}, {}, 0, {}, {}};
+  hoistSharedConditions(launch);
+  return launch;
+}
+
+void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &outer, const Knowledges &knowledge) {
   for (const auto &[array, known] : knowledge)
     if (known != Knowledge::Exact)
       launch.surveyed.push_back(array);
-  hoistSharedConditions(launch);
-  foldSerialLoops(launch.nest);
+  if (!launch.reduction && !launch.scan && !launch.wavefront)
+    foldSerialLoops(launch.nest);
   if (!launch.surveyed.empty() && std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
     requireSurveyable(launch.nest);
   squareUp(model, launch, outer);
   for (const NestLoop &loop : launch.nest.loops)
     if (!loop.serial)
       launch.threadAxes.push_back(loop.counter);
-  launch.threadAxes = byStride(launch.threadAxes, launch.nest.body.stores[0]);
-  return launch;
+  launch.threadAxes = byStride(launch.threadAxes, leadingAddressOf(launch.nest.body));
 }
 
 void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledges &knowledge) {

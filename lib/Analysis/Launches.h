@@ -8,8 +8,10 @@ namespace systole {
 /// What is known of the reads of each array in a launch.
 using Knowledges = std::map<Expr, Knowledge>;
 
-/// Gives every thread loop fixed bounds, and sets aside the conditions that all cells share.
-Launch prepareLaunch(Model &model, Nest nest, const std::vector<NestLoop> &outer, const Knowledges &knowledge);
+/// Sets aside the conditions that all cells share.
+Launch launchOf(Nest nest);
+/// Gives every thread loop fixed bounds.
+void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &outer, const Knowledges &knowledge);
 
 /// Adds the Dataflow, or the reason why there is none.
 void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledges &knowledge);

@@ -64,6 +64,7 @@ public:
     Rewriter useTaps = substituter(std::move(taps));
     rewriteAll(tapped, std::ref(useTaps));
     addOutputs(tapped.stores);
+    flow_.terms = tapped.terms;
     return flow_;
   }
 
@@ -264,7 +265,7 @@ std::vector<Expr> chooseAxes(const Nest &nest, const Body &body) {
       return rows[read[0]].size() > 1 || row.hasAtom([](Expr atom) { return atom.is(Op::Counter); });
     });
   };
-  std::vector<Expr> axes = byStride(nest.counters(), body.stores[0]);
+  std::vector<Expr> axes = byStride(nest.counters(), leadingAddressOf(body));
   std::reverse(axes.begin() + 1, axes.end());
   const auto batches = std::stable_partition(axes.begin() + 1, axes.end(), hasNeighbours);
   std::reverse(batches, axes.end());
@@ -273,9 +274,20 @@ std::vector<Expr> chooseAxes(const Nest &nest, const Body &body) {
 
 } // namespace
 
-std::vector<Expr> byStride(std::vector<Expr> counters, const Store &store) {
+Expr leadingAddressOf(const Body &body, Expr counter) {
+  for (const Store &store : body.stores)
+    if (!counter || dependsOn(store.bytes, counter))
+      return store.bytes;
+  Expr widest = index(0);
+  for (const Expr read : collect(expressionsOf(body), Op::Load))
+    if ((!counter || dependsOn(read[1], counter)) && read[1]->variables.size() > widest->variables.size())
+      widest = read[1];
+  return widest;
+}
+
+std::vector<Expr> byStride(std::vector<Expr> counters, Expr bytes) {
   const auto strideOf = [&](Expr counter) {
-    const Polynomial stride = expandAddress(store.bytes).extractFactorOf(counter);
+    const Polynomial stride = expandAddress(bytes).extractFactorOf(counter);
     return stride.isZero() ? std::pair<size_t, std::int64_t>(SIZE_MAX, 0)
                            : std::pair(stride.terms().begin()->first.size(), std::abs(stride.terms().begin()->second));
   };
@@ -286,7 +298,7 @@ std::vector<Expr> byStride(std::vector<Expr> counters, const Store &store) {
 
 std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interior &interior, const Plan &plan,
                                                   const std::map<Expr, Knowledge> &knowledge) {
-  if (interior.body.stores.empty())
+  if (interior.body.stores.empty() && interior.body.terms.empty())
     return "only cells at the border are written";
   const std::vector<Expr> axes = chooseAxes(nest, interior.body);
   Builder builder(nest, plan, knowledge, axes);

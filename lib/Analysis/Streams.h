@@ -7,8 +7,11 @@
 
 namespace systole {
 
-/// The counters by how far each moves a store, least first.
-std::vector<Expr> byStride(std::vector<Expr> counters, const Store &store);
+/// The counters by how far each moves an address, least first.
+std::vector<Expr> byStride(std::vector<Expr> counters, Expr bytes);
+/// The address that should decide the order of the axes: a store's or else a load's, which moves with `counter` if any
+/// does.
+Expr leadingAddressOf(const Body &body, Expr counter = {});
 
 /// The Dataflow, or the reason why there is none.
 std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interior &interior, const Plan &plan,

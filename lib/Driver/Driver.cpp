@@ -26,6 +26,7 @@ public:
     requests.cells = requests.cells ? requests.cells : options_.requests.cells;
     requests.steps = requests.steps ? requests.steps : options_.requests.steps;
     findRings(region);
+    region.statements = openLoneFolds(region.statements);
     hoistSizes(region);
     splitFlatLoops(region);
     countPitchesInElements(region);

@@ -15,6 +15,8 @@ std::string printAs(const Program &program, const std::string &symbol) {
   std::string text;
   for (const Declare &constant : program.constants)
     text += print(constant) + ";\n\n";
+  for (const Record &record : program.records)
+    text += print(record) + "\n";
   for (const Function &function : program.functions)
     text += print(function) + "\n";
   Function launcher = program.launcher;

@@ -104,6 +104,8 @@ struct InstructionPrinter {
     return text + printBody(loop.body, isPlain(loop.body));
   }
   std::string operator()(const If &branch) const {
+    if (branch.test == "true")
+      return isPlain(branch.then) ? print(branch.then) : printBody(branch.then, false);
     if (branch.otherwise.size() == 1 && std::holds_alternative<If>(branch.otherwise[0]))
       return fmt::format("if ({})", print(branch.test)) + printBody(branch.then, isPlain(branch.then)) + "else " +
              print(branch.otherwise);
@@ -129,6 +131,13 @@ std::string print(const Declare &declare) {
   if (!declare.constructorArguments.empty())
     text += "(" + printList(declare.constructorArguments) + ")";
   return declare.value ? text + " = " + print(*declare.value) : text;
+}
+
+std::string print(const Record &record) {
+  std::string text = fmt::format("// {}\nstruct {} {{\n", record.comment, record.name);
+  for (const Declare &field : record.fields)
+    text += print(field) + ";\n";
+  return text + "};\n";
 }
 
 std::string print(const Function &function) {

@@ -3,6 +3,7 @@
 #include "CommandLine.h"
 #include "DataPragmas.h"
 #include "HostWriter.h"
+#include "Reductions.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -109,9 +110,13 @@ private:
 
     const clang::SourceManager &sources = context.getSourceManager();
     bool insideParallel = false;
-    checkWorksharing({mark.begin, mark.end}, preprocessed_.directives, sources, insideParallel);
+    std::vector<clang::SourceRange> ranges = {{mark.begin, mark.end}};
     for (const clang::FunctionDecl *function : chosen.inlined())
-      checkWorksharing(function->getSourceRange(), preprocessed_.directives, sources, insideParallel);
+      ranges.push_back(function->getSourceRange());
+    for (const clang::SourceRange code : ranges) {
+      checkWorksharing(code, preprocessed_.directives, sources, insideParallel);
+      requests.reductions.merge(reductionsIn(code, preprocessed_.directives, sources));
+    }
 
     const clang::FunctionDecl *named = marked.function;
     while (!named->getIdentifier() && named->getParentFunctionOrMethod())

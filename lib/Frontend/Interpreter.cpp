@@ -48,9 +48,8 @@ void requireExpressible(const Region &region) {
     requireKnown(e);
     for (const Expr variable : e->variables)
       if (variable.is(Op::Carried))
-        throw Refusal{variable->site,
-                      fmt::format("the scalar '{}' is carried from one cell to the next", variable->name),
-                      "give it a value in every cell before it is read, or compute it in a loop outside the region"};
+        throw Refusal{variable->site, fmt::format("where '{}' points depends on the cells before", variable->name),
+                      "compute its place from the loops' counters"};
   }
   for (const LiveOut &liveOut : region.liveOuts)
     if (!collect(liveOut.value, Op::Local).empty())
@@ -85,6 +84,7 @@ Region Interpreter::run(const Requests &requests) {
   machine_.finish(region,
                   [&](Expr base) { return !outsiders_.contains(base) || isLiveAfter(outsiders_.at(base), marked_); });
   pruneFolds(region);
+  dropUnusedTemporaries(region);
   requireExpressible(region);
   findScratch(region, requests.scratch);
   passScalarsByValue(region);
@@ -106,7 +106,7 @@ std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
   return found;
 }
 
-/// Inside a library header, the user's call that led there.
+/// Inside a library header, the user's call that led there. Its line is always one of the main file's.
 Site Interpreter::site(const clang::Stmt *where) const {
   const clang::SourceManager &sources = context_.getSourceManager();
   const auto *e = llvm::dyn_cast<clang::Expr>(where);
@@ -115,7 +115,10 @@ Site Interpreter::site(const clang::Stmt *where) const {
   for (auto caller = frames_.rbegin(); caller->function && (location.isInvalid() || sources.isInSystemHeader(location));
        ++caller)
     location = caller->call;
-  return siteOf(location, sources);
+  Site found = siteOf(location, sources);
+  for (auto caller = frames_.rbegin(); caller->function && !sources.isInMainFile(location); ++caller)
+    location = caller->call, found.line = sources.getPresumedLineNumber(location);
+  return found;
 }
 
 void Interpreter::refuse(const clang::Stmt *where, const std::string &reason, const std::string &remedy) const {

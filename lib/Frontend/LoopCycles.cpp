@@ -72,8 +72,11 @@ void LoopRunner::iterateFrom(size_t phase) {
     for (const auto &[cell, value] : cycle_.empty() ? Values{} : cycle_[phase])
       if (!settling_.contains(cell))
         machine_.state_.cells[cell] = value;
+    machine_.progress_.loops = number_;
     source_.condition();
     source_.iterate(machine_.label());
+    copyOutLasts();
+    sendHome();
     machine_.flush();
   };
   if (phase + 2 >= cycle_.size())

@@ -116,7 +116,7 @@ void LoopRunner::startIteration() {
   for (const auto &[cell, variable] : variables_) {
     const auto induction = inductions_.find(variable.symbol);
     if (induction == inductions_.end()) {
-      assign(cell, variable.symbol);
+      assign(cell, carried_.contains(cell) ? machine_.homes_.at(cell).read() : variable.symbol);
     } else if (variable.symbol == primary_) {
       assign(cell, counter_);
     } else {
@@ -149,9 +149,9 @@ Expr LoopRunner::lastValue(Expr next, Expr symbol, Expr initial) const {
   return select(runs, atLast(next), initial);
 }
 
-void LoopRunner::runAsLoop() {
-  machine_.flush();
-  entry_ = machine_.state_;
+Loop LoopRunner::runIteration() {
+  lasts_.clear();
+  takeHomes();
   std::vector<Statement> outer = std::exchange(machine_.statements_, {});
   machine_.counters_.push_back(counter_);
   ++machine_.loopDepth_;
@@ -163,8 +163,24 @@ void LoopRunner::runAsLoop() {
 
   --machine_.loopDepth_;
   machine_.counters_.pop_back();
-  Loop loop = {counter_, descending_, source_.site, std::exchange(machine_.statements_, std::move(outer))};
+  return {counter_, descending_, source_.site, std::exchange(machine_.statements_, std::move(outer))};
+}
+
+void LoopRunner::runAsLoop() {
+  settleScalars();
+  const Machine::Progress progress = machine_.progress_;
+  const std::map<Cell, Element> outerHomes = machine_.homes_;
+  const size_t before = machine_.statements_.size();
+  Loop loop = runIteration();
+  while (findCarried(loop, machine_.state_)) {
+    machine_.progress_ = progress, machine_.homes_ = outerHomes, machine_.state_ = entry_;
+    machine_.statements_.resize(before, Body{});
+    loop = runIteration();
+  }
   machine_.statements_.emplace_back(std::move(loop));
+  for (const Cell &cell : carried_)
+    lasts_[cell] = machine_.homes_.at(cell).read();
+  machine_.homes_ = outerHomes;
 
   const State end = std::exchange(machine_.state_, entry_);
   const Expr trips = binary(Op::Max, collectTerms(counter_[1] - counter_[0]), index(0));
@@ -175,8 +191,9 @@ void LoopRunner::runAsLoop() {
     }
     const Expr symbol = variable.symbol;
     const Expr last = inductions_.contains(symbol) ? after(inductions_.at(symbol), trips)
+                      : lasts_.contains(cell)      ? lasts_.at(cell)
                                                    : lastValue(valueIn(end, cell), symbol, valueIn(entry_, cell));
-    // A symbol that is left over marks a variable carried between cells, which is refused if it is used.
+    // A symbol that is left over marks a pointer carried between cells, which is refused if it is used.
     assign(cell, last ? last : symbol);
   }
   source_.condition();

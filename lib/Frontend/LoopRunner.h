@@ -57,10 +57,18 @@ private:
   void iterateFrom(size_t phase);
   Expr valueAfterCycles(const Cell &cell, Expr trips) const;
 
+  void settleScalars();
+  Element elementFor(const Cell &cell, const std::vector<Expr> &counters) const;
+  void takeHomes();
+  void sendHome();
+  void copyOutLasts();
+  bool findCarried(const Loop &loop, const State &end);
+
   void unroll(std::int64_t trips);
   bool unrollUntilDone();
   void chooseCounter(Expr condition, bool forFold);
   void startIteration();
+  Loop runIteration();
   void runAsLoop();
   void runAsFold(const Trial &trial);
   Expr lastValue(Expr next, Expr symbol, Expr initial) const;
@@ -78,6 +86,9 @@ private:
   Inductions inductions_;
   std::vector<Values> cycle_; // see followCycle
   std::set<Cell> settling_;   // the temporaries in it
+  std::set<Cell> carried_;
+  Values lasts_; // see copyOutLasts
+  int number_ = 0;
   std::optional<TripCount> count_;
   Expr counter_, tripsDone_, primary_;
   bool descending_ = false;

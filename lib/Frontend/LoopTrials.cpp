@@ -149,7 +149,7 @@ void LoopRunner::findInductions(const Trial &trial) {
     if (!isInteger(symbol.type()) || variable.changesArray)
       continue;
     Polynomial gain = toResidue(next) - Polynomial::atom(symbol);
-    if (gain.hasAtom([&](Expr atom) { return varies(atom); }))
+    if (gain.hasAtom([&](Expr atom) { return varies(atom) || !temporariesIn(atom).empty(); }))
       continue;
     const Expr step = substitute(next, {{symbol, zero(symbol.type())}});
     inductions_[symbol] = {valueIn(entry_, cell), varies(step) ? convert(symbol.type(), gain.toExpr()) : step};

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "Address.h"
-#include "systole/IR/Region.h"
+#include "systole/IR/Temporary.h"
 
 #include <map>
 
@@ -28,6 +28,8 @@ struct State {
   std::vector<Store> pending; // guards are relative to `path`
   std::vector<Expr> loaded;   // the loads that every way here has made
 };
+
+bool holdsLongFold(Expr e);
 
 class Machine {
 public:
@@ -90,6 +92,7 @@ private:
     std::map<Expr, std::int64_t> versions; // of each array: when it was last stored to
     std::set<std::pair<Expr, Expr>> readsAfterWrites;
     std::set<Expr> stored;
+    int loops = 0; // numbers the temporary arrays, alike in each run of the same code
   };
 
   std::optional<bool> decided(Expr condition) const;
@@ -107,6 +110,8 @@ private:
   void touch(Expr array) { progress_.versions[array] = ++clock_; }
   Expr dated(Expr e) const;
   void flush();
+  /// Flushes, and has the variables that `isWanted` picks computed into temporary arrays.
+  void settle(const std::function<bool(const Cell &, Expr)> &isWanted);
 
   State state_;
   Progress progress_;
@@ -117,6 +122,7 @@ private:
   std::map<Cell, Expr> constants_;
   std::map<Cell, Type> layout_; // the first write to a place decides, so all states agree, even on a union
   std::map<Cell, Site> assignments_;
+  std::map<Cell, Element> homes_; // of the variables that the loops around this point carry
   std::set<Expr> everStored_;
   std::set<Expr> wantedConstant_; // variables that subscript a variable or a table of pointers
   std::int64_t clock_ = 0;

@@ -288,7 +288,7 @@ void Machine::writeArray(const Address &address, Expr value, Site site) {
 /// Replaces each load's version by whether its array has been stored to since.
 Expr Machine::dated(Expr e) const {
   const auto date = [&](Expr node) {
-    if (!node.is(Op::Load))
+    if (!node.is(Op::Load) || node[0].is(Op::Temporary))
       return node;
     const auto version = progress_.versions.find(node[0]);
     const bool current = version == progress_.versions.end() || version->second == node->value;
@@ -319,7 +319,10 @@ void Machine::flush() {
 }
 
 void Machine::finish(Region &region, const std::function<bool(Expr)> &isLive) {
-  flush();
+  // The last stores may overwrite what a live variable is computed from.
+  settle([&](const Cell &cell, Expr value) {
+    return !cell.base.is(Op::Local) && isLive(cell.base) && holdsLongFold(value);
+  });
   for (const auto &[cell, value] : state_.cells)
     if (!cell.base.is(Op::Local) && isLive(cell.base) && value != initialValue(cell, value.type()))
       region.liveOuts.push_back(

@@ -188,6 +188,25 @@ private:
   Preprocessed &found_;
 };
 
+/// Puts a clause on the pragma that starts at `hash`, in place of any of the same name.
+clang::FixItHint fixWith(const std::string &clause, clang::SourceLocation hash, const clang::SourceManager &sources) {
+  const clang::LangOptions language;
+  const auto [file, offset] = sources.getDecomposedLoc(hash);
+  const llvm::StringRef text = sources.getBufferData(file);
+  clang::Lexer lexer(sources.getLocForStartOfFile(file), language, text.begin(), text.begin() + offset, text.end());
+  lexer.setParsingPreprocessorDirective(true);
+  clang::SourceLocation end = hash, same;
+  clang::Token token;
+  for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
+    end = token.getEndLoc();
+    if (token.is(clang::tok::raw_identifier) && clause.starts_with(token.getRawIdentifier().str() + "("))
+      same = token.getLocation();
+    if (same.isValid() && token.is(clang::tok::r_paren))
+      return clang::FixItHint::CreateReplacement(clang::CharSourceRange::getCharRange(same, end), clause);
+  }
+  return clang::FixItHint::CreateInsertion(end, " " + clause);
+}
+
 } // namespace
 
 void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
@@ -212,7 +231,10 @@ void report(const Refusal &refusal, clang::SourceLocation fallback, clang::Diagn
   say(clang::DiagnosticsEngine::Error, refusal.site, refusal.reason);
   for (const Note &note : refusal.notes)
     say(clang::DiagnosticsEngine::Note, note.site, note.text);
-  say(clang::DiagnosticsEngine::Note, refusal.site, refusal.remedy);
+  if (refusal.clause.empty())
+    return say(clang::DiagnosticsEngine::Note, refusal.site, refusal.remedy);
+  diagnostics.Report(fallback, diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Note, "%0"))
+      << refusal.remedy << fixWith(refusal.clause, fallback, diagnostics.getSourceManager());
 }
 
 } // namespace systole

@@ -21,6 +21,48 @@ std::string namesOf(const std::vector<Expr> &things) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::string namesOfCarries(const std::vector<Carry> &carries) {
+  std::vector<Expr> things;
+  for (const Carry &carry : carries)
+    things.push_back(carry.home ? carry.home->array : carry.self);
+  return namesOf(things);
+}
+
+std::vector<std::string> describeScan(const Scan &scan) {
+  return {fmt::format("scans    {} along {}{}", namesOfCarries(scan.accumulation.carries),
+                      namesOf(Nest{scan.along, {}}.counters()),
+                      scan.lines.empty() ? "" : ", for each " + namesOf(scan.lines)),
+          fmt::format("lanes    {} each in order, then Kogge-Stone across the warp", counted(scan.cells, "cell")),
+          "blocks   look back at the totals of those before, in the same pass"};
+}
+
+std::vector<std::string> describeWavefront(const Wavefront &front) {
+  std::vector<std::string> lines = {fmt::format("lanes    one {} each, running {} in the source's order",
+                                                front.lines.counter->name, front.cells.counter->name)};
+  if (front.skew > 0)
+    lines.push_back(fmt::format("skew     each lane runs {} behind its neighbour, and takes its results by shuffle",
+                                counted(front.skew, "cell")));
+  if (!front.batches.empty())
+    lines.push_back("batches  " + namesOf(front.batches));
+  std::vector<Expr> held, staged;
+  for (const Carry &carry : front.carries)
+    held.push_back(carry.home ? carry.home->array : carry.self);
+  for (const Wavefront::Input &input : front.inputs)
+    staged.push_back(input.array);
+  for (const Wavefront::Output &output : front.outputs) {
+    if (output.border)
+      held.push_back(output.array);
+    if (!output.isMasked)
+      staged.push_back(output.array);
+  }
+  if (!held.empty())
+    lines.push_back("holds    the last values of " + namesOf(held));
+  if (!staged.empty())
+    lines.push_back(fmt::format("stages   {} in shared memory, {} at a time, fetched {} ahead", namesOf(staged),
+                                counted(front.chunk, "step"), counted(front.ahead, "chunk")));
+  return lines;
+}
+
 std::string describeHeld(const Dataflow &dataflow, const Schedule &schedule) {
   std::vector<std::string> parts;
   std::int64_t sums = 0;
@@ -72,6 +114,25 @@ void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const 
     lines.emplace_back("rim      cells that the border rule affects run the loop's own body, one per thread");
 }
 
+/// How far beyond the cells that are written each array is read: what a neighbouring sub-grid must supply.
+void describeHalos(const Dataflow &dataflow, const std::function<Reach(size_t, Axis)> &reachOf,
+                   std::vector<std::string> &lines) {
+  std::map<Expr, std::array<Reach, 3>> halos;
+  for (size_t i = 0; i < dataflow.inputs.size(); ++i)
+    for (const Axis axis : {kLane, kMarch, kMiddle})
+      if (!dataflow.inputs[i].value)
+        halos[dataflow.inputs[i].array].at(axis).include(reachOf(i, axis));
+  for (const auto &[array, halo] : halos) {
+    std::vector<std::string> sides;
+    for (size_t axis = 0; axis < std::min<size_t>(dataflow.axes.size(), 3); ++axis)
+      if (halo.at(axis).width() > 1)
+        sides.push_back(fmt::format("{} before and {} after along {}", -halo.at(axis).least, halo.at(axis).most,
+                                    dataflow.axes[axis]->name));
+    if (!sides.empty())
+      lines.push_back(fmt::format("halo     {}: {}", array->name, fmt::join(sides, ", ")));
+  }
+}
+
 /// `around` holds the lines that the loops around these steps add to each nest.
 void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::string &around, std::string &text) {
   const auto explainNest = [&](Site site, Mapping mapping, const std::vector<std::string> &lines) {
@@ -84,7 +145,9 @@ void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::s
       explainNest(sites[i], Mapping::Systolic, {fmt::format("fused    into the kernel of line {}", sites[0].line)});
   };
   for (const Step &step : steps) {
-    if (const auto *launch = std::get_if<Launch>(&step))
+    if (&step != steps.data() && finishesWith(*(&step - 1), step))
+      text += "  then     that kernel does the algebra on scalars that follows\n";
+    else if (const auto *launch = std::get_if<Launch>(&step))
       explainNest(launch->nest.site(), launch->mapping(), describe(*launch, plan));
     else if (const auto *pipeline = std::get_if<Pipeline>(&step))
       explainFusion(pipeline->fusion);
@@ -107,6 +170,10 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
   std::vector<std::string> lines;
   if (launch.contraction) {
     lines = describe(*launch.contraction, plan);
+  } else if (launch.scan) {
+    lines = describeScan(*launch.scan);
+  } else if (launch.wavefront) {
+    lines = describeWavefront(*launch.wavefront);
   } else if (launch.schedule && launch.dataflow) {
     describeSystolic(*launch.dataflow, *launch.schedule, plan, 32 * launch.schedule->cells, lines);
   } else {
@@ -118,12 +185,26 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
     if (!serial.empty())
       lines.back() += ", running " + namesOf(serial) + " in order";
   }
+  if (launch.reduction)
+    lines.push_back(
+        fmt::format("reduces  {}: each warp leaves a total, and a second kernel combines those in a fixed order",
+                    namesOfCarries(launch.reduction->carries)));
   if (!launch.whyNotFused.empty())
     lines.push_back("unfused  from the nest before: " + launch.whyNotFused);
   if (!launch.surveyed.empty())
     lines.push_back(fmt::format(
         "survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output",
         namesOf(launch.surveyed)));
+  if (const auto &dataflow = launch.dataflow; dataflow && !launch.contraction)
+    describeHalos(
+        *dataflow,
+        [&](size_t i, Axis axis) {
+          const Input &input = dataflow->inputs[i];
+          return axis == kLane ? Reach{-input.left(), input.right()} : input.reach.at(axis);
+        },
+        lines);
+  if (launch.isBeside)
+    lines.emplace_back("beside   the nest before, on a second stream, since neither needs the other");
   return lines;
 }
 
@@ -149,6 +230,13 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
     lines.push_back(
         fmt::format("unstored {}{}", namesOf(chain.unstored), chain.needsLastIteration ? ", until the last step" : ""));
   lines.emplace_back("edges    only tiles that meet a border test for it");
+  describeHalos(
+      chain.dataflow,
+      [&](size_t input, Axis axis) {
+        const Reach own = chain.cones[input].at(axis), step = chain.cone().at(axis);
+        return Reach{own.least + (schedule.steps - 1) * step.least, own.most + (schedule.steps - 1) * step.most};
+      },
+      lines);
   return lines;
 }
 
@@ -159,12 +247,14 @@ std::string explain(const Plan &plan, const std::string &qualifier) {
   for (const auto &[pointer, array] : plan.arrays) {
     if (array.table)
       tables.push_back(pointer);
-    if (array.written && !array.isRole)
+    if (array.written && !array.isRole && !pointer.is(Op::Temporary))
       written.push_back(pointer);
   }
   text += fmt::format("  fp       {}\n", nameOf(plan.fp));
   if (!tables.empty())
     text += fmt::format("  tables   {}: kernel arguments, or shared memory if on the device\n", namesOf(tables));
+  for (const Handback &handback : plan.handbacks)
+    written.push_back(handback.liveOut.address);
   text += fmt::format("  checks   at each call, that nothing else overlaps {}\n", namesOf(written));
   for (const Check &check : plan.checks)
     text += fmt::format("           and it runs on the host if {}\n", check.reason);

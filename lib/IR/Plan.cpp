@@ -69,6 +69,12 @@ void forEachLaunch(const std::vector<Step> &steps, const std::function<void(cons
   visitLaunches(steps, visit);
 }
 
+bool finishesWith(const Step &step, const Step &next) {
+  const auto *reducing = std::get_if<Launch>(&step), *algebra = std::get_if<Launch>(&next);
+  return reducing && algebra && reducing->reduction && !reducing->isBeside && algebra->nest.loops.empty() &&
+         algebra->surveyed.empty() && algebra->when == reducing->when;
+}
+
 void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit) {
   for (const Step &step : steps)
     if (const auto *pipeline = std::get_if<Pipeline>(&step))

@@ -40,6 +40,15 @@ Code Evaluator::read(Expr load) {
   return guard == "true" ? value() : conditional(guard, value(), literal(zero(load.type())));
 }
 
+void Evaluator::accumulate(const std::vector<Expr> &terms, const Code &permission) {
+  if (terms.empty())
+    return;
+  std::vector<Code> parts;
+  std::ranges::transform(terms, std::back_inserter(parts), [&](Expr term) { return assigned(term); });
+  const Code all = *writer_.find(totals());
+  writer_.when(permission, [&] { writer_.add(Assign{all, Code("combine")(all, braces(parts))}); });
+}
+
 void Evaluator::store(const std::vector<Store> &stores, const Code &permission) {
   if (stores.empty())
     return;

@@ -41,6 +41,9 @@ public:
             Expr skipped = {});
   /// Makes the stores of one cell, after all of its loads.
   void store(const std::vector<Store> &stores, const Code &permission = "true");
+  /// Adds one cell's terms, if there are any, to what totals() is bound to. It must come before the cell's stores.
+  void accumulate(const std::vector<Expr> &terms, const Code &permission = "true");
+  static Expr totals() { return intern(Op::Param, Type::Pointer, {}, -1, "totals"); }
 
 private:
   std::vector<Expr> operandsOf(Expr e) const;

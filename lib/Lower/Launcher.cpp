@@ -34,6 +34,10 @@ void include(std::vector<Expr> &all, const std::vector<Step> &steps) {
     std::ranges::copy(expressionsOf(launch), std::back_inserter(all));
     std::ranges::copy(launch.nest.counters(), std::back_inserter(all));
     all.push_back(launch.when);
+    for (const auto &more : {launch.reduction ? expressionsOf(*launch.reduction) : std::vector<Expr>{},
+                             launch.scan ? expressionsOf(*launch.scan) : std::vector<Expr>{},
+                             launch.wavefront ? expressionsOf(*launch.wavefront) : std::vector<Expr>{}})
+      all.insert(all.end(), more.begin(), more.end());
   }
 }
 
@@ -80,11 +84,11 @@ public:
     const std::vector<Expr> fields = collect(expressionsOf(host_.plan), Op::Field);
     for (const Expr field : fields)
       evaluate_(field);
-    for (const Handback &handback : host_.plan.handbacks)
-      handBack(handback, fields);
     for (const auto &[pointer, array] : host_.plan.arrays)
       if (!array.isRole)
         describe(pointer, array);
+    for (const Handback &handback : host_.plan.handbacks)
+      handBack(handback, fields);
     check();
     writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
     lowerSteps(host_.plan.steps);
@@ -97,13 +101,14 @@ private:
     // The runtime knows the variable's own old value by its name.
     const auto own = std::ranges::find_if(
         fields, [&](Expr field) { return field[0] == address[0] && asInteger(field[1]) == address->value; });
-    const Code last =
-        writer_.declare({value.type() == Type::Pointer ? "const void *" : std::string(cudaNameOf(value.type())),
-                         address->name + "_last", handback.slot ? braces({}) : evaluate_(value)});
+    std::vector<Code> arguments = {quoted(own != fields.end() ? (*own)->name : address->name), evaluate_(address)};
     if (handback.slot)
-      writer_.bind(handback.slot, prefix("&", last));
-    writer_.add(Perform{host_.call.dot("handBack")(quoted(own != fields.end() ? (*own)->name : address->name),
-                                                   evaluate_(address), last)});
+      arguments.insert(arguments.end(), {host_.arrays.at(handback.slot), "0", elementOf(value.type())});
+    else
+      arguments.push_back(
+          writer_.declare({value.type() == Type::Pointer ? "const void *" : std::string(cudaNameOf(value.type())),
+                           address->name + "_last", evaluate_(value)}));
+    writer_.add(Perform{host_.call.dot("handBack").with(arguments)});
   }
 
   Code rangesOf(const Box &box) {
@@ -117,8 +122,12 @@ private:
   void describe(Expr pointer, const ArrayPlan &array) {
     static constexpr std::array kMethods = {"reads",  "readsWithin", "mayRead",        "mayReadAnywhere",
                                             "writes", "mayWrite",    "requireDistinct"};
-    std::vector<Code> arguments = {host_.call, quoted(pointer->name), evaluate_(pointer), elementOf(array.type)};
-    if (array.table)
+    const bool isTemporary = pointer.is(Op::Temporary);
+    std::vector<Code> arguments = {host_.call, quoted(pointer->name), isTemporary ? "nullptr" : evaluate_(pointer),
+                                   elementOf(array.type)};
+    if (isTemporary)
+      arguments.emplace_back("Array::Temporary");
+    else if (array.table)
       arguments.emplace_back("Array::Weights");
     else if (array.isUnstored && !isTrue(array.isUnstored))
       arguments.push_back(conditional(evaluate_(array.isUnstored), "Array::Unused", "Array::Scratch"));
@@ -148,10 +157,31 @@ private:
   }
 
   void lowerSteps(const std::vector<Step> &steps) {
-    for (const Step &step : steps) {
+    for (size_t i = 0; i < steps.size(); ++i) {
       writer_.paragraph();
-      std::visit([&](const auto &kind) { lowerStep(kind); }, static_cast<const Step::variant &>(step));
+      const Step::variant &step = steps[i];
+      if (i + 1 < steps.size() && finishesWith(steps[i], steps[i + 1]))
+        host_.afterTotals = &std::get<Launch>(steps[++i]);
+      else if (const auto *next = i + 1 < steps.size() ? std::get_if<Launch>(&steps[i + 1]) : nullptr;
+               next && next->isBeside) {
+        lowerSideBySide(std::get<Launch>(steps[i++]), *next);
+        continue;
+      }
+      std::visit([&](const auto &kind) { lowerStep(kind); }, step);
     }
+  }
+
+  void lowerSideBySide(const Launch &first, const Launch &second) {
+    Block both = writer_.nested([&] {
+      const Code beside =
+          writer_.declare({"Beside", "beside", {}, {}, {quoted(host_.plan.file), number(host_.plan.site.line)}});
+      lowerStep(first);
+      writer_.add(Perform{beside.dot("enter")()});
+      // Its workspaces must end on the stream that they began on.
+      writer_.add(If{"true", writer_.nested([&] { lowerStep(second); }), {}});
+      writer_.add(Perform{beside.dot("join")()});
+    });
+    writer_.add(If{"true", std::move(both), {}});
   }
 
   void lowerStep(const Launch &launch) {
@@ -160,6 +190,10 @@ private:
         lowerSurvey(host_, launch);
       if (launch.contraction)
         lowerContraction(host_, launch, *launch.contraction);
+      else if (launch.scan)
+        lowerScan(host_, launch, *launch.scan);
+      else if (launch.wavefront)
+        lowerWavefront(host_, launch, *launch.wavefront);
       else if (launch.dataflow && launch.schedule)
         lowerSystolic(host_, launch, *launch.dataflow, *launch.schedule);
       else
@@ -222,14 +256,13 @@ Declare constantFor(Expr table, std::string name) {
 
 Lowered lower(const std::vector<Variant> &variants) {
   const Plan &general = variants.back().plan;
-  std::vector<Expr> all, slots; // the latter are Params that the launcher makes itself
+  std::vector<Expr> all, roles; // the latter are Params that the launcher makes itself
   for (const Variant &variant : variants) {
     std::ranges::copy(expressionsOf(variant.plan), std::back_inserter(all));
     std::ranges::copy(variant.sizes, std::back_inserter(all));
-    std::ranges::transform(variant.plan.handbacks, std::back_inserter(slots), &Handback::slot);
     for (const auto &[pointer, array] : variant.plan.arrays)
       if (array.isRole)
-        slots.push_back(pointer);
+        roles.push_back(pointer);
   }
   Lowered lowered;
   Program &program = lowered.program;
@@ -245,7 +278,7 @@ Lowered lower(const std::vector<Variant> &variants) {
                                ? Code("reinterpret_cast<const __half *>")(program.constants[i].name)
                                : program.constants[i].name);
   for (const Expr param : collect(all, Op::Param))
-    if (std::ranges::count(slots, param) == 0) {
+    if (std::ranges::count(roles, param) == 0) {
       const std::string name = writer.name(param->text.starts_with("&") ? param->name + "_address" : param->name);
       program.launcher.parameters.push_back(
           {variableTypeOf(param.type() == Type::Bool ? Type::I32 : param.type()), name});

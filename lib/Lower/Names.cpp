@@ -23,6 +23,9 @@ constexpr std::string_view kSpoken =
     " kAllLanes kCells kMiddleRows kStaged kSurveyBlock"
     " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory Domain FieldBorder FieldWriter Overlapping "
     "OverlappedTile PassShape RowQueue Ring Seam TileShape View"
+    " combine isWithin kFinishingThreads kLanes kMostScanWarps Band BandShape Banding Bands Beside LineReader "
+    "LineWriter"
+    " ScanShape ScanTile Scanning Spread Tally Totalling"
     " Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor Table Threads Tile Tiling Window ";
 
 bool mayBeTaken(const std::string &name) {

@@ -13,8 +13,9 @@ struct Host {
   Writer &writer;
   Evaluator &evaluate;
   Code call;
-  std::map<Expr, Code> arrays; // the runtime's Array for each pointer
-  std::vector<Expr> tables;    // constant ones, which every function can name
+  std::map<Expr, Code> arrays;         // the runtime's Array for each pointer
+  std::vector<Expr> tables;            // constant ones, which every function can name
+  const Launch *afterTotals = nullptr; // has no loops, and follows the reduction that is being lowered
 };
 
 class Routine {
@@ -76,6 +77,6 @@ void lowerPipeline(Host &host, const Fusion &fusion);
 /// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
                  const Code &done);
-void lowerSurvey(Host &host, const Launch &launch);
+void lowerSurvey(Host &host, Launch launch);
 
 } // namespace systole

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace systole {
 namespace {
@@ -22,7 +23,12 @@ std::vector<Expr> steeringLoads(const std::vector<Expr> &roots) {
 
 } // namespace
 
-void lowerSurvey(Host &host, const Launch &launch) {
+void lowerSurvey(Host &host, Launch launch) {
+  if (launch.scan || launch.wavefront) { // Without the stores, nothing orders the cells.
+    for (NestLoop &loop : launch.nest.loops)
+      if (std::exchange(loop.serial, false))
+        launch.threadAxes.insert(launch.threadAxes.begin(), loop.counter);
+  }
   const std::string type = fmt::format("Cells<{}>", std::max<size_t>(launch.threadAxes.size(), 1));
   const Code all = host.writer.let(type, "cells", cellsOf(host.evaluate, launch.threadAxes));
 
@@ -54,10 +60,9 @@ void lowerSurvey(Host &host, const Launch &launch) {
     dialect.unrollsOuterFolds = dialect.branches = false;
     Evaluator evaluate(writer, host.plan, roots, dialect);
     inCell(evaluate, launch, [&] {
-      for (const Store &store : launch.nest.body.stores)
-        for (const Expr e : {store.guard, store.value})
-          if (e->loads)
-            writer.add(Perform{Code("discard")(evaluate(e))});
+      for (const Expr e : expressionsOf(launch.nest.body))
+        if (e->loads)
+          writer.add(Perform{Code("discard")(evaluate(e))});
     });
   });
   writer.add(For{Declare{"Index", number,

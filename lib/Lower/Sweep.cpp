@@ -131,6 +131,7 @@ private:
       for (size_t i = 0; i < rows.size(); ++i)
         for (int element = 0; const Expr value : flow_.outputs[i].values)
           writer_.add(Assign{rows[i][code(atom(cell_) * flow_.outputs[i].rate + element++)], evaluate.assigned(value)});
+      evaluate.accumulate(flow_.terms, active_);
       evaluate.store(flow_.stores, active_);
     });
     for (size_t i = 0; i < rows.size(); ++i)

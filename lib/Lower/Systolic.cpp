@@ -1,5 +1,6 @@
 // A kernel whose first blocks take the rim cell by cell, and whose other warps each march through a tile.
 #include "March.h"
+#include "Totals.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
@@ -43,19 +44,23 @@ Code declareTiling(Host &host, const Dataflow &dataflow, const Schedule &schedul
        {shape, all, interior, address, number(std::int64_t{leading.rate} * bytesOf(leading.type))}});
 }
 
-void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, Writer &caller, const Code &tiling) {
+void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, Writer &caller, const Code &tiling,
+              const Reducer &reducer) {
   const std::string type = fmt::format("Cell<{}>", axes.size());
   const Code found = caller.declare({type, "cell"});
   Routine rim(host, "_rim");
   const Code cell = rim.addParameter("const " + type + " &", "cell", found);
   const std::vector<Expr> roots = expressionsOf(launch);
   rim.importFrom(caller, roots, axes);
+  reducer.passTo(rim);
   rim.bindCell(axes, cell);
   Dialect compact;
   compact.unrollsOuterFolds = false;
-  Evaluator(rim.writer(), host.plan, roots, compact).store(launch.nest.body.stores);
+  Evaluator evaluate(rim.writer(), host.plan, roots, compact);
+  evaluate.accumulate(launch.nest.body.terms), evaluate.store(launch.nest.body.stores);
   rim.finishFunction({"One cell near the border, as the source has it."});
   caller.add(onlyIf(tiling.dot("findRimCell")(found), rim.call()));
+  reducer.leave(caller);
   caller.add(Leave{"return"});
 }
 
@@ -64,6 +69,7 @@ void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, W
 void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, const Schedule &schedule) {
   const Code shape = declareTiling(host, dataflow, schedule);
   const size_t axes = dataflow.axes.size();
+  Reducer reducer(host, launch, shape);
   Routine kernel(host, "_systolic");
   Writer &writer = kernel.writer();
   const Code tiling = kernel.addParameter(fmt::format("const Tiling<{}>", axes), "tiling", shape);
@@ -81,15 +87,19 @@ void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, c
     if (!spans.contains(input.array))
       spans[input.array] =
           kernel.addParameter("Span", input.array->name + "_span", host.arrays.at(input.array).dot("span")());
+  reducer.start(kernel);
 
   if (dataflow.hasRim)
-    writer.when(tiling.dot("isRimBlock")(), [&] { lowerRim(host, launch, dataflow.axes, writer, tiling); });
+    writer.when(tiling.dot("isRimBlock")(), [&] { lowerRim(host, launch, dataflow.axes, writer, tiling, reducer); });
   const Code tile = writer.declare({fmt::format("Tile<{}>", axes), "tile"});
-  writer.add(onlyIf(prefix("!", tiling.dot(fmt::format("findTile<{}>", schedule.direction))(tile)), Leave{"return"}));
+  writer.when(prefix("!", tiling.dot(fmt::format("findTile<{}>", schedule.direction))(tile)),
+              [&] { reducer.leave(writer), writer.add(Leave{"return"}); });
   lowerSweep(writer, host.plan, dataflow, schedule, tile, spans);
+  reducer.leave(writer);
 
   kernel.finishKernel(launch.nest.site(), launchBoundsOf(schedule, false), describe(launch, host.plan));
   host.writer.add(kernel.launch(Mapping::Systolic, kernel.kernel(), shape.dot("grid"), shape.dot("block")));
+  reducer.finish();
 }
 
 } // namespace systole

@@ -165,7 +165,12 @@ private:
   /// run also prevents a longer one, so the length doubles until something does, and is then bisected.
   void fuseFrom(std::vector<Step> &steps, size_t first) {
     const auto begin = steps.begin() + static_cast<std::ptrdiff_t>(first);
-    const auto isOther = [](const Step &step) { return !std::holds_alternative<Launch>(step); };
+    const auto isOther = [](const Step &step) {
+      const auto *launch = std::get_if<Launch>(&step);
+      return !launch || launch->reduction || launch->scan || launch->wavefront || launch->contraction ||
+             std::ranges::any_of(launch->nest.body.stores,
+                                 [](const Store &store) { return store.array.is(Op::Temporary); });
+    };
     const std::ptrdiff_t most =
         std::min<std::ptrdiff_t>(kLongestChain, std::find_if(begin, steps.end(), isOther) - begin);
     std::optional<Fusion> best;

@@ -4,7 +4,9 @@
 #include "Fuse.h"
 #include "Graph.h"
 #include "Lags.h"
+#include "Recurrences.h"
 #include "Reload.h"
+#include "SideBySide.h"
 
 #include <fmt/format.h>
 
@@ -59,6 +61,8 @@ Schedule cheapest(const Dataflow &dataflow, const Plan &plan, const Requests &re
 }
 
 void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, const Tuning &tuning) {
+  if (launch.scan || launch.wavefront)
+    scheduleRecurrence(launch, requests, tuning);
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
     launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it" : "--mapping=parallel asks for it";
     return;
@@ -74,7 +78,9 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   }
   const CostModel model(*launch.dataflow, plan);
   launch.cost = std::min(model.systolic(best), model.parallel());
-  if (requests.mapping || requests.cells || model.systolic(best) < model.parallel())
+  // Under a reduction, a parallel thread divides to find each of its cells.
+  const bool suitsTiles = launch.reduction && launch.dataflow->axes.size() > 1 && best.registers <= kMostRegisters;
+  if (requests.mapping || requests.cells || suitsTiles || model.systolic(best) < model.parallel())
     launch.schedule = best;
   else if (best.registers > kMostRegisters)
     launch.whyParallel = fmt::format("a systolic kernel would need about {} registers, and spill", best.registers);
@@ -95,12 +101,14 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
   bool anySystolic = false;
   forEachLaunch(plan.steps, [&](Launch &launch) {
     scheduleLaunch(launch, plan, followed, tuning);
-    anySystolic |= launch.schedule.has_value();
+    anySystolic |= launch.schedule || (launch.scan && !followed.mapping);
     if (!launch.schedule && (!declined || declined->nest.loops.size() < launch.nest.loops.size()))
       declined = &launch;
   });
 
   const std::string whyNotMerged = fuse(plan, followed, tuning);
+  startCarries(plan);
+  placeSideBySide(plan);
   if (!whyNotMerged.empty() && stepsByClause && !mayDecline)
     throw Refusal{requests.steps->clause, "steps() cannot be honoured: " + whyNotMerged,
                   "remove the clause, and each step is a launch of its own, with the arrays kept on the device"};

@@ -10,14 +10,16 @@
 namespace systole {
 namespace {
 
-Expr fuse(Expr e) {
+/// A product that is `stored` is used as it was rounded, or a cell's change would never reach zero.
+Expr fuse(Expr e, const std::set<Expr> &stored) {
   if (!isFloat(e.type()) || (!e.is(Op::Add) && !e.is(Op::Sub)))
     return e;
   const auto fma = [&](Expr a, Expr b, Expr c) { return named(intern(Op::Fma, e.type(), {a, b, c}), e->name); };
   const auto signedAs = [&](Expr term) { return e.is(Op::Sub) ? unary(Op::Neg, term) : term; };
-  if (e[1].is(Op::Mul))
+  const auto isFusable = [&](Expr term) { return term.is(Op::Mul) && !stored.contains(term); };
+  if (isFusable(e[1]))
     return fma(signedAs(e[1][0]), e[1][1], e[0]);
-  return e[0].is(Op::Mul) ? fma(e[0][0], e[0][1], signedAs(e[1])) : e;
+  return isFusable(e[0]) ? fma(e[0][0], e[0][1], signedAs(e[1])) : e;
 }
 
 Expr useReciprocal(Expr e) {
@@ -75,7 +77,15 @@ void placeRounding(Region &region, FpMode mode) {
   if (mode == FpMode::Strict)
     return;
   // What the host may evaluate, such as a bound, stays as written, so that both sides agree on it.
-  Rewriter contract(fuse, [](Expr e) { return isInvariant(e) ? e : Expr(); });
+  std::set<Expr> values, stored;
+  Rewriter contract([&](Expr e) { return fuse(e, stored); }, [](Expr e) { return isInvariant(e) ? e : Expr(); });
+  forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &) {
+    for (const Store &store : body.stores)
+      if (!store.array.is(Op::Temporary))
+        values.insert(store.value);
+  });
+  for (const Expr value : values) // oldest first, and so each before its uses
+    stored.insert(contract(value));
   rewriteAll(region, std::ref(contract));
 }
 

@@ -13,7 +13,7 @@ void withClauses(const float *in, float *out, int n) {
 
 void withNone(float *a, int w, int h) {
 #pragma systole
-  // FLAGS: clauses_and_flags.c:[[@LINE+2]]: parallel
+  // FLAGS: clauses_and_flags.c:[[@LINE+2]]: scan
   // FLAGS: fp reassociate
   for (int y = 0; y < h; ++y)
     for (int x = 1; x < w; ++x)

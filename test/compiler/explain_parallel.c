@@ -4,7 +4,8 @@
 // FLAG:      filter.cpp:10: parallel
 // FLAG-NEXT: why --mapping=parallel asks for it
 
-void sumAlongRows(float *a, int w, int h) {
+void sumAlongRows(float *a, int h) {
+  const int w = 12;
 #pragma systole
   // CHECK:      explain_parallel.c:[[@LINE+3]]: parallel
   // CHECK-NEXT: why each iteration over x needs the ones before

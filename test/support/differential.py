@@ -20,7 +20,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-MAPPINGS = {"systolic", "parallel"}
+MAPPINGS = {"systolic", "parallel", "scan", "wavefront"}
 SUPPORT = Path(__file__).resolve().parent
 
 

@@ -35,6 +35,13 @@ target_sources(benchmarks PRIVATE
   generated/benchmarks.cpp harness/calls.cpp harness/device.cpp harness/kernels.cu harness/main.cpp harness/pipelines.cpp
   ${runtime_sources})
 
+target_sources(benchmarks PRIVATE harness/cub.cu harness/krylov.cpp harness/recurrences.cpp)
+if(TARGET CUDA::cublas)
+  target_sources(benchmarks PRIVATE harness/krylov_cublas.cpp)
+  set_property(SOURCE harness/krylov.cpp APPEND PROPERTY COMPILE_DEFINITIONS HAVE_CUBLAS)
+  target_link_libraries(benchmarks PRIVATE CUDA::cublas)
+endif()
+
 find_path(NPP_INCLUDE npp.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 find_library(NPP_FILTERS nppif HINTS ${CUDAToolkit_LIBRARY_DIR})
 find_library(NPP_CORE nppc HINTS ${CUDAToolkit_LIBRARY_DIR})

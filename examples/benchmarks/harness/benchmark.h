@@ -1,6 +1,8 @@
 // A loop at one size, with each of its builds. The list of them is generated from catalog.py.
 #pragma once
 
+#include "recurrences.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -78,7 +80,8 @@ struct Benchmark {
   int window; // the side of the smallest square or cube that holds the taps
   std::vector<std::string> peers;
   std::variant<Builds<Loop<float>>, Builds<Loop<double>>, Builds<Loop<uint8_t>>, Builds<Pipeline<float>>,
-               Builds<Pipeline<double>>>
+               Builds<Pipeline<double>>, Builds<Recurrence<int>>, Builds<Recurrence<float>>, Builds<Recurrence<double>>,
+               Builds<Krylov>>
       builds;
 };
 

@@ -41,12 +41,6 @@ Peers installedPeers() {
   return peers;
 }
 
-void printPeer(const Benchmark &benchmark, const std::string &name, double cellsPerSecond) {
-  std::printf(R"({"benchmark": "%s", "peer": "%s", "cells": %g})"
-              "\n",
-              benchmark.name.c_str(), name.c_str(), cellsPerSecond);
-}
-
 void measurePeer(const Benchmark &benchmark, const std::string &name, const Images &images) {
   static const Peers peers = installedPeers();
   try {

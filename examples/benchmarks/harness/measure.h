@@ -29,4 +29,13 @@ inline void printResult(const Benchmark &benchmark, const std::string &variant, 
               benchmark.name.c_str(), variant.c_str(), seconds, wrong, different);
 }
 
+inline void printPeer(const Benchmark &benchmark, const std::string &name, double cellsPerSecond) {
+  std::printf(R"({"benchmark": "%s", "peer": "%s", "cells": %g})"
+              "\n",
+              benchmark.name.c_str(), name.c_str(), cellsPerSecond);
+}
+
+template <class T>
+void measure(const Benchmark &benchmark, const Builds<Recurrence<T>> &builds, const Options &options);
+void measure(const Benchmark &benchmark, const Builds<Krylov> &builds, const Options &options);
 template <class T> void measure(const Benchmark &benchmark, const Builds<Pipeline<T>> &builds, const Options &options);

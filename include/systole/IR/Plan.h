@@ -165,6 +165,9 @@ struct Variant {
 void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit);
 void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit);
 
+/// Whether `next` is algebra on scalars that the kernel which finishes `step`'s reduction can do as well.
+bool finishesWith(const Step &step, const Step &next);
+
 void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit);
 
 /// The array itself, or the roles of its ring from that one on.

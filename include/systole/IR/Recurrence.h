@@ -32,6 +32,7 @@ struct Accumulation {
 /// An Accumulation whose every prefix is used. Each line of cells has its own.
 struct Scan {
   Accumulation accumulation;
+  std::vector<Expr> terms;     // by part
   std::vector<NestLoop> along; // outermost first
   std::vector<Expr> lines;     // the other counters
   Body body;                   // on the carries' `self`
@@ -41,8 +42,11 @@ struct Scan {
 /// Lines of cells that run in the source's order, one in each lane. Lane l does cell t - skew * l of its line in step
 /// t, so that what it needs of the lines before has been computed. Lines that need nothing of each other have no skew.
 ///
-/// A Tap's operands are offsets in lines and in steps. Its value is an input's number, or -1 - an output's.
+/// A Tap's operands are offsets in lines and in steps. Its value is an input's number, or -1 - an output's. An Inside
+/// says whether an element (array, bytes) is in its array's span, which is all that taps can give.
 struct Wavefront {
+  static constexpr int kFarthestLine = 4, kFarthestCell = 16; // from a cell, that a tap may be
+
   /// The elements array[origin + line * lineStride + cell * cellStride], counting both from the first that runs.
   struct Grid {
     Expr array;
@@ -61,6 +65,8 @@ struct Wavefront {
     bool isMasked = false;   // and so stored cell by cell, by `body`
     Expr border = {};        // what stands for a result outside the nest, if taps use any
     std::map<int, int> ages; // by how many lines back: the oldest result that taps use, in steps
+
+    int depth() const { return ages.empty() ? 0 : ages.rbegin()->first; }
   };
 
   NestLoop lines, cells;
@@ -75,6 +81,11 @@ struct Wavefront {
   int ahead = 1;  // chunks that are on their way
 };
 
+/// With the padding that a struct of its parts has.
+int bytesOf(const Accumulation &accumulation);
+int sharedBytesOf(const Wavefront &wavefront);
+
+/// What the carries' first and last values are made from.
 std::vector<Expr> expressionsOf(const Accumulation &accumulation);
 std::vector<Expr> expressionsOf(const Scan &scan);
 std::vector<Expr> expressionsOf(const Wavefront &wavefront);

@@ -14,6 +14,12 @@ void hoistSizes(Region &region);
 /// Rewrites a pitch in bytes as a number of elements times their size.
 void countPitchesInElements(Region &region);
 
+/// Three statements in place of a body: one that starts a fold's variables, the fold as a nest, and the rest. They
+/// stand inside loops with these counters.
+std::vector<Statement> openFold(Body body, Expr node, const std::vector<Expr> &counters);
+/// Opens the long folds in these statements that are in no loop over many cells.
+std::vector<Statement> openLoneFolds(const std::vector<Statement> &statements);
+
 /// Makes two loops of one that runs over w * h cells and divides its counter by w.
 void splitFlatLoops(Region &region);
 

@@ -1,18 +1,22 @@
 // Everything that a generated .cu file uses.
 #pragma once
 
+#include <systole/beside.h>
 #include <systole/call.h>
 #include <systole/device/arithmetic.cuh>
 #include <systole/device/field.cuh>
 #include <systole/device/held.cuh>
+#include <systole/device/lines.cuh>
 #include <systole/device/overlapping.cuh>
 #include <systole/device/queue.cuh>
 #include <systole/device/reader.cuh>
+#include <systole/device/scan.cuh>
 #include <systole/device/seam.cuh>
 #include <systole/device/survey.cuh>
 #include <systole/device/table.cuh>
 #include <systole/device/threads.cuh>
 #include <systole/device/tiling.cuh>
+#include <systole/device/totals.cuh>
 #include <systole/device/writer.cuh>
 #include <systole/version.h>
 

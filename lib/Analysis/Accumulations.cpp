@@ -1,0 +1,294 @@
+#include "Accumulations.h"
+
+#include "Terms.h"
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace systole {
+namespace {
+
+/// `when ? value : self`.
+struct Replacement {
+  Expr when, value;
+};
+
+Replacement replacementOf(Expr next, Expr self) {
+  if (next == self)
+    return {boolean(false), {}};
+  if (!next.is(Op::Select) || !dependsOn(next, self))
+    return {boolean(true), next};
+  const Replacement first = replacementOf(next[1], self), second = replacementOf(next[2], self);
+  return {select(next[0], first.when, second.when), !first.value    ? second.value
+                                                    : !second.value ? first.value
+                                                                    : select(next[0], first.value, second.value)};
+}
+
+Expr unconverted(Expr e) { return e.is(Op::Convert) ? e[0] : e; }
+
+/// A test of a cell's `key` against the best so far, such as `most < a[i]` or `!(a[i] < most)`.
+struct Contest {
+  Expr test, key;
+  const Carry *best;
+  bool seeksMost, takesTies, takesNaN;
+};
+
+/// Neither sign of zero can then be preferred by the order of the cells.
+bool isNeverMinusZero(Expr e) {
+  if (e.is(Op::Convert) || (e.is(Op::Call) && e->text.starts_with("sqrt")))
+    return !isFloat(e[0].type()) || isNeverMinusZero(e[0]);
+  if (e.is(Op::Select))
+    return isNeverMinusZero(e[1]) && isNeverMinusZero(e[2]);
+  return e.is(Op::Abs) || (e.is(Op::Mul) && e[0] == e[1]);
+}
+
+Expr withoutFolds(Expr next) {
+  constexpr std::int64_t kMostTrips = 32;
+  return unroller([&](const Fold &fold) {
+    const Expr node = fold.node();
+    return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostTrips &&
+           std::ranges::any_of(node->variables, [](Expr variable) { return variable.is(Op::Carried); });
+  })(next);
+}
+
+/// Where several keys of one cell challenge the best in turn, they first meet each other.
+Expr withOneContest(Expr next, Expr self) {
+  if (!next.is(Op::Select) || !dependsOn(next, self))
+    return next;
+  if (!dependsOn(next[0], self))
+    return select(next[0], withOneContest(next[1], self), withOneContest(next[2], self));
+  const bool keepsWhenTrue = dependsOn(next[1], self);
+  const Expr earlier = next[keepsWhenTrue ? 1 : 2], key = next[keepsWhenTrue ? 2 : 1];
+  if (earlier == self || dependsOn(key, self) || key.is(Op::Constant))
+    return next;
+  const auto contest = [&](Expr best, Expr challenger) {
+    return substitute(next, {{earlier, best}, {key, challenger}});
+  };
+  const Expr first = withOneContest(earlier, self);
+  if (!first.is(Op::Select) || first != contest(self, first[keepsWhenTrue ? 2 : 1]))
+    return next;
+  const Expr firstKey = first[keepsWhenTrue ? 2 : 1];
+  return contest(self, select(equal(firstKey, firstKey), contest(firstKey, key), keepsWhenTrue ? firstKey : key));
+}
+
+class Accumulator {
+public:
+  Accumulator(const std::vector<Carry> &carries, const Grouping &grouping) : carries_(carries), grouping_(grouping) {
+    done_.accumulation.carries = carries;
+    for (Carry &carry : carries_) {
+      carry.next = readingAlways(carry.next);
+      if (!termOf(carry.next, carry.self))
+        carry.next = withOneContest(withoutFolds(carry.next), carry.self);
+    }
+  }
+
+  std::variant<Accumulated, Refusal> run() {
+    for (const Carry &carry : carries_) {
+      const Expr replacement = replacementOf(carry.next, carry.self).value;
+      const Site site = carry.home ? carry.home->site : carry.self->site;
+      const size_t known = done_.terms.size();
+      const auto term = termOf(carry.next, carry.self);
+      const bool isPlain = term && !usesCarries(term->value) && !usesCarries(term->keeps) &&
+                           (isTrue(term->keeps) || (grouping_.keepsOrder && dependsOn(replacement, carry.self)));
+      Expr after = isPlain && isTrue(term->keeps) ? Expr() : addFlag(carry);
+      after = after ? after : isPlain ? addTerm(carry, *term) : addChoice(carry);
+      if (!after || std::any_of(done_.terms.begin() + static_cast<std::ptrdiff_t>(known), done_.terms.end(),
+                                [&](Expr e) { return usesCarries(e); }))
+        return Refusal{site,
+                       fmt::format("'{}' is carried from one cell to the next, and not as a sum, product, minimum, "
+                                   "maximum or logical operation",
+                                   carry.self->name),
+                       "give it a value in every cell before it is read, or compute it in a loop outside the region"};
+      if (isPlain && term->operation.rounds() && !grouping_.mayRound(carry))
+        return Refusal{site,
+                       fmt::format("'{}' is a floating-point {}, which rounds differently when it is made in parallel",
+                                   carry.self->name, term->operation.op == Op::Add ? "sum" : "product"),
+                       "allow that with the clause fp(reassociate); the result is still the same on every run",
+                       {},
+                       "fp(reassociate)"};
+      done_.accumulation.after.push_back(after);
+    }
+    return done_;
+  }
+
+  static Accumulation::Part &addPart(Accumulated &to, const std::string &name, Expr term, Expr identity) {
+    to.terms.push_back(term);
+    return to.accumulation.parts.emplace_back(fresh(Op::Carried, term.type(), name),
+                                              fresh(Op::Carried, term.type(), name), identity);
+  }
+
+  static Expr addOperand(Accumulated &to, const std::string &name, Operation operation, Expr term) {
+    Accumulation::Part &part = addPart(to, name, term, operation.identity());
+    part.combined = operation(part.left, part.right);
+    return part.left;
+  }
+
+private:
+  bool usesCarries(Expr e) const {
+    return std::ranges::any_of(carries_, [&](const Carry &carry) { return dependsOn(e, carry.self); });
+  }
+
+  /// Where a condition may hold or, if not `hopeful`, must, whatever the carries are.
+  Expr whateverTheCarries(Expr condition, bool hopeful) const {
+    if (!usesCarries(condition))
+      return condition;
+    if (condition.is(Op::And) || condition.is(Op::Or))
+      return binary(condition->op, whateverTheCarries(condition[0], hopeful),
+                    whateverTheCarries(condition[1], hopeful));
+    return condition.is(Op::Not) ? negate(whateverTheCarries(condition[0], !hopeful)) : boolean(hopeful);
+  }
+
+  /// No cell knows its carries when it loads its term, so it makes the loads that they would decide on.
+  Expr readingAlways(Expr next) const {
+    return Rewriter(
+        [&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], whateverTheCarries(e[2], true)}) : e; },
+        [&](Expr e) { return e->loads && usesCarries(e) ? Expr() : e; })(next);
+  }
+
+  Expr addTerm(const Carry &carry, const Term &term) {
+    const Type type = carry.self.type();
+    const Expr total = addOperand(done_, carry.self->name, term.operation, term.value);
+    const Expr after = convert(type, term.operation(convert(total.type(), carry.self), total));
+    if (isTrue(term.keeps))
+      return after;
+    const Expr restarts = done_.addAny(carry.self->name + "_restarts", negate(term.keeps));
+    std::vector<Accumulation::Part> &parts = done_.accumulation.parts;
+    Accumulation::Part &sum = parts[parts.size() - 2];
+    sum.combined = select(parts.back().right, sum.right, sum.combined);
+    return select(restarts, convert(type, total), after);
+  }
+
+  /// C's `ok = ok && test` on an int.
+  Expr addFlag(const Carry &carry) {
+    const auto [when, value] = replacementOf(carry.next, carry.self);
+    if (!isInteger(carry.self.type()) || !value || !value.is(Op::Convert) || value[0].type() != Type::Bool)
+      return {};
+    const Expr truth = fresh(Op::Carried, Type::Bool, carry.self->name), isSet = convert(Type::Bool, carry.self);
+    const auto term = termOf(substitute(value[0], {{isSet, truth}, {negate(isSet), negate(truth)}}), truth);
+    if (!term || !isTrue(term->keeps))
+      return {};
+    const Expr total =
+        addOperand(done_, carry.self->name, term->operation, select(when, term->value, term->operation.identity()));
+    return select(done_.addAny(carry.self->name + "_is_set", when),
+                  convert(carry.self.type(), term->operation(isSet, total)), carry.self);
+  }
+
+  std::optional<Contest> contestOf(Expr test) const {
+    const Expr comparison = test.is(Op::Not) ? test[0] : test;
+    if (!comparison.is(Op::Lt) && !comparison.is(Op::Le))
+      return std::nullopt;
+    for (const size_t side : {0, 1})
+      for (const Carry &carry : carries_)
+        if (const Expr key = comparison[1 - side];
+            unconverted(comparison[side]) == carry.self && fitsExactly(carry.self, key.type()) && !usesCarries(key))
+          return Contest{test,
+                         key,
+                         &carry,
+                         (side == 0) != test.is(Op::Not),
+                         comparison.is(Op::Le) != test.is(Op::Not),
+                         test.is(Op::Not)};
+    return std::nullopt;
+  }
+
+  /// Whether the best so far is replaced by the key of just the cells that win.
+  static bool isKeptUp(const Contest &contest, Expr mask) {
+    const Expr self = contest.best->self, key = convert(self.type(), contest.key);
+    const auto [when, value] = replacementOf(contest.best->next, self);
+    const auto conjuncts = [](Expr e) {
+      const std::vector<Expr> all = conjunctsOf(e);
+      return std::set(all.begin(), all.end());
+    };
+    return value == key ? conjuncts(when) == conjuncts(both(mask, contest.test))
+                        : value == select(contest.test, key, self) && conjuncts(when) == conjuncts(mask);
+  }
+
+  /// A value that some cells replace: the last of them wins, or the one with the best key.
+  Expr addChoice(const Carry &carry) {
+    const auto [when, value] = replacementOf(carry.next, carry.self);
+    Expr mask = boolean(true);
+    std::optional<Contest> contest;
+    for (const Expr condition : conjunctsOf(when))
+      if (!usesCarries(condition))
+        mask = both(mask, condition);
+      else if (contest || !(contest = contestOf(condition)))
+        return {};
+    if (!value || (contest && !isKeptUp(*contest, mask)))
+      return {};
+    if (contest)
+      return addWinner(carry, *contest, mask, value);
+    if (isInvariant(value))
+      return select(done_.addAny(carry.self->name + "_is_set", mask), value, carry.self);
+    if (!grouping_.position)
+      return {};
+    const Accumulation::Part place = addPlace(carry, mask);
+    const Expr isLater = less(place.left, place.right);
+    done_.accumulation.parts.back().combined = select(isLater, place.right, place.left);
+    return select(lessEqual(index(0), place.left), addPayload(carry.self->name, value, isLater), carry.self);
+  }
+
+  Accumulation::Part addPlace(const Carry &carry, Expr counts) {
+    return addPart(done_, carry.self->name + "_place", select(counts, grouping_.position, index(-1)), index(-1));
+  }
+
+  Expr addPayload(const std::string &name, Expr value, Expr takesRight) {
+    Accumulation::Part &part = addPart(done_, name, value, zero(value.type()));
+    part.combined = select(takesRight, part.right, part.left);
+    return part.left;
+  }
+
+  Expr addWinner(const Carry &carry, const Contest &contest, Expr mask, Expr value) {
+    const Type type = contest.best->self.type();
+    const bool isKey = contest.best == &carry;
+    const Expr key = convert(type, contest.key), isNumber = isFloat(type) ? equal(key, key) : boolean(true);
+    const auto beats = [&](Expr best) {
+      return substitute(contest.test, {{contest.key, convert(contest.key.type(), best)}});
+    };
+    if (((!isKey || !isFloat(type)) && !fitsExactly(contest.key, type)) || contest.key.is(Op::Constant))
+      return {};
+    Expr after;
+    if (isKey && (!isFloat(type) || isNeverMinusZero(key))) {
+      const Operation extreme = {contest.seeksMost ? Op::Max : Op::Min, type};
+      const Expr best = addOperand(done_, carry.self->name, extreme, select(mask, key, extreme.identity()));
+      after = select(both(equal(best, best), beats(best)), best, carry.self);
+    } else if (grouping_.position) {
+      const Accumulation::Part place = addPlace(carry, both(mask, isNumber));
+      const Accumulation::Part best = addPart(done_, contest.best->self->name, key, zero(type));
+      const Expr isBetter = contest.seeksMost ? less(best.left, best.right) : less(best.right, best.left);
+      const Expr winsTie = contest.takesTies ? less(place.left, place.right) : less(place.right, place.left);
+      const Expr takesRight =
+          named(both(lessEqual(index(0), place.right),
+                     either(less(place.left, index(0)), select(equal(best.left, best.right), winsTie, isBetter))),
+                "b_wins");
+      std::vector<Accumulation::Part> &parts = done_.accumulation.parts;
+      for (auto part = parts.end() - 2; part != parts.end(); ++part)
+        part->combined = select(takesRight, part->right, part->left);
+      after = select(both(lessEqual(index(0), place.left), beats(best.left)),
+                     isKey ? best.left : addPayload(carry.self->name, value, takesRight), carry.self);
+    }
+    // The loop would forget a NaN at the next cell, and with it every cell before. Here it stays.
+    if (after && isKey && contest.takesNaN)
+      after =
+          select(done_.addAny(carry.self->name + "_is_nan", both(mask, negate(isNumber))), floating(type, NAN), after);
+    return after;
+  }
+
+  std::vector<Carry> carries_;
+  const Grouping &grouping_;
+  Accumulated done_;
+};
+
+} // namespace
+
+Expr Accumulated::addAny(const std::string &name, Expr term) {
+  return Accumulator::addOperand(*this, name, {Op::Or, Type::Bool}, term);
+}
+
+std::variant<Accumulated, Refusal> accumulate(const std::vector<Carry> &carries, const Grouping &grouping) {
+  return Accumulator(carries, grouping).run();
+}
+
+} // namespace systole

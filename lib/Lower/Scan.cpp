@@ -1,0 +1,169 @@
+// A kernel that loads the terms of a tile, has the runtime total them, and then runs each cell as the source has it,
+// on the values that its carries have there.
+#include "Totals.h"
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace systole {
+namespace {
+
+Expr tripsIn(const NestLoop &loop) {
+  return binary(Op::Max, collectTerms(loop.counter[1] - loop.counter[0]), index(0));
+}
+
+class ScanLowering {
+public:
+  ScanLowering(Host &host, const Launch &launch, const Scan &scan)
+      : host_(host), launch_(launch), scan_(scan), record_(declareTotals(host, scan.accumulation)),
+        kernel_(host, "_scan"), writer_(kernel_.writer()) {}
+
+  void lower() {
+    const std::string types =
+        fmt::format("<{}, {}, {}>", record_.name, scan_.cells, std::max<size_t>(scan_.lines.size(), 1));
+    Expr length = index(1);
+    for (const NestLoop &loop : scan_.along)
+      length = length * tripsIn(loop);
+    const Code scanning =
+        host_.writer.declare({"const Scanning" + types,
+                              "scanning",
+                              {},
+                              {},
+                              {host_.call, cellsOf(host_.evaluate, scan_.lines), host_.evaluate(length)}});
+    Reducer reducer(host_, launch_, scanning);
+
+    const Code shape = kernel_.addParameter("const ScanShape" + types, "shape", scanning.dot("shape"));
+    std::vector<Expr> roots = expressionsOf(scan_);
+    std::ranges::copy(counters(), std::back_inserter(roots));
+
+    kernel_.importFromHost(roots, launch_.nest.counters());
+    reducer.start(kernel_);
+    writer_.add(Declare{"constexpr int", "kCells", number(scan_.cells)});
+    tile_ = writer_.declare({"const ScanTile" + types, "tile", {}, {}, {shape}});
+    if (!scan_.lines.empty())
+      kernel_.bindCell(scan_.lines, tile_.dot("line"));
+    loadStarts();
+    computeTerms();
+    writer_.add(Perform{tile_.dot("scan")(totals_)});
+    runCells();
+    reducer.leave(writer_);
+    kernel_.finishKernel(launch_.nest.site(), "kMostScanWarps * kLanes", describe(launch_, host_.plan));
+    host_.writer.add(kernel_.launch(Mapping::Scan, kernel_.kernel(), scanning.dot("grid"), scanning.dot("block")));
+    reducer.finish();
+  }
+
+private:
+  /// The values of the scanned counters at `place_`, outermost first.
+  std::vector<Expr> counters() const {
+    std::vector<Expr> values;
+    Expr rest = place_;
+    for (const NestLoop &loop : scan_.along | std::views::reverse) {
+      const Expr trip = &loop == scan_.along.data() ? rest : binary(Op::Rem, rest, tripsIn(loop));
+      const Expr counter = loop.counter;
+      values.insert(values.begin(),
+                    convert(counter.type(), loop.descending ? counter[1] - index(1) - trip : counter[0] + trip));
+      rest = binary(Op::Div, rest, tripsIn(loop));
+    }
+    return values;
+  }
+
+  void eachCell(const std::vector<Expr> &roots, const std::function<void(Evaluator &, const Code &)> &action) {
+    writer_.forEach("c", "0", "kCells", [&](const Code &c) {
+      writer_.bind(place_, tile_.dot("cell")(c));
+      const std::vector<Expr> values = counters();
+      for (size_t i = 0; const NestLoop &loop : scan_.along)
+        writer_.bind(loop.counter, writer_.let(variableTypeOf(loop.counter.type()), loop.counter->name,
+                                               Evaluator(writer_, host_.plan, {}).assigned(values[i++])));
+      for (const auto &[read, registers] : held_)
+        writer_.bind(read, registers[c]);
+      Evaluator evaluate(writer_, host_.plan, roots);
+      action(evaluate, c);
+    });
+  }
+
+  void loadStarts() {
+    for (const Carry &carry : scan_.accumulation.carries) {
+      Code start;
+      Block block = writer_.nested([&] { start = Evaluator(writer_, host_.plan, {}).assigned(carry.initial); });
+      for (Instruction &instruction : block)
+        writer_.add(std::move(instruction));
+      starts_.push_back(writer_.let(variableTypeOf(carry.self.type()), carry.self->name + "_start",
+                                    carry.home ? tile_.dot("loaded")(start) : start));
+    }
+  }
+
+  /// All loads come first, so that they are under way together, and are kept for the cells.
+  void computeTerms() {
+    std::vector<Expr> reads;
+    walk(scan_.terms, [&](Expr e) {
+      if (e.is(Op::Load) && launch_.nest.varies(e[1]))
+        reads.push_back(e);
+      return e->loads && !e.is(Op::Load) && !e.is(Op::Fold);
+    });
+    std::map<Expr, Code> registers;
+    writer_.paragraph();
+    for (const Expr read : reads)
+      registers[read] = writer_.declare({variableTypeOf(read.type()), read[0]->name + "_cells", {}, {"kCells"}});
+    if (!reads.empty())
+      eachCell(reads, [&](Evaluator &evaluate, const Code &c) {
+        for (const Expr read : reads)
+          writer_.add(Assign{registers.at(read)[c], evaluate.assigned(read)});
+      });
+    held_ = registers;
+
+    totals_ = writer_.declare({record_.name, "so_far", {}, {"kCells"}});
+    eachCell(scan_.terms, [&](Evaluator &evaluate, const Code &c) {
+      std::vector<Code> parts;
+      std::ranges::transform(scan_.terms, std::back_inserter(parts), std::ref(evaluate));
+      writer_.add(Assign{totals_[c], braces(parts)});
+    });
+  }
+
+  void runCells() {
+    const Accumulation &accumulation = scan_.accumulation;
+    std::vector<Store> homes;
+    for (const Carry &carry : accumulation.carries)
+      if (carry.home)
+        homes.emplace_back(*carry.home).value = carry.next;
+    Body all = scan_.body;
+    all.stores.insert(all.stores.end(), homes.begin(), homes.end());
+
+    writer_.paragraph();
+    eachCell(expressionsOf(all), [&](Evaluator &evaluate, const Code &c) {
+      writer_.when(tile_.dot("has")(c), [&] {
+        bindParts(writer_, accumulation, record_, totals_[c]);
+        Substitution atStart;
+        for (size_t i = 0; const Carry &carry : accumulation.carries)
+          writer_.bind(atStart[carry.self] = fresh(Op::Carried, carry.self.type(), "start"), starts_[i++]);
+        for (size_t i = 0; const Carry &carry : accumulation.carries)
+          writer_.bind(carry.self, writer_.let(variableTypeOf(carry.self.type()), carry.self->name,
+                                               evaluate.assigned(substitute(accumulation.after[i++], atStart))));
+        evaluate.accumulate(scan_.body.terms);
+        writer_.when(tile_.dot("endsLine")(c), [&] { evaluate.store(homes); });
+        evaluate.store(scan_.body.stores);
+      });
+    });
+  }
+
+  Host &host_;
+  const Launch &launch_;
+  const Scan &scan_;
+  const Record record_;
+  Routine kernel_;
+  Writer &writer_;
+  const Expr place_ = fresh(Op::Carried, Type::I64, "place"); // along the line
+  Code tile_, totals_;
+  std::vector<Code> starts_; // by carry
+  std::map<Expr, Code> held_;
+};
+
+} // namespace
+
+void lowerScan(Host &host, const Launch &launch, const Scan &scan) { ScanLowering(host, launch, scan).lower(); }
+
+} // namespace systole

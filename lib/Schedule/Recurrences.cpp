@@ -1,0 +1,108 @@
+#include "Recurrences.h"
+
+#include "systole/IR/Rewrite.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace systole {
+namespace {
+
+constexpr int kScannedBytes = 64; // in each lane
+constexpr int kMostSharedBytes = 46 << 10;
+
+/// A few warps must keep all of memory busy, so they fetch far ahead. In a wavefront, a long chunk holds up the next
+/// band.
+void chooseChunks(Wavefront &front, const Tuning &tuning) {
+  Schedule wished;
+  wished.tileRows = 32, wished.queue = front.skew > 0 ? 1 : 4;
+  for (const auto &[field, value] : tuning)
+    wished.*field = value;
+  front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, 32))));
+  front.ahead = std::max(wished.queue, 1);
+  while (sharedBytesOf(front) > kMostSharedBytes && (front.ahead > 1 || front.chunk > 1))
+    front.ahead > (front.chunk > 16 ? 2 : 1) || front.chunk == 1 ? front.ahead -= 1 : front.chunk /= 2;
+}
+
+/// `users` counts what touches each temporary array.
+void start(Carry &carry, Launch &before, const std::map<Expr, int> &users, bool alwaysEnds) {
+  if (!carry.home || !carry.home->array.is(Op::Temporary))
+    return;
+  const Store home = *carry.home;
+  std::vector<Store> &stores = before.nest.body.stores;
+  const auto store = std::ranges::find(stores, home.array, &Store::array);
+  const bool isOwn = users.at(home.array) == 2;
+  if (std::ranges::count(stores, home.array, &Store::array) != 1 || store->bytes != home.bytes ||
+      !isTrue(store->guard) || store->value->loads || (!alwaysEnds && !isOwn) ||
+      std::ranges::count(collect(expressionsOf(before.nest.body), Op::Load), carry.initial) > 0)
+    return;
+  carry.initial = store->value;
+  stores.erase(store);
+  if (!alwaysEnds)
+    carry.home.reset();
+}
+
+void startCarries(std::vector<Step> &steps, const std::map<Expr, int> &users) {
+  for (size_t i = steps.size(); i-- > 0;) {
+    if (auto *repeat = std::get_if<Repeat>(&steps[i]))
+      startCarries(repeat->steps, users);
+    auto *launch = std::get_if<Launch>(&steps[i]), *before = i > 0 ? std::get_if<Launch>(&steps[i - 1]) : nullptr;
+    if (!launch || !before || before->when != launch->when || before->mapping() != Mapping::Parallel ||
+        before->reduction)
+      continue;
+    std::vector<Carry> none;
+    for (Carry &carry : launch->reduction && before->nest.loops.empty() ? launch->reduction->carries : none)
+      start(carry, *before, users, true);
+    if (std::ranges::is_permutation(before->nest.counters(), launch->threadAxes))
+      for (Carry &carry : launch->scan        ? launch->scan->accumulation.carries
+                          : launch->wavefront ? launch->wavefront->carries
+                                              : none)
+        start(carry, *before, users, false);
+    if (before->nest.body.stores.empty())
+      steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(--i));
+  }
+}
+
+} // namespace
+
+void startCarries(Plan &plan) {
+  std::map<Expr, int> users;
+  forEachLaunch(plan.steps, [&](const Launch &launch) {
+    std::vector<Expr> roots = expressionsOf(launch.nest.body);
+    if (launch.reduction)
+      std::ranges::copy(expressionsOf(*launch.reduction), std::back_inserter(roots));
+    for (const Expr array : collect(roots, Op::Temporary))
+      ++users[array];
+  });
+  for (const Handback &handback : plan.handbacks)
+    ++users[handback.slot];
+  startCarries(plan.steps, users);
+}
+
+void scheduleRecurrence(Launch &launch, const Requests &requests, const Tuning &tuning) {
+  if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
+    if (!launch.threadAxes.empty())
+      return launch.scan.reset(), launch.wavefront.reset();
+    if (requests.mapping->clause)
+      throw Refusal{requests.mapping->clause,
+                    "mapping(parallel) cannot be honoured: each cell needs the ones before",
+                    fmt::format("remove the clause, and the nest runs as a {}", nameOf(launch.mapping())),
+                    {{launch.nest.site(), "the nest is here"}}};
+  }
+  if (launch.wavefront)
+    chooseChunks(*launch.wavefront, tuning);
+  if (launch.scan) {
+    const int cells =
+        requests.cells ? requests.cells->value : std::max(kScannedBytes / bytesOf(launch.scan->accumulation), 1);
+    launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(cells)));
+    if (launch.scan->cells != cells && requests.cells && requests.cells->clause)
+      throw Refusal{requests.cells->clause,
+                    "cells() cannot be honoured: a scan takes a power of two",
+                    fmt::format("write cells({})", launch.scan->cells),
+                    {{launch.nest.site(), "the nest is here"}}};
+  }
+}
+
+} // namespace systole

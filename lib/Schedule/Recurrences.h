@@ -1,0 +1,13 @@
+#pragma once
+
+#include "systole/Schedule/Schedule.h"
+
+namespace systole {
+
+/// Chooses the numbers of a launch's scan or wavefront, or drops it where the parallel mapping is asked for.
+void scheduleRecurrence(Launch &launch, const Requests &requests, const Tuning &tuning);
+
+/// Gives a carry the value that the launch before would store for it, which often spares that launch.
+void startCarries(Plan &plan);
+
+} // namespace systole
