@@ -153,7 +153,7 @@ NestFinder::Work NestFinder::workOf(const Stmt *code, const clang::FunctionDecl 
             work.storesInLoop || part.storesInLoop, work.callsOut || part.callsOut};
   };
   if (!code || isa<clang::LambdaExpr, clang::CXXThrowExpr>(code) || others_.contains(code))
-    return {.callsOut = others_.contains(code)};
+    return {.readsInLoop = others_.contains(code)};
   for (const Stmt *child : code->children())
     add(workOf(child, callee));
   if (const auto *call = dyn_cast<clang::CallExpr>(code))

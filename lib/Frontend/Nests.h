@@ -14,7 +14,7 @@ bool isCounted(const clang::Stmt *loop);
 
 class NestFinder {
 public:
-  /// The nests of other marks are theirs to run.
+  /// A callee that needs the host may stay there if its nests have marks of their own.
   NestFinder(const std::vector<Mark> &marks, const Mark &own);
 
   /// A nest is a loop over the elements of arrays, or a call that runs one. One that only reads and prints them is not.

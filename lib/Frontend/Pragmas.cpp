@@ -117,6 +117,8 @@ public:
             {},
             "this region is in an included file, which Systole does not rewrite",
             "move the function to the source file, or keep its loops here and put the pragma on a call to it"};
+      if (isAboutData && found_.openBraces == 0)
+        throw Refusal{{}, "this pragma is outside any function", "put it before a statement, such as the time loop"};
       Directive directive = {kind_, introducer.Loc, token.getLocation()};
       if (isAboutData)
         preprocessor.EnterTokenStream(standIns_.emplace_back(parseDataPragma(tokens, preprocessor, directive)),
@@ -211,6 +213,9 @@ clang::FixItHint fixWith(const std::string &clause, clang::SourceLocation hash, 
 
 void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
   preprocessor.setPredefines(preprocessor.getPredefines() + fmt::format("int {}(int, ...);\n", kStandInName));
+  preprocessor.setTokenWatcher([&found](const clang::Token &token) {
+    found.openBraces += token.is(clang::tok::l_brace) - token.is(clang::tok::r_brace);
+  });
   // The preprocessor owns its handlers.
   preprocessor.AddPragmaHandler(new RegionPragma("systole", Directive::Systole, found));
   preprocessor.AddPragmaHandler(new RegionPragma("scop", Directive::Scop, found));

@@ -36,6 +36,7 @@ struct NearbyInclude {
 struct Preprocessed {
   std::vector<Directive> directives;
   std::vector<NearbyInclude> includes;
+  int openBraces = 0; // so far
 };
 
 /// Fills `found` as the file is parsed. Faulty pragmas are reported as errors.

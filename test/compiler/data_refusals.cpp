@@ -54,3 +54,9 @@ void faulty(float *u, float **rows, int n) {
   }
 #endif
 }
+
+#if CASE == 10
+// RUN: not systole --explain %s -- -DCASE=10 2>&1 | FileCheck %s --implicit-check-not=error: --check-prefix=CASE10
+// CASE10: :[[@LINE+1]]:1: error: this pragma is outside any function
+#pragma systole data(use)
+#endif
