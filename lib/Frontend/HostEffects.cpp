@@ -127,9 +127,11 @@ private:
   void enter(const clang::FunctionDecl *function, const std::vector<const clang::Expr *> &arguments, const Stmt *call) {
     const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
     const clang::FunctionDecl *definition = nullptr;
-    if (!function || (function->isNoReturn() && !isPlainLibraryCall(function)) || (method && method->isVirtual()))
+    if (!function || (function->isNoReturn() && !isPlainLibraryCall(function)) || (method && method->isVirtual())) {
       effects_.isUnknown = true;
-    else if (isStandIn(function)) // A callee with updates of its own looks after its data scopes.
+      return;
+    }
+    if (isStandIn(function)) // A callee with updates of its own looks after its data scopes.
       effects_.isUnknown |= depth_ > 0;
     else if (method && !arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0]))
       return;

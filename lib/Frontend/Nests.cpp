@@ -103,7 +103,7 @@ bool isLoop(const Stmt *code) {
   if (const auto *loop = dyn_cast<clang::DoStmt>(code)) {
     const auto *number = dyn_cast<clang::IntegerLiteral>(loop->getCond()->IgnoreImpCasts());
     const auto *truth = dyn_cast<clang::CXXBoolLiteralExpr>(loop->getCond());
-    return !(number && number->getValue() == 0) && !(truth && !truth->getValue());
+    return number ? number->getValue() != 0 : !truth || truth->getValue();
   }
   return isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt>(code);
 }

@@ -51,6 +51,7 @@ std::string spell(const char *bytes, Element element) {
 /// Calls visit(element, subscripts) for each element.
 template <class Visit> void forEachCell(const Cells &cells, Visit visit) {
   std::vector<Index> at;
+  at.reserve(cells.ranges.size());
   for (const Range &range : cells.ranges)
     at.push_back(range.first);
   for (size_t moved = 1; moved > 0;) {

@@ -1,4 +1,4 @@
-// What the emulator cannot show: graphs, streams that really overlap, large staged copies, a full device and a reset
+// What only a GPU can show: real graphs, streams that really overlap, large staged copies, a full device and a reset
 // one. sanitize: no
 #include <cuda_runtime.h>
 #include <systole/runtime.h>

@@ -84,6 +84,49 @@ void partlyResident() {
   CHECK(contains(errorOf([&] { Data(&host[60], size_t{1} << 50); }), "out of memory"));
 }
 
+__global__ void addOne(int *values, const int *zeros) { values[threadIdx.x] += 1 + zeros[threadIdx.x]; }
+
+void increment(int *values) {
+  Call call("increment.c", 1);
+  Array array(call, "values", values, 4);
+  array.mayWrite({{0, 3, 4}});
+  CHECK(call.begin());
+  const Workspace zeros(call, 16, true);
+  call.launch("parallel", addOne, dim3(1), dim3(4), array.device<int>(), zeros.device<const int>());
+  call.finish();
+}
+
+/// A graph writes resident data each time that it runs, and keeps its workspace whatever the runtime frees.
+void graphs() {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  int resident[4] = {}, plain[4] = {};
+  cudaStreamCreate(&stream);
+  systole_set_stream(stream);
+  {
+    const Data scope(resident, 4);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    increment(resident);
+    CHECK(contains(errorOf([&] { increment(plain); }), "cannot capture this in a graph, because 'values' must cross"));
+    CHECK(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+    cudaGraphInstantiate(&runnable, graph);
+    systole_release_memory();
+    cudaGraphLaunch(runnable, stream);
+    updateHost(resident, 4);
+    CHECK(resident[3] == 1);
+    cudaGraphLaunch(runnable, stream);
+  }
+  CHECK(resident[3] == 2);
+  systole_set_stream(nullptr);
+  cudaGraphExecDestroy(runnable), cudaGraphDestroy(graph), cudaStreamDestroy(stream);
+
+  increment(plain);
+  cudaDeviceReset();
+  increment(plain);
+  CHECK(plain[0] == 2);
+}
+
 int allocations = 0;
 
 void steadyStateTakesNoHeap() {
@@ -128,6 +171,7 @@ void stagedCopies() {
 int main() {
   randomHistories();
   partlyResident();
+  graphs();
   stagedCopies();
   steadyStateTakesNoHeap();
 }

@@ -3,6 +3,7 @@
 #include "allocation.h"
 
 #include "errors.h"
+#include "stream.h"
 
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <cstring>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace systole::emulator {
@@ -106,13 +108,25 @@ cudaError_t cudaFree(void *pointer) { return release(pointer, /*pinned=*/false);
 
 cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t) { return cudaMalloc(pointer, bytes); }
 
-cudaError_t cudaFreeAsync(void *pointer, cudaStream_t) { return cudaFree(pointer); }
+// The memory lasts as long as the work that holds it, which in a graph is until that is destroyed.
+cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
+  return enqueue(stream, [held = std::shared_ptr<void>(pointer, cudaFree)] { return cudaSuccess; });
+}
 
 cudaError_t cudaFreeHost(void *pointer) { return release(pointer, /*pinned=*/true); }
 
 cudaError_t cudaHostRegister(void *, size_t, unsigned) { return cudaSuccess; }
 
 cudaError_t cudaHostUnregister(void *) { return cudaSuccess; }
+
+cudaError_t cudaDeviceReset() {
+  const std::lock_guard lock(heap().mutex);
+  for (const auto &[address, allocation] : std::exchange(heap().allocations, {}))
+    std::free(reinterpret_cast<void *>(address)); // NOLINT(performance-no-int-to-ptr)
+  heap().used = 0;
+  renewDefaultStream();
+  return cudaSuccess;
+}
 
 cudaError_t cudaMemGetInfo(size_t *freeBytes, size_t *totalBytes) {
   const std::lock_guard lock(heap().mutex);

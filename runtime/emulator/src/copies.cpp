@@ -2,6 +2,7 @@
 #include "allocation.h"
 #include "device_limits.h"
 #include "errors.h"
+#include "stream.h"
 
 #include <cstring>
 #include <initializer_list>
@@ -80,17 +81,19 @@ cudaError_t cudaMemset(void *pointer, int value, size_t bytes) {
   return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t) {
-  return cudaMemcpy(to, from, bytes, kind);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+  return enqueue(stream, [=] { return cudaMemcpy(to, from, bytes, kind); });
 }
 
 cudaError_t cudaMemcpy2DAsync(void *to, size_t toPitch, const void *from, size_t fromPitch, size_t width, size_t height,
-                              cudaMemcpyKind kind, cudaStream_t) {
-  return cudaMemcpy2D(to, toPitch, from, fromPitch, width, height, kind);
+                              cudaMemcpyKind kind, cudaStream_t stream) {
+  return enqueue(stream, [=] { return cudaMemcpy2D(to, toPitch, from, fromPitch, width, height, kind); });
 }
 
-cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *copy, cudaStream_t) { return cudaMemcpy3D(copy); }
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *copy, cudaStream_t stream) {
+  return enqueue(stream, [parameters = *copy] { return cudaMemcpy3D(&parameters); });
+}
 
-cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t) {
-  return cudaMemset(pointer, value, bytes);
+cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t stream) {
+  return enqueue(stream, [=] { return cudaMemset(pointer, value, bytes); });
 }

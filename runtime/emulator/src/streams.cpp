@@ -1,20 +1,35 @@
 // Streams and events. All work is done at once, so there is never anything to wait for.
 #include "errors.h"
+#include "stream.h"
 
 #include <atomic>
 #include <chrono>
 #include <optional>
 
-using systole::emulator::fail;
+using namespace systole::emulator;
 
 struct CUstream_st {
   static inline std::atomic<unsigned long long> created{0};
   unsigned long long id = ++created;
+  cudaGraph_t capture = nullptr;
 };
 
 struct CUevent_st {
   std::optional<std::chrono::steady_clock::time_point> recorded;
 };
+
+namespace systole::emulator {
+namespace {
+std::atomic<unsigned long long> defaultStreamId{0};
+} // namespace
+
+cudaGraph_t captureOf(cudaStream_t stream) { return stream ? stream->capture : nullptr; }
+
+void setCapture(cudaStream_t stream, cudaGraph_t graph) { stream->capture = graph; }
+
+void renewDefaultStream() { defaultStreamId = ++CUstream_st::created; }
+
+} // namespace systole::emulator
 
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 
@@ -33,16 +48,13 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id) {
-  *id = stream ? stream->id : 0;
+  *id = stream ? stream->id : defaultStreamId.load();
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t, cudaStreamCaptureStatus *status) {
-  *status = cudaStreamCaptureStatusNone;
-  return cudaSuccess;
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return captureOf(stream) ? fail(cudaErrorStreamCaptureUnsupported) : cudaSuccess;
 }
-
-cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t event, unsigned) { return cudaEventSynchronize(event); }
 
