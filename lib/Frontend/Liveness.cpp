@@ -51,6 +51,17 @@ bool namesPart(const Stmt *statement, const clang::ValueDecl *variable, std::vec
   return true;
 }
 
+/// The call in `x = std::max(a, b)`, whose reference to one of its arguments is read at once.
+const clang::CallExpr *choiceReadBy(const clang::ImplicitCastExpr *cast) {
+  const auto *call = cast && cast->getCastKind() == clang::CK_LValueToRValue
+                         ? dyn_cast<clang::CallExpr>(cast->getSubExpr()->IgnoreParens())
+                         : nullptr;
+  const clang::FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+  const bool chooses = callee && callee->isInStdNamespace() && call->getNumArgs() == 2 &&
+                       llvm::is_contained({"min", "max"}, callee->getNameAsString());
+  return chooses && call->getType()->isArithmeticType() ? call : nullptr;
+}
+
 /// Whether the variable could be read under another name.
 bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &marked) {
   if (!code || llvm::is_contained(marked.written(), code))
@@ -58,6 +69,10 @@ bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &m
   if (llvm::isa<clang::LambdaExpr>(code))
     return contains(code, [&](const Stmt *inner) { return names(inner, variable); });
   const auto *cast = dyn_cast<clang::ImplicitCastExpr>(code);
+  if (const clang::CallExpr *choice = choiceReadBy(cast))
+    return llvm::any_of(choice->arguments(), [&](const clang::Expr *argument) {
+      return !names(argument->IgnoreImpCasts(), variable) && escapes(variable, argument, marked);
+    });
   const auto *unary = dyn_cast<clang::UnaryOperator>(code);
   const bool plain = (cast && cast->getCastKind() == clang::CK_LValueToRValue) ||
                      (unary && unary->isIncrementDecrementOp()) ||

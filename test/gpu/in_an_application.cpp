@@ -95,6 +95,7 @@ static void threads() {
 
   std::vector<std::vector<float>> grids(8, std::vector<float>(n * n));
   std::vector<std::thread> workers;
+  workers.reserve(4);
   for (int i = 0; i < 4; ++i)
     workers.emplace_back([&, i] {
       if (i % 2)
