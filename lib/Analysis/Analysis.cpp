@@ -80,7 +80,7 @@ private:
   void addLiveOuts() {
     Body body;
     for (const LiveOut &liveOut : region_.liveOuts) {
-      const bool needsKernel = liveOut.value->loads || liveOut.value.type() == Type::F16;
+      const bool needsKernel = liveOut.value->loads || isHalf(liveOut.value.type());
       if (needsKernel && liveOut.value.type() == Type::Pointer)
         throw Refusal{liveOut.site,
                       fmt::format("the pointer '{}' is used after the region, and where it points depends on the data",

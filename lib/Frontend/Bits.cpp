@@ -48,7 +48,7 @@ Expr reinterpret(Expr value, Type type, Site site) {
   const Type from = value.type();
   if (from == type)
     return value;
-  const auto isOpaque = [](Type t) { return t == Type::Pointer || t == Type::F16; };
+  const auto isOpaque = [](Type t) { return t == Type::Pointer || isHalf(t); };
   if (bytesOf(from) != bytesOf(type) || isOpaque(from) || isOpaque(type))
     throw Refusal{site, fmt::format("memory that holds {} is used here as {}", cudaNameOf(from), cudaNameOf(type)),
                   "keep each value in a variable or an array of its own type"};

@@ -29,7 +29,7 @@ const clang::Expr *unwrapped(const clang::Expr *e) {
 }
 
 /// Arithmetic on halves is done in float, and rounded when it is assigned or cast, as in GCC and Clang.
-Expr widened(Expr e) { return e.type() == Type::F16 ? convert(Type::F32, e) : e; }
+Expr widened(Expr e) { return isHalf(e.type()) ? convert(Type::F32, e) : e; }
 
 /// A call such as std::min(a, b), whose temporaries nothing can point to once its result has been read.
 bool isCallOnNumbers(const clang::Expr *e) {
@@ -95,8 +95,10 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
     return evaluateString(text);
   if (isa<clang::CXXThisExpr>(e))
     return thisPointer(e);
-  if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e)) // Of a __half.
-    return construction->getNumArgs() ? convert(Type::F16, valueOf(construction->getArg(0))) : zero(Type::F16);
+  if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e)) { // Of one of CUDA's halves.
+    const Type type = typeOf(e->getType(), e);
+    return construction->getNumArgs() ? convert(type, valueOf(construction->getArg(0))) : zero(type);
+  }
   if (const auto *list = dyn_cast<clang::InitListExpr>(e))
     return list->getNumInits() ? evaluate(list->getInit(0)) : zero(typeOf(e->getType(), e));
   if (const auto *block = dyn_cast<clang::StmtExpr>(e)) {
@@ -203,8 +205,8 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
     evaluate(operand);
     return {};
   case clang::CK_NoOp:
-    if (cast->isPRValue() && cast->getType()->isFloat16Type())
-      return convert(Type::F16, evaluate(operand));
+    if (cast->isPRValue() && (cast->getType()->isFloat16Type() || cast->getType()->isBFloat16Type()))
+      return convert(typeOf(cast->getType(), cast), evaluate(operand));
     return evaluate(operand);
   case clang::CK_BitCast:
   case clang::CK_LValueBitCast:

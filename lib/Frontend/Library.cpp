@@ -82,7 +82,7 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
   return intern(Op::Call, typeOf(e->getType(), e), arguments, 0, name.str());
 }
 
-/// CUDA's __half: each operation is done in float, and rounded at once.
+/// CUDA's __half and __nv_bfloat16: each operation is done in float, and rounded at once.
 std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *function, const clang::CallExpr *e) {
   const auto isHalf = [](clang::QualType type) { return type->isRecordType() && !isAggregate(type); };
   if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(e);
@@ -90,19 +90,22 @@ std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *functio
     return convert(typeOf(e->getType(), e),
                    read(evaluate(member->getImplicitObjectArgument()), member->getObjectType(), e));
   if (function->getIdentifier() &&
-      llvm::is_contained({"__half2float", "__float2half", "__float2half_rn", "__double2half"}, function->getName()))
+      llvm::is_contained({"__half2float", "__float2half", "__float2half_rn", "__double2half", "__bfloat162float",
+                          "__float2bfloat16", "__float2bfloat16_rn", "__double2bfloat16"},
+                         function->getName()))
     return convert(typeOf(e->getType(), e), valueOf(e->getArg(0)));
 
   const auto *operation = dyn_cast<clang::CXXOperatorCallExpr>(e);
   if (!operation || !isHalf(e->getArg(0)->getType()))
     return std::nullopt;
+  const Type half = typeOf(e->getArg(0)->getType(), e);
   if (e->getNumArgs() == 1 && operation->getOperator() == clang::OO_Minus)
-    return convert(Type::F16, unary(Op::Neg, convert(Type::F32, valueOf(e->getArg(0)))));
+    return convert(half, unary(Op::Neg, convert(Type::F32, valueOf(e->getArg(0)))));
   if (!operation->isInfixBinaryOp() || isAggregate(e->getArg(1)->getType()) ||
       !(operation->isAssignmentOp() || isHalf(e->getArg(1)->getType())))
     return std::nullopt;
   const clang::BinaryOperatorKind kind = clang::BinaryOperator::getOverloadedOpcode(operation->getOperator());
-  Expr value = convert(Type::F16, valueOf(e->getArg(1)));
+  Expr value = convert(half, valueOf(e->getArg(1)));
   if (!operation->isAssignmentOp())
     return convert(typeOf(e->getType(), e), arithmetic(kind, valueOf(e->getArg(0)), value));
   const Expr address = evaluate(e->getArg(0));

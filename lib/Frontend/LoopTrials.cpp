@@ -18,6 +18,20 @@ constexpr std::int64_t kMostUnrolledStores = 32;  // the same, where a loop over
 constexpr std::int64_t kMostChannels = 4;         // an inner loop this short is over components, not cells
 constexpr std::int64_t kMostComponentsOfGrid = 9; // the same, inside two or more loops
 
+/// Whether a store takes from two arrays that each follow a counter of its own that the other lacks. Such a sum is a
+/// contraction, which is found from its loops.
+bool holdsProduct(const Store &store) {
+  const std::vector<Expr> reads = collect(store.value, Op::Load);
+  const auto hasOwnCounter = [&](Expr read, Expr other) {
+    return std::ranges::any_of(store.bytes->variables, [&](Expr counter) {
+      return dependsOn(read[1], counter) && !dependsOn(other[1], counter);
+    });
+  };
+  return std::ranges::any_of(reads, [&](Expr a) {
+    return std::ranges::any_of(reads, [&](Expr b) { return hasOwnCounter(a, b) && hasOwnCounter(b, a); });
+  });
+}
+
 } // namespace
 
 void LoopRunner::run() {
@@ -176,7 +190,8 @@ bool LoopRunner::storesFold(const Trial &trial) const {
 }
 
 bool LoopRunner::shouldUnroll(const Trial &trial, std::int64_t trips) const {
-  if (!storesMove(trial) && (wantsConstants() || trial.returns || !storesFold(trial)))
+  const bool isProduct = !trial.breaks && trial.end.pending.size() == 1 && holdsProduct(trial.end.pending[0]);
+  if (!storesMove(trial) && (wantsConstants() || trial.returns || (!storesFold(trial) && !isProduct)))
     return trips <= kMostUnrolled;
   if (wantsConstants() || trial.breaks || trial.returns)
     return trips <= kMostUnrolledStores;

@@ -10,10 +10,12 @@ using llvm::isa;
 
 constexpr std::int64_t kMostLocalBytes = 1 << 16;
 
-bool isCudaHalf(clang::QualType type) {
+bool isClass(clang::QualType type, llvm::StringRef name) {
   const clang::RecordDecl *record = type->getAsRecordDecl();
-  return record && record->getIdentifier() && record->getName() == "__half";
+  return record && record->getIdentifier() && record->getName() == name;
 }
+
+bool isCudaHalf(clang::QualType type) { return isClass(type, "__half") || isClass(type, "__nv_bfloat16"); }
 
 } // namespace
 
@@ -28,8 +30,10 @@ Type Interpreter::typeOf(clang::QualType type, const clang::Stmt *where) {
     return Type::Bool;
   if (type->isIntegralOrEnumerationType() && context_.getTypeSize(type) <= 64 && !type->isBitIntType())
     return integerType(static_cast<int>(context_.getTypeSize(type) / 8), type->isSignedIntegerOrEnumerationType());
-  if (type->isFloat16Type() || isCudaHalf(type))
+  if (type->isFloat16Type() || isClass(type, "__half"))
     return Type::F16;
+  if (type->isBFloat16Type() || isClass(type, "__nv_bfloat16"))
+    return Type::BF16;
   if (type->isSpecificBuiltinType(clang::BuiltinType::Float))
     return Type::F32;
   if (type->isSpecificBuiltinType(clang::BuiltinType::Double))

@@ -249,7 +249,7 @@ void Interpreter::passScalarsByValue(Region &region) {
   for (const Expr field : collect(expressionsOf(region), Op::Field)) {
     const auto outsider = outsiders_.find(field[0]);
     const auto *variable = outsider != outsiders_.end() ? dyn_cast<clang::VarDecl>(outsider->second) : nullptr;
-    if (variable && variable->hasLocalStorage() && variable->getType()->isScalarType() && field.type() != Type::F16 &&
+    if (variable && variable->hasLocalStorage() && variable->getType()->isScalarType() && !isHalf(field.type()) &&
         !machine_.wasAssigned(field[0]) && field.type() == typeOf(variable->getType(), marked_.statements.front()))
       values[field] = fresh(Op::Param, field.type(), field[0]->name, {},
                             (variable->getType()->isEnumeralType() ? "(long long)" : "") + field[0]->text.substr(1));

@@ -49,6 +49,13 @@ std::vector<Word> takeArguments(std::span<const Word> &words) {
   return {};
 }
 
+TensorMode parseTensorMode(const std::vector<Word> &arguments) {
+  if (arguments.empty())
+    return TensorMode::AsDeclared;
+  chooseAmong(arguments[0], "precision", {"tf32"});
+  return TensorMode::Tf32;
+}
+
 Requests parseClauses(std::span<const Word> words) {
   Requests requests;
   std::set<std::string> given;
@@ -57,12 +64,10 @@ Requests parseClauses(std::span<const Word> words) {
     if (name.text == "data" || name.text == "update")
       throw Refusal{name.site, fmt::format("'{}' is not a clause of a region", name.text),
                     "give it a #pragma systole of its own, before the region's"};
-    if (name.text == "tensor")
-      throw Refusal{name.site, fmt::format("'{}' is not available in this release", name.text), "remove it"};
-    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch", "data", "update"});
+    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch", "tensor", "data", "update"});
     const bool isList = name.text == "scratch";
     const std::vector<Word> arguments = takeArguments(words = words.subspan(1));
-    if (arguments.empty() || (arguments.size() > 1 && !isList))
+    if ((arguments.empty() && name.text != "tensor") || (arguments.size() > 1 && !isList))
       throw Refusal{
           name.site,
           fmt::format("the clause '{}' takes {} in parentheses", name.text, isList ? "names" : "one argument"),
@@ -77,6 +82,8 @@ Requests parseClauses(std::span<const Word> words) {
       requests.cells = parseCount(name, arguments[0], kMostCells);
     else if (name.text == "steps")
       requests.steps = parseCount(name, arguments[0], kMostSteps);
+    else if (name.text == "tensor")
+      requests.tensor = {parseTensorMode(arguments), name.site};
     else
       for (const Word &array : arguments)
         requests.scratch.push_back({array.text, array.site});

@@ -99,7 +99,7 @@ Expr convert(Type type, Expr e) {
   if (e.type() == type)
     return e;
   if (type == Type::Bool)
-    return e.type() == Type::F16 ? convert(type, convert(Type::F32, e)) : binary(Op::Ne, e, zero(e.type()));
+    return isHalf(e.type()) ? convert(type, convert(Type::F32, e)) : binary(Op::Ne, e, zero(e.type()));
   if (e.is(Op::Constant))
     if (const Expr folded = foldConversion(type, e))
       return folded;
@@ -111,8 +111,11 @@ Expr convert(Type type, Expr e) {
     if ((preservesValue(from, middle) && isInteger(type)) || truncatesAnyway || widens)
       return convert(type, e[0]);
   }
-  // A half is only ever stored or converted, and every other type reaches it through a float.
-  if ((e.type() == Type::F16 && type != Type::F32) || (type == Type::F16 && !isFloat(e.type())))
+  // A half is only ever stored or converted, and every other type reaches it through a float. An integer that a float
+  // would round is within the range of a bf16, and would round twice.
+  if (type == Type::BF16 && !isFloat(e.type()) && bytesOf(e.type()) >= 4)
+    return intern(Op::Convert, type, {convert(Type::F64, e)});
+  if ((isHalf(e.type()) && type != Type::F32) || (isHalf(type) && !isFloat(e.type())))
     return intern(Op::Convert, type, {convert(Type::F32, e)});
   return intern(Op::Convert, type, {e});
 }

@@ -88,7 +88,7 @@ Expr integer(Type type, std::int64_t value) {
 }
 
 Expr floating(Type type, double value) {
-  if (type == Type::F16) // Left for the GPU to round.
+  if (isHalf(type)) // Left for the GPU to round.
     return intern(Op::Convert, type, {floating(Type::F64, value)});
   const double rounded = type == Type::F32 ? static_cast<float>(value) : value;
   return intern(Op::Constant, type, {}, std::bit_cast<std::int64_t>(rounded));

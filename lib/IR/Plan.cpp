@@ -56,7 +56,7 @@ void ArrayPlan::add(Touch touch, const Box &box) {
 
 Mapping Launch::mapping() const {
   if (contraction)
-    return contraction->onTensorCores ? Mapping::Tensor : Mapping::Contraction;
+    return contraction->mapping;
   if (scan || wavefront)
     return wavefront && wavefront->skew > 0 ? Mapping::Wavefront : Mapping::Scan;
   return schedule ? Mapping::Systolic : Mapping::Parallel;
@@ -93,7 +93,7 @@ std::vector<Expr> turnsOf(Expr array, const Repeat *loop) {
 int seamBytesOf(const Input &input, const Schedule &schedule) {
   constexpr int kBuffers = 2;
   return kBuffers * schedule.warps * (input.reach[kMiddle].width() - 1) * 32 * schedule.cells *
-         std::max(bytesOf(input.type), input.type == Type::F16 ? 2 : 4);
+         std::max(bytesOf(input.type), isHalf(input.type) ? 2 : 4);
 }
 
 int queueBytesOf(const Input &input, const Schedule &schedule) {

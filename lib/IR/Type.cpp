@@ -12,7 +12,7 @@ struct Facts {
 };
 
 const Facts &factsOf(Type type) {
-  static constexpr std::array<Facts, 13> kFacts = {{{1, "bool", "bool"},
+  static constexpr std::array<Facts, 14> kFacts = {{{1, "bool", "bool"},
                                                     {1, "i8", "int8_t"},
                                                     {1, "u8", "uint8_t"},
                                                     {2, "i16", "int16_t"},
@@ -22,6 +22,7 @@ const Facts &factsOf(Type type) {
                                                     {8, "i64", "int64_t"},
                                                     {8, "u64", "uint64_t"},
                                                     {2, "f16", "__half"},
+                                                    {2, "bf16", "__nv_bfloat16"},
                                                     {4, "f32", "float"},
                                                     {8, "f64", "double"},
                                                     {8, "pointer", "const void *"}}};

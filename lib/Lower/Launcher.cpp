@@ -241,10 +241,12 @@ private:
 Declare constantFor(Expr table, std::string name) {
   std::vector<Code> elements;
   std::ranges::transform(table->operands, std::back_inserter(elements), literal);
-  const bool halves = table[0].type() == Type::F16; // A __half has no constant initialiser, so its bits stand in.
+  const bool halves = isHalf(table[0].type()); // A half has no constant initialiser, so its bits stand in.
   if (halves)
     std::ranges::transform(table->operands, elements.begin(), [](Expr e) {
-      return number(__builtin_bit_cast(std::uint16_t, static_cast<_Float16>(floatValueOf(e))));
+      return number(e.type() == Type::F16
+                        ? __builtin_bit_cast(std::uint16_t, static_cast<_Float16>(floatValueOf(e)))
+                        : __builtin_bit_cast(std::uint32_t, static_cast<float>(floatValueOf(e))) >> 16);
     });
   return {fmt::format("[[maybe_unused]] static __device__ const {}", halves ? "uint16_t" : cudaNameOf(table[0].type())),
           std::move(name),
@@ -274,8 +276,9 @@ Lowered lower(const std::vector<Variant> &variants) {
 
   Writer writer(names);
   for (size_t i = 0; i < tables.size(); ++i)
-    writer.bind(tables[i], tables[i][0].type() == Type::F16
-                               ? Code("reinterpret_cast<const __half *>")(program.constants[i].name)
+    writer.bind(tables[i], isHalf(tables[i][0].type())
+                               ? Code(fmt::format("reinterpret_cast<const {} *>", cudaNameOf(tables[i][0].type())))(
+                                     program.constants[i].name)
                                : program.constants[i].name);
   for (const Expr param : collect(all, Op::Param))
     if (std::ranges::count(roles, param) == 0) {

@@ -26,6 +26,8 @@ constexpr std::string_view kSpoken =
     " combine isWithin kFinishingThreads kLanes kMostScanWarps Band BandShape Banding Bands Beside LineReader "
     "LineWriter"
     " ScanShape ScanTile Scanning Spread Tally Totalling"
+    " Along BandedSums Operand OrderedShapes PackedLane Packing Pieces Product ProductTile Staged Sums TensorShapes"
+    " VectorPlaces chooseTiles isInVectors kPackingThreads launchOf requireTensorCores storeCells"
     " Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor Table Threads Tile Tiling Window ";
 
 bool mayBeTaken(const std::string &name) {

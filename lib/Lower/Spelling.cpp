@@ -12,9 +12,17 @@ namespace {
 bool isNarrow(Type type) { return isInteger(type) && bytesOf(type) < 4; }
 Code cast(Type type, Code code) { return Code(std::string(cudaNameOf(type)))(std::move(code)); }
 
+/// CUDA's function for a conversion from or to a half.
+Code halfConversion(Type from, Type to) {
+  if (isHalf(from))
+    return from == Type::F16 ? "__half2float" : "__bfloat162float";
+  const std::string_view half = to == Type::F16 ? "half" : "bfloat16";
+  return from == Type::F64 ? fmt::format("__double2{}", half) : fmt::format("__float2{}_rn", half);
+}
+
 Code floatLiteral(Type type, double value) {
-  if (type == Type::F16)
-    return Code("__float2half_rn")(floatLiteral(Type::F32, value));
+  if (isHalf(type))
+    return halfConversion(Type::F32, type)(floatLiteral(Type::F32, value));
   if (std::signbit(value))
     return prefix("-", floatLiteral(type, -value));
   if (!std::isfinite(value))
@@ -36,8 +44,8 @@ bool fits(Expr e, Type type) {
 
 Code spellConversion(Expr e, Code operand) {
   const Type from = e[0].type(), to = e.type();
-  if (from == Type::F16 || to == Type::F16)
-    return Code(from == Type::F16 ? "__half2float" : from == Type::F64 ? "__double2half" : "__float2half_rn")(operand);
+  if (isHalf(from) || isHalf(to))
+    return halfConversion(from, to)(operand);
   const bool unchanged = (isNarrow(from) && to == Type::I32) || (from == Type::I32 && isNarrow(to) && fits(e[0], to));
   return unchanged ? operand : cast(to, std::move(operand));
 }

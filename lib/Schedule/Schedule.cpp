@@ -101,7 +101,7 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
   bool anySystolic = false;
   forEachLaunch(plan.steps, [&](Launch &launch) {
     scheduleLaunch(launch, plan, followed, tuning);
-    anySystolic |= launch.schedule || (launch.scan && !followed.mapping);
+    anySystolic |= launch.mapping() == Mapping::Systolic || (launch.scan && !followed.mapping);
     if (!launch.schedule && (!declined || declined->nest.loops.size() < launch.nest.loops.size()))
       declined = &launch;
   });

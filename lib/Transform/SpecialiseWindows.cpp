@@ -1,6 +1,7 @@
 // Registers cannot be indexed at run time, so a systolic kernel needs the window's size. When tap
 // loops take theirs from variables, the region is copied for the values that give the common windows.
 #include "systole/IR/Build.h"
+#include "systole/IR/Contraction.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
@@ -28,9 +29,28 @@ std::optional<std::int64_t> widthOf(Expr counter) {
   return withoutWrapping(unclip(counter[1] - counter[0])).asConstant();
 }
 
+/// Whether a fold runs along an axis that two arrays share, each for cells of its own, as in a matrix product.
+bool isSharedAxis(Expr fold, const std::vector<const Loop *> &loops) {
+  std::vector<Expr> cells;
+  for (const Loop *loop : loops)
+    if (tripsOf(loop->counter).value_or(kLargestTried) >= kLargestTried / 2)
+      cells.push_back(loop->counter);
+  std::vector<Expr> reads = collect(fold, Op::Load);
+  std::erase_if(reads, [&](Expr read) { return !dependsOn(read[1], fold[0]); });
+  const auto hasOwnCell = [&](Expr read, Expr other) {
+    return std::ranges::any_of(cells,
+                               [&](Expr cell) { return dependsOn(read[1], cell) && !dependsOn(other[1], cell); });
+  };
+  return std::ranges::none_of(reads, [&](Expr read) { return slides(read, fold[0], cells); }) &&
+         std::ranges::any_of(reads, [&](Expr a) {
+           return std::ranges::any_of(reads, [&](Expr b) { return hasOwnCell(a, b) && hasOwnCell(b, a); });
+         });
+}
+
 } // namespace
 
 std::vector<Specialisation> specialiseWindows(const Region &region) {
+  bool hasProduct = region.requests.tensor.has_value(); // whose kernel takes any size
   std::vector<Expr> windows, extents;
   size_t dimensions = 0;
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
@@ -43,9 +63,13 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
           extents.insert(extents.end(), monomial.begin(), monomial.end());
     }
     for (const Expr fold : collect(expressionsOf(body), Op::Fold))
-      if (!widthOf(fold[0]))
+      if (!widthOf(fold[0])) {
         windows.push_back(fold[0]), dimensions = std::max(dimensions, loops.size());
+        hasProduct |= isSharedAxis(fold, loops);
+      }
   });
+  if (hasProduct)
+    return {};
 
   std::vector<Expr> bounds, sizes;
   for (const Expr counter : windows)

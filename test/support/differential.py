@@ -20,7 +20,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-MAPPINGS = {"systolic", "parallel", "scan", "wavefront"}
+MAPPINGS = {"systolic", "parallel", "scan", "wavefront", "contraction", "tensor"}
 SUPPORT = Path(__file__).resolve().parent
 
 

@@ -6,11 +6,13 @@
 
 namespace systole {
 
-enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, Pointer };
+enum class Type : std::uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, Pointer };
 
 int bytesOf(Type type);
 inline int bitsOf(Type type) { return 8 * bytesOf(type); }
-inline bool isFloat(Type type) { return type == Type::F16 || type == Type::F32 || type == Type::F64; }
+/// A 16-bit float, which is only ever stored or converted.
+inline bool isHalf(Type type) { return type == Type::F16 || type == Type::BF16; }
+inline bool isFloat(Type type) { return isHalf(type) || type == Type::F32 || type == Type::F64; }
 inline bool isInteger(Type type) { return type >= Type::I8 && type <= Type::U64; }
 inline bool isSigned(Type type) {
   return type == Type::I8 || type == Type::I16 || type == Type::I32 || type == Type::I64;
