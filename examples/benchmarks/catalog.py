@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 IMAGE = (8192, 8192)
 VOLUME = (512, 512, 512)
-BYTES = {"float": 4, "double": 8, "int": 4, "uint8_t": 1}
+BYTES = {"float": 4, "double": 8, "_Float16": 2, "int": 4, "uint8_t": 1}
 REALS = {"f32": "float", "f64": "double"}
 CUDNN_WINDOWS = (3, 5, 7, 9, 13, 17)
 
@@ -79,6 +79,11 @@ def solver(name: str, vectors_moved: int) -> Benchmark:
     return Benchmark(name, loop, (256, 256, 256), ("cublas",), (stencil,))
 
 
+def matrix_product(name: str, real: str, *defines: str, side: int = 4096) -> Benchmark:
+    loop = Loop(name, "matrix_product", (f"REAL={real}", *defines), real, side, 1, "MatrixProduct")
+    return Benchmark(name, loop, (side, side), ("cublas",))
+
+
 FILTERS = {k: clamped_filter(k) for k in range(2, 21)}
 ODD_PITCH = Benchmark("conv7-odd-pitch", FILTERS[7].loop, (8193, 8193))
 SUITE = [
@@ -123,5 +128,26 @@ ONE_SEIDEL = recurrence("seidel-f64", "seidel", "double")
 SEIDEL = replace(ONE_SEIDEL, loop=replace(ONE_SEIDEL.loop, window=3, skips_border=True, steps=20))
 SOLVERS = [solver("cg", 11), solver("idr", 113)]
 RECURRENCES = [SUMMED_AREA, PREFIX_SUM, JACOBI, RESIDUAL, RECURSIVE_FILTER, SEIDEL, *SOLVERS]
+DGEMM = matrix_product("dgemm", "double")
+DEPTHWISE = Loop("depthwise-f32", "depthwise", (), "float", 49, 7, "DepthwiseLayer")
+LAYER = Loop("layer", "layer", (), "_Float16", 9 * 256, 3, "DenseLayer")
+HALF_FILTER = Loop("conv17-f16-tensor", "half_filter", (), "_Float16", 289, 17, "ImageFilter")
+# Each has its speed as a share of a library's for a target.
+AGAINST_LIBRARIES = {
+    "dgemm-vs-cublas": matrix_product("dgemm-tensor", "double", "TENSOR"),
+    "sgemm-vs-cublas": matrix_product("sgemm", "float"),
+    "hgemm-vs-cublas": matrix_product("hgemm", "_Float16", "TENSOR"),
+    "hgemm-odd-vs-cublas": matrix_product("hgemm-odd", "_Float16", "TENSOR", side=4095),
+    "layer-vs-cudnn": Benchmark(LAYER.name, LAYER, (256, 56, 56, 64), ("cudnn",)),
+}
+WINDOWS = [
+    Benchmark(DEPTHWISE.name, DEPTHWISE, (56, 56, 256, 64), ("cudnn",)),
+    Benchmark(f"{DEPTHWISE.name}-14", DEPTHWISE, (14, 14, 1024, 256), ("cudnn",)),
+    Benchmark(HALF_FILTER.name, HALF_FILTER, IMAGE, ("cudnn",)),
+]
+CONTRACTIONS = [DGEMM, *AGAINST_LIBRARIES.values(), *WINDOWS]
 
-BENCHMARKS = {b.name: b for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES, *CALLS, *RECURRENCES]}
+BENCHMARKS = {
+    b.name: b
+    for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES, *CALLS, *RECURRENCES, *CONTRACTIONS]
+}

@@ -70,11 +70,23 @@ class Targets:
     def over_peer(self, benchmark: Benchmark, peer: str) -> Row:
         ours, theirs = self.rate(benchmark), self.results.peers[benchmark.name][peer]
         share = ours / self.results.roofline(benchmark)
-        return [f"{ours / theirs:.2f}", f"{ours / 1e9:.4g} against {theirs / 1e9:.4g} GCell/s; {share:.2f} of the roofline"]
+        return [
+            f"{ours / theirs:.2f}",
+            f"{ours / 1e9:.4g} against {theirs / 1e9:.4g} GCell/s; {share:.2f} of the roofline",
+        ]
 
     def over(self, benchmark: Benchmark, other: Benchmark, variant: str = "default") -> Row:
         ours, theirs = self.rate(benchmark), self.rate(other, variant)
         return [f"{ours / theirs:.2f}", f"{giga(ours)} against {giga(theirs)} GCell/s"]
+
+    def over_library(self, benchmark: Benchmark) -> Row:
+        ours, theirs = self.rate(benchmark), self.results.peers[benchmark.name][benchmark.peers[0]]
+        flops = 2 * benchmark.loop.taps / 1e12
+        return [f"{ours / theirs:.2f}", f"{ours * flops:.1f} against {theirs * flops:.1f} TFLOP/s"]
+
+    def share_of_fmas(self, benchmark: Benchmark) -> Row:
+        fmas, peak = self.rate(benchmark) * benchmark.loop.taps, self.results.fmas[benchmark.loop.element]
+        return [f"{fmas / peak:.2f}", f"{fmas / 1e12:.1f} of {peak / 1e12:.1f} TFMA/s"]
 
     def filters_over_npp(self) -> Row:
         ratios = [self.rate(benchmark) / self.npp(benchmark) for benchmark in FILTERS.values()]
@@ -104,6 +116,9 @@ class Targets:
             "residual-overhead": partial(self.over, catalog.RESIDUAL, catalog.JACOBI),
             "iir-vs-parallel": partial(self.over, catalog.RECURSIVE_FILTER, catalog.RECURSIVE_FILTER, "parallel"),
             **{f"{b.name}-vs-cublas": partial(self.over_peer, b, "cublas") for b in catalog.SOLVERS},
+            "dgemm-fma": partial(self.share_of_fmas, catalog.DGEMM),
+            **{name: partial(self.over_library, b) for name, b in catalog.AGAINST_LIBRARIES.items()},
+            **{b.name: partial(self.throughput, b) for b in catalog.WINDOWS},
         }
         for name, figure in targets.items():
             with suppress(KeyError):

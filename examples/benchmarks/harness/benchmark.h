@@ -1,6 +1,7 @@
 // A loop at one size, with each of its builds. The list of them is generated from catalog.py.
 #pragma once
 
+#include "layers.h"
 #include "recurrences.h"
 
 #include <cstddef>
@@ -81,7 +82,7 @@ struct Benchmark {
   std::vector<std::string> peers;
   std::variant<Builds<Loop<float>>, Builds<Loop<double>>, Builds<Loop<uint8_t>>, Builds<Pipeline<float>>,
                Builds<Pipeline<double>>, Builds<Recurrence<int>>, Builds<Recurrence<float>>, Builds<Recurrence<double>>,
-               Builds<Krylov>>
+               Builds<Krylov>, Builds<Layer>>
       builds;
 };
 

@@ -1,24 +1,10 @@
+#include "cudnn_handles.h"
 #include "kernels.h"
 #include "peers.h"
 
-#include <cudnn.h>
-
 #include <array>
-#include <memory>
-#include <stdexcept>
 
 namespace {
-
-void checkCudnn(cudnnStatus_t status) {
-  if (status != CUDNN_STATUS_SUCCESS)
-    throw std::runtime_error(cudnnGetErrorString(status));
-}
-
-template <class T> auto owned(cudnnStatus_t (*create)(T **), cudnnStatus_t (*destroy)(T *)) {
-  T *object = nullptr;
-  checkCudnn(create(&object));
-  return std::unique_ptr<T, decltype(destroy)>(object, destroy);
-}
 
 /// One channel in f32 with zero padding, by the fastest algorithm that cuDNN finds.
 double convolution(const Images &images, int window) {

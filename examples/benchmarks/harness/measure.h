@@ -39,3 +39,4 @@ template <class T>
 void measure(const Benchmark &benchmark, const Builds<Recurrence<T>> &builds, const Options &options);
 void measure(const Benchmark &benchmark, const Builds<Krylov> &builds, const Options &options);
 template <class T> void measure(const Benchmark &benchmark, const Builds<Pipeline<T>> &builds, const Options &options);
+void measure(const Benchmark &benchmark, const Builds<Layer> &builds, const Options &options);
