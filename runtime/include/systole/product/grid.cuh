@@ -51,20 +51,17 @@ template <class Kernel> struct ProductLaunch {
   Kernel *kernel;
   dim3 grid;
   Block block;
+  bool fits; // in the GPU's shared memory; otherwise the launch reports an error
 };
 
 template <class Sums, class Product, class Kernel>
 ProductLaunch<Kernel> launchOf(const Product &product, Kernel *kernel, int sharedBytes = Sums::kLeastBytes) {
+  const bool fits = cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel),
+                                         cudaFuncAttributeMaxDynamicSharedMemorySize, sharedBytes) == cudaSuccess;
+  if (!fits)
+    cudaGetLastError();
   return {kernel, dim3(blockCount(product.template countTiles<Sums>())),
-          Block(dim3(Sums::kThreads), static_cast<size_t>(sharedBytes))};
-}
-
-template <class Kernel> bool grantSharedMemory(Kernel *kernel, int bytes) {
-  if (cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                           bytes) == cudaSuccess)
-    return true;
-  cudaGetLastError(); // If no size is granted, the launch reports it.
-  return false;
+          Block(dim3(Sums::kThreads), static_cast<size_t>(sharedBytes)), fits};
 }
 
 /// Takes large tiles unless they would leave too much of the GPU idle, or do not fit in its shared memory.
@@ -79,9 +76,8 @@ ProductLaunch<Kernel> chooseTiles(const Product &product, Kernel *small, Kernel 
   if (timeOf(product.template countTiles<Large>(), Large::kRows * Large::kColumns) <
       timeOf(product.template countTiles<Small>(), Small::kRows * Small::kColumns) * Shapes::kLargeSpeedup)
     for (const int bytes : {Large::kMostBytes, Large::kLeastBytes})
-      if (grantSharedMemory(large, bytes))
-        return launchOf<Large>(product, large, bytes);
-  grantSharedMemory(small, Small::kLeastBytes);
+      if (const ProductLaunch<Kernel> launch = launchOf<Large>(product, large, bytes); launch.fits)
+        return launch;
   return launchOf<Small>(product, small);
 }
 
