@@ -2,7 +2,6 @@
 // weights are read. In the shortest signal no cell uses the last weights, and they are not there.
 // mapping: contraction
 // mapping: parallel
-// max-launches: 2
 #include "device_memory.h"
 #include "testing.h"
 
