@@ -369,7 +369,7 @@ std::string hostCodeOf(const Mark &pragma, const std::string &prefix, clang::AST
                                              llvm::StringRef(parsed.section->use).upper(), describe(parsed, context)));
   }
   if (pragma.instances.empty())
-    return "struct systole_instance; static_assert(systole::dependent<systole_instance>(0), "
+    return "struct systole_instance; static_assert(systole_dependent<systole_instance>(0), "
            "\"Systole did not translate this instantiation\");";
   return llvm::join(statements, " ");
 }

@@ -73,7 +73,22 @@ std::string HostWriter::unusedName(std::string name) const {
   return name;
 }
 
-std::string HostWriter::callTo(const TranslatedInstance &instance) {
+/// Makes the compiler report the next line at the pragma.
+std::string HostWriter::lineOf(const Mark &mark) const {
+  return fmt::format("#line {}\n", sources_.getPresumedLineNumber(mark.directive->begin));
+}
+
+std::string HostWriter::tellOf(const LazyScalar &scalar, std::string_view action) const {
+  return fmt::format("systole_{}_scalar({}, (void *)&{})", action, scope(), scalar.name);
+}
+
+std::string HostWriter::guardOf(const LazyScalar &scalar) {
+  return fmt::format(" SYSTOLE_VARIABLE(systole_variable_{0}, {1}, &{2}, sizeof {2});", ++guards_, scope(),
+                     scalar.name);
+}
+
+std::string HostWriter::callTo(const Mark &mark, const Run &run) {
+  const TranslatedInstance &instance = run.translated;
   std::vector<std::string> types, arguments;
   for (const Expr argument : instance.launcher.arguments) {
     types.emplace_back(hostNameOf(argument.type()));
@@ -85,9 +100,15 @@ std::string HostWriter::callTo(const TranslatedInstance &instance) {
 
   std::string text;
   for (const std::string &assertion : instance.assumptions.assertions)
-    text += fmt::format("  SYSTOLE_ASSUME({});\n", assertion);
+    text += fmt::format("{}  SYSTOLE_ASSUME({});\n", lineOf(mark), assertion);
   if (instance.marked.isPart)
     text += fmt::format("  systole_before_region({});\n", scope());
+  for (const LazyScalar &scalar : scalars_) {
+    if (scalar.runsByValue.contains(run.begin))
+      text += fmt::format("  {};\n", tellOf(scalar, "deliver"));
+    if (scalar.runsByAddress.contains(run.begin))
+      text += fmt::format("  {};\n", tellOf(scalar, "defer"));
+  }
   return text + fmt::format("  {} = {}({});\n", flag(), instance.launcher.symbol, fmt::join(arguments, ", "));
 }
 
@@ -95,7 +116,7 @@ std::string HostWriter::dispatch(const Mark &mark, const std::vector<const Run *
   hasTemplates_ = true;
   std::map<std::string, std::string> calls;
   for (const Run *instance : instances) {
-    const std::string call = callTo(instance->translated);
+    const std::string call = callTo(mark, *instance);
     if (calls.try_emplace(instanceTest(mark, instance->translated.marked, context_, tags_), call).first->second != call)
       throw Refusal{{},
                     "two instantiations of this template differ only in arguments that the host file cannot name",
@@ -107,9 +128,9 @@ std::string HostWriter::dispatch(const Mark &mark, const std::vector<const Run *
     matches += fmt::format(" + ({})", test);
   }
   return text +
-         fmt::format("  struct systole_instance;\n  static_assert(systole::dependent<systole_instance>({}) == 1, "
+         fmt::format("  struct systole_instance;\n{}  static_assert(systole_dependent<systole_instance>({}) == 1, "
                      "\"Systole did not translate this instantiation\");\n",
-                     matches);
+                     lineOf(mark), matches);
 }
 
 /// Compilers lay out the captures of a lambda in the order of its capture list, if it has a whole one.
@@ -169,8 +190,11 @@ void HostWriter::addRun(const Mark &mark, const std::vector<const Run *> &instan
   std::string declarations;
   for (const Hoist &hoist : run.hoists)
     declarations.insert(0, hoist.declaration + " ");
+  for (const LazyScalar &scalar : scalars_)
+    if (scalar.hoistedBefore == run.begin)
+      declarations += guardOf(scalar);
   insertBefore(run.begin, fmt::format("{3}{{\n  int {0} = 0;\n{1}  if (!{0}) {{\n    SYSTOLE_ORIGINAL({2});", flag(),
-                                      mark.pattern ? dispatch(mark, instances) : callTo(run.translated),
+                                      mark.pattern ? dispatch(mark, instances) : callTo(mark, run),
                                       unusedName("systole_original"), declarations));
   for (const Hoist &hoist : run.hoists)
     replace(hoist.begin, hoist.firstName, "");
@@ -193,6 +217,11 @@ void HostWriter::addHostCode(const HostCode &code) {
                                         {effects.writesAny, "WRITES"}})
     if (applies)
       calls.push_back(fmt::format("systole_before_host({}, SYSTOLE_{})", scope(), effect));
+  for (const LazyScalar &scalar : scalars_)
+    if (!effects.accesses.empty() && llvm::any_of(scalar.uses, [&](const LazyScalar::Use &use) {
+          return use.isInAddress && code.begin <= use.begin && use.begin < code.end;
+        }))
+      calls.push_back(tellOf(scalar, "deliver"));
   for (const auto &[address, bytes, writes] : effects.accesses)
     calls.push_back(fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
   const std::string text = llvm::join(calls, ", ");
@@ -203,6 +232,27 @@ void HostWriter::addHostCode(const HostCode &code) {
   insertBefore(code.begin, (code.kind == HostCode::Body ? "{ " : "") + text + ";");
   if (code.kind == HostCode::Body)
     replace(code.end, code.end, " }");
+}
+
+/// Edits at one place keep their order, so this comes before the rest of a mark's, and openScalarUses() after.
+void HostWriter::closeScalarUses() {
+  for (const LazyScalar &scalar : scalars_)
+    for (const LazyScalar::Use &use : scalar.uses)
+      replace(use.end, use.end, use.isStatement ? " }" : ")");
+  for (const LazyScalar &scalar : scalars_)
+    if (scalar.declarationEnd.isValid())
+      replace(scalar.declarationEnd, scalar.declarationEnd, guardOf(scalar));
+}
+
+void HostWriter::openScalarUses() {
+  std::multimap<clang::SourceLocation, std::pair<clang::SourceLocation, std::string>> byEnd;
+  for (const LazyScalar &scalar : scalars_)
+    for (const LazyScalar::Use &use : scalar.uses) {
+      const std::string call = tellOf(scalar, use.onlyOverwrites ? "discard" : "deliver");
+      byEnd.insert({use.end, {use.begin, use.isStatement ? "{ " + call + "; " : "(" + call + ", "}});
+    }
+  for (const auto &[begin, text] : llvm::make_second_range(llvm::reverse(byEnd))) // the outermost first
+    replace(begin, begin, text);
 }
 
 void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) {
@@ -231,6 +281,8 @@ void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) 
   }
 
   const bool isSplit = llvm::any_of(splits, [](const Split &split) { return !split.isWhole; });
+  scalars_ = findLazyScalars(mark, splits);
+  closeScalarUses();
   if (isSplit)
     insertBefore(mark.begin, fmt::format("{{ SYSTOLE_SCOPE({});", scope()));
   if (splits.empty()) // a template that nothing instantiates
@@ -249,6 +301,7 @@ void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) 
       code.effects = {.writesAny = true, .isUnknown = true};
     addHostCode(code);
   }
+  openScalarUses();
   if (isSplit || splits.empty())
     replace(mark.end, mark.end, " }");
 }
@@ -292,7 +345,7 @@ std::string HostWriter::finish(const Preprocessed &preprocessed) {
   std::set<size_t> tagged;
   for (const auto &[closure, tag] : tags_)
     if (const clang::LambdaExpr *lambda = tagged.insert(tag).second ? lambdaOf(closure) : nullptr) {
-      replace(lambda->getBeginLoc(), lambda->getBeginLoc(), fmt::format("systole::tagged<{}>(", tag));
+      replace(lambda->getBeginLoc(), lambda->getBeginLoc(), fmt::format("systole_tagged<{}>(", tag));
       replace(lambda->getEndLoc().getLocWithOffset(1), lambda->getEndLoc().getLocWithOffset(1), ")");
     }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Instances.h"
-#include "Split.h"
+#include "LazyScalars.h"
 
 namespace systole {
 
@@ -20,9 +20,14 @@ private:
   std::string flag() const { return unusedName("systole_done"); } // whether the GPU ran the region
   void insertBefore(clang::SourceLocation location, const std::string &text);
   std::string scope() const { return unusedName("systole_arrays"); }
+  std::string lineOf(const Mark &mark) const;
+  std::string tellOf(const LazyScalar &scalar, std::string_view action) const;
+  std::string guardOf(const LazyScalar &scalar);
   void addRun(const Mark &mark, const std::vector<const Run *> &instances);
   void addHostCode(const HostCode &code);
-  std::string callTo(const TranslatedInstance &instance);
+  void closeScalarUses();
+  void openScalarUses();
+  std::string callTo(const Mark &mark, const Run &run);
   std::string dispatch(const Mark &mark, const std::vector<const Run *> &instances);
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
   void dropRegister(const clang::VarDecl *variable);
@@ -39,6 +44,7 @@ private:
   std::multimap<unsigned, Edit> edits_; // by offset
   std::set<std::string> prototypes_;
   std::set<clang::SourceLocation> pinned_;
+  std::vector<LazyScalar> scalars_; // of the mark that is being added
   LambdaTags tags_;
   int guards_ = 0;
   bool hasTemplates_ = false, hasStrict_ = false;

@@ -56,7 +56,7 @@ private:
       else if (argument.getKind() == clang::TemplateArgument::Pack)
         tests_.push_back(fmt::format("sizeof...({}) == {}", name, argument.pack_size()));
       else if (argument.getKind() == clang::TemplateArgument::Declaration && argument.getAsDecl()->getIdentifier())
-        tests_.push_back(fmt::format("systole::isCalled<{}>(\"{}\")", name, argument.getAsDecl()->getNameAsString()));
+        tests_.push_back(fmt::format("systole_is_called<{}>(\"{}\")", name, argument.getAsDecl()->getNameAsString()));
     }
     return allNamed;
   }
@@ -83,9 +83,9 @@ private:
       const clang::SourceLocation at = record->getLocation();
       if (mark_.instances.size() > 1 && at.isFileID() && context_.getSourceManager().isInMainFile(at))
         tests_.push_back(
-            fmt::format("systole::tagOf<{}>() == {}", name, tags_.insert({record, at.getRawEncoding()}).first->second));
+            fmt::format("systole_tag_of<{}>() == {}", name, tags_.insert({record, at.getRawEncoding()}).first->second));
     } else if (tag && tag->getIdentifier()) {
-      tests_.push_back(fmt::format("systole::isCalled<{}>(\"{}\") && sizeof({}) == {}", name, tag->getNameAsString(),
+      tests_.push_back(fmt::format("systole_is_called<{}>(\"{}\") && sizeof({}) == {}", name, tag->getNameAsString(),
                                    name, context_.getTypeSizeInChars(type.getNonReferenceType()).getQuantity()));
       if (const auto *specialization = dyn_cast<clang::ClassTemplateSpecializationDecl>(tag))
         for (const clang::TemplateArgument &argument : specialization->getTemplateArgs().asArray())
@@ -95,7 +95,7 @@ private:
 
   void testSpelling(const std::string &name, const clang::TemplateArgument &argument) {
     const auto mentions = [&](const std::string &word) {
-      tests_.push_back(fmt::format("systole::isCalled<{}>(\"{}\")", name, word));
+      tests_.push_back(fmt::format("systole_is_called<{}>(\"{}\")", name, word));
     };
     if (argument.getKind() == clang::TemplateArgument::Type && argument.getAsType()->isBuiltinType())
       mentions(llvm::StringRef(argument.getAsType().getCanonicalType().getAsString()).split(' ').first.str());

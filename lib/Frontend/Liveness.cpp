@@ -62,6 +62,24 @@ const clang::CallExpr *choiceReadBy(const clang::ImplicitCastExpr *cast) {
   return chooses && call->getType()->isArithmeticType() ? call : nullptr;
 }
 
+/// The operand that an lvalue such as `x = 1`, `++x` or `f(), x` stands for. Anything else stands for itself.
+const Stmt *objectOf(const Stmt *code) {
+  const auto *e = llvm::dyn_cast_or_null<clang::Expr>(code);
+  if (!e || !e->isGLValue())
+    return code;
+  if (const auto *binary = dyn_cast<clang::BinaryOperator>(e->IgnoreParens()))
+    return objectOf(binary->isCommaOp() ? binary->getRHS() : binary->getLHS());
+  const auto *unary = dyn_cast<clang::UnaryOperator>(e->IgnoreParens());
+  return unary && unary->isIncrementDecrementOp() ? objectOf(unary->getSubExpr()) : code;
+}
+
+/// Whether `code` could keep a reference to an lvalue that it is given.
+bool mayBind(const Stmt *code) {
+  if (const auto *cast = dyn_cast<clang::CastExpr>(code); cast && cast->getCastKind() == clang::CK_ToVoid)
+    return false;
+  return llvm::isa<clang::Expr, clang::DeclStmt, clang::ReturnStmt>(code) && !llvm::isa<clang::ExprWithCleanups>(code);
+}
+
 /// Whether the variable could be read under another name.
 bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &marked) {
   if (!code || llvm::is_contained(marked.written(), code))
@@ -80,7 +98,8 @@ bool escapes(const clang::ValueDecl *variable, const Stmt *code, const Marked &m
   return llvm::any_of(code->children(), [&](const Stmt *child) {
     std::vector<const Stmt *> subscripts;
     if (!namesPart(child, variable, subscripts))
-      return escapes(variable, child, marked);
+      return (!plain && mayBind(code) && namesPart(objectOf(child), variable, subscripts)) ||
+             escapes(variable, child, marked);
     return !plain || llvm::any_of(subscripts, [&](const Stmt *inner) { return escapes(variable, inner, marked); });
   });
 }

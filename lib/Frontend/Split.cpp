@@ -396,13 +396,7 @@ private:
     return ancestors_.rend() - parent <= std::ssize(whole_.ancestors) || isa<clang::CompoundStmt>(*parent);
   }
 
-  /// Invalid if the code is only a part of a macro's expansion.
-  clang::CharSourceRange rangeOf(const Stmt *code) const {
-    const clang::CharSourceRange range = clang::Lexer::makeFileCharRange(
-        clang::CharSourceRange::getTokenRange(code->getSourceRange()), sources_, context_.getLangOpts());
-    const bool isOwnText = range.isValid() && range.getBegin() == sources_.getExpansionLoc(code->getBeginLoc());
-    return isOwnText && sources_.isInMainFile(range.getBegin()) ? range : clang::CharSourceRange();
-  }
+  clang::CharSourceRange rangeOf(const Stmt *code) const { return ownTextOf(code, context_); }
 
   SourceLocation startOf(const Stmt *statement) const {
     const SourceLocation begin = sources_.getExpansionLoc(statement->getBeginLoc());
@@ -439,6 +433,14 @@ private:
 };
 
 } // namespace
+
+clang::CharSourceRange ownTextOf(const Stmt *code, const clang::ASTContext &context) {
+  const clang::SourceManager &sources = context.getSourceManager();
+  const clang::CharSourceRange range = clang::Lexer::makeFileCharRange(
+      clang::CharSourceRange::getTokenRange(code->getSourceRange()), sources, context.getLangOpts());
+  const bool isOwnText = range.isValid() && range.getBegin() == sources.getExpansionLoc(code->getBeginLoc());
+  return isOwnText && sources.isInMainFile(range.getBegin()) ? range : clang::CharSourceRange();
+}
 
 std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const std::vector<Directive> &directives,
                          const RegionMaker &maker) {

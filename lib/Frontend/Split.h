@@ -54,6 +54,9 @@ struct RegionMaker {
   std::function<TranslatedInstance(const Marked &)> translate;
 };
 
+/// Invalid if the code is only a part of a macro's expansion, or is in another file.
+clang::CharSourceRange ownTextOf(const clang::Stmt *code, const clang::ASTContext &context);
+
 /// For each of the mark's instances, with one run if it translates whole. Throws a Refusal if a nest cannot be
 /// translated either way.
 std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const std::vector<Directive> &directives,

@@ -1,8 +1,10 @@
 #include "handback.h"
 
+#include "implicit_scope.h"
 #include "residence.h"
 #include "stream.h"
 #include "transfer.h"
+#include "verification.h"
 
 #include <cstring>
 
@@ -14,52 +16,98 @@ constexpr Index kCheapBytes = 4096;
 
 bool crossesToHost(const Handback &handback) { return handback.temporary && handback.memory != Memory::Device; }
 
-void storeOnDevice(Site site, const Handback &handback, void *target) {
-  const void *value = handback.temporary ? byteAt(handback.temporary->device, handback.offset) : handback.value;
-  checkCuda(site, cudaMemcpyAsync(target, value, handback.element.bytes, cudaMemcpyDefault, systole_get_stream()),
-            "store", handback.name);
+void store(Site site, const char *name, void *target, const void *value, Index bytes) {
+  checkCuda(site, cudaMemcpyAsync(target, value, bytes, cudaMemcpyDefault, systole_get_stream()), "store", name);
 }
 
-} // namespace
+Interval bytesOf(const Result &result) { return addressesOf(result.value, {0, result.variable.size()}); }
 
-// In one copy: straight from their array if they lie close together in it, or else packed first.
-void fetchResults(const CallState &call) {
-  const Handback *first = nullptr;
+/// In one copy: straight from their array if they lie close together in it, or else packed first.
+void deliver(Site site, const std::vector<Result> &results) {
+  const Result &first = results.front();
   Interval all;
   Index packedBytes = 0;
   bool scattered = false;
-  for (const Handback &handback : call.handbacks)
-    if (crossesToHost(handback)) {
-      first = first ? first : &handback;
-      scattered |= handback.temporary != first->temporary;
-      all = hull(all, {handback.offset, handback.offset + handback.element.bytes});
-      packedBytes += handback.element.bytes;
-    }
-  if (!first)
-    return;
+  for (const Result &result : results) {
+    scattered |= result.array != first.array;
+    all = hull(all, bytesOf(result));
+    packedBytes += result.variable.size();
+  }
   scattered |= all.size() > packedBytes + kCheapBytes;
   const auto forEachResult = [&](const auto &action) {
     Index packedAt = 0;
-    for (const Handback &handback : call.handbacks)
-      if (crossesToHost(handback))
-        action(handback,
-               scattered ? std::exchange(packedAt, packedAt + handback.element.bytes) : handback.offset - all.begin);
+    for (const Result &result : results)
+      action(result, scattered ? std::exchange(packedAt, packedAt + result.variable.size())
+                               : bytesOf(result).begin - all.begin);
   };
 
   DeviceBuffer packed;
   if (scattered) {
-    packed = DeviceBuffer(call.site, "results", packedBytes);
-    forEachResult(
-        [&](const Handback &handback, Index at) { storeOnDevice(call.site, handback, byteAt(packed.address(), at)); });
+    packed = DeviceBuffer(site, "results", packedBytes);
+    forEachResult([&](const Result &result, Index at) {
+      store(site, result.name, byteAt(packed.address(), at), byteAt(result.value, 0), result.variable.size());
+    });
   }
   std::vector<char> values(scattered ? packedBytes : all.size());
-  trace(call.site, "copy-out %s%s, %zu bytes", first->name, packedBytes > first->element.bytes ? " and others" : "",
-        values.size());
-  fetch(call.site, first->name, values.data(), scattered ? packed.get() : byteAt(first->temporary->device, all.begin),
+  trace(site, "copy-out %s%s, %zu bytes", first.name, results.size() > 1 ? " and others" : "", values.size());
+  fetch(site, first.name, values.data(), scattered ? packed.get() : byteAt(0, all.begin),
         static_cast<Index>(values.size()));
-  forEachResult([&](const Handback &handback, Index at) {
-    std::memcpy(byteAt(handback.variable, 0), &values[at], handback.element.bytes);
+  forEachResult([&](const Result &result, Index at) {
+    std::memcpy(byteAt(0, result.variable.begin), &values[at], result.variable.size());
   });
+}
+
+std::vector<Result> resultsOf(const CallState &call) {
+  std::vector<Result> results;
+  for (const Handback &handback : call.handbacks)
+    if (crossesToHost(handback)) {
+      ArrayState &array = *handback.temporary;
+      if (!array.sharedBuffer)
+        array.sharedBuffer = std::make_shared<const DeviceBuffer>(std::move(array.buffer));
+      results.push_back({handback.name, addressesOf(handback.variable, handback.bytes()), array.sharedBuffer,
+                         addressOf(byteAt(array.device, handback.offset))});
+    }
+  return results;
+}
+
+bool mayDefer(const CallState &call) {
+  const auto mayWait = [&](const Handback &handback) {
+    const std::vector<Address> &deferrable = call.scope->deferrable;
+    return !crossesToHost(handback) || std::count(deferrable.begin(), deferrable.end(), handback.variable) != 0;
+  };
+  return call.scope && std::all_of(call.handbacks.begin(), call.handbacks.end(), mayWait) &&
+         !Verification::isRequested() && !isCapturing(call.site);
+}
+
+auto isFor(Interval bytes) {
+  return [bytes](const Result &result) { return !intersection(result.variable, bytes).empty(); };
+}
+
+} // namespace
+
+void fetchResults(const CallState &call) {
+  if (call.scope)
+    for (const Handback &handback : call.handbacks)
+      discardDeferred(*call.scope, addressesOf(handback.variable, handback.bytes()));
+  const std::vector<Result> results = resultsOf(call);
+  if (results.empty())
+    return;
+  if (mayDefer(call))
+    call.scope->deferred.insert(call.scope->deferred.end(), results.begin(), results.end());
+  else
+    deliver(call.site, results);
+}
+
+void deliverDeferred(systole_scope &scope, Interval bytes) {
+  if (std::none_of(scope.deferred.begin(), scope.deferred.end(), isFor(bytes)))
+    return;
+  deliver(scope.site, scope.deferred);
+  scope.deferred.clear();
+}
+
+void discardDeferred(systole_scope &scope, Interval bytes) {
+  scope.deferred.erase(std::remove_if(scope.deferred.begin(), scope.deferred.end(), isFor(bytes)),
+                       scope.deferred.end());
 }
 
 void deliverHandbacks(const CallState &call) {
@@ -73,7 +121,8 @@ void deliverHandbacks(const CallState &call) {
     }
     if (!handback.temporary)
       refuseCapture(call.site, handback.name);
-    storeOnDevice(call.site, handback, variable);
+    const void *value = handback.temporary ? byteAt(handback.temporary->device, handback.offset) : handback.value;
+    store(call.site, handback.name, variable, value, handback.element.bytes);
     if (!handback.temporary) {
       trace(call.site, "copy-in %s, %" PRId64 " bytes", handback.name, handback.element.bytes);
       waitForStream(call.site);

@@ -5,10 +5,24 @@
 
 namespace systole::detail {
 
-/// Those on the host that take their values from temporary arrays. If there are any, this waits for the kernels.
+/// A value that kernels leave in a temporary array, for a variable on the host.
+struct Result {
+  const char *name;
+  Interval variable;
+  std::shared_ptr<const DeviceBuffer> array;
+  Address value;
+};
+
+/// Delivers the call's results, which waits for the kernels, unless its scope lets it defer them all.
 void fetchResults(const CallState &call);
 
-/// All the others, once the written arrays are back.
+/// If one of the deferred results is for these bytes, delivers all, since one copy and one wait then serve them.
+void deliverDeferred(systole_scope &scope, Interval bytes);
+
+/// Forgets those for these bytes, which are about to be overwritten or to end.
+void discardDeferred(systole_scope &scope, Interval bytes);
+
+/// Delivers all but the results, once the written arrays are back.
 void deliverHandbacks(const CallState &call);
 
 } // namespace systole::detail

@@ -104,7 +104,8 @@ void prepareHostAccess(systole_scope &scope, Interval bytes, bool writes) {
   });
 }
 
-void giveBackArrays(systole_scope &scope) {
+void giveBackAll(systole_scope &scope) {
+  deliverDeferred(scope, kEverywhere);
   prepareHostAccess(scope, kEverywhere, false);
   scope.residents = {};
 }
@@ -126,13 +127,24 @@ void systole_end_scope(systole_scope *scope) {
 
 void systole_before_region(systole_scope *scope) {
   returnLent(*scope);
+  scope->deferrable.clear();
   namedScope = scope;
+}
+
+void systole_defer_scalar(systole_scope *scope, void *variable) { scope->deferrable.push_back(addressOf(variable)); }
+
+void systole_deliver_scalar(systole_scope *scope, void *variable) {
+  deliverDeferred(*scope, addressesOf(addressOf(variable), {0, 1}));
+}
+
+void systole_discard_scalar(systole_scope *scope, void *variable) {
+  discardDeferred(*scope, addressesOf(addressOf(variable), {0, 1}));
 }
 
 void systole_before_host(systole_scope *scope, systole_effect effect) {
   if (effect == SYSTOLE_UNKNOWN) { // What such code does to a data scope's arrays is for its own updates to say.
     returnLent(*scope);
-    giveBackArrays(*scope);
+    giveBackAll(*scope);
   } else if (effect == SYSTOLE_TEXT) {
     scope->residents.forEachIn(kEverywhere, [&](const Resident &resident) {
       if (resident.holdsBytes)
@@ -147,7 +159,7 @@ void systole_before_access(systole_scope *scope, const volatile void *first, siz
   prepareVisibleAccess(*scope, addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)}), writes);
 }
 
-void *systole_begin_variable(systole_scope *scope, const volatile void *first, size_t bytes) {
+void *systole_begin_variable(systole_scope *scope, void *first, size_t bytes) {
   return new Watch{scope, addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)})};
 }
 
@@ -156,6 +168,7 @@ void systole_end_variable(void *variable) {
   watch->exit.run([&] {
     if (watch->bytes.empty())
       return systole_before_host(watch->scope, SYSTOLE_UNKNOWN);
+    discardDeferred(*watch->scope, watch->bytes);
     watch->scope->residents.forEachIn(watch->bytes, [&](Resident &resident) { resident.hostWrote(watch->bytes); });
   });
 }

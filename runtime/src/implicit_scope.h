@@ -3,14 +3,17 @@
 // it.
 #pragma once
 
+#include "handback.h"
 #include "resident.h"
 #include "state.h"
 
 struct systole_scope {
   systole::detail::Site site;
   systole::detail::Residents residents = {};
-  systole::detail::ByteSet borrowed = {};           // the data scopes' residents that its regions have used
-  std::vector<systole::detail::Interval> lent = {}; // parts of those that the host writes, until the next region
+  systole::detail::ByteSet borrowed = {};                // the data scopes' residents that its regions have used
+  std::vector<systole::detail::Interval> lent = {};      // parts of those that the host writes, until the next region
+  std::vector<systole::detail::Address> deferrable = {}; // the variables that the current region need not deliver
+  std::vector<systole::detail::Result> deferred = {};
   systole::detail::ScopeExit exit = {};
 };
 
@@ -25,7 +28,7 @@ void adoptArrays(CallState &call);
 /// Makes these bytes current on the host.
 void prepareHostAccess(systole_scope &scope, Interval bytes, bool writes);
 
-/// Gives every array back to the host.
-void giveBackArrays(systole_scope &scope);
+/// Gives every array and scalar back to the host.
+void giveBackAll(systole_scope &scope);
 
 } // namespace systole::detail

@@ -29,7 +29,7 @@ void prepare(Original original) {
 void prepareFallback(CallState &call) {
   prepare({call.site, lendToHost(call), nullptr});
   if (call.scope)
-    giveBackArrays(*call.scope);
+    giveBackAll(*call.scope);
 }
 
 void prepareComparison(CallState &call) { prepare({call.site, {}, std::move(call.verification)}); }

@@ -79,8 +79,10 @@ void bringFromDataScopes(Site site, Interval bytes) {
 }
 
 void bringToHost(const CallState &call, Interval bytes) {
-  if (call.scope)
+  if (call.scope) {
+    deliverDeferred(*call.scope, bytes);
     prepareHostAccess(*call.scope, bytes, false);
+  }
   bringFromDataScopes(call.site, bytes);
 }
 

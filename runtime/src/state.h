@@ -47,6 +47,7 @@ struct ArrayState {
   bool isAdopted = false;        // by the implicit scope
   bool isWhollyResident = false; // with all that the data may lead the loop to read
   DeviceBuffer buffer;
+  std::shared_ptr<const DeviceBuffer> sharedBuffer; // instead, once results that may outlive the call are in it
   Interval buffered;
   DeviceBuffer mirror;         // a second copy, for kernels that cannot update in place
   Address home = 0, spare = 0; // with a mirror: what `device` was before, and the copy that it is not now
@@ -79,7 +80,7 @@ struct Handback {
   const void *value;
   Element element;
   Memory memory;
-  const ArrayState *temporary = nullptr; // holds the value instead, at `offset`
+  ArrayState *temporary = nullptr; // holds the value instead, at `offset`
   Index offset = 0;
 
   Interval bytes() const { return {0, element.bytes}; }

@@ -1,8 +1,9 @@
 /* What a generated host file starts with. It includes no system header, so that the user's feature
- * macros still come first. */
+ * macros still come first. A flag such as -DT=100 may define any ordinary word, so every name here, and in the other
+ * headers of a host file, holds the word "systole". Only a macro's parameters are safe without. */
 #pragma once
 
-#include <systole/runtime.h>
+#include <systole/data.h>
 #include <systole/version.h>
 
 #ifndef SYSTOLE_ENABLED
@@ -22,61 +23,68 @@ extern "C" {
 
 /* Around a region's original loop: resident data goes back to the GPU after it, and SYSTOLE_VERIFY compares. */
 void *systole_begin_original(void);
-void systole_end_original(void *original);
+void systole_end_original(void * /*original*/);
 
 /* The size of a pragma's section, which must be contiguous. */
-__SIZE_TYPE__ systole_section_bytes(const volatile void *first, const volatile void *last, long count,
-                                    __SIZE_TYPE__ element_bytes, const char *name, const char *file, int line);
+__SIZE_TYPE__ systole_section_bytes(const volatile void * /*first*/, const volatile void * /*last*/, long /*count*/,
+                                    __SIZE_TYPE__ /*element_bytes*/, const char * /*name*/, const char * /*file*/,
+                                    int /*line*/);
 
 /* Around a marked statement that was split into regions and host code. Its arrays stay on the GPU, so the runtime is
  * told what is about to run: one of its regions, or host code that may touch memory. */
 typedef struct systole_scope systole_scope;
 typedef enum systole_effect { SYSTOLE_TEXT, SYSTOLE_READS, SYSTOLE_WRITES, SYSTOLE_UNKNOWN } systole_effect;
-systole_scope *systole_begin_scope(const char *file, int line);
-void systole_end_scope(systole_scope *scope);
-void systole_before_region(systole_scope *scope);
-void systole_before_host(systole_scope *scope, systole_effect effect);
-void systole_before_access(systole_scope *scope, const volatile void *first, __SIZE_TYPE__ bytes, int writes);
-/* Around the life of a variable that is declared in there. Null stands for one whose end may do anything. */
-void *systole_begin_variable(systole_scope *scope, const volatile void *first, __SIZE_TYPE__ bytes);
-void systole_end_variable(void *variable);
+systole_scope *systole_begin_scope(const char * /*file*/, int /*line*/);
+void systole_end_scope(systole_scope * /*scope*/);
+void systole_before_region(systole_scope * /*scope*/);
+void systole_before_host(systole_scope * /*scope*/, systole_effect /*effect*/);
+void systole_before_access(systole_scope * /*scope*/, const volatile void * /*first*/, __SIZE_TYPE__ /*bytes*/,
+                           int /*writes*/);
+/* Around the life of a variable that is declared in there. Null stands for one whose end may do anything. A
+ * pointer to const would make compilers warn that it has no value yet. */
+void *systole_begin_variable(systole_scope * /*scope*/, void * /*first*/, __SIZE_TYPE__ /*bytes*/);
+void systole_end_variable(void * /*variable*/);
+/* The region that was just announced may leave this scalar's new value on the GPU. */
+void systole_defer_scalar(systole_scope * /*scope*/, void * /*variable*/);
+/* Host code is about to use such a scalar, or only to overwrite it. */
+void systole_deliver_scalar(systole_scope * /*scope*/, void * /*variable*/);
+void systole_discard_scalar(systole_scope * /*scope*/, void * /*variable*/);
 
 #ifdef __cplusplus
 }
 
-namespace systole {
 /* Does what the cleanup attribute does in C, which nvcc does not offer in C++. */
-template <class Handle, void (*End)(Handle *)> class Guard {
+template <class SystoleHandle, void (*SystoleEnd)(SystoleHandle *)> class SystoleGuard {
 public:
-  explicit Guard(Handle *handle) : handle_(handle) {}
-  Guard(const Guard &) = delete;
-  Guard &operator=(const Guard &) = delete;
-  ~Guard() noexcept(false) { End(handle_); }
-  operator Handle *() const { return handle_; }
+  explicit SystoleGuard(SystoleHandle *systole_handle) : systole_handle_(systole_handle) {}
+  SystoleGuard(const SystoleGuard &) = delete;
+  SystoleGuard &operator=(const SystoleGuard &) = delete;
+  ~SystoleGuard() noexcept(false) { SystoleEnd(systole_handle_); }
+  operator SystoleHandle *() const { return systole_handle_; }
 
 private:
-  Handle *handle_;
+  SystoleHandle *systole_handle_;
 };
-} /* namespace systole */
 
 /* Declares `name`, and calls `end` on it however its block is left. */
-#define SYSTOLE_GUARD(Handle, name, end, handle) const ::systole::Guard<Handle, end> name(handle)
+#define SYSTOLE_GUARD(Handle, name, end, handle) const ::SystoleGuard<Handle, end> name(handle)
 #define SYSTOLE_NULL nullptr
 #define SYSTOLE_LONG(count) static_cast<long>(count)
 #else
-#define SYSTOLE_GUARD(Handle, name, end, handle) Handle *name __attribute__((cleanup(end##_of), unused)) = handle
+#define SYSTOLE_GUARD(Handle, name, end, handle)                                                                       \
+  Handle *name __attribute__((__cleanup__(end##_of), __unused__)) = handle
 #define SYSTOLE_NULL 0
 #define SYSTOLE_LONG(count) ((long)(count))
-static __inline__ void systole_end_original_of(void **original) { systole_end_original(*original); }
-static __inline__ void systole_exit_data_of(systole_data **data) { systole_exit_data(*data); }
-static __inline__ void systole_end_scope_of(systole_scope **scope) { systole_end_scope(*scope); }
-static __inline__ void systole_end_variable_of(void **variable) { systole_end_variable(*variable); }
+static __inline__ void systole_end_original_of(void **systole_handle) { systole_end_original(*systole_handle); }
+static __inline__ void systole_exit_data_of(systole_data **systole_handle) { systole_exit_data(*systole_handle); }
+static __inline__ void systole_end_scope_of(systole_scope **systole_handle) { systole_end_scope(*systole_handle); }
+static __inline__ void systole_end_variable_of(void **systole_handle) { systole_end_variable(*systole_handle); }
 #endif
 
 #define SYSTOLE_SCOPE(name)                                                                                            \
   SYSTOLE_GUARD(systole_scope, name, systole_end_scope, systole_begin_scope(__FILE__, __LINE__))
 #define SYSTOLE_VARIABLE(name, scope, first, bytes)                                                                    \
-  SYSTOLE_GUARD(void, name, systole_end_variable, systole_begin_variable(scope, first, bytes))
+  SYSTOLE_GUARD(void, name, systole_end_variable, systole_begin_variable(scope, (void *)(first), bytes))
 #define SYSTOLE_ORIGINAL(name) SYSTOLE_GUARD(void, name, systole_end_original, systole_begin_original())
 
 /* The address and size of `count` elements, from `first` to `last`. Those of an empty section may not exist. */

@@ -4,7 +4,7 @@ project(Outside C CXX)
 find_package(Systole 0.1 REQUIRED)
 
 add_compile_options(-Wall -Wextra -Werror)
-add_compile_definitions($<$<COMPILE_LANGUAGE:C>:T=10>) # a name that the kernels' headers use too
+add_compile_definitions(T=10) # a name that the kernels' headers use too
 
 add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
