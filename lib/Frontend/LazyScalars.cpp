@@ -58,12 +58,47 @@ bool keepsNoAddress(const Stmt *parent) {
              clang::LabelStmt>(parent);
 }
 
-bool mayLeakAddress(const Path &mention) {
+bool mayLeak(const Path &mention, bool isPointer, int depth);
+
+/// Whether the callee could keep the address that it is given as a reference or as a pointer.
+bool mayKeep(const clang::CallExpr *call, const Stmt *argument, bool isPointer, int depth) {
+  constexpr int kMostCalls = 4;
+  const clang::FunctionDecl *callee = call->getDirectCallee();
+  const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+  if (method && method->getParent()->isInStdNamespace() && method->getNameAsString() == "push_back")
+    return isPointer; // It stores a copy.
+  const clang::FunctionDecl *definition = callee ? callee->getDefinition() : nullptr;
+  if (!definition || definition->isWeak() || (method && method->isVirtual()) || depth == kMostCalls ||
+      !llvm::isa_and_nonnull<clang::CompoundStmt>(definition->getBody()))
+    return true;
+  const bool objectComesFirst = method && isa<clang::CXXOperatorCallExpr>(call);
+  const auto position = std::distance(call->arg_begin(), llvm::find(call->arguments(), argument)) - objectComesFirst;
+  if (position < 0 || position >= definition->getNumParams() || (method && method->isExplicitObjectMemberFunction()))
+    return true;
+  const VarDecl *parameter = definition->getParamDecl(position);
+  return parameter->getType()->isPointerType() != isPointer ||
+         llvm::any_of(MentionFinder(parameter, definition).mentions, [&](const Path &mention) {
+           const auto *cast = mention.size() > 1 ? dyn_cast<clang::CastExpr>(mention[1]) : nullptr;
+           if (!isPointer)
+             return mayLeak(mention, false, depth + 1);
+           return !cast || cast->getCastKind() != clang::CK_LValueToRValue ||
+                  mayLeak({mention.begin() + 1, mention.end()}, true, depth + 1);
+         });
+}
+
+/// Whether the variable's address could outlive the expression around `mention`, which is the variable or a pointer to
+/// it.
+bool mayLeak(const Path &mention, bool isPointer, int depth) {
   if (llvm::any_of(mention, llvm::IsaPred<clang::LambdaExpr, clang::BlockExpr, clang::CapturedStmt>))
     return true;
-  for (const Stmt *parent : llvm::drop_begin(mention)) {
-    if (!keepsNoAddress(parent))
-      return true;
+  for (const auto [child, parent] : llvm::zip(mention, llvm::drop_begin(mention))) {
+    const auto *unary = dyn_cast<clang::UnaryOperator>(parent);
+    if (unary && unary->getOpcode() == (isPointer ? clang::UO_Deref : clang::UO_AddrOf)) {
+      isPointer = !isPointer;
+      continue;
+    }
+    if (isPointer || !keepsNoAddress(parent))
+      return !isa<clang::CallExpr>(parent) || mayKeep(llvm::cast<clang::CallExpr>(parent), child, isPointer, depth);
     if (const auto *e = dyn_cast<clang::Expr>(parent); !e || e->isPRValue())
       return false;
   }
@@ -124,7 +159,7 @@ private:
       scalar.declarationEnd = endOf(finder.declaration[0], context_);
     }
     for (const Path &mention : finder.mentions) {
-      if (mayLeakAddress(mention))
+      if (mayLeak(mention, false, 0))
         return false;
       if (!isOnHost(mention[0]->getBeginLoc()))
         continue;

@@ -12,6 +12,8 @@
 
 enum { N = 40, SWEEPS = 60 };
 
+static void raise_to(float *most, float value) { *most = fmaxf(*most, value); }
+
 static float converge(float *u, float *v, float tolerance) {
   float change = -1;
 #pragma systole
@@ -21,7 +23,7 @@ static float converge(float *u, float *v, float tolerance) {
       printf("sweep %d\n", it);
     for (int i = 1; i < N - 1; ++i) {
       v[i] = 0.25F * (u[i - 1] + u[i + 1]) + 0.5F * u[i];
-      change = fmaxf(change, fabsf(v[i] - u[i]));
+      raise_to(&change, fabsf(v[i] - u[i]));
     }
     float *old = u;
     u = v, v = old;

@@ -22,9 +22,11 @@ template <class T> static void thrown(T *u, int n) {
   }
 }
 
+static const int *addressOf(const int &value) { return &value; }
+
 static void underOtherNames(int *u, int n) {
   int pointed = 0, captured = 0, chosen = 0, other = 0;
-  const int *pointer = &pointed, &reference = n > 0 ? (chosen = 1) : other;
+  const int *pointer = addressOf(pointed), &reference = n > 0 ? (chosen = 1) : other;
   const auto show = [&] { printf("%d\n", captured); };
 #pragma systole
   for (int it = 0; it < 2; ++it) {
