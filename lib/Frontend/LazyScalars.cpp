@@ -174,13 +174,14 @@ private:
 
   /// A guard is a statement after the declaration.
   bool mayGuard(const Path &declaration) const {
-    return declaration.size() > 1 && isa<clang::CompoundStmt>(declaration[1]) &&
-           declaration[0]->getEndLoc().isFileID() && ownTextOf(declaration[0], context_).isValid() &&
-           isOnHost(declaration[0]->getBeginLoc()) && !mayBeJumpedOver(declaration);
+    return !mayBeJumpedOver(declaration) && declaration[0]->getEndLoc().isFileID() &&
+           ownTextOf(declaration[0], context_).isValid() && isOnHost(declaration[0]->getBeginLoc());
   }
 
-  static bool mayBeJumpedOver(const Path &declaration) {
-    return declaration.size() < 2 || anyIn(declaration[1], llvm::IsaPred<clang::LabelStmt, clang::SwitchCase>);
+  /// A declaration after a label is not looked into.
+  bool mayBeJumpedOver(const Path &declaration) const {
+    const auto *block = declaration.size() > 1 ? dyn_cast<clang::CompoundStmt>(declaration[1]) : nullptr;
+    return !block || jumpOver(declaration[0], block, function_);
   }
 
   std::optional<LazyScalar::Use> useOf(const VarDecl *variable, const Path &mention) const {

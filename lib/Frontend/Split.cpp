@@ -288,8 +288,14 @@ private:
       for (const clang::VarDecl *variable : variablesOf(statement))
         if (const HostEffects ending = effectsOfEnding(variable, context_); !ending.empty())
           effects = effects.empty() ? ending : HostEffects{.isUnknown = true};
-      if (!effects.empty())
-        split_.hostCode.push_back({end, end, HostCode::Variable, effects});
+      if (effects.empty())
+        continue;
+      if (const Stmt *jump = jumpOver(statement, block, whole_.function))
+        throw Refusal{siteOf(statement->getBeginLoc(), sources_),
+                      "a jump skips this declaration, whose memory the nests after it may keep on the GPU",
+                      "declare it before the jump, or in a block of its own",
+                      {{siteOf(jump->getBeginLoc(), sources_), "the jump is here"}}};
+      split_.hostCode.push_back({end, end, HostCode::Variable, effects});
     }
   }
 
@@ -440,6 +446,27 @@ clang::CharSourceRange ownTextOf(const Stmt *code, const clang::ASTContext &cont
       clang::CharSourceRange::getTokenRange(code->getSourceRange()), sources, context.getLangOpts());
   const bool isOwnText = range.isValid() && range.getBegin() == sources.getExpansionLoc(code->getBeginLoc());
   return isOwnText && sources.isInMainFile(range.getBegin()) ? range : clang::CharSourceRange();
+}
+
+const Stmt *jumpOver(const Stmt *declaration, const clang::CompoundStmt *block, const clang::FunctionDecl *function) {
+  const auto later = llvm::make_range(llvm::find(block->body(), declaration), block->body_end());
+  const auto isInScope = [&](const Stmt *code) {
+    return llvm::any_of(later, [&](const Stmt *s) { return anyIn(s, [&](const Stmt *part) { return part == code; }); });
+  };
+  const auto entersScope = [&](const Stmt *code) {
+    if (const auto *jump = dyn_cast<clang::GotoStmt>(code))
+      return isInScope(jump->getLabel()->getStmt()) && !isInScope(jump);
+    if (const auto *address = dyn_cast<clang::AddrLabelExpr>(code))
+      return isInScope(address->getLabel()->getStmt());
+    if (const auto *choice = dyn_cast<clang::SwitchStmt>(code); choice && !isInScope(choice))
+      for (const clang::SwitchCase *label = choice->getSwitchCaseList(); label; label = label->getNextSwitchCase())
+        if (isInScope(label))
+          return true;
+    return false;
+  };
+  const Stmt *found = nullptr;
+  anyIn(function->getBody(), [&](const Stmt *code) { return (found = entersScope(code) ? code : nullptr) != nullptr; });
+  return found;
 }
 
 std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const std::vector<Directive> &directives,

@@ -57,6 +57,10 @@ struct RegionMaker {
 /// Invalid if the code is only a part of a macro's expansion, or is in another file.
 clang::CharSourceRange ownTextOf(const clang::Stmt *code, const clang::ASTContext &context);
 
+/// A jump that enters the scope of one of the block's declarations without running it, if there is one.
+const clang::Stmt *jumpOver(const clang::Stmt *declaration, const clang::CompoundStmt *block,
+                            const clang::FunctionDecl *function);
+
 /// For each of the mark's instances, with one run if it translates whole. Throws a Refusal if a nest cannot be
 /// translated either way.
 std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const std::vector<Directive> &directives,
