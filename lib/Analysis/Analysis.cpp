@@ -55,7 +55,9 @@ public:
     roles_.describe(plan_);
     plan_.steps = planAll(statements_, {});
     placeLiveOuts(accesses);
-    if (std::ranges::all_of(launched_, [](const auto &launch) { return launch.first.loops.empty(); }))
+    if (std::ranges::all_of(launched_, [](const auto &launch) {
+          return launch.first.loops.empty() && collect(expressionsOf(launch.first.body), Op::Fold).empty();
+        }))
       throw Refusal{{},
                     "this region has no loop that writes an array",
                     "put the pragma on a loop nest that stores a value for each cell"};

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::int64_t kMostTaps = 32;
 constexpr std::int64_t kShortestScan = 256; // along a line among others
+constexpr int kWidestScan = 128; // bytes
 constexpr size_t kMostLinked = 12;          // arrays and stores
 
 /// A tap loop over what the nest writes is written out, so that each read has one distance.
@@ -224,6 +225,10 @@ bool Order::findScan(const std::vector<NestLoop> &serial, const std::vector<Expr
     return false;
   }
   const auto &[accumulation, terms] = std::get<Accumulated>(result);
+  if (bytesOf(accumulation) > kWidestScan) {
+    refusal_ = {nest().site(), "this scan carries more than " + std::to_string(kWidestScan) + " bytes", "split it into several loops"};
+    return false;
+  }
   launch_.scan = Scan{accumulation, terms, serial, free, parts->body};
   return true;
 }

@@ -40,6 +40,12 @@ void LoopRunner::settleScalars() {
       return home.second.array == array && home.first != unlessBy && variables_.contains(home.first);
     });
   };
+  const auto cannotBeRepeated = [&](Expr fold) {
+    constexpr std::int64_t kMostRepeatedTrips = 128;
+    return std::ranges::any_of(collect(fold, Op::Load), [&](Expr read) {
+      return storedArrays_.contains(read[0]) || tripsOf(fold[0]).value_or(0) > kMostRepeatedTrips;
+    });
+  };
   for (const Expr condition : machine_.state_.path)
     for (const Expr array : temporariesIn(condition))
       if (isOverwritten(array, {}))
@@ -49,7 +55,8 @@ void LoopRunner::settleScalars() {
   machine_.settle([&](const Cell &cell, Expr value) {
     if (value.is(Op::Load) && value[0].is(Op::Temporary))
       return isOverwritten(value[0], cell);
-    return !temporariesIn(value).empty() || holdsLongFold(value);
+    return !temporariesIn(value).empty() || holdsLongFold(value) ||
+           std::ranges::any_of(collect(value, Op::Fold), cannotBeRepeated);
   });
   entry_ = machine_.state_;
   for (const auto &[cell, variable] : variables_)

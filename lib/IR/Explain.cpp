@@ -42,6 +42,8 @@ std::vector<std::string> describeWavefront(const Wavefront &front) {
   if (front.skew > 0)
     lines.push_back(fmt::format("skew     each lane runs {} behind its neighbour, and takes its results by shuffle",
                                 counted(front.skew, "cell")));
+  if (front.sweeps > 1)
+    lines.push_back(fmt::format("sweeps   up to {} in one launch, each following the one before", front.sweeps));
   if (!front.batches.empty())
     lines.push_back("batches  " + namesOf(front.batches));
   std::vector<Expr> held, staged;
@@ -153,6 +155,8 @@ void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::s
       explainFusion(pipeline->fusion);
     else if (const auto &repeat = std::get<Repeat>(step); repeat.fusion)
       explainFusion(*repeat.fusion);
+    else if (repeat.whyNotMerged.empty())
+      explainSteps(repeat.steps, plan, around, text);
     else
       explainSteps(
           repeat.steps, plan,

@@ -31,7 +31,7 @@ int sharedBytesOf(const Wavefront &wavefront) {
   for (const Wavefront::Input &input : wavefront.inputs)
     bytes += (wavefront.ahead + 1) * (32 + *input.lines.rbegin() - *input.lines.begin()) * bytesOf(input.type);
   for (const Wavefront::Output &output : wavefront.outputs)
-    bytes += (32 + output.depth()) * bytesOf(output.type);
+    bytes += 2 * (32 + output.depth()) * bytesOf(output.type);
   return bytes * (wavefront.chunk + 1);
 }
 

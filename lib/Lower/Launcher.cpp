@@ -2,6 +2,7 @@
 // and launches the kernels.
 #include "Routine.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Text.h"
 #include "systole/Lower/Lower.h"
@@ -210,7 +211,21 @@ private:
     writer_.add(If{test, std::move(fused), writer_.nested([&] { lowerSteps(pipeline.steps); })});
   }
 
+  void lowerSweeps(Expr counter, const Launch &launch, const Wavefront &wavefront) {
+    evaluate_.when(launch.when, [&] {
+      const std::string left = writer_.name("left");
+      const Code most = number(wavefront.sweeps), all = evaluate_(collectTerms(counter[1] - counter[0]));
+      writer_.add(For{Declare{"Index", left, all}, infix(left, ">", "0"), infix(left, "-=", most), kUnrollAsUsual, writer_.nested([&] {
+        if (!launch.surveyed.empty())
+          lowerSurvey(host_, launch);
+        lowerWavefront(host_, launch, wavefront, Code("int")(Code("min")(left, most)));
+      })});
+    });
+  }
+
   void lowerStep(const Repeat &repeat) {
+    if (const auto *only = std::get_if<Launch>(repeat.steps.data()); only && only->wavefront && only->wavefront->sweeps > 1)
+      return lowerSweeps(repeat.loop.counter, *only, *only->wavefront);
     std::vector<Code> rings;
     for (const Ring &ring : repeat.rings) {
       std::vector<Code> members;

@@ -49,7 +49,7 @@ public:
       kernel_.bindCell(scan_.lines, tile_.dot("line"));
     loadStarts();
     computeTerms();
-    writer_.add(Perform{tile_.dot("scan")(totals_)});
+    writer_.add(Perform{tile_.dot("scan")()});
     runCells();
     reducer.leave(writer_);
     kernel_.finishKernel(launch_.nest.site(), "kMostScanWarps * kLanes", describe(launch_, host_.plan));
@@ -58,31 +58,36 @@ public:
   }
 
 private:
-  /// The values of the scanned counters at `place_`, outermost first.
+  /// The values of the scanned counters in cell `cell_` of a lane whose first is at `first_`, outermost first.
   std::vector<Expr> counters() const {
+    const bool isAlone = scan_.along.size() == 1;
     std::vector<Expr> values;
-    Expr rest = place_;
+    Expr rest = isAlone ? first_ : first_ + toIndex(cell_) * index(32);
     for (const NestLoop &loop : scan_.along | std::views::reverse) {
       const Expr trip = &loop == scan_.along.data() ? rest : binary(Op::Rem, rest, tripsIn(loop));
       const Expr counter = loop.counter;
-      values.insert(values.begin(),
-                    convert(counter.type(), loop.descending ? counter[1] - index(1) - trip : counter[0] + trip));
+      values.insert(values.begin(), convert(counter.type(), loop.descending ? counter[1] - index(1) - trip : counter[0] + trip));
       rest = binary(Op::Div, rest, tripsIn(loop));
     }
+    // In the counter's own type, so that nvcc sees constant distances between the addresses.
+    if (const Type type = values[0].type(); isAlone)
+      values[0] = values[0] + convert(type, cell_) * integer(type, scan_.along[0].descending ? -32 : 32);
     return values;
   }
 
   void eachCell(const std::vector<Expr> &roots, const std::function<void(Evaluator &, const Code &)> &action) {
     writer_.forEach("c", "0", "kCells", [&](const Code &c) {
-      writer_.bind(place_, tile_.dot("cell")(c));
-      const std::vector<Expr> values = counters();
-      for (size_t i = 0; const NestLoop &loop : scan_.along)
-        writer_.bind(loop.counter, writer_.let(variableTypeOf(loop.counter.type()), loop.counter->name,
-                                               Evaluator(writer_, host_.plan, {}).assigned(values[i++])));
-      for (const auto &[read, registers] : held_)
-        writer_.bind(read, registers[c]);
-      Evaluator evaluate(writer_, host_.plan, roots);
-      action(evaluate, c);
+      writer_.when(tile_.dot("has")(c), [&] {
+        writer_.bind(first_, tile_.dot("first")), writer_.bind(cell_, c);
+        const std::vector<Expr> values = counters();
+        for (size_t i = 0; const NestLoop &loop : scan_.along)
+          writer_.bind(loop.counter, writer_.let(variableTypeOf(loop.counter.type()), loop.counter->name,
+                                                 Evaluator(writer_, host_.plan, {}).assigned(values[i++])));
+        for (const auto &[read, registers] : held_)
+          writer_.bind(read, registers[c]);
+        Evaluator evaluate(writer_, host_.plan, roots);
+        action(evaluate, c);
+      });
     });
   }
 
@@ -108,7 +113,7 @@ private:
     std::map<Expr, Code> registers;
     writer_.paragraph();
     for (const Expr read : reads)
-      registers[read] = writer_.declare({variableTypeOf(read.type()), read[0]->name + "_cells", {}, {"kCells"}});
+      registers[read] = writer_.declare({variableTypeOf(read.type()), read[0]->name + "_cells", braces({}), {"kCells"}});
     if (!reads.empty())
       eachCell(reads, [&](Evaluator &evaluate, const Code &c) {
         for (const Expr read : reads)
@@ -116,11 +121,10 @@ private:
       });
     held_ = registers;
 
-    totals_ = writer_.declare({record_.name, "so_far", {}, {"kCells"}});
     eachCell(scan_.terms, [&](Evaluator &evaluate, const Code &c) {
       std::vector<Code> parts;
       std::ranges::transform(scan_.terms, std::back_inserter(parts), std::ref(evaluate));
-      writer_.add(Assign{totals_[c], braces(parts)});
+      writer_.add(Perform{tile_.dot("put")(c, braces(parts))});
     });
   }
 
@@ -135,8 +139,7 @@ private:
 
     writer_.paragraph();
     eachCell(expressionsOf(all), [&](Evaluator &evaluate, const Code &c) {
-      writer_.when(tile_.dot("has")(c), [&] {
-        bindParts(writer_, accumulation, record_, totals_[c]);
+        bindParts(writer_, accumulation, record_, writer_.let(record_.name, "before", tile_.dot("before")(c)));
         Substitution atStart;
         for (size_t i = 0; const Carry &carry : accumulation.carries)
           writer_.bind(atStart[carry.self] = fresh(Op::Carried, carry.self.type(), "start"), starts_[i++]);
@@ -146,7 +149,6 @@ private:
         evaluate.accumulate(scan_.body.terms);
         writer_.when(tile_.dot("endsLine")(c), [&] { evaluate.store(homes); });
         evaluate.store(scan_.body.stores);
-      });
     });
   }
 
@@ -156,8 +158,8 @@ private:
   const Record record_;
   Routine kernel_;
   Writer &writer_;
-  const Expr place_ = fresh(Op::Carried, Type::I64, "place"); // along the line
-  Code tile_, totals_;
+  const Expr first_ = fresh(Op::Carried, Type::I64, "first"), cell_ = fresh(Op::Carried, Type::I32, "c");
+  Code tile_;
   std::vector<Code> starts_; // by carry
   std::map<Expr, Code> held_;
 };

@@ -25,15 +25,13 @@ public:
       : host_(host), launch_(launch), front_(front), kernel_(host, front.skew > 0 ? "_wavefront" : "_lines"),
         writer_(kernel_.writer()) {}
 
-  void lower() {
+  void lower(const std::optional<Code> &sweeps) {
     const size_t axes = std::max<size_t>(front_.batches.size(), 1);
-    const Code banding =
-        host_.writer.declare({fmt::format("const Banding<{}>", axes),
-                              "banding",
-                              {},
-                              {},
-                              {host_.call, shape(), cellsOf(host_.evaluate, front_.batches),
-                               host_.evaluate(tripsIn(front_.lines)), host_.evaluate(tripsIn(front_.cells))}});
+    std::vector<Code> arguments = {host_.call, shape(), cellsOf(host_.evaluate, front_.batches),
+                                   host_.evaluate(tripsIn(front_.lines)), host_.evaluate(tripsIn(front_.cells))};
+    if (sweeps)
+      arguments.push_back(*sweeps);
+    const Code banding = host_.writer.declare({fmt::format("const Banding<{}>", axes), "banding", {}, {}, arguments});
     Reducer reducer(host_, launch_, banding);
     const Code bands = kernel_.addParameter(fmt::format("const Bands<{}>", axes), "bands", banding.dot("bands"));
     import();
@@ -43,16 +41,21 @@ public:
     band_ = writer_.declare({bandType_, "band", {}, {}, {bands, batch}});
     kernel_.bindCell(front_.batches, batch);
     bindCounter(front_.lines, band_.dot("line")());
-    openInputs(), openOutputs(), loadCarries();
+    openInputs(), openOutputs();
+    std::vector<Code> movers;
+    for (const std::vector<Stream> *streams : {&inputs_, &outputs_})
+      std::ranges::transform(*streams, std::back_inserter(movers), &Stream::object);
+    writer_.when(band_.dot("moves")(), [&] {
+      writer_.add(Perform{band_.dot("move").with(movers)});
+      reducer.leave(writer_), writer_.add(Leave{"return"});
+    });
 
     writer_.paragraph();
-    std::vector<Code> readers;
-    std::ranges::transform(inputs_, std::back_inserter(readers), &Stream::object);
-    writer_.add(
-        For{std::nullopt, band_.dot("advance").with(readers), {}, kUnrollAsUsual, writer_.nested([&] { runChunk(); })});
+    loadCarries();
+    writer_.add(For{std::nullopt, band_.dot("advance")(), {}, kUnrollAsUsual, writer_.nested([&] { runChunk(); })});
     storeCarries();
     reducer.leave(writer_);
-    kernel_.finishKernel(launch_.nest.site(), "kLanes", describe(launch_, host_.plan));
+    kernel_.finishKernel(launch_.nest.site(), "kBandWarps * kLanes", describe(launch_, host_.plan));
     host_.writer.add(kernel_.launch(launch_.mapping(), kernel_.kernel(), banding.dot("grid"), banding.dot("block")));
     reducer.finish();
   }
@@ -69,18 +72,16 @@ private:
   }
 
   Code shape() const {
-    int oldestInput = 0, oldestResult = 0, mailBytes = 0;
+    int oldestInput = 0, oldestResult = 0, lead = 0, mailBytes = 0;
     for (const Wavefront::Input &input : front_.inputs)
-      oldestInput = std::max(oldestInput, input.steps.width() - 1);
+      oldestInput = std::max(oldestInput, input.steps.width() - 1), lead = std::max(lead, input.steps.most);
     for (const Wavefront::Output &output : front_.outputs) {
       for (const auto &[back, age] : output.ages)
         oldestResult = std::max(oldestResult, age);
       mailBytes += mailBytesOf(output);
     }
-    const bool testsTaps = !collect(expressionsOf(front_), Op::Inside).empty();
-    return braces({number(front_.chunk), number(front_.ahead), number(front_.skew), number(oldestInput + oldestResult),
-                   number(testsTaps ? Wavefront::kFarthestCell : 0), number(mailBytes), testsTaps ? "true" : "false"},
-                  "BandShape");
+    const int margin = collect(expressionsOf(front_), Op::Inside).empty() ? 0 : Wavefront::kFarthestCell;
+    return braces({number(oldestInput + oldestResult), number(lead), number(margin), number(mailBytes)}, "BandShape");
   }
 
   void import() {
@@ -143,8 +144,7 @@ private:
     for (const Wavefront::Output &output : front_.outputs) {
       Stream &stream = outputs_.emplace_back();
       stream.object =
-          open(fmt::format("LineWriter<{}, {}, {}, {}>", cudaNameOf(output.type), bandType_, output.isAlongCells,
-                           output.depth()),
+          open(fmt::format("LineWriter<{}, {}, {}, {}{}>", cudaNameOf(output.type), bandType_, output.isAlongCells, output.depth(), output.isMasked ? ", true" : ""),
                output, "_out",
                output.depth() > 0 ? std::vector{spans_.at(output.array), number(mailAt)} : std::vector<Code>{});
       mailAt += mailBytesOf(output);
@@ -172,15 +172,7 @@ private:
     Evaluator(writer_, host_.plan, {}).store(homes, band_.dot("hasLine")());
   }
 
-  void eachOutput(const char *method, const std::function<bool(const Wavefront::Output &)> &isWanted) {
-    for (size_t i = 0; i < outputs_.size(); ++i)
-      if (isWanted(front_.outputs[i]))
-        writer_.add(Perform{outputs_[i].object.dot(method)()});
-  }
-
   void runChunk() {
-    const auto passesOn = [](const Wavefront::Output &output) { return output.depth() > 0; };
-    eachOutput("receive", passesOn);
     Block inner = writer_.nested(
         [&] { writer_.forEach("step", "0", number(front_.chunk), [&](const Code &step) { runStep(step, true); }); });
     Block edge = writer_.nested([&] {
@@ -189,8 +181,9 @@ private:
                       prefix("++", step), 4, writer_.nested([&] { runStep(step, false); })});
     });
     writer_.add(If{band_.dot("isInner")(), std::move(inner), std::move(edge)});
-    eachOutput("send", passesOn);
-    eachOutput("store", [](const Wavefront::Output &output) { return !output.isMasked; });
+    for (size_t i = 0; i < outputs_.size(); ++i)
+      if (front_.outputs[i].depth() > 0)
+        writer_.add(Perform{outputs_[i].object.dot("send")()});
   }
 
   void takeIn(const Code &step, bool isInner) {
@@ -271,8 +264,8 @@ private:
 
 } // namespace
 
-void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront) {
-  WavefrontLowering(host, launch, wavefront).lower();
+void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront, const std::optional<Code> &sweeps) {
+  WavefrontLowering(host, launch, wavefront).lower(sweeps);
 }
 
 } // namespace systole

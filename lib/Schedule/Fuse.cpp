@@ -2,6 +2,7 @@
 
 #include "Cost.h"
 #include "Lags.h"
+#include "Recurrences.h"
 #include "systole/Analysis/Chains.h"
 #include "systole/IR/Build.h"
 
@@ -151,6 +152,10 @@ private:
   }
 
   void merge(Repeat &repeat) {
+    if (overlapSweeps(repeat, requests_)) {
+      merged_ = true;
+      return;
+    }
     auto fusion = repeat.steps.size() > kLongestChain ? fmt::format("it has more than {} nests", kLongestChain)
                                                       : tryFusion(repeat.steps, &repeat);
     if (auto *found = std::get_if<Fusion>(&fusion)) {

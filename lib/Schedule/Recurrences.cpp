@@ -10,14 +10,14 @@
 namespace systole {
 namespace {
 
-constexpr int kScannedBytes = 64; // in each lane
+constexpr int kScannedBytes = 128; // in each lane
 constexpr int kMostSharedBytes = 46 << 10;
 
 /// A few warps must keep all of memory busy, so they fetch far ahead. In a wavefront, a long chunk holds up the next
 /// band.
 void chooseChunks(Wavefront &front, const Tuning &tuning) {
   Schedule wished;
-  wished.tileRows = 32, wished.queue = front.skew > 0 ? 1 : 4;
+  wished.tileRows = 32, wished.queue = front.skew > 0 ? 2 : 4;
   for (const auto &[field, value] : tuning)
     wished.*field = value;
   front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, 32))));
@@ -67,6 +67,23 @@ void startCarries(std::vector<Step> &steps, const std::map<Expr, int> &users) {
 
 } // namespace
 
+bool overlapSweeps(Repeat &repeat, const Requests &requests) {
+  auto *launch = repeat.steps.size() == 1 && repeat.rings.empty() ? std::get_if<Launch>(repeat.steps.data()) : nullptr;
+  if (!launch || !launch->wavefront || launch->reduction)
+    return false;
+  Wavefront &front = *launch->wavefront;
+  std::vector<Expr> all = expressionsOf(launch->nest.body);
+  std::ranges::copy(launch->nest.counters(), std::back_inserter(all));
+  all.push_back(launch->when);
+  // A store that is not an output may be anywhere, and so have no place in the order of the bands.
+  const auto masked = std::ranges::count(front.outputs, true, &Wavefront::Output::isMasked);
+  if (front.skew == 0 || !front.carries.empty() || std::ssize(front.body.stores) > masked ||
+      std::ranges::any_of(all, [&](Expr e) { return dependsOn(e, repeat.loop.counter); }))
+    return false;
+  front.sweeps = requests.steps ? requests.steps->value : kMostSteps;
+  return front.sweeps > 1;
+}
+
 void startCarries(Plan &plan) {
   std::map<Expr, int> users;
   forEachLaunch(plan.steps, [&](const Launch &launch) {
@@ -94,12 +111,10 @@ void scheduleRecurrence(Launch &launch, const Requests &requests, const Tuning &
   if (launch.wavefront)
     chooseChunks(*launch.wavefront, tuning);
   if (launch.scan) {
-    const int cells =
-        requests.cells ? requests.cells->value : std::max(kScannedBytes / bytesOf(launch.scan->accumulation), 1);
-    launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(cells)));
+    const int most = kScannedBytes / bytesOf(launch.scan->accumulation), cells = requests.cells ? requests.cells->value : most;
+    launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(cells, most))));
     if (launch.scan->cells != cells && requests.cells && requests.cells->clause)
-      throw Refusal{requests.cells->clause,
-                    "cells() cannot be honoured: a scan takes a power of two",
+      throw Refusal{requests.cells->clause, fmt::format("cells() cannot be honoured: this scan takes a power of two up to {}", most),
                     fmt::format("write cells({})", launch.scan->cells),
                     {{launch.nest.site(), "the nest is here"}}};
   }

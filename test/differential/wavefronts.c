@@ -23,7 +23,8 @@ static void over_relax(int h, int w, double u[h][w], int sweeps) {
 
 /// Backwards, two rows deep, and only where a mask says.
 static void masked(const float *mask, float *u, int w, int h) {
-#pragma systole
+#pragma systole steps(2)
+  for (int sweep = 0; sweep < 3; sweep++)
   for (int y = h - 3; y >= 0; y--)
     for (int x = w - 2; x >= 2; x--)
       if (mask[y * w + x] > 0.3F)

@@ -79,6 +79,7 @@ struct Wavefront {
 
   int chunk = 32; // steps whose cells pass through shared memory together
   int ahead = 1;  // chunks that are on their way
+  int sweeps = 1; // iterations of the loop around it that one launch makes, each following the one before
 };
 
 /// With the padding that a struct of its parts has.

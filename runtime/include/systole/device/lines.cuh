@@ -48,35 +48,30 @@ template <class T> struct Skewed {
   }
 };
 
-/// Gives each step what an array held `Lead` steps ahead, in the lines that are from `Least` to `Most` after the
-/// lane's. With `OnlyBorder`, it does so only in chunks that are not inner.
+/// Gives each step what an array held `Lead` steps ahead, in the lines that are from `Least` to `Most` after the lane's.
+/// With `OnlyBorder`, it does so only in chunks that are not inner.
 template <class T, class Band, int Least, int Most, int Lead, bool AlongCells, bool OnlyBorder = false>
-class LineReader {
+class LineReader : public Mover {
   static constexpr int kLines = kLanes + Most - Least, kChunk = Band::kChunk;
 
 public:
   struct Memory {
-    T chunks[Band::kAhead + 1][kLines][kChunk + 1]; // The odd pitch keeps the lanes in different banks.
+    T slots[Band::kAhead + 1][kLines][kChunk + 1]; // The odd pitch keeps the lanes in different banks.
   };
 
   /// `first` is the element of the nest's first cell. Elements outside the span are never read.
-  __device__ __forceinline__ LineReader(Memory &memory, const Band &band, const T *first, Index lineStride,
-                                        Index cellStride, Span span)
-      : memory_(memory), array_(band, first, lineStride, cellStride), span_(span) {}
+  __device__ __forceinline__ LineReader(Memory &memory, const Band &band, const T *first, Index lineStride, Index cellStride, Span span)
+      : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span) {}
 
-  __device__ __forceinline__ T at(int line, int step) const {
-    return memory_.chunks[present_][laneIndex() + line - Least][step];
-  }
+  __device__ __forceinline__ T at(int line, int step) const { return memory_.slots[band_.slot][laneIndex() + line - Least][step]; }
 
-  __device__ __forceinline__ void request(Index step, bool isWanted, bool isInner) {
-    auto &chunk = memory_.chunks[present_];
-    present_ = present_ == Band::kAhead ? 0 : present_ + 1;
-    if (!isWanted || (OnlyBorder && isInner))
+  __device__ __forceinline__ void load(Index first, int slot) const {
+    if (OnlyBorder && band_.isInner(first))
       return;
-    const T *corner = array_.at(Least, step + Lead);
+    auto &chunk = memory_.slots[slot];
+    const T *corner = array_.at(Least, first + Lead);
     if (liesWithin(span_, corner, corner + 1, array_.lineStride * (kLines - 1), array_.stepStride * (kChunk - 1), 0))
-      array_.template share<kLines, kChunk, AlongCells, kLines>(
-          corner, [&](int line, int s, const T *from) { copy(chunk[line][s], from); });
+      array_.template share<kLines, kChunk, AlongCells, kLines>(corner, [&](int line, int s, const T *from) { copy(chunk[line][s], from); });
     else
       array_.template share<kLines, kChunk, AlongCells, 4>(corner, [&](int line, int s, const T *from) {
         isWithin(span_, from) ? copy(chunk[line][s], from) : void(chunk[line][s] = T());
@@ -87,8 +82,7 @@ private:
   __device__ __forceinline__ static void copy(T &to, const T *from) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (sizeof(T) >= 4)
-      asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(
-                       static_cast<unsigned>(__cvta_generic_to_shared(&to))),
+      asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(&to))),
                    "l"(from), "n"(sizeof(T)));
     else
 #endif
@@ -96,65 +90,62 @@ private:
   }
 
   Memory &memory_;
+  const Band &band_;
   Skewed<const T> array_;
   Span span_;
-  int present_ = 0;
 };
 
-/// Collects a chunk's results. Those of the band's last `Depth` lines also go to the next band, `mailAt` bytes for each
-/// cell into its mail.
-template <class T, class Band, bool AlongCells, int Depth = 0> class LineWriter {
+/// Collects a chunk's results, and stores them unless they are `Masked`. Those of the band's last `Depth` lines also go
+/// to the next band, `mailAt` bytes for each cell into its mail.
+template <class T, class Band, bool AlongCells, int Depth = 0, bool Masked = false> class LineWriter : public Mover {
   static constexpr int kChunk = Band::kChunk;
 
 public:
   struct Memory {
-    T lines[Depth + kLanes][kChunk + 1]; // from the band before, and then its own
+    T sides[2][Depth + kLanes][kChunk + 1]; // lines of the band before, and then its own
   };
 
-  __device__ __forceinline__ LineWriter(Memory &memory, const Band &band, T *first, Index lineStride, Index cellStride,
-                                        Span span = {}, int mailAt = 0)
-      : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span),
-        mailAt_(mailAt * band.length) {}
+  __device__ __forceinline__ LineWriter(Memory &memory, const Band &band, T *first, Index lineStride, Index cellStride, Span span = {}, int mailAt = 0)
+      : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span), mailAt_(mailAt * band.length) {}
 
-  __device__ __forceinline__ void put(int step, T value) { memory_.lines[Depth + laneIndex()][step] = value; }
-
-  /// Waits for what the band before computes in the steps just before those of this chunk. Outside the nest, the array
-  /// stands in.
-  __device__ __forceinline__ void receive() {
-    for (int line = -Depth, step = laneIndex(); line < 0 && step < kChunk; ++line) {
-      const T *element = array_.at(line, band_.first + step - 1);
-      memory_.lines[Depth + line][step] =
-          !band_.isFirst && band_.has(step - 1, line)
-              ? mail(band_.mail - band_.mailBytes, Depth + line)[band_.cell(step - 1, line)].wait()
-          : isWithin(span_, element) ? *element
-                                     : T();
-    }
-    __syncwarp(); // The first lanes read what the others received.
-  }
+  __device__ __forceinline__ void put(int step, T value) const { memory_.sides[band_.side][Depth + laneIndex()][step] = value; }
 
   /// The last result of the line that is `back` before the lane's, given what a shuffle made of it.
   __device__ __forceinline__ Register<T> before(int back, int step, Register<T> shuffled) const {
-    const Register<T> received = memory_.lines[max(Depth + min(laneIndex() - back, -1), 0)][step];
+    const Register<T> received = memory_.sides[band_.side][Depth + min(laneIndex() - back, -1)][step];
     return laneIndex() < back ? received : shuffled;
   }
 
   __device__ __forceinline__ void send() const {
     __syncwarp(); // Each lane takes results that another put.
     for (int row = 0, step = laneIndex(); !band_.isLast && row < Depth && step < kChunk; ++row)
-      if (const int line = kLanes - Depth + row; band_.has(step, line))
-        mail(band_.mail, row)[band_.cell(step, line)].post(memory_.lines[Depth + line][step]);
+      if (const int line = kLanes - Depth + row; band_.hasCell(line, band_.first + step))
+        mail(band_.mail, row)[Band::cellOf(line, band_.first + step)].post(memory_.sides[band_.side][Depth + line][step], band_.sweep + 1);
   }
 
-  __device__ __forceinline__ void store() const {
-    __syncwarp(); // Each lane takes results that others put.
-    T *corner = array_.at(0, band_.first);
-    if (band_.isInner())
-      array_.template share<kLanes, kChunk, AlongCells, kLanes>(
-          corner, [&](int line, int s, T *to) { *to = memory_.lines[Depth + line][s]; });
+  /// Waits for what the band before computes in the steps just before a chunk's. Outside the nest, the array stands in.
+  __device__ __forceinline__ void receive(Index first, int side) const {
+    const Index step = first + laneIndex() - 1;
+    for (int line = -Depth; line < 0 && laneIndex() < kChunk; ++line) {
+      T &value = memory_.sides[side][Depth + line][laneIndex()];
+      if (const T *element = array_.at(line, step); band_.isFirst || !band_.hasCell(line, step))
+        value = isWithin(span_, element) ? *element : T();
+      else
+        value = mail(band_.mail - band_.mailBytes, Depth + line)[Band::cellOf(line, step)].wait(band_.sweep + 1);
+    }
+  }
+
+  __device__ __forceinline__ void store(Index first, int side) const {
+    if (Masked)
+      return;
+    const auto &chunk = memory_.sides[side];
+    T *corner = array_.at(0, first);
+    if (band_.isInner(first))
+      array_.template share<kLanes, kChunk, AlongCells, 16>(corner, [&](int line, int s, T *to) { *to = chunk[Depth + line][s]; });
     else
       array_.template share<kLanes, kChunk, AlongCells, 8>(corner, [&](int line, int s, T *to) {
-        const T value = memory_.lines[Depth + line][s];
-        if (band_.has(s, line))
+        const T value = chunk[Depth + line][s];
+        if (band_.hasCell(line, first + s))
           *to = value;
       });
   }

@@ -43,6 +43,7 @@ private:
 template <class T, int N, int Axes> class ScanTile {
 public:
   Cell<Axes> line;
+  Index first; // The lane's cell c is c * 32 further along the line, so that loads and stores are coalesced.
 
   __device__ __forceinline__ explicit ScanTile(const ScanShape<T, N, Axes> &shape) : tiles_(shape.tiles) {
     unsigned ticket = blockIdx.x;
@@ -52,18 +53,16 @@ public:
       __syncthreads(); // The ticket is there.
       ticket = shared().ticket;
     }
-    line = shape.lines[ticket / tiles_];
+    // The last line first, so that a pass that follows finds the first ones in the cache.
+    line = shape.lines[gridDim.x / tiles_ - 1 - ticket / tiles_];
     number_ = ticket % tiles_;
     mail_ = shape.mail + ticket / tiles_ * shape.mailPerLine();
-    first_ = Index{number_} * blockDim.x * N;
-    count_ = static_cast<int>(min(shape.length - first_, blockDim.x * N));
+    first = Index{number_} * blockDim.x * N + static_cast<int>(threadIdx.x / kLanes * N * kLanes) + laneIndex();
+    left_ = static_cast<int>(min(shape.length - first, N * kLanes + 1));
   }
 
-  // Neighbouring lanes have neighbouring cells, so that loads and stores are coalesced.
-  __device__ __forceinline__ bool has(int c) const { return place(c) < count_; }
-  __device__ __forceinline__ bool endsLine(int c) const { return number_ + 1 == tiles_ && place(c) + 1 == count_; }
-  /// Along the line. Past its end, the last cell stands in.
-  __device__ __forceinline__ Index cell(int c) const { return first_ + min(place(c), count_ - 1); }
+  __device__ __forceinline__ bool has(int c) const { return c * kLanes < left_; }
+  __device__ __forceinline__ bool endsLine(int c) const { return c * kLanes + 1 == left_; }
 
   /// Waits for a value that is being loaded from where the line's last tile will store.
   template <class Value> __device__ __forceinline__ Value loaded(Value value) const {
@@ -71,14 +70,22 @@ public:
     return value;
   }
 
-  /// Replaces each cell's term by the total of the cells before it in the line.
-  __device__ __forceinline__ void scan(T (&terms)[N]) const {
+  __device__ __forceinline__ void put(int c, const T &term) const { write(c * (kLanes + 1) + laneIndex(), term); }
+  /// After scan(): the total of the cells before this one in the line.
+  __device__ __forceinline__ T before(int c) const { return read(c * (kLanes + 1) + laneIndex()); }
+
+  /// The terms wait in shared memory, where each lane takes N in a row.
+  __device__ __forceinline__ void scan() const {
     const unsigned warp = threadIdx.x / kLanes;
-    transpose(terms, true);
-    T mine = terms[0];
+    const int row = laneIndex() * N + laneIndex() * N / kLanes;
+#pragma unroll 1
+    for (int c = N - 1; c >= 0 && !has(c); --c)
+      put(c, {});
+    __syncwarp(); // Each lane now takes terms that others put.
+    T mine = read(row);
 #pragma unroll
     for (int c = 1; c < N; ++c)
-      mine = combine(mine, terms[c]);
+      mine = combine(mine, read(row + c));
     mine = scanLanes(mine);
     if (laneIndex() == kLanes - 1)
       shared().warps[warp] = Words<T>::of(mine);
@@ -99,17 +106,17 @@ public:
     total = laneIndex() > 0 ? combine(total, lanesBefore) : total;
 #pragma unroll
     for (int c = 0; c < N; ++c) {
-      const T term = terms[c];
-      terms[c] = total, total = combine(total, term);
+      const T term = read(row + c);
+      write(row + c, total), total = combine(total, term);
     }
-    transpose(terms, false);
+    __syncwarp(); // Each lane now takes totals that others wrote.
   }
 
 private:
   static constexpr uint32_t kOwnTotal = 1, kTotalSoFar = 2;
 
   struct Shared {
-    uint32_t cells[kMostScanWarps][N * kLanes + N]; // with a gap after every 32, so that no two lanes share a bank
+    uint32_t cells[kMostScanWarps][Words<T>::kCount][N * kLanes + N]; // with a gap after every 32, so that no two lanes share a bank
     Words<T> warps[kMostScanWarps];
     volatile uint32_t sink[kMostScanWarps * kLanes];
     unsigned ticket;
@@ -119,34 +126,19 @@ private:
     return memory;
   }
 
-  __device__ __forceinline__ static int place(int c) {
-    return static_cast<int>(threadIdx.x / kLanes * N + c) * kLanes + laneIndex();
+  __device__ __forceinline__ static T read(int place) {
+    Words<T> all;
+#pragma unroll
+    for (int i = 0; i < Words<T>::kCount; ++i)
+      all.words[i] = shared().cells[threadIdx.x / kLanes][i][place];
+    return all.value();
   }
 
-  /// Between every 32nd cell of the warp's, and N cells in a row.
-  __device__ __forceinline__ static void transpose(T (&values)[N], bool toRows) {
-    uint32_t *cells = shared().cells[threadIdx.x / kLanes];
-    const auto at = [&](int c, bool inRows) -> uint32_t & {
-      return cells[inRows ? laneIndex() * N + laneIndex() * N / kLanes + c : c * (kLanes + 1) + laneIndex()];
-    };
-    Words<T> all[N];
+  __device__ __forceinline__ static void write(int place, const T &value) {
+    const Words<T> all = Words<T>::of(value);
 #pragma unroll
-    for (int c = 0; c < N; ++c)
-      all[c] = Words<T>::of(values[c]);
-#pragma unroll
-    for (int i = 0; i < Words<T>::kCount; ++i) {
-      __syncwarp(); // The last word has been read out.
-#pragma unroll
-      for (int c = 0; c < N; ++c)
-        at(c, !toRows) = all[c].words[i];
-      __syncwarp(); // Each lane now takes words that others wrote.
-#pragma unroll
-      for (int c = 0; c < N; ++c)
-        all[c].words[i] = at(c, toRows);
-    }
-#pragma unroll
-    for (int c = 0; c < N; ++c)
-      values[c] = all[c].value();
+    for (int i = 0; i < Words<T>::kCount; ++i)
+      shared().cells[threadIdx.x / kLanes][i][place] = all.words[i];
   }
 
   /// Posts the tile's own total, and gives that of the tiles before it.
@@ -155,20 +147,21 @@ private:
     Mail<T> *groups = mail_ + tiles_;
     if (laneIndex() == 0)
       mail_[number_].post(own);
+    // Lane l reads the group that is 32 - l back. Before the first group, the total so far is the identity.
+    const int other = group - kLanes + laneIndex();
+    T value = {};
+    const auto peek = [&] { return other < 0 ? kTotalSoFar : groups[other].peek(value); };
+    uint32_t stamp = peek();
+
     const T inGroup = combineLanes(laneIndex() < rank ? mail_[group * kLanes + laneIndex()].wait() : T{});
     const bool endsGroup = rank == kLanes - 1 && laneIndex() == 0;
     const T ofGroup = combine(inGroup, own);
     if (endsGroup)
       groups[group].post(ofGroup, kOwnTotal);
 
-    // Lane l reads the group that is 32 - l back. Before the first group, the total so far is the identity.
-    const int other = group - kLanes + laneIndex();
-    T value = {};
-    unsigned soFar = 0, missing = 0;
-    while (soFar <= missing) {
-      const uint32_t stamp = other < 0 ? kTotalSoFar : groups[other].peek(value);
-      soFar = __ballot_sync(kAllLanes, stamp == kTotalSoFar), missing = __ballot_sync(kAllLanes, stamp == 0);
-    }
+    unsigned soFar = 0;
+    while ((soFar = __ballot_sync(kAllLanes, stamp == kTotalSoFar)) <= __ballot_sync(kAllLanes, stamp == 0))
+      stamp = peek();
     int lane = kLanes - 1;
     while ((soFar >> lane & 1) == 0)
       --lane;
@@ -182,8 +175,7 @@ private:
 
   unsigned tiles_, number_;
   Mail<T> *mail_;
-  Index first_;
-  int count_;
+  int left_;
 };
 
 } // namespace systole

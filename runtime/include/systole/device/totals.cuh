@@ -56,13 +56,6 @@ template <class T> struct Tally {
     total = combineLanes(block.value());
     return threadIdx.x == 0;
   }
-
-private:
-  __device__ __forceinline__ static void fence() {
-#ifdef __CUDA_ARCH__
-    __threadfence();
-#endif
-  }
 };
 
 /// The launcher's side of a reduction by a kernel of this shape.

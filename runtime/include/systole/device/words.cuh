@@ -46,6 +46,13 @@ template <class T> __device__ __forceinline__ T combineLanes(const T &value) {
   return fromLane(scanLanes(value), kLanes - 1);
 }
 
+/// Orders what a block has read and written before it against what it does after, for every other block.
+__device__ __forceinline__ void fence() {
+#if __CUDA_ARCH__ >= 700
+  asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#endif
+}
+
 /// A value that one block leaves for another in zeroed memory. Each word travels with a stamp, so no fence is needed.
 template <class T> class Mail {
 public:
@@ -71,9 +78,9 @@ public:
   }
 
   /// The sender must have an earlier ticket, and so be running.
-  __device__ __forceinline__ T wait() const {
+  __device__ __forceinline__ T wait(uint32_t stamp = 1) const {
     T value;
-    while (peek(value) == 0) {
+    while (peek(value) != stamp) {
     }
     return value;
   }
