@@ -95,8 +95,9 @@ private:
 std::optional<Translation> translate(const SourceFile &source, const Options &options) {
   Translation translation;
   Translator translator(options, translation);
-  const std::optional<HostFile> host =
-      runFrontend(source, [&](Region region) { return translator.run(std::move(region)); });
+  const std::optional<HostFile> host = runFrontend(
+      source, [&](Region region) { return translator.run(std::move(region)); },
+      [&](const std::string &text) { translation.explanation += text; });
   if (!host)
     return std::nullopt;
   translation.host = *host;

@@ -25,9 +25,8 @@ struct HostFile {
 
 /// Calls `translate` on each region, once for each instantiation of a template. It may throw a
 /// Refusal. `explain` is told what stays on the host around regions. Gives nothing if an error was reported.
-std::optional<HostFile> runFrontend(
-    const SourceFile &source, const std::function<Launcher(Region)> &translate,
-    const std::function<void(const std::string &)> &explain = [](const std::string &) {});
+std::optional<HostFile> runFrontend(const SourceFile &source, const std::function<Launcher(Region)> &translate,
+                                    const std::function<void(const std::string &)> &explain);
 
 /// The flags that the compile_commands.json in `directory` gives a file. Throws std::runtime_error.
 std::vector<std::string> flagsFromDatabase(const std::string &directory, const std::string &path);
