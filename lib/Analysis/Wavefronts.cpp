@@ -77,7 +77,7 @@ private:
 
   static std::optional<Distance> offsetOf(const Wavefront::Grid &grid, const Wavefront::Grid &from) {
     if (runTogether(grid, from))
-      for (const int lines : {0, -1, 1, -2, 2})
+      for (const int lines : {0, -1, 1, -2, 2, -3, 3, -4, 4})
         for (int cells = -Wavefront::kFarthestCell; cells <= Wavefront::kFarthestCell; ++cells)
           if (originAt(from, {lines, cells}) == polynomialOf(grid.origin))
             return Distance{lines, cells};
@@ -87,12 +87,16 @@ private:
   Expr oldTap(const Wavefront::Grid &grid, bool isBorder) {
     auto input =
         std::ranges::find_if(front_.inputs, [&](const auto &known) { return offsetOf(grid, known).has_value(); });
-    if (input == front_.inputs.end())
-      input = front_.inputs.insert(input, {grid, {}, {}, true});
+    const bool isNew = input == front_.inputs.end();
+    if (isNew) {
+      // Counted from the store, the offsets say how far behind another sweep must stay.
+      const auto output = std::ranges::find_if(front_.outputs, [&](const auto &o) { return offsetOf(grid, o).has_value(); });
+      input = front_.inputs.insert(input, {output != front_.outputs.end() ? *output : grid, {}, {}, true});
+    }
     const Distance offset = offsetOf(grid, *input).value_or(Distance{});
     const int step = offset.cells + front_.skew * offset.lines;
     input->lines.insert(offset.lines);
-    input->steps.include({step, step});
+    isNew ? void(input->steps = {step, step}) : input->steps.include({step, step});
     input->isOnlyBorder &= isBorder && offset == Distance{};
     return tap(*input, offset.lines, step, input - front_.inputs.begin());
   }

@@ -61,6 +61,22 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
 
 Code elementOf(Type type) { return type == Type::Pointer ? number(bytesOf(type)) : instance("Element::of", type)(); }
 
+/// Whether a clause other than fp() has let a floating-point sum be regrouped.
+bool regroups(const Plan &plan) {
+  const auto rounds = [](const Accumulation &accumulation) {
+    return std::ranges::any_of(accumulation.parts, [](const Accumulation::Part &part) {
+      return isFloat(part.left.type()) &&
+             (!collect(part.combined, Op::Add).empty() || !collect(part.combined, Op::Mul).empty());
+    });
+  };
+  bool any = false;
+  forEachLaunch(plan.steps, [&](const Launch &launch) {
+    any |= launch.mapping() == Mapping::Tensor || (launch.reduction && rounds(*launch.reduction)) ||
+           (launch.scan && rounds(launch.scan->accumulation));
+  });
+  return any;
+}
+
 /// How closely SYSTOLE_VERIFY may expect the host to agree with kernels that compute these.
 Code roundingOf(const std::vector<Expr> &all, FpMode fp) {
   static const std::set<std::string> kExact = {"sqrt", "fabs", "floor", "ceil", "trunc",    "round",     "rint",
@@ -304,7 +320,7 @@ Lowered lower(const std::vector<Variant> &variants) {
       writer.bind(param, name);
     }
   const Code call = writer.declare(
-      {"Call", "call", {}, {}, {quoted(general.file), number(general.site.line), roundingOf(all, general.fp)}});
+      {"Call", "call", {}, {}, {quoted(general.file), number(general.site.line), roundingOf(all, regroups(general) ? FpMode::Reassociate : general.fp)}});
 
   Dialect dialect;
   dialect.side = Side::Host;

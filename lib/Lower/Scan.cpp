@@ -21,7 +21,7 @@ class ScanLowering {
 public:
   ScanLowering(Host &host, const Launch &launch, const Scan &scan)
       : host_(host), launch_(launch), scan_(scan), record_(declareTotals(host, scan.accumulation)),
-        kernel_(host, "_scan"), writer_(kernel_.writer()) {}
+        cells_(host, "_tile"), writer_(cells_.writer()) {}
 
   void lower() {
     const std::string types =
@@ -37,27 +37,47 @@ public:
                               {host_.call, cellsOf(host_.evaluate, scan_.lines), host_.evaluate(length)}});
     Reducer reducer(host_, launch_, scanning);
 
-    const Code shape = kernel_.addParameter("const ScanShape" + types, "shape", scanning.dot("shape"));
+    Routine kernel(host_, "_scan");
+    const Code shape = kernel.addParameter("const ScanShape" + types, "shape", scanning.dot("shape"));
     std::vector<Expr> roots = expressionsOf(scan_);
     std::ranges::copy(counters(), std::back_inserter(roots));
+    kernel.importFromHost(roots, launch_.nest.counters());
+    reducer.start(kernel);
+    const Code tile = kernel.writer().declare({"const ScanTile" + types, "tile", {}, {}, {shape}});
 
-    kernel_.importFromHost(roots, launch_.nest.counters());
-    reducer.start(kernel_);
-    writer_.add(Declare{"constexpr int", "kCells", number(scan_.cells)});
-    tile_ = writer_.declare({"const ScanTile" + types, "tile", {}, {}, {shape}});
-    if (!scan_.lines.empty())
-      kernel_.bindCell(scan_.lines, tile_.dot("line"));
-    loadStarts();
-    computeTerms();
-    writer_.add(Perform{tile_.dot("scan")()});
-    runCells();
-    reducer.leave(writer_);
-    kernel_.finishKernel(launch_.nest.site(), "kMostScanWarps * kLanes", describe(launch_, host_.plan));
-    host_.writer.add(kernel_.launch(Mapping::Scan, kernel_.kernel(), scanning.dot("grid"), scanning.dot("block")));
+    tile_ = cells_.addParameter("const ScanTile" + types + " &", "tile", tile);
+    cells_.importFrom(kernel.writer(), roots, launch_.nest.counters());
+    reducer.passTo(cells_);
+    lowerTile();
+
+    kernel.writer().add(If{tile.dot("isFull")(), {cells_.call("<true>")}, {cells_.call("<false>")}});
+    reducer.leave(kernel.writer());
+    kernel.finishKernel(launch_.nest.site(), fmt::format("kMostScanWarps * kLanes, {}", blocksThatFit()), describe(launch_, host_.plan));
+    host_.writer.add(kernel.launch(Mapping::Scan, kernel.kernel(), scanning.dot("grid"), scanning.dot("block")));
     reducer.finish();
   }
 
 private:
+  /// Only other blocks keep memory busy while one looks back, and left alone nvcc takes twice the registers.
+  int blocksThatFit() const {
+    constexpr int kRegistersOfAll = 256; // for each thread of a block
+    int registers = 24 + 2 * bytesOf(scan_.accumulation);
+    for (const auto &[read, cells] : held_)
+      registers += scan_.cells * std::max(bytesOf(read.type()) / 4, 1);
+    return std::clamp(kRegistersOfAll / registers, 1, 5);
+  }
+
+  void lowerTile() {
+    cells_.addTemplateParameter("bool kAllCells");
+    writer_.add(Declare{"constexpr int", "kCells", number(scan_.cells)});
+    cells_.bindCell(scan_.lines, tile_.dot("line"));
+    loadStarts();
+    computeTerms();
+    writer_.add(Perform{tile_.dot("scan")()});
+    runCells();
+    cells_.finishFunction({"One tile of a line. All but the last have all of their cells, and test nothing."});
+  }
+
   /// The values of the scanned counters in cell `cell_` of a lane whose first is at `first_`, outermost first.
   std::vector<Expr> counters() const {
     const bool isAlone = scan_.along.size() == 1;
@@ -77,7 +97,7 @@ private:
 
   void eachCell(const std::vector<Expr> &roots, const std::function<void(Evaluator &, const Code &)> &action) {
     writer_.forEach("c", "0", "kCells", [&](const Code &c) {
-      writer_.when(tile_.dot("has")(c), [&] {
+      writer_.when(infix("kAllCells", "||", tile_.dot("has")(c)), [&] {
         writer_.bind(first_, tile_.dot("first")), writer_.bind(cell_, c);
         const std::vector<Expr> values = counters();
         for (size_t i = 0; const NestLoop &loop : scan_.along)
@@ -156,7 +176,7 @@ private:
   const Launch &launch_;
   const Scan &scan_;
   const Record record_;
-  Routine kernel_;
+  Routine cells_;
   Writer &writer_;
   const Expr first_ = fresh(Op::Carried, Type::I64, "first"), cell_ = fresh(Op::Carried, Type::I32, "c");
   Code tile_;

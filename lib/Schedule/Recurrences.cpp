@@ -17,7 +17,7 @@ constexpr int kMostSharedBytes = 46 << 10;
 /// band.
 void chooseChunks(Wavefront &front, const Tuning &tuning) {
   Schedule wished;
-  wished.tileRows = 32, wished.queue = front.skew > 0 ? 2 : 4;
+  wished.tileRows = 32, wished.queue = front.skew > 0 ? 2 : 8;
   for (const auto &[field, value] : tuning)
     wished.*field = value;
   front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, 32))));

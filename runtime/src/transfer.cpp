@@ -1,7 +1,10 @@
 #include "transfer.h"
 
+#include "pinned_page.h"
 #include "staging.h"
 #include "stream.h"
+
+#include <cstring>
 
 namespace systole::detail {
 
@@ -44,8 +47,11 @@ void copyIn(Site site, ArrayState &array) {
 
 void fetch(Site site, const char *name, void *host, const void *device, Index bytes) {
   refuseCapture(site, name);
-  checkCuda(site, cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, systole_get_stream()), "read", name);
+  const PinnedPage page;
+  void *landing = bytes <= PinnedPage::bytes() ? page.get() : host;
+  checkCuda(site, cudaMemcpyAsync(landing, device, bytes, cudaMemcpyDeviceToHost, systole_get_stream()), "read", name);
   waitForStream(site);
+  std::memmove(host, landing, bytes);
 }
 
 } // namespace systole::detail

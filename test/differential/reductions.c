@@ -72,7 +72,22 @@ static void into_memory(const int *a, int *totals, int n) {
     }
 }
 
+/// Too short to share among threads, and so summed in order, before the second loop changes it.
+static void normalise(float *weights) {
+#pragma systole
+  {
+    float sum = 0;
+    for (int i = 0; i < 25; i++)
+      sum += weights[i];
+    for (int i = 0; i < 25; i++)
+      weights[i] /= sum;
+  }
+}
+
 int main(void) {
+  float *weights = random_floats(25);
+  normalise(weights);
+  REPORT(weights, 25);
   FOR_SIZES(w, h) {
     float *in = random_floats(w * h), *out = random_floats(w * h);
     uint8_t *rgb = random_bytes(3 * w * h);

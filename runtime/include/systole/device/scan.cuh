@@ -59,8 +59,10 @@ public:
     mail_ = shape.mail + ticket / tiles_ * shape.mailPerLine();
     first = Index{number_} * blockDim.x * N + static_cast<int>(threadIdx.x / kLanes * N * kLanes) + laneIndex();
     left_ = static_cast<int>(min(shape.length - first, N * kLanes + 1));
+    isFull_ = Index{number_ + 1} * blockDim.x * N <= shape.length;
   }
 
+  __device__ __forceinline__ bool isFull() const { return isFull_; }
   __device__ __forceinline__ bool has(int c) const { return c * kLanes < left_; }
   __device__ __forceinline__ bool endsLine(int c) const { return c * kLanes + 1 == left_; }
 
@@ -176,6 +178,7 @@ private:
   unsigned tiles_, number_;
   Mail<T> *mail_;
   int left_;
+  bool isFull_;
 };
 
 } // namespace systole
