@@ -126,7 +126,7 @@ private:
   void computeTerms() {
     std::vector<Expr> reads;
     walk(scan_.terms, [&](Expr e) {
-      if (e.is(Op::Load) && launch_.nest.varies(e[1]))
+      if (e.is(Op::Load) && !e[0].is(Op::Table) && launch_.nest.varies(e[1]))
         reads.push_back(e);
       return e->loads && !e.is(Op::Load) && !e.is(Op::Fold);
     });
@@ -136,8 +136,13 @@ private:
       registers[read] = writer_.declare({variableTypeOf(read.type()), read[0]->name + "_cells", braces({}), {"kCells"}});
     if (!reads.empty())
       eachCell(reads, [&](Evaluator &evaluate, const Code &c) {
-        for (const Expr read : reads)
-          writer_.add(Assign{registers.at(read)[c], evaluate.assigned(read)});
+        for (const Expr read : reads) {
+          const Code value = evaluate.assigned(read);
+          const bool isOnly = value.kind == Code::Subscript && !host_.plan.arrays.at(read[0]).table &&
+                              std::ranges::count(reads, read[0], [](Expr e) { return e[0]; }) == 1 &&
+                              std::ranges::all_of(scan_.lines, [&](Expr line) { return dependsOn(read[1], line); });
+          writer_.add(Assign{registers.at(read)[c], isOnly ? Code("readOnce")(value) : value});
+        }
       });
     held_ = registers;
 

@@ -144,7 +144,8 @@ private:
   /// Unlike __syncthreads, the warps may reach it from different places.
   __device__ __forceinline__ static void meet() {
 #ifdef __CUDA_ARCH__
-    asm volatile("barrier.sync 0;" ::: "memory");
+    __syncwarp();
+    asm volatile("bar.sync 0;" ::: "memory");
 #else
     __syncthreads();
 #endif
@@ -169,20 +170,20 @@ private:
 
   /// Waits until the sweep before has stored this step in this band and the next, and so has read their mail too.
   __device__ __forceinline__ void followSweepBefore(Index step) const {
-    if (const int next = laneIndex(); next < (isLast ? 1 : 2)) {
-      while ((stored_ - ofSweep_)[next] <= max(step - Index{Skew} * kLanes * next, 0)) {
-      }
-      fence();
+    const int next = isLast ? 0 : laneIndex() % 2;
+    while (__any_sync(kAllLanes, (stored_ - ofSweep_)[next] <= max(step - Index{Skew} * kLanes * next, 0))) {
     }
-    __syncwarp(); // No lane loads before those two have seen it.
+    __syncwarp(); // No lane loads before both are known to be there.
+    fence();
   }
 
   __device__ __forceinline__ void announce(Index steps) const {
     if (!stored_)
       return;
     __syncwarp(); // Every lane has made its stores.
+    fence();
     if (laneIndex() == 0)
-      fence(), *stored_ = steps;
+      *stored_ = steps;
   }
 
   int warmUp_, lead_, firstInner_;

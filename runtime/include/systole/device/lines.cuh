@@ -126,12 +126,14 @@ public:
   /// Waits for what the band before computes in the steps just before a chunk's. Outside the nest, the array stands in.
   __device__ __forceinline__ void receive(Index first, int side) const {
     const Index step = first + laneIndex() - 1;
-    for (int line = -Depth; line < 0 && laneIndex() < kChunk; ++line) {
-      T &value = memory_.sides[side][Depth + line][laneIndex()];
-      if (const T *element = array_.at(line, step); band_.isFirst || !band_.hasCell(line, step))
-        value = isWithin(span_, element) ? *element : T();
-      else
-        value = mail(band_.mail - band_.mailBytes, Depth + line)[Band::cellOf(line, step)].wait(band_.sweep + 1);
+#pragma unroll
+    for (int line = -Depth; line < 0; ++line) {
+      const bool isWanted = laneIndex() < kChunk, isMailed = isWanted && !band_.isFirst && band_.hasCell(line, step);
+      const T *element = array_.at(line, step);
+      T value = isWanted && !isMailed && isWithin(span_, element) ? *element : T();
+      Mail<T>::wait(isMailed ? mail(band_.mail - band_.mailBytes, Depth + line) + Band::cellOf(line, step) : nullptr, value, band_.sweep + 1);
+      if (isWanted)
+        memory_.sides[side][Depth + line][laneIndex()] = value;
     }
   }
 
