@@ -90,6 +90,7 @@ public:
     for (const Carry &carry : carries_) {
       const Expr replacement = replacementOf(carry.next, carry.self).value;
       const Site site = carry.home ? carry.home->site : carry.self->site;
+      const std::string &name = carry.home ? carry.home->array->name : carry.self->name;
       const size_t known = done_.terms.size();
       const auto term = termOf(carry.next, carry.self);
       const bool isPlain = term && !usesCarries(term->value) && !usesCarries(term->keeps) &&
@@ -101,12 +102,12 @@ public:
         return Refusal{site,
                        fmt::format("'{}' is carried from one cell to the next, and not as a sum, product, minimum, "
                                    "maximum or logical operation",
-                                   carry.self->name),
+                                   name),
                        "give it a value in every cell before it is read, or compute it in a loop outside the region"};
       if (isPlain && term->operation.rounds() && !grouping_.mayRound(carry))
         return Refusal{site,
                        fmt::format("'{}' is a floating-point {}, which rounds differently when it is made in parallel",
-                                   carry.self->name, term->operation.op == Op::Add ? "sum" : "product"),
+                                   name, term->operation.op == Op::Add ? "sum" : "product"),
                        "allow that with the clause fp(reassociate); the result is still the same on every run",
                        {},
                        "fp(reassociate)"};

@@ -251,6 +251,8 @@ private:
       }
     const auto free = std::ranges::count(order.nest().loops, false, &NestLoop::serial);
     if (free == 0 && !nest.loops.empty() && !isRecurrence) {
+      if (const auto steps = planApart(independentParts(nest), outer))
+        return *steps;
       if (nest.loops.size() == 1)
         throw order.refusal();
       return keepOnHost(std::get<Loop>(asStatement(nest)), outer);
@@ -268,6 +270,20 @@ private:
                           roles_.toRoles(accesses, addFootprints(model_, roles_.toArrays(accesses), plan_)))
             .second;
     return {order.launch(knowledge)};
+  }
+
+  /// Nothing unless each is launched whole.
+  std::optional<std::vector<Step>> planApart(const std::vector<Nest> &nests, const std::vector<NestLoop> &outer) {
+    const auto needsHost = [&](const Nest &nest) {
+      Order order = orderOf(nest, outer);
+      return std::ranges::all_of(order.nest().loops, &NestLoop::serial) && !order.findRecurrence();
+    };
+    if (nests.size() < 2 || std::ranges::any_of(nests, needsHost))
+      return std::nullopt;
+    std::vector<Step> steps;
+    for (const Nest &nest : nests)
+      std::ranges::move(planNest(nest, outer), std::back_inserter(steps));
+    return steps;
   }
 
   /// Whether a fold goes on from a reduction's running value, and so cannot be made before its cell.

@@ -54,17 +54,17 @@ bool Separated::isUsedByBody() const {
   });
 }
 
-std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along) {
+std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along, const std::vector<Carry> &except) {
   Separated parts = {{}, {{}, body.terms}};
   std::vector<Store> homes;
   for (const Store &store : body.stores) {
-    if (movesWith(store.bytes, along) || isMadeOnce(store, along)) {
+    const Type type = store.value.type();
+    const auto isIts = [&](const Carry &carry) { return isAt(carry, store.array, store.bytes, type); };
+    if (movesWith(store.bytes, along) || isMadeOnce(store, along) || std::ranges::any_of(except, isIts)) {
       addStore(parts.body, store);
       continue;
     }
-    const Type type = store.value.type();
-    auto carry =
-        std::ranges::find_if(parts.carries, [&](const Carry &c) { return isAt(c, store.array, store.bytes, type); });
+    auto carry = std::ranges::find_if(parts.carries, isIts);
     if (carry == parts.carries.end()) {
       const Expr self = fresh(Op::Carried, type, store.array->name + (store.array.is(Op::Temporary) ? "" : "_now"));
       homes.push_back({store.array, store.bytes, self, boolean(false), store.site});

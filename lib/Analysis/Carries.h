@@ -13,8 +13,9 @@ struct Separated {
   bool isUsedByBody() const;
 };
 
-/// Whether another access may reach one of those elements is for the caller to ask.
-std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along);
+/// Whether another access may reach one of those elements is for the caller to ask. The elements of `except` stay in
+/// memory.
+std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along, const std::vector<Carry> &except = {});
 
 bool isSamePlace(Expr bytes, Expr otherBytes);
 

@@ -115,36 +115,51 @@ void Order::markSerialLoops() {
 }
 
 void Order::findReduction() {
-  auto parts = separateCarries(nest().body, nest().loops);
-  if (!parts || parts->carries.empty() || parts->isUsedByBody())
+  const auto all = separateCarries(nest().body, nest().loops);
+  if (!all || (!all->isUsedByBody() && reduce(*all)))
     return;
+  // Some may still be totals of what the others carry, as the longest run is of the present one.
+  Separated feeding = *all;
+  std::erase_if(feeding.carries, [&](const Carry &carry) {
+    return !Separated{{carry}, all->body}.isUsedByBody() && std::ranges::none_of(all->carries, [&](const Carry &other) {
+      return other.self != carry.self && dependsOn(other.next, carry.self);
+    });
+  });
+  if (const auto rest = feeding.carries.empty() ? std::nullopt : separateCarries(nest().body, nest().loops, feeding.carries))
+    reduce(*rest);
+}
+
+bool Order::reduce(const Separated &parts) {
+  if (parts.carries.empty())
+    return false;
   const auto result =
-      accumulate(parts->carries, {positionIn(nest().loops), false, std::bind_front(&Order::mayRound, this)});
+      accumulate(parts.carries, {positionIn(nest().loops), false, std::bind_front(&Order::mayRound, this)});
   if (const auto *why = std::get_if<Refusal>(&result)) {
     refusal_ = *why;
-    return;
+    return false;
   }
   const Dependences all = dependences();
   const Verdict apart =
       all.judgeDistances([&](const Access &write, const Access &other, const Dependences::Distance &) {
-        return (!parts->owns(write) && !parts->owns(other)) || isSamePlace(write.bytes, other.bytes);
+        return (!parts.owns(write) && !parts.owns(other)) || isSamePlace(write.bytes, other.bytes);
       });
   if (apart.blocked)
-    return;
+    return false;
 
   Accumulated totals = std::get<Accumulated>(result);
-  for (size_t i = 0; i < parts->carries.size(); ++i) {
-    Store home = totals_.emplace_back(parts->carries[i].home.value_or(Store{}));
+  for (size_t i = 0; i < parts.carries.size(); ++i) {
+    Store home = totals_.emplace_back(parts.carries[i].home.value_or(Store{}));
     if (!home.array.is(Op::Temporary))
       home.guard = totals.addAny(home.array->name + "_is_reached", home.guard);
     Carry &carry = totals.accumulation.carries[i];
     carry.home = home, carry.initial = load(carry.self.type(), home.array, home.bytes, home.guard);
   }
-  launch_.nest.body = {parts->body.stores, totals.terms};
+  launch_.nest.body = {parts.body.stores, totals.terms};
   launch_.reduction = totals.accumulation;
   findings_.clear();
   findings_.push_back({all, apart});
   markSerialLoops();
+  return true;
 }
 
 /// Fails unless every dependence is a carry's, or has one distance. `parts` stand still during all of `serial`, or,
@@ -198,12 +213,12 @@ bool Order::forward(Separated &parts, const std::vector<Link> &links, const Nest
     const bool readsWritten = std::ranges::any_of(collect(read[2], Op::Load), [&](Expr other) {
       return std::ranges::count(nest().body.stores, other[0], &Store::array) > 0;
     });
-    if (link->distance != Distance{0, 1} || !isTrue(store->guard) || read.type() != store->value.type() ||
+    if (link->distance != Distance{0, 1} || !isTrue(whereItMayHold(store->guard)) || read.type() != store->value.type() ||
         readsWritten || !isSamePlace(read[1], substitute(store->bytes, {{counter, before}})))
       return false;
-    registers[read] = fresh(Op::Carried, read.type(), read[0]->name + "_before");
+    registers[read] = fresh(Op::Carried, read.type(), read[0]->name);
     parts.carries.push_back(
-        {located(registers[read], store->site), substitute(read, {{counter, first}}), store->value, {}});
+        {located(registers[read], store->site), substitute(read, {{counter, first}}), select(store->guard, store->value, load(read.type(), store->array, store->bytes, boolean(true))), {}});
   }
   Rewriter inRegisters = substituter(registers);
   rewriteAll(parts.body, std::ref(inRegisters));

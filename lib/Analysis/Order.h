@@ -48,6 +48,7 @@ private:
   Dependences dependences() const;
   void markSerialLoops();
   void findReduction();
+  bool reduce(const Separated &parts);
   std::optional<std::vector<Link>> findLinks(const Separated &parts, const std::vector<NestLoop> &serial,
                                              bool ownLines);
   bool forward(Separated &parts, const std::vector<Link> &links, const NestLoop &loop) const;

@@ -4,6 +4,8 @@
 #include "systole/IR/Temporary.h"
 
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -148,12 +150,13 @@ private:
         early.push_back(e);
       return false;
     });
-    if (!isPartable || early.size() != 1 || early[0].type() != store.value.type())
+    const Type type = store.value.type();
+    const auto keepsBits = [&](Type other) { return isInteger(type) ? isInteger(other) && bytesOf(other) == bytesOf(type) : other == type; };
+    if (!isPartable || early.size() != 1 || !keepsBits(early[0].type()))
       return false;
-    rows_.stores.push_back({store.array, store.bytes, early[0], store.guard, store.site});
-    const Expr stored = located(load(early[0].type(), store.array, store.bytes, boolean(true)), store.site);
-    columns_.stores.push_back(
-        {store.array, store.bytes, substitute(store.value, {{early[0], stored}}), store.guard, store.site});
+    rows_.stores.push_back({store.array, store.bytes, convert(type, early[0]), store.guard, store.site});
+    const Expr stored = convert(early[0].type(), located(load(type, store.array, store.bytes, boolean(true)), store.site));
+    columns_.stores.push_back({store.array, store.bytes, substitute(store.value, {{early[0], stored}}), store.guard, store.site});
     return true;
   }
 
@@ -163,6 +166,21 @@ private:
 };
 
 } // namespace
+
+std::vector<Nest> independentParts(const Nest &nest) {
+  const std::vector<Store> &stores = nest.body.stores;
+  std::vector<size_t> groups(stores.size());
+  std::iota(groups.begin(), groups.end(), 0);
+  for (size_t i = 0; i < stores.size(); ++i)
+    for (const Access &access : accessesOf(Body{{stores[i]}}, {}))
+      for (size_t other = 0; other < stores.size(); ++other)
+        if (stores[other].array == access.array)
+          std::ranges::replace(groups, size_t{groups[other]}, size_t{groups[i]});
+  std::map<size_t, Nest> parts;
+  for (size_t i = 0; i < stores.size(); ++i)
+    parts.try_emplace(groups[i], Nest{nest.loops, {}}).first->second.body.stores.push_back(stores[i]);
+  return {std::views::values(parts).begin(), std::views::values(parts).end()};
+}
 
 std::vector<Statement> splitAxes(const Nest &nest, const Lines &lines, Expr when, FpMode fp) {
   return Splitter(nest, lines).split(when, fp);

@@ -6,6 +6,9 @@
 
 namespace systole {
 
+/// The nest once for each group of its stores that touches nothing that another writes, such as row and column sums.
+std::vector<Nest> independentParts(const Nest &nest);
+
 /// The passes, which run `when` the nest does; none if its recurrences cannot be parted.
 std::vector<Statement> splitAxes(const Nest &nest, const Lines &lines, Expr when, FpMode fp);
 

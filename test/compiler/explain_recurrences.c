@@ -18,7 +18,7 @@ void rows(int *a, float *b, int w, int h) {
 #pragma systole
   {
     // CHECK:      explain_recurrences.c:[[@LINE+2]]: scan
-    // CHECK-NEXT: scans a_before along x, for each y
+    // CHECK-NEXT: scans a along x, for each y
     for (int y = 0; y < h; ++y)
       for (int x = 1; x < w; ++x)
         a[y * w + x] += a[y * w + x - 1];

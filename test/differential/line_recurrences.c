@@ -48,6 +48,15 @@ static void normalise(const float *in, float *out, int w, int h) {
   }
 }
 
+/// Together they leave no loop free.
+static void row_and_column_sums(const float *in, float *sums, int w, int h) {
+  float *rows = sums + w;
+#pragma systole
+  for (int y = 0; y < h; y++)
+    for (int x = 0; x < w; x++)
+      sums[x] += in[y * w + x], rows[y] += in[y * w + x];
+}
+
 static void decay(const uint8_t *in, uint8_t *out, int w, int h) {
 #pragma systole
   for (int y = 0; y < h; y++)
@@ -59,6 +68,7 @@ static void decay(const uint8_t *in, uint8_t *out, int w, int h) {
 int main(void) {
   REPORT_FILTER(smooth, random_floats);
   REPORT_FILTER(normalise, random_floats);
+  REPORT_FILTER_FROM(2, row_and_column_sums, random_floats);
   REPORT_FILTER(decay, random_bytes);
   FOR_SIZES(w, h) {
     double *u = random_doubles(w * h), *p = random_doubles(w * h), *q = random_doubles(w * h);

@@ -33,6 +33,20 @@ static void runs(const uint8_t *key, int *length, int *latest, int n) {
   }
 }
 
+/// A total of what is scanned, and a store that is not always made.
+static int longest_run(const uint8_t *key, int *a, int n) {
+  int run = 2, longest = 0;
+#pragma systole
+  for (int i = 1; i < n; i++) {
+    run = key[i] > 40 ? run + 1 : 0;
+    if (run > longest)
+      longest = run;
+    if (key[i] > 9)
+      a[i] ^= a[i - 1];
+  }
+  return longest;
+}
+
 static void through_the_grid(const uint8_t *in, unsigned *out, int w, int h) {
   unsigned seen = 0;
 #pragma systole
@@ -61,6 +75,7 @@ int main(void) {
     long *offset = (long *)random_bytes(n * sizeof(long));
     int *a = random_ints(n, 100), *length = random_ints(n, 9), *latest = random_ints(n, 9);
     totals(count, offset, peak, n), in_place_backwards(a, n), runs(count, length, latest, n);
+    printf("%d\n", longest_run(count, a, n));
     free(count), REPORT(offset, n), REPORT(peak, n), REPORT(a, n), REPORT(length, n), REPORT(latest, n);
   }
   FOR_SIZES(w, h) {

@@ -1,4 +1,6 @@
 // Each is a scan along the rows, and then a recurrence down the columns.
+// mapping: scan
+// mapping: parallel
 #include "testing.h"
 
 static void byRowSums(const uint8_t *in, uint32_t *table, uint64_t *squares, int w, int h) {
@@ -23,17 +25,12 @@ static void padded(const uint8_t *in, uint32_t *table, int w, int h) {
           in[(y - 1) * w + x - 1] + table[(y - 1) * p + x] + table[y * p + x - 1] - table[(y - 1) * p + x - 1];
 }
 
-static void guardedInPlace(int *a, int w, int h) {
+static void guarded(const uint8_t *in, int *table, int w, int h) {
 #pragma systole
   for (int y = 0; y < h; ++y)
-    for (int x = 0; x < w; ++x) {
-      if (x > 0)
-        a[y * w + x] += a[y * w + x - 1];
-      if (y > 0)
-        a[y * w + x] += a[(y - 1) * w + x];
-      if (x > 0 && y > 0)
-        a[y * w + x] -= a[(y - 1) * w + x - 1];
-    }
+    for (int x = 0; x < w; ++x)
+      table[y * w + x] = in[y * w + x] + (x > 0 ? table[y * w + x - 1] : 0) + (y > 0 ? table[(y - 1) * w + x] : 0) -
+                         (x > 0 && y > 0 ? table[(y - 1) * w + x - 1] : 0);
 }
 
 int main() {
@@ -42,7 +39,7 @@ int main() {
     auto *plain = (uint32_t *)random_bytes(4 * w * h), *wider = (uint32_t *)random_bytes(4 * (w + 1) * (h + 1));
     auto *squares = (uint64_t *)random_bytes(8 * w * h);
     int *own = random_ints(w * h, 100);
-    byRowSums(in, plain, squares, w, h), padded(in, wider, w, h), guardedInPlace(own, w, h);
+    byRowSums(in, plain, squares, w, h), padded(in, wider, w, h), guarded(in, own, w, h);
     free(in), REPORT(plain, w * h), REPORT(squares, w * h), REPORT(wider, (w + 1) * (h + 1)), REPORT(own, w * h);
   }
 }
