@@ -219,6 +219,10 @@ private:
         return {};
     if (!value || (contest && !isKeptUp(*contest, mask)))
       return {};
+    if (contest && contest->takesNaN && contest->best != &carry)
+      throw Refusal{carry.home ? carry.home->site : carry.self->site,
+                    "as this test is written, a NaN takes the place of the best, and the next cell takes it back",
+                    "write the test so that it holds for the better cell, as in `if (x > most)`"};
     if (contest)
       return addWinner(carry, *contest, mask, value);
     if (isInvariant(value))

@@ -216,15 +216,18 @@ private:
   static std::optional<Statement> withLineFoldOpened(const Nest &nest) {
     const std::vector<Expr> counters = nest.counters();
     for (const Expr node : collect(expressionsOf(nest.body), Op::Fold)) {
-      const Expr along = node[0];
+      const std::vector<Expr> folds = collect(node, Op::Fold); // innermost first
       const auto isAlongMemory = [&](Expr read) {
         std::vector<Expr> all = counters;
-        all.push_back(along);
-        return readsOwnLine(read, along, counters) && byStride(all, read[1])[0] == along;
+        all.push_back(folds[0][0]);
+        return byStride(all, read[1])[0] == all.back() &&
+               std::ranges::all_of(folds, [&](Expr fold) { return readsOwnLine(read, fold[0], counters); });
       };
       const auto isInner = [&](Expr variable) { return variable->value > counters.back()->value; };
-      if (!isLongFold(node) || !isTrue(node[1]) || nest.varies(along[0]) || nest.varies(along[1]) ||
-          collect(node, Op::Fold).size() > 1 || std::ranges::any_of(node->variables, isInner) ||
+      const auto isPlain = [&](Expr fold) {
+        return isLongFold(fold) && isTrue(fold[1]) && !nest.varies(fold[0][0]) && !nest.varies(fold[0][1]);
+      };
+      if (!std::ranges::all_of(folds, isPlain) || std::ranges::any_of(node->variables, isInner) ||
           std::ranges::none_of(collect(node, Op::Load), isAlongMemory))
         continue;
       std::vector<Statement> statements = openFold(nest.body, node, counters);

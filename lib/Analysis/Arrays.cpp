@@ -65,23 +65,26 @@ void allowInPlace(const Region &region, Plan &plan) {
     for (const auto &[array, accesses] : byArray(accessesOf(launch.nest.body, {})))
       ++users[array];
   });
-  // Only a launch that is made once, alone uses both arrays, and has a thread for each cell.
+  // Only a launch that is made once, alone uses both arrays, and reads a cell's own element before it stores it.
   for (const Step &step : plan.steps) {
     const auto *launch = std::get_if<Launch>(&step);
-    if (!launch || std::ranges::any_of(launch->nest.loops, &NestLoop::serial))
+    if (!launch || (!launch->scan && !launch->wavefront && std::ranges::any_of(launch->nest.loops, &NestLoop::serial)))
       continue;
+    const auto isOwnCell = [&](const Access &write) {
+      return std::ranges::all_of(launch->nest.loops, [&](const NestLoop &l) { return !l.serial || dependsOn(write.bytes, l.counter); });
+    };
     const auto groups = byArray(accessesOf(launch->nest.body, {}));
     for (const auto &[output, writes] : groups)
       for (const auto &[input, reads] : groups) {
         const ArrayPlan &out = plan.arrays.at(output), &in = plan.arrays.at(input);
-        if (!out.written || in.written || in.table || in.mixed || out.mixed || unitOf(in) != unitOf(out) ||
+        if (!out.written || output.is(Op::Temporary) || in.written || in.table || in.mixed || out.mixed || unitOf(in) != unitOf(out) ||
             users[input] + users[output] > 2 || region.readsAfterWrites.contains({input, output}))
           continue;
         Expr when = boolean(true);
         for (const Access &read : reads) {
           Expr own = boolean(false);
           for (const Access &write : writes)
-            if (write.writes && !read.bytes->loads &&
+            if (write.writes && isOwnCell(write) && !read.bytes->loads &&
                 (isTrue(write.guard) || write.guard == read.guard || writes.size() == 1))
               own = either(own, whenEqual(read.bytes, write.bytes));
           when = both(when, own);

@@ -33,18 +33,21 @@ void Machine::settle(const std::function<bool(const Cell &, Expr)> &isWanted) {
 
 bool holdsLongFold(Expr e) { return e->loads && std::ranges::any_of(collect(e, Op::Fold), isLongFold); }
 
-/// Sums over data, and the algebra on their results, are worked out where they stand, and not again by each cell.
+/// Sums over data, the algebra on their results, and what the loop would overwrite are worked out where they stand, and
+/// not again by each cell.
 void LoopRunner::settleScalars() {
   const auto isOverwritten = [&](Expr array, const Cell &unlessBy) {
     return std::ranges::any_of(machine_.homes_, [&](const auto &home) {
       return home.second.array == array && home.first != unlessBy && variables_.contains(home.first);
     });
   };
-  const auto cannotBeRepeated = [&](Expr fold) {
+  std::set<Expr> changing = storedArrays_;
+  for (const Store &store : machine_.state_.pending)
+    changing.insert(store.array);
+  const auto cannotBeRepeated = [&](Expr value) {
     constexpr std::int64_t kMostRepeatedTrips = 128;
-    return std::ranges::any_of(collect(fold, Op::Load), [&](Expr read) {
-      return storedArrays_.contains(read[0]) || tripsOf(fold[0]).value_or(0) > kMostRepeatedTrips;
-    });
+    return std::ranges::any_of(collect(value, Op::Load), [&](Expr read) { return changing.contains(read[0]); }) ||
+           std::ranges::any_of(collect(value, Op::Fold), [](Expr fold) { return fold->loads && tripsOf(fold[0]) > kMostRepeatedTrips; });
   };
   for (const Expr condition : machine_.state_.path)
     for (const Expr array : temporariesIn(condition))
@@ -56,7 +59,7 @@ void LoopRunner::settleScalars() {
     if (value.is(Op::Load) && value[0].is(Op::Temporary))
       return isOverwritten(value[0], cell);
     return !temporariesIn(value).empty() || holdsLongFold(value) ||
-           std::ranges::any_of(collect(value, Op::Fold), cannotBeRepeated);
+           cannotBeRepeated(value);
   });
   entry_ = machine_.state_;
   for (const auto &[cell, variable] : variables_)

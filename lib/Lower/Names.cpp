@@ -23,7 +23,7 @@ constexpr std::string_view kSpoken =
     " kAllLanes kCells kMiddleRows kStaged kSurveyBlock"
     " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory Domain FieldBorder FieldWriter Overlapping "
     "OverlappedTile PassShape RowQueue Ring Seam TileShape View"
-    " combine isWithin readOnce kBandWarps kFinishingThreads kLanes kMostScanWarps Band BandShape Banding Bands Beside LineReader "
+    " combine isWithin kBandWarps kFinishingThreads kLanes kMostScanWarps Band BandShape Banding Bands Beside LineReader "
     "LineWriter"
     " ScanShape ScanTile Scanning Spread Tally Totalling"
     " Along BandedSums Operand OrderedShapes PackedLane Packing Pieces Product ProductTile Staged Sums TensorShapes"

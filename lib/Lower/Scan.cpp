@@ -136,13 +136,8 @@ private:
       registers[read] = writer_.declare({variableTypeOf(read.type()), read[0]->name + "_cells", braces({}), {"kCells"}});
     if (!reads.empty())
       eachCell(reads, [&](Evaluator &evaluate, const Code &c) {
-        for (const Expr read : reads) {
-          const Code value = evaluate.assigned(read);
-          const bool isOnly = value.kind == Code::Subscript && !host_.plan.arrays.at(read[0]).table &&
-                              std::ranges::count(reads, read[0], [](Expr e) { return e[0]; }) == 1 &&
-                              std::ranges::all_of(scan_.lines, [&](Expr line) { return dependsOn(read[1], line); });
-          writer_.add(Assign{registers.at(read)[c], isOnly ? Code("readOnce")(value) : value});
-        }
+        for (const Expr read : reads)
+          writer_.add(Assign{registers.at(read)[c], evaluate.assigned(read)});
       });
     held_ = registers;
 

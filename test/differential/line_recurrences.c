@@ -48,6 +48,19 @@ static void normalise(const float *in, float *out, int w, int h) {
   }
 }
 
+/// The loop overwrites the element that it divides by.
+static void distribution(const float *in, float *out, int w, int h) {
+#pragma systole
+  for (int y = 0; y < h; y++) {
+    out[y * w] = in[y * w];
+    for (int x = 1; x < w; x++)
+      out[y * w + x] = out[y * w + x - 1] + in[y * w + x];
+    const float total = out[y * w + w - 1];
+    for (int x = 0; x < w; x++)
+      out[y * w + x] /= total;
+  }
+}
+
 /// Together they leave no loop free.
 static void row_and_column_sums(const float *in, float *sums, int w, int h) {
   float *rows = sums + w;
@@ -69,6 +82,7 @@ int main(void) {
   REPORT_FILTER(smooth, random_floats);
   REPORT_FILTER(normalise, random_floats);
   REPORT_FILTER_FROM(2, row_and_column_sums, random_floats);
+  REPORT_FILTER(distribution, random_floats);
   REPORT_FILTER(decay, random_bytes);
   FOR_SIZES(w, h) {
     double *u = random_doubles(w * h), *p = random_doubles(w * h), *q = random_doubles(w * h);

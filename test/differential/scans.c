@@ -47,6 +47,24 @@ static int longest_run(const uint8_t *key, int *a, int n) {
   return longest;
 }
 
+static void from_one_to_another(const int *in, int *out, int n) {
+  int sum = 0;
+#pragma systole
+  for (int i = 0; i < n; i++)
+    out[i] = sum += in[i] % 3;
+}
+
+static void for_each_plane(const int *a, int *sums, int nz, int ny, int nx) {
+#pragma systole
+  for (int z = 0; z < nz; z++) {
+    int sum = 0;
+    for (int y = 0; y < ny; y++)
+      for (int x = 0; x < nx; x++)
+        sum += a[(z * ny + y) * nx + x] % 9;
+    sums[z] = sum;
+  }
+}
+
 static void through_the_grid(const uint8_t *in, unsigned *out, int w, int h) {
   unsigned seen = 0;
 #pragma systole
@@ -76,12 +94,16 @@ int main(void) {
     int *a = random_ints(n, 100), *length = random_ints(n, 9), *latest = random_ints(n, 9);
     totals(count, offset, peak, n), in_place_backwards(a, n), runs(count, length, latest, n);
     printf("%d\n", longest_run(count, a, n));
+    from_one_to_another(latest, latest, n);
     free(count), REPORT(offset, n), REPORT(peak, n), REPORT(a, n), REPORT(length, n), REPORT(latest, n);
   }
   FOR_SIZES(w, h) {
     uint8_t *in = random_bytes(w * h);
     int *out = random_ints(w * h, 9), *volume = random_ints(2 * w * h, 100);
     through_the_grid(in, (unsigned *)out, w, h), along_each_axis(2, h, w, (int (*)[h][w])volume);
+    int sums[2];
+    for_each_plane(volume, sums, 2, h, w);
+    printf("%d %d\n", sums[0], sums[1]);
     free(in), REPORT(out, w * h), REPORT(volume, 2 * w * h);
   }
 }

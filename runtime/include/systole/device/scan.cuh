@@ -5,21 +5,9 @@
 
 #include <systole/device/words.cuh>
 
-#include <type_traits>
-
 namespace systole {
 
 constexpr int kMostScanWarps = 8;
-
-/// Loads an element that is not read again, so that the cache keeps the results instead.
-template <class T> __device__ __forceinline__ T readOnce(const T &element) {
-#if defined(__CUDA_ARCH__) && !defined(X_NOCS)
-  if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4)
-    return __ldcs(&element);
-  else
-#endif
-    return element;
-}
 
 /// T is as for a reduction, and N the cells of a lane.
 template <class T, int N, int Axes> struct ScanShape {
