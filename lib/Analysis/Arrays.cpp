@@ -71,14 +71,16 @@ void allowInPlace(const Region &region, Plan &plan) {
     if (!launch || (!launch->scan && !launch->wavefront && std::ranges::any_of(launch->nest.loops, &NestLoop::serial)))
       continue;
     const auto isOwnCell = [&](const Access &write) {
-      return std::ranges::all_of(launch->nest.loops, [&](const NestLoop &l) { return !l.serial || dependsOn(write.bytes, l.counter); });
+      return std::ranges::all_of(launch->nest.loops,
+                                 [&](const NestLoop &l) { return !l.serial || dependsOn(write.bytes, l.counter); });
     };
     const auto groups = byArray(accessesOf(launch->nest.body, {}));
     for (const auto &[output, writes] : groups)
       for (const auto &[input, reads] : groups) {
         const ArrayPlan &out = plan.arrays.at(output), &in = plan.arrays.at(input);
-        if (!out.written || output.is(Op::Temporary) || in.written || in.table || in.mixed || out.mixed || unitOf(in) != unitOf(out) ||
-            users[input] + users[output] > 2 || region.readsAfterWrites.contains({input, output}))
+        if (!out.written || output.is(Op::Temporary) || in.written || in.table || in.mixed || out.mixed ||
+            unitOf(in) != unitOf(out) || users[input] + users[output] > 2 ||
+            region.readsAfterWrites.contains({input, output}))
           continue;
         Expr when = boolean(true);
         for (const Access &read : reads) {

@@ -54,7 +54,8 @@ bool Separated::isUsedByBody() const {
   });
 }
 
-std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along, const std::vector<Carry> &except) {
+std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along,
+                                         const std::vector<Carry> &except) {
   Separated parts = {{}, {{}, body.terms}};
   std::vector<Store> homes;
   for (const Store &store : body.stores) {

@@ -15,7 +15,8 @@ struct Separated {
 
 /// Whether another access may reach one of those elements is for the caller to ask. The elements of `except` stay in
 /// memory.
-std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along, const std::vector<Carry> &except = {});
+std::optional<Separated> separateCarries(const Body &body, const std::vector<NestLoop> &along,
+                                         const std::vector<Carry> &except = {});
 
 bool isSamePlace(Expr bytes, Expr otherBytes);
 

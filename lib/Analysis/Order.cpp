@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::int64_t kMostTaps = 32;
 constexpr std::int64_t kShortestScan = 256; // along a line among others
-constexpr int kWidestScan = 128; // bytes
+constexpr int kWidestScan = 128;            // bytes
 constexpr size_t kMostLinked = 12;          // arrays and stores
 
 /// A tap loop over what the nest writes is written out, so that each read has one distance.
@@ -125,7 +125,8 @@ void Order::findReduction() {
       return other.self != carry.self && dependsOn(other.next, carry.self);
     });
   });
-  if (const auto rest = feeding.carries.empty() ? std::nullopt : separateCarries(nest().body, nest().loops, feeding.carries))
+  if (const auto rest =
+          feeding.carries.empty() ? std::nullopt : separateCarries(nest().body, nest().loops, feeding.carries))
     reduce(*rest);
 }
 
@@ -213,12 +214,16 @@ bool Order::forward(Separated &parts, const std::vector<Link> &links, const Nest
     const bool readsWritten = std::ranges::any_of(collect(read[2], Op::Load), [&](Expr other) {
       return std::ranges::count(nest().body.stores, other[0], &Store::array) > 0;
     });
-    if (link->distance != Distance{0, 1} || !isTrue(whereItMayHold(store->guard)) || read.type() != store->value.type() ||
-        readsWritten || !isSamePlace(read[1], substitute(store->bytes, {{counter, before}})))
+    if (link->distance != Distance{0, 1} || !isTrue(whereItMayHold(store->guard)) ||
+        read.type() != store->value.type() || readsWritten ||
+        !isSamePlace(read[1], substitute(store->bytes, {{counter, before}})))
       return false;
     registers[read] = fresh(Op::Carried, read.type(), read[0]->name);
     parts.carries.push_back(
-        {located(registers[read], store->site), substitute(read, {{counter, first}}), select(store->guard, store->value, load(read.type(), store->array, store->bytes, boolean(true))), {}});
+        {located(registers[read], store->site),
+         substitute(read, {{counter, first}}),
+         select(store->guard, store->value, load(read.type(), store->array, store->bytes, boolean(true))),
+         {}});
   }
   Rewriter inRegisters = substituter(registers);
   rewriteAll(parts.body, std::ref(inRegisters));
@@ -241,7 +246,8 @@ bool Order::findScan(const std::vector<NestLoop> &serial, const std::vector<Expr
   }
   const auto &[accumulation, terms] = std::get<Accumulated>(result);
   if (bytesOf(accumulation) > kWidestScan) {
-    refusal_ = {nest().site(), "this scan carries more than " + std::to_string(kWidestScan) + " bytes", "split it into several loops"};
+    refusal_ = {nest().site(), "this scan carries more than " + std::to_string(kWidestScan) + " bytes",
+                "split it into several loops"};
     return false;
   }
   launch_.scan = Scan{accumulation, terms, serial, free, parts->body};

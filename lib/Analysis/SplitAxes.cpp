@@ -151,12 +151,16 @@ private:
       return false;
     });
     const Type type = store.value.type();
-    const auto keepsBits = [&](Type other) { return isInteger(type) ? isInteger(other) && bytesOf(other) == bytesOf(type) : other == type; };
+    const auto keepsBits = [&](Type other) {
+      return isInteger(type) ? isInteger(other) && bytesOf(other) == bytesOf(type) : other == type;
+    };
     if (!isPartable || early.size() != 1 || !keepsBits(early[0].type()))
       return false;
     rows_.stores.push_back({store.array, store.bytes, convert(type, early[0]), store.guard, store.site});
-    const Expr stored = convert(early[0].type(), located(load(type, store.array, store.bytes, boolean(true)), store.site));
-    columns_.stores.push_back({store.array, store.bytes, substitute(store.value, {{early[0], stored}}), store.guard, store.site});
+    const Expr stored =
+        convert(early[0].type(), located(load(type, store.array, store.bytes, boolean(true)), store.site));
+    columns_.stores.push_back(
+        {store.array, store.bytes, substitute(store.value, {{early[0], stored}}), store.guard, store.site});
     return true;
   }
 

@@ -90,7 +90,8 @@ private:
     const bool isNew = input == front_.inputs.end();
     if (isNew) {
       // Counted from the store, the offsets say how far behind another sweep must stay.
-      const auto output = std::ranges::find_if(front_.outputs, [&](const auto &o) { return offsetOf(grid, o).has_value(); });
+      const auto output =
+          std::ranges::find_if(front_.outputs, [&](const auto &o) { return offsetOf(grid, o).has_value(); });
       input = front_.inputs.insert(input, {output != front_.outputs.end() ? *output : grid, {}, {}, true});
     }
     const Distance offset = offsetOf(grid, *input).value_or(Distance{});

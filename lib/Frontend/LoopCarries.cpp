@@ -47,7 +47,8 @@ void LoopRunner::settleScalars() {
   const auto cannotBeRepeated = [&](Expr value) {
     constexpr std::int64_t kMostRepeatedTrips = 128;
     return std::ranges::any_of(collect(value, Op::Load), [&](Expr read) { return changing.contains(read[0]); }) ||
-           std::ranges::any_of(collect(value, Op::Fold), [](Expr fold) { return fold->loads && tripsOf(fold[0]) > kMostRepeatedTrips; });
+           std::ranges::any_of(collect(value, Op::Fold),
+                               [](Expr fold) { return fold->loads && tripsOf(fold[0]) > kMostRepeatedTrips; });
   };
   for (const Expr condition : machine_.state_.path)
     for (const Expr array : temporariesIn(condition))
@@ -58,8 +59,7 @@ void LoopRunner::settleScalars() {
   machine_.settle([&](const Cell &cell, Expr value) {
     if (value.is(Op::Load) && value[0].is(Op::Temporary))
       return isOverwritten(value[0], cell);
-    return !temporariesIn(value).empty() || holdsLongFold(value) ||
-           cannotBeRepeated(value);
+    return !temporariesIn(value).empty() || holdsLongFold(value) || cannotBeRepeated(value);
   });
   entry_ = machine_.state_;
   for (const auto &[cell, variable] : variables_)

@@ -32,12 +32,12 @@ void LoopRunner::assign(const Cell &cell, Expr value) {
   if (variable.lost)
     value = variable.lost;
   else if (variable.changesArray)
-    value = variable.lost = unknown(
-        Type::Pointer,
-        {variable.symbol->site,
-         fmt::format("{} points into different arrays from one iteration to the next, and not in a short cycle",
-                     variable.symbol->name.empty() ? "a pointer" : "'" + variable.symbol->name + "'"),
-         "exchange the pointers in every iteration, or put the pragma inside this loop"});
+    value = variable.lost =
+        unknown(Type::Pointer,
+                {variable.symbol->site,
+                 fmt::format("{} points into different arrays from one iteration to the next, and not in a short cycle",
+                             variable.symbol->name.empty() ? "a pointer" : "'" + variable.symbol->name + "'"),
+                 "exchange the pointers in every iteration, or put the pragma inside this loop"});
   else if (variable.array)
     value = elementAt(variable.array, value);
   machine_.state_.cells[cell] = value;

@@ -231,16 +231,18 @@ private:
     evaluate_.when(launch.when, [&] {
       const std::string left = writer_.name("left");
       const Code most = number(wavefront.sweeps), all = evaluate_(collectTerms(counter[1] - counter[0]));
-      writer_.add(For{Declare{"Index", left, all}, infix(left, ">", "0"), infix(left, "-=", most), kUnrollAsUsual, writer_.nested([&] {
-        if (!launch.surveyed.empty())
-          lowerSurvey(host_, launch);
-        lowerWavefront(host_, launch, wavefront, Code("int")(Code("min")(left, most)));
-      })});
+      writer_.add(For{Declare{"Index", left, all}, infix(left, ">", "0"), infix(left, "-=", most), kUnrollAsUsual,
+                      writer_.nested([&] {
+                        if (!launch.surveyed.empty())
+                          lowerSurvey(host_, launch);
+                        lowerWavefront(host_, launch, wavefront, Code("int")(Code("min")(left, most)));
+                      })});
     });
   }
 
   void lowerStep(const Repeat &repeat) {
-    if (const auto *only = std::get_if<Launch>(repeat.steps.data()); only && only->wavefront && only->wavefront->sweeps > 1)
+    if (const auto *only = std::get_if<Launch>(repeat.steps.data());
+        only && only->wavefront && only->wavefront->sweeps > 1)
       return lowerSweeps(repeat.loop.counter, *only, *only->wavefront);
     std::vector<Code> rings;
     for (const Ring &ring : repeat.rings) {
@@ -319,8 +321,12 @@ Lowered lower(const std::vector<Variant> &variants) {
       lowered.arguments.push_back(param);
       writer.bind(param, name);
     }
-  const Code call = writer.declare(
-      {"Call", "call", {}, {}, {quoted(general.file), number(general.site.line), roundingOf(all, regroups(general) ? FpMode::Reassociate : general.fp)}});
+  const Code call = writer.declare({"Call",
+                                    "call",
+                                    {},
+                                    {},
+                                    {quoted(general.file), number(general.site.line),
+                                     roundingOf(all, regroups(general) ? FpMode::Reassociate : general.fp)}});
 
   Dialect dialect;
   dialect.side = Side::Host;

@@ -73,7 +73,8 @@ void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, c
 void lowerContraction(Host &host, const Launch &launch, const Contraction &contraction);
 void lowerScan(Host &host, const Launch &launch, const Scan &scan);
 /// `sweeps` is how many the launch makes, if more than one.
-void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront, const std::optional<Code> &sweeps = {});
+void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront,
+                    const std::optional<Code> &sweeps = {});
 void lowerPipeline(Host &host, const Fusion &fusion);
 /// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,

@@ -52,7 +52,8 @@ public:
 
     kernel.writer().add(If{tile.dot("isFull")(), {cells_.call("<true>")}, {cells_.call("<false>")}});
     reducer.leave(kernel.writer());
-    kernel.finishKernel(launch_.nest.site(), fmt::format("kMostScanWarps * kLanes, {}", blocksThatFit()), describe(launch_, host_.plan));
+    kernel.finishKernel(launch_.nest.site(), fmt::format("kMostScanWarps * kLanes, {}", blocksThatFit()),
+                        describe(launch_, host_.plan));
     host_.writer.add(kernel.launch(Mapping::Scan, kernel.kernel(), scanning.dot("grid"), scanning.dot("block")));
     reducer.finish();
   }
@@ -86,7 +87,8 @@ private:
     for (const NestLoop &loop : scan_.along | std::views::reverse) {
       const Expr trip = &loop == scan_.along.data() ? rest : binary(Op::Rem, rest, tripsIn(loop));
       const Expr counter = loop.counter;
-      values.insert(values.begin(), convert(counter.type(), loop.descending ? counter[1] - index(1) - trip : counter[0] + trip));
+      values.insert(values.begin(),
+                    convert(counter.type(), loop.descending ? counter[1] - index(1) - trip : counter[0] + trip));
       rest = binary(Op::Div, rest, tripsIn(loop));
     }
     // In the counter's own type, so that nvcc sees constant distances between the addresses.
@@ -133,7 +135,8 @@ private:
     std::map<Expr, Code> registers;
     writer_.paragraph();
     for (const Expr read : reads)
-      registers[read] = writer_.declare({variableTypeOf(read.type()), read[0]->name + "_cells", braces({}), {"kCells"}});
+      registers[read] =
+          writer_.declare({variableTypeOf(read.type()), read[0]->name + "_cells", braces({}), {"kCells"}});
     if (!reads.empty())
       eachCell(reads, [&](Evaluator &evaluate, const Code &c) {
         for (const Expr read : reads)
@@ -159,16 +162,16 @@ private:
 
     writer_.paragraph();
     eachCell(expressionsOf(all), [&](Evaluator &evaluate, const Code &c) {
-        bindParts(writer_, accumulation, record_, writer_.let(record_.name, "before", tile_.dot("before")(c)));
-        Substitution atStart;
-        for (size_t i = 0; const Carry &carry : accumulation.carries)
-          writer_.bind(atStart[carry.self] = fresh(Op::Carried, carry.self.type(), "start"), starts_[i++]);
-        for (size_t i = 0; const Carry &carry : accumulation.carries)
-          writer_.bind(carry.self, writer_.let(variableTypeOf(carry.self.type()), carry.self->name,
-                                               evaluate.assigned(substitute(accumulation.after[i++], atStart))));
-        evaluate.accumulate(scan_.body.terms);
-        writer_.when(tile_.dot("endsLine")(c), [&] { evaluate.store(homes); });
-        evaluate.store(scan_.body.stores);
+      bindParts(writer_, accumulation, record_, writer_.let(record_.name, "before", tile_.dot("before")(c)));
+      Substitution atStart;
+      for (size_t i = 0; const Carry &carry : accumulation.carries)
+        writer_.bind(atStart[carry.self] = fresh(Op::Carried, carry.self.type(), "start"), starts_[i++]);
+      for (size_t i = 0; const Carry &carry : accumulation.carries)
+        writer_.bind(carry.self, writer_.let(variableTypeOf(carry.self.type()), carry.self->name,
+                                             evaluate.assigned(substitute(accumulation.after[i++], atStart))));
+      evaluate.accumulate(scan_.body.terms);
+      writer_.when(tile_.dot("endsLine")(c), [&] { evaluate.store(homes); });
+      evaluate.store(scan_.body.stores);
     });
   }
 

@@ -144,7 +144,8 @@ private:
     for (const Wavefront::Output &output : front_.outputs) {
       Stream &stream = outputs_.emplace_back();
       stream.object =
-          open(fmt::format("LineWriter<{}, {}, {}, {}{}>", cudaNameOf(output.type), bandType_, output.isAlongCells, output.depth(), output.isMasked ? ", true" : ""),
+          open(fmt::format("LineWriter<{}, {}, {}, {}{}>", cudaNameOf(output.type), bandType_, output.isAlongCells,
+                           output.depth(), output.isMasked ? ", true" : ""),
                output, "_out",
                output.depth() > 0 ? std::vector{spans_.at(output.array), number(mailAt)} : std::vector<Code>{});
       mailAt += mailBytesOf(output);

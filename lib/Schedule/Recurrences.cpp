@@ -111,10 +111,12 @@ void scheduleRecurrence(Launch &launch, const Requests &requests, const Tuning &
   if (launch.wavefront)
     chooseChunks(*launch.wavefront, tuning);
   if (launch.scan) {
-    const int most = kScannedBytes / bytesOf(launch.scan->accumulation), cells = requests.cells ? requests.cells->value : most;
+    const int most = kScannedBytes / bytesOf(launch.scan->accumulation),
+              cells = requests.cells ? requests.cells->value : most;
     launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(cells, most))));
     if (launch.scan->cells != cells && requests.cells && requests.cells->clause)
-      throw Refusal{requests.cells->clause, fmt::format("cells() cannot be honoured: this scan takes a power of two up to {}", most),
+      throw Refusal{requests.cells->clause,
+                    fmt::format("cells() cannot be honoured: this scan takes a power of two up to {}", most),
                     fmt::format("write cells({})", launch.scan->cells),
                     {{launch.nest.site(), "the nest is here"}}};
   }

@@ -25,11 +25,11 @@ static void over_relax(int h, int w, double u[h][w], int sweeps) {
 static void masked(const float *mask, float *u, int w, int h) {
 #pragma systole steps(2)
   for (int sweep = 0; sweep < 3; sweep++)
-  for (int y = h - 3; y >= 0; y--)
-    for (int x = w - 2; x >= 2; x--)
-      if (mask[y * w + x] > 0.3F)
-        u[y * w + x] =
-            0.4F * u[(y + 2) * w + x - 2] + 0.3F * u[y * w + x + 1] + (y > 0 ? 0.2F * u[(y - 1) * w + x] : 0);
+    for (int y = h - 3; y >= 0; y--)
+      for (int x = w - 2; x >= 2; x--)
+        if (mask[y * w + x] > 0.3F)
+          u[y * w + x] =
+              0.4F * u[(y + 2) * w + x - 2] + 0.3F * u[y * w + x + 1] + (y > 0 ? 0.2F * u[(y - 1) * w + x] : 0);
 }
 
 static void common_subsequence(const uint8_t *a, const uint8_t *b, int m, int n, short length[m + 1][n + 1]) {

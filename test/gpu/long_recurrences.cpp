@@ -9,7 +9,8 @@ static void sweep(double *u, const double *mask, int w, int h) {
   for (int y = 2; y < h - 1; ++y)
     for (int x = 1; x < w - 3; ++x)
       if (!mask || mask[y * w + x] > 0.2)
-        u[y * w + x] = 0.2 * (u[(y - 2) * w + x + 3] + u[y * w + x - 1] + u[y * w + x + 2] + u[(y + 1) * w + x - 1]) + 0.1;
+        u[y * w + x] =
+            0.2 * (u[(y - 2) * w + x + 3] + u[y * w + x - 1] + u[y * w + x + 2] + u[(y + 1) * w + x - 1]) + 0.1;
 }
 
 static void relax(double *u, int w, int h, int sweeps) {

@@ -10,10 +10,10 @@
 namespace systole {
 
 struct BandShape {
-  int warmUp;     // steps before the first cell, in which the registers fill
-  int lead;       // the most steps ahead that an old value is read
-  int margin;     // how near an end of the nest the taps must be tested; zero if they never are
-  int mailBytes;  // that a band leaves for the next, for each cell of a line
+  int warmUp;    // steps before the first cell, in which the registers fill
+  int lead;      // the most steps ahead that an old value is read
+  int margin;    // how near an end of the nest the taps must be tested; zero if they never are
+  int mailBytes; // that a band leaves for the next, for each cell of a line
 };
 
 template <int Axes> struct Bands : BandShape {
@@ -34,7 +34,16 @@ public:
   const dim3 grid, block;
 
   Banding(Call &call, const BandShape &shape, const Cells<Axes> &batches, Index lines, Index length, int sweeps = 1)
-      : bands{shape, batches, lines, length, blockCount(divideUp(lines, kLanes)), blockCount(batches.count() * divideUp(lines, kLanes)), sweeps, nullptr, nullptr, nullptr},
+      : bands{shape,
+              batches,
+              lines,
+              length,
+              blockCount(divideUp(lines, kLanes)),
+              blockCount(batches.count() * divideUp(lines, kLanes)),
+              sweeps,
+              nullptr,
+              nullptr,
+              nullptr},
         grid(length > 0 ? blockCount(Index{bands.ofSweep} * sweeps) : 0),
         block(kLanes * (shape.mailBytes > 0 ? kBandWarps : kReceivingWarp)),
         mailBytes_(bands.count > 1 ? bands.ofSweep * length * shape.mailBytes : 0),
@@ -69,7 +78,8 @@ public:
   Index first;
   int slot = Ahead, side = 1;
 
-  template <int Axes> __device__ __forceinline__ Band(const Bands<Axes> &bands, Cell<Axes> &batch) : length(bands.length) {
+  template <int Axes>
+  __device__ __forceinline__ Band(const Bands<Axes> &bands, Cell<Axes> &batch) : length(bands.length) {
     unsigned ticket = blockIdx.x;
     if (bands.tickets) {
       __shared__ unsigned taken;
@@ -151,7 +161,8 @@ private:
 #endif
   }
 
-  template <class... Movers> __device__ __forceinline__ void load(Index chunk, int into, const Movers &...movers) const {
+  template <class... Movers>
+  __device__ __forceinline__ void load(Index chunk, int into, const Movers &...movers) const {
     if (chunk < end_) {
       if (sweep > 0)
         followSweepBefore(chunk + Chunk + lead_);

@@ -48,8 +48,8 @@ template <class T> struct Skewed {
   }
 };
 
-/// Gives each step what an array held `Lead` steps ahead, in the lines that are from `Least` to `Most` after the lane's.
-/// With `OnlyBorder`, it does so only in chunks that are not inner.
+/// Gives each step what an array held `Lead` steps ahead, in the lines that are from `Least` to `Most` after the
+/// lane's. With `OnlyBorder`, it does so only in chunks that are not inner.
 template <class T, class Band, int Least, int Most, int Lead, bool AlongCells, bool OnlyBorder = false>
 class LineReader : public Mover {
   static constexpr int kLines = kLanes + Most - Least, kChunk = Band::kChunk;
@@ -60,10 +60,13 @@ public:
   };
 
   /// `first` is the element of the nest's first cell. Elements outside the span are never read.
-  __device__ __forceinline__ LineReader(Memory &memory, const Band &band, const T *first, Index lineStride, Index cellStride, Span span)
+  __device__ __forceinline__ LineReader(Memory &memory, const Band &band, const T *first, Index lineStride,
+                                        Index cellStride, Span span)
       : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span) {}
 
-  __device__ __forceinline__ T at(int line, int step) const { return memory_.slots[band_.slot][laneIndex() + line - Least][step]; }
+  __device__ __forceinline__ T at(int line, int step) const {
+    return memory_.slots[band_.slot][laneIndex() + line - Least][step];
+  }
 
   __device__ __forceinline__ void load(Index first, int slot) const {
     if (OnlyBorder && band_.isInner(first))
@@ -71,7 +74,8 @@ public:
     auto &chunk = memory_.slots[slot];
     const T *corner = array_.at(Least, first + Lead);
     if (liesWithin(span_, corner, corner + 1, array_.lineStride * (kLines - 1), array_.stepStride * (kChunk - 1), 0))
-      array_.template share<kLines, kChunk, AlongCells, kLines>(corner, [&](int line, int s, const T *from) { copy(chunk[line][s], from); });
+      array_.template share<kLines, kChunk, AlongCells, kLines>(
+          corner, [&](int line, int s, const T *from) { copy(chunk[line][s], from); });
     else
       array_.template share<kLines, kChunk, AlongCells, 4>(corner, [&](int line, int s, const T *from) {
         isWithin(span_, from) ? copy(chunk[line][s], from) : void(chunk[line][s] = T());
@@ -82,7 +86,8 @@ private:
   __device__ __forceinline__ static void copy(T &to, const T *from) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (sizeof(T) >= 4)
-      asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(&to))),
+      asm volatile("cp.async.ca.shared.global.L2::256B [%0], [%1], %2;" ::"r"(
+                       static_cast<unsigned>(__cvta_generic_to_shared(&to))),
                    "l"(from), "n"(sizeof(T)));
     else
 #endif
@@ -105,10 +110,14 @@ public:
     T sides[2][Depth + kLanes][kChunk + 1]; // lines of the band before, and then its own
   };
 
-  __device__ __forceinline__ LineWriter(Memory &memory, const Band &band, T *first, Index lineStride, Index cellStride, Span span = {}, int mailAt = 0)
-      : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span), mailAt_(mailAt * band.length) {}
+  __device__ __forceinline__ LineWriter(Memory &memory, const Band &band, T *first, Index lineStride, Index cellStride,
+                                        Span span = {}, int mailAt = 0)
+      : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span),
+        mailAt_(mailAt * band.length) {}
 
-  __device__ __forceinline__ void put(int step, T value) const { memory_.sides[band_.side][Depth + laneIndex()][step] = value; }
+  __device__ __forceinline__ void put(int step, T value) const {
+    memory_.sides[band_.side][Depth + laneIndex()][step] = value;
+  }
 
   /// The last result of the line that is `back` before the lane's, given what a shuffle made of it.
   __device__ __forceinline__ Register<T> before(int back, int step, Register<T> shuffled) const {
@@ -120,7 +129,8 @@ public:
     __syncwarp(); // Each lane takes results that another put.
     for (int row = 0, step = laneIndex(); !band_.isLast && row < Depth && step < kChunk; ++row)
       if (const int line = kLanes - Depth + row; band_.hasCell(line, band_.first + step))
-        mail(band_.mail, row)[Band::cellOf(line, band_.first + step)].post(memory_.sides[band_.side][Depth + line][step], band_.sweep + 1);
+        mail(band_.mail, row)[Band::cellOf(line, band_.first + step)].post(
+            memory_.sides[band_.side][Depth + line][step], band_.sweep + 1);
   }
 
   /// Waits for what the band before computes in the steps just before a chunk's. Outside the nest, the array stands in.
@@ -131,7 +141,8 @@ public:
       const bool isWanted = laneIndex() < kChunk, isMailed = isWanted && !band_.isFirst && band_.hasCell(line, step);
       const T *element = array_.at(line, step);
       T value = isWanted && !isMailed && isWithin(span_, element) ? *element : T();
-      Mail<T>::wait(isMailed ? mail(band_.mail - band_.mailBytes, Depth + line) + Band::cellOf(line, step) : nullptr, value, band_.sweep + 1);
+      Mail<T>::wait(isMailed ? mail(band_.mail - band_.mailBytes, Depth + line) + Band::cellOf(line, step) : nullptr,
+                    value, band_.sweep + 1);
       if (isWanted)
         memory_.sides[side][Depth + line][laneIndex()] = value;
     }
@@ -143,7 +154,8 @@ public:
     const auto &chunk = memory_.sides[side];
     T *corner = array_.at(0, first);
     if (band_.isInner(first))
-      array_.template share<kLanes, kChunk, AlongCells, 16>(corner, [&](int line, int s, T *to) { *to = chunk[Depth + line][s]; });
+      array_.template share<kLanes, kChunk, AlongCells, 16>(
+          corner, [&](int line, int s, T *to) { *to = chunk[Depth + line][s]; });
     else
       array_.template share<kLanes, kChunk, AlongCells, 8>(corner, [&](int line, int s, T *to) {
         const T value = chunk[Depth + line][s];

@@ -118,7 +118,8 @@ private:
   static constexpr uint32_t kOwnTotal = 1, kTotalSoFar = 2;
 
   struct Shared {
-    uint32_t cells[kMostScanWarps][Words<T>::kCount][N * kLanes + N]; // with a gap after every 32, so that no two lanes share a bank
+    uint32_t cells[kMostScanWarps][Words<T>::kCount]
+                  [N * kLanes + N]; // with a gap after every 32, so that no two lanes share a bank
     Words<T> warps[kMostScanWarps];
     volatile uint32_t sink[kMostScanWarps * kLanes];
     unsigned ticket;

@@ -78,7 +78,8 @@ public:
   }
 
   /// Every lane of a warp calls it, and those with `mail` get its value. They wait together: lanes that spun on
-  /// their own have been seen to miss the barrier that follows. The sender must have an earlier ticket, and so be running.
+  /// their own have been seen to miss the barrier that follows. The sender must have an earlier ticket, and so be
+  /// running.
   __device__ __forceinline__ static void wait(const Mail *mail, T &value, uint32_t stamp = 1) {
     for (bool hasCome = !mail; !__all_sync(kAllLanes, hasCome);)
       hasCome = hasCome || mail->peek(value) == stamp;
