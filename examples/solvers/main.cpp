@@ -30,7 +30,7 @@ static void solve(const char *name, Solver *solver, int vectors, int randomVecto
 }
 
 int main(int argc, char **argv) try {
-  const int side = argc > 1 ? std::stoi(argv[1]) : 64;
+  const int side = argc > 1 ? std::stoi(argv[1]) : 16;
   if (argc > 2 || side < 4 || side > 1024)
     throw std::runtime_error("usage: solvers [SIDE], with a side from 4 to 1024");
   solve("CG", cg, kCgVectors, 0, side, 0);

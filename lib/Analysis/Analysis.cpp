@@ -6,11 +6,11 @@
 #include "systole/Analysis/Analysis.h"
 
 #include "Arrays.h"
+#include "LineFolds.h"
 #include "Merge.h"
 #include "Order.h"
 #include "Roles.h"
 #include "SplitAxes.h"
-#include "Streams.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Temporary.h"
@@ -20,7 +20,6 @@
 #include <isl/version.h>
 
 #include <algorithm>
-#include <ranges>
 
 namespace systole {
 namespace {
@@ -212,37 +211,10 @@ private:
     return merged;
   }
 
-  /// A sum along a line for each cell is a recurrence along those lines, whose reads can then be coalesced.
-  static std::optional<Statement> withLineFoldOpened(const Nest &nest) {
-    const std::vector<Expr> counters = nest.counters();
-    for (const Expr node : collect(expressionsOf(nest.body), Op::Fold)) {
-      const std::vector<Expr> folds = collect(node, Op::Fold); // innermost first
-      const auto isAlongMemory = [&](Expr read) {
-        std::vector<Expr> all = counters;
-        all.push_back(folds[0][0]);
-        return byStride(all, read[1])[0] == all.back() &&
-               std::ranges::all_of(folds, [&](Expr fold) { return readsOwnLine(read, fold[0], counters); });
-      };
-      const auto isInner = [&](Expr variable) { return variable->value > counters.back()->value; };
-      const auto isPlain = [&](Expr fold) {
-        return isLongFold(fold) && isTrue(fold[1]) && !nest.varies(fold[0][0]) && !nest.varies(fold[0][1]);
-      };
-      if (!std::ranges::all_of(folds, isPlain) || std::ranges::any_of(node->variables, isInner) ||
-          std::ranges::none_of(collect(node, Op::Load), isAlongMemory))
-        continue;
-      std::vector<Statement> statements = openFold(nest.body, node, counters);
-      for (const NestLoop &loop : nest.loops | std::views::reverse)
-        statements = {Loop{loop.counter, loop.descending, loop.site, std::move(statements)}};
-      return statements[0];
-    }
-    return std::nullopt;
-  }
-
   std::vector<Step> planNest(const Nest &written, const std::vector<NestLoop> &outer) {
     const Nest nest = untiled(written, outer);
     Order order = orderOf(nest, outer);
-    if (const auto opened = order.isSweep() && !nest.loops.empty() ? withLineFoldOpened(nest) : std::nullopt;
-        opened && (!order.reduces() || !foldsIntoTotal(nest))) {
+    if (const auto opened = order.isSweep() ? withLineFoldOpened(nest, order.reduces()) : std::nullopt) {
       order.rely(plan_);
       return planAll(distributed(*opened), outer);
     }
@@ -287,14 +259,6 @@ private:
     for (const Nest &nest : nests)
       std::ranges::move(planNest(nest, outer), std::back_inserter(steps));
     return steps;
-  }
-
-  /// Whether a fold goes on from a reduction's running value, and so cannot be made before its cell.
-  static bool foldsIntoTotal(const Nest &nest) {
-    return std::ranges::any_of(collect(collect(expressionsOf(nest.body), Op::Fold), Op::Load), [&](Expr read) {
-      return std::ranges::count(nest.body.stores, read[0], &Store::array) > 0 &&
-             !dependsOn(read[1], nest.loops.back().counter);
-    });
   }
 
   Order orderOf(const Nest &nest, const std::vector<NestLoop> &outer) {

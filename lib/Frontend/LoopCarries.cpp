@@ -47,8 +47,9 @@ void LoopRunner::settleScalars() {
   const auto cannotBeRepeated = [&](Expr value) {
     constexpr std::int64_t kMostRepeatedTrips = 128;
     return std::ranges::any_of(collect(value, Op::Load), [&](Expr read) { return changing.contains(read[0]); }) ||
-           std::ranges::any_of(collect(value, Op::Fold),
-                               [](Expr fold) { return fold->loads && tripsOf(fold[0]) > kMostRepeatedTrips; });
+           std::ranges::any_of(collect(value, Op::Fold), [](Expr fold) {
+             return fold->loads && tripsOf(fold[0]).value_or(0) > kMostRepeatedTrips;
+           });
   };
   for (const Expr condition : machine_.state_.path)
     for (const Expr array : temporariesIn(condition))

@@ -13,10 +13,6 @@
 namespace systole {
 namespace {
 
-Expr tripsIn(const NestLoop &loop) {
-  return binary(Op::Max, collectTerms(loop.counter[1] - loop.counter[0]), index(0));
-}
-
 class ScanLowering {
 public:
   ScanLowering(Host &host, const Launch &launch, const Scan &scan)
@@ -28,7 +24,7 @@ public:
         fmt::format("<{}, {}, {}>", record_.name, scan_.cells, std::max<size_t>(scan_.lines.size(), 1));
     Expr length = index(1);
     for (const NestLoop &loop : scan_.along)
-      length = length * tripsIn(loop);
+      length = length * lengthOf(loop);
     const Code scanning =
         host_.writer.declare({"const Scanning" + types,
                               "scanning",
@@ -85,11 +81,11 @@ private:
     std::vector<Expr> values;
     Expr rest = isAlone ? first_ : first_ + toIndex(cell_) * index(32);
     for (const NestLoop &loop : scan_.along | std::views::reverse) {
-      const Expr trip = &loop == scan_.along.data() ? rest : binary(Op::Rem, rest, tripsIn(loop));
+      const Expr trip = &loop == scan_.along.data() ? rest : binary(Op::Rem, rest, lengthOf(loop));
       const Expr counter = loop.counter;
       values.insert(values.begin(),
                     convert(counter.type(), loop.descending ? counter[1] - index(1) - trip : counter[0] + trip));
-      rest = binary(Op::Div, rest, tripsIn(loop));
+      rest = binary(Op::Div, rest, lengthOf(loop));
     }
     // In the counter's own type, so that nvcc sees constant distances between the addresses.
     if (const Type type = values[0].type(); isAlone)

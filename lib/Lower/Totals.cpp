@@ -1,5 +1,7 @@
 #include "Totals.h"
 
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 
 #include <fmt/format.h>
@@ -8,6 +10,10 @@
 #include <utility>
 
 namespace systole {
+
+Expr lengthOf(const NestLoop &loop) {
+  return binary(Op::Max, collectTerms(loop.counter[1] - loop.counter[0]), index(0));
+}
 
 Record declareTotals(Host &host, const Accumulation &accumulation) {
   Record record = {"What a run of cells adds up to. It starts as that of no cells.",

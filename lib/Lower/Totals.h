@@ -6,6 +6,9 @@
 
 namespace systole {
 
+/// How many iterations a loop has.
+Expr lengthOf(const NestLoop &loop);
+
 /// Adds the struct and its `combine` to the program.
 Record declareTotals(Host &host, const Accumulation &accumulation);
 /// Gives each part's `left` its field of `totals`.

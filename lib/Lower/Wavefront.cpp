@@ -12,9 +12,6 @@
 namespace systole {
 namespace {
 
-Expr tripsIn(const NestLoop &loop) {
-  return binary(Op::Max, collectTerms(loop.counter[1] - loop.counter[0]), index(0));
-}
 Expr firstOf(const NestLoop &loop) {
   return loop.descending ? collectTerms(loop.counter[1] - index(1)) : loop.counter[0];
 }
@@ -28,7 +25,7 @@ public:
   void lower(const std::optional<Code> &sweeps) {
     const size_t axes = std::max<size_t>(front_.batches.size(), 1);
     std::vector<Code> arguments = {host_.call, shape(), cellsOf(host_.evaluate, front_.batches),
-                                   host_.evaluate(tripsIn(front_.lines)), host_.evaluate(tripsIn(front_.cells))};
+                                   host_.evaluate(lengthOf(front_.lines)), host_.evaluate(lengthOf(front_.cells))};
     if (sweeps)
       arguments.push_back(*sweeps);
     const Code banding = host_.writer.declare({fmt::format("const Banding<{}>", axes), "banding", {}, {}, arguments});
