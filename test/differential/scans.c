@@ -1,5 +1,4 @@
-// mapping: scan
-// mapping: parallel
+// Inclusive and exclusive, along each axis, and with restarts.
 #include "testing.h"
 
 static void totals(const uint8_t *count, long *offset, uint8_t *peak, int n) {
