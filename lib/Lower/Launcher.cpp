@@ -59,7 +59,11 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
   return all;
 }
 
-Code elementOf(Type type) { return type == Type::Pointer ? number(bytesOf(type)) : instance("Element::of", type)(); }
+Code elementOf(Type type) {
+  if (type == Type::BF16)
+    return Code("Element")(number(bytesOf(type)), "Element::ShortFloat");
+  return type == Type::Pointer ? number(bytesOf(type)) : instance("Element::of", type)();
+}
 
 /// Whether a clause other than fp() has let a floating-point sum be regrouped.
 bool regroups(const Plan &plan) {
@@ -71,14 +75,15 @@ bool regroups(const Plan &plan) {
   };
   bool any = false;
   forEachLaunch(plan.steps, [&](const Launch &launch) {
-    any |= launch.mapping() == Mapping::Tensor || (launch.reduction && rounds(*launch.reduction)) ||
+    any |= (launch.contraction && launch.mapping() == Mapping::Tensor && isFloat(launch.contraction->partial.type())) || (launch.reduction && rounds(*launch.reduction)) ||
            (launch.scan && rounds(launch.scan->accumulation));
   });
   return any;
 }
 
 /// How closely SYSTOLE_VERIFY may expect the host to agree with kernels that compute these.
-Code roundingOf(const std::vector<Expr> &all, FpMode fp) {
+Code roundingOf(const std::vector<Expr> &all, const Plan &plan) {
+  const FpMode fp = regroups(plan) ? FpMode::Reassociate : plan.fp;
   static const std::set<std::string> kExact = {"sqrt", "fabs", "floor", "ceil", "trunc",    "round",     "rint",
                                                "fmin", "fmax", "fmod",  "fma",  "copysign", "nearbyint", "bit_cast"};
   bool isReal = false, isApproximate = fp != FpMode::Strict;
@@ -321,12 +326,8 @@ Lowered lower(const std::vector<Variant> &variants) {
       lowered.arguments.push_back(param);
       writer.bind(param, name);
     }
-  const Code call = writer.declare({"Call",
-                                    "call",
-                                    {},
-                                    {},
-                                    {quoted(general.file), number(general.site.line),
-                                     roundingOf(all, regroups(general) ? FpMode::Reassociate : general.fp)}});
+  const Code call = writer.declare(
+      {"Call", "call", {}, {}, {quoted(general.file), number(general.site.line), roundingOf(all, general)}});
 
   Dialect dialect;
   dialect.side = Side::Host;

@@ -29,6 +29,8 @@ double fromHalf(std::uint16_t bits) {
 
 /// A long double holds every 64-bit integer.
 long double numberAt(const char *bytes, Element element) {
+  if (element.kind == Element::ShortFloat)
+    return __builtin_bit_cast(float, std::uint32_t{valueAt<std::uint16_t>(bytes)} << 16);
   if (element.kind == Element::Real)
     return element.bytes == 8   ? valueAt<double>(bytes)
            : element.bytes == 4 ? valueAt<float>(bytes)
@@ -43,7 +45,7 @@ long double numberAt(const char *bytes, Element element) {
 
 std::string spell(const char *bytes, Element element) {
   char text[64];
-  const int digits = element.kind != Element::Real ? 20 : element.bytes == 8 ? 17 : 9;
+  const int digits = !element.isReal() ? 20 : element.bytes == 8 ? 17 : 9;
   std::snprintf(text, sizeof text, "%.*Lg", digits, numberAt(bytes, element));
   return text;
 }
@@ -79,7 +81,7 @@ void restore(const Cells &cells, const std::vector<char> &values) {
 
 double largestFinite(const Cells &cells) {
   double largest = 0;
-  if (cells.element.kind == Element::Real)
+  if (cells.element.isReal())
     forEachCell(cells, [&](char *cell, auto &) {
       const auto magnitude = static_cast<double>(std::abs(numberAt(cell, cells.element)));
       largest = std::isfinite(magnitude) ? std::max(largest, magnitude) : largest;
@@ -89,10 +91,11 @@ double largestFinite(const Cells &cells) {
 
 /// A sum that cancels keeps the error of its terms, so the bound is relative to the largest values, not to each cell's.
 double toleranceFor(const Cells &cells, Rounding rounding, double largestInput) {
-  if (rounding == Rounding::Exact || cells.element.kind != Element::Real)
+  if (rounding == Rounding::Exact || !cells.element.isReal())
     return rounding == Rounding::Exact ? 0 : 1;
   const Index bytes = cells.element.bytes;
-  const double epsilon = bytes == 8 ? 0x1p-52 : 0x1p-23, lastRounding = bytes == 2 ? 0x1p-9 : 0;
+  const double epsilon = bytes == 8 ? 0x1p-52 : 0x1p-23;
+  const double lastRounding = cells.element.kind == Element::ShortFloat ? 0x1p-6 : bytes == 2 ? 0x1p-9 : 0;
   const double relative = rounding == Rounding::Regrouped ? 8 * std::sqrt(epsilon) : 1024 * epsilon;
   return (relative + lastRounding) * largestFinite(cells) + 16 * epsilon * largestInput;
 }

@@ -66,10 +66,11 @@ struct Block {
 
 /// What an array or a variable holds. Only SYSTOLE_VERIFY needs more than its size.
 struct Element {
-  enum Kind : std::uint8_t { Unsigned, Signed, Real };
+  enum Kind : std::uint8_t { Unsigned, Signed, Real, ShortFloat }; // The last is a bfloat16.
   Index bytes;
   Kind kind;
   Element(Index bytes = 0, Kind kind = Unsigned) : bytes(bytes), kind(kind) {}
+  bool isReal() const { return kind >= Real; }
   template <class T> static Element of() {
     return {sizeof(T), std::is_floating_point_v<T> || std::is_class_v<T> ? Real // __half is a class
                        : std::is_signed_v<T>                             ? Signed
