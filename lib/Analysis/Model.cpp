@@ -229,11 +229,14 @@ Value Model::remainderOf(const Value &a, const Value &b) {
 
 Truth Model::compare(Op op, Expr a, Expr b) {
   const isl::pw_aff none = constant(0);
-  const Value left = valueOf(a), right = valueOf(b);
+  // In `unsigned(x) < unsigned(w)`, the bound must stay w, and not become a parameter of its own.
+  const auto isCast = [](Expr e) { return e.is(Op::Convert) && e.type() == Type::U32 && e[0].type() == Type::I32; };
+  const bool areCasts = isCast(a) && isCast(b);
+  const Value left = valueOf(areCasts ? a[0] : a), right = valueOf(areCasts ? b[0] : b);
   if (op == Op::Eq || op == Op::Ne)
     return from(op == Op::Eq ? left.it.eq_set(right.it) : left.it.ne_set(right.it), left, right);
   isl::set holds = op == Op::Lt ? left.it.lt_set(right.it) : left.it.le_set(right.it);
-  if (a.type() == Type::U64) { // What looks negative is larger than all that does not.
+  if (areCasts || a.type() == Type::U64) { // What looks negative is larger than all that does not.
     const isl::set leftHuge = left.it.lt_set(none), rightHuge = right.it.lt_set(none);
     holds = holds.subtract(leftHuge.subtract(rightHuge)).unite(rightHuge.subtract(leftHuge)).coalesce();
   }

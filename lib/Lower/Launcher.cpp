@@ -75,8 +75,8 @@ bool regroups(const Plan &plan) {
   };
   bool any = false;
   forEachLaunch(plan.steps, [&](const Launch &launch) {
-    any |= (launch.contraction && launch.mapping() == Mapping::Tensor && isFloat(launch.contraction->partial.type())) || (launch.reduction && rounds(*launch.reduction)) ||
-           (launch.scan && rounds(launch.scan->accumulation));
+    any |= (launch.contraction && launch.mapping() == Mapping::Tensor && isFloat(launch.contraction->partial.type())) ||
+           (launch.reduction && rounds(*launch.reduction)) || (launch.scan && rounds(launch.scan->accumulation));
   });
   return any;
 }

@@ -100,7 +100,7 @@ void Routine::finishKernel(Site site, std::string_view bounds, std::vector<std::
   comment.insert(comment.begin(), fmt::format("{}:{}", file.substr(file.rfind('/') + 1), site.line));
   if (tables_ > 0)
     addTemplateParameter("bool kStaged");
-  finish(fmt::format("static __global__ void __launch_bounds__({})", bounds), std::move(comment));
+  finish(fmt::format("static __global__ void __launch_bounds__({}){}", bounds, attributes_), std::move(comment));
 }
 
 Code Routine::kernel(const std::string &argument) const {

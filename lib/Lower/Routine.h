@@ -36,6 +36,8 @@ public:
   /// Comes before the one that says where the tables are.
   void addTemplateParameter(std::string declaration) { templateParameters_.push_back(std::move(declaration)); }
 
+  void addAttribute(std::string_view attribute) { attributes_ += " " + std::string(attribute); }
+
   /// Adds it to the program. `bounds` are its __launch_bounds__.
   void finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment);
   /// The launcher's code for the kernel, given the argument of its own template parameter.
@@ -55,6 +57,7 @@ private:
   Writer writer_;
   std::vector<Code> arguments_;
   std::vector<std::string> templateParameters_;
+  std::string attributes_;
   Code tablesOnHost_ = "true";
   int tables_ = 0;
 };

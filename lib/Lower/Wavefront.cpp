@@ -52,6 +52,8 @@ public:
     writer_.add(For{std::nullopt, band_.dot("advance")(), {}, kUnrollAsUsual, writer_.nested([&] { runChunk(); })});
     storeCarries();
     reducer.leave(writer_);
+    if (isPaired())
+      kernel_.addAttribute("SYSTOLE_PAIRED");
     kernel_.finishKernel(launch_.nest.site(), "kBandWarps * kLanes", describe(launch_, host_.plan));
     host_.writer.add(kernel_.launch(launch_.mapping(), kernel_.kernel(), banding.dot("grid"), banding.dot("block")));
     reducer.finish();
@@ -68,6 +70,11 @@ private:
     return output.depth() * 2 * std::max(bytesOf(output.type), 4);
   }
 
+  bool isPaired() const {
+    return front_.skew == 0 && !front_.outputs.empty() &&
+           std::ranges::none_of(front_.outputs, &Wavefront::Grid::isAlongCells);
+  }
+
   Code shape() const {
     int oldestInput = 0, oldestResult = 0, lead = 0, mailBytes = 0;
     for (const Wavefront::Input &input : front_.inputs)
@@ -78,7 +85,9 @@ private:
       mailBytes += mailBytesOf(output);
     }
     const int margin = collect(expressionsOf(front_), Op::Inside).empty() ? 0 : Wavefront::kFarthestCell;
-    return braces({number(oldestInput + oldestResult), number(lead), number(margin), number(mailBytes)}, "BandShape");
+    return braces({number(oldestInput + oldestResult), number(lead), number(margin), number(mailBytes),
+                   isPaired() ? "true" : "false"},
+                  "BandShape");
   }
 
   void import() {

@@ -15,7 +15,7 @@ void padded(const float *in, const float *weights, const float *bias, float *out
           float sum = bias[c];
           for (int r = -2; r <= 2; ++r)
             for (int s = -3; s <= 3; ++s)
-              if (y + r >= 0 && y + r < h && x + s >= 0 && x + s < w)
+              if ((unsigned)(y + r) < (unsigned)h && (unsigned)(x + s) < (unsigned)w)
                 sum += image[(y + r) * w + x + s] * weights[c * 35 + (r + 2) * 7 + s + 3];
           out[((n * channels + c) * h + y) * w + x] = sum < 9 ? sum : 9;
         }

@@ -7,6 +7,13 @@
 
 #include <systole/device/words.cuh>
 
+// Where the lines lie side by side in memory, two neighbouring bands keep in step, and so reach it in longer runs.
+#if __CUDA_ARCH__ >= 900
+#define SYSTOLE_PAIRED __cluster_dims__(2)
+#else
+#define SYSTOLE_PAIRED
+#endif
+
 namespace systole {
 
 struct BandShape {
@@ -14,6 +21,7 @@ struct BandShape {
   int lead;      // the most steps ahead that an old value is read
   int margin;    // how near an end of the nest the taps must be tested; zero if they never are
   int mailBytes; // that a band leaves for the next, for each cell of a line
+  bool isPaired;
 };
 
 template <int Axes> struct Bands : BandShape {
@@ -44,7 +52,7 @@ public:
               nullptr,
               nullptr,
               nullptr},
-        grid(length > 0 ? blockCount(Index{bands.ofSweep} * sweeps) : 0),
+        grid(length > 0 ? blockCount(Index{bands.ofSweep} * sweeps + (shape.isPaired ? bands.ofSweep % 2 : 0)) : 0),
         block(kLanes * (shape.mailBytes > 0 ? kBandWarps : kReceivingWarp)),
         mailBytes_(bands.count > 1 ? bands.ofSweep * length * shape.mailBytes : 0),
         office_(call, mailBytes_ + (sweeps > 1 ? grid.x * Index{sizeof(Index)} : 0)) {
@@ -80,6 +88,7 @@ public:
 
   template <int Axes>
   __device__ __forceinline__ Band(const Bands<Axes> &bands, Cell<Axes> &batch) : length(bands.length) {
+    isPaired_ = bands.isPaired;
     unsigned ticket = blockIdx.x;
     if (bands.tickets) {
       __shared__ unsigned taken;
@@ -92,6 +101,8 @@ public:
     sweep = ticket / bands.ofSweep, batch = bands.batches[number / bands.count];
     firstLine = Index{number % bands.count} * kLanes;
     lines = static_cast<int>(min(bands.lines - firstLine, kLanes));
+    if (isPaired_ && ticket == bands.ofSweep) // It only makes up a pair.
+      lines = 0, sweep = 0;
     isFirst = firstLine == 0, isLast = firstLine + kLanes >= bands.lines;
     mailBytes = bands.count > 1 ? length * bands.mailBytes : 0, mail = bands.mail + number * mailBytes;
     stored_ = bands.stored ? bands.stored + ticket : nullptr, ofSweep_ = bands.ofSweep, lead_ = bands.lead;
@@ -152,12 +163,16 @@ private:
   __device__ __forceinline__ static int warp() { return static_cast<int>(threadIdx.x / kLanes); }
 
   /// Unlike __syncthreads, the warps may reach it from different places.
-  __device__ __forceinline__ static void meet() {
+  __device__ __forceinline__ void meet() const {
 #ifdef __CUDA_ARCH__
     __syncwarp();
     asm volatile("bar.sync 0;" ::: "memory");
 #else
     __syncthreads();
+#endif
+#if __CUDA_ARCH__ >= 900
+    if (isPaired_)
+      asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;");
 #endif
   }
 
@@ -199,6 +214,7 @@ private:
 
   int warmUp_, lead_, firstInner_;
   unsigned ofSweep_;
+  bool isPaired_;
   Index end_, lastInner_;
   volatile Index *stored_;
 };
