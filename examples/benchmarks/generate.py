@@ -123,7 +123,9 @@ def generate(systole: Path, folder: Path, benchmarks: list[Benchmark], variants:
     copy_support(folder)
 
     loops = dict.fromkeys(loop for benchmark in benchmarks for loop in (benchmark.loop, *benchmark.helpers))
-    jobs = [(loop, variant) for loop in loops for variant in variants if loop.merges_steps or not variant.time_loops_only]
+    jobs = [
+        (loop, variant) for loop in loops for variant in variants if loop.merges_steps or not variant.time_loops_only
+    ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         translated = list(pool.map(lambda job: translate(systole, folder, *job), jobs))
     builds: dict[Loop, list[Variant]] = {}

@@ -212,11 +212,15 @@ private:
     const auto [when, value] = replacementOf(carry.next, carry.self);
     Expr mask = boolean(true);
     std::optional<Contest> contest;
-    for (const Expr condition : conjunctsOf(when))
-      if (!usesCarries(condition))
+    for (const Expr condition : conjunctsOf(when)) {
+      if (!usesCarries(condition)) {
         mask = both(mask, condition);
-      else if (contest || !(contest = contestOf(condition)))
+        continue;
+      }
+      contest = contest ? std::nullopt : contestOf(condition);
+      if (!contest)
         return {};
+    }
     if (!value || (contest && !isKeptUp(*contest, mask)))
       return {};
     if (contest && contest->takesNaN && contest->best != &carry)

@@ -23,6 +23,7 @@ std::string namesOf(const std::vector<Expr> &things) {
 
 std::string namesOfCarries(const std::vector<Carry> &carries) {
   std::vector<Expr> things;
+  things.reserve(carries.size());
   for (const Carry &carry : carries)
     things.push_back(carry.home ? carry.home->array : carry.self);
   return namesOf(things);

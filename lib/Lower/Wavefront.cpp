@@ -225,7 +225,7 @@ private:
   void runStep(const Code &step, bool isInner) {
     takeIn(step, isInner);
     bindCounter(front_.cells, band_.dot("cell")(step));
-    const Code active = isInner ? "true" : writer_.let("bool", "active", band_.dot("has")(step));
+    Code active = isInner ? "true" : writer_.let("bool", "active", band_.dot("has")(step));
     Dialect dialect;
     dialect.stands = [](Expr e) { return e.is(Op::Tap) || e.is(Op::Inside); };
     dialect.standIn = [&](Expr e) { return standIn(e, isInner); };
@@ -239,6 +239,7 @@ private:
       writer_.add(Perform{outputs_[i++].object.dot("put")(step, result)});
     }
     std::vector<Code> nexts;
+    nexts.reserve(front_.carries.size());
     for (const Carry &carry : front_.carries)
       nexts.push_back(
           writer_.let(variableTypeOf(carry.self.type()), carry.self->name + "_next", evaluate.assigned(carry.next)));

@@ -19,11 +19,11 @@ namespace systole {
 enum class Op : std::uint8_t {
   Constant, // `value` holds the integer, or the bits of a double
   // Evaluated by the host before the region.
-  Param,    // the host expression `text`
-  Field,    // (object, offset): a value in memory that the region does not write
-  Member,   // (object): the address `value` bytes into it
-  Distance, // (a, b): (a - b) / `value`, for pointers into different arrays
-  Table,    // (elements...): the address of a constant array
+  Param,     // the host expression `text`
+  Field,     // (object, offset): a value in memory that the region does not write
+  Member,    // (object): the address `value` bytes into it
+  Distance,  // (a, b): (a - b) / `value`, for pointers into different arrays
+  Table,     // (elements...): the address of a constant array
   Temporary, // the address of an array that exists only on the device, for the length of the region
   // Variables, told apart by `value`.
   Counter, // (lower, upper): takes each value in [lower, upper); the bounds are I64
