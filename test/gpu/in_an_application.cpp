@@ -1,5 +1,6 @@
-// What only a GPU can show: real graphs, streams that really overlap, large staged copies, a full device and a reset
-// one. sanitize: no
+// What only a GPU can show: real graphs, overlapping streams, large staged copies, a full device and a reset one.
+// sanitize: no
+// alone: yes
 #include <cuda_runtime.h>
 #include <systole/runtime.h>
 

@@ -9,6 +9,7 @@ prints just what its build by gcc prints. Comments in the test change that:
     // max-copies: N       the whole run makes at most N copies between host and device
     // max-fallbacks: N    at most N calls run the original loop
     // sanitize: no        on a GPU, never run under compute-sanitizer
+    // alone: yes          on a GPU, run while no other test does
 """
 
 import itertools

@@ -64,8 +64,10 @@ def main() -> int:
     built = build(tests, options.arch)
     if options.build_only:
         return 0 if built else 1
+    alone = [test for test in tests if test.directives("alone") == ["yes"]]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = sum(pool.map(partial(passes, options.sanitize), tests))
+        passed = sum(pool.map(partial(passes, options.sanitize), [test for test in tests if test not in alone]))
+    passed += sum(passes(options.sanitize, test) for test in alone)
     print(f"{passed} passed, {len(tests) - passed} failed")
     return 0 if built and passed == len(tests) else 1
 
