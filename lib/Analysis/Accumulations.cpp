@@ -46,6 +46,12 @@ bool isNeverMinusZero(Expr e) {
   return e.is(Op::Abs) || (e.is(Op::Mul) && e[0] == e[1]);
 }
 
+Expr isNan(Expr e) {
+  if (!isFloat(e.type()))
+    return boolean(false);
+  return e.is(Op::Convert) || e.is(Op::Abs) || e.is(Op::Neg) ? isNan(e[0]) : negate(equal(e, e));
+}
+
 Expr withoutFolds(Expr next) {
   constexpr std::int64_t kMostTrips = 32;
   return unroller([&](const Fold &fold) {
@@ -55,12 +61,14 @@ Expr withoutFolds(Expr next) {
   })(next);
 }
 
-/// Where several keys of one cell challenge the best in turn, they first meet each other.
-Expr withOneContest(Expr next, Expr self) {
+/// Where several keys of one cell challenge the best in turn, they first meet each other. `forgets` gains the cells
+/// in which a NaN replaces the best before the last key does.
+Expr withOneContest(Expr next, Expr self, Expr where, Expr &forgets) {
   if (!next.is(Op::Select) || !dependsOn(next, self))
     return next;
   if (!dependsOn(next[0], self))
-    return select(next[0], withOneContest(next[1], self), withOneContest(next[2], self));
+    return select(next[0], withOneContest(next[1], self, both(where, next[0]), forgets),
+                  withOneContest(next[2], self, both(where, negate(next[0])), forgets));
   const bool keepsWhenTrue = dependsOn(next[1], self);
   const Expr earlier = next[keepsWhenTrue ? 1 : 2], key = next[keepsWhenTrue ? 2 : 1];
   if (earlier == self || dependsOn(key, self) || key.is(Op::Constant))
@@ -68,11 +76,13 @@ Expr withOneContest(Expr next, Expr self) {
   const auto contest = [&](Expr best, Expr challenger) {
     return substitute(next, {{earlier, best}, {key, challenger}});
   };
-  const Expr first = withOneContest(earlier, self);
+  const Expr first = withOneContest(earlier, self, where, forgets);
   if (!first.is(Op::Select) || first != contest(self, first[keepsWhenTrue ? 2 : 1]))
     return next;
   const Expr firstKey = first[keepsWhenTrue ? 2 : 1];
-  return contest(self, select(equal(firstKey, firstKey), contest(firstKey, key), keepsWhenTrue ? firstKey : key));
+  if (keepsWhenTrue)
+    forgets = either(forgets, both(where, isNan(firstKey)));
+  return contest(self, select(isNan(firstKey), key, contest(firstKey, key)));
 }
 
 class Accumulator {
@@ -81,8 +91,9 @@ public:
     done_.accumulation.carries = carries;
     for (Carry &carry : carries_) {
       carry.next = readingAlways(carry.next);
+      Expr &forgets = forgets_[carry.self] = boolean(false);
       if (!termOf(carry.next, carry.self))
-        carry.next = withOneContest(withoutFolds(carry.next), carry.self);
+        carry.next = withOneContest(withoutFolds(carry.next), carry.self, boolean(true), forgets);
     }
   }
 
@@ -109,6 +120,15 @@ public:
                        fmt::format("'{}' is a floating-point {}, which rounds differently when it is made in parallel",
                                    name, term->operation.op == Op::Add ? "sum" : "product"),
                        "allow that with the clause fp(reassociate); the result is still the same on every run",
+                       {},
+                       "fp(reassociate)"};
+      if (needsOrder_.contains(carry.self) && !grouping_.mayRound(carry))
+        return Refusal{site,
+                       fmt::format("as this test is written, a NaN makes '{}' forget every earlier cell, so the order "
+                                   "of the cells matters",
+                                   name),
+                       "write the test so that it holds for the better cell, as in `if (x > most)`, or let a NaN stay "
+                       "with the clause fp(reassociate)",
                        {},
                        "fp(reassociate)"};
       done_.accumulation.after.push_back(after);
@@ -258,6 +278,10 @@ private:
     };
     if (((!isKey || !isFloat(type)) && !fitsExactly(contest.key, type)) || contest.key.is(Op::Constant))
       return {};
+    const Expr forgets =
+        isKey && contest.takesNaN ? either(forgets_.at(carry.self), both(mask, isNan(key))) : boolean(false);
+    if (!isFalse(forgets) && grouping_.keepsOrder)
+      return addForgetfulBest(contest, select(mask, key, floating(type, NAN)), forgets);
     Expr after;
     if (isKey && (!isFloat(type) || isNeverMinusZero(key))) {
       const Operation extreme = {contest.seeksMost ? Op::Max : Op::Min, type};
@@ -278,14 +302,29 @@ private:
       after = select(both(lessEqual(index(0), place.left), beats(best.left)),
                      isKey ? best.left : addPayload(carry.self->name, value, takesRight), carry.self);
     }
-    // The loop would forget a NaN at the next cell, and with it every cell before. Here it stays.
-    if (after && isKey && contest.takesNaN)
-      after =
-          select(done_.addAny(carry.self->name + "_is_nan", both(mask, negate(isNumber))), floating(type, NAN), after);
-    return after;
+    if (!after || isFalse(forgets))
+      return after;
+    needsOrder_.insert(carry.self);
+    return select(done_.addAny(carry.self->name + "_is_nan", forgets), floating(type, NAN), after);
+  }
+
+  /// The best since the last NaN, which replaced every cell before it. A `key` is also NaN where no cell competes.
+  Expr addForgetfulBest(const Contest &contest, Expr key, Expr forgets) {
+    const Expr self = contest.best->self;
+    const Expr restarts = done_.addAny(self->name + "_restarts", forgets);
+    const Expr laterRestarts = done_.accumulation.parts.back().right;
+    const auto better = [&](Expr earlier, Expr later, Expr replaces) {
+      const Expr wins = substitute(contest.test, {{contest.key, convert(contest.key.type(), later)}, {self, earlier}});
+      return select(either(replaces, both(equal(later, later), wins)), later, earlier);
+    };
+    Accumulation::Part &best = addPart(done_, self->name, key, floating(self.type(), NAN));
+    best.combined = better(best.left, best.right, laterRestarts);
+    return better(self, best.left, restarts);
   }
 
   std::vector<Carry> carries_;
+  std::map<Expr, Expr> forgets_; // by carry: see withOneContest
+  std::set<Expr> needsOrder_;    // carries that keep a NaN, which the loop would forget
   const Grouping &grouping_;
   Accumulated done_;
 };

@@ -13,7 +13,7 @@ struct Grouping {
   Expr position;
   /// Whether runs of cells are only ever combined in order, so that one of them may discard those before it.
   bool keepsOrder = false;
-  /// Whether a carry's floating-point sum or product may round differently.
+  /// Whether a carry's floating-point sum or product may round differently, and its best may keep a NaN.
   std::function<bool(const Carry &)> mayRound;
 };
 
