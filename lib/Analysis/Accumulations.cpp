@@ -38,12 +38,18 @@ struct Contest {
 };
 
 /// Neither sign of zero can then be preferred by the order of the cells.
-bool isNeverMinusZero(Expr e) {
-  if (e.is(Op::Convert) || (e.is(Op::Call) && e->text.starts_with("sqrt")))
-    return !isFloat(e[0].type()) || isNeverMinusZero(e[0]);
+bool isNeverMinusZero(Expr e, bool mayBeNegative = true) {
+  if (e.is(Op::Convert))
+    return isFloat(e[0].type()) ? isNeverMinusZero(e[0], mayBeNegative) : mayBeNegative;
+  if (e.is(Op::Call) && e->text.starts_with("sqrt"))
+    return isNeverMinusZero(e[0]);
   if (e.is(Op::Select))
-    return isNeverMinusZero(e[1]) && isNeverMinusZero(e[2]);
-  return e.is(Op::Abs) || (e.is(Op::Mul) && e[0] == e[1]);
+    return isNeverMinusZero(e[1], mayBeNegative) && isNeverMinusZero(e[2], mayBeNegative);
+  if (e.is(Op::Add))
+    return isNeverMinusZero(e[0], false) && isNeverMinusZero(e[1], false);
+  if (e.is(Op::Mul) || e.is(Op::Fma))
+    return e[0] == e[1] && (e.is(Op::Mul) || isNeverMinusZero(e[2], false));
+  return e.is(Op::Abs);
 }
 
 Expr isNan(Expr e) {
@@ -58,6 +64,15 @@ Expr withoutFolds(Expr next) {
     const Expr node = fold.node();
     return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostTrips &&
            std::ranges::any_of(node->variables, [](Expr variable) { return variable.is(Op::Carried); });
+  })(next);
+}
+
+/// C makes a double of `fabs(x) > most ? fabs(x) : most`, even for floats.
+Expr withNarrowChoices(Expr next, Expr self) {
+  return Rewriter([&](Expr e) {
+    if (!e.is(Op::Convert) || e.type() != Type::F32 || !e[0].is(Op::Select) || !dependsOn(e, self))
+      return e;
+    return select(e[0][0], convert(Type::F32, e[0][1]), convert(Type::F32, e[0][2]));
   })(next);
 }
 
@@ -93,7 +108,8 @@ public:
       carry.next = readingAlways(carry.next);
       Expr &forgets = forgets_[carry.self] = boolean(false);
       if (!termOf(carry.next, carry.self))
-        carry.next = withOneContest(withoutFolds(carry.next), carry.self, boolean(true), forgets);
+        carry.next =
+            withOneContest(withNarrowChoices(withoutFolds(carry.next), carry.self), carry.self, boolean(true), forgets);
     }
   }
 
@@ -244,9 +260,7 @@ private:
     if (!value || (contest && !isKeptUp(*contest, mask)))
       return {};
     if (contest && contest->takesNaN && contest->best != &carry)
-      throw Refusal{carry.home ? carry.home->site : carry.self->site,
-                    "as this test is written, a NaN takes the place of the best, and the next cell takes it back",
-                    "write the test so that it holds for the better cell, as in `if (x > most)`"};
+      return {}; // It is the last match in a scan of the best.
     if (contest)
       return addWinner(carry, *contest, mask, value);
     if (isInvariant(value))
@@ -272,23 +286,25 @@ private:
   Expr addWinner(const Carry &carry, const Contest &contest, Expr mask, Expr value) {
     const Type type = contest.best->self.type();
     const bool isKey = contest.best == &carry;
-    const Expr key = convert(type, contest.key), isNumber = isFloat(type) ? equal(key, key) : boolean(true);
+    // Rounding keeps the order of floats, so the best of wider keys is rounded once. But it may make ties.
+    const bool fits = fitsExactly(contest.key, type);
+    const Expr key = fits ? convert(type, contest.key) : contest.key;
     const auto beats = [&](Expr best) {
       return substitute(contest.test, {{contest.key, convert(contest.key.type(), best)}});
     };
-    if (((!isKey || !isFloat(type)) && !fitsExactly(contest.key, type)) || contest.key.is(Op::Constant))
+    if ((!fits && !(isKey && isFloat(type) && isNeverMinusZero(key))) || contest.key.is(Op::Constant))
       return {};
     const Expr forgets =
         isKey && contest.takesNaN ? either(forgets_.at(carry.self), both(mask, isNan(key))) : boolean(false);
     if (!isFalse(forgets) && grouping_.keepsOrder)
-      return addForgetfulBest(contest, select(mask, key, floating(type, NAN)), forgets);
+      return addForgetfulBest(contest, select(mask, key, floating(key.type(), NAN)), forgets);
     Expr after;
     if (isKey && (!isFloat(type) || isNeverMinusZero(key))) {
-      const Operation extreme = {contest.seeksMost ? Op::Max : Op::Min, type};
+      const Operation extreme = {contest.seeksMost ? Op::Max : Op::Min, key.type()};
       const Expr best = addOperand(done_, carry.self->name, extreme, select(mask, key, extreme.identity()));
-      after = select(both(equal(best, best), beats(best)), best, carry.self);
+      after = select(both(equal(best, best), beats(best)), convert(type, best), carry.self);
     } else if (grouping_.position) {
-      const Accumulation::Part place = addPlace(carry, both(mask, isNumber));
+      const Accumulation::Part place = addPlace(carry, both(mask, negate(isNan(key))));
       const Accumulation::Part best = addPart(done_, contest.best->self->name, key, zero(type));
       const Expr isBetter = contest.seeksMost ? less(best.left, best.right) : less(best.right, best.left);
       const Expr winsTie = contest.takesTies ? less(place.left, place.right) : less(place.right, place.left);
@@ -314,12 +330,14 @@ private:
     const Expr restarts = done_.addAny(self->name + "_restarts", forgets);
     const Expr laterRestarts = done_.accumulation.parts.back().right;
     const auto better = [&](Expr earlier, Expr later, Expr replaces) {
-      const Expr wins = substitute(contest.test, {{contest.key, convert(contest.key.type(), later)}, {self, earlier}});
+      const Type compared = contest.key.type();
+      const Expr wins = substitute(contest.test, {{contest.key, convert(compared, later)},
+                                                  {convert(compared, self), convert(compared, earlier)}});
       return select(either(replaces, both(equal(later, later), wins)), later, earlier);
     };
-    Accumulation::Part &best = addPart(done_, self->name, key, floating(self.type(), NAN));
+    Accumulation::Part &best = addPart(done_, self->name, key, floating(key.type(), NAN));
     best.combined = better(best.left, best.right, laterRestarts);
-    return better(self, best.left, restarts);
+    return convert(self.type(), better(convert(key.type(), self), best.left, restarts));
   }
 
   std::vector<Carry> carries_;

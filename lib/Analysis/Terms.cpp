@@ -146,7 +146,7 @@ std::optional<Term> termOf(Expr next, Expr self) {
 }
 
 bool fitsExactly(Expr e, Type type) {
-  if (e.type() == type || preservesValue(e.type(), type))
+  if (e.type() == type || preservesValue(e.type(), type) || (e.type() == Type::F32 && type == Type::F64))
     return true;
   if (const auto constant = asInteger(e))
     return !isFloat(type) && *constant >= leastOf(type) && *constant <= mostOf(type);

@@ -9,16 +9,34 @@
 static void report(double value) { isnan(value) ? puts("NaN") : printf("%a\n", value); }
 
 static void totals(const float *a, int n) {
-  float most = 0.999F, masked = NAN;
+  float most = 0.999F, masked = NAN, rounded = 0;
   double least = 2;
 #pragma systole
   for (int i = 0; i < n; i++) {
     most = MAX(most, a[i]);
     least = MIN(least, a[i]);
+    rounded = MAX(rounded, fabs(a[i] - 0.3));
     if (i % 3 == 1)
       masked = MAX(masked, a[i] < 0.5F ? -0.0F : 0 * a[i]);
   }
-  report(most), report(least), report(masked);
+  report(most), report(least), report(masked), report(rounded);
+}
+
+/// Rounding makes the order matter too: once `most` has been rounded down, a smaller key can beat it.
+static void places(const float *a, int n) {
+  int lowest = -1, highest = -1;
+  float least = 9, most = 0;
+#pragma systole
+  for (int i = 0; i < n; i++) {
+    if (a[i] >= least)
+      continue;
+    lowest = i, least = a[i];
+  }
+#pragma systole
+  for (int i = 0; i < n; i++)
+    if (fabs(1 + 1e-6 * a[i]) > most)
+      highest = i, most = fabs(1 + 1e-6 * a[i]);
+  printf("%d %d\n", lowest, highest), report(least), report(most);
 }
 
 static void several_keys(const float *a, int n) {
@@ -49,7 +67,7 @@ static void sweeps(float *u, float *v, int w, int h) {
       for (int x = 1; x < w - 1; x++) {
         const int i = y * w + x;
         v[i] = 0.25F * (u[i - w] + u[i - 1] + u[i + 1] + u[i + w]);
-        change = MAX(change, fabsf(v[i] - u[i]));
+        change = MAX(change, fabs(v[i] - u[i]));
       }
     float *swap = u;
     u = v, v = swap;
@@ -80,7 +98,7 @@ int main(void) {
       if (gap < n)
         a[n - 1 - gap] = NAN;
       float *out = random_floats(n);
-      totals(a, n), several_keys(a, n), running(a, out, n);
+      totals(a, n), places(a, n), several_keys(a, n), running(a, out, n);
       REPORT(out, n);
     }
     free(a);

@@ -62,6 +62,23 @@ static void extremes(const double *a, int n) {
   printf("%a %a\n", most, least);
 }
 
+/// C compares these floats as doubles.
+static void wider_keys(const float *a, const float *b, int n) {
+  float gap = 0, chosen = 0, speed = 0, nearest = 9;
+  int at = -1;
+#pragma systole
+  for (int i = 0; i < n; i++) {
+    if (fabs(a[i] - b[i]) > gap)
+      gap = fabs(a[i] - b[i]), at = i;
+    chosen = fabs(a[i] + b[i]) > chosen ? fabs(a[i] + b[i]) : chosen;
+    if (sqrt(a[i] * a[i] + b[i] * b[i]) > speed)
+      speed = sqrt(a[i] * a[i] + b[i] * b[i]);
+    if (i % 2 == 0 && fabs(a[i] - 0.3) <= nearest)
+      nearest = fabs(a[i] - 0.3);
+  }
+  printf("%a %d %a %a %a\n", gap, at, chosen, speed, nearest);
+}
+
 static void into_memory(const int *a, int *totals, int n) {
 #pragma systole
   for (int i = 0; i < n; i++)
@@ -95,6 +112,7 @@ int main(void) {
     int *square = random_ints(h * h, 1000), *totals = random_ints(h > 4 ? 2 : 1, 10);
     sweep_with_totals(in, out, w, h), without_stores(rgb, w, h), extremes(values, w * h),
         into_memory(square, totals, h);
+    wider_keys(in, out, w * h);
     REPORT(out, w * h), REPORT(totals, h > 4 ? 2 : 1);
     free(in), free(rgb), free(values), free(square);
   }
