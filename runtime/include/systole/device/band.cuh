@@ -5,6 +5,7 @@
 // Several sweeps over the same cells may be under way at once, each following the one before through the arrays.
 #pragma once
 
+#include <systole/device/copy_groups.cuh>
 #include <systole/device/words.cuh>
 
 // Where the lines lie side by side in memory, two neighbouring bands keep in step, and so reach it in longer runs.
@@ -127,7 +128,7 @@ public:
     if (warp() == kLoadingWarp) {
       for (int i = 0; i < Ahead; ++i)
         load(first + Index{i + 1} * Chunk, i, movers...);
-      while (waitForLoads(), advance())
+      while (awaitCopies<Ahead - 1>(), advance())
         load(first + Index{Ahead} * Chunk, slot == 0 ? Ahead : slot - 1, movers...);
     } else if (warp() == kStoringWarp) {
       for (bool more = advance(); more;) {
@@ -183,15 +184,7 @@ private:
         followSweepBefore(chunk + Chunk + lead_);
       (movers.load(chunk, into), ...);
     }
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-  }
-
-  __device__ __forceinline__ static void waitForLoads() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_group %0;" ::"n"(Ahead - 1) : "memory");
-#endif
+    commitCopies();
   }
 
   /// Waits until the sweep before has stored this step in this band and the next, and so has read their mail too.

@@ -3,6 +3,7 @@
 // has asked for itself, and so needs no barrier.
 #pragma once
 
+#include <systole/device/copy_groups.cuh>
 #include <systole/device/reader.cuh>
 
 namespace systole {
@@ -29,9 +30,7 @@ public:
 
   __device__ __forceinline__ Slices<T, N, MiddleRows> next() {
     request();
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_group %0;" ::"n"(Depth - 1) : "memory");
-#endif
+    awaitCopies<Depth - 1>();
     Slices<T, N, MiddleRows> rows;
 #pragma unroll
     for (int middle = 0; middle < MiddleRows; ++middle)
@@ -71,9 +70,7 @@ private:
             copy(&slot[middle][c / Lane::kWordsPerAccess][laneIndex()].words[c % Lane::kWordsPerAccess], from + c);
       }
     }
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
+    commitCopies();
     oldest_ = (oldest_ + 1) % Depth;
     row_ += stride_;
     --left_;

@@ -1,6 +1,7 @@
 // A block's way through the depth of a product. While it multiplies one step's tiles, the next two are on their way.
 #pragma once
 
+#include <systole/device/copy_groups.cuh>
 #include <systole/product/operand.cuh>
 #include <systole/product/staged.cuh>
 
@@ -34,17 +35,11 @@ public:
   }
 
   /// Ends the copies for one step. Every step needs it, even one that copies nothing.
-  __device__ __forceinline__ static void commit() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-  }
+  __device__ __forceinline__ static void commit() { commitCopies(); }
 
   /// Waits for the oldest step's tiles.
   __device__ __forceinline__ static void await() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_group %0;" ::"n"(kAhead - 1) : "memory");
-#endif
+    awaitCopies<kAhead - 1>();
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     if constexpr (Stages > 3) // A warpgroup's product reads through this proxy.
       asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
