@@ -22,7 +22,8 @@ systole_library(Analysis PUBLIC SystoleIR PRIVATE SystoleTransform systole_isl)
 systole_library(Schedule PUBLIC SystoleIR PRIVATE SystoleAnalysis systole_isl)
 systole_library(Lower PUBLIC SystoleIR)
 systole_library(Emit PUBLIC SystoleIR)
-systole_library(Driver PUBLIC SystoleFrontend SystoleSchedule
+systole_library(Report PUBLIC SystoleIR PRIVATE SystoleSchedule SystoleEmit systole_llvm)
+systole_library(Driver PUBLIC SystoleFrontend SystoleReport SystoleSchedule
                 PRIVATE SystoleTransform SystoleAnalysis SystoleLower SystoleEmit systole_llvm)
 
 target_include_directories(SystoleFrontend PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")

@@ -4,7 +4,9 @@ find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Each folder is one CTest test, within which lit uses every core.
-foreach(suite cmake compiler differential examples refusals systole-cc)
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(FILTER suites EXCLUDE REGEX "[.]|^(gpu|runtime|support|__pycache__)$")
+foreach(suite ${suites})
   add_test(NAME ${suite} COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
 endforeach()

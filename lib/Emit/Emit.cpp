@@ -52,7 +52,8 @@ std::string includesFor(const std::string &code) {
 
 std::string symbolOf(const Program &program) { return "systole_" + uniqueNameOf(program); }
 
-std::string emit(const std::vector<Program> &programs, const std::string &sourceName) {
+std::string emit(const std::vector<Program> &programs, const std::string &sourcePath, bool) {
+  const std::string sourceName = sourcePath.substr(sourcePath.rfind('/') + 1);
   std::string regions;
   std::set<std::string> seen;
   for (const Program &program : programs)

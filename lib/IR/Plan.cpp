@@ -42,7 +42,25 @@ std::optional<Box> joined(const Box &a, const Box &b) {
   return differing <= 1 || around == a || around == b ? std::optional(around) : std::nullopt;
 }
 
+void addCosts(const std::vector<Step> &steps, double &sum, double &inLoops) {
+  for (const Step &step : steps)
+    if (const auto *launch = std::get_if<Launch>(&step))
+      sum += launch->cost;
+    else if (const auto *pipeline = std::get_if<Pipeline>(&step))
+      sum += pipeline->fusion.cost;
+    else if (const auto &repeat = std::get<Repeat>(step); repeat.fusion)
+      inLoops += repeat.fusion->cost;
+    else
+      addCosts(repeat.steps, inLoops, inLoops);
+}
+
 } // namespace
+
+PlanCost costOf(const Plan &plan) {
+  PlanCost cost;
+  addCosts(plan.steps, cost.once, cost.perIteration);
+  return cost;
+}
 
 void ArrayPlan::add(Touch touch, const Box &box) {
   for (auto other = boxes.begin(); touch == Touch::Reads && other != boxes.end(); ++other)

@@ -299,7 +299,7 @@ Lowered lower(const std::vector<Variant> &variants) {
   std::vector<Expr> all, roles; // the latter are Params that the launcher makes itself
   for (const Variant &variant : variants) {
     std::ranges::copy(expressionsOf(variant.plan), std::back_inserter(all));
-    std::ranges::copy(variant.sizes, std::back_inserter(all));
+    all.push_back(variant.when);
     for (const auto &[pointer, array] : variant.plan.arrays)
       if (array.isRole)
         roles.push_back(pointer);
@@ -341,10 +341,7 @@ Lowered lower(const std::vector<Variant> &variants) {
   };
   for (const Variant &variant : variants) {
     Evaluator evaluate(writer, variant.plan, expressionsOf(variant.plan), dialect);
-    Expr matches = boolean(true);
-    for (const Expr size : variant.sizes)
-      matches = both(matches, equal(size, integer(size.type(), variant.size)));
-    evaluate.when(matches,
+    evaluate.when(variant.when,
                   [&] { PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(); });
   }
   program.launcher.head = "SYSTOLE_LAUNCHER int";

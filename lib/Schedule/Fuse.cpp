@@ -130,9 +130,10 @@ private:
       return fmt::format("one kernel would need about {} registers, and spill", best.registers);
     if (!isAskedFor && (model.fused(chain, best) > apart || best.steps * launches.size() == 1))
       return loop && requests_.steps ? "one step for each pass was asked for" : kDoesNotPay;
+    const double cost = costOf(best);
     limitStrides(chain, best);
     const std::vector<int> depths = loop ? depthsOf(chain, *loop, best.steps) : std::vector{1};
-    return Fusion{std::move(chain), best, depths, isAskedFor};
+    return Fusion{std::move(chain), best, depths, isAskedFor, cost};
   }
 
   /// Tiles at an edge find the border's elements with 32-bit offsets.

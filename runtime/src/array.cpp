@@ -44,6 +44,12 @@ Array::Array(Call &call, const char *name, const void *pointer, Element element,
   state_->kind = kind;
 }
 
+Array::Array(Call &call, const char *name, const Array &block, Index offset, Element element)
+    : Array(call, name, nullptr, element, Temporary) {
+  state_->block = block.state_;
+  state_->offsetInBlock = offset;
+}
+
 void Array::reads(Box box) { state_->needed = hull(state_->needed, declare(*call_, *state_, state_->read, box)); }
 
 void Array::readsWithin(Box box) {

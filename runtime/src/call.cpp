@@ -24,6 +24,11 @@ void locate(CallState &call, ArrayState &array) {
   if (array.isTemporary()) {
     array.memory = Memory::Device;
     array.declared = hull(array.declared, hull(array.maybeRead));
+    if (ArrayState *block = array.block) {
+      block->memory = Memory::Device;
+      block->declared =
+          hull(block->declared, {array.offsetInBlock + array.declared.begin, array.offsetInBlock + array.declared.end});
+    }
     return;
   }
   if (array.pointer == 0) {
@@ -39,6 +44,10 @@ void locate(CallState &call, ArrayState &array) {
 
 /// Subscript zero is as well aligned as in an array from cudaMalloc.
 void allocateTemporary(Site site, ArrayState &array) {
+  if (array.block) {
+    array.device = addressOf(byteAt(array.block->device, array.offsetInBlock));
+    return;
+  }
   const Index lead = array.declared.begin & 255;
   array.buffer = DeviceBuffer(site, array.name, lead + array.declared.size());
   array.device = addressOf(byteAt(array.buffer.address(), lead - array.declared.begin));

@@ -51,6 +51,8 @@ struct ArrayState {
   Interval buffered;
   DeviceBuffer mirror;         // a second copy, for kernels that cannot update in place
   Address home = 0, spare = 0; // with a mirror: what `device` was before, and the copy that it is not now
+  ArrayState *block = nullptr; // a Temporary that holds this one, and its mirror too
+  Index offsetInBlock = 0;
 
   bool isTemporary() const { return kind == Array::Temporary; }
   bool touched() const { return !declared.empty() || mayReadUndeclared(); }
@@ -62,7 +64,7 @@ struct ArrayState {
 
   /// Its first copy on the device has moved.
   void moveTo(Address counterpart) {
-    (mirror && device != home ? spare : device) = counterpart;
+    (spare != 0 && device != home ? spare : device) = counterpart;
     home = counterpart;
   }
 };

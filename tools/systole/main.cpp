@@ -1,5 +1,6 @@
 // The translator's command line.
 #include "Files.h"
+#include "Reporting.h"
 #include "systole/Analysis/Analysis.h"
 #include "systole/Driver/Driver.h"
 
@@ -32,7 +33,9 @@ struct Flags {
                              cl::value_desc("DIR"), cl::cat(own)};
   cl::opt<std::string> depfile{"depfile", cl::desc("Write a rule for Make or Ninja that lists the files read"),
                                cl::value_desc("FILE"), cl::cat(own)};
-  cl::opt<bool> explain{"explain", cl::desc("Say how each nest runs, and write no file"), cl::cat(own)};
+  Reporting reporting{own};
+  cl::opt<bool> lineInfo{"line-info", cl::desc("Make profilers and debuggers show the source's lines in kernels"),
+                         cl::cat(own)};
   cl::list<Dump> dumps{"dump", cl::desc("Print a stage's result, and write no file"), cl::CommaSeparated, cl::cat(own),
                        cl::values(clEnumValN(Dump::Region, "region", "loops and stores, from the front end"),
                                   clEnumValN(Dump::Transformed, "transformed", "the same, with FMAs placed"),
@@ -46,6 +49,13 @@ struct Flags {
   cl::opt<Mapping> mapping{"mapping", cl::desc("Use this mapping wherever it applies"), cl::cat(own),
                            cl::values(clEnumValN(Mapping::Systolic, "systolic", "warps march through tiles"),
                                       clEnumValN(Mapping::Parallel, "parallel", "one thread for each cell"))};
+  cl::opt<Arrangement> layout{
+      "layout", cl::desc("Hold arrays like this on the device, wherever it applies"), cl::cat(own),
+      cl::values(clEnumValN(Arrangement::Source, "source", "as the host does"),
+                 clEnumValN(Arrangement::Soa, "soa", "a plane for each member of a struct"),
+                 clEnumValN(Arrangement::Blocks, "blocks", "the same, with the planes' rows taking turns"),
+                 clEnumValN(Arrangement::Padded, "padded", "with aligned rows"),
+                 clEnumValN(Arrangement::Transposed, "transposed", "with the dimensions in reverse order"))};
   cl::opt<int> cells{"cells", cl::desc("Cells for each lane"), cl::value_desc("N"), cl::cat(own)};
   cl::opt<int> steps{"steps", cl::desc("Time steps for each pass over memory"), cl::value_desc("N"), cl::cat(own)};
   cl::list<std::string> tune{"tune", cl::desc("Set other numbers of systolic schedules"), cl::value_desc("KNOB=N"),
@@ -86,6 +96,9 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
     options.requests.fp = flags.fp;
   if (flags.mapping.getNumOccurrences() > 0)
     options.requests.mapping = {flags.mapping};
+  if (flags.layout.getNumOccurrences() > 0)
+    options.requests.layouts = {{{flags.layout}}};
+  options.mapsLines = flags.lineInfo;
   options.requests.cells = countOf(flags.cells, kMostCells);
   options.requests.steps = countOf(flags.steps, kMostSteps);
   std::ranges::transform(flags.tune, std::back_inserter(options.tuning), settingOf);
@@ -110,9 +123,9 @@ int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::s
   if (!hasRegion && !flags.allowNoRegion)
     throw std::runtime_error(
         fmt::format("'{}' has no region; put #pragma systole on the line before a loop nest", source.path));
-  if (flags.explain || !flags.dumps.empty()) {
-    if (hasRegion)
-      llvm::outs() << translation->dumps << (flags.explain ? translation->explanation : "");
+  if (flags.reporting.isWanted() || !flags.dumps.empty()) {
+    llvm::outs() << (hasRegion ? translation->dumps : "");
+    flags.reporting.deliver(*translation, source);
     return 0;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "systole/Frontend/Frontend.h"
+#include "systole/Report/Report.h"
 #include "systole/Schedule/Schedule.h"
 
 namespace systole {
@@ -11,11 +12,13 @@ struct Options {
   Requests requests; // from flags; a clause wins
   Tuning tuning;
   std::set<Dump> dumps;
+  bool mapsLines = false; // of the kernels to the user's source, for profilers
 };
 
 struct Translation {
   HostFile host;
-  std::string kernels, explanation, dumps;
+  std::string kernels, dumps;
+  Report report;
 };
 
 /// Gives nothing if an error was reported.

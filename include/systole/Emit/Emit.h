@@ -8,6 +8,6 @@ namespace systole {
 std::string symbolOf(const Program &program);
 
 /// The text of a .cu file, before it is broken into lines and indented.
-std::string emit(const std::vector<Program> &programs, const std::string &sourceName);
+std::string emit(const std::vector<Program> &programs, const std::string &sourcePath, bool mapsLines);
 
 } // namespace systole

@@ -25,6 +25,11 @@ struct Box {
 /// As the methods of the runtime's Array.
 enum class Touch : std::uint8_t { Reads, ReadsWithin, MayRead, MayReadAnywhere, Writes, MayWrite, RequireDistinct };
 
+/// Where a plane lies in the memory that it shares with the other members of its array.
+struct BlockPlace {
+  Expr block, offset;
+};
+
 struct ArrayPlan {
   Type type; // of its elements; U8 if they are of several
   bool mixed = false, written = false;
@@ -33,6 +38,8 @@ struct ArrayPlan {
   Expr isUnstored = {};       // when it stays in registers altogether, if ever
   std::optional<Reach> table; // these elements travel as a kernel argument
   std::vector<std::pair<Touch, Box>> boxes;
+  bool isPlane = false; // the device's own copy of a user's array, or of one member of its structs, in another layout
+  std::optional<BlockPlace> place = {};
 
   /// Unless it is empty or there already. Reads that are shifted along one dimension become one box.
   void add(Touch touch, const Box &box);
@@ -99,6 +106,7 @@ struct Launch {
   std::optional<Wavefront> wavefront = {};
   std::optional<Contraction> contraction = {};
   bool isBeside = false; // it may run at the same time as the launch before
+  bool converts = false; // it is no nest of the source's, but copies an array to or from its planes
 
   Mapping mapping() const;
 };
@@ -111,6 +119,7 @@ struct Fusion {
   Schedule schedule;
   std::vector<int> depths = {}; // of the passes that are compiled, from schedule.steps down
   bool depthIsSet = false;      // by the user, and so holds for small grids too
+  double cost = 0;              // of a cell in one iteration, as the scheduler reckons it
 };
 
 /// A loop that stays on the host, because its iterations depend on each other. A fusion takes most of them.
@@ -143,6 +152,13 @@ struct InPlace {
   Expr output, input, when;
 };
 
+/// The arrays that the device holds in another layout than the host.
+struct Conversion {
+  std::vector<Expr> arrays;
+  Arrangement arrangement;
+  std::string description; // of the planes, and of why they were chosen
+};
+
 struct Plan {
   std::string file, function;
   Site site;
@@ -153,12 +169,14 @@ struct Plan {
   std::vector<InPlace> inPlace;
   std::vector<Step> steps;
   std::vector<Handback> handbacks;
+  std::vector<Conversion> conversions;
+  std::vector<std::pair<Expr, Expr>> pitches; // of the planes: Params that the launcher computes, and their values
 };
 
-/// A plan for when each of `sizes` has the value `size`.
+/// A plan for the calls in which `when` holds, and no earlier variant's condition does.
 struct Variant {
-  std::vector<Expr> sizes;
-  std::int64_t size = 0;
+  Expr when;
+  std::string qualifier; // the same in words; empty if it is the only one
   Plan plan;
 };
 
@@ -169,6 +187,12 @@ void forEachLaunch(const std::vector<Step> &steps, const std::function<void(cons
 bool finishesWith(const Step &step, const Step &next);
 
 void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit);
+
+/// The scheduler's cost of a cell, summed over the launches that are made once, and over those in a time loop.
+struct PlanCost {
+  double once = 0, perIteration = 0;
+};
+PlanCost costOf(const Plan &plan);
 
 /// The array itself, or the roles of its ring from that one on.
 std::vector<Expr> turnsOf(Expr array, const Repeat *loop);

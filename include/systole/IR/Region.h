@@ -4,6 +4,7 @@
 
 #include "systole/IR/Expr.h"
 
+#include <array>
 #include <functional>
 #include <set>
 #include <variant>
@@ -13,6 +14,11 @@ namespace systole {
 enum class FpMode : std::uint8_t { Strict, Contract, Reassociate };
 enum class Mapping : std::uint8_t { Systolic, Parallel, Scan, Wavefront, Contraction, Tensor };
 enum class TensorMode : std::uint8_t { AsDeclared, Tf32 };
+/// How the device holds an array: as the source does, one plane for each member of its structs, the same with the
+/// planes' rows taking turns, with aligned rows, or with its dimensions in reverse order.
+enum class Arrangement : std::uint8_t { Source, Soa, Blocks, Padded, Transposed };
+constexpr std::array<std::string_view, 5> kArrangements = {"source", "soa", "blocks", "padded", "transposed"};
+inline std::string_view nameOf(Arrangement arrangement) { return kArrangements.at(static_cast<size_t>(arrangement)); }
 std::string_view nameOf(FpMode mode);
 std::string_view nameOf(Mapping mapping);
 
@@ -24,12 +30,18 @@ template <class T> struct Request {
 
 constexpr int kMostCells = 32, kMostSteps = 32;
 
+struct LayoutRequest {
+  Request<Arrangement> arrangement;
+  std::vector<Request<std::string>> arrays = {}; // if none, all that it can apply to
+};
+
 struct Requests {
   std::optional<FpMode> fp;
   std::optional<Request<Mapping>> mapping;
   std::optional<Request<int>> cells, steps;
   std::vector<Request<std::string>> scratch;
   std::optional<Request<TensorMode>> tensor;
+  std::vector<LayoutRequest> layouts;
   std::set<std::string> reductions; // variables whose sums OpenMP or OpenACC lets be regrouped
 };
 

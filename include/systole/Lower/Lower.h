@@ -10,7 +10,7 @@ struct Lowered {
   std::vector<Expr> arguments; // the Params that its launcher takes
 };
 
-/// The kernels of a region, and a launcher that runs the first variant whose sizes match. The last has none.
+/// The kernels of a region, and a launcher that runs the first variant whose condition holds. The last has none.
 Lowered lower(const std::vector<Variant> &variants);
 
 } // namespace systole

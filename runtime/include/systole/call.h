@@ -102,6 +102,8 @@ public:
   };
 
   Array(Call &call, const char *name, const void *pointer, Element element, Kind kind = Grid);
+  /// A Temporary whose subscript zero lies `offset` bytes into another, so that the rows of several may take turns.
+  Array(Call &call, const char *name, const Array &block, Index offset, Element element);
 
   /// The loop reads the first and the last byte of this box, and maybe those between.
   void reads(Box box);
