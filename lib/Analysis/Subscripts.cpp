@@ -1,6 +1,8 @@
 #include "Subscripts.h"
 
+#include "Sample.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Dataflow.h"
 #include "systole/IR/Rewrite.h"
 
 #include <algorithm>
@@ -14,6 +16,7 @@ namespace {
 /// A literal factor above this inside a select is taken for a pitch.
 constexpr std::int64_t kLargestRate = 64;
 constexpr std::int64_t kLongestPhase = 8;
+constexpr std::int64_t kWidestGhosts = 16; // cells before the start of a row that belong to it
 constexpr int kDeepestSelects = 6;
 
 Polynomial expand(Expr e, int bits, Expr guard, int depth, std::vector<NoWrap> *assumed) {
@@ -86,6 +89,59 @@ void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr>
   }
 }
 
+/// Whether a counter with this much left over, after whole rows, walks along a diagonal.
+bool isDiagonal(const Polynomial &rest, const Polynomial &stride) {
+  return (rest == 1 || rest == -1) && stride.asConstant().value_or(INT64_MAX) > kLongestPhase;
+}
+
+/// `a[i * w + i]` moves by w + 1, which is no stride where w is one. Of two such, the rows' is the one that goes with
+/// columns, or else the simpler.
+void dropDiagonals(const std::vector<Polynomial> &addresses, std::vector<Polynomial> &strides) {
+  std::set<Polynomial> rows;
+  for (const Polynomial &address : addresses) {
+    std::set<Polynomial> steps;
+    for (const auto &[varying, coefficient] : coefficientsOf(address))
+      if (!varying.empty())
+        steps.insert({coefficient, coefficient * -1});
+    if (steps.contains(1))
+      rows.merge(steps);
+  }
+  // Planes of w * h show that the rows are w long, even if no counter moves along a column.
+  for (size_t i = strides.size() - 2; i > 0; --i) {
+    Polynomial plane = strides[i - 1];
+    const Polynomial row = strides[i] - strides[i].constantTerm();
+    if (!row.isZero() && isDiagonal(strides[i] - row, row) && (divideOut(plane, row), plane.isZero()) &&
+        std::ranges::count(strides, row) == 0)
+      strides[i] = row;
+  }
+  const auto claim = [&](const Polynomial &stride) {
+    return std::pair(rows.contains(stride), -std::ssize(stride.terms()));
+  };
+  for (const Polynomial &stride : std::vector(strides))
+    if (std::ranges::any_of(strides, [&](const Polynomial &row) {
+          return isDiagonal(stride - row, row) && claim(row) >= claim(stride);
+        }))
+      std::erase(strides, stride);
+}
+
+/// How many whole rows to move into a column; likewise planes into a row. Division reads `y * w + w - 1 - x` as row
+/// y + 1, column -1 - x, and `y * 64 + x + 40` as row y + 1, column x - 24.
+std::int64_t rowsToBorrow(const Polynomial &row, const Polynomial &column, const Polynomial &width, bool isLast) {
+  const auto moves = [&](int sign) {
+    return std::ranges::any_of(column.terms(),
+                               [&](const auto &term) { return !term.first.empty() && term.second * sign > 0; });
+  };
+  // Row -1 of plane z is more likely a ghost row than the last of plane z - 1.
+  if (!moves(1) && column.constantTerm() < 0 && (isLast || row.constantTerm() > 0))
+    return 1;
+  if (const auto reach = width.asConstant() ? reachOf(column.toExpr()) : std::nullopt) {
+    const bool isBefore = reach->least + reach->most < 0 && (moves(-1) || reach->least < -kWidestGhosts);
+    return isBefore ? 1 : reach->least >= width.asConstant() ? -1 : 0;
+  }
+  const Expr place = moves(-1) ? column.toExpr() : index(0);
+  return Sample(collect(place, Op::Counter), Sample::Small).valueOf(place).value_or(0) < -kWidestGhosts ? 1 : 0;
+}
+
 } // namespace
 
 std::map<Monomial, Polynomial> coefficientsOf(const Polynomial &address) {
@@ -154,6 +210,8 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
   }
   std::ranges::stable_sort(strides, std::greater(),
                            [](const Polynomial &p) { return std::pair(degreeOf(p), p.content()); });
+  if (strides.size() > 2)
+    dropDiagonals(addresses, strides);
   if (strides.size() > 1)
     addPlanes(addresses, counters, strides);
   return strides;
@@ -166,20 +224,21 @@ std::vector<Polynomial> subscriptsOf(const Polynomial &address, const std::vecto
     for (size_t i = 0; i < strides.size() && !coefficient.isZero(); ++i) {
       Polynomial rest = coefficient;
       const Polynomial quotient = i + 1 == strides.size() ? std::exchange(rest, {}) : divideOut(rest, strides[i]);
-      // A counter stays in one dimension, with a literal factor.
-      if (counts && i + 1 < strides.size() && (!rest.isZero() || !quotient.asConstant()))
+      // Off a diagonal, a counter stays in one dimension, with a literal factor.
+      const bool fits = rest.isZero() || (i + 2 == strides.size() && isDiagonal(rest, strides[i]));
+      if (counts && i + 1 < strides.size() && (!fits || !quotient.asConstant()))
         continue;
       subscripts[i] += quotient * Polynomial(varying, 1);
       coefficient = rest;
     }
   }
-  // Division reads `y * w + w - 1 - x` as row y + 1, column -1 - x. A column that never rises was meant to borrow.
-  Polynomial &column = subscripts.back();
-  const bool rises =
-      std::ranges::any_of(column.terms(), [](const auto &term) { return !term.first.empty() && term.second > 0; });
-  if (strides.size() > 1 && !rises && column.constantTerm() < 0) {
-    column += strides[strides.size() - 2];
-    subscripts[strides.size() - 2] += -1;
+  for (size_t i = strides.size() - 1; i > 0; --i) {
+    Polynomial rest = strides[i - 1];
+    const Polynomial extent = divideOut(rest, strides[i]);
+    const std::int64_t rows =
+        rest.isZero() ? rowsToBorrow(subscripts[i - 1], subscripts[i], extent, i + 1 == strides.size()) : 0;
+    subscripts[i] += extent * rows;
+    subscripts[i - 1] += -rows;
   }
   return subscripts;
 }
