@@ -228,7 +228,10 @@ Expr Machine::readPointerTable(const Address &address, Site site) {
       };
       if (count < 2 || count > kMostBuffers || !isInvariant(bytesAt(0)))
         continue;
-      branch(less(turn, zero(turn.type())), [&] { trap(site); });
+      branch(less(turn, zero(turn.type())), [&] {
+        std::erase_if(state_.path, isData); // The call can check only what no data decides.
+        trap(site);
+      });
       Expr pointer = readPointerTable({address.base, bytesAt(0)}, site);
       for (std::int64_t value = 1; value < count; ++value)
         pointer = select(equal(turn, integer(turn.type(), value)),

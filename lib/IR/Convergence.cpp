@@ -35,6 +35,9 @@ struct Divergence {
 
   /// True if the instruction leaves its block for good.
   bool follow(Instruction &instruction) {
+    const auto *loop = std::get_if<For>(&instruction);
+    if (loop && loop->counter) // A variable of an earlier block may have had its name.
+      names.erase(loop->counter->name);
     const std::vector<const Code *> parts = codeOf(instruction);
     const bool partial = here || returned || broken;
     const bool differs = std::ranges::any_of(parts, [&](const Code *code) { return reaches(*code); });
@@ -52,9 +55,6 @@ struct Divergence {
       (leave->keyword == "return" ? returned : broken) |= here;
       return true;
     }
-    const auto *loop = std::get_if<For>(&instruction);
-    if (loop && loop->counter)
-      names.erase(loop->counter->name);
     for (Block *block : blocksOf(instruction))
       enter(*block, differs, loop != nullptr);
     return false;

@@ -12,6 +12,18 @@
 namespace systole {
 namespace {
 
+/// A tile at the side restores only the border cells next to what a stage writes. So no stage may be wider than one
+/// whose border is kept.
+bool suitsSideTiles(const Chain &chain) {
+  const auto isOrdered = [](Expr a, Expr b) { return toPolynomial(b - a, 64).asConstant().value_or(-1) >= 0; };
+  return std::ranges::all_of(chain.dataflow.inputs, [&](const Input &input) {
+    return !input.keeps || std::ranges::all_of(chain.domains, [&](const Sides &other) {
+      const auto &[first, end] = chain.domains[*input.keeps][kLane];
+      return isOrdered(first, other[kLane].first) && isOrdered(other[kLane].second, end);
+    });
+  });
+}
+
 class FusedKernel {
 public:
   FusedKernel(Host &host, const Fusion &fusion, const Repeat *loop)
@@ -85,7 +97,7 @@ public:
     const auto prefer = [&](const std::string &place) {
       choice = If{infix(search[0].dot("place"), "==", place), {march.call(start + place + ">")}, {choice}};
     };
-    if (flow_.axes.size() > kMarch && keepsBorders(flow_))
+    if (flow_.axes.size() > kMarch && keepsBorders(flow_) && suitsSideTiles(fusion_.chain))
       prefer("Place::Side");
     prefer("Place::Inner");
     writer.add(choice);

@@ -46,7 +46,9 @@ Phases phasesOf(const Loop &loop) {
     const std::int64_t period = !wraps ? 0 : e.is(Op::Rem) ? e[1]->value : e[1]->value == 1 ? 2 : 0;
     if (period < 2 || period > kLongestPeriod || (phases.period != 0 && period != phases.period))
       return true;
-    if (const auto value = (withoutWrapping(e[0]) - trip).asConstant(); value && *value >= 0)
+    const bool isFlipped = e.is(Op::And) && e[0].is(Op::Not); // `~t & 1` is `(t + 1) & 1`
+    const Polynomial turning = isFlipped ? withoutWrapping(e[0][0]) + 1 : withoutWrapping(e[0]);
+    if (const auto value = (turning - trip).asConstant(); value && *value >= 0)
       phases.period = period, phases.firstValues[e] = *value;
     return true;
   });
@@ -193,17 +195,24 @@ void findRing(Loop &loop, const std::set<Expr> &usedElsewhere, std::vector<Check
   std::ranges::copy(needed, std::back_inserter(checks));
 }
 
+bool hasPhases(const Statement &statement) {
+  const auto *loop = std::get_if<Loop>(&statement);
+  return loop && (phasesOf(*loop).period != 0 || std::ranges::any_of(loop->statements, hasPhases));
+}
+
 void findRingsIn(std::vector<Statement> &statements, const std::set<Expr> &usedOutside, std::vector<Check> &checks) {
-  for (size_t i = 0; i < statements.size(); ++i)
-    if (auto *loop = std::get_if<Loop>(&statements[i])) {
-      std::vector<Statement> others = statements;
-      others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
-      std::set<Expr> usedElsewhere = arraysIn(others);
-      usedElsewhere.insert(usedOutside.begin(), usedOutside.end());
-      findRing(*loop, usedElsewhere, checks);
-      if (loop->rings.empty())
-        findRingsIn(loop->statements, usedElsewhere, checks);
-    }
+  for (size_t i = 0; i < statements.size(); ++i) {
+    if (!hasPhases(statements[i]))
+      continue;
+    Loop &loop = std::get<Loop>(statements[i]);
+    std::vector<Statement> others = statements;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
+    std::set<Expr> usedElsewhere = arraysIn(others);
+    usedElsewhere.insert(usedOutside.begin(), usedOutside.end());
+    findRing(loop, usedElsewhere, checks);
+    if (loop.rings.empty())
+      findRingsIn(loop.statements, usedElsewhere, checks);
+  }
 }
 
 } // namespace

@@ -5,6 +5,7 @@ prints just what its build by gcc prints. Comments in the test change that:
 
     // mapping: WORD       the mappings so listed, and no others, are launched (systolic is asked for by flag)
     // fp: default         translate without --fp=strict
+    // option: OPTION      pass this to the translator, such as --cells=2
     // max-launches: N     the whole run launches at most N kernels
     // max-copies: N       the whole run makes at most N copies between host and device
     // max-fallbacks: N    at most N calls run the original loop
@@ -51,11 +52,12 @@ class Test:
     source: Path
 
     def directives(self, name: str) -> list[str]:
-        return re.findall(rf"^// {name}: (\w+)$", self.source.read_text(), re.MULTILINE)
+        return re.findall(rf"^// {name}: (\S+)$", self.source.read_text(), re.MULTILINE)
 
     def translator_options(self) -> list[str]:
         strict = [] if self.directives("fp") == ["default"] else ["--fp=strict"]
-        return strict + (["--mapping=systolic"] if "systolic" in self.directives("mapping") else [])
+        systolic = ["--mapping=systolic"] if "systolic" in self.directives("mapping") else []
+        return strict + systolic + self.directives("option")
 
     def compiler_flags(self) -> list[str]:
         return [f"-I{SUPPORT}", "-std=gnu11" if self.source.suffix == ".c" else "-std=c++20"]

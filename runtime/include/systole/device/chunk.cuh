@@ -10,7 +10,8 @@
 namespace systole {
 
 /// The type in which an element is computed on and shuffled.
-template <class T> using Register = std::conditional_t<std::is_integral_v<T> && sizeof(T) < 4, int, T>;
+template <class T>
+using Register = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) < 4, int, T>;
 
 template <class T, int N> struct Chunk {
   static constexpr int kBytes = N * sizeof(T);
