@@ -295,6 +295,7 @@ private:
 } // namespace
 
 Plan analyse(const Region &region, FpMode fp) {
+  checkSize(region);
   try {
     return Planner(region, fp).run();
   } catch (const isl::exception_quota &) {

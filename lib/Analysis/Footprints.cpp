@@ -10,7 +10,7 @@
 namespace systole {
 namespace {
 
-constexpr size_t kMostBoxes = 4;
+constexpr size_t kMostBoxes = 4, kMostTapsApart = 64;
 constexpr unsigned kMostRaggedDimensions = 4;
 
 std::vector<isl::set> piecesOf(const isl::set &set) {
@@ -86,6 +86,8 @@ public:
     // A window that is written out fills one box, which is cheaper to describe than each of its taps.
     if (certainReads.size() > kMostBoxes && mustRead && mustRead->set().n_basic_set() == 1 && isDense(mustRead->set()))
       certainReads = {mustRead->set()};
+    else if (certainReads.size() > kMostTapsApart && mustRead)
+      certainReads = piecesOf(mustRead->set());
     for (const isl::set &set : certainReads)
       addCertainReads(set);
     if (mayWrite && mustWrite)

@@ -1,6 +1,7 @@
 // The Interpreter's expressions.
 #include "Bits.h"
 #include "Interpreter.h"
+#include "Oversized.h"
 #include "systole/IR/Build.h"
 
 namespace systole {
@@ -10,7 +11,7 @@ using llvm::dyn_cast;
 using llvm::isa;
 
 /// Enough for any real region many times over, and reached in a few seconds.
-constexpr std::int64_t kMostEvaluations = 20'000'000;
+constexpr std::int64_t kMostEvaluations = 4'000'000;
 
 /// The expression that `e` merely wraps.
 const clang::Expr *unwrapped(const clang::Expr *e) {
@@ -48,9 +49,9 @@ Expr Interpreter::condition(const clang::Expr *e) {
 
 Expr Interpreter::evaluate(const clang::Expr *e) {
   if (++steps_ > kMostEvaluations)
-    refuse(marked_.statements.front(),
-           "this region is too large once its calls are inlined and its short loops unrolled",
-           "split it into several regions");
+    throw Oversized{{{},
+                     "this region is too large once its calls are inlined and its short loops unrolled",
+                     "split it into several regions, or write repeated code as loops"}};
   if (const clang::Expr *inner = unwrapped(e); inner != e)
     return evaluate(inner);
   if (const auto *temporary = dyn_cast<clang::MaterializeTemporaryExpr>(e)) {

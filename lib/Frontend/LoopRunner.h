@@ -42,6 +42,7 @@ private:
 
   using Values = std::map<Cell, Expr>;
 
+  Trial skim();
   Trial tryOnce(const Values &known = {});
   void noteChanges(const State &start, const State &end);
   void findInductions(const Trial &trial);

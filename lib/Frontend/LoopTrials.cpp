@@ -6,13 +6,14 @@
 #include "systole/IR/Rewrite.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
 
 namespace systole {
 namespace {
 
-constexpr int kDeepestLoops = 10;
+constexpr int kDeepestLoops = 10, kFullTrials = 400;
 constexpr std::int64_t kMostUnrolled = 1024;      // trips of a loop that cannot stay one
 constexpr std::int64_t kMostUnrolledStores = 32;  // the same, where a loop over cells would serve too
 constexpr std::int64_t kMostChannels = 4;         // an inner loop this short is over components, not cells
@@ -40,15 +41,24 @@ void LoopRunner::run() {
   if (machine_.loopDepth_ == kDeepestLoops)
     throw Refusal{source_.site, fmt::format("loops nest more than {} deep here", kDeepestLoops),
                   "put the pragma on an inner loop"};
+  if (machine_.isSkimming_) {
+    const Machine::Label exit = machine_.label();
+    machine_.jumpIf(negate(source_.condition()), exit);
+    ++machine_.loopDepth_;
+    if (machine_.reachable())
+      source_.iterate(exit);
+    --machine_.loopDepth_;
+    return machine_.land(exit);
+  }
   firstAge_ = Machine::mark();
   entry_ = machine_.state_;
 
-  Trial trial = tryOnce();
+  Trial trial = skim();
   if (isFalse(trial.condition)) {
     source_.condition();
     return;
   }
-  for (size_t known = 0; known != symbols_.size() + storedArrays_.size();) {
+  for (size_t known = SIZE_MAX; known != symbols_.size() + storedArrays_.size();) {
     known = symbols_.size() + storedArrays_.size();
     trial = tryOnce();
   }
@@ -85,6 +95,14 @@ void LoopRunner::run() {
         runAsLoop();
       },
       [&] { source_.condition(); });
+}
+
+/// The first trial only gathers what the loop changes, and the next ones add whatever it misses. So the loops inside
+/// need no trials of their own, which would triple the work at each level of a nest. Early on they still get them,
+/// since a full trial meets the arrays in the source's order, which generated code keeps.
+LoopRunner::Trial LoopRunner::skim() {
+  const llvm::SaveAndRestore skimming(machine_.isSkimming_, ++machine_.trials_ > kFullTrials);
+  return tryOnce();
 }
 
 LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {

@@ -118,6 +118,8 @@ private:
   std::vector<Statement> statements_; // of the innermost loop so far
   std::vector<Expr> counters_;        // of the loops with stores around this point
   int loopDepth_ = 0;
+  int trials_ = 0;
+  bool isSkimming_ = false; // each loop runs once at most; see LoopRunner::skim
   std::map<Expr, Object> objects_;
   std::map<Cell, Expr> constants_;
   std::map<Cell, Type> layout_; // the first write to a place decides, so all states agree, even on a union

@@ -3,6 +3,7 @@
 #include "DataPragmas.h"
 #include "Liveness.h"
 #include "Nests.h"
+#include "Oversized.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -73,6 +74,8 @@ private:
   void translateWholeOrInParts() {
     try {
       split_ = {{{mark_.begin, mark_.end, maker_.translate(whole_)}}, {}, {}, true};
+    } catch (const Oversized &) {
+      throw;
     } catch (const Refusal &refusal) {
       if (isAboutAClause(refusal) || !maySplit())
         throw;
@@ -111,6 +114,8 @@ private:
                                                          statement->getBeginLoc(), statement->getEndLoc())};
       try {
         entry->second.region = maker_.interpret(marked);
+      } catch (const Oversized &) {
+        throw;
       } catch (const Refusal &refusal) {
         entry->second.refusal = refusal;
       }

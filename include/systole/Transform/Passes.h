@@ -5,6 +5,9 @@
 
 namespace systole {
 
+/// Refuses a region that would keep the later stages, or nvcc, busy for minutes.
+void checkSize(const Region &region);
+
 /// Keeps the body of a loop that exchanges buffers once, with Rings.
 void findRings(Region &region);
 

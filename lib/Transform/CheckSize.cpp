@@ -1,0 +1,44 @@
+// The limits on a region once its calls are inlined and its short loops unrolled. A tap loop counts as one tap.
+#include "systole/IR/Rewrite.h"
+#include "systole/Transform/Passes.h"
+
+#include <fmt/format.h>
+
+namespace systole {
+namespace {
+
+constexpr size_t kMostNests = 1024;
+constexpr size_t kMostAccesses = 4096, kMostOperations = 50'000; // in one cell
+
+void checkCell(const Body &body, Site site) {
+  size_t operations = 0, accesses = body.stores.size();
+  walk(expressionsOf(body), [&](Expr e) {
+    operations += !isInvariant(e), accesses += e.is(Op::Load);
+    return !isInvariant(e);
+  });
+  if (accesses > kMostAccesses)
+    throw Refusal{site, fmt::format("each cell here reads and writes more than {} elements one by one", kMostAccesses),
+                  "write its taps as a loop, with their weights in an array"};
+  if (operations > kMostOperations)
+    throw Refusal{
+        site,
+        fmt::format("each cell here takes more than {} operations, once its calls are inlined and its short "
+                    "loops unrolled",
+                    kMostOperations),
+        "write repeated code as loops, and subscript a local array with constants or counters, not with data"};
+}
+
+} // namespace
+
+void checkSize(const Region &region) {
+  size_t nests = 0;
+  forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
+    if (++nests > kMostNests)
+      throw Refusal{{},
+                    fmt::format("this region holds more than {} nests", kMostNests),
+                    "write those that repeat as a loop, or split it into several regions"};
+    checkCell(body, loops.empty() ? Site{} : loops.back()->site);
+  });
+}
+
+} // namespace systole
