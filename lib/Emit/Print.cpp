@@ -68,8 +68,6 @@ std::string print(const Code &code) {
   return {};
 }
 
-std::string print(const Block &block);
-
 bool isPlain(const Block &block) {
   if (block.size() != 1)
     return false;
@@ -78,26 +76,38 @@ bool isPlain(const Block &block) {
               : !std::holds_alternative<If>(block[0]) && !std::holds_alternative<Declare>(block[0]);
 }
 
-std::string printBody(const Block &block, bool plain) {
-  return plain ? "\n" + print(block) : " {\n" + print(block) + "}\n";
-}
-
+/// Prints the instructions that belong to one line of the source. With line zero, it writes no #line.
 struct InstructionPrinter {
+  unsigned line;
+
+  std::string mark() const { return line == 0 ? "" : fmt::format("#line {}\n", line); }
+  std::string printBlock(const Block &block) const {
+    std::string text;
+    for (const Instruction &instruction : block)
+      text += std::visit(InstructionPrinter{line != 0 && instruction.site ? instruction.site.line : line},
+                         static_cast<const Instruction::variant &>(instruction));
+    return text;
+  }
+  std::string printBody(const Block &block, bool plain) const {
+    return plain ? "\n" + printBlock(block) : " {\n" + printBlock(block) + "}\n";
+  }
+
   std::string operator()(const Comment &comment) const {
     return comment.text.empty() ? "\n" : "  // " + commentText(comment.text) + "\n";
   }
-  std::string operator()(const Declare &declare) const { return systole::print(declare) + ";\n"; }
+  std::string operator()(const Declare &declare) const { return mark() + systole::print(declare) + ";\n"; }
   std::string operator()(const Assign &assign) const {
-    return print(assign.target) + " = " + print(assign.value) + ";\n";
+    return mark() + print(assign.target) + " = " + print(assign.value) + ";\n";
   }
-  std::string operator()(const Perform &perform) const { return print(perform.call) + ";\n"; }
+  std::string operator()(const Perform &perform) const { return mark() + print(perform.call) + ";\n"; }
   std::string operator()(const Leave &leave) const {
-    return leave.keyword + (leave.value ? " " + print(*leave.value) : "") + ";\n";
+    return mark() + leave.keyword + (leave.value ? " " + print(*leave.value) : "") + ";\n";
   }
   std::string operator()(const For &loop) const {
     std::string text;
     if (loop.unroll != kUnrollAsUsual)
       text = loop.unroll == kUnrollFully ? "#pragma unroll\n" : fmt::format("#pragma unroll {}\n", loop.unroll);
+    text += mark();
     text += loop.counter
                 ? fmt::format("for ({}; {}; {})", systole::print(*loop.counter), print(loop.test), print(loop.step))
                 : fmt::format("while ({})", print(loop.test));
@@ -105,22 +115,16 @@ struct InstructionPrinter {
   }
   std::string operator()(const If &branch) const {
     if (branch.test == "true")
-      return isPlain(branch.then) ? print(branch.then) : printBody(branch.then, false);
+      return isPlain(branch.then) ? printBlock(branch.then) : printBody(branch.then, false);
+    const std::string head = mark() + fmt::format("if ({})", print(branch.test));
     if (branch.otherwise.size() == 1 && std::holds_alternative<If>(branch.otherwise[0]))
-      return fmt::format("if ({})", print(branch.test)) + printBody(branch.then, isPlain(branch.then)) + "else " +
-             print(branch.otherwise);
+      return head + printBody(branch.then, isPlain(branch.then)) + (line == 0 ? "else " : "else\n") +
+             printBlock(branch.otherwise);
     const bool plain = isPlain(branch.then) && (branch.otherwise.empty() || isPlain(branch.otherwise));
-    return fmt::format("if ({})", print(branch.test)) + printBody(branch.then, plain) +
+    return head + printBody(branch.then, plain) +
            (branch.otherwise.empty() ? "" : "else" + printBody(branch.otherwise, plain));
   }
 };
-
-std::string print(const Block &block) {
-  std::string text;
-  for (const Instruction &instruction : block)
-    text += std::visit(InstructionPrinter(), static_cast<const Instruction::variant &>(instruction));
-  return text;
-}
 
 } // namespace
 
@@ -140,7 +144,8 @@ std::string print(const Record &record) {
   return text + "};\n";
 }
 
-std::string print(const Function &function) {
+std::string print(const Function &function, bool mapsLines) {
+  const InstructionPrinter printer = {mapsLines ? function.site.line : 0};
   std::string text;
   for (const std::string &line : function.comment)
     text += (line.empty() ? "//" : "// ") + commentText(line) + "\n";
@@ -148,8 +153,8 @@ std::string print(const Function &function) {
   parameters.reserve(function.parameters.size());
   for (const Parameter &parameter : function.parameters)
     parameters.push_back(parameter.type + " " + parameter.name);
-  return text + fmt::format("{} {}({}) {{\n{}}}\n", function.head, function.name, fmt::join(parameters, ", "),
-                            print(function.body));
+  return text + fmt::format("{}{} {}({}) {{\n{}}}\n", printer.mark(), function.head, function.name,
+                            fmt::join(parameters, ", "), printer.printBlock(function.body));
 }
 
 } // namespace systole

@@ -6,6 +6,7 @@ namespace systole {
 
 std::string print(const Declare &declare);
 std::string print(const Record &record);
-std::string print(const Function &function);
+/// With `mapsLines`, a #line directive before each instruction names its line in the source.
+std::string print(const Function &function, bool mapsLines);
 
 } // namespace systole

@@ -92,8 +92,10 @@ Code Evaluator::operator()(Expr e) {
       operands.push_back((*this)(operand));
     code = spell(e, std::move(operands), dialect_.side);
   }
-  if (deservesName(e, code))
+  if (deservesName(e, code)) {
+    writer_.workOn(e);
     code = writer_.let(variableTypeOf(e.type()), wishFor(e), std::move(code));
+  }
   if (dialect_.probe && e.is(Op::Load))
     writer_.add(Perform{Code("discard")(code)});
   writer_.bind(e, code);
@@ -103,13 +105,18 @@ Code Evaluator::operator()(Expr e) {
 Code Evaluator::assigned(Expr e) {
   if (uses_[e] <= 1 && !dialect_.probe)
     nameless_.insert(e);
-  return (*this)(e);
+  writer_.workOn(e);
+  Code code = (*this)(e);
+  writer_.workOn(e); // Its parts may have been other statements'.
+  return code;
 }
 
 Code Evaluator::fixed(Expr e) {
   Code code = (*this)(e);
-  if (code.kind != Code::Atom && e->loads)
+  if (code.kind != Code::Atom && e->loads) {
+    writer_.workOn(e);
     writer_.bind(e, code = writer_.let(variableTypeOf(e.type()), wishFor(e), code));
+  }
   return code;
 }
 
@@ -208,6 +215,7 @@ void Evaluator::run(Expr node) {
   for (const Expr operand : operandsOf(node))
     hoist(operand, seen);
 
+  writer_.workOn(node);
   std::vector<Code> variables;
   for (const auto &[self, initial, next] : fold.variables) {
     const Code start = (*this)(initial);

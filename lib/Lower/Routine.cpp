@@ -34,7 +34,10 @@ std::vector<Expr> importsOf(const std::vector<Expr> &roots, const std::vector<Ex
 
 Routine::Routine(Host &host, std::string_view suffix)
     : host_(host), function_{{}, {}, host.names.take(host.program.name + std::string(suffix)), {}, {}},
-      writer_(host.names) {
+      writer_(host.names, StatementSites(host.plan)) {
+  function_.purpose = suffix.substr(1);
+  host.program.file = host.plan.file;
+  host.program.launcher.site = host.plan.site;
   for (const Expr table : host.tables)
     writer_.bind(table, host.evaluate(table));
 }
@@ -95,9 +98,17 @@ void Routine::finish(std::string head, std::vector<std::string> comment) {
   host_.program.functions.push_back(function_);
 }
 
-void Routine::finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment) {
+std::string Routine::place() const {
   const std::string &file = host_.plan.file;
-  comment.insert(comment.begin(), fmt::format("{}:{}", file.substr(file.rfind('/') + 1), site.line));
+  return fmt::format("{}:{}", file.substr(file.rfind('/') + 1), function_.site.line);
+}
+
+void Routine::finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment) {
+  function_.site = site, function_.isKernel = true;
+  for (Function &callee : host_.program.functions)
+    if (!callee.site)
+      callee.site = site;
+  comment.insert(comment.begin(), place());
   if (tables_ > 0)
     addTemplateParameter("bool kStaged");
   finish(fmt::format("static __global__ void __launch_bounds__({}){}", bounds, attributes_), std::move(comment));
@@ -111,7 +122,8 @@ Code Routine::kernel(const std::string &argument) const {
 }
 
 Perform Routine::launch(Mapping mapping, Code kernel, Code grid, Code block) const {
-  std::vector<Code> arguments = {quoted(nameOf(mapping)), std::move(kernel), std::move(grid), std::move(block)};
+  std::vector<Code> arguments = {quoted(fmt::format("{} {}", place(), nameOf(mapping))), std::move(kernel),
+                                 std::move(grid), std::move(block)};
   std::ranges::copy(arguments_, std::back_inserter(arguments));
   return {host_.call.dot("launch").with(arguments)};
 }

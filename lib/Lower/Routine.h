@@ -48,6 +48,8 @@ public:
   Perform call(const std::string &templateArguments = {}) const;
 
 private:
+  /// FILE:LINE of a finished kernel.
+  std::string place() const;
   std::string typeOf(Expr import) const;
   void importTable(Expr pointer, const ArrayPlan &array, Reach reach);
   void finish(std::string head, std::vector<std::string> comment);

@@ -18,7 +18,19 @@ const Code *Writer::find(Expr e) const {
   return nullptr;
 }
 
+void Writer::workOn(Expr e) {
+  if (const Site site = sites_.of(e))
+    scopes_.back().site = site;
+}
+
+void Writer::add(Instruction instruction) {
+  if (!instruction.site)
+    instruction.site = scopes_.back().site;
+  scopes_.back().block.push_back(std::move(instruction));
+}
+
 void Writer::paragraph(std::string comment) {
+  scopes_.back().site = {};
   if (!scopes_.back().block.empty())
     add(Comment{});
   if (!comment.empty())

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Names.h"
+#include "StatementSites.h"
 #include "systole/IR/Expr.h"
 #include "systole/IR/Kernel.h"
 
@@ -13,14 +14,17 @@ class Writer {
 public:
   using Action = std::function<void()>;
 
-  explicit Writer(Names names) : names_(std::move(names)), scopes_(1) {}
+  explicit Writer(Names names, StatementSites sites = {})
+      : names_(std::move(names)), sites_(std::move(sites)), scopes_(1) {}
 
   std::string name(std::string_view wish);
   void release(const std::string &name);
   void bind(Expr e, Code code) { scopes_.back().values[e] = std::move(code); }
   const Code *find(Expr e) const;
 
-  void add(Instruction instruction) { scopes_.back().block.push_back(std::move(instruction)); }
+  /// What is added to this block from now on belongs to the statement that computes `e`, if that is known.
+  void workOn(Expr e);
+  void add(Instruction instruction);
   /// A blank line, and a comment if there is text for one.
   void paragraph(std::string comment = {});
   /// Adds a declaration, under a free name like its own.
@@ -40,9 +44,11 @@ private:
     Block block;
     std::vector<std::string> names;
     std::map<Expr, Code> values;
+    Site site;
   };
 
   Names names_;
+  StatementSites sites_;
   std::vector<Scope> scopes_;
 };
 

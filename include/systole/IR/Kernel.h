@@ -1,6 +1,8 @@
 // Generated code as a tree: what Lower builds and Emit prints.
 #pragma once
 
+#include "systole/IR/Diagnostic.h"
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -96,6 +98,7 @@ struct If {
 
 struct Instruction : std::variant<Comment, Declare, Assign, Perform, Leave, For, If> {
   using variant::variant;
+  Site site = {}; // of the source's statement; without one, that of what is around it
 };
 
 struct Parameter {
@@ -108,6 +111,9 @@ struct Function {
   std::string name;
   std::vector<Parameter> parameters;
   Block body;
+  Site site = {};           // of its nest
+  std::string purpose = {}; // what its name ends in, such as "systolic", "rim" or "finish"
+  bool isKernel = false;
 };
 
 struct Record {
@@ -118,6 +124,7 @@ struct Record {
 /// All that is generated for one region. Emit names the launcher.
 struct Program {
   std::string name;
+  std::string file; // that its sites are in
   std::vector<Declare> constants;
   std::vector<Record> records;
   std::vector<Function> functions;

@@ -194,10 +194,10 @@ public:
   /// warning has been given. A failed check on device memory goes to the error handler.
   bool begin();
 
-  /// Launches on the thread's stream, unless the grid is empty. `mapping` is for the trace.
+  /// Launches on the thread's stream, unless the grid is empty. `name` is "FILE:LINE MAPPING": profilers see it as an
+  /// NVTX range, and the trace has its last word.
   template <class... Parameters, class... Arguments>
-  void launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, Block block,
-              const Arguments &...arguments);
+  void launch(const char *name, void (*kernel)(Parameters...), dim3 grid, Block block, const Arguments &...arguments);
 
   /// Finds out what the next kernel will read of these arrays, where the data decides that and the array must be
   /// copied or could overlap an output. While it returns true, launch a kernel that fills each array's probe().
@@ -244,6 +244,20 @@ private:
 
 namespace detail {
 
+/// The NVTX range of a launch. Without a profiler, each end costs a call and a test.
+class LaunchRange {
+public:
+  explicit LaunchRange(const char *name);
+  LaunchRange(const LaunchRange &) = delete;
+  LaunchRange &operator=(const LaunchRange &) = delete;
+  ~LaunchRange();
+
+  const char *mapping() const;
+
+private:
+  const char *name_;
+};
+
 /// CUDA takes arguments by address, so they must first have exactly the parameters' types.
 template <class... Parameters> struct Launcher {
   static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, Block block, Parameters... arguments) {
@@ -272,11 +286,13 @@ template <class T> T Call::load(const char *name, const void *object, Index offs
 }
 
 template <class... Parameters, class... Arguments>
-void Call::launch(const char *mapping, void (*kernel)(Parameters...), dim3 grid, Block block,
+void Call::launch(const char *name, void (*kernel)(Parameters...), dim3 grid, Block block,
                   const Arguments &...arguments) {
-  if (grid.x != 0 && grid.y != 0 && grid.z != 0)
-    recordLaunch(mapping, grid, block.threads,
-                 detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
+  if (grid.x == 0 || grid.y == 0 || grid.z == 0)
+    return;
+  const detail::LaunchRange range(name);
+  recordLaunch(range.mapping(), grid, block.threads,
+               detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
 }
 
 } // namespace systole
