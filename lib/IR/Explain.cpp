@@ -136,39 +136,6 @@ void describeHalos(const Dataflow &dataflow, const std::function<Reach(size_t, A
   }
 }
 
-/// `around` holds the lines that the loops around these steps add to each nest.
-void explainSteps(const std::vector<Step> &steps, const Plan &plan, const std::string &around, std::string &text) {
-  const auto explainNest = [&](Site site, Mapping mapping, const std::vector<std::string> &lines) {
-    text += fmt::format("{}:{}: {}\n  {}\n{}", plan.file, site.line, nameOf(mapping), fmt::join(lines, "\n  "), around);
-  };
-  const auto explainFusion = [&](const Fusion &fusion) {
-    const std::vector<Site> &sites = fusion.chain.sites;
-    explainNest(sites[0], Mapping::Systolic, describe(fusion, plan));
-    for (size_t i = 1; i < sites.size(); ++i)
-      explainNest(sites[i], Mapping::Systolic, {fmt::format("fused    into the kernel of line {}", sites[0].line)});
-  };
-  for (const Step &step : steps) {
-    if (&step != steps.data() && finishesWith(*(&step - 1), step))
-      text += "  then     that kernel does the algebra on scalars that follows\n";
-    else if (const auto *launch = std::get_if<Launch>(&step))
-      explainNest(launch->nest.site(), launch->mapping(), describe(*launch, plan));
-    else if (const auto *pipeline = std::get_if<Pipeline>(&step))
-      explainFusion(pipeline->fusion);
-    else if (const auto &repeat = std::get<Repeat>(step); repeat.fusion)
-      explainFusion(*repeat.fusion);
-    else if (repeat.whyNotMerged.empty())
-      explainSteps(repeat.steps, plan, around, text);
-    else
-      explainSteps(
-          repeat.steps, plan,
-          around +
-              fmt::format(
-                  "  repeated once for each {}, with the arrays kept on the device; its steps are not merged: {}\n",
-                  repeat.loop.counter->name, repeat.whyNotMerged),
-          text);
-  }
-}
-
 } // namespace
 
 std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
@@ -243,27 +210,6 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
       },
       lines);
   return lines;
-}
-
-std::string explain(const Plan &plan, const std::string &qualifier) {
-  std::string text;
-  std::vector<Expr> tables, written;
-  explainSteps(plan.steps, plan, qualifier.empty() ? "" : "  when     " + qualifier + "\n", text);
-  for (const auto &[pointer, array] : plan.arrays) {
-    if (array.table)
-      tables.push_back(pointer);
-    if (array.written && !array.isRole && !pointer.is(Op::Temporary))
-      written.push_back(pointer);
-  }
-  text += fmt::format("  fp       {}\n", nameOf(plan.fp));
-  if (!tables.empty())
-    text += fmt::format("  tables   {}: kernel arguments, or shared memory if on the device\n", namesOf(tables));
-  for (const Handback &handback : plan.handbacks)
-    written.push_back(handback.liveOut.address);
-  text += fmt::format("  checks   at each call, that nothing else overlaps {}\n", namesOf(written));
-  for (const Check &check : plan.checks)
-    text += fmt::format("           and it runs on the host if {}\n", check.reason);
-  return text;
 }
 
 std::string toString(const Plan &plan) {

@@ -11,11 +11,11 @@ class Reporting {
 public:
   explicit Reporting(llvm::cl::OptionCategory &category);
 
-  bool isWanted() const { return explain_; }
+  bool isWanted() const { return explain_.getNumOccurrences() + page_.getNumOccurrences() > 0; }
   void deliver(const Translation &translation, const SourceFile &source) const;
 
 private:
-  llvm::cl::opt<bool> explain_;
+  llvm::cl::opt<std::string> explain_, page_;
 };
 
 } // namespace systole

@@ -6,16 +6,29 @@
 
 namespace systole {
 
+struct Explanation;
+
+/// Only keeps what it is given: explaining makes expressions, whose ages would show in the regions that follow.
 class Report {
 public:
-  void addRegion(const std::vector<Variant> &variants, const Program &program);
-  /// What stays on the host around the regions before.
-  void addHostNotes(const std::string &text) { text_ += text; }
+  void addRegion(const std::vector<Variant> &variants, const Program &program) {
+    regions_.push_back({variants, program, {}});
+  }
+  /// What stays on the host around the regions before, as lines "host line N: TEXT".
+  void addHostNotes(const std::string &text) {
+    if (!regions_.empty())
+      regions_.back().hostNotes += text;
+  }
 
-  const std::string &text() const { return text_; }
+  Explanation explain() const;
 
 private:
-  std::string text_;
+  struct Entry {
+    std::vector<Variant> variants;
+    Program program;
+    std::string hostNotes;
+  };
+  std::vector<Entry> regions_;
 };
 
 } // namespace systole

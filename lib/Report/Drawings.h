@@ -1,0 +1,14 @@
+// The pictures of the page, as SVG.
+#pragma once
+
+#include "systole/Report/Explanation.h"
+
+namespace systole {
+
+/// Lanes against steps, with the shuffles as arrows. Empty for a mapping that has no such steps.
+std::string drawSchedule(const KernelFacts &kernel);
+
+/// Each prediction under the GPU's ceilings, with its number. Empty if none has both bytes and operations.
+std::string drawRoofline(const std::map<int, Prediction> &predictions);
+
+} // namespace systole

@@ -1,0 +1,216 @@
+#include "Kernels.h"
+
+#include "Taps.h"
+#include "Words.h"
+#include "systole/Emit/Emit.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Schedule/Schedule.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+void append(std::vector<Detail> &details, const std::vector<Detail> &more) {
+  details.insert(details.end(), more.begin(), more.end());
+}
+
+/// The lines above a kernel have their keys in a column of their own.
+std::vector<Detail> parted(const std::vector<std::string> &lines) {
+  constexpr size_t kKeyColumn = 9;
+  std::vector<Detail> details;
+  details.reserve(lines.size());
+  for (const std::string &line : lines)
+    details.push_back({line.substr(0, line.find_last_not_of(' ', kKeyColumn - 1) + 1), line.substr(kKeyColumn)});
+  return details;
+}
+
+void addAxes(KernelFacts &kernel, const std::string &job, const std::vector<Expr> &counters) {
+  for (const Expr counter : counters)
+    kernel.axes[job].push_back(counter->name);
+}
+
+void addMarch(KernelFacts &kernel, const Dataflow &dataflow, const Schedule &schedule) {
+  static constexpr std::array kJobs = {"lanes", "march", "middle", "batches"};
+  for (size_t axis = 0; axis < dataflow.axes.size(); ++axis)
+    addAxes(kernel, kJobs.at(std::min(axis, kJobs.size() - 1)), {dataflow.axes[axis]});
+  kernel.schedule = {{"cells", schedule.cells}, {"steps", schedule.steps}};
+  for (const Knob &knob : kKnobs)
+    kernel.schedule.emplace_back(knob.name, schedule.*knob.field);
+  kernel.schedule.emplace_back("registers", schedule.registers);
+}
+
+void addMapping(KernelFacts &kernel, const Launch &launch) {
+  if (const auto &product = launch.contraction) {
+    if (product->mapping == Mapping::Systolic) {
+      addAxes(kernel, "lanes", {product->window[0].cell}), addAxes(kernel, "march", {product->window[1].cell});
+      kernel.schedule = {{"cells", product->cells}};
+    } else {
+      addAxes(kernel, "rows",
+              product->window.empty() ? product->operands[0].axes : std::vector{product->window[1].cell});
+      addAxes(kernel, "columns",
+              product->window.empty() ? product->operands[1].axes : std::vector{product->window[0].cell});
+    }
+    addAxes(kernel, "terms", product->depth), addAxes(kernel, "batches", product->batches);
+  } else if (const auto &scan = launch.scan) {
+    addAxes(kernel, "lanes", Nest{scan->along, {}}.counters()), addAxes(kernel, "batches", scan->lines);
+    kernel.schedule = {{"cells", scan->cells}};
+  } else if (const auto &front = launch.wavefront) {
+    addAxes(kernel, "lanes", {front->lines.counter}), addAxes(kernel, "march", {front->cells.counter});
+    addAxes(kernel, "batches", front->batches);
+    kernel.schedule = {
+        {"steps", front->sweeps}, {"skew", front->skew}, {"rows", front->chunk}, {"queue", front->ahead}};
+  } else if (launch.dataflow && launch.schedule) {
+    addMarch(kernel, *launch.dataflow, *launch.schedule);
+  } else {
+    for (const NestLoop &loop : launch.nest.loops)
+      addAxes(kernel, loop.serial ? "serial" : "threads", {loop.counter});
+  }
+}
+
+void addSourceLines(KernelFacts &kernel, const Launch &launch) {
+  for (const NestLoop &loop : launch.nest.loops)
+    kernel.sourceLines.insert(loop.site.line);
+  for (const Store &store : launch.nest.body.stores)
+    kernel.sourceLines.insert(store.site.line);
+  for (const Op op : {Op::Load, Op::Fold})
+    for (const Expr e : collect(expressionsOf(launch.nest.body), op))
+      kernel.sourceLines.insert(e->site.line);
+  kernel.sourceLines.erase(0);
+}
+
+/// What the scheduler does not offer for fusion at all; empty if it is not one of those.
+std::string kindApart(const Launch &launch) {
+  if (launch.reduction)
+    return "reduction";
+  if (launch.scan || launch.wavefront || launch.contraction)
+    return launch.contraction ? "product" : "recurrence";
+  return std::ranges::any_of(launch.nest.body.stores, [](const Store &store) { return store.array.is(Op::Temporary); })
+             ? "store to a temporary"
+             : "";
+}
+
+const Launch *edgeOf(const Step &step, bool first) {
+  const auto *pipeline = std::get_if<Pipeline>(&step);
+  const auto *launch = std::get_if<Launch>(!pipeline ? &step
+                                           : first   ? pipeline->steps.data()
+                                                     : &pipeline->steps.back());
+  return launch && !launch->converts && !launch->nest.loops.empty() ? launch : nullptr;
+}
+
+std::string whyApart(const Step &before, const Step &step) {
+  const Launch *earlier = edgeOf(before, false), *later = edgeOf(step, true);
+  if (!earlier || !later)
+    return "";
+  if (!later->whyNotFused.empty())
+    return later->whyNotFused;
+  if (const std::string kind = kindApart(*later); !kind.empty())
+    return fmt::format("a {} takes a kernel of its own", kind);
+  if (const std::string kind = kindApart(*earlier); !kind.empty())
+    return fmt::format("that one's {} takes a kernel of its own", kind);
+  return "the kernel before has as many nests as one may";
+}
+
+class KernelLister {
+public:
+  KernelLister(const Plan &plan, std::span<const Function> &functions) : plan_(plan), functions_(functions) {}
+
+  /// `around` is what the variant and the loops around these steps say of each kernel.
+  void list(const std::vector<Step> &steps, KernelFacts around) {
+    for (size_t i = 0; i < steps.size(); ++i) {
+      around.whyNotFused = i > 0 && around.role == KernelFacts::Main ? whyApart(steps[i - 1], steps[i]) : "";
+      if (i > 0 && finishesWith(steps[i - 1], steps[i]))
+        kernels.back().details.push_back({"then", "that kernel does the algebra on scalars that follows"});
+      else
+        std::visit([&](const auto &step) { add(step, around); }, static_cast<const Step::variant &>(steps[i]));
+    }
+  }
+
+  std::vector<KernelFacts> kernels;
+
+private:
+  void add(const Launch &launch, KernelFacts kernel) {
+    if (launch.converts)
+      kernel.role = KernelFacts::Conversion;
+    kernel.mapping = nameOf(launch.mapping());
+    kernel.lines = {launch.nest.site().line};
+    addMapping(kernel, launch), addSourceLines(kernel, launch), followReads(kernel, launch, plan_);
+    kernel.prediction = predict(launch, plan_);
+    finish(std::move(kernel), parted(describe(launch, plan_)));
+  }
+
+  void add(const Pipeline &pipeline, const KernelFacts &around) {
+    addFusion(pipeline.fusion, pipeline.steps, around);
+    if (!isTrue(pipeline.fusion.chain.applies))
+      list(pipeline.steps, {.role = KernelFacts::Fallback});
+  }
+
+  void add(const Repeat &repeat, KernelFacts around) {
+    if (repeat.fusion) {
+      addFusion(*repeat.fusion, repeat.steps, around);
+      return list(repeat.steps, {.role = KernelFacts::Fallback});
+    }
+    if (!repeat.whyNotMerged.empty()) {
+      around.whyNotMerged = repeat.whyNotMerged;
+      around.details.push_back(
+          {"repeated", fmt::format("once for each {}, with the arrays kept on the device; its steps are not merged: {}",
+                                   repeat.loop.counter->name, repeat.whyNotMerged)});
+    }
+    list(repeat.steps, std::move(around));
+  }
+
+  void addFusion(const Fusion &fusion, const std::vector<Step> &steps, KernelFacts kernel) {
+    kernel.mapping = nameOf(Mapping::Systolic);
+    std::ranges::transform(fusion.chain.sites, std::back_inserter(kernel.lines), &Site::line);
+    addMarch(kernel, fusion.chain.dataflow, fusion.schedule), followReads(kernel, fusion, plan_);
+    forEachLaunch(steps, [&](const Launch &launch) { addSourceLines(kernel, launch); });
+    kernel.prediction = predict(fusion, plan_);
+    std::vector<Detail> details = parted(describe(fusion, plan_));
+    if (!isTrue(fusion.chain.applies))
+      details.push_back({"applies", "if the sizes and strides at the call allow; otherwise each nest is a launch"});
+    finish(std::move(kernel), std::move(details));
+  }
+
+  void finish(KernelFacts kernel, std::vector<Detail> details) {
+    append(details, kernel.details);
+    if (!kernel.whyNotFused.empty() && std::ranges::count(details, "unfused", &Detail::key) == 0)
+      details.push_back({"unfused", "from the nest before: " + kernel.whyNotFused});
+    append(details, detailsOf(kernel.reads));
+    if (kernel.prediction)
+      append(details, detailsOf(*kernel.prediction));
+    kernel.details = std::move(details);
+    takeCode(kernel);
+    kernels.push_back(std::move(kernel));
+  }
+
+  /// A kernel follows its survey and the functions that it calls. Only the kernel that finishes it comes later.
+  void takeCode(KernelFacts &kernel) {
+    for (; !functions_.empty(); functions_ = functions_.subspan(1)) {
+      const Function &function = functions_[0];
+      const bool finishes = function.isKernel && function.purpose == "finish";
+      if (!kernel.name.empty() && !finishes)
+        return;
+      kernel.code += emit(function) + "\n";
+      if (finishes || function.purpose == "survey")
+        kernel.helpers.push_back(function.name);
+      else if (function.isKernel)
+        kernel.name = function.name;
+    }
+  }
+
+  const Plan &plan_;
+  std::span<const Function> &functions_;
+};
+
+} // namespace
+
+std::vector<KernelFacts> explainKernels(const Plan &plan, const std::string &when,
+                                        std::span<const Function> &functions) {
+  KernelLister lister(plan, functions);
+  lister.list(plan.steps, {.details = when.empty() ? std::vector<Detail>{} : std::vector<Detail>{{"when", when}}});
+  return std::move(lister.kernels);
+}
+
+} // namespace systole

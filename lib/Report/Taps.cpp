@@ -1,0 +1,223 @@
+#include "Taps.h"
+
+#include "Words.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace systole {
+namespace {
+
+void addReads(KernelFacts &kernel, const std::string &array, Reads::Supply supply, Source source, double count) {
+  if (count == 0)
+    return;
+  const auto known = std::ranges::find_if(
+      kernel.reads, [&](const Reads &reads) { return reads.array == array && reads.supply == supply; });
+  (known != kernel.reads.end() ? *known : kernel.reads.emplace_back(array, supply)).counts[source] += count;
+}
+
+void addLoads(KernelFacts &kernel, const std::vector<Expr> &roots, const Plan &plan) {
+  for (const auto &[read, times] : countReads(roots))
+    if (read.is(Op::Load))
+      addReads(kernel, read[0]->name, Reads::Direct,
+               read[0].is(Op::Table)           ? Source::Constant
+               : plan.arrays.at(read[0]).table ? Source::Argument
+                                               : Source::Global,
+               times);
+}
+
+using TapOffsets = std::array<int, 3>; // by Axis
+
+/// The places of a tap as the folds around it run.
+std::vector<TapOffsets> offsetsOf(Expr tap) {
+  const std::array<Polynomial, 3> sums = {toPolynomial(tap[kLane], 32), toPolynomial(tap[kMarch], 32),
+                                          toPolynomial(tap[kMiddle], 32)};
+  std::vector<TapOffsets> places(1);
+  for (const Axis axis : {kLane, kMarch, kMiddle})
+    places[0].at(axis) = static_cast<int>(sums.at(axis).constantTerm());
+  for (const Expr counter : tap->variables) {
+    std::vector<TapOffsets> more;
+    for (const TapOffsets &place : places)
+      for (std::int64_t value = counter[0]->value; value < counter[1]->value; ++value) {
+        TapOffsets &moved = more.emplace_back(place);
+        for (const Axis axis : {kLane, kMarch, kMiddle})
+          moved.at(axis) += static_cast<int>(value * sums.at(axis).coefficient({counter}));
+      }
+    places = std::move(more);
+  }
+  return places;
+}
+
+/// The share of `count` places, `pitch` apart, from which an offset leads to another of them.
+double shareWithin(int offset, int count, int pitch = 1) {
+  const auto hops = static_cast<int>(std::abs(floorDivide(offset, pitch)));
+  return 1.0 * std::max(count - hops, 0) / count;
+}
+
+/// A chain stores an output by a tap of its last version, which is no read of the source's.
+std::vector<Expr> readingExpressionsOf(Dataflow dataflow) {
+  for (Output &output : dataflow.outputs)
+    std::erase_if(output.values, [&](Expr value) {
+      return value.is(Op::Tap) && dataflow.inputs[static_cast<size_t>(value->value)].value;
+    });
+  return expressionsOf(dataflow);
+}
+
+/// Streams that would look the same are drawn once.
+void addStream(MarchShape &shape, MarchShape::Stream stream) {
+  const std::string name = stream.array;
+  for (MarchShape::Stream &other : shape.streams)
+    if (stream.array = other.array; stream == other) {
+      other.array += other.array == name ? "" : ", " + name;
+      return;
+    }
+  stream.array = name;
+  shape.streams.push_back(std::move(stream));
+}
+
+MarchShape followMarch(KernelFacts &kernel, const Dataflow &dataflow, const Schedule &schedule, const Plan &plan) {
+  MarchShape shape = {dataflow.axes[kLane]->name, dataflow.axes.size() > kMarch ? dataflow.axes[kMarch]->name : "",
+                      schedule.direction, schedule.cells, schedule.steps};
+  const std::vector<Expr> roots = readingExpressionsOf(dataflow), taps = collect(roots, Op::Tap);
+  for (size_t i = 0; i < dataflow.inputs.size(); ++i) {
+    const Input &input = dataflow.inputs[i];
+    const Intake &intake = schedule.inputs[i];
+    MarchShape::Stream stream = {input.array->name,
+                                 static_cast<bool>(input.value),
+                                 schedule.cells * input.rate,
+                                 input.left(),
+                                 input.right(),
+                                 intake.lead,
+                                 intake.held,
+                                 intake.shuffled.value_or(Reach{}).least};
+    const Reads::Supply supply = input.value                                             ? Reads::Computed
+                                 : dataflow.isChain && queueBytesOf(input, schedule) > 0 ? Reads::Queued
+                                                                                         : Reads::Loaded;
+    for (const Expr tap : taps)
+      for (const auto &[lane, march, middle] :
+           std::cmp_equal(tap->value, i) ? offsetsOf(tap) : std::vector<TapOffsets>{}) {
+        stream.taps.insert({lane, march * schedule.direction});
+        // A single sweep loads the rows that lie beyond a warp's own, where a fused kernel gets them from other warps.
+        const double inLane = shareWithin(lane, schedule.cells, input.rate),
+                     inWarp = dataflow.isChain ? shareWithin(middle, schedule.middleRows) : 1;
+        addReads(kernel, stream.array, supply, Source::Register, inLane * inWarp);
+        addReads(kernel, stream.array, supply, Source::Shared, inLane * (1 - inWarp));
+        addReads(kernel, stream.array, supply, Source::Shuffle, 1 - inLane);
+      }
+    if (!stream.taps.empty())
+      addStream(shape, std::move(stream));
+  }
+  if (dataflow.axes.size() > kMiddle)
+    shape.middleAxis = dataflow.axes[kMiddle]->name;
+  addLoads(kernel, roots, plan);
+
+  std::vector<Expr> stored;
+  for (const Output &output : dataflow.outputs)
+    if (!dataflow.isChain || !output.domains.empty())
+      stored.push_back(output.array);
+  std::ranges::transform(dataflow.stores, std::back_inserter(stored), &Store::array);
+  shape.stored = listOf(distinctNamesOf(stored));
+  return shape;
+}
+
+std::vector<Expr> holdersOf(const std::vector<Carry> &carries) {
+  std::vector<Expr> holders;
+  std::ranges::transform(carries, std::back_inserter(holders),
+                         [](const Carry &carry) { return carry.home ? carry.home->array : carry.self; });
+  return holders;
+}
+
+ScanShape followScan(KernelFacts &kernel, const Launch &launch, const Scan &scan, const Plan &plan) {
+  addLoads(kernel, cellExpressionsOf(launch), plan);
+  const std::vector<Expr> carried = holdersOf(scan.accumulation.carries);
+  for (const Expr holder : carried)
+    addReads(kernel, holder->name, Reads::Computed, Source::Shared, 1);
+  return {listOf(distinctNamesOf(carried)), scan.along.back().counter->name, scan.cells};
+}
+
+WavefrontShape followWavefront(KernelFacts &kernel, const Launch &launch, const Wavefront &front, const Plan &plan) {
+  WavefrontShape shape = {front.lines.counter->name, front.cells.counter->name, front.skew, {}};
+  const std::vector<Expr> roots = cellExpressionsOf(launch);
+  for (const Expr tap : collect(roots, Op::Tap)) {
+    const Neighbour place = {static_cast<int>(tap[0]->value), static_cast<int>(tap[1]->value)};
+    if (tap->value < 0) {
+      shape.uses.insert(place);
+      addReads(kernel, front.outputs[static_cast<size_t>(-1 - tap->value)].array->name, Reads::Computed,
+               place.lane == 0 ? Source::Register : Source::Shuffle, 1);
+    } else if (const Wavefront::Input &input = front.inputs[static_cast<size_t>(tap->value)]; !input.isOnlyBorder) {
+      addReads(kernel, input.array->name, Reads::Loaded,
+               place.march == input.steps.most ? Source::Shared : Source::Register, 1);
+    }
+  }
+  for (const Expr holder : holdersOf(front.carries)) {
+    shape.uses.insert({0, -1});
+    addReads(kernel, holder->name, Reads::Computed, Source::Register, 1);
+  }
+  addLoads(kernel, roots, plan);
+  return shape;
+}
+
+void followContraction(KernelFacts &kernel, const Launch &launch, const Contraction &product) {
+  const auto tripsAlong = [&](size_t axis) {
+    return product.window.empty() ? 1 : static_cast<int>(tripsOf(product.window[axis].tap).value_or(1));
+  };
+  const int columns = tripsAlong(0), rows = tripsAlong(1);
+  const auto &[image, weights] = product.operands;
+  if (product.mapping != Mapping::Systolic) {
+    for (const Operand &operand : product.operands)
+      addReads(kernel, operand.self->name, Reads::Loaded, Source::Shared, columns * rows);
+    return;
+  }
+  // A lane's window starts at its own cells, whatever the source's padding.
+  MarchShape::Stream stream = {image.self->name, false, product.cells, 0, columns - 1, rows - 1};
+  for (int column = 0; column < columns; ++column) {
+    for (int row = 0; row < rows; ++row)
+      stream.taps.insert({column, row});
+    addReads(kernel, stream.array, Reads::Loaded, Source::Register, rows * shareWithin(column, product.cells));
+    addReads(kernel, stream.array, Reads::Loaded, Source::Shuffle, rows * (1 - shareWithin(column, product.cells)));
+  }
+  addReads(kernel, weights.self->name, Reads::Loaded, Source::Register, columns * rows);
+  stream.array += " with its border";
+  kernel.shape = MarchShape{.laneAxis = product.window[0].cell->name,
+                            .marchAxis = product.window[1].cell->name,
+                            .cells = product.cells,
+                            .haloLanesAfter = static_cast<int>(ceilDivide(columns - 1, product.cells)),
+                            .streams = {stream},
+                            .stored = launch.nest.body.stores.empty() ? "" : launch.nest.body.stores[0].array->name};
+}
+
+} // namespace
+
+std::vector<std::string> distinctNamesOf(const std::vector<Expr> &things) {
+  std::vector<std::string> names;
+  for (const Expr thing : things)
+    if (std::ranges::count(names, thing->name) == 0)
+      names.push_back(thing->name);
+  return names;
+}
+
+void followReads(KernelFacts &kernel, const Launch &launch, const Plan &plan) {
+  if (launch.contraction)
+    followContraction(kernel, launch, *launch.contraction);
+  else if (launch.scan)
+    kernel.shape = followScan(kernel, launch, *launch.scan, plan);
+  else if (launch.wavefront)
+    kernel.shape = followWavefront(kernel, launch, *launch.wavefront, plan);
+  else if (launch.dataflow && launch.schedule)
+    kernel.shape = followMarch(kernel, *launch.dataflow, *launch.schedule, plan);
+  else
+    addLoads(kernel, cellExpressionsOf(launch), plan);
+}
+
+void followReads(KernelFacts &kernel, const Fusion &fusion, const Plan &plan) {
+  const Schedule &schedule = fusion.schedule;
+  MarchShape shape = followMarch(kernel, fusion.chain.dataflow, schedule, plan);
+  const Reach cone = fusion.chain.cone()[kLane];
+  shape.haloLanesBefore = static_cast<int>(ceilDivide(-cone.least * schedule.steps, schedule.cells));
+  shape.haloLanesAfter = static_cast<int>(ceilDivide(cone.most * schedule.steps, schedule.cells));
+  kernel.shape = std::move(shape);
+}
+
+} // namespace systole
