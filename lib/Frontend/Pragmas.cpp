@@ -56,6 +56,50 @@ TensorMode parseTensorMode(const std::vector<Word> &arguments) {
   return TensorMode::Tf32;
 }
 
+/// `(soa)`, or `(soa: a, b)`.
+LayoutRequest takeLayout(const Word &name, std::span<const Word> &words) {
+  std::vector<Word> list(words.begin(), words.end());
+  const bool namesArrays = list.size() > 2 && list[2].text == ":";
+  if (namesArrays)
+    list[2].text = ",";
+  std::span<const Word> rest = list;
+  const std::vector<Word> arguments = takeArguments(rest);
+  if (arguments.empty() || (arguments.size() > 1 && !namesArrays))
+    throw Refusal{name.site, "the clause 'layout' takes a layout in parentheses, and may name arrays after a colon",
+                  "write it like layout(soa) or layout(transposed: a, b)"};
+  words = words.last(rest.size());
+  const std::vector<llvm::StringRef> choices(kArrangements.begin(), kArrangements.end());
+  LayoutRequest request = {{Arrangement(chooseAmong(arguments[0], "layout", choices)), name.site}};
+  for (const Word &array : llvm::drop_begin(arguments))
+    request.arrays.push_back({array.text, array.site});
+  return request;
+}
+
+/// Takes the arguments of one clause off the front of `words`.
+void takeClause(const Word &name, std::span<const Word> &words, Requests &requests) {
+  if (name.text == "layout")
+    return requests.layouts.push_back(takeLayout(name, words));
+  const bool isList = name.text == "scratch";
+  const std::vector<Word> arguments = takeArguments(words);
+  if ((arguments.empty() && name.text != "tensor") || (arguments.size() > 1 && !isList))
+    throw Refusal{name.site,
+                  fmt::format("the clause '{}' takes {} in parentheses", name.text, isList ? "names" : "one argument"),
+                  "write it like fp(strict), mapping(parallel), cells(4), steps(8) or scratch(a, b)"};
+  if (name.text == "fp")
+    requests.fp = FpMode(chooseAmong(arguments[0], "fp mode", {"strict", "contract", "reassociate"}));
+  else if (name.text == "mapping")
+    requests.mapping = {Mapping(chooseAmong(arguments[0], "mapping", {"systolic", "parallel"})), name.site};
+  else if (name.text == "cells")
+    requests.cells = parseCount(name, arguments[0], kMostCells);
+  else if (name.text == "steps")
+    requests.steps = parseCount(name, arguments[0], kMostSteps);
+  else if (name.text == "tensor")
+    requests.tensor = {parseTensorMode(arguments), name.site};
+  else
+    for (const Word &array : arguments)
+      requests.scratch.push_back({array.text, array.site});
+}
+
 Requests parseClauses(std::span<const Word> words) {
   Requests requests;
   std::set<std::string> given;
@@ -64,29 +108,10 @@ Requests parseClauses(std::span<const Word> words) {
     if (name.text == "data" || name.text == "update")
       throw Refusal{name.site, fmt::format("'{}' is not a clause of a region", name.text),
                     "give it a #pragma systole of its own, before the region's"};
-    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch", "tensor", "data", "update"});
-    const bool isList = name.text == "scratch";
-    const std::vector<Word> arguments = takeArguments(words = words.subspan(1));
-    if ((arguments.empty() && name.text != "tensor") || (arguments.size() > 1 && !isList))
-      throw Refusal{
-          name.site,
-          fmt::format("the clause '{}' takes {} in parentheses", name.text, isList ? "names" : "one argument"),
-          "write it like fp(strict), mapping(parallel), cells(4), steps(8) or scratch(a, b)"};
-    if (!given.insert(name.text).second && !isList)
+    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch", "tensor", "layout", "data", "update"});
+    if (!given.insert(name.text).second && name.text != "scratch" && name.text != "layout")
       throw Refusal{name.site, fmt::format("the clause '{}' is given twice", name.text), "keep one"};
-    if (name.text == "fp")
-      requests.fp = FpMode(chooseAmong(arguments[0], "fp mode", {"strict", "contract", "reassociate"}));
-    else if (name.text == "mapping")
-      requests.mapping = {Mapping(chooseAmong(arguments[0], "mapping", {"systolic", "parallel"})), name.site};
-    else if (name.text == "cells")
-      requests.cells = parseCount(name, arguments[0], kMostCells);
-    else if (name.text == "steps")
-      requests.steps = parseCount(name, arguments[0], kMostSteps);
-    else if (name.text == "tensor")
-      requests.tensor = {parseTensorMode(arguments), name.site};
-    else
-      for (const Word &array : arguments)
-        requests.scratch.push_back({array.text, array.site});
+    takeClause(name, words = words.subspan(1), requests);
     if (!words.empty() && words[0].text == ",")
       words = words.subspan(1);
   }

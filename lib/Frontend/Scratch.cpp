@@ -1,6 +1,7 @@
 // The Interpreter's account of the arrays that nothing reads after the region.
 #include "Interpreter.h"
 #include "Liveness.h"
+#include "systole/IR/Naming.h"
 #include "systole/IR/Rewrite.h"
 
 namespace systole {
@@ -9,11 +10,6 @@ namespace {
 bool isStandard(clang::QualType type, llvm::StringRef name) {
   const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
   return record && record->isInStdNamespace() && record->getIdentifier() && record->getName() == name;
-}
-
-bool isReachedThrough(Expr array, const std::string &name) {
-  return array->name == name || array->name == "self_" + name ||
-         (!array->operands.empty() && isReachedThrough(array[0], name));
 }
 
 } // namespace

@@ -42,23 +42,26 @@ std::optional<Box> joined(const Box &a, const Box &b) {
   return differing <= 1 || around == a || around == b ? std::optional(around) : std::nullopt;
 }
 
-void addCosts(const std::vector<Step> &steps, double &sum, double &inLoops) {
+/// A launch with fewer than `axes` loops has too few cells to count.
+void addCosts(const std::vector<Step> &steps, size_t axes, double &sum, double &inLoops) {
   for (const Step &step : steps)
     if (const auto *launch = std::get_if<Launch>(&step))
-      sum += launch->cost;
+      sum += launch->converts || launch->threadAxes.size() >= axes ? launch->cost : 0;
     else if (const auto *pipeline = std::get_if<Pipeline>(&step))
       sum += pipeline->fusion.cost;
     else if (const auto &repeat = std::get<Repeat>(step); repeat.fusion)
       inLoops += repeat.fusion->cost;
     else
-      addCosts(repeat.steps, inLoops, inLoops);
+      addCosts(repeat.steps, axes, inLoops, inLoops);
 }
 
 } // namespace
 
 PlanCost costOf(const Plan &plan) {
+  size_t axes = 0;
+  forEachLaunch(plan.steps, [&](const Launch &launch) { axes = std::max(axes, launch.threadAxes.size()); });
   PlanCost cost;
-  addCosts(plan.steps, cost.once, cost.perIteration);
+  addCosts(plan.steps, axes, cost.once, cost.perIteration);
   return cost;
 }
 

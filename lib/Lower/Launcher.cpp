@@ -55,6 +55,8 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
     include(all, check.box), all.insert(all.end(), {check.least, check.most});
   for (const Handback &handback : plan.handbacks)
     all.insert(all.end(), {handback.liveOut.address, handback.liveOut.value});
+  for (const auto &[pitch, value] : plan.pitches)
+    all.push_back(value);
   include(all, plan.steps);
   return all;
 }
@@ -106,6 +108,8 @@ public:
     const std::vector<Expr> fields = collect(expressionsOf(host_.plan), Op::Field);
     for (const Expr field : fields)
       evaluate_(field);
+    for (const auto &[pitch, value] : host_.plan.pitches)
+      writer_.bind(pitch, writer_.let("Index", pitch->name, evaluate_.assigned(value)));
     for (const auto &[pointer, array] : host_.plan.arrays)
       if (!array.isRole)
         describe(pointer, array);
@@ -144,10 +148,13 @@ private:
   void describe(Expr pointer, const ArrayPlan &array) {
     static constexpr std::array kMethods = {"reads",  "readsWithin", "mayRead",        "mayReadAnywhere",
                                             "writes", "mayWrite",    "requireDistinct"};
-    const bool isTemporary = pointer.is(Op::Temporary);
+    const bool isTemporary = pointer.is(Op::Temporary) || array.isPlane;
     std::vector<Code> arguments = {host_.call, quoted(pointer->name), isTemporary ? "nullptr" : evaluate_(pointer),
                                    elementOf(array.type)};
-    if (isTemporary)
+    if (array.place)
+      arguments = {host_.call, arguments[1], host_.arrays.at(array.place->block), evaluate_(array.place->offset),
+                   arguments[3]};
+    else if (isTemporary)
       arguments.emplace_back("Array::Temporary");
     else if (array.table)
       arguments.emplace_back("Array::Weights");
@@ -156,8 +163,9 @@ private:
     else if (array.isScratch)
       arguments.emplace_back(array.isUnstored ? "Array::Unused" : "Array::Scratch");
     const Code object = host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
-    for (const auto &[touch, box] : array.boxes)
-      evaluate_.when(box.when, [&] {
+    const Expr needsMemory = array.isPlane && array.isUnstored ? negate(array.isUnstored) : boolean(true);
+    for (const auto &[touch, box] : isFalse(needsMemory) ? decltype(array.boxes){} : array.boxes)
+      evaluate_.when(both(needsMemory, box.when), [&] {
         const Code method = object.dot(kMethods.at(static_cast<size_t>(touch)));
         writer_.add(Perform{touch == Touch::MayReadAnywhere ? method() : method(rangesOf(box))});
       });
@@ -296,13 +304,15 @@ Declare constantFor(Expr table, std::string name) {
 
 Lowered lower(const std::vector<Variant> &variants) {
   const Plan &general = variants.back().plan;
-  std::vector<Expr> all, roles; // the latter are Params that the launcher makes itself
+  std::vector<Expr> all, own; // the latter are Params that the launcher makes itself
   for (const Variant &variant : variants) {
     std::ranges::copy(expressionsOf(variant.plan), std::back_inserter(all));
     all.push_back(variant.when);
     for (const auto &[pointer, array] : variant.plan.arrays)
-      if (array.isRole)
-        roles.push_back(pointer);
+      if (array.isRole || array.isPlane)
+        own.push_back(pointer);
+    for (const auto &[pitch, value] : variant.plan.pitches)
+      own.push_back(pitch);
   }
   Lowered lowered;
   Program &program = lowered.program;
@@ -319,7 +329,7 @@ Lowered lower(const std::vector<Variant> &variants) {
                                      program.constants[i].name)
                                : program.constants[i].name);
   for (const Expr param : collect(all, Op::Param))
-    if (std::ranges::count(roles, param) == 0) {
+    if (std::ranges::count(own, param) == 0) {
       const std::string name = writer.name(param->text.starts_with("&") ? param->name + "_address" : param->name);
       program.launcher.parameters.push_back(
           {variableTypeOf(param.type() == Type::Bool ? Type::I32 : param.type()), name});

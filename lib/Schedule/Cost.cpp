@@ -9,17 +9,8 @@
 namespace systole {
 namespace {
 
-constexpr double kPerByte = 11; // 32.7 T instructions against 3.0 TB, each second
 constexpr double kPerStep = 24, kPerAccess = 6, kPerShuffle = 4, kPerDirectLoad = 8;
 constexpr int kBaseRegisters = 24, kEdgeRegisters = 22, kPerStreamRegisters = 6;
-
-/// Arithmetic and traffic overlap, but not perfectly.
-double overlapped(double a, double b) { return std::pow(std::pow(a, 4) + std::pow(b, 4), 0.25); }
-
-int accessesOf(const Stream &stream, int cells) {
-  const int bytes = cells * stream.rate * bytesOf(stream.type);
-  return bytes / std::min(bytes & -bytes, 16);
-}
 
 /// Memory serves a warp best when each lane takes one or two full vectors.
 double awkwardness(const Dataflow &dataflow, int cells) {
@@ -37,6 +28,13 @@ int resultRegisters(Expr fold) {
 }
 
 } // namespace
+
+double overlapped(double a, double b) { return std::pow(std::pow(a, 4) + std::pow(b, 4), 0.25); }
+
+int accessesOf(const Stream &stream, int cells) {
+  const int bytes = cells * stream.rate * bytesOf(stream.type);
+  return bytes / std::min(bytes & -bytes, 16);
+}
 
 CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
     : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
@@ -162,9 +160,6 @@ double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
   return overlapped(traffic, instructions) * crowding;
 }
 
-double CostModel::parallel() const {
-  constexpr double kPerThread = 60, kPerTap = 4; // The cache serves a quarter as many lanes as the ALUs.
-  return overlapped(traffic_, kPerThread + std::max(arithmetic_, kPerTap * taps_));
-}
+double CostModel::parallel() const { return overlapped(traffic_, kPerThread + std::max(arithmetic_, kPerTap * taps_)); }
 
 } // namespace systole

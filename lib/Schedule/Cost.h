@@ -7,6 +7,13 @@
 namespace systole {
 
 constexpr int kMostRegisters = 255;
+constexpr double kPerByte = 11;                // 32.7 T instructions against 3.0 TB, each second
+constexpr double kPerThread = 60, kPerTap = 4; // The cache serves a quarter as many lanes as the ALUs.
+
+/// Arithmetic and traffic overlap, but not perfectly.
+double overlapped(double a, double b);
+/// The loads or stores that a lane needs for its cells.
+int accessesOf(const Stream &stream, int cells);
 
 /// What each thread of a block with this many warps can have.
 inline int registersFor(int warps) { return std::min(kMostRegisters, 2048 / ((warps + 3) / 4 * 4) / 8 * 8); }
