@@ -115,6 +115,9 @@ PIPELINES = [
     Benchmark(FDTD.name, FDTD),
     *(Benchmark(f"{FIVE_POINTS.name}-{side}", FIVE_POINTS.loop, (side, side)) for side in (512, 2048)),
 ]
+LATTICE = Benchmark(
+    "lbm-d2q9", Loop("lbm-d2q9", "lbm", (), "float", 100, 3, "Lattice2D", 9, skips_border=True, steps=240), (4096, 4096)
+)
 CALLS = [
     Benchmark("call-vs-launch", FILTERS[5].loop, (64, 64), peers=("launch",)),
     Benchmark("host-vs-memcpy", FILTERS[5].loop, peers=("memcpy",)),
@@ -149,5 +152,16 @@ CONTRACTIONS = [DGEMM, *AGAINST_LIBRARIES.values(), *WINDOWS]
 
 BENCHMARKS = {
     b.name: b
-    for b in [*FILTERS.values(), ODD_PITCH, *SUITE, GAUSS, MEDIAN, *PIPELINES, *CALLS, *RECURRENCES, *CONTRACTIONS]
+    for group in (
+        FILTERS.values(),
+        [ODD_PITCH],
+        SUITE,
+        [GAUSS, MEDIAN],
+        PIPELINES,
+        [LATTICE],
+        CALLS,
+        RECURRENCES,
+        CONTRACTIONS,
+    )
+    for b in group
 }

@@ -88,6 +88,13 @@ class Targets:
         fmas, peak = self.rate(benchmark) * benchmark.loop.taps, self.results.fmas[benchmark.loop.element]
         return [f"{fmas / peak:.2f}", f"{fmas / 1e12:.1f} of {peak / 1e12:.1f} TFMA/s"]
 
+    def share_of_copy(self, benchmark: Benchmark) -> Row:
+        """A step reads and writes each cell once, as a copy does."""
+        copy = self.results.copied_bytes / (catalog.BYTES[benchmark.loop.element] * benchmark.loop.channels)
+        rates = self.results.rates[benchmark.name]
+        others = ", ".join(f"{variant} {rate / copy:.2f}" for variant, rate in rates.items() if variant != "default")
+        return [f"{rates['default'] / copy:.2f}", f"{giga(rates['default'])} GCell/s; {others}"]
+
     def filters_over_npp(self) -> Row:
         ratios = [self.rate(benchmark) / self.npp(benchmark) for benchmark in FILTERS.values()]
         return [f"{geometric_mean(ratios):.2f}", f"geometric mean; from {min(ratios):.2f} to {max(ratios):.2f}"]
@@ -110,6 +117,7 @@ class Targets:
             "gauss5-u8-vs-npp": partial(self.over_npp, GAUSS),
             "median3-u8-vs-npp": partial(self.over_npp, MEDIAN),
             **{benchmark.name: partial(self.throughput, benchmark) for benchmark in PIPELINES},
+            catalog.LATTICE.name: partial(self.share_of_copy, catalog.LATTICE),
             **{benchmark.name: partial(self.over_bare_cuda, benchmark) for benchmark in CALLS},
             **{b.name: partial(self.throughput, b) for b in (catalog.SUMMED_AREA, catalog.SEIDEL)},
             "scan-vs-cub": partial(self.over_peer, catalog.PREFIX_SUM, "cub"),

@@ -20,7 +20,7 @@ constexpr std::int64_t kVectorBytes = 16;
 bool isReadAcrossRows(const Records &records, const Plan &source) {
   bool found = false;
   forEachLaunch(source.steps, [&](const Launch &launch) {
-    if (launch.threadAxes.empty() || launch.scan || launch.wavefront)
+    if (launch.threadAxes.size() < 2 || launch.scan || launch.wavefront)
       return;
     const auto movesWithLanes = [&](const Polynomial &subscript) {
       return subscript.hasAtom([&](Expr atom) { return dependsOn(atom, launch.threadAxes[0]); });
@@ -35,7 +35,8 @@ LayoutSubject subjectOf(const Records &records, const Plan &source) {
   LayoutSubject subject = {records.arrays, {}, {}};
   std::string obstacle = records.obstacle;
   for (const Expr array : records.arrays)
-    if (std::ranges::count(source.arrays.at(array).boxes, Touch::MayReadAnywhere, &std::pair<Touch, Box>::first) > 0)
+    if (obstacle.empty() &&
+        std::ranges::count(source.arrays.at(array).boxes, Touch::MayReadAnywhere, &std::pair<Touch, Box>::first) > 0)
       obstacle = "which part of it is read cannot be known in advance";
   const auto prevent = [&](bool applies, std::initializer_list<Arrangement> arrangements, const std::string &reason) {
     for (const Arrangement arrangement : applies ? arrangements : std::initializer_list<Arrangement>{})
@@ -49,6 +50,11 @@ LayoutSubject subjectOf(const Records &records, const Plan &source) {
   prevent(records.strides.size() == 1, {Blocks, Padded, Transposed}, "it has only one dimension");
   prevent(records.hasStructs(), {Padded}, "it holds structs; layout(soa) pads their planes");
 
+  // Costs are counted for each cell, so a conversion compares only with a launch that covers the whole array.
+  size_t axes = 0;
+  forEachLaunch(source.steps, [&](const Launch &launch) { axes = std::max(axes, launch.threadAxes.size()); });
+  if (axes < records.strides.size())
+    return subject;
   const auto pitch = records.strides.size() > 1 ? records.strides[records.strides.size() - 2].asConstant() : 0;
   if (records.strides.size() > 1 && isReadAcrossRows(records, source))
     subject.promising = Transposed;

@@ -242,10 +242,10 @@ Launch Planes::conversion(Expr array, const Box &box, const std::set<std::int64_
     const Expr plane = planes_.at(array).at(member), inPlane = addressOf(subscripts, type);
     const Expr inArray = records_.addressOf(subscripts, member), always = boolean(true);
     // The corners of the box may lie outside what the loop touches, and so outside the allocation.
+    const Expr isThere = fills ? both(lessEqual(begin, inArray), less(inArray, end)) : always;
+    const Expr value = fills ? load(type, array, inArray, isThere) : load(type, plane, inPlane, always);
     launch.nest.body.stores.push_back(
-        fills ? Store{plane, inPlane, load(type, array, inArray, both(lessEqual(begin, inArray), less(inArray, end))),
-                      always, site}
-              : Store{array, inArray, load(type, plane, inPlane, always), always, site});
+        {fills ? plane : array, fills ? inPlane : inArray, named(value, plane->name + "_value"), always, site});
     if (ArrayPlan &described = plan.arrays.at(plane); fills)
       described.written = true, described.isUnstored = {};
   }

@@ -122,7 +122,7 @@ Expr Records::addressOf(const std::vector<Expr> &subscripts, std::int64_t member
   Expr record = index(0);
   for (size_t i = 0; i < strides.size(); ++i)
     record = record + subscripts[i] * strides[i].toExpr();
-  return record * index(size) + index(start + member);
+  return (strides.size() > 1 ? named(record, "record") : record) * index(size) + index(start + member);
 }
 
 Access Records::inRecords(Access access) const {

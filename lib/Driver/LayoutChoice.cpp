@@ -200,13 +200,12 @@ private:
       conversion.description += ": " + why;
     std::vector<std::string> conditions;
     if (!isTrue(converted.when))
-      conditions.emplace_back(
-          "the rows of the converted arrays lie one after another, and the data leads to no others");
+      conditions.emplace_back("the arrays can be converted");
     if (const Expr pays = lessEqual(index(payback), iterationsOf(plain)); payback > 1 && !isTrue(pays)) {
       converted.when = both(pays, converted.when);
       conditions.push_back(fmt::format("there are at least {} steps", payback));
     }
-    converted.qualifier = fmt::format("{}", fmt::join(conditions, ", and "));
+    converted.qualifier = fmt::format("{}", fmt::join(conditions, " and "));
     if (conditions.empty())
       return {std::move(converted)};
     return {std::move(converted), {boolean(true), "the arrays are not converted", std::move(plain)}};

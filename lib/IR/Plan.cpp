@@ -59,7 +59,8 @@ void addCosts(const std::vector<Step> &steps, size_t axes, double &sum, double &
 
 PlanCost costOf(const Plan &plan) {
   size_t axes = 0;
-  forEachLaunch(plan.steps, [&](const Launch &launch) { axes = std::max(axes, launch.threadAxes.size()); });
+  forEachLaunch(plan.steps,
+                [&](const Launch &launch) { axes = std::max(axes, launch.converts ? 0 : launch.threadAxes.size()); });
   PlanCost cost;
   addCosts(plan.steps, axes, cost.once, cost.perIteration);
   return cost;

@@ -112,7 +112,8 @@ public:
       writer_.bind(pitch, writer_.let("Index", pitch->name, evaluate_.assigned(value)));
     for (const auto &[pointer, array] : host_.plan.arrays)
       if (!array.isRole)
-        describe(pointer, array);
+        declare(pointer, array);
+    describeBoxes();
     for (const Handback &handback : host_.plan.handbacks)
       handBack(handback, fields);
     check();
@@ -145,9 +146,7 @@ private:
     return braces(ranges);
   }
 
-  void describe(Expr pointer, const ArrayPlan &array) {
-    static constexpr std::array kMethods = {"reads",  "readsWithin", "mayRead",        "mayReadAnywhere",
-                                            "writes", "mayWrite",    "requireDistinct"};
+  void declare(Expr pointer, const ArrayPlan &array) {
     const bool isTemporary = pointer.is(Op::Temporary) || array.isPlane;
     std::vector<Code> arguments = {host_.call, quoted(pointer->name), isTemporary ? "nullptr" : evaluate_(pointer),
                                    elementOf(array.type)};
@@ -162,12 +161,29 @@ private:
       arguments.push_back(conditional(evaluate_(array.isUnstored), "Array::Unused", "Array::Scratch"));
     else if (array.isScratch)
       arguments.emplace_back(array.isUnstored ? "Array::Unused" : "Array::Scratch");
-    const Code object = host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
-    const Expr needsMemory = array.isPlane && array.isUnstored ? negate(array.isUnstored) : boolean(true);
-    for (const auto &[touch, box] : isFalse(needsMemory) ? decltype(array.boxes){} : array.boxes)
-      evaluate_.when(both(needsMemory, box.when), [&] {
-        const Code method = object.dot(kMethods.at(static_cast<size_t>(touch)));
-        writer_.add(Perform{touch == Touch::MayReadAnywhere ? method() : method(rangesOf(box))});
+    host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
+  }
+
+  /// Consecutive boxes with one condition share its test.
+  void describeBoxes() {
+    static constexpr std::array kMethods = {"reads",  "readsWithin", "mayRead",        "mayReadAnywhere",
+                                            "writes", "mayWrite",    "requireDistinct"};
+    std::vector<std::pair<Expr, std::vector<std::tuple<Expr, Touch, Box>>>> runs;
+    for (const auto &[pointer, array] : host_.plan.arrays)
+      for (const auto &[touch, box] : array.boxes) {
+        const Expr when = array.isPlane && array.isUnstored ? both(negate(array.isUnstored), box.when) : box.when;
+        if (isFalse(when))
+          continue;
+        if (runs.empty() || !std::ranges::is_permutation(conjunctsOf(runs.back().first), conjunctsOf(when)))
+          runs.push_back({when, {}});
+        runs.back().second.emplace_back(pointer, touch, box);
+      }
+    for (const auto &run : runs)
+      evaluate_.when(run.first, [&] {
+        for (const auto &[pointer, touch, box] : run.second) {
+          const Code method = host_.arrays.at(pointer).dot(kMethods.at(static_cast<size_t>(touch)));
+          writer_.add(Perform{touch == Touch::MayReadAnywhere ? method() : method(rangesOf(box))});
+        }
       });
   }
 

@@ -11,18 +11,18 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kSectorBytes = 32, kVectorBytes = 16;
+constexpr std::int64_t kSectorBytes = 32, kLineBytes = 128, kVectorBytes = 16;
 constexpr double kPerCachedByte = kPerByte / 2; // The L2 cache is about twice as fast as memory.
 constexpr double kUnalignedRows = 1.05;         // As measured for a 7 x 7 filter.
 
-/// How far apart the elements of neighbouring lanes are, if that is a constant.
+/// How far apart the elements of neighbouring lanes are; nothing if each is in a cache line of its own.
 std::optional<std::int64_t> laneStrideOf(Expr bytes, Expr lane) {
   std::optional<std::int64_t> stride = 0;
   const Polynomial address = withoutWrapping(bytes);
   for (const auto &[monomial, coefficient] : address.terms())
     if (std::ranges::any_of(monomial, [&](Expr atom) { return dependsOn(atom, lane); }))
       stride = stride && monomial.size() == 1 ? std::optional(std::max(*stride, std::abs(coefficient))) : std::nullopt;
-  return stride;
+  return stride <= kLineBytes ? stride : std::nullopt;
 }
 
 /// The bytes for each cell that leave memory, and that pass between the L2 cache and the multiprocessors.
@@ -88,14 +88,20 @@ void price(Launch &launch, const Plan &plan) {
   launch.cost = std::max({launch.cost, kPerByte * traffic.memory, kPerCachedByte * cache});
 }
 
+void price(Fusion &fusion) {
+  const Dataflow &dataflow = fusion.chain.dataflow;
+  double scattered = 0;
+  for (const Expr read : collect(expressionsOf(dataflow), Op::Load))
+    scattered += laneStrideOf(read[1], dataflow.axes[kLane]) ? 0 : kSectorBytes;
+  fusion.cost = std::max(fusion.cost * penaltyOf(dataflow), kPerCachedByte * scattered);
+}
+
 void priceFusions(std::vector<Step> &steps) {
   for (Step &step : steps)
     if (auto *pipeline = std::get_if<Pipeline>(&step))
-      pipeline->fusion.cost *= penaltyOf(pipeline->fusion.chain.dataflow);
-    else if (auto *repeat = std::get_if<Repeat>(&step); repeat && repeat->fusion)
-      repeat->fusion->cost *= penaltyOf(repeat->fusion->chain.dataflow);
-    else if (repeat)
-      priceFusions(repeat->steps);
+      price(pipeline->fusion);
+    else if (auto *repeat = std::get_if<Repeat>(&step))
+      repeat->fusion ? price(*repeat->fusion) : priceFusions(repeat->steps);
 }
 
 } // namespace

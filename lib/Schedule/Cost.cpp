@@ -10,7 +10,7 @@ namespace systole {
 namespace {
 
 constexpr double kPerStep = 24, kPerAccess = 6, kPerShuffle = 4, kPerDirectLoad = 8;
-constexpr int kBaseRegisters = 24, kEdgeRegisters = 22, kPerStreamRegisters = 6;
+constexpr int kBaseRegisters = 24, kEdgeRegisters = 22, kPerStreamRegisters = 6, kPerBorderRegisters = 12;
 
 /// Memory serves a warp best when each lane takes one or two full vectors.
 double awkwardness(const Dataflow &dataflow, int cells) {
@@ -131,7 +131,11 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
   }
   // The compiler needs some slack, and a choice at the edges keeps both of its values alive for a while.
   const double perStep = held * (dataflow_.axes.size() > kMiddle ? 1.05 : 1.1) + 0.65 * cells * edgeChoices_;
-  return kBaseRegisters + kEdgeRegisters + static_cast<int>(schedule.steps * perStep) + arriving + passing;
+  // kEdgeRegisters has room for one field's border.
+  const auto borders =
+      std::ranges::count_if(dataflow_.inputs, [](const Input &input) { return input.keeps.has_value(); });
+  return kBaseRegisters + kEdgeRegisters + kPerBorderRegisters * std::max(static_cast<int>(borders) - 1, 0) +
+         static_cast<int>(schedule.steps * perStep) + arriving + passing;
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {

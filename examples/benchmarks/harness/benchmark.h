@@ -22,6 +22,7 @@ template <class T> using Steps2D = void(T *a, T *b, int w, int h, int steps, con
 template <class T> using Steps3D = void(T *a, T *b, int nx, int ny, int nz, int steps, const T *weights);
 template <class T> using Staggered2D = void(T *a, T *b, T *c, int w, int h, int steps);
 template <class T> using Leapfrog3D = void(T *a, T *b, const T *velocity, int nx, int ny, int nz, int steps);
+template <class T> using Lattice2D = void(T *a, T *b, int w, int h, int steps, T rate);
 template <class T> using Stages2D = void(const T *in, T *out, T *, T *, T *, T *, T *, int w, int h);
 
 /// One sweep from an input to an output.
@@ -56,6 +57,9 @@ template <class T> Pipeline<T> asLoop(Staggered2D<T> *f) {
 }
 template <class T> Pipeline<T> asLoop(Leapfrog3D<T> *f) {
   return {3, 3, [f](auto &b, auto &s, int steps, const T *) { f(b[0], b[1], b[2], s[0], s[1], s[2], steps); }};
+}
+template <class T> Pipeline<T> asLoop(Lattice2D<T> *f) {
+  return {2, 2, [f](auto &b, auto &s, int steps, const T *) { f(b[0], b[1], s[0], s[1], steps, T(0.6)); }};
 }
 template <class T> Pipeline<T> asLoop(Stages2D<T> *f) {
   return {7, 2, [f](auto &b, auto &s, int, const T *) { f(b[0], b[1], b[2], b[3], b[4], b[5], b[6], s[0], s[1]); }};

@@ -20,9 +20,9 @@ template <class T> struct Fields {
   std::deque<Buffer<T>> buffers;
   std::vector<T *> pointers;
 
-  Fields(int count, const Shape &shape) {
+  Fields(int count, const Shape &shape, int channels) {
     for (int i = 0; i < count; ++i)
-      pointers.push_back(buffers.emplace_back(cellsOf(shape)).data());
+      pointers.push_back(buffers.emplace_back(cellsOf(shape) * channels).data());
     reset();
   }
 
@@ -49,7 +49,8 @@ template <class T> class SmallReference {
 public:
   SmallReference(const Benchmark &benchmark, const Pipeline<T> &original, const T *weights)
       : shape_(benchmark.shape.size() == 2 ? Shape{652, 301} : Shape{164, 45, 39}),
-        steps_(std::min(benchmark.steps, kSmallSteps)), weights_(weights), fields_(original.buffers, shape_) {
+        steps_(std::min(benchmark.steps, kSmallSteps)), weights_(weights),
+        fields_(original.buffers, shape_, benchmark.channels) {
     std::vector<T *> pointers;
     pointers.reserve(original.buffers);
     expected_.reserve(original.buffers);
@@ -91,7 +92,7 @@ template <class T> void measure(const Benchmark &benchmark, const Builds<Pipelin
     variant.loop.run(on.pointers, benchmark.shape, benchmark.steps, weights.data());
   };
   const auto chosen = chosenVariants(builds, options);
-  Fields<T> fields(builds.original.buffers, benchmark.shape);
+  Fields<T> fields(builds.original.buffers, benchmark.shape, benchmark.channels);
   if (options.once) {
     for (const auto &variant : chosen)
       run(variant, fields);
@@ -103,7 +104,7 @@ template <class T> void measure(const Benchmark &benchmark, const Builds<Pipelin
   SmallReference<T> reference(benchmark, builds.original, weights.data());
   const auto &first = builds.variants.front();
   const size_t firstWrong = reference.countWrong(first.loop);
-  const Fields<T> baseline(builds.original.buffers, benchmark.shape);
+  const Fields<T> baseline(builds.original.buffers, benchmark.shape, benchmark.channels);
   const double firstSeconds = medianSecondsOf(1, [&] { run(first, baseline); });
 
   const bool isLong = static_cast<double>(cellsOf(benchmark.shape)) * benchmark.steps > kLongCall;
