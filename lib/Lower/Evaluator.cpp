@@ -248,8 +248,10 @@ void Evaluator::run(Expr node) {
         next = writer_.let(variableTypeOf(variable.self.type()), variable.self->name + "_next", next);
     }
     for (size_t i = 0; i < variables.size(); ++i)
-      if (nexts[i] != variables[i])
+      if (nexts[i] != variables[i]) {
+        writer_.workOn(fold.variables[i].next);
         writer_.add(Assign{variables[i], nexts[i]});
+      }
   };
   loop(fold.counter, fold.descending, unroll, trip, dialect_.permission({fold.counter, fold.proceed}));
   writer_.bind(node, {});
