@@ -38,7 +38,7 @@ void addRunTime(VariantFacts &variant, const Plan &plan) {
   for (const RangeCheck &check : plan.rangeChecks)
     fallsBackIf(check.reason);
   for (const auto &[pointer, array] : plan.arrays) {
-    if (array.isRole || pointer.is(Op::Temporary))
+    if (array.isRole || array.isPlane || pointer.is(Op::Temporary))
       continue;
     variant.arrays.push_back(factsOf(pointer, array));
     if (array.written)

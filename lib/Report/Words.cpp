@@ -12,7 +12,7 @@ std::string_view nameOf(Source source) {
 }
 
 std::string_view nameOf(Bound bound) {
-  static constexpr std::array kNames = {"memory", "instructions", "tensor cores"};
+  static constexpr std::array kNames = {"memory", "instructions", "tensor cores", "scattered accesses"};
   return kNames.at(static_cast<size_t>(bound));
 }
 

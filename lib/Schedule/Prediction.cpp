@@ -88,6 +88,16 @@ Prediction atCost(Prediction prediction, double cost) {
   return prediction;
 }
 
+/// `priced` also counts the sectors that are wasted where the elements of neighbouring lanes lie apart.
+Prediction withLayout(Prediction prediction, double priced) {
+  constexpr double kClearlySlower = 0.9;
+  const double speed = kInstructionsPerSecond / priced;
+  if (speed < kClearlySlower * prediction.speed)
+    prediction.bound = Bound::ScatteredAccesses;
+  prediction.speed = std::min(prediction.speed, speed);
+  return prediction;
+}
+
 double shufflesPerCell(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan) {
   return static_cast<double>(workPerStep(dataflow, schedule, plan).shuffles) / (schedule.cells * schedule.middleRows);
 }
@@ -244,10 +254,12 @@ std::optional<Prediction> predict(const Launch &launch, const Plan &plan) {
   if (launch.threadAxes.empty())
     return std::nullopt;
   if (launch.dataflow)
-    return predictSweep(launch, *launch.dataflow, plan);
+    return withLayout(predictSweep(launch, *launch.dataflow, plan), launch.cost);
   Prediction prediction = countWork(cellExpressionsOf(launch), launch.nest.counters(), launch, plan);
   prediction.bytes += storedBytes(launch.nest.body.stores);
-  return launch.cost > 0 ? atCost(prediction, launch.cost) : atRoofline(prediction);
+  const auto loads = static_cast<double>(workOf(cellExpressionsOf(launch), plan).directLoads);
+  const double instructions = kPerThread + std::max(prediction.operations, kPerTap * loads);
+  return withLayout(atCost(prediction, overlapped(kPerByte * prediction.bytes, instructions)), launch.cost);
 }
 
 Prediction predict(const Fusion &fusion, const Plan &plan) {

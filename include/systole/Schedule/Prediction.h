@@ -13,7 +13,7 @@ constexpr double kBytesPerSecond = 3.0e12, kInstructionsPerSecond = 32.7e12;
 /// For a fold whose length is known only at the call.
 constexpr int kAssumedTrips = 8;
 
-enum class Bound : std::uint8_t { Memory, Instructions, TensorCores };
+enum class Bound : std::uint8_t { Memory, Instructions, TensorCores, ScatteredAccesses };
 
 /// The amounts are for one cell of one time step.
 struct Prediction {
