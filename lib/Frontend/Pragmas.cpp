@@ -14,6 +14,38 @@ struct Word {
   Site site;
 };
 
+constexpr llvm::StringRef kClauses[] = {"fp",     "mapping", "cells", "steps", "scratch",
+                                        "tensor", "layout",  "data",  "update"};
+
+/// The words that a clause's first argument may be.
+std::vector<llvm::StringRef> choicesOf(llvm::StringRef clause) {
+  if (clause == "fp")
+    return {"strict", "contract", "reassociate"};
+  if (clause == "mapping")
+    return {"systolic", "parallel"};
+  if (clause == "tensor")
+    return {"tf32"};
+  return clause == "layout" ? std::vector<llvm::StringRef>(kArrangements.begin(), kArrangements.end())
+                            : std::vector<llvm::StringRef>{};
+}
+
+/// Expands macros, but not the pragma's own words: `steps(steps)` works under `-Dsteps=8`.
+void lexClauseToken(clang::Preprocessor &preprocessor, const std::vector<Word> &before, clang::Token &token) {
+  preprocessor.LexUnexpandedToken(token);
+  if (token.isNot(clang::tok::identifier) || !token.getIdentifierInfo()->hasMacroDefinition())
+    return;
+  const bool isArgument = std::ranges::count(before, "(", &Word::text) > std::ranges::count(before, ")", &Word::text);
+  const bool isFirst = isArgument && before.size() > 1 && before.back().text == "(";
+  const llvm::StringRef name = token.getIdentifierInfo()->getName();
+  if (isArgument ? isFirst && llvm::is_contained(choicesOf(before.end()[-2].text), name)
+                 : llvm::is_contained(kClauses, name))
+    return;
+  auto again = std::make_unique<clang::Token[]>(1);
+  again[0] = token;
+  preprocessor.EnterTokenStream(std::move(again), 1, /*DisableMacroExpansion=*/false, /*IsReinject=*/true);
+  preprocessor.Lex(token);
+}
+
 /// "; did you mean 'cells'?", if one of the choices is near.
 std::string suggestion(llvm::StringRef typed, llvm::ArrayRef<llvm::StringRef> choices) {
   for (const llvm::StringRef choice : choices)
@@ -52,7 +84,7 @@ std::vector<Word> takeArguments(std::span<const Word> &words) {
 TensorMode parseTensorMode(const std::vector<Word> &arguments) {
   if (arguments.empty())
     return TensorMode::AsDeclared;
-  chooseAmong(arguments[0], "precision", {"tf32"});
+  chooseAmong(arguments[0], "precision", choicesOf("tensor"));
   return TensorMode::Tf32;
 }
 
@@ -68,8 +100,7 @@ LayoutRequest takeLayout(const Word &name, std::span<const Word> &words) {
     throw Refusal{name.site, "the clause 'layout' takes a layout in parentheses, and may name arrays after a colon",
                   "write it like layout(soa) or layout(transposed: a, b)"};
   words = words.last(rest.size());
-  const std::vector<llvm::StringRef> choices(kArrangements.begin(), kArrangements.end());
-  LayoutRequest request = {{Arrangement(chooseAmong(arguments[0], "layout", choices)), name.site}};
+  LayoutRequest request = {{Arrangement(chooseAmong(arguments[0], "layout", choicesOf(name.text))), name.site}};
   for (const Word &array : llvm::drop_begin(arguments))
     request.arrays.push_back({array.text, array.site});
   return request;
@@ -86,9 +117,9 @@ void takeClause(const Word &name, std::span<const Word> &words, Requests &reques
                   fmt::format("the clause '{}' takes {} in parentheses", name.text, isList ? "names" : "one argument"),
                   "write it like fp(strict), mapping(parallel), cells(4), steps(8) or scratch(a, b)"};
   if (name.text == "fp")
-    requests.fp = FpMode(chooseAmong(arguments[0], "fp mode", {"strict", "contract", "reassociate"}));
+    requests.fp = FpMode(chooseAmong(arguments[0], "fp mode", choicesOf(name.text)));
   else if (name.text == "mapping")
-    requests.mapping = {Mapping(chooseAmong(arguments[0], "mapping", {"systolic", "parallel"})), name.site};
+    requests.mapping = {Mapping(chooseAmong(arguments[0], "mapping", choicesOf(name.text))), name.site};
   else if (name.text == "cells")
     requests.cells = parseCount(name, arguments[0], kMostCells);
   else if (name.text == "steps")
@@ -108,7 +139,7 @@ Requests parseClauses(std::span<const Word> words) {
     if (name.text == "data" || name.text == "update")
       throw Refusal{name.site, fmt::format("'{}' is not a clause of a region", name.text),
                     "give it a #pragma systole of its own, before the region's"};
-    chooseAmong(name, "clause", {"fp", "mapping", "cells", "steps", "scratch", "tensor", "layout", "data", "update"});
+    chooseAmong(name, "clause", kClauses);
     if (!given.insert(name.text).second && name.text != "scratch" && name.text != "layout")
       throw Refusal{name.site, fmt::format("the clause '{}' is given twice", name.text), "keep one"};
     takeClause(name, words = words.subspan(1), requests);
@@ -128,12 +159,12 @@ public:
     const clang::SourceManager &sources = preprocessor.getSourceManager();
     std::vector<Word> words;
     std::vector<clang::Token> tokens;
-    preprocessor.Lex(token);
+    lexClauseToken(preprocessor, words, token);
     // Macros in a section stay as they are, for the host file.
     const bool isAboutData = kind_ == Directive::Systole && token.is(clang::tok::identifier) &&
                              llvm::is_contained({"data", "update"}, token.getIdentifierInfo()->getName());
     for (; token.isNot(clang::tok::eod);
-         isAboutData ? preprocessor.LexUnexpandedToken(token) : preprocessor.Lex(token)) {
+         isAboutData ? preprocessor.LexUnexpandedToken(token) : lexClauseToken(preprocessor, words, token)) {
       words.push_back({preprocessor.getSpelling(token), siteOf(token.getLocation(), sources)});
       tokens.push_back(token);
     }

@@ -78,7 +78,9 @@ std::string describeHeld(const Dataflow &dataflow, const Schedule &schedule) {
   for (size_t i = 0; i < dataflow.inputs.size(); ++i)
     if (schedule.inputs[i].held > 0)
       parts.push_back(counted(schedule.inputs[i].held, "row") + " of " + dataflow.inputs[i].array->name);
-  return parts.empty() ? "nothing" : fmt::format("{}", fmt::join(parts, " and "));
+  if (parts.size() < 2)
+    return parts.empty() ? "nothing" : parts[0];
+  return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
 }
 
 void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan, int columns,
