@@ -6,9 +6,11 @@ function(systole_library name)
   target_link_libraries(Systole${name} ${ARGN})
 endfunction()
 
+# What systole-tune links too has only the headers, since that takes LLVM's static libraries.
+add_library(systole_llvm_headers INTERFACE)
+target_include_directories(systole_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
 add_library(systole_llvm INTERFACE)
-target_include_directories(systole_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-target_link_libraries(systole_llvm INTERFACE LLVM)
+target_link_libraries(systole_llvm INTERFACE systole_llvm_headers LLVM)
 
 # libLLVM exports Polly's own isl, which would replace a shared one without a word.
 find_library(ISL_ARCHIVE libisl.a REQUIRED)
@@ -23,7 +25,8 @@ systole_library(Schedule PUBLIC SystoleIR PRIVATE SystoleAnalysis systole_isl)
 systole_library(Lower PUBLIC SystoleIR)
 systole_library(Emit PUBLIC SystoleIR)
 systole_library(Report PUBLIC SystoleIR PRIVATE SystoleSchedule SystoleEmit systole_llvm)
-systole_library(Driver PUBLIC SystoleFrontend SystoleReport SystoleSchedule
+systole_library(Tuning PRIVATE systole_llvm_headers)
+systole_library(Driver PUBLIC SystoleFrontend SystoleReport SystoleSchedule SystoleTuning
                 PRIVATE SystoleTransform SystoleAnalysis SystoleLower SystoleEmit systole_llvm)
 
 target_include_directories(SystoleFrontend PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
@@ -38,4 +41,5 @@ target_precompile_headers(SystoleFrontend PRIVATE Frontend/Clang.h ${common})
 target_precompile_headers(SystoleTransform PRIVATE ${common})
 target_precompile_headers(SystoleAnalysis PRIVATE ${common} <systole/IR/Plan.h> <systole/Support/Isl.h>)
 target_precompile_headers(SystoleSchedule PRIVATE ${common} <systole/IR/Plan.h>)
+target_precompile_headers(SystoleTuning PRIVATE <systole/Tuning/Json.h> <llvm/ADT/StringExtras.h>)
 target_precompile_headers(SystoleLower PRIVATE ${common} <systole/IR/Plan.h> <systole/IR/Kernel.h>)

@@ -22,9 +22,11 @@ if(CUDAToolkit_FOUND)
   target_link_libraries(systole_runtime PUBLIC CUDA::cudart_static)
 endif()
 
-# systole-cc looks for all of these beside its own bin/.
+# systole-cc and systole-tune look for all of these beside their own bin/.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/include/systole" "${PROJECT_BINARY_DIR}/include/systole" SYMBOLIC)
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/emulator/include" "${PROJECT_BINARY_DIR}/include/systole-emulator" SYMBOLIC)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/systole")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/src" "${PROJECT_BINARY_DIR}/lib/systole/runtime" SYMBOLIC)
 get_target_property(boost_context_archive Boost::context LOCATION)
 configure_file("${boost_context_archive}" "${PROJECT_BINARY_DIR}/lib/libsystole_boost_context.a" COPYONLY)

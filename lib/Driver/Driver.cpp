@@ -1,8 +1,12 @@
 // The pipeline, from a region to its kernels.
 #include "systole/Driver/Driver.h"
 
+#include "Modules.h"
+#include "Picks.h"
 #include "Planning.h"
+#include "Settings.h"
 #include "systole/Emit/Emit.h"
+#include "systole/IR/Text.h"
 #include "systole/Lower/Lower.h"
 
 namespace systole {
@@ -10,9 +14,10 @@ namespace {
 
 class Translator {
 public:
-  Translator(const Options &options, Translation &translation) : options_(options), translation_(translation) {}
+  Translator(const Options &options, Translation &translation)
+      : options_(options), translation_(translation), picks_(options.tuned) {}
 
-  Launcher run(Region region) {
+  Launcher run(Region region, const RegionKey &key) {
     verify(region);
     dump(Dump::Region, [&] { return toString(region); });
     Requests &requests = region.requests;
@@ -21,22 +26,59 @@ public:
     requests.cells = requests.cells ? requests.cells : options_.requests.cells;
     requests.steps = requests.steps ? requests.steps : options_.requests.steps;
     requests.layouts.insert(requests.layouts.end(), options_.requests.layouts.begin(), options_.requests.layouts.end());
-    const std::vector<Variant> variants =
-        planVariants(std::move(region), options_.tuning,
-                     [&](Dump stage, const std::function<std::string()> &text) { dump(stage, text); });
+    if (options_.listsCandidates)
+      return writeModules(region, key, options_.tuning, translation_);
+
+    const TuningEntry *entry = picks_.find(key);
+    std::optional<std::vector<Variant>> tuned = entry ? planAsPicked(region, entry->pick->setting) : std::nullopt;
+    const std::vector<Variant> variants = tuned ? std::move(*tuned) : plan(region, {});
+    picks_.noteRegion(key, region.site);
+    if (entry && !tuned)
+      warnings_.push_back({region.site, "the tuning file's pick does not go with this region's clauses, so it is "
+                                        "ignored; run systole-tune again"});
 
     Lowered lowered = lower(variants);
     translation_.report.addRegion(variants, lowered.program);
+    if (tuned)
+      translation_.report.addHostNotes("  tuned    " +
+                                       toString(freePartOf(entry->pick->setting, requests, options_.tuning)) +
+                                       ", for " + commentText(entry->gpu) + "\n");
     programs_.push_back(std::move(lowered.program));
     return {symbolOf(programs_.back()), lowered.arguments, variants.back().plan.fp};
   }
 
+  std::vector<Note> warnings() const {
+    std::vector<Note> all = picks_.warnings();
+    all.insert(all.end(), warnings_.begin(), warnings_.end());
+    return all;
+  }
+
   void finish(const std::string &path) {
+    if (options_.listsCandidates)
+      return;
     translation_.kernels = formatCuda(emit(programs_, path, options_.mapsLines));
     dump(Dump::Kernel, [&] { return translation_.kernels; });
   }
 
 private:
+  std::vector<Variant> plan(Region region, const Setting &setting) {
+    Tuning tuning = options_.tuning;
+    apply(setting, region.requests, tuning);
+    return planVariants(std::move(region), tuning,
+                        [&](Dump stage, const std::function<std::string()> &text) { dump(stage, text); });
+  }
+
+  /// A pick must not make an error of a clause that was added after it.
+  std::optional<std::vector<Variant>> planAsPicked(const Region &region, const Setting &setting) {
+    const size_t dumped = translation_.dumps.size();
+    try {
+      return plan(region, setting);
+    } catch (const Refusal &) {
+      translation_.dumps.resize(dumped);
+      return std::nullopt;
+    }
+  }
+
   void dump(Dump stage, const std::function<std::string()> &text) {
     if (options_.dumps.contains(stage))
       translation_.dumps += text();
@@ -44,6 +86,8 @@ private:
 
   const Options &options_;
   Translation &translation_;
+  Picks picks_;
+  std::vector<Note> warnings_;
   std::vector<Program> programs_;
 };
 
@@ -52,9 +96,10 @@ private:
 std::optional<Translation> translate(const SourceFile &source, const Options &options) {
   Translation translation;
   Translator translator(options, translation);
-  const std::optional<HostFile> host = runFrontend(
-      source, [&](Region region) { return translator.run(std::move(region)); },
-      [&](const std::string &text) { translation.report.addHostNotes(text); });
+  const std::optional<HostFile> host =
+      runFrontend(source, {std::bind_front(&Translator::run, &translator),
+                           [&](const std::string &text) { translation.report.addHostNotes(text); },
+                           [&] { return translator.warnings(); }});
   if (!host)
     return std::nullopt;
   translation.host = *host;

@@ -2,23 +2,23 @@
 
 #include "CommandLine.h"
 #include "DataPragmas.h"
+#include "Fingerprint.h"
 #include "HostWriter.h"
 #include "Reductions.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/Path.h>
 
 namespace systole {
 namespace {
 
-using Translate = std::function<Launcher(Region)>;
-using Explain = std::function<void(const std::string &)>;
-
 class Consumer : public clang::ASTConsumer {
 public:
-  Consumer(clang::Preprocessor &preprocessor, const Translate &translate, const Explain &explain, HostFile &output)
-      : preprocessor_(preprocessor), translate_(translate), explain_(explain), output_(output) {
+  Consumer(clang::Preprocessor &preprocessor, const Backend &backend, HostFile &output)
+      : preprocessor_(preprocessor), backend_(backend), output_(output) {
     watchPreprocessor(preprocessor, preprocessed_);
   }
 
@@ -40,12 +40,16 @@ public:
         }
         const std::vector<Split> splits = translate(context, mark, marks);
         for (const Split &split : splits)
-          explain_(split.explanation);
+          backend_.explain(split.explanation);
         writer.addRegions(mark, splits);
       }
       for (const Mark &mark : marks)
         if (mark.directive->kind == Directive::Data)
           warnOfHostAccesses(mark, marks, context);
+      for (const Note &warning : backend_.warnings())
+        diagnostics.Report(clang::SourceLocation::getFromRawEncoding(warning.site.token),
+                           diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
+            << warning.text;
       output_.text = writer.finish(preprocessed_);
     } catch (const Refusal &refusal) {
       report(inTermsOfPragmas(refusal), current, diagnostics);
@@ -65,7 +69,24 @@ private:
     return refusal;
   }
 
-  using Interpretation = std::pair<Region, Assumptions>;
+  struct Interpretation {
+    Region region;
+    Assumptions assumptions;
+    std::vector<const clang::FunctionDecl *> inlined;
+  };
+
+  RegionKey keyOf(const Mark &mark, const Marked &marked, const Interpretation &interpretation) {
+    const llvm::StringRef file = llvm::sys::path::filename(interpretation.region.file);
+    RegionKey key = {
+        llvm::json::isUTF8(file) ? file.str() : llvm::json::fixUTF8(file), plainNameOf(marked.function), 0, {}};
+    key.number =
+        static_cast<int>(marksIn_[key.function].insert({&mark, marksIn_[key.function].size() + 1}).first->second);
+    // Equal loops in one function may well run at different sizes.
+    const std::string fingerprint = key.loop = fingerprintOf(marked, interpretation.inlined, preprocessor_);
+    for (int copy = 2; llvm::any_of(keys_, [&](const RegionKey &other) { return other.names(key); }); ++copy)
+      key.loop = fmt::format("{}-{}", fingerprint, copy);
+    return key;
+  }
 
   std::vector<Split> translate(clang::ASTContext &context, const Mark &mark, const std::vector<Mark> &marks) {
     std::map<const clang::FunctionDecl *, Interpretation> wholes; // a template's are asked for twice
@@ -77,11 +98,14 @@ private:
       return wholes.at(marked.function);
     };
     const auto translatePart = [&](const Marked &marked) {
-      auto [region, assumptions] = interpretOnce(marked);
-      return TranslatedInstance{marked, translate_(std::move(region)), std::move(assumptions)};
+      Interpretation found = interpretOnce(marked);
+      const RegionKey key = keyOf(mark, marked, found);
+      Launcher launcher = backend_.translate(std::move(found.region), key);
+      keys_.push_back(key);
+      return TranslatedInstance{marked, std::move(launcher), std::move(found.assumptions)};
     };
     return split(mark, marks, preprocessed_.directives,
-                 {[&](const Marked &marked) { return interpretOnce(marked).first; }, translatePart});
+                 {[&](const Marked &marked) { return interpretOnce(marked).region; }, translatePart});
   }
 
   Interpretation interpret(clang::ASTContext &context, const Mark &mark, const Marked &marked) {
@@ -125,14 +149,15 @@ private:
     region->file = sources.getPresumedLoc(mark.directive->begin).getFilename();
     region->site = siteOf(mark.directive->begin, sources);
     region->requests = requests;
-    return {std::move(*region), chosen.assumptions()};
+    return {std::move(*region), chosen.assumptions(), {chosen.inlined().begin(), chosen.inlined().end()}};
   }
 
   clang::Preprocessor &preprocessor_;
-  const Translate &translate_;
-  const Explain &explain_;
+  const Backend &backend_;
   HostFile &output_;
   Preprocessed preprocessed_;
+  std::map<std::string, std::map<const Mark *, size_t>> marksIn_; // numbered, by function
+  std::vector<RegionKey> keys_;
 };
 
 /// nvcc offers these to host code too, and Clang only to device code.
@@ -151,27 +176,25 @@ SYSTOLE_EXTREME(max, >)
 
 class Action : public clang::ASTFrontendAction {
 public:
-  Action(const Translate &translate, const Explain &explain, HostFile &output)
-      : translate_(translate), explain_(explain), output_(output) {}
+  Action(const Backend &backend, HostFile &output) : backend_(backend), output_(output) {}
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
     if (clang::Preprocessor &preprocessor = compiler.getPreprocessor(); compiler.getLangOpts().CUDA)
       preprocessor.setPredefines(preprocessor.getPredefines() + kNvccHostFunctions);
-    return std::make_unique<Consumer>(compiler.getPreprocessor(), translate_, explain_, output_);
+    return std::make_unique<Consumer>(compiler.getPreprocessor(), backend_, output_);
   }
 
 private:
-  const Translate &translate_;
-  const Explain &explain_;
+  const Backend &backend_;
   HostFile &output_;
 };
 
 } // namespace
 
-std::optional<HostFile> runFrontend(const SourceFile &source, const Translate &translate, const Explain &explain) {
+std::optional<HostFile> runFrontend(const SourceFile &source, const Backend &backend) {
   HostFile output;
   const llvm::IntrusiveRefCntPtr files = new clang::FileManager({});
-  clang::tooling::ToolInvocation invocation(clangCommandLine(source),
-                                            std::make_unique<Action>(translate, explain, output), files.get());
+  clang::tooling::ToolInvocation invocation(clangCommandLine(source), std::make_unique<Action>(backend, output),
+                                            files.get());
   return invocation.run() ? std::optional(output) : std::nullopt;
 }
 

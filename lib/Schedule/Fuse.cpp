@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace systole {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 constexpr size_t kLongestChain = 12;
 constexpr int kDeepest = 16;
 constexpr const char *kDoesNotPay = "the halos would cost more than the traffic that is saved";
+constexpr const char *kIsCut = "the tuning file cuts the pipeline here";
 /// Every GPU has the first. A time loop can do without its fused kernel on one that lacks the second.
 constexpr int kSureSharedBytes = 48 << 10, kMostSharedBytes = 200 << 10;
 
@@ -67,6 +69,11 @@ public:
       : plan_(plan), requests_(requests), tuning_(tuning) {}
 
   std::string run() {
+    unsigned cuts = tuning_.cuts << 1;
+    forEachLaunch(plan_.steps, [&](Launch &launch) {
+      if (!launch.converts && (std::exchange(cuts, cuts >> 1) & 1))
+        launch.whyNotFused = kIsCut;
+    });
     visit(plan_.steps);
     return merged_ ? "" : whyNotMerged_;
   }
@@ -76,6 +83,8 @@ private:
     const size_t axes = chain.dataflow.axes.size();
     const bool stepsAreSet = !repeats || requests_.steps;
     const int deepest = !repeats ? 1 : requests_.steps ? requests_.steps->value : axes == 1 ? kMostSteps : kDeepest;
+    Numbers numbers = tuning_.fused.value_or(Numbers());
+    numbers.insert(numbers.end(), tuning_.begin(), tuning_.end());
     std::vector<Schedule> candidates;
     Schedule schedule = retimed(chain);
     for (schedule.steps = stepsAreSet ? deepest : 1; schedule.steps <= deepest; ++schedule.steps)
@@ -88,7 +97,7 @@ private:
             schedule.queue = axes == 2 && schedule.steps > 1 && bytesOf(chain.dataflow.inputs[0].type) == 8 ? 4 : 0;
             schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
             schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
-            for (const auto &[field, value] : tuning_)
+            for (const auto &[field, value] : numbers)
               schedule.*field = value;
             if (axes <= kMiddle)
               schedule.middleRows = schedule.warps = 1;
@@ -101,6 +110,11 @@ private:
   std::variant<Fusion, std::string> tryFusion(std::span<const Step> launches, const Repeat *loop) const {
     if (requests_.mapping && requests_.mapping->value == Mapping::Parallel)
       return "the parallel mapping was asked for";
+    if (std::ranges::any_of(launches, [&](const Step &step) {
+          const auto *launch = std::get_if<Launch>(&step);
+          return &step != launches.data() && launch && launch->whyNotFused == kIsCut;
+        }))
+      return kIsCut;
     auto built = chainOf(plan_, launches, loop);
     if (const auto *reason = std::get_if<std::string>(&built))
       return *reason;
@@ -128,7 +142,7 @@ private:
     const bool isAskedFor = loop && requests_.steps && requests_.steps->value > 1;
     if (!isAskedFor && spills(best))
       return fmt::format("one kernel would need about {} registers, and spill", best.registers);
-    if (!isAskedFor && (model.fused(chain, best) > apart || best.steps * launches.size() == 1))
+    if (!isAskedFor && ((!tuning_.fused && model.fused(chain, best) > apart) || best.steps * launches.size() == 1))
       return loop && requests_.steps ? "one step for each pass was asked for" : kDoesNotPay;
     const double cost = costOf(best);
     limitStrides(chain, best);
@@ -185,10 +199,10 @@ private:
       auto fusion = tryFusion({begin, begin + length}, nullptr);
       const auto *reason = std::get_if<std::string>(&fusion);
       (reason && *reason != kDoesNotPay ? prevented : possible) = length;
-      if (reason)
-        std::get<Launch>(begin[length - 1]).whyNotFused = *reason;
-      else
+      if (!reason)
         best = std::get<Fusion>(std::move(fusion));
+      else if (*reason != kIsCut)
+        std::get<Launch>(begin[length - 1]).whyNotFused = *reason;
     }
     if (!best)
       return;

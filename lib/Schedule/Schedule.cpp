@@ -65,6 +65,7 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
     scheduleRecurrence(launch, requests, tuning);
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
     launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it" : "--mapping=parallel asks for it";
+    launch.cost = launch.dataflow && !launch.contraction ? CostModel(*launch.dataflow, plan).parallel() : 0;
     return;
   }
   if (!launch.dataflow || launch.contraction)
@@ -77,10 +78,11 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
       launch.dataflow = reloading, best = other;
   }
   const CostModel model(*launch.dataflow, plan);
-  launch.cost = std::min(model.systolic(best), model.parallel());
+  const bool isAskedFor = requests.mapping || requests.cells;
+  launch.cost = isAskedFor ? model.systolic(best) : std::min(model.systolic(best), model.parallel());
   // Under a reduction, a parallel thread divides to find each of its cells.
   const bool suitsTiles = launch.reduction && launch.dataflow->axes.size() > 1 && best.registers <= kMostRegisters;
-  if (requests.mapping || requests.cells || suitsTiles || model.systolic(best) < model.parallel())
+  if (isAskedFor || suitsTiles || model.systolic(best) < model.parallel())
     launch.schedule = best;
   else if (best.registers > kMostRegisters)
     launch.whyParallel = fmt::format("a systolic kernel would need about {} registers, and spill", best.registers);

@@ -1,6 +1,7 @@
 #include "checks.h"
 #include "handback.h"
 #include "implicit_scope.h"
+#include "observer.h"
 #include "original.h"
 #include "residence.h"
 #include "stream.h"
@@ -140,6 +141,8 @@ bool Call::begin() {
       copyIn(state_->site, array);
     else if (array.isTemporary() && array.touched())
       allocateTemporary(state_->site, array);
+  if (Observer::current)
+    Observer::current->beforeKernels(*state_);
   return true;
 }
 
@@ -148,10 +151,13 @@ void Call::recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t 
         block.y, block.z);
   checkCuda(state_->site, status, "launch", "a kernel");
   state_->computed |= !state_->surveying;
+  ++state_->launches;
 }
 
 bool Call::finish() {
   CallState &call = *state_;
+  if (Observer::current && Observer::current->afterKernels(call))
+    return true;
   leaveResidents(call);
   fetchResults(call); // first, since it may allocate, and running out of memory must leave the arrays as they were
   bool mustWait = call.verification != nullptr;

@@ -66,6 +66,8 @@ struct Watch {
 
 systole_scope *takeNamedScope() { return std::exchange(namedScope, nullptr); }
 
+void nameScope(systole_scope *scope) { namedScope = scope; }
+
 void adoptArrays(CallState &call) {
   systole_scope &scope = *call.scope;
   std::vector<ArrayState *> candidates;

@@ -21,6 +21,7 @@ namespace systole::detail {
 
 /// The scope that the host file has named for the call that is starting, if any.
 systole_scope *takeNamedScope();
+void nameScope(systole_scope *scope);
 
 /// Makes resident the host arrays that no data scope holds, with what the region needs of them present.
 void adoptArrays(CallState &call);

@@ -110,6 +110,7 @@ struct CallState {
 
   bool surveying = false;
   bool computed = false; // a kernel other than a survey has been launched
+  Index launches = 0;
 
   void fail(std::string cause) {
     if (!failure)

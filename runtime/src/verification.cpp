@@ -1,10 +1,10 @@
 #include "verification.h"
 
 #include "checks.h"
+#include "closeness.h"
 #include "residence.h"
 #include "stream.h"
 
-#include <cmath>
 #include <cstring>
 #include <set>
 
@@ -12,43 +12,6 @@ namespace systole::detail {
 namespace {
 
 using Cells = Verification::Cells;
-
-template <class T> T valueAt(const char *bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-double fromHalf(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  const double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
-                           : exponent == 0 ? std::ldexp(fraction, -24)
-                                           : std::ldexp(fraction + 1024, exponent - 25);
-  return bits >> 15 ? -magnitude : magnitude;
-}
-
-/// A long double holds every 64-bit integer.
-long double numberAt(const char *bytes, Element element) {
-  if (element.kind == Element::ShortFloat)
-    return __builtin_bit_cast(float, std::uint32_t{valueAt<std::uint16_t>(bytes)} << 16);
-  if (element.kind == Element::Real)
-    return element.bytes == 8   ? valueAt<double>(bytes)
-           : element.bytes == 4 ? valueAt<float>(bytes)
-                                : fromHalf(valueAt<std::uint16_t>(bytes));
-  std::uint64_t bits = 0;
-  const Index size = std::min<Index>(element.bytes, sizeof bits), unused = 64 - 8 * size;
-  std::memcpy(&bits, bytes, size);
-  if (element.kind == Element::Signed)
-    return static_cast<std::int64_t>(bits << unused) >> unused;
-  return bits;
-}
-
-std::string spell(const char *bytes, Element element) {
-  char text[64];
-  const int digits = !element.isReal() ? 20 : element.bytes == 8 ? 17 : 9;
-  std::snprintf(text, sizeof text, "%.*Lg", digits, numberAt(bytes, element));
-  return text;
-}
 
 /// Calls visit(element, subscripts) for each element.
 template <class Visit> void forEachCell(const Cells &cells, Visit visit) {
@@ -82,29 +45,8 @@ void restore(const Cells &cells, const std::vector<char> &values) {
 double largestFinite(const Cells &cells) {
   double largest = 0;
   if (cells.element.isReal())
-    forEachCell(cells, [&](char *cell, auto &) {
-      const auto magnitude = static_cast<double>(std::abs(numberAt(cell, cells.element)));
-      largest = std::isfinite(magnitude) ? std::max(largest, magnitude) : largest;
-    });
+    forEachCell(cells, [&](char *cell, auto &) { largest = std::max(largest, magnitudeAt(cell, cells.element)); });
   return largest;
-}
-
-/// A sum that cancels keeps the error of its terms, so the bound is relative to the largest values, not to each cell's.
-double toleranceFor(const Cells &cells, Rounding rounding, double largestInput) {
-  if (rounding == Rounding::Exact || !cells.element.isReal())
-    return rounding == Rounding::Exact ? 0 : 1;
-  const Index bytes = cells.element.bytes;
-  const double epsilon = bytes == 8 ? 0x1p-52 : 0x1p-23;
-  const double lastRounding = cells.element.kind == Element::ShortFloat ? 0x1p-6 : bytes == 2 ? 0x1p-9 : 0;
-  const double relative = rounding == Rounding::Regrouped ? 8 * std::sqrt(epsilon) : 1024 * epsilon;
-  return (relative + lastRounding) * largestFinite(cells) + 16 * epsilon * largestInput;
-}
-
-bool agree(const char *ours, const char *theirs, Element element, double tolerance) {
-  if (std::memcmp(ours, theirs, element.bytes) == 0)
-    return true;
-  const long double a = numberAt(ours, element), b = numberAt(theirs, element);
-  return (std::isnan(a) && std::isnan(b)) || (tolerance > 0 && std::abs(a - b) <= tolerance);
 }
 
 std::optional<std::string> firstDifference(const Cells &cells, double tolerance) {
@@ -186,7 +128,8 @@ void Verification::compare() {
   std::optional<std::string> difference;
   for (const Cells &output : outputs_)
     if (!difference && output.isCompared)
-      difference = firstDifference(output, toleranceFor(output, rounding_, largestInput_));
+      difference =
+          firstDifference(output, toleranceFor(output.element, rounding_, largestFinite(output), largestInput_));
   for (const Cells &output : outputs_)
     restore(output, output.computed);
   if (difference)

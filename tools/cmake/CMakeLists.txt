@@ -17,7 +17,7 @@ install(DIRECTORY "${builtin_headers}/" DESTINATION lib/systole/clang/include)
 
 # The tools look in lib/ on every distribution, hence no GNUInstallDirs.
 set_target_properties(systole systole-cc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS systole systole-cc DESTINATION bin)
+install(TARGETS systole systole-cc systole-tune DESTINATION bin)
 install(TARGETS systole_emulator DESTINATION lib)
 if(TARGET systole_runtime)
   install(TARGETS systole_runtime DESTINATION lib)
@@ -25,6 +25,7 @@ endif()
 install(FILES "${PROJECT_BINARY_DIR}/lib/libsystole_boost_context.a" DESTINATION lib)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/include/" DESTINATION include)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/emulator/include/" DESTINATION include/systole-emulator)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/runtime/src/" DESTINATION lib/systole/runtime)
 install(FILES "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/LICENSE" DESTINATION share/doc/systole)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" "${PROJECT_SOURCE_DIR}/examples" DESTINATION share/doc/systole
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

@@ -1,13 +1,21 @@
-# systole_translate(TARGET SOURCES file... [OPTIONS option...] [NVCC_FLAGS flag...])
+# systole_translate(TARGET SOURCES file... [OPTIONS option...] [NVCC_FLAGS flag...] [TUNING file])
 #
 # Each source is replaced in the target by its host file and the object of its kernels. See docs/building.md.
 include("${CMAKE_CURRENT_LIST_DIR}/SystoleKernels.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/SystoleSettings.cmake")
 
 function(systole_translate target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS;NVCC_FLAGS")
-  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
-    message(FATAL_ERROR "usage: systole_translate(TARGET SOURCES file... [OPTIONS option...] [NVCC_FLAGS flag...])")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TUNING" "SOURCES;OPTIONS;NVCC_FLAGS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES OR "TUNING" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "usage: systole_translate(TARGET SOURCES file... [OPTIONS option...] [NVCC_FLAGS flag...] "
+                        "[TUNING file])")
+  endif()
+  if(DEFINED arg_TUNING)
+    cmake_path(ABSOLUTE_PATH arg_TUNING NORMALIZE)
+    list(APPEND arg_OPTIONS "--tuning=${arg_TUNING}")
+  endif()
+  if("--line-info" IN_LIST arg_OPTIONS)
+    list(APPEND arg_NVCC_FLAGS -lineinfo)
   endif()
   _systole_check_target("${target}")
   _systole_link_runtime(${target})
@@ -22,7 +30,7 @@ function(systole_translate target)
     set_property(TARGET ${target} APPEND PROPERTY SYSTOLE_SOURCES "${source}")
     # The target's settings are final only at the end of its directory. EVAL fixes the arguments now.
     cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [===[${directory}]===] CALL _systole_add_source
-      ${target} [===[${source}]===] [===[${arg_OPTIONS}]===] [===[${arg_NVCC_FLAGS}]===])")
+      ${target} [===[${source}]===] [===[${arg_OPTIONS}]===] [===[${arg_NVCC_FLAGS}]===] [===[${arg_TUNING}]===])")
   endforeach()
 endfunction()
 
@@ -108,7 +116,7 @@ function(_systole_remove_source generated_headers target source)
   set(${generated_headers} "${headers}" PARENT_SCOPE)
 endfunction()
 
-function(_systole_add_source target source options nvcc_flags)
+function(_systole_add_source target source options nvcc_flags tuning)
   get_target_property(runtime ${target} SYSTOLE_RUNTIME)
   string(COMPARE EQUAL ${runtime} Systole::emulator emulate)
   _systole_language(language "${source}" ${emulate})
@@ -145,7 +153,7 @@ function(_systole_add_source target source options nvcc_flags)
     OUTPUT "${host}" "${kernels}"
     COMMAND "${CMAKE_COMMAND}" "-DSETTINGS=${folder}/settings.cmake" -P "${script}"
     DEPENDS "${source}" "${folder}/settings.cmake" "${script}" "$<TARGET_FILE:Systole::systole>"
-            ${headers} ${object_depends}
+            ${headers} ${object_depends} ${tuning}
     DEPFILE "${folder}/translation.d"
     COMMENT "Translating ${name}"
     VERBATIM)

@@ -3,36 +3,18 @@
 #include "Flags.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 
 #include <list>
-#include <tuple>
 
 namespace systole::cc {
 namespace {
 
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
-
-class TemporaryFolder {
-public:
-  TemporaryFolder() {
-    if (const std::error_code error = fs::createUniqueDirectory("systole-cc", path_))
-      throw Error("cannot create a temporary folder: " + error.message());
-  }
-  TemporaryFolder(const TemporaryFolder &) = delete;
-  TemporaryFolder &operator=(const TemporaryFolder &) = delete;
-  ~TemporaryFolder() { std::ignore = fs::remove_directories(path_); }
-
-  std::string path() const { return std::string(path_); }
-
-private:
-  llvm::SmallString<128> path_;
-};
 
 std::string stemOf(const Argument &source) { return path::stem(source.spelling()).str(); }
 
@@ -60,18 +42,25 @@ public:
     writeDependencies(source, object);
   }
 
-  void link() const {
-    const std::string program = line_.output.value_or("a.out");
+  void compileAll(const std::function<void(const std::vector<Argument> &)> &link) const {
     std::list<TemporaryFolder> folders; // one for each source, since their names may be equal
-    Words command{tools_.cxx, "-o", program};
+    std::vector<Argument> inputs;
     for (const Argument &argument : line_.arguments) {
       if (argument.kind == Argument::Source) {
-        command += compileForLink(argument, folders.emplace_back());
+        for (const std::string &object : compileForLink(argument, folders.emplace_back()))
+          inputs.push_back({Argument::LinkerInput, {object}});
         writeDependencies(argument, line_.output.value_or(stemOf(argument) + ".o"));
       } else if (argument.kind == Argument::LinkerInput || mattersToLinker(argument)) {
-        command += argument.words;
+        inputs.push_back(argument);
       }
     }
+    link(inputs);
+  }
+
+  void link(const std::vector<Argument> &inputs) const {
+    Words command{tools_.cxx, "-o", line_.output.value_or("a.out")};
+    for (const Argument &input : inputs)
+      command += input.words;
     // A partial link leaves the runtime to the final one.
     run(llvm::is_contained(command, "-r") ? command : command + tools_.libraries);
   }
@@ -115,8 +104,11 @@ private:
     const bool isCuda = source.language == Language::Cuda; // which the host compiler does not see as nvcc does
     if (source.language == Language::Assembly || (!isCuda && !hasPragma(source, folder)))
       return false;
-    Words command = Words{tools_.translator, source.spelling(), "-o", folder.path(), "--allow-no-region"} +
-                    line_.translatorOptions + Words{"--"} + translatorFlags(line_, source.language);
+    Words command =
+        Words{tools_.translator, source.spelling(), "-o", folder.path(), "--allow-no-region"} + line_.translatorOptions;
+    if (line_.candidates)
+      command += {"--candidates=" + *line_.candidates};
+    command += Words{"--"} + translatorFlags(line_, source.language);
     if (isCuda && !line_.emulate)
       command += tools_.includeFlags +
                  Words{"--cuda-path=" + tools_.cudaRoot, "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"};
@@ -141,13 +133,10 @@ private:
 
   void compileKernels(const std::string &file, const std::string &object) const {
     const Words files{"-c", file, "-o", object};
-    if (!line_.emulate)
-      return run(nvccCommand() + Words{"-std=c++17", "-O3"} + nvccKernelFlags(line_) + files);
-    // To detect use after return, AddressSanitizer would give every fiber megabytes of fake stack to cycle through.
-    const Words noFakeStacks{"--param=asan-use-after-return=0", "-Wno-unused-command-line-argument"};
-    run(Words{tools_.cxx, "-x", "c++", "-std=c++17", "-ffp-contract=off", "-fno-strict-aliasing",
-              "-Wno-unknown-pragmas"} +
-        noFakeStacks + emulatedKernelFlags(line_) + tools_.includeFlags + files);
+    if (line_.candidates) // The file holds only stubs.
+      run(Words{tools_.cxx, "-x", "c++", "-fPIC"} + files);
+    else
+      run((line_.emulate ? Words{tools_.cxx} + tools_.includeFlags : nvccCommand()) + kernelFlags(line_) + files);
   }
 
   /// Returns the objects of the host file and the kernels.
@@ -185,12 +174,17 @@ private:
 
 } // namespace
 
+void compileProgram(const CommandLine &line, const Toolchain &tools,
+                    const std::function<void(const std::vector<Argument> &)> &link) {
+  Builder(line, tools).compileAll(link);
+}
+
 void build(const CommandLine &line, const Toolchain &tools) {
   if (line.goal == CommandLine::Query)
     return run(Words{tools.cc} + hostFlags(line, Language::C));
   const Builder builder(line, tools);
   if (line.goal == CommandLine::Link)
-    return builder.link();
+    return builder.compileAll(std::bind_front(&Builder::link, &builder));
   for (const Argument &argument : line.arguments) {
     if (argument.kind != Argument::Source)
       continue;

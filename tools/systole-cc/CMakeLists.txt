@@ -1,13 +1,11 @@
-add_executable(systole-cc
-  Build.cpp
-  CommandLine.cpp
-  Flags.cpp
-  Process.cpp
-  Toolchain.cpp
-  main.cpp)
-target_include_directories(systole-cc SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+# systole-tune builds programs too.
+add_library(SystoleCc STATIC Build.cpp CommandLine.cpp Flags.cpp Process.cpp Toolchain.cpp)
+target_include_directories(SystoleCc INTERFACE ..)
+target_link_libraries(SystoleCc PUBLIC systole_llvm_headers)
+
+add_executable(systole-cc main.cpp)
 target_compile_definitions(systole-cc PRIVATE SYSTOLE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(systole-cc PRIVATE LLVM)
+target_link_libraries(systole-cc PRIVATE SystoleCc systole_llvm)
 
 # What it links into programs.
 add_dependencies(systole-cc systole_emulator)

@@ -20,6 +20,10 @@ Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compil
   --cells=N           Cells per lane.
   --steps=N           Time steps per pass over memory.
   --tune=KNOB=N,...   Set other numbers of the systolic schedules.
+  --layout=LAYOUT     source, soa, blocks, padded or transposed, wherever it applies.
+  --tuning=FILE       Follow the picks that systole-tune has written to this file.
+  --tuning-gpu=NAME   Take the picks for the GPU that has this in its name.
+  --line-info         Make profilers and debuggers show the source's lines in kernels.
   -c                  Write one object for each source, holding its host code and its kernels.
   --help, --version
 
@@ -34,7 +38,8 @@ constexpr StringRef kFlagsWithValue[] = {
     "-o",         "-I",        "-D",        "-U",  "-include", "-imacros", "-isystem",    "-iquote",
     "-idirafter", "-isysroot", "--sysroot", "-MF", "-MT",      "-MQ",      "-L",          "-l",
     "-u",         "-z",        "-T",        "-B",  "--param",  "-Xlinker", "-Xassembler", "-Xpreprocessor"};
-constexpr StringRef kTranslatorOptions[] = {"--fp=", "--mapping=", "--cells=", "--steps=", "--tune="};
+constexpr StringRef kTranslatorOptions[] = {
+    "--fp=", "--mapping=", "--cells=", "--steps=", "--tune=", "--layout=", "--tuning=", "--tuning-gpu=", "--line-info"};
 constexpr StringRef kInspectingFlags[] = {"-E", "-M", "-MM", "-fsyntax-only"};
 constexpr StringRef kQueries[] = {"-dumpversion", "-dumpfullversion", "-dumpmachine", "-dumpspecs"};
 

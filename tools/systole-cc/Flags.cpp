@@ -120,15 +120,17 @@ Words nvccHostFlags(const CommandLine &line) {
          }));
 }
 
-Words emulatedKernelFlags(const CommandLine &line) {
-  Words words = selectFlags(
-      line, [](const Argument &flag) { return matches(flag, kOptimisingAndDebugging) || matches(flag, kLayout); });
-  std::ranges::replace(words, std::string("-Ofast"), std::string("-O3"));
-  return words;
-}
-
-Words nvccKernelFlags(const CommandLine &line) {
-  return throughNvcc(selectFlags(line, [](const Argument &flag) { return matches(flag, kLayout); }));
+Words kernelFlags(const CommandLine &line) {
+  const Words layout = selectFlags(line, [](const Argument &flag) { return matches(flag, kLayout); });
+  if (!line.emulate)
+    return Words{"-std=c++17", "-O3"} + throughNvcc(layout) +
+           (llvm::is_contained(line.translatorOptions, "--line-info") ? Words{"-lineinfo"} : Words{});
+  Words inherited = selectFlags(line, [](const Argument &flag) { return matches(flag, kOptimisingAndDebugging); });
+  std::ranges::replace(inherited, std::string("-Ofast"), std::string("-O3"));
+  // To detect use after return, AddressSanitizer would give every fiber megabytes of fake stack to cycle through.
+  const Words noFakeStacks{"--param=asan-use-after-return=0", "-Wno-unused-command-line-argument"};
+  return Words{"-x", "c++", "-std=c++17", "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-unknown-pragmas"} +
+         noFakeStacks + inherited + layout;
 }
 
 Words dependencyFlags(const CommandLine &line, const std::string &object) {

@@ -17,11 +17,8 @@ Words throughNvcc(const Words &hostWords);
 /// hostFlags, in the form that nvcc takes for a user's .cu file.
 Words nvccHostFlags(const CommandLine &line);
 
-/// Those about optimising, debugging and code layout. Nothing that could change what a kernel computes.
-Words emulatedKernelFlags(const CommandLine &line);
-
-/// Those that the launchers need in order to link with the user's code.
-Words nvccKernelFlags(const CommandLine &line);
+/// For nvcc or, with --emulate, the host compiler. Of the user's, nothing that could change what a kernel computes.
+Words kernelFlags(const CommandLine &line);
 
 /// Flags that make the preprocessor alone write the rule that -MD or -MMD asks for; none if neither does.
 Words dependencyFlags(const CommandLine &line, const std::string &object);

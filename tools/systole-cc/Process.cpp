@@ -5,7 +5,18 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 
+#include <tuple>
+
 namespace systole::cc {
+
+TemporaryFolder::TemporaryFolder() {
+  llvm::SmallString<128> path;
+  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("systole-cc", path))
+    throw Error("cannot create a temporary folder: " + error.message());
+  path_ = path.str();
+}
+
+TemporaryFolder::~TemporaryFolder() { std::ignore = llvm::sys::fs::remove_directories(path_); }
 
 void run(const Words &command) {
   const std::string &name = command.front();

@@ -31,6 +31,19 @@ struct ProgramFailed : std::exception {
   int status;
 };
 
+class TemporaryFolder {
+public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder &) = delete;
+  TemporaryFolder &operator=(const TemporaryFolder &) = delete;
+  ~TemporaryFolder();
+
+  const std::string &path() const { return path_; }
+
+private:
+  std::string path_;
+};
+
 /// Runs a command, whose first word is a path or a name on the PATH, and throws unless it succeeds.
 void run(const Words &command);
 

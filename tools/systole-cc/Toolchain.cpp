@@ -7,9 +7,7 @@
 #include <llvm/Support/Program.h>
 
 namespace systole::cc {
-namespace {
 
-/// PREFIX, for PREFIX/bin/program or a link to it.
 std::string prefixOf(const std::string &program) {
   llvm::SmallString<128> resolved;
   if (const std::error_code error = llvm::sys::fs::real_path(program, resolved))
@@ -17,10 +15,7 @@ std::string prefixOf(const std::string &program) {
   return llvm::sys::path::parent_path(llvm::sys::path::parent_path(resolved)).str();
 }
 
-} // namespace
-
-Toolchain findToolchain(const std::string &executable, bool emulate) {
-  const std::string prefix = prefixOf(executable);
+Toolchain hostToolchain(const std::string &prefix, bool emulate) {
   Toolchain tools;
   tools.translator = prefix + "/bin/systole";
   tools.cc = llvm::sys::Process::GetEnv("SYSTOLE_HOST_CC").value_or("gcc");
@@ -30,28 +25,41 @@ Toolchain findToolchain(const std::string &executable, bool emulate) {
   if (emulate) {
     tools.includeFlags += {"-I" + prefix + "/include/systole-emulator"};
     tools.libraries = {prefix + "/lib/libsystole_emulator.a", prefix + "/lib/libsystole_boost_context.a", "-pthread"};
-    return tools;
   }
+  return tools;
+}
 
+void addCuda(Toolchain &tools) {
   const llvm::ErrorOr<std::string> nvcc = llvm::sys::findProgramByName("nvcc");
   if (!nvcc)
     throw Error("cannot find nvcc on the PATH; add the CUDA toolkit's bin folder, or pass --emulate to run the "
                 "kernels on the CPU");
-  const std::string runtime = prefix + "/lib/libsystole_runtime.a";
-  if (!llvm::sys::fs::exists(runtime))
-    throw Error("this Systole was built without CUDA; build it again now that nvcc is installed, or pass --emulate");
   tools.nvcc = *nvcc;
   tools.cudaRoot = prefixOf(*nvcc);
   tools.includeFlags += {"-I" + tools.cudaRoot + "/include"};
+}
+
+Toolchain findToolchain(const std::string &executable, bool emulate) {
+  const std::string prefix = prefixOf(executable), runtime = prefix + "/lib/libsystole_runtime.a";
+  Toolchain tools = hostToolchain(prefix, emulate);
+  if (emulate)
+    return tools;
+  addCuda(tools);
+  if (!llvm::sys::fs::exists(runtime))
+    throw Error("this Systole was built without CUDA; build it again now that nvcc is installed, or pass --emulate");
   tools.libraries = {runtime, "-L" + tools.cudaRoot + "/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"};
   return tools;
+}
+
+// This is the probe behind -arch=native, which warns where there is no GPU.
+std::optional<std::string> presentArchitecture(const Toolchain &tools) {
+  return outputOf(tools.cudaRoot + "/bin/__nvcc_device_query");
 }
 
 Words architectureFlags(const Toolchain &tools, const CommandLine &line) {
   if (line.cudaArchitecture)
     return {"-arch=" + *line.cudaArchitecture};
-  // This is the probe behind -arch=native, which warns where there is no GPU.
-  const std::optional<std::string> present = outputOf(tools.cudaRoot + "/bin/__nvcc_device_query");
+  const std::optional<std::string> present = presentArchitecture(tools);
   if (!present)
     return {};
   // Hopper's own instructions exist only under this name, which native does not choose.

@@ -12,8 +12,19 @@ struct Toolchain {
   Words libraries;
 };
 
+/// PREFIX, for PREFIX/bin/program or a link to it.
+std::string prefixOf(const std::string &program);
+
+/// Systole's own parts in `prefix`, and the host compilers.
+Toolchain hostToolchain(const std::string &prefix, bool emulate);
+/// Throws unless nvcc is on the PATH.
+void addCuda(Toolchain &tools);
+
 /// Finds Systole's own parts relative to `executable`, and CUDA's relative to nvcc. Throws if one is missing.
 Toolchain findToolchain(const std::string &executable, bool emulate);
+
+/// The number of this machine's architecture, such as 90, if it has a GPU.
+std::optional<std::string> presentArchitecture(const Toolchain &tools);
 
 /// Tells nvcc which GPU to compile for.
 Words architectureFlags(const Toolchain &tools, const CommandLine &line);

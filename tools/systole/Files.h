@@ -23,8 +23,8 @@ public:
 
   std::vector<std::string> clangFlags() const;
 
-  /// After the parse: a rule for Make or Ninja.
-  std::string ruleFor(const std::string &target) const;
+  /// After the parse: a rule for Make or Ninja. It lists `another` file too, unless that is empty.
+  std::string ruleFor(const std::string &target, const std::string &another) const;
 
 private:
   llvm::SmallString<128> path_;

@@ -60,6 +60,12 @@ struct Flags {
   cl::opt<int> steps{"steps", cl::desc("Time steps for each pass over memory"), cl::value_desc("N"), cl::cat(own)};
   cl::list<std::string> tune{"tune", cl::desc("Set other numbers of systolic schedules"), cl::value_desc("KNOB=N"),
                              cl::CommaSeparated, cl::cat(own)};
+  cl::opt<std::string> tuning{"tuning", cl::desc("Follow the picks that systole-tune has written to this file"),
+                              cl::value_desc("FILE"), cl::cat(own)};
+  cl::opt<std::string> tuningGpu{"tuning-gpu", cl::desc("Take the picks for the GPU that has this in its name"),
+                                 cl::value_desc("NAME"), cl::cat(own)};
+  cl::opt<std::string> candidates{"candidates", cl::desc("For systole-tune: write every candidate into this folder"),
+                                  cl::value_desc("DIR"), cl::Hidden, cl::cat(own)};
   cl::opt<bool> allowNoRegion{"allow-no-region", cl::desc("For a file without a region, write nothing and succeed"),
                               cl::cat(own)};
 };
@@ -102,6 +108,11 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
   options.requests.cells = countOf(flags.cells, kMostCells);
   options.requests.steps = countOf(flags.steps, kMostSteps);
   std::ranges::transform(flags.tune, std::back_inserter(options.tuning), settingOf);
+  if (flags.tuning.getNumOccurrences() > 0)
+    options.tuned = TuningFile::read(flags.tuning).entriesFor(flags.tuningGpu, flags.tuning);
+  else if (flags.tuningGpu.getNumOccurrences() > 0)
+    throw std::runtime_error("--tuning-gpu needs --tuning=FILE");
+  options.listsCandidates = !flags.candidates.empty();
   options.dumps.insert(flags.dumps.begin(), flags.dumps.end());
   return options;
 }
@@ -133,7 +144,9 @@ int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::s
   const std::string host = stem + ".systole" + path::extension(source.path).str();
   std::vector<OutputFile> files;
   if (dependencies)
-    files.push_back({flags.depfile, dependencies->ruleFor(host)});
+    files.push_back({flags.depfile, dependencies->ruleFor(host, flags.tuning)});
+  for (const auto &[name, text] : translation->candidates)
+    writeFiles({{flags.candidates + "/" + name, text}});
   if (hasRegion) {
     if (const std::error_code error = fs::create_directories(flags.output))
       throw std::runtime_error(fmt::format("cannot create '{}': {}", flags.output.getValue(), error.message()));

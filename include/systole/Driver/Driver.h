@@ -3,6 +3,7 @@
 #include "systole/Frontend/Frontend.h"
 #include "systole/Report/Report.h"
 #include "systole/Schedule/Schedule.h"
+#include "systole/Tuning/TuningFile.h"
 
 namespace systole {
 
@@ -11,6 +12,8 @@ enum class Dump : std::uint8_t { Region, Transformed, Dataflow, Plan, Kernel };
 struct Options {
   Requests requests; // from flags; a clause wins
   Tuning tuning;
+  std::vector<TuningEntry> tuned; // for one GPU; clauses and flags win
+  bool listsCandidates = false;   // for systole-tune; the kernels' file then holds only stubs, in plain C++
   std::set<Dump> dumps;
   bool mapsLines = false; // of the kernels to the user's source, for profilers
 };
@@ -19,6 +22,7 @@ struct Translation {
   HostFile host;
   std::string kernels, dumps;
   Report report;
+  std::map<std::string, std::string> candidates; // texts, by file name
 };
 
 /// Gives nothing if an error was reported.

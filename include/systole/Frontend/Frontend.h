@@ -2,6 +2,7 @@
 #pragma once
 
 #include "systole/IR/Region.h"
+#include "systole/IR/RegionKey.h"
 
 namespace systole {
 
@@ -23,10 +24,18 @@ struct HostFile {
   int regions = 0; // data scopes and updates count too
 };
 
-/// Calls `translate` on each region, once for each instantiation of a template. It may throw a
-/// Refusal. `explain` is told what stays on the host around regions. Gives nothing if an error was reported.
-std::optional<HostFile> runFrontend(const SourceFile &source, const std::function<Launcher(Region)> &translate,
-                                    const std::function<void(const std::string &)> &explain);
+/// What the front end hands its regions to.
+struct Backend {
+  /// Is called once for each instantiation of a template. It may throw a Refusal.
+  std::function<Launcher(Region, const RegionKey &)> translate;
+  /// Is told what stays on the host around regions.
+  std::function<void(const std::string &)> explain;
+  /// Is asked after the last region.
+  std::function<std::vector<Note>()> warnings;
+};
+
+/// Gives nothing if an error was reported.
+std::optional<HostFile> runFrontend(const SourceFile &source, const Backend &backend);
 
 /// The flags that the compile_commands.json in `directory` gives a file. Throws std::runtime_error.
 std::vector<std::string> flagsFromDatabase(const std::string &directory, const std::string &path);

@@ -18,7 +18,14 @@ constexpr std::array kKnobs = {
     Knob{"skip", &Schedule::skipsIdle, 0, 1},      Knob{"queue", &Schedule::queue, 0, 16},
     Knob{"unroll", &Schedule::unroll, 1, 64}};
 
-using Tuning = std::vector<std::pair<int Schedule::*, int>>;
+using Numbers = std::vector<std::pair<int Schedule::*, int>>;
+
+/// Numbers for every systolic kernel, and the tuner's say in fusion.
+struct Tuning : Numbers {
+  /// More numbers, for fused kernels alone. With them, nests are fused even where the cost model sees no gain.
+  std::optional<Numbers> fused = {};
+  unsigned cuts = 0; // bit i keeps nest i + 1 from sharing a kernel with nest i, counting from 0
+};
 
 /// Gives each launch its mapping. With `mayDecline`, a clause is followed only where it can be; otherwise
 /// one that cannot be honoured is a Refusal.

@@ -1,0 +1,293 @@
+#include "Candidates.h"
+
+#include "Planning.h"
+#include "Settings.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace systole {
+namespace {
+
+using Settings = std::vector<Setting>;
+
+constexpr size_t kWantedCandidates = 200, kMostShapes = 12, kOtherStructuresShapes = 2;
+constexpr int kMostCutsTried = 6;
+constexpr double kTypicalIterations = 100;
+constexpr double kWorstGeometry = 1.6; // times the cost of the model's own
+
+Setting operator+(const Setting &base, Setting changes) {
+  changes.insert(base.begin(), base.end());
+  return changes;
+}
+
+Settings operator*(const Settings &a, const Settings &b) {
+  Settings product;
+  for (const Setting &first : a)
+    for (const Setting &second : b)
+      product.push_back(first + second);
+  return product;
+}
+
+Settings each(const char *name, std::initializer_list<int> values) {
+  Settings settings;
+  for (const int value : values)
+    settings.push_back({{name, value}});
+  return settings;
+}
+
+/// The kernel that takes most of a plan's time, among those that have numbers to set.
+struct MainKernel {
+  enum Kind : std::uint8_t { None, Sweep, Pipeline, Passes, Scan, Wavefront };
+  Kind kind = None;
+  Setting numbers = {};
+  size_t axes = 0;
+  bool canSkip = false, spills = false;
+  double cost = -1;
+};
+
+MainKernel kernelOf(MainKernel::Kind kind, const Dataflow &dataflow, const Schedule &schedule, double cost) {
+  const size_t axes = dataflow.axes.size();
+  const bool isSweep = kind == MainKernel::Sweep, canSkip = isSweep && !schedule.movingSums.empty();
+  Setting numbers = {{"mapping", isSweep ? kSystolicMapping : kFusedMapping}, {"cells", schedule.cells}};
+  const auto add = [&](bool applies, const char *name, int value) {
+    if (applies)
+      numbers[name] = value;
+  };
+  add(kind == MainKernel::Passes, "steps", schedule.steps);
+  add(axes > kMiddle, "middle", schedule.middleRows);
+  add(axes > kMiddle || isSweep, "warps", schedule.warps);
+  add(axes > kMarch, "rows", schedule.tileRows);
+  add(axes > kMarch, "ahead", schedule.lookAhead);
+  add(axes > kMarch, "early", schedule.loadsEarly);
+  add(axes > kMarch && !isSweep, "queue", schedule.queue);
+  add(axes > kMarch, "unroll", schedule.unroll);
+  add(canSkip, "skip", schedule.skipsIdle);
+  // The estimate is rough, so what is a little over the limit still gets its trial.
+  const bool spills = schedule.registers > 1.15 * std::min(255, 2048 / schedule.warps);
+  return {kind, numbers, axes, canSkip, spills, cost};
+}
+
+MainKernel kernelOf(const Launch &launch, double weight) {
+  if (launch.scan)
+    return {.kind = MainKernel::Scan, .numbers = {{"cells", launch.scan->cells}}, .cost = 0};
+  if (launch.wavefront)
+    return {.kind = MainKernel::Wavefront,
+            .numbers = {{"rows", launch.wavefront->chunk}, {"queue", launch.wavefront->ahead}},
+            .cost = 0};
+  if (launch.schedule && !launch.converts && !launch.contraction)
+    return kernelOf(MainKernel::Sweep, *launch.dataflow, *launch.schedule, weight * launch.cost);
+  return {};
+}
+
+MainKernel mainKernelOf(const std::vector<Step> &steps, double weight = 1) {
+  const auto fused = [](MainKernel::Kind kind, const Fusion &fusion, double times) {
+    return kernelOf(kind, fusion.chain.dataflow, fusion.schedule, times * fusion.cost);
+  };
+  MainKernel main;
+  for (const Step &step : steps) {
+    const auto *pipeline = std::get_if<Pipeline>(&step);
+    const auto *repeat = std::get_if<Repeat>(&step);
+    const MainKernel kernel = pipeline         ? fused(MainKernel::Pipeline, pipeline->fusion, weight)
+                              : !repeat        ? kernelOf(std::get<Launch>(step), weight)
+                              : repeat->fusion ? fused(MainKernel::Passes, *repeat->fusion, kTypicalIterations)
+                                               : mainKernelOf(repeat->steps, kTypicalIterations);
+    if (kernel.cost > main.cost)
+      main = kernel;
+  }
+  return main;
+}
+
+Settings geometriesOf(const MainKernel &kernel) {
+  if (kernel.kind == MainKernel::Wavefront)
+    return {{}};
+  const Settings cells = each("cells", {1, 2, 4, 8, 16, 32});
+  if (kernel.axes <= kMiddle)
+    return cells;
+  if (kernel.kind == MainKernel::Sweep)
+    return each("cells", {1, 2, 4, 8}) * each("middle", {1, 2, 4});
+  return each("cells", {2, 4}) * each("middle", {1, 2, 3, 4, 6, 8}) * each("warps", {8, 12, 16});
+}
+
+/// Tile rows are the launcher's alone, so more of them cost nothing to compile.
+Settings heightsOf(const MainKernel &kernel) {
+  if (kernel.kind == MainKernel::Wavefront)
+    return each("rows", {8, 16, 32});
+  if (kernel.axes <= kMarch)
+    return {{}};
+  const int rows = kernel.numbers.at("rows");
+  if (kernel.kind == MainKernel::Passes || rows >= 128)
+    return each("rows", {rows / 4, rows / 2, rows, rows * 2});
+  return each("rows", {std::max(rows / 2, 1), rows, rows * 2, rows * 4});
+}
+
+Settings detailsOf(const MainKernel &kernel) {
+  if (kernel.kind == MainKernel::Wavefront)
+    return each("queue", {1, 2, 4, 8});
+  if (kernel.axes <= kMarch)
+    return kernel.kind == MainKernel::Sweep ? each("warps", {2, 4, 8}) : Settings{{}};
+  if (kernel.kind == MainKernel::Sweep) {
+    Settings details = each("early", {0, 1}) * each("ahead", {0, 4}) * each("unroll", {1, 2}) *
+                       (kernel.canSkip ? each("skip", {0, 1}) : Settings{{}});
+    std::ranges::copy(each("warps", {2, 4, 8}), std::back_inserter(details));
+    return details;
+  }
+  Settings fetching = {{{"early", 1}, {"ahead", 0}, {"queue", 0}}, {{"early", 1}, {"ahead", 3}, {"queue", 0}}};
+  fetching.push_back({{"early", 1}, {"ahead", 0}, {"queue", kernel.axes > kMiddle ? 2 : 4}});
+  if (kernel.kind == MainKernel::Pipeline)
+    fetching.push_back({{"early", 0}, {"ahead", 0}, {"queue", 0}});
+  return fetching * each("unroll", {1, 2});
+}
+
+struct Planned {
+  Setting setting;
+  std::vector<Variant> variants;
+  MainKernel kernel;
+  double cost = 0;
+};
+
+class Lister {
+public:
+  Lister(const Region &region, const Tuning &flags, const CandidateSink &sink)
+      : region_(region), flags_(flags), sink_(sink), default_(plan({})) {}
+
+  Setting run() {
+    offer(default_);
+    std::set<std::pair<Setting, double>> seen;
+    bool isFirst = true;
+    for (const Setting &structure : structures())
+      if (const std::optional<Planned> &base = tryPlan(structure);
+          base && seen.emplace(base->kernel.numbers, base->cost).second) {
+        if (base->kernel.kind == MainKernel::None)
+          offer(*base);
+        else
+          expand(*base, std::exchange(isFirst, false));
+      }
+    return default_.kernel.numbers;
+  }
+
+private:
+  Planned plan(const Setting &setting) const {
+    Region region = region_;
+    Tuning tuning = flags_;
+    apply(setting, region.requests, tuning);
+    Planned planned = {freePartOf(setting, region_.requests, flags_),
+                       planVariants(std::move(region), tuning, [](Dump, const auto &) {}),
+                       {}};
+    planned.kernel = mainKernelOf(planned.variants.front().plan.steps);
+    const PlanCost cost = costOf(planned.variants.front().plan);
+    planned.cost = cost.once + kTypicalIterations * cost.perIteration;
+    return planned;
+  }
+
+  /// Under clauses and flags, many settings come to the same.
+  const std::optional<Planned> &tryPlan(const Setting &setting) {
+    const auto [entry, isNew] = plans_.try_emplace(freePartOf(setting, region_.requests, flags_));
+    try {
+      if (isNew)
+        entry->second = plan(setting);
+    } catch (const Refusal &) {
+      entry->second.reset();
+    }
+    return entry->second;
+  }
+
+  void offer(const Planned &planned) {
+    if (offered_.insert(planned.setting).second)
+      sink_(planned.setting, planned.cost > 0 && default_.cost > 0 ? planned.cost / default_.cost : 1,
+            planned.variants);
+  }
+
+  Settings structures() const {
+    const std::vector<Step> &steps = default_.variants.front().plan.steps;
+    int nests = 0;
+    bool hasDataflow = false, isPlain = true;
+    forEachLaunch(steps, [&](const Launch &launch) {
+      nests += !launch.converts;
+      hasDataflow |= launch.dataflow && !launch.contraction;
+      isPlain &= !launch.scan && !launch.wavefront && !launch.contraction;
+    });
+    const bool repeats = std::ranges::any_of(steps, [](const Step &s) { return std::holds_alternative<Repeat>(s); });
+    const Setting fused = {{"mapping", kFusedMapping}}, single = repeats ? Setting{{"steps", 1}} : Setting{};
+
+    Settings all = {{}};
+    if (hasDataflow && default_.kernel.kind == MainKernel::None)
+      all.push_back({{"mapping", kSystolicMapping}});
+    if (hasDataflow && isPlain)
+      all.push_back({{"mapping", kParallelMapping}});
+    for (size_t layout = 0; layout < kArrangements.size(); ++layout)
+      all.push_back({{"layout", layout}});
+    if (repeats)
+      all.push_back(single);
+    if (repeats && default_.kernel.kind != MainKernel::Passes)
+      all.push_back(fused + Setting{{"steps", 2}});
+    if (nests < 2)
+      return all;
+    const int places = std::min(nests - 1, kLastCut), stride = (places + kMostCutsTried - 1) / kMostCutsTried;
+    all.insert(all.end(), {fused + single, single + Setting{{"cuts", (1 << places) - 1}}});
+    for (int place = stride - 1; place < places; place += stride)
+      all.push_back(fused + single + Setting{{"cuts", 1 << place}});
+    return all;
+  }
+
+  /// Null unless it still has a kernel of the same kind, which fits in the registers.
+  std::optional<Planned> variationOf(const Planned &base, const Setting &changes) {
+    const std::optional<Planned> &planned = tryPlan(base.setting + changes);
+    return planned && planned->kernel.kind == base.kernel.kind && !planned->kernel.spills ? planned : std::nullopt;
+  }
+
+  /// The model's favourites first, with the depths around each one's own.
+  std::vector<Planned> shapesOf(const Planned &base, size_t count) {
+    const Setting &numbers = base.kernel.numbers;
+    const Setting mapping = numbers.contains("mapping") ? Setting{*numbers.find("mapping")} : Setting{};
+    std::vector<Planned> geometries = {base};
+    for (const Setting &geometry : geometriesOf(base.kernel))
+      if (std::optional<Planned> planned = variationOf(base, mapping + geometry);
+          planned && planned->cost <= kWorstGeometry * base.cost)
+        geometries.push_back(std::move(*planned));
+    std::ranges::sort(geometries.begin() + 1, geometries.end(), {},
+                      [](const Planned &planned) { return std::tie(planned.cost, planned.setting); });
+
+    std::vector<Planned> shapes;
+    const auto add = [&](const std::optional<Planned> &shape) {
+      const auto isSame = [&](const Planned &other) { return other.kernel.numbers == shape->kernel.numbers; };
+      if (shape && shapes.size() < count && std::ranges::none_of(shapes, isSame))
+        shapes.push_back(*shape);
+    };
+    for (const Planned &geometry : geometries) {
+      add(geometry);
+      if (geometry.kernel.kind != MainKernel::Passes || shapes.size() == count)
+        continue;
+      const int steps = geometry.kernel.numbers.at("steps"), apart = std::max(steps / 5, 1);
+      for (const int depth : {steps - apart, steps + apart, steps - 2 * apart})
+        if (depth > 1 && depth <= kMostSteps)
+          add(variationOf(geometry, geometry.kernel.numbers + Setting{{"steps", depth}}));
+    }
+    return shapes;
+  }
+
+  void expand(const Planned &base, bool inFull) {
+    const size_t perShape = heightsOf(base.kernel).size() * detailsOf(base.kernel).size();
+    const size_t count =
+        inFull ? std::min((kWantedCandidates + perShape - 1) / perShape, kMostShapes) : kOtherStructuresShapes;
+    for (const Planned &shape : shapesOf(base, count))
+      for (const Setting &detail : (inFull ? detailsOf(shape.kernel) : Settings{{}}) * heightsOf(shape.kernel))
+        if (const std::optional<Planned> candidate = variationOf(shape, shape.kernel.numbers + detail))
+          offer(*candidate);
+  }
+
+  const Region &region_;
+  const Tuning &flags_;
+  const CandidateSink &sink_;
+  const Planned default_;
+  std::map<Setting, std::optional<Planned>> plans_;
+  std::set<Setting> offered_;
+};
+
+} // namespace
+
+Setting listCandidates(const Region &region, const Tuning &flags, const CandidateSink &sink) {
+  return Lister(region, flags, sink).run();
+}
+
+} // namespace systole

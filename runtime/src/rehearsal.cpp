@@ -1,0 +1,145 @@
+#include "rehearsal.h"
+
+#include "closeness.h"
+#include "staging.h"
+#include "stream.h"
+#include "strided_copy.h"
+
+#include <cstring>
+
+namespace systole::detail {
+namespace {
+
+void fetchFootprint(Site site, Address device, const Footprint &footprint, std::vector<char> &bytes) {
+  const Interval all = footprint.hull();
+  if (footprint.rank > 0)
+    bytes.clear();
+  bytes.resize(all.size());
+  checkCuda(site, copyToHost(addressOf(bytes.data()) - all.begin, device, footprint), "read", "a result");
+  waitForStream(site);
+}
+
+double largestIn(const std::vector<char> &bytes, Element element) {
+  double largest = 0;
+  for (size_t at = 0; element.isReal() && at + element.bytes <= bytes.size(); at += element.bytes)
+    largest = std::max(largest, magnitudeAt(&bytes[at], element));
+  return largest;
+}
+
+void copyWritten(Site site, const ArrayState &array, Address target, Address source) {
+  for (const Footprint &footprint : array.written)
+    checkCuda(site, copyFootprint(target, source, footprint, cudaMemcpyDefault, systole_get_stream()), "back up",
+              array.name);
+}
+
+} // namespace
+
+void Reference::takeInputs(const CallState &call) {
+  for (const ArrayState &array : call.arrays)
+    if (call.rounding == Rounding::Regrouped && array.kind == Array::Grid && array.element.isReal())
+      for (const Footprint &footprint : array.read) {
+        fetchFootprint(call.site, array.device, footprint, fetched_);
+        largestInput_ = std::max(largestInput_, largestIn(fetched_, array.element));
+      }
+}
+
+void Reference::takeOutputs(const CallState &call) {
+  for (const ArrayState &array : call.arrays)
+    if (array.kind == Array::Grid)
+      for (const Footprint &footprint : array.written)
+        outputs_.push_back({array.name, array.pointer, array.element, footprint, false});
+  for (const Handback &handback : call.handbacks)
+    outputs_.push_back({handback.name, handback.variable, handback.element, footprintOf(handback.bytes()), true});
+  for (Output &output : outputs_) {
+    fetch(call, output, output.bytes);
+    // Nothing but a regrouped sum may depend on the schedule.
+    if (call.rounding == Rounding::Regrouped)
+      output.tolerance =
+          toleranceFor(output.element, call.rounding, largestIn(output.bytes, output.element), largestInput_);
+  }
+  isTaken_ = true;
+}
+
+bool Reference::fetch(const CallState &call, const Output &output, std::vector<char> &bytes) {
+  for (const Handback &handback : call.handbacks)
+    if (output.isVariable && handback.variable == output.pointer) {
+      const auto *value = static_cast<const char *>(handback.value);
+      if (handback.temporary)
+        fetchFootprint(call.site, handback.temporary->device + handback.offset, output.footprint, bytes);
+      else
+        bytes.assign(value, value + output.element.bytes);
+      return true;
+    }
+  for (const ArrayState &array : call.arrays)
+    if (array.kind == Array::Grid && array.pointer == output.pointer && !array.written.empty() &&
+        array.span().contains(output.footprint.hull()))
+      return fetchFootprint(call.site, array.device, output.footprint, bytes), true;
+  return false;
+}
+
+std::optional<std::string> Reference::compare(const CallState &call) {
+  for (const Output &output : outputs_) {
+    if (!fetch(call, output, fetched_))
+      return "it does not write " + quoted(output.name.c_str());
+    if (fetched_ == output.bytes)
+      continue;
+    const Element element = output.element;
+    for (size_t at = 0; at + element.bytes <= fetched_.size(); at += element.bytes)
+      if (!agree(&fetched_[at], &output.bytes[at], element, output.tolerance)) {
+        const Index number = (output.footprint.hull().begin + static_cast<Index>(at)) / element.bytes;
+        return quoted(output.name.c_str()) + " has " + spell(&fetched_[at], element) +
+               (output.isVariable ? "" : " in element " + std::to_string(number)) + ", and with the default " +
+               spell(&output.bytes[at], element);
+      }
+  }
+  return std::nullopt;
+}
+
+Rehearsal::~Rehearsal() {
+  for (cudaEvent_t event : {start_, end_})
+    if (event)
+      cudaEventDestroy(event);
+}
+
+void Rehearsal::beforeKernels(CallState &call) {
+  if (reference_ && !reference_->isTaken())
+    reference_->takeInputs(call);
+  for (const ArrayState &array : call.arrays)
+    if (const Interval all = hull(array.written);
+        !all.empty() && array.device != 0 && !array.isTemporary() && !array.copied() && array.kind != Array::Unused) {
+      DeviceBuffer buffer(call.site, array.name, all.size());
+      const Address counterpart = buffer.address() - all.begin;
+      copyWritten(call.site, array, counterpart, array.device);
+      backups_.push_back({&array, std::move(buffer), counterpart});
+    }
+  for (cudaEvent_t *event : {&start_, &end_})
+    checkCuda(call.site, cudaEventCreate(event), "create", "an event");
+  checkCuda(call.site, cudaEventRecord(start_, systole_get_stream()), "record", "an event");
+}
+
+bool Rehearsal::afterKernels(CallState &call) {
+  checkCuda(call.site, cudaEventRecord(end_, systole_get_stream()), "record", "an event");
+  waitForStream(call.site);
+  float milliseconds = 0;
+  checkCuda(call.site, cudaEventElapsedTime(&milliseconds, start_, end_), "time", "the kernels");
+  seconds = milliseconds / 1e3;
+  if (reference_ && reference_->isTaken())
+    difference = reference_->compare(call);
+  else if (reference_)
+    reference_->takeOutputs(call);
+  undo(call);
+  return true;
+}
+
+void Rehearsal::undo(const CallState &call) {
+  for (const Backup &backup : backups_)
+    copyWritten(call.site, *backup.array, backup.array->device, backup.counterpart);
+  // The next rehearsal gets the same buffers, and must not find the right answer in them.
+  for (const ArrayState &array : call.arrays)
+    if (const Interval all = hull(array.written); array.buffer && !all.empty())
+      checkCuda(call.site, cudaMemsetAsync(byteAt(array.device, all.begin), 0xff, all.size(), systole_get_stream()),
+                "clear", array.name);
+  waitForStream(call.site);
+}
+
+} // namespace systole::detail
