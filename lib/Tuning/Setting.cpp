@@ -71,8 +71,6 @@ int valueIn(const Dimension &dimension, llvm::StringRef text) {
 
 } // namespace
 
-bool isAmount(std::string_view name) { return name != "mapping" && name != "layout" && name != "cuts"; }
-
 std::string toString(const Setting &setting) {
   std::vector<std::string> words;
   for (const Dimension &dimension : dimensions())

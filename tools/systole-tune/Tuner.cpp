@@ -109,7 +109,7 @@ public:
     llvm::outs() << "Compiling the program for " << (job_.emulate ? "the " : "") << compilers_.target() << "\n";
     compilers_.buildProgram(modules, [this] { pause(); });
     if (options_.onlyCompiles)
-      return llvm::outs() << "Compiled " << modules.size() << " modules\n", true;
+      return llvm::outs() << "Compiled " << modules.size() << (modules.size() == 1 ? " module\n" : " modules\n"), true;
 
     llvm::outs() << "Running it, to find its calls\n";
     calls_ = bench_.survey(now() + kSurveyShare * (options_.deadline - now()));

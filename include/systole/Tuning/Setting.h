@@ -18,7 +18,7 @@ enum TunedMapping : std::uint8_t { kSystolicMapping, kParallelMapping, kFusedMap
 constexpr int kLastCut = 30;
 
 /// Whether the values of this name are amounts, rather than alternatives.
-bool isAmount(std::string_view name);
+inline bool isAmount(std::string_view name) { return name != "mapping" && name != "layout" && name != "cuts"; }
 
 /// As in "mapping=fused cuts=1,3 cells=4", or "default".
 std::string toString(const Setting &setting);
