@@ -6,7 +6,6 @@
 #include "Planning.h"
 #include "Settings.h"
 #include "systole/Emit/Emit.h"
-#include "systole/IR/Text.h"
 #include "systole/Lower/Lower.h"
 
 namespace systole {
@@ -38,11 +37,10 @@ public:
                                         "ignored; run systole-tune again"});
 
     Lowered lowered = lower(variants);
-    translation_.report.addRegion(variants, lowered.program);
     if (tuned)
-      translation_.report.addHostNotes("  tuned    " +
-                                       toString(freePartOf(entry->pick->setting, requests, options_.tuning)) +
-                                       ", for " + commentText(entry->gpu) + "\n");
+      lowered.program.launcher.comment.push_back(
+          "Tuned for " + entry->gpu + ": " + toString(freePartOf(entry->pick->setting, requests, options_.tuning)));
+    translation_.report.addRegion(variants, lowered.program);
     programs_.push_back(std::move(lowered.program));
     return {symbolOf(programs_.back()), lowered.arguments, variants.back().plan.fp};
   }
