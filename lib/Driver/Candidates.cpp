@@ -14,7 +14,8 @@ using Settings = std::vector<Setting>;
 constexpr size_t kWantedCandidates = 200, kMostShapes = 12, kOtherStructuresShapes = 2;
 constexpr int kMostCutsTried = 6;
 constexpr double kTypicalIterations = 100;
-constexpr double kWorstGeometry = 1.6; // times the cost of the model's own
+/// In times the cost of the model's own. A worse geometry is left out, and a worse structure gets one candidate.
+constexpr double kWorstGeometry = 1.6, kWorstStructure = 2;
 
 Setting operator+(const Setting &base, Setting changes) {
   changes.insert(base.begin(), base.end());
@@ -92,7 +93,7 @@ MainKernel mainKernelOf(const std::vector<Step> &steps, double weight = 1) {
                               : !repeat        ? kernelOf(std::get<Launch>(step), weight)
                               : repeat->fusion ? fused(MainKernel::Passes, *repeat->fusion, kTypicalIterations)
                                                : mainKernelOf(repeat->steps, kTypicalIterations);
-    if (kernel.cost > main.cost)
+    if (std::pair(kernel.axes, kernel.cost) > std::pair(main.axes, main.cost)) // A border has few cells.
       main = kernel;
   }
   return main;
@@ -144,6 +145,12 @@ struct Planned {
   std::vector<Variant> variants;
   MainKernel kernel;
   double cost = 0;
+
+  std::vector<Arrangement> arrangements() const {
+    std::vector<Arrangement> all;
+    std::ranges::transform(variants.front().plan.conversions, std::back_inserter(all), &Conversion::arrangement);
+    return all;
+  }
 };
 
 class Lister {
@@ -153,12 +160,12 @@ public:
 
   Setting run() {
     offer(default_);
-    std::set<std::pair<Setting, double>> seen;
+    std::set<std::tuple<Setting, double, std::vector<Arrangement>>> seen;
     bool isFirst = true;
     for (const Setting &structure : structures())
       if (const std::optional<Planned> &base = tryPlan(structure);
-          base && seen.emplace(base->kernel.numbers, base->cost).second) {
-        if (base->kernel.kind == MainKernel::None)
+          base && seen.emplace(base->kernel.numbers, base->cost, base->arrangements()).second) {
+        if (base->kernel.kind == MainKernel::None || (!isFirst && base->cost > kWorstStructure * default_.cost))
           offer(*base);
         else
           expand(*base, std::exchange(isFirst, false));

@@ -31,7 +31,7 @@ void apply(const Setting &setting, Requests &requests, Tuning &tuning) {
   const Setting free = freePartOf(setting, requests, tuning);
   if (const auto mapping = free.find("mapping"); mapping != free.end() && mapping->second == kFusedMapping)
     tuning.fused.emplace();
-  else if (mapping != free.end() && !requests.mapping)
+  else if (tuning.setsMapping = mapping != free.end() && !requests.mapping; tuning.setsMapping)
     requests.mapping = {mapping->second == kParallelMapping ? Mapping::Parallel : Mapping::Systolic};
   for (const auto &[name, value] : free) {
     if (name == "layout")

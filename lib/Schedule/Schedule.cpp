@@ -64,7 +64,9 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   if (launch.scan || launch.wavefront)
     scheduleRecurrence(launch, requests, tuning);
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
-    launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it" : "--mapping=parallel asks for it";
+    launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it"
+                         : tuning.setsMapping     ? "the tuning file asks for it"
+                                                  : "--mapping=parallel asks for it";
     launch.cost = launch.dataflow && !launch.contraction ? CostModel(*launch.dataflow, plan).parallel() : 0;
     return;
   }

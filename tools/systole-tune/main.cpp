@@ -42,8 +42,9 @@ struct Flags {
                             cl::value_desc("REGEX"), cl::cat(own)};
   cl::opt<std::string> input{"stdin", cl::desc("The program's standard input (default: nothing)"),
                              cl::value_desc("FILE"), cl::init("/dev/null"), cl::cat(own)};
-  cl::opt<unsigned> jobs{"jobs", cl::desc("Compilers at a time (default: one for each core)"), cl::value_desc("N"),
-                         cl::init(llvm::hardware_concurrency().compute_thread_count()), cl::cat(own)};
+  cl::opt<unsigned> jobs{"jobs", cl::desc("Compilers at a time (default: one for each core but the program's)"),
+                         cl::value_desc("N"),
+                         cl::init(std::max(llvm::hardware_concurrency().compute_thread_count(), 2U) - 1), cl::cat(own)};
   cl::opt<bool> compileOnly{"compile-only", cl::desc("Compile every candidate into the folder, and run nothing"),
                             cl::cat(own)};
 };

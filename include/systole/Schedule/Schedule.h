@@ -24,7 +24,8 @@ using Numbers = std::vector<std::pair<int Schedule::*, int>>;
 struct Tuning : Numbers {
   /// More numbers, for fused kernels alone. With them, nests are fused even where the cost model sees no gain.
   std::optional<Numbers> fused = {};
-  unsigned cuts = 0; // bit i keeps nest i + 1 from sharing a kernel with nest i, counting from 0
+  unsigned cuts = 0;        // bit i keeps nest i + 1 from sharing a kernel with nest i, counting from 0
+  bool setsMapping = false; // and not a flag
 };
 
 /// Gives each launch its mapping. With `mayDecline`, a clause is followed only where it can be; otherwise
