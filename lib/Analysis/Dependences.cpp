@@ -49,10 +49,10 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
   }
 }
 
-bool Dependences::isAvoidable(const isl::set &conflicting, const Access &access) const {
-  const Sample sample(access.counters(), Sample::Large);
-  isl::set typical = model_.universe();
-  for (const isl::id &id : parametersOf(conflicting))
+bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write) const {
+  const Sample sample(write.access.counters(), Sample::Large);
+  isl::set typical = write.elements.domain().params(); // A call that writes nothing is not typical.
+  for (const isl::id &id : parametersOf(conflicting.intersect(typical)))
     if (const Expr atom = model_.atomOf(id); sample.isSize(atom))
       if (const auto value = sample.valueOf(atom))
         typical = typical.intersect(model_.parameter(id).eq_set(model_.valueOf(index(*value)).it));
@@ -73,7 +73,7 @@ Verdict Dependences::judge(const Harm &harmful) const {
           continue;
         const isl::set when = pairs->domain().params().coalesce();
         // A subscript without bounds may run into any other row.
-        if (unbounded ? !isBounded(other.elements.range()) : !when.is_empty() && !isAvoidable(when, write.access))
+        if (unbounded ? !isBounded(other.elements.range()) : !when.is_empty() && !isAvoidable(when, write))
           return {std::pair(write.access, other.access)};
         conflicting = conflicting.unite(when).coalesce();
       }

@@ -11,7 +11,7 @@ namespace systole {
 namespace {
 
 constexpr size_t kMostBoxes = 4, kMostTapsApart = 64;
-constexpr unsigned kMostRaggedDimensions = 4;
+constexpr unsigned kMostRaggedDimensions = 4, kMostPieces = 24;
 
 std::vector<isl::set> piecesOf(const isl::set &set) {
   std::vector<isl::set> pieces;
@@ -42,6 +42,10 @@ public:
   explicit Union(const isl::set &like) : set_(isl::set::empty(like.space())) {}
   /// False if it was all there.
   bool add(const isl::set &more) {
+    if (set_.n_basic_set() > kMostPieces) { // Both tests below would take ever longer, and gain little.
+      set_ = set_.unite(more);
+      return true;
+    }
     if (more.is_subset(set_))
       return false;
     set_ = set_.unite(more).coalesce();

@@ -11,7 +11,7 @@ using llvm::dyn_cast;
 using llvm::isa;
 
 /// Enough for any real region many times over, and reached in a few seconds.
-constexpr std::int64_t kMostEvaluations = 4'000'000;
+constexpr std::int64_t kMostEvaluations = 3'000'000;
 
 /// The expression that `e` merely wraps.
 const clang::Expr *unwrapped(const clang::Expr *e) {

@@ -2,6 +2,7 @@
 #include "Machine.h"
 
 #include "Bits.h"
+#include "Oversized.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
@@ -14,6 +15,14 @@ namespace systole {
 namespace {
 
 constexpr std::int64_t kMostLocalElements = 1024;
+constexpr size_t kMostReads = 4096, kMostWrites = 1024;
+
+/// Each access of a cell is compared with those before it.
+void requireFew(size_t accesses, size_t most, std::string_view verb, Site site) {
+  if (accesses > most)
+    throw Oversized{{site, fmt::format("each cell here {} more than {} elements one by one", verb, most),
+                     "write them as a loop, with any weights in an array"}};
+}
 
 /// Whether an access is seen to be misaligned in some cell, as in a packed struct. The GPU must then go by bytes.
 bool isMisaligned(const Address &address, Type type) {
@@ -263,6 +272,7 @@ Expr Machine::readArray(Type type, const Address &address, Site site) {
       earlier != state_.loaded.end() ? *earlier : load(type, address.base, address.bytes, allOf(state_.path), version);
   if (value.is(Op::Load) && earlier == state_.loaded.end())
     state_.loaded.push_back(located(value, site));
+  requireFew(state_.loaded.size(), kMostReads, "reads", site);
 
   for (const Store &store : state_.pending)
     if (const Expr covered = covers(store, address, type, site); !isFalse(covered))
@@ -282,6 +292,7 @@ void Machine::writeArray(const Address &address, Expr value, Site site) {
   }
   std::erase_if(state_.pending, [&](const Store &store) { return isTrue(covers(store, address, value.type(), site)); });
   state_.pending.push_back({address.base, address.bytes, value, boolean(true), site});
+  requireFew(state_.pending.size(), kMostWrites, "writes", site);
   // An unknown array is a new one in each trial of a loop, and the trials would never settle.
   if (collect(address.base, Op::Unknown).empty())
     progress_.stored.insert(address.base);

@@ -4,7 +4,8 @@
 
 namespace systole {
 
-/// A region that used up the interpreter's budget. It is not tried again in parts, each of which could do the same.
+/// A region that is more than the interpreter can run in seconds. It is not tried again in parts, each of which could
+/// take as long.
 struct Oversized : Refusal {};
 
 } // namespace systole

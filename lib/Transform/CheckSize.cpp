@@ -1,4 +1,4 @@
-// The limits on a region once its calls are inlined and its short loops unrolled. A tap loop counts as one tap.
+// The limits on a region once its calls are inlined and its short loops unrolled. A tap loop counts once.
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
 
@@ -8,17 +8,14 @@ namespace systole {
 namespace {
 
 constexpr size_t kMostNests = 1024;
-constexpr size_t kMostAccesses = 4096, kMostOperations = 50'000; // in one cell
+constexpr size_t kMostOperations = 50'000; // in one cell
 
 void checkCell(const Body &body, Site site) {
-  size_t operations = 0, accesses = body.stores.size();
+  size_t operations = 0;
   walk(expressionsOf(body), [&](Expr e) {
-    operations += !isInvariant(e), accesses += e.is(Op::Load);
+    operations += !isInvariant(e);
     return !isInvariant(e);
   });
-  if (accesses > kMostAccesses)
-    throw Refusal{site, fmt::format("each cell here reads and writes more than {} elements one by one", kMostAccesses),
-                  "write its taps as a loop, with their weights in an array"};
   if (operations > kMostOperations)
     throw Refusal{
         site,

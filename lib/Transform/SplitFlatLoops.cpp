@@ -51,7 +51,7 @@ std::vector<Expr> divisionsIn(const std::vector<Expr> &roots, Expr counter) {
   return divisions;
 }
 
-bool split(Loop &loop, std::vector<Check> &checks) {
+bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   const Expr flat = loop.counter;
   if (flat[0] != index(0) || !isInvariant(flat[1]))
     return false;
@@ -101,16 +101,17 @@ bool split(Loop &loop, std::vector<Check> &checks) {
 
   Rewriter rewrite({}, [&](Expr e) { return places.contains(e) ? places.at(e) : dependsOn(e, flat) ? Expr() : e; });
   rewriteAll(loop.statements, std::ref(rewrite));
+  for (Trap &trap : traps)
+    trap.reached = rewrite(trap.reached);
   loop.statements = {Loop{column, loop.descending, loop.site, std::move(loop.statements)}};
   loop.counter = row;
   return true;
 }
 
-void splitAll(std::vector<Statement> &statements, const std::vector<Trap> &traps, std::vector<Check> &checks) {
+void splitAll(std::vector<Statement> &statements, std::vector<Trap> &traps, std::vector<Check> &checks) {
   for (Statement &statement : statements)
     if (auto *loop = std::get_if<Loop>(&statement)) {
-      const auto isInTrap = [&](const Trap &trap) { return dependsOn(trap.reached, loop->counter); };
-      while (std::ranges::none_of(traps, isInTrap) && split(*loop, checks))
+      while (split(*loop, traps, checks))
         continue;
       splitAll(loop->statements, traps, checks);
     }

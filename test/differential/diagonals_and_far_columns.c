@@ -1,6 +1,8 @@
 // Subscripts that division by the pitch reads wrongly. Taken at face value, their rows would seem to overlap.
 #include "testing.h"
 
+#include <assert.h>
+
 void eliminate(double *a, int n) {
 #pragma systole
   for (int k = 0; k < n; ++k)
@@ -51,9 +53,19 @@ void swap_halves(double *a, int rows) {
     }
 }
 
+// The assertion does not keep this loop from being taken for two.
+void flat_with_assertion(double *a, int n) {
+#pragma systole
+  for (int i = 0; i < n * n; ++i) {
+    const int y = i / n, x = i % n;
+    assert(x < n);
+    a[y * n + x] *= 3;
+  }
+}
+
 int main(void) {
-  void (*const functions[])(double *, int) = {eliminate,       scale_by_diagonal, band_from_triangle,
-                                              sweep_leftwards, copy_last_rows,    swap_halves};
+  void (*const functions[])(double *, int) = {eliminate,      scale_by_diagonal, band_from_triangle, sweep_leftwards,
+                                              copy_last_rows, swap_halves,       flat_with_assertion};
   for (size_t i = 0; i < COUNT(functions); ++i)
     for (int n = 1; n < 20; n += 6) {
       const int count = n * n * n + 64 * n;

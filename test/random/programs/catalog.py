@@ -29,7 +29,7 @@ FAMILIES: dict[Callable[[Program], None], float] = {
     recurrences.wavefront: 7,
     contractions.matrix_product: 2.5,
     contractions.layer: 3,
-    affine.tangle: 4,
+    affine.tangle: 3,
 }
 KNOBS = {
     "rows": [1, 2, 3, 5, 8, 17],

@@ -13,8 +13,8 @@ from .windows import RADII, Window, operand
 
 
 class Cell:
-    def __init__(self, window: Window, work: Type) -> None:
-        self.window, self.work = window, work.promoted
+    def __init__(self, window: Window, work: Type, is_recurrent: bool = False) -> None:
+        self.window, self.work, self.is_recurrent = window, work.promoted, is_recurrent
         self.program: Program = window.program
         self.dice = self.program.dice
         self.arithmetic = Arithmetic(self.dice, self.work, self.program.is_cxx)
@@ -139,7 +139,8 @@ class Cell:
     def ingredient(self, sources: list[Array]) -> Value:
         """An operand that is not a tap."""
         program, dice, axis = self.program, self.dice, self.dice.choice(self.program.axes)
-        match dice.weighted({"scalar": 4, "counter": 2, "line": 2, "gather": 0.7, "coarse": 0.5, "fine": 0.5}):
+        gathers = 0 if self.is_recurrent else 0.8  # What is read may not depend on what the nest has written.
+        match dice.weighted({"scalar": 4, "counter": 2, "line": 2, "gather": gathers, "coarse": 0.5, "fine": 0.5}):
             case "scalar":
                 return program.new_scalar(cast(self.arithmetic.constant(), self.work))
             case "counter":

@@ -32,6 +32,7 @@ class Program:
         self.scratch: set[str] = set()
         self.scalars: dict[str, Value] = {}  # parameters, and what is passed for them
         self.clauses: list[str] = []
+        self.layout = self.dice.weighted({"": 16, "soa": 1.5, "blocks": 1, "padded": 1, "transposed": 1})
         self.has_whole_numbers = False  # whose sums are exact in any order
         self.has_host_statements = False
         self.may_overlap = self.dice.chance(0.3)
@@ -82,7 +83,8 @@ class Program:
         extents = {axis: SIZES[axis] for axis in self.axes} if extents is None else extents
         if on_grid and dice.chance(0.03):
             extents, on_grid = dict(reversed(list(extents.items()))), False
-        members, struct = self.new_members() if of is None and dice.chance(0.12) else ((of or self.new_type(),), None)
+        has_members = of is None and dice.chance(0.6 if self.layout in ("soa", "blocks") else 0.1)
+        members, struct = self.new_members() if has_members else ((of or self.new_type(),), None)
         array = Array(name, members, extents, struct=struct)
         is_plain = len(members) == 1 and members[0].name != "bool"
         has_rows = len(extents) > 1 and array.channels == 1

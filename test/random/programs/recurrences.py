@@ -24,7 +24,7 @@ def line_recurrence(program: Program) -> None:
         reach = Reach(dice.randint(0, 3), dice.pick(0, 0, 1, 2), dice.weighted(BORDERS))
         reach = Reach(reach.after, reach.before, reach.border) if is_down else reach
         window = Window(program, {axis: reach if axis == along else Reach(0, 0, "untouched") for axis in program.axes})
-        cell = Cell(window, output.type)
+        cell = Cell(window, output.type, is_recurrent=True)
         spans = [replace(span, is_down=is_down and span.counter == along) for span in window.spans()]
         if dice.chance(0.4):
             with loops(program, spans):
@@ -52,7 +52,7 @@ def wavefront(program: Program) -> None:
     }
     window = Window(program, {axis: reaches[axis] for axis in program.axes})
     fields = [program.new_array("u", of=program.new_type()) for _ in range(dice.pick(1, 1, 1, 2))]
-    cell = Cell(window, fields[0].type)
+    cell = Cell(window, fields[0].type, is_recurrent=True)
     spans = [replace(span, is_down=dice.chance(0.15)) for span in window.spans()]
     is_repeated = dice.chance(0.35)
     program.cells = 2500 if is_repeated else program.cells

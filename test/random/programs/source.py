@@ -55,6 +55,15 @@ class Printer:
 
         return re.sub(r"@(.*)@", arguments, line)
 
+    def layout_clauses(self) -> list[str]:
+        def suits(array: Array) -> bool:
+            has_members, has_rows = len(array.members) > 1, len(array.extents) > 1
+            fits = {"soa": has_members, "blocks": has_members and has_rows, "padded": has_rows and not has_members}
+            return fits.get(layout, has_rows)
+
+        layout = self.program.layout
+        return [f"layout({layout})"] if layout and any(map(suits, self.program.arrays)) else []
+
     def print_annotated(self) -> None:
         program, code, vectors = self.program, self.code, self.arrays_in(Form.VECTOR)
         code.add(*program.helpers.lines)
@@ -62,7 +71,7 @@ class Printer:
             with code.block(f"static void {name}({', '.join(self.parameters().values())})"):
                 code.add(*sweep.lines)
         named = sorted(program.scratch - {vector.name for vector in vectors})
-        clauses = program.clauses + [f"scratch({', '.join(named)})"] * bool(named)
+        clauses = program.clauses + [f"scratch({', '.join(named)})"] * bool(named) + self.layout_clauses()
         body = [self.with_arguments(line) for line in program.code.lines]
         with code.block(f"void region_{program.seed}({', '.join(self.parameters(True).values())})"):
             for v in vectors:
