@@ -41,6 +41,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="its earlier contents are replaced")
     parser.add_argument("--systole", type=Path, required=True)
     parser.add_argument("--cuda", type=Path, required=True, help="the toolkit, for its headers")
+    parser.add_argument("--sources", type=Path, help="gather the tests in this folder instead")
     options = parser.parse_args()
 
     folder: Path = options.folder
@@ -53,7 +54,8 @@ def main() -> int:
     shutil.copy(SUPPORT / "run_on_gpu.py", folder / "run")
     shutil.copy(TESTS / "gpu/project.cmake", folder / "CMakeLists.txt")
 
-    sources = [source for suite in ("differential", "gpu") for source in sources_in(TESTS / suite)]
+    suites = [options.sources] if options.sources else [TESTS / "differential", TESTS / "gpu"]
+    sources = [source for suite in suites for source in sources_in(suite)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         gathered = list(pool.map(partial(gather, options.systole, options.cuda.resolve(), folder), sources))
     print(f"{sum(gathered)} of {len(sources)} tests gathered in {folder}")
