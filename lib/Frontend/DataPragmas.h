@@ -21,14 +21,22 @@ inline bool isUpdate(const clang::Stmt *statement) {
 std::vector<clang::Token> parseDataPragma(std::span<const clang::Token> tokens, clang::Preprocessor &preprocessor,
                                           Directive &directive);
 
+/// A section with what Clang made of it.
+struct ParsedSection {
+  const Section *section;
+  const clang::Expr *array;
+  std::vector<const clang::Expr *> bounds;
+};
+std::vector<ParsedSection> sectionsOf(const Mark &pragma, const Marked &instance);
+
+/// What a subscript of this type gives, if that is an object in memory.
+clang::QualType elementOf(clang::QualType type, const clang::ASTContext &context);
+
 /// The statements that do the pragma's work in the host file. Throws a Refusal for one that is misplaced, or that names
 /// something other than an array. Each guard that a data pragma declares starts with `prefix`.
 std::string hostCodeOf(const Mark &pragma, const std::string &prefix, clang::ASTContext &context);
 
 /// Where a data pragma's block must open: before any pragma that belongs to its loop.
 clang::SourceLocation startOfScope(const Mark &scope);
-
-/// Warns where host code in a data scope uses one of its arrays with no update in sight.
-void warnOfHostAccesses(const Mark &scope, const std::vector<Mark> &marks, clang::ASTContext &context);
 
 } // namespace systole

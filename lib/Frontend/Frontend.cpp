@@ -5,6 +5,7 @@
 #include "Fingerprint.h"
 #include "HostWriter.h"
 #include "Reductions.h"
+#include "StaleAccesses.h"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>

@@ -1,6 +1,7 @@
 #include "HostEffects.h"
 
 #include "DataPragmas.h"
+#include "Syntax.h"
 
 namespace systole {
 namespace {
@@ -357,10 +358,6 @@ HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &c
   else if (!type->isScalarType() && variable->getStorageClass() != clang::SC_Register)
     effects.accesses.push_back({"&" + name, "sizeof " + name, true});
   return effects;
-}
-
-bool anyIn(const Stmt *code, llvm::function_ref<bool(const Stmt *)> test) {
-  return code && (test(code) || llvm::any_of(code->children(), [&](const Stmt *child) { return anyIn(child, test); }));
 }
 
 bool onlyComputes(const clang::FunctionDecl *function) {

@@ -27,9 +27,6 @@ HostEffects effectsOf(const clang::Stmt *code, clang::ASTContext &context);
 /// Those of the end of a variable's life, which for the runtime is a write to all of it.
 HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context);
 
-/// Whether `test` holds for some statement or expression in `code`, in the bodies of its lambdas too.
-bool anyIn(const clang::Stmt *code, llvm::function_ref<bool(const clang::Stmt *)> test);
-
 /// Whether a function with no body is one that only computes a value, such as sqrt.
 bool onlyComputes(const clang::FunctionDecl *function);
 

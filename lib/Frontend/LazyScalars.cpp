@@ -1,6 +1,7 @@
 #include "LazyScalars.h"
 
 #include "DataPragmas.h"
+#include "Syntax.h"
 
 namespace systole {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "HostEffects.h"
 #include "Liveness.h"
+#include "Syntax.h"
 
 namespace systole {
 namespace {

@@ -4,8 +4,7 @@
 #include "Liveness.h"
 #include "Nests.h"
 #include "Oversized.h"
-
-#include <llvm/ADT/StringExtras.h>
+#include "Syntax.h"
 
 namespace systole {
 namespace {
@@ -32,24 +31,6 @@ Statements innerStatementsOf(const Stmt *code) {
       inner = {child};
   std::erase(inner, nullptr);
   return inner;
-}
-
-std::vector<const clang::VarDecl *> variablesOf(const Stmt *statement) {
-  std::vector<const clang::VarDecl *> variables;
-  if (const auto *declarations = dyn_cast<clang::DeclStmt>(statement))
-    for (const clang::Decl *declaration : declarations->decls())
-      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
-        variables.push_back(variable);
-  return variables;
-}
-
-bool mentions(const Stmt *code, llvm::StringRef name) {
-  return anyIn(code, [&](const Stmt *part) {
-    const auto *reference = dyn_cast<clang::DeclRefExpr>(part);
-    const auto *member = dyn_cast<clang::MemberExpr>(part);
-    const clang::NamedDecl *named = reference ? reference->getDecl() : member ? member->getMemberDecl() : nullptr;
-    return named && named->getIdentifier() && named->getName() == name;
-  });
 }
 
 class Splitter {
@@ -159,14 +140,15 @@ private:
           llvm::any_of(variables, [&](auto *v) { return isLiveAfter(v, marked) || !v->hasLocalStorage(); });
       if (!isa<clang::DeclStmt>(statement) || (!variables.empty() && !outlives))
         continue;
-      const std::optional<Hoist> hoist = hoistOf(statement, statements);
+      const std::optional<Hoist> hoist = hoistOf(statement, statements, mark_.pattern != nullptr, context_);
       if (!hoist)
         return keepOnHost(statement), placeAll(statements);
       hoists.push_back(*hoist);
       hoisted.insert(hoisted.end(), variables.begin(), variables.end());
     }
     if (!hoisted.empty())
-      marked = {whole_.function, {withAssignmentsTo(hoisted, statements)}, ancestors_, true, hoisted, statements};
+      marked = {whole_.function, {withAssignmentsTo(hoisted, statements, context_)}, ancestors_, true, hoisted,
+                statements};
     try {
       split_.runs.push_back(
           {startOf(statements.front()), endOf(statements.back(), context_), maker_.translate(marked), hoists});
@@ -321,62 +303,6 @@ private:
       explain(code, "moves at most the elements that it names");
   }
 
-  std::optional<Hoist> hoistOf(const Stmt *declaration, const Statements &run) const {
-    const auto variables = variablesOf(declaration);
-    if (variables.empty() || !declaration->getBeginLoc().isFileID() || !variables[0]->getLocation().isFileID() ||
-        std::ssize(variables) != llvm::size(llvm::cast<clang::DeclStmt>(declaration)->decls()))
-      return std::nullopt;
-    std::vector<std::string> declarators;
-    for (const clang::VarDecl *variable : variables) {
-      const auto isEarlier = [&](const Stmt *statement) { return statement != declaration; };
-      const auto meansAnother = [&](const Stmt *statement) { return mentions(statement, variable->getName()); };
-      const clang::Expr *value = variable->getInit();
-      if (!variable->hasLocalStorage() || !variable->getType()->isBuiltinType() || variable->hasAttrs() || !value ||
-          variable->getType().isVolatileQualified() || variable->getInitStyle() != clang::VarDecl::CInit ||
-          isa<clang::InitListExpr>(value) ||
-          (variable->getType().isConstQualified() && value->isEvaluatable(context_)) ||
-          std::any_of(run.begin(), llvm::find_if_not(run, isEarlier), meansAnother))
-        return std::nullopt;
-      declarators.push_back(variable->getNameAsString() + " = 0");
-    }
-    // In a template, only a type's own spelling suits every instantiation.
-    const clang::TypeLoc written = variables[0]->getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
-    std::string type =
-        variables[0]->getType().getCanonicalType().getUnqualifiedType().getAsString(context_.getPrintingPolicy());
-    if (mark_.pattern && !written.getAs<clang::BuiltinTypeLoc>()) {
-      if (written.getType()->getContainedAutoType() || written.getType().isConstQualified())
-        return std::nullopt;
-      type = clang::Lexer::getSourceText(clang::CharSourceRange::getTokenRange(written.getSourceRange()), sources_,
-                                         context_.getLangOpts());
-    }
-    return Hoist{declaration->getBeginLoc(), variables[0]->getLocation(),
-                 fmt::format("{} {};", type, llvm::join(declarators, ", "))};
-  }
-
-  /// A block of the statements, with assignments in place of these variables' declarations. It is placed at their end,
-  /// so that the interpreter takes the variables for ones that were declared before it.
-  const Stmt *withAssignmentsTo(const std::vector<const clang::VarDecl *> &hoisted,
-                                const Statements &statements) const {
-    std::vector<Stmt *> body;
-    for (const Stmt *statement : statements) {
-      const auto variables = variablesOf(statement);
-      if (variables.empty() || !llvm::is_contained(hoisted, variables[0])) {
-        body.push_back(const_cast<Stmt *>(statement));
-        continue;
-      }
-      for (const clang::VarDecl *declared : variables) {
-        auto *variable = const_cast<clang::VarDecl *>(declared);
-        const clang::QualType type = variable->getType().getUnqualifiedType();
-        const SourceLocation at = variable->getLocation();
-        auto *name = clang::DeclRefExpr::Create(context_, {}, {}, variable, false, at, type, clang::VK_LValue);
-        body.push_back(clang::BinaryOperator::Create(context_, name, variable->getInit(), clang::BO_Assign, type,
-                                                     clang::VK_LValue, clang::OK_Ordinary, at, {}));
-      }
-    }
-    const SourceLocation end = endOf(statements.back(), context_).getLocWithOffset(-1);
-    return clang::CompoundStmt::Create(context_, body, {}, end, end);
-  }
-
   /// Around host statements, OpenMP would have several threads run each region.
   void checkOpenMp() const {
     for (const Directive &directive : directives_)
@@ -444,35 +370,6 @@ private:
 };
 
 } // namespace
-
-clang::CharSourceRange ownTextOf(const Stmt *code, const clang::ASTContext &context) {
-  const clang::SourceManager &sources = context.getSourceManager();
-  const clang::CharSourceRange range = clang::Lexer::makeFileCharRange(
-      clang::CharSourceRange::getTokenRange(code->getSourceRange()), sources, context.getLangOpts());
-  const bool isOwnText = range.isValid() && range.getBegin() == sources.getExpansionLoc(code->getBeginLoc());
-  return isOwnText && sources.isInMainFile(range.getBegin()) ? range : clang::CharSourceRange();
-}
-
-const Stmt *jumpOver(const Stmt *declaration, const clang::CompoundStmt *block, const clang::FunctionDecl *function) {
-  const auto later = llvm::make_range(llvm::find(block->body(), declaration), block->body_end());
-  const auto isInScope = [&](const Stmt *code) {
-    return llvm::any_of(later, [&](const Stmt *s) { return anyIn(s, [&](const Stmt *part) { return part == code; }); });
-  };
-  const auto entersScope = [&](const Stmt *code) {
-    if (const auto *jump = dyn_cast<clang::GotoStmt>(code))
-      return isInScope(jump->getLabel()->getStmt()) && !isInScope(jump);
-    if (const auto *address = dyn_cast<clang::AddrLabelExpr>(code))
-      return isInScope(address->getLabel()->getStmt());
-    if (const auto *choice = dyn_cast<clang::SwitchStmt>(code); choice && !isInScope(choice))
-      for (const clang::SwitchCase *label = choice->getSwitchCaseList(); label; label = label->getNextSwitchCase())
-        if (isInScope(label))
-          return true;
-    return false;
-  };
-  const Stmt *found = nullptr;
-  anyIn(function->getBody(), [&](const Stmt *code) { return (found = entersScope(code) ? code : nullptr) != nullptr; });
-  return found;
-}
 
 std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const std::vector<Directive> &directives,
                          const RegionMaker &maker) {

@@ -3,6 +3,7 @@
 // nest becomes a region. No nest may end up on the host that way, and no loop over cells may become a loop of launches.
 #pragma once
 
+#include "Hoists.h"
 #include "HostEffects.h"
 #include "Interpreter.h"
 #include "systole/Frontend/Frontend.h"
@@ -13,13 +14,6 @@ struct TranslatedInstance {
   Marked marked;
   Launcher launcher;
   Assumptions assumptions;
-};
-
-/// A declaration that moves before its region, since later statements use its variables. Its initialisers stay.
-struct Hoist {
-  clang::SourceLocation begin, firstName;
-  std::string declaration;
-  bool operator==(const Hoist &) const = default;
 };
 
 struct Run {
@@ -53,13 +47,6 @@ struct RegionMaker {
   std::function<Region(const Marked &)> interpret;
   std::function<TranslatedInstance(const Marked &)> translate;
 };
-
-/// Invalid if the code is only a part of a macro's expansion, or is in another file.
-clang::CharSourceRange ownTextOf(const clang::Stmt *code, const clang::ASTContext &context);
-
-/// A jump that enters the scope of one of the block's declarations without running it, if there is one.
-const clang::Stmt *jumpOver(const clang::Stmt *declaration, const clang::CompoundStmt *block,
-                            const clang::FunctionDecl *function);
 
 /// For each of the mark's instances, with one run if it translates whole. Throws a Refusal if a nest cannot be
 /// translated either way.

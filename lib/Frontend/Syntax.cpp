@@ -1,0 +1,59 @@
+#include "Syntax.h"
+
+namespace systole {
+
+using clang::Stmt;
+using llvm::dyn_cast;
+
+bool anyIn(const Stmt *code, llvm::function_ref<bool(const Stmt *)> test) {
+  return code && (test(code) || llvm::any_of(code->children(), [&](const Stmt *child) { return anyIn(child, test); }));
+}
+
+std::vector<const clang::VarDecl *> variablesOf(const Stmt *statement) {
+  std::vector<const clang::VarDecl *> variables;
+  if (const auto *declarations = dyn_cast<clang::DeclStmt>(statement))
+    for (const clang::Decl *declaration : declarations->decls())
+      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
+        variables.push_back(variable);
+  return variables;
+}
+
+bool mentions(const Stmt *code, llvm::StringRef name) {
+  return anyIn(code, [&](const Stmt *part) {
+    const auto *reference = dyn_cast<clang::DeclRefExpr>(part);
+    const auto *member = dyn_cast<clang::MemberExpr>(part);
+    const clang::NamedDecl *named = reference ? reference->getDecl() : member ? member->getMemberDecl() : nullptr;
+    return named && named->getIdentifier() && named->getName() == name;
+  });
+}
+
+clang::CharSourceRange ownTextOf(const Stmt *code, const clang::ASTContext &context) {
+  const clang::SourceManager &sources = context.getSourceManager();
+  const clang::CharSourceRange range = clang::Lexer::makeFileCharRange(
+      clang::CharSourceRange::getTokenRange(code->getSourceRange()), sources, context.getLangOpts());
+  const bool isOwnText = range.isValid() && range.getBegin() == sources.getExpansionLoc(code->getBeginLoc());
+  return isOwnText && sources.isInMainFile(range.getBegin()) ? range : clang::CharSourceRange();
+}
+
+const Stmt *jumpOver(const Stmt *declaration, const clang::CompoundStmt *block, const clang::FunctionDecl *function) {
+  const auto later = llvm::make_range(llvm::find(block->body(), declaration), block->body_end());
+  const auto isInScope = [&](const Stmt *code) {
+    return llvm::any_of(later, [&](const Stmt *s) { return anyIn(s, [&](const Stmt *part) { return part == code; }); });
+  };
+  const auto entersScope = [&](const Stmt *code) {
+    if (const auto *jump = dyn_cast<clang::GotoStmt>(code))
+      return isInScope(jump->getLabel()->getStmt()) && !isInScope(jump);
+    if (const auto *address = dyn_cast<clang::AddrLabelExpr>(code))
+      return isInScope(address->getLabel()->getStmt());
+    if (const auto *choice = dyn_cast<clang::SwitchStmt>(code); choice && !isInScope(choice))
+      for (const clang::SwitchCase *label = choice->getSwitchCaseList(); label; label = label->getNextSwitchCase())
+        if (isInScope(label))
+          return true;
+    return false;
+  };
+  const Stmt *found = nullptr;
+  anyIn(function->getBody(), [&](const Stmt *code) { return (found = entersScope(code) ? code : nullptr) != nullptr; });
+  return found;
+}
+
+} // namespace systole

@@ -1,0 +1,24 @@
+// Questions that Clang's tree answers without running anything.
+#pragma once
+
+#include "Clang.h"
+
+namespace systole {
+
+/// Whether `test` holds for some statement or expression in `code`, in the bodies of its lambdas too.
+bool anyIn(const clang::Stmt *code, llvm::function_ref<bool(const clang::Stmt *)> test);
+
+/// Whether the code names a variable or a member of this name.
+bool mentions(const clang::Stmt *code, llvm::StringRef name);
+
+/// Those that the statement declares.
+std::vector<const clang::VarDecl *> variablesOf(const clang::Stmt *statement);
+
+/// Invalid if the code is only a part of a macro's expansion, or is in another file.
+clang::CharSourceRange ownTextOf(const clang::Stmt *code, const clang::ASTContext &context);
+
+/// A jump that enters the scope of one of the block's declarations without running it, if there is one.
+const clang::Stmt *jumpOver(const clang::Stmt *declaration, const clang::CompoundStmt *block,
+                            const clang::FunctionDecl *function);
+
+} // namespace systole
