@@ -1,5 +1,6 @@
 #include "Accumulations.h"
 
+#include "Contests.h"
 #include "Terms.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
@@ -52,54 +53,6 @@ bool isNeverMinusZero(Expr e, bool mayBeNegative = true) {
   return e.is(Op::Abs);
 }
 
-Expr isNan(Expr e) {
-  if (!isFloat(e.type()))
-    return boolean(false);
-  return e.is(Op::Convert) || e.is(Op::Abs) || e.is(Op::Neg) ? isNan(e[0]) : negate(equal(e, e));
-}
-
-Expr withoutFolds(Expr next) {
-  constexpr std::int64_t kMostTrips = 32;
-  return unroller([&](const Fold &fold) {
-    const Expr node = fold.node();
-    return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostTrips &&
-           std::ranges::any_of(node->variables, [](Expr variable) { return variable.is(Op::Carried); });
-  })(next);
-}
-
-/// C makes a double of `fabs(x) > most ? fabs(x) : most`, even for floats.
-Expr withNarrowChoices(Expr next, Expr self) {
-  return Rewriter([&](Expr e) {
-    if (!e.is(Op::Convert) || e.type() != Type::F32 || !e[0].is(Op::Select) || !dependsOn(e, self))
-      return e;
-    return select(e[0][0], convert(Type::F32, e[0][1]), convert(Type::F32, e[0][2]));
-  })(next);
-}
-
-/// Where several keys of one cell challenge the best in turn, they first meet each other. `forgets` gains the cells
-/// in which a NaN replaces the best before the last key does.
-Expr withOneContest(Expr next, Expr self, Expr where, Expr &forgets) {
-  if (!next.is(Op::Select) || !dependsOn(next, self))
-    return next;
-  if (!dependsOn(next[0], self))
-    return select(next[0], withOneContest(next[1], self, both(where, next[0]), forgets),
-                  withOneContest(next[2], self, both(where, negate(next[0])), forgets));
-  const bool keepsWhenTrue = dependsOn(next[1], self);
-  const Expr earlier = next[keepsWhenTrue ? 1 : 2], key = next[keepsWhenTrue ? 2 : 1];
-  if (earlier == self || dependsOn(key, self) || key.is(Op::Constant))
-    return next;
-  const auto contest = [&](Expr best, Expr challenger) {
-    return substitute(next, {{earlier, best}, {key, challenger}});
-  };
-  const Expr first = withOneContest(earlier, self, where, forgets);
-  if (!first.is(Op::Select) || first != contest(self, first[keepsWhenTrue ? 2 : 1]))
-    return next;
-  const Expr firstKey = first[keepsWhenTrue ? 2 : 1];
-  if (keepsWhenTrue)
-    forgets = either(forgets, both(where, isNan(firstKey)));
-  return contest(self, select(isNan(firstKey), key, contest(firstKey, key)));
-}
-
 class Accumulator {
 public:
   Accumulator(const std::vector<Carry> &carries, const Grouping &grouping) : carries_(carries), grouping_(grouping) {
@@ -108,8 +61,7 @@ public:
       carry.next = readingAlways(carry.next);
       Expr &forgets = forgets_[carry.self] = boolean(false);
       if (!termOf(carry.next, carry.self))
-        carry.next =
-            withOneContest(withNarrowChoices(withoutFolds(carry.next), carry.self), carry.self, boolean(true), forgets);
+        carry.next = withOneContest(carry, forgets);
     }
   }
 
@@ -131,14 +83,14 @@ public:
                                    "maximum or logical operation",
                                    name),
                        "give it a value in every cell before it is read, or compute it in a loop outside the region"};
-      if (isPlain && term->operation.rounds() && !grouping_.mayRound(carry))
+      if (isPlain && term->operation.rounds() && !grouping_.mayRegroup(carry))
         return Refusal{site,
                        fmt::format("'{}' is a floating-point {}, which rounds differently when it is made in parallel",
                                    name, term->operation.op == Op::Add ? "sum" : "product"),
                        "allow that with the clause fp(reassociate); the result is still the same on every run",
                        {},
                        "fp(reassociate)"};
-      if (needsOrder_.contains(carry.self) && !grouping_.mayRound(carry))
+      if (needsOrder_.contains(carry.self) && !grouping_.mayRegroup(carry))
         return Refusal{site,
                        fmt::format("as this test is written, a NaN makes '{}' forget every earlier cell, so the order "
                                    "of the cells matters",

@@ -14,7 +14,7 @@ struct Grouping {
   /// Whether runs of cells are only ever combined in order, so that one of them may discard those before it.
   bool keepsOrder = false;
   /// Whether a carry's floating-point sum or product may round differently, and its best may keep a NaN.
-  std::function<bool(const Carry &)> mayRound;
+  std::function<bool(const Carry &)> mayRegroup;
 };
 
 struct Accumulated {

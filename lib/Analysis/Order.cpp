@@ -74,7 +74,7 @@ std::vector<NestLoop> Order::loopsThatAre(bool serial) const {
 
 bool Order::isSweep() const { return loopsThatAre(true).empty(); }
 
-bool Order::mayRound(const Carry &carry) const {
+bool Order::mayRegroup(const Carry &carry) const {
   return plan_.fp == FpMode::Reassociate ||
          (carry.home && carry.home->array.is(Op::Temporary) && regroupable_.contains(carry.home->array->name));
 }
@@ -134,7 +134,7 @@ bool Order::reduce(const Separated &parts) {
   if (parts.carries.empty())
     return false;
   const auto result =
-      accumulate(parts.carries, {positionIn(nest().loops), false, std::bind_front(&Order::mayRound, this)});
+      accumulate(parts.carries, {positionIn(nest().loops), false, std::bind_front(&Order::mayRegroup, this)});
   if (const auto *why = std::get_if<Refusal>(&result)) {
     refusal_ = *why;
     return false;
@@ -239,7 +239,7 @@ bool Order::findScan(const std::vector<NestLoop> &serial, const std::vector<Expr
   const auto links = findLinks(*parts, serial, false);
   if (!links || (!links->empty() && (serial.size() > 1 || !forward(*parts, *links, serial[0]))))
     return false;
-  const auto result = accumulate(parts->carries, {positionIn(serial), true, std::bind_front(&Order::mayRound, this)});
+  const auto result = accumulate(parts->carries, {positionIn(serial), true, std::bind_front(&Order::mayRegroup, this)});
   if (const auto *why = std::get_if<Refusal>(&result)) {
     refusal_ = *why;
     return false;

@@ -54,7 +54,7 @@ private:
   bool forward(Separated &parts, const std::vector<Link> &links, const NestLoop &loop) const;
   bool findScan(const std::vector<NestLoop> &serial, const std::vector<Expr> &free);
   bool findLines(const std::vector<NestLoop> &serial, std::vector<Expr> free);
-  bool mayRound(const Carry &carry) const;
+  bool mayRegroup(const Carry &carry) const;
 
   Model &model_;
   const Plan &plan_;

@@ -12,7 +12,6 @@ using llvm::dyn_cast;
 Expr math(const std::string &name, Expr a, Expr b) {
   return intern(Op::Call, a.type(), {a, b}, 0, a.type() == Type::F32 ? name + "f" : name);
 }
-Expr isNan(Expr x) { return binary(Op::Ne, x, x); }
 Expr isInfinite(Expr x) { return equal(unary(Op::Abs, x), floating(x.type(), INFINITY)); }
 
 Complex converted(Type type, const Complex &z) {

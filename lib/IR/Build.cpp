@@ -188,6 +188,12 @@ Expr result(Expr fold, size_t variable) {
   return named(intern(Op::Result, wanted.self.type(), {fold}, static_cast<std::int64_t>(variable)), wanted.self->name);
 }
 
+Expr isNan(Expr e) {
+  if (!isFloat(e.type()))
+    return boolean(false);
+  return e.is(Op::Convert) || e.is(Op::Abs) || e.is(Op::Neg) ? isNan(e[0]) : negate(equal(e, e));
+}
+
 Expr allOf(std::span<const Expr> conditions) {
   Expr all = boolean(true);
   for (const Expr condition : conditions)

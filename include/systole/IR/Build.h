@@ -31,6 +31,7 @@ inline Expr equal(Expr a, Expr b) { return binary(Op::Eq, a, b); }
 inline Expr both(Expr a, Expr b) { return binary(Op::And, a, b); }
 inline Expr either(Expr a, Expr b) { return binary(Op::Or, a, b); }
 inline Expr negate(Expr condition) { return unary(Op::Not, condition); }
+Expr isNan(Expr e);
 
 Expr allOf(std::span<const Expr> conditions);
 /// The inverse of allOf.

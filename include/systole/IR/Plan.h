@@ -221,7 +221,6 @@ Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan 
 /// The lines that describe a launch, in --explain and above its kernel.
 std::vector<std::string> describe(const Launch &launch, const Plan &plan);
 std::vector<std::string> describe(const Fusion &fusion, const Plan &plan);
-std::string explain(const Plan &plan, const std::string &qualifier);
 std::string toString(const Plan &plan);
 
 } // namespace systole
