@@ -1,5 +1,5 @@
-// The host function of a region: it describes the memory that the loops touch, has the runtime check and move it,
-// and launches the kernels.
+// The host function of a region: it describes the memory that the loops touch, and has the runtime check and move it
+// around the plan's steps.
 #include "Routine.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
@@ -118,7 +118,7 @@ public:
       handBack(handback, fields);
     check();
     writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
-    lowerSteps(host_.plan.steps);
+    lowerSteps(host_, host_.plan.steps);
     writer_.add(Leave{"return", host_.call.dot("finish")()});
   }
 
@@ -200,99 +200,6 @@ private:
       evaluate_.when(pair.when, [&] {
         writer_.add(Perform{host_.call.dot("allowInPlace")(host_.arrays.at(pair.output), host_.arrays.at(pair.input))});
       });
-  }
-
-  void lowerSteps(const std::vector<Step> &steps) {
-    for (size_t i = 0; i < steps.size(); ++i) {
-      writer_.paragraph();
-      const Step::variant &step = steps[i];
-      if (i + 1 < steps.size() && finishesWith(steps[i], steps[i + 1]))
-        host_.afterTotals = &std::get<Launch>(steps[++i]);
-      else if (const auto *next = i + 1 < steps.size() ? std::get_if<Launch>(&steps[i + 1]) : nullptr;
-               next && next->isBeside) {
-        lowerSideBySide(std::get<Launch>(steps[i++]), *next);
-        continue;
-      }
-      std::visit([&](const auto &kind) { lowerStep(kind); }, step);
-    }
-  }
-
-  void lowerSideBySide(const Launch &first, const Launch &second) {
-    Block both = writer_.nested([&] {
-      const Code beside =
-          writer_.declare({"Beside", "beside", {}, {}, {quoted(host_.plan.file), number(host_.plan.site.line)}});
-      lowerStep(first);
-      writer_.add(Perform{beside.dot("enter")()});
-      // Its workspaces must end on the stream that they began on.
-      writer_.add(If{"true", writer_.nested([&] { lowerStep(second); }), {}});
-      writer_.add(Perform{beside.dot("join")()});
-    });
-    writer_.add(If{"true", std::move(both), {}});
-  }
-
-  void lowerStep(const Launch &launch) {
-    evaluate_.when(launch.when, [&] {
-      if (!launch.surveyed.empty())
-        lowerSurvey(host_, launch);
-      if (launch.contraction)
-        lowerContraction(host_, launch, *launch.contraction);
-      else if (launch.scan)
-        lowerScan(host_, launch, *launch.scan);
-      else if (launch.wavefront)
-        lowerWavefront(host_, launch, *launch.wavefront);
-      else if (launch.dataflow && launch.schedule)
-        lowerSystolic(host_, launch, *launch.dataflow, *launch.schedule);
-      else
-        lowerParallel(host_, launch);
-    });
-  }
-
-  void lowerStep(const Pipeline &pipeline) {
-    const Expr applies = pipeline.fusion.chain.applies;
-    if (isTrue(applies))
-      return lowerPipeline(host_, pipeline.fusion);
-    const Code test = evaluate_(applies);
-    Block fused = writer_.nested([&] { lowerPipeline(host_, pipeline.fusion); });
-    writer_.add(If{test, std::move(fused), writer_.nested([&] { lowerSteps(pipeline.steps); })});
-  }
-
-  void lowerSweeps(Expr counter, const Launch &launch, const Wavefront &wavefront) {
-    evaluate_.when(launch.when, [&] {
-      const std::string left = writer_.name("left");
-      const Code most = number(wavefront.sweeps), all = evaluate_(collectTerms(counter[1] - counter[0]));
-      writer_.add(For{Declare{"Index", left, all}, infix(left, ">", "0"), infix(left, "-=", most), kUnrollAsUsual,
-                      writer_.nested([&] {
-                        if (!launch.surveyed.empty())
-                          lowerSurvey(host_, launch);
-                        lowerWavefront(host_, launch, wavefront, Code("int")(Code("min")(left, most)));
-                      })});
-    });
-  }
-
-  void lowerStep(const Repeat &repeat) {
-    if (const auto *only = std::get_if<Launch>(repeat.steps.data());
-        only && only->wavefront && only->wavefront->sweeps > 1)
-      return lowerSweeps(repeat.loop.counter, *only, *only->wavefront);
-    std::vector<Code> rings;
-    for (const Ring &ring : repeat.rings) {
-      std::vector<Code> members;
-      std::ranges::transform(ring.arrays, std::back_inserter(members),
-                             [&](Expr array) { return prefix("&", host_.arrays.at(array)); });
-      rings.push_back(writer_.declare({fmt::format("Ring<{}>", members.size()), "ring", braces({braces(members)})}));
-      for (size_t role = 0; role < ring.roles.size(); ++role)
-        host_.arrays[ring.roles[role]] = rings.back()[std::to_string(role)];
-    }
-    const Expr done = repeat.fusion ? fresh(Op::Param, Type::I64, "done") : Expr();
-    if (repeat.fusion) {
-      writer_.bind(done, writer_.declare({"Index", "done", "0"}));
-      lowerPasses(host_, repeat, *repeat.fusion, rings, evaluate_(done));
-    }
-    const auto iterate = [&] {
-      lowerSteps(repeat.steps);
-      for (const Code &ring : rings)
-        writer_.add(Perform{ring.dot("turn")("1")});
-    };
-    evaluate_.loop(repeat.loop.counter, repeat.loop.descending, kUnrollAsUsual, iterate, "true", done);
   }
 
   Host host_;

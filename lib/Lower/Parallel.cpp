@@ -12,7 +12,7 @@ void lowerParallel(Host &host, const Launch &launch) {
       host.writer.declare({"const " + type, "threads", {}, {}, {cellsOf(host.evaluate, launch.threadAxes)}});
   Reducer reducer(host, launch, shape);
 
-  Routine kernel(host, "_parallel");
+  Routine kernel(host, launch.converts ? "_convert" : "_parallel");
   Writer &writer = kernel.writer();
   const Code threads = kernel.addParameter("const " + type, "threads", shape);
   const std::vector<Expr> roots = expressionsOf(launch);

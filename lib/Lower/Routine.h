@@ -72,6 +72,8 @@ Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes);
 /// Runs `body` in the loops that a thread runs for its cell, if the cell is one of the nest's.
 void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &body);
 
+void lowerSteps(Host &host, const std::vector<Step> &steps);
+
 // Each adds a kernel to the program, and its launch to the launcher.
 void lowerParallel(Host &host, const Launch &launch);
 void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, const Schedule &schedule);
