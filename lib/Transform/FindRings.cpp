@@ -58,15 +58,20 @@ Phases phasesOf(const Loop &loop) {
 /// The loop's body in one phase. The planes that the phase chooses between become arrays, unless `whole` has theirs.
 std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &phases, std::int64_t phase,
                                const std::set<Expr> &whole) {
-  Substitution values;
+  Substitution values, largest;
   for (const auto &[e, first] : phases.firstValues)
-    values[e] = integer(e.type(), (first + phase) % phases.period);
+    values[e] = integer(e.type(), (first + phase) % phases.period), largest[e] = integer(e.type(), phases.period - 1);
   Rewriter settle = substituter(values);
   const auto splitPlane = [&](Expr &array, Expr &bytes) {
     Polynomial plane, rest;
     for (const Polynomial address = toPolynomial(bytes, 64); const auto &[monomial, coefficient] : address.terms()) {
       const Polynomial term(monomial, coefficient);
-      (!isInvariant(term.toExpr()) && isInvariant(settle(term.toExpr())) ? plane : rest) += term;
+      const bool choosesPlane = !isInvariant(term.toExpr()) && isInvariant(settle(term.toExpr()));
+      // In `a[1 - t % 2]`, planes count back from the last.
+      const Polynomial last =
+          choosesPlane && coefficient < 0 ? toPolynomial(substitute(term.toExpr(), largest), 64) : 0;
+      (choosesPlane ? plane : rest) += term - last;
+      rest += last;
     }
     if (plane.isZero() || whole.contains(array) || array.is(Op::Table))
       return;

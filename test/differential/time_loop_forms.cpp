@@ -1,6 +1,7 @@
 // Every way to exchange buffers is merged, and leaves each buffer and pointer as the loop does.
 // mapping: systolic
-// max-launches: 120
+// max-launches: 150
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -47,6 +48,19 @@ float *byParity(float *a, float *b, int w, int h, int steps) {
   return a;
 }
 
+float *byPlanes(float *a, float *b, int w, int h, int steps) {
+  std::vector<float> planes(a, a + w * h);
+  planes.insert(planes.end(), b, b + w * h);
+#pragma systole steps(3)
+  for (int t = 0; t < steps; ++t)
+    for (int y = 0; y < h - 1; ++y)
+      for (int x = 1; x < w; ++x)
+        planes[((1 - t % 2) * h + y) * w + x] =
+            0.5f * (planes[(t % 2 * h + y) * w + x - 1] + planes[(t % 2 * h + y + 1) * w + x]);
+  std::copy_n(planes.data(), w * h, a), std::copy_n(planes.data() + w * h, w * h, b);
+  return a;
+}
+
 float *ring(float *older, float *old, int w, int h, int steps) {
   std::vector<float> third(w * h, 0.5f);
   float *next = third.data(), *const first = older;
@@ -77,7 +91,7 @@ float *vectors(float *a, float *b, int w, int h, int steps) {
 
 int main() {
   const int sizes[][3] = {{1, 1, 9}, {3, 3, 7}, {40, 9, 0}, {40, 9, 1}, {33, 17, 2}, {129, 20, 13}, {403, 75, 24}};
-  for (const auto loop : {swapped, chosen, byParity, ring, vectors})
+  for (const auto loop : {swapped, chosen, byParity, byPlanes, ring, vectors})
     for (const auto &[w, h, steps] : sizes) {
       float *a = random_floats(w * h), *b = random_floats(w * h);
       const float *result = loop(a, b, w, h, steps);
