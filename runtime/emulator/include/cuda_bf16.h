@@ -1,12 +1,13 @@
-// Stands in for CUDA's bfloat16 header. Arithmetic goes through float, as in cuda_fp16.h.
+// Stands in for CUDA's bfloat16 header.
 #pragma once
 
 #include "cuda_runtime.h"
+#include "emulator/half_arithmetic.h"
 
 #include <type_traits>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
-struct __nv_bfloat16 {
+struct __nv_bfloat16 : systole::emulator::HalfArithmetic<__nv_bfloat16> {
   unsigned short __x;
 
   __nv_bfloat16() = default;
@@ -36,23 +37,3 @@ inline nv_bfloat16 __double2bfloat16(double value) { return value; }
 inline nv_bfloat16 __ushort_as_bfloat16(unsigned short bits) { return __builtin_bit_cast(nv_bfloat16, bits); }
 inline unsigned short __bfloat16_as_ushort(nv_bfloat16 value) { return value.__x; }
 // NOLINTEND(bugprone-reserved-identifier)
-
-inline nv_bfloat16 operator+(nv_bfloat16 a) { return a; }
-inline nv_bfloat16 operator-(nv_bfloat16 a) { return -float(a); }
-
-inline nv_bfloat16 operator+(nv_bfloat16 a, nv_bfloat16 b) { return float(a) + float(b); }
-inline nv_bfloat16 operator-(nv_bfloat16 a, nv_bfloat16 b) { return float(a) - float(b); }
-inline nv_bfloat16 operator*(nv_bfloat16 a, nv_bfloat16 b) { return float(a) * float(b); }
-inline nv_bfloat16 operator/(nv_bfloat16 a, nv_bfloat16 b) { return float(a) / float(b); }
-
-inline nv_bfloat16 &operator+=(nv_bfloat16 &a, nv_bfloat16 b) { return a = a + b; }
-inline nv_bfloat16 &operator-=(nv_bfloat16 &a, nv_bfloat16 b) { return a = a - b; }
-inline nv_bfloat16 &operator*=(nv_bfloat16 &a, nv_bfloat16 b) { return a = a * b; }
-inline nv_bfloat16 &operator/=(nv_bfloat16 &a, nv_bfloat16 b) { return a = a / b; }
-
-inline bool operator==(nv_bfloat16 a, nv_bfloat16 b) { return float(a) == float(b); }
-inline bool operator!=(nv_bfloat16 a, nv_bfloat16 b) { return float(a) != float(b); }
-inline bool operator<(nv_bfloat16 a, nv_bfloat16 b) { return float(a) < float(b); }
-inline bool operator<=(nv_bfloat16 a, nv_bfloat16 b) { return float(a) <= float(b); }
-inline bool operator>(nv_bfloat16 a, nv_bfloat16 b) { return float(a) > float(b); }
-inline bool operator>=(nv_bfloat16 a, nv_bfloat16 b) { return float(a) >= float(b); }

@@ -1,13 +1,13 @@
-// Stands in for CUDA's half-precision header. Arithmetic goes through float, which is wide enough that rounding
-// twice gives the correctly rounded half.
+// Stands in for CUDA's half-precision header.
 #pragma once
 
 #include "cuda_runtime.h"
+#include "emulator/half_arithmetic.h"
 
 #include <type_traits>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
-struct __half {
+struct __half : systole::emulator::HalfArithmetic<__half> {
   unsigned short __x;
 
   __half() = default;
@@ -25,23 +25,3 @@ inline __half __double2half(double value) { return value; }
 inline unsigned short __half_as_ushort(__half value) { return value.__x; }
 inline __half __ushort_as_half(unsigned short bits) { return __builtin_bit_cast(__half, bits); }
 // NOLINTEND(bugprone-reserved-identifier)
-
-inline __half operator+(__half a) { return a; }
-inline __half operator-(__half a) { return -float(a); }
-
-inline __half operator+(__half a, __half b) { return float(a) + float(b); }
-inline __half operator-(__half a, __half b) { return float(a) - float(b); }
-inline __half operator*(__half a, __half b) { return float(a) * float(b); }
-inline __half operator/(__half a, __half b) { return float(a) / float(b); }
-
-inline __half &operator+=(__half &a, __half b) { return a = a + b; }
-inline __half &operator-=(__half &a, __half b) { return a = a - b; }
-inline __half &operator*=(__half &a, __half b) { return a = a * b; }
-inline __half &operator/=(__half &a, __half b) { return a = a / b; }
-
-inline bool operator==(__half a, __half b) { return float(a) == float(b); }
-inline bool operator!=(__half a, __half b) { return float(a) != float(b); }
-inline bool operator<(__half a, __half b) { return float(a) < float(b); }
-inline bool operator<=(__half a, __half b) { return float(a) <= float(b); }
-inline bool operator>(__half a, __half b) { return float(a) > float(b); }
-inline bool operator>=(__half a, __half b) { return float(a) >= float(b); }
