@@ -1,8 +1,7 @@
 add_subdirectory(runtime)
 
-option(SYSTOLE_FUZZERS "Build the libFuzzer targets, which needs Clang as the compiler" OFF)
-if(SYSTOLE_FUZZERS)
-  add_subdirectory(fuzzers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(fuzzers EXCLUDE_FROM_ALL)
 endif()
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)

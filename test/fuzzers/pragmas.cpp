@@ -38,9 +38,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char *bytes, size_t size) {
   llvm::cantFail(llvm::errorCodeToError(llvm::sys::fs::createTemporaryFile("pragma", "cpp", path)));
   const llvm::FileRemover remover(path);
   std::ofstream(path.c_str()) << kBefore << text << kAfter;
-  systole::runFrontend(
-      {path.c_str(), {}, RUNTIME_HEADERS},
-      [](const systole::Region &) { return systole::Launcher{"launcher", {}, systole::FpMode::Strict}; },
-      [](const std::string &) {});
+  const systole::Backend backend = {
+      [](const auto &...) { return systole::Launcher{"launcher", {}, systole::FpMode::Strict}; },
+      [](const std::string &) {}, [] { return std::vector<systole::Note>(); }};
+  systole::runFrontend({path.c_str(), {}, RUNTIME_HEADERS}, backend);
   return 0;
 }

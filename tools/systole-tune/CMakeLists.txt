@@ -10,16 +10,3 @@ target_link_libraries(systole-tune PRIVATE SystoleTuning SystoleCc $<TARGET_FILE
 target_link_options(systole-tune PRIVATE -static LINKER:--gc-sections,--wrap=getpwnam_r,--wrap=getpwuid_r
                     LINKER:--undefined=abort,--defsym=__wrap_getpwnam_r=abort,--defsym=__wrap_getpwuid_r=abort)
 add_dependencies(systole-tune systole_emulator)
-
-option(SYSTOLE_FUZZ_TUNING "Build a libFuzzer target for the reader of tuning files" OFF)
-if(SYSTOLE_FUZZ_TUNING)
-  add_executable(fuzz-tuning-file "${PROJECT_SOURCE_DIR}/test/tuning/Inputs/fuzz_reader.cpp")
-  foreach(source Json Setting TuningFile)
-    target_sources(fuzz-tuning-file PRIVATE "${PROJECT_SOURCE_DIR}/lib/Tuning/${source}.cpp")
-  endforeach()
-  target_include_directories(fuzz-tuning-file PRIVATE "${PROJECT_SOURCE_DIR}/include")
-  target_link_libraries(fuzz-tuning-file PRIVATE systole_llvm)
-  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-  target_compile_options(fuzz-tuning-file PRIVATE ${sanitizers})
-  target_link_options(fuzz-tuning-file PRIVATE ${sanitizers})
-endif()
