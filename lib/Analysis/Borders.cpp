@@ -12,7 +12,7 @@ namespace systole {
 namespace {
 
 constexpr int kFarthest = 16;
-constexpr std::int64_t kMostUnrolledTrips = 2 * kFarthest + 1;
+constexpr std::int64_t kWidestWindow = 2 * kFarthest + 1;
 constexpr size_t kMostChoices = 36; // for one read
 
 bool isNear(const std::optional<Reach> &reach) {
@@ -28,7 +28,7 @@ public:
     borders_ = {store, {}, {}, placement_.domain};
     if (!measureReads()) {
       Rewriter unroll =
-          unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips; });
+          unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kWidestWindow; });
       borders_.store.value = unroll(store.value), borders_.store.guard = unroll(store.guard);
       measureReads();
     }

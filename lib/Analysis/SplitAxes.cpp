@@ -51,9 +51,9 @@ std::set<Expr> conjunctSetOf(Expr condition) {
   return {all.begin(), all.end()};
 }
 
-class Splitter {
+class AxisSplitter {
 public:
-  Splitter(const Nest &nest, const Lines &lines) : nest_(nest), lines_(lines) {}
+  AxisSplitter(const Nest &nest, const Lines &lines) : nest_(nest), lines_(lines) {}
 
   std::vector<Statement> split(Expr when, FpMode fp) {
     for (Store store : nest_.body.stores) {
@@ -187,7 +187,7 @@ std::vector<Nest> independentParts(const Nest &nest) {
 }
 
 std::vector<Statement> splitAxes(const Nest &nest, const Lines &lines, Expr when, FpMode fp) {
-  return Splitter(nest, lines).split(when, fp);
+  return AxisSplitter(nest, lines).split(when, fp);
 }
 
 } // namespace systole

@@ -25,9 +25,10 @@ struct Place {
   void rebase(Axis axis, std::int64_t by) { offsets.at(axis) += -by, origin += unit(axis) * by; }
 };
 
-class Builder {
+class DataflowBuilder {
 public:
-  Builder(const Nest &nest, const Plan &plan, const std::map<Expr, Knowledge> &knowledge, std::vector<Expr> axes)
+  DataflowBuilder(const Nest &nest, const Plan &plan, const std::map<Expr, Knowledge> &knowledge,
+                  std::vector<Expr> axes)
       : nest_(nest), plan_(plan), knowledge_(knowledge) {
     flow_.axes = std::move(axes);
   }
@@ -301,14 +302,14 @@ std::variant<Dataflow, std::string> buildDataflow(const Nest &nest, const Interi
   if (interior.body.stores.empty() && interior.body.terms.empty())
     return "only cells at the border are written";
   const std::vector<Expr> axes = chooseAxes(nest, interior.body);
-  Builder builder(nest, plan, knowledge, axes);
+  DataflowBuilder builder(nest, plan, knowledge, axes);
   Dataflow dataflow = builder.build(interior.body, interior.box);
   if (builder.wantsUnrolling()) {
     Body unrolled = interior.body;
     Rewriter unroll =
         unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips; });
     rewriteAll(unrolled, std::ref(unroll));
-    const Dataflow second = Builder(nest, plan, knowledge, axes).build(unrolled, interior.box);
+    const Dataflow second = DataflowBuilder(nest, plan, knowledge, axes).build(unrolled, interior.box);
     if (workOf(expressionsOf(second), plan).directLoads < workOf(expressionsOf(dataflow), plan).directLoads)
       dataflow = second;
   }

@@ -23,9 +23,9 @@ std::optional<Op> operationOf(Expr e) {
   return isOne ? std::optional(e->op) : std::nullopt;
 }
 
-class Splitter {
+class TermFinder {
 public:
-  Splitter(Operation operation, Expr self) : operation_(operation), self_(self) {}
+  TermFinder(Operation operation, Expr self) : operation_(operation), self_(self) {}
 
   std::optional<Term> operator()(Expr e) {
     if (!known_.contains(e))
@@ -88,7 +88,7 @@ private:
     const auto number = static_cast<size_t>(e->value);
     const Fold::Variable variable = fold.variables[number];
     const Expr sum = fresh(Op::Carried, operation_.type, variable.self->name);
-    const auto before = (*this)(variable.initial), trip = Splitter(operation_, variable.self)(variable.next);
+    const auto before = (*this)(variable.initial), trip = TermFinder(operation_, variable.self)(variable.next);
     if (!before || !trip || !isTrue(trip->keeps) || variable.self.type() != self_.type())
       return std::nullopt;
     fold.variables[number] = {sum, before->value, operation_(sum, trip->value)};
@@ -139,7 +139,7 @@ std::optional<Term> termOf(Expr next, Expr self) {
     if (isFloat(type) ? isBitwise : type == Type::Bool && op != Op::Or && op != Op::Xor)
       continue;
     const Operation operation = {op, wraps ? integerType(std::max(bytesOf(type), 4), false) : type};
-    if (const auto term = Splitter(operation, self)(next))
+    if (const auto term = TermFinder(operation, self)(next))
       return term;
   }
   return std::nullopt;

@@ -33,9 +33,9 @@ int skewFor(Model &model, const std::vector<Link> &links) {
   return static_cast<int>(isl::set(model.ctx(), "{ [skew] : " + constraints + " }").dim_min_val(0).num_si());
 }
 
-class Builder {
+class WavefrontBuilder {
 public:
-  Builder(const Lines &lines, int skew, const Plan &plan, const Knowledges &knowledge)
+  WavefrontBuilder(const Lines &lines, int skew, const Plan &plan, const Knowledges &knowledge)
       : lines_(lines), plan_(plan), knowledge_(knowledge) {
     front_.lines = lines.lines, front_.cells = lines.cells, front_.batches = lines.batches, front_.skew = skew;
   }
@@ -173,7 +173,7 @@ bool Lines::isEven(const Link &link, const Plan &plan) const {
 }
 
 Wavefront buildWavefront(Model &model, const Lines &lines, const Plan &plan, const Knowledges &knowledge) {
-  return Builder(lines, skewFor(model, lines.links), plan, knowledge).build();
+  return WavefrontBuilder(lines, skewFor(model, lines.links), plan, knowledge).build();
 }
 
 } // namespace systole

@@ -38,8 +38,8 @@ public:
 
     Lowered lowered = lower(variants);
     if (tuned)
-      lowered.program.launcher.comment.push_back(
-          "Tuned for " + entry->gpu + ": " + toString(freePartOf(entry->pick->setting, requests, options_.tuning)));
+      lowered.program.launcher.comment.push_back("Tuned for " + entry->gpu + ": " +
+                                                 toString(freePartOf(entry->pick->setting, requests, options_.tuning)));
     translation_.report.addRegion(variants, lowered.program);
     programs_.push_back(std::move(lowered.program));
     return {symbolOf(programs_.back()), lowered.arguments, variants.back().plan.fp};

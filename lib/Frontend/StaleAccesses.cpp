@@ -10,15 +10,15 @@ using llvm::dyn_cast;
 using llvm::isa;
 
 /// The variables and members that lead to an array, from the last to the first.
-using Path = std::vector<const clang::Decl *>;
+using MemberPath = std::vector<const clang::Decl *>;
 
 /// Whose elements a pointer, an array or a container stands for.
-Path pathOf(const clang::Expr *e) {
+MemberPath pathOf(const clang::Expr *e) {
   e = e->IgnoreParenCasts();
   if (const auto *name = dyn_cast<clang::DeclRefExpr>(e))
     return {name->getDecl()->getCanonicalDecl()};
   if (const auto *member = dyn_cast<clang::MemberExpr>(e)) {
-    Path path = pathOf(member->getBase());
+    MemberPath path = pathOf(member->getBase());
     path.insert(path.begin(), member->getMemberDecl());
     return path;
   }
@@ -33,7 +33,7 @@ Path pathOf(const clang::Expr *e) {
 }
 
 /// Whose element, or member of an element, this is.
-Path ownerOf(const clang::Expr *e) {
+MemberPath ownerOf(const clang::Expr *e) {
   e = e->IgnoreParenImpCasts();
   if (const auto *element = dyn_cast<clang::ArraySubscriptExpr>(e))
     return pathOf(element->getBase());
@@ -42,7 +42,7 @@ Path ownerOf(const clang::Expr *e) {
   if (const auto *member = dyn_cast<clang::MemberExpr>(e))
     return member->isArrow() ? pathOf(member->getBase()) : ownerOf(member->getBase());
   const auto *call = dyn_cast<clang::CXXOperatorCallExpr>(e);
-  return call && call->getOperator() == clang::OO_Subscript ? pathOf(call->getArg(0)) : Path();
+  return call && call->getOperator() == clang::OO_Subscript ? pathOf(call->getArg(0)) : MemberPath();
 }
 
 /// Reads a data scope from top to bottom. A read is in order after an update of the host, and a write before an update
@@ -95,7 +95,7 @@ private:
                !type->getPointeeType().isConstQualified());
   }
 
-  void note(const clang::Expr *where, const Path &owner, bool reads, bool writes) {
+  void note(const clang::Expr *where, const MemberPath &owner, bool reads, bool writes) {
     if (owner != array_)
       return;
     if (reads && !isFetched_ && !unsent_ && !staleRead)
@@ -104,7 +104,7 @@ private:
       unsent_ = where;
   }
 
-  const Path array_;
+  const MemberPath array_;
   std::map<const Stmt *, std::pair<const Mark *, const Marked *>> marked_;
   bool isFetched_ = false;
   const clang::Expr *unsent_ = nullptr;

@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t kGuessedWindow = 16;
 
 /// Slowest first, as loops are written.
-std::string namesOf(const std::vector<Expr> &axes) {
+std::string outermostFirst(const std::vector<Expr> &axes) {
   std::vector<std::string> names;
   for (const Expr axis : axes | std::views::reverse)
     names.push_back(axis->name);
@@ -24,7 +24,7 @@ std::string describeOperand(const Operand &operand) {
   const std::string_view how = operand.vectors      ? "copied in vectors where it is aligned"
                                : operand.sideOffset ? "copied element by element"
                                                     : "computed element by element";
-  return fmt::format("{}, of {}: {}", namesOf(operand.axes), operand.self->name, how);
+  return fmt::format("{}, of {}: {}", outermostFirst(operand.axes), operand.self->name, how);
 }
 
 std::string describeTypes(const Contraction &contraction) {
@@ -69,14 +69,14 @@ std::vector<std::string> describe(const Contraction &contraction, const Plan &) 
   if (contraction.window.empty())
     lines = {"rows     " + describeOperand(contraction.operands[0]),
              "columns  " + describeOperand(contraction.operands[1]),
-             fmt::format("terms    over {}: {}", namesOf(contraction.depth),
+             fmt::format("terms    over {}: {}", outermostFirst(contraction.depth),
                          contraction.mapping == Mapping::Tensor ? describeTypes(contraction)
                                                                 : "each cell takes them in that order"),
              "tiles    in shared memory, two steps ahead; large or small, as suits the sizes at the call"};
   else
     lines = describeWindow(contraction);
   if (!contraction.batches.empty())
-    lines.push_back("batches  " + namesOf(contraction.batches));
+    lines.push_back("batches  " + outermostFirst(contraction.batches));
   if (contraction.addsZeros)
     lines.emplace_back(
         "zeros    stand in for missing terms; a sum that this may have changed is done again as written");

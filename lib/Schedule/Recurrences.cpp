@@ -11,7 +11,7 @@ namespace systole {
 namespace {
 
 constexpr int kScannedBytes = 128; // in each lane
-constexpr int kMostSharedBytes = 46 << 10;
+constexpr int kMostBandBytes = 46 << 10;
 
 /// A few warps must keep all of memory busy, so they fetch far ahead. In a wavefront, a long chunk holds up the next
 /// band.
@@ -22,7 +22,7 @@ void chooseChunks(Wavefront &front, const Tuning &tuning) {
     wished.*field = value;
   front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, 32))));
   front.ahead = std::max(wished.queue, 1);
-  while (sharedBytesOf(front) > kMostSharedBytes && (front.ahead > 1 || front.chunk > 1))
+  while (sharedBytesOf(front) > kMostBandBytes && (front.ahead > 1 || front.chunk > 1))
     front.ahead > (front.chunk > 16 ? 2 : 1) || front.chunk == 1 ? front.ahead -= 1 : front.chunk /= 2;
 }
 

@@ -6,11 +6,12 @@ namespace systole::detail {
 namespace {
 
 /// cudaDevAttrMaxPitch, which is the same on every GPU that CUDA supports.
-constexpr Index kMaxPitch = std::numeric_limits<std::int32_t>::max();
+constexpr Index kMostCopyPitch = std::numeric_limits<std::int32_t>::max();
 
 /// A 3D copy measures planes in whole rows.
 bool planesHoldRows(Axis rows, Axis planes) {
-  return planes.stride <= kMaxPitch && planes.stride % rows.stride == 0 && planes.stride / rows.stride >= rows.count;
+  return planes.stride <= kMostCopyPitch && planes.stride % rows.stride == 0 &&
+         planes.stride / rows.stride >= rows.count;
 }
 
 } // namespace
@@ -23,7 +24,7 @@ cudaError_t copyFootprint(Address target, Address source, const Footprint &footp
 
   if (footprint.rank == 0)
     return cudaMemcpyAsync(to, from, run, kind, stream);
-  if (footprint.rank == 1 && rows.stride <= kMaxPitch)
+  if (footprint.rank == 1 && rows.stride <= kMostCopyPitch)
     return cudaMemcpy2DAsync(to, rows.stride, from, rows.stride, run, rows.count, kind, stream);
   if (footprint.rank == 2 && planesHoldRows(rows, planes)) {
     cudaMemcpy3DParms copy{};

@@ -14,7 +14,6 @@ namespace {
 using namespace systole;
 using namespace systole::tune;
 namespace cl = llvm::cl;
-namespace fs = llvm::sys::fs;
 
 constexpr int kUnfinished = 2;
 
@@ -61,12 +60,12 @@ TunerOptions optionsOf(const Flags &flags) {
     throw Error("--budget, --trial-timeout and --jobs take a number above 0");
   if (std::string why; !flags.only.empty() && !llvm::Regex(flags.only).isValid(why))
     throw Error("--only takes a regular expression: " + why);
-  if (const std::error_code error = fs::access(flags.input, fs::AccessMode::Exist))
+  if (const std::error_code error = llvm::sys::fs::access(flags.input, llvm::sys::fs::AccessMode::Exist))
     throw Error("cannot read '" + flags.input + "': " + error.message());
   const std::string folder = llvm::sys::path::parent_path(flags.file).str();
-  if (fs::exists(flags.file))
+  if (llvm::sys::fs::exists(flags.file))
     TuningFile::read(flags.file);
-  else if (flags.file.empty() || !fs::can_write(folder.empty() ? "." : folder))
+  else if (flags.file.empty() || !llvm::sys::fs::can_write(folder.empty() ? "." : folder))
     throw Error("cannot write '" + flags.file + "'");
   return {flags.file,
           flags.input,
@@ -132,7 +131,7 @@ int main(int argc, char **argv) try {
   if (!cl::ParseCommandLineOptions(static_cast<int>(takeSection(rest).size()), argv, kOverview, &llvm::errs()))
     return 1;
   llvm::outs().SetUnbuffered();
-  return run(flags, rest, fs::getMainExecutable(argv[0], reinterpret_cast<void *>(&run)));
+  return run(flags, rest, llvm::sys::fs::getMainExecutable(argv[0], reinterpret_cast<void *>(&run)));
 } catch (const cc::ProgramFailed &) {
   return 1;
 } catch (const std::exception &error) {
