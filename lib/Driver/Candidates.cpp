@@ -102,7 +102,7 @@ MainKernel mainKernelOf(const std::vector<Step> &steps, double weight = 1) {
 Settings geometriesOf(const MainKernel &kernel) {
   if (kernel.kind == MainKernel::Wavefront)
     return {{}};
-  const Settings cells = each("cells", {1, 2, 4, 8, 16, 32});
+  Settings cells = each("cells", {1, 2, 4, 8, 16, 32});
   if (kernel.axes <= kMiddle)
     return cells;
   if (kernel.kind == MainKernel::Sweep)

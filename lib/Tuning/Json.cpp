@@ -21,7 +21,9 @@ void checkDepth(llvm::StringRef text) {
     isInString ^= text[i] == '"';
     if (isInString)
       i += text[i] == '\\';
-    else if ((depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}')) > kDeepest)
+    else
+      depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+    if (depth > kDeepest)
       throw std::runtime_error(llvm::formatv("it is nested more than {0} deep", kDeepest));
   }
 }

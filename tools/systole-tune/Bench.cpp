@@ -3,6 +3,7 @@
 #include "systole/Tuning/Search.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace systole::tune {
 
@@ -78,7 +79,7 @@ double Bench::rehearse(const Candidate &candidate, bool checks) {
 double Bench::time(const Candidate &candidate, int runs, double enough) {
   constexpr double kLongEnough = 0.03; // seconds, over which the noise evens out
   std::vector<double> times;
-  for (double total = 0; std::ssize(times) < runs && total < kLongEnough; total += times.back())
+  while (std::ssize(times) < runs && std::reduce(times.begin(), times.end()) < kLongEnough)
     if (times.emplace_back(rehearse(candidate, false)) > enough && times.size() > 1)
       break;
   return medianOf(times);

@@ -45,7 +45,7 @@ std::optional<std::string> Program::hear(double deadline) {
       return std::nullopt;
     }
   }
-  const std::string line = heard_.substr(0, heard_.find('\n'));
+  std::string line = heard_.substr(0, heard_.find('\n'));
   heard_.erase(0, line.size() + 1);
   return line;
 }
