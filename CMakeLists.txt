@@ -17,6 +17,8 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 option(SYSTOLE_TESTS "Build the tests" ON)
+option(CMAKE_UNITY_BUILD "Compile the sources of a library in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 option(SYSTOLE_WERROR "Treat warnings as errors" OFF)
 add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Wall> $<$<COMPILE_LANGUAGE:C,CXX>:-Wextra>)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SYSTOLE_WERROR})

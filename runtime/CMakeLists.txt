@@ -18,6 +18,8 @@ target_link_libraries(systole_emulator PRIVATE Boost::context Threads::Threads)
 
 if(CUDAToolkit_FOUND)
   add_library(systole_runtime STATIC ${runtime_sources})
+  # A program then links only the parts that it uses.
+  set_target_properties(systole_runtime PROPERTIES UNITY_BUILD OFF)
   target_include_directories(systole_runtime PUBLIC include)
   target_link_libraries(systole_runtime PUBLIC CUDA::cudart_static)
 endif()

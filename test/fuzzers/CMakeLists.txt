@@ -8,7 +8,8 @@ function(systole_fuzzer name)
   target_compile_definitions(${name} PRIVATE _GLIBCXX_ASSERTIONS RUNTIME_HEADERS="${PROJECT_BINARY_DIR}/include")
   set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
   target_compile_options(${name} PRIVATE ${sanitizers})
-  target_link_options(${name} PRIVATE ${sanitizers})
+  target_link_options(${name} PRIVATE ${sanitizers} LINKER:--allow-multiple-definition)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
 systole_fuzzer(fuzz-pragmas MAIN pragmas.cpp LIBRARIES SystoleFrontend clang-cpp
