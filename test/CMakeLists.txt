@@ -12,8 +12,10 @@ file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(FILTER suites EXCLUDE REGEX "[.]|^(fuzzers|gpu|runtime|support|__pycache__)$")
 foreach(suite ${suites})
   add_test(NAME ${suite} COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
-  set_tests_properties(${suite} PROPERTIES RUN_SERIAL ON)
 endforeach()
+# The longest start first. The tuner's jobs have time budgets, so they get the machine to themselves.
+set_tests_properties(differential examples PROPERTIES COST 1000)
+set_tests_properties(tuning PROPERTIES RUN_SERIAL ON)
 
 if(CUDAToolkit_FOUND)
   set(translator ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/systole)

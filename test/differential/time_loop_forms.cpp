@@ -1,6 +1,6 @@
 // Every way to exchange buffers is merged, and leaves each buffer and pointer as the loop does.
 // mapping: systolic
-// max-launches: 150
+// max-launches: 125
 #include <algorithm>
 #include <utility>
 #include <vector>

@@ -16,7 +16,7 @@ def main() -> None:
 
     test = Test(options.source)
     program = options.scratch / "translated"
-    flags = [*test.translator_options(), "-O1", "-fsanitize=address", *test.compiler_flags()]
+    flags = [*test.translator_options(), "-O0", "-fsanitize=address", *test.compiler_flags()]
     try:
         call("systole-cc", "--emulate", *flags, test.source, "-o", program, "-lm")
         test.check([program], test.original_output(options.scratch / "original"))

@@ -10,13 +10,19 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-add_compile_options(-O2)
+set(OPTIMISATION -O2 CACHE STRING "")
+add_compile_options(${OPTIMISATION})
 find_package(CUDAToolkit REQUIRED)
 
 file(GLOB runtime_sources runtime/src/*.cpp)
+add_library(runtime STATIC ${runtime_sources})
+set_target_properties(runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CXX_STANDARD 17)
+target_include_directories(runtime PUBLIC runtime/include)
+target_link_libraries(runtime PUBLIC CUDA::cudart_static)
+
 add_executable(benchmarks)
-target_include_directories(benchmarks PRIVATE harness runtime/include)
-target_link_libraries(benchmarks PRIVATE CUDA::cudart_static)
+target_include_directories(benchmarks PRIVATE harness)
+target_link_libraries(benchmarks PRIVATE runtime)
 
 function(add_original source)
   cmake_parse_arguments(PARSE_ARGV 1 loop "" "" DEFINES)
@@ -36,8 +42,7 @@ endfunction()
 
 include(generated/loops.cmake)
 target_sources(benchmarks PRIVATE
-  generated/benchmarks.cpp harness/calls.cpp harness/device.cpp harness/kernels.cu harness/main.cpp harness/pipelines.cpp
-  ${runtime_sources})
+  generated/benchmarks.cpp harness/calls.cpp harness/device.cpp harness/kernels.cu harness/main.cpp harness/pipelines.cpp)
 
 target_sources(benchmarks PRIVATE harness/cub.cu harness/krylov.cpp harness/recurrences.cpp)
 if(TARGET CUDA::cublas)
