@@ -231,21 +231,18 @@ Launch Planes::conversion(Expr array, const Box &box, const std::set<std::int64_
   for (size_t i = 0; i < order_.size(); ++i)
     launch.threadAxes.push_back(subscripts[fills ? order_[i] : order_.size() - 1 - i]);
 
-  Expr begin, end;
-  if (fills) {
-    const auto span = certainSpanOf(source_.arrays.at(array));
-    begin = plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + "_begin"), span.first).first;
-    end = plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + "_end"), span.second).first;
-  }
+  const auto span = certainSpanOf(source_.arrays.at(array));
+  const Expr begin = plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + "_begin"), span.first).first;
+  const Expr end = plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + "_end"), span.second).first;
   for (const std::int64_t member : members) {
     const Type type = records_.members.at(member);
     const Expr plane = planes_.at(array).at(member), inPlane = addressOf(subscripts, type);
     const Expr inArray = records_.addressOf(subscripts, member), always = boolean(true);
     // The corners of the box may lie outside what the loop touches, and so outside the allocation.
-    const Expr isThere = fills ? both(lessEqual(begin, inArray), less(inArray, end)) : always;
+    const Expr isThere = both(lessEqual(begin, inArray), less(inArray, end));
     const Expr value = fills ? load(type, array, inArray, isThere) : load(type, plane, inPlane, always);
-    launch.nest.body.stores.push_back(
-        {fills ? plane : array, fills ? inPlane : inArray, named(value, plane->name + "_value"), always, site});
+    launch.nest.body.stores.push_back({fills ? plane : array, fills ? inPlane : inArray,
+                                       named(value, plane->name + "_value"), fills ? always : isThere, site});
     if (ArrayPlan &described = plan.arrays.at(plane); fills)
       described.written = true, described.isUnstored = {};
   }
