@@ -50,7 +50,9 @@ function(_systole_compile_kernels target kernels object emulate nvcc_flags name)
     endif()
     cmake_path(REPLACE_FILENAME kernels emulator.flags OUTPUT_VARIABLE inherited)
     # To detect use after return, AddressSanitizer would give every fiber megabytes of fake stack to cycle through.
+    # Lanes past an edge compute on garbage, which does no harm on a GPU.
     set(command "${compiler}" -x c++ "@${inherited}" -fPIC -ffp-contract=off -fno-strict-aliasing
+                -fwrapv -fno-sanitize=bool,float-cast-overflow,shift,signed-integer-overflow
                 --param=asan-use-after-return=0 -Wno-unused-command-line-argument -Wno-unknown-pragmas
                 "-I${prefix}/include/systole-emulator")
   else()
