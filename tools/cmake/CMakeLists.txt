@@ -5,7 +5,7 @@ set(package lib/cmake/Systole)
 configure_file(SystoleConfig.cmake.in "${PROJECT_BINARY_DIR}/${package}/SystoleConfig.cmake" @ONLY)
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/${package}/SystoleConfigVersion.cmake"
                                  COMPATIBILITY SameMajorVersion)
-foreach(module Kernels RunTranslator Settings Translate)
+foreach(module EmulatedFlags Kernels RunTranslator Settings Translate)
   configure_file(Systole${module}.cmake "${PROJECT_BINARY_DIR}/${package}/" COPYONLY)
 endforeach()
 install(DIRECTORY "${PROJECT_BINARY_DIR}/${package}/" DESTINATION ${package})

@@ -49,11 +49,8 @@ function(_systole_compile_kernels target kernels object emulate nvcc_flags name)
       set(compiler "${CMAKE_C_COMPILER}")
     endif()
     cmake_path(REPLACE_FILENAME kernels emulator.flags OUTPUT_VARIABLE inherited)
-    # To detect use after return, AddressSanitizer would give every fiber megabytes of fake stack to cycle through.
-    # Lanes past an edge compute on garbage, which does no harm on a GPU.
-    set(command "${compiler}" -x c++ "@${inherited}" -fPIC -ffp-contract=off -fno-strict-aliasing
-                -fwrapv -fno-sanitize=bool,float-cast-overflow,shift,signed-integer-overflow
-                --param=asan-use-after-return=0 -Wno-unused-command-line-argument -Wno-unknown-pragmas
+    include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/SystoleEmulatedFlags.cmake")
+    set(command "${compiler}" -x c++ "@${inherited}" -fPIC ${_systole_emulated_flags}
                 "-I${prefix}/include/systole-emulator")
   else()
     get_target_property(nvcc Systole::runtime SYSTOLE_NVCC)

@@ -2,6 +2,9 @@
 add_library(SystoleCc STATIC Build.cpp CommandLine.cpp Flags.cpp Process.cpp Toolchain.cpp)
 target_include_directories(SystoleCc INTERFACE ..)
 target_link_libraries(SystoleCc PUBLIC systole_llvm_headers)
+include(../cmake/SystoleEmulatedFlags.cmake)
+list(JOIN _systole_emulated_flags "\", \"" emulated_flags)
+target_compile_definitions(SystoleCc PRIVATE SYSTOLE_EMULATED_FLAGS="${emulated_flags}")
 
 add_executable(systole-cc main.cpp)
 target_compile_definitions(systole-cc PRIVATE SYSTOLE_VERSION="${PROJECT_VERSION}")

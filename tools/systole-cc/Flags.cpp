@@ -127,12 +127,7 @@ Words kernelFlags(const CommandLine &line) {
            (llvm::is_contained(line.translatorOptions, "--line-info") ? Words{"-lineinfo"} : Words{});
   Words inherited = selectFlags(line, [](const Argument &flag) { return matches(flag, kOptimisingAndDebugging); });
   std::ranges::replace(inherited, std::string("-Ofast"), std::string("-O3"));
-  // To detect use after return, AddressSanitizer would give every fiber megabytes of fake stack to cycle through.
-  const Words noFakeStacks{"--param=asan-use-after-return=0", "-Wno-unused-command-line-argument"};
-  // Lanes past an edge compute on garbage, which does no harm on a GPU.
-  const Words idleLanes{"-fwrapv", "-fno-sanitize=bool,float-cast-overflow,shift,signed-integer-overflow"};
-  return Words{"-x", "c++", "-std=c++17", "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-unknown-pragmas"} +
-         noFakeStacks + inherited + idleLanes + layout;
+  return Words{"-x", "c++", "-std=c++17"} + inherited + Words{SYSTOLE_EMULATED_FLAGS} + layout;
 }
 
 Words dependencyFlags(const CommandLine &line, const std::string &object) {
