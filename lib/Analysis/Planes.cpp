@@ -216,7 +216,7 @@ void Planes::describe(Plan &plan) const {
 }
 
 Launch Planes::conversion(Expr array, const Box &box, const std::set<std::int64_t> &members, bool fills,
-                          Plan &plan) const {
+                          const std::pair<Expr, Expr> &span, Plan &plan) const {
   static constexpr std::array kNames = {"x", "y", "z", "volume"};
   const Site site = source_.site;
   Launch launch;
@@ -231,15 +231,12 @@ Launch Planes::conversion(Expr array, const Box &box, const std::set<std::int64_
   for (size_t i = 0; i < order_.size(); ++i)
     launch.threadAxes.push_back(subscripts[fills ? order_[i] : order_.size() - 1 - i]);
 
-  const auto span = certainSpanOf(source_.arrays.at(array));
-  const Expr begin = plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + "_begin"), span.first).first;
-  const Expr end = plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + "_end"), span.second).first;
   for (const std::int64_t member : members) {
     const Type type = records_.members.at(member);
     const Expr plane = planes_.at(array).at(member), inPlane = addressOf(subscripts, type);
     const Expr inArray = records_.addressOf(subscripts, member), always = boolean(true);
     // The corners of the box may lie outside what the loop touches, and so outside the allocation.
-    const Expr isThere = both(lessEqual(begin, inArray), less(inArray, end));
+    const Expr isThere = both(lessEqual(span.first, inArray), less(inArray, span.second));
     const Expr value = fills ? load(type, array, inArray, isThere) : load(type, plane, inPlane, always);
     launch.nest.body.stores.push_back({fills ? plane : array, fills ? inPlane : inArray,
                                        named(value, plane->name + "_value"), fills ? always : isThere, site});
@@ -271,10 +268,16 @@ void Planes::addConversions(Expr array, const std::vector<Access> &accesses, Pla
     if (needsOldValues)
       filled.insert(member);
   }
+  const auto define = [&](const char *suffix, Expr value) {
+    return plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + suffix), value).first;
+  };
+  std::pair<Expr, Expr> span = certainSpanOf(source_.arrays.at(array));
+  if (!filled.empty() || !written.empty())
+    span = {define("_begin", span.first), define("_end", span.second)};
   if (!filled.empty())
-    before.push_back(conversion(array, box_, filled, true, plan));
+    before.push_back(conversion(array, box_, filled, true, span, plan));
   for (const auto &[box, members] : written)
-    after.push_back(conversion(array, box, members, false, plan));
+    after.push_back(conversion(array, box, members, false, span, plan));
   ArrayPlan &described = plan.arrays[array] = source_.arrays.at(array);
   if (filled.empty() && described.isScratch)
     described.isUnstored = boolean(true);

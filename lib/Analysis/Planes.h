@@ -28,7 +28,8 @@ public:
 private:
   void chooseStrides();
   Expr addressOf(const std::vector<Expr> &subscripts, Type type) const;
-  Launch conversion(Expr array, const Box &box, const std::set<std::int64_t> &members, bool fills, Plan &plan) const;
+  Launch conversion(Expr array, const Box &box, const std::set<std::int64_t> &members, bool fills,
+                    const std::pair<Expr, Expr> &span, Plan &plan) const;
 
   Model &model_;
   const Records &records_;
