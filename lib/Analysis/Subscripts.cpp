@@ -135,7 +135,8 @@ std::int64_t rowsToBorrow(const Polynomial &row, const Polynomial &column, const
   if (!moves(1) && column.constantTerm() < 0 && (isLast || row.constantTerm() > 0))
     return 1;
   if (const auto reach = width.asConstant() ? reachOf(column.toExpr()) : std::nullopt) {
-    const bool isBefore = reach->least + reach->most < 0 && (moves(-1) || reach->least < -kWidestGhosts);
+    const std::int64_t ghosts = std::min(kWidestGhosts, width.asConstant().value_or(0) / 4);
+    const bool isBefore = reach->least + reach->most < 0 && (moves(-1) || reach->least < -ghosts);
     return isBefore ? 1 : reach->least >= width.asConstant() ? -1 : 0;
   }
   const Expr place = moves(-1) ? column.toExpr() : index(0);

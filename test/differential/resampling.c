@@ -51,7 +51,20 @@ void prolong(const double *coarse, double *fine, int w, int h) {
     }
 }
 
+// With a constant pitch, nothing but their sizes tells a row's offset from a column's.
+void interleave_narrow(const float *in, float *out) {
+#pragma systole
+  for (int y = 0; y < 9; y++)
+    for (int x = 1; x < 8; x++) {
+      out[(2 * y + 1) * 16 + 2 * x] = in[y * 8 + x - 1];
+      out[(2 * y + 1) * 16 + 2 * x + 1] = in[y * 8 + x];
+    }
+}
+
 int main(void) {
+  float *narrow = random_floats(9 * 8), *wide = random_floats(18 * 16);
+  interleave_narrow(narrow, wide);
+  REPORT(wide, 18 * 16), free(narrow);
   REPORT_FILTER(pyramid_down, random_floats);
   REPORT_FILTER(max_pool3, random_bytes);
   REPORT_FILTER(bilinear_up, random_floats);
