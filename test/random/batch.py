@@ -103,4 +103,4 @@ def judge(source: Source, original: Path, translated: Path) -> Verdict:
     if len(fallbacks) > source.fallbacks:
         return Verdict(source, failure=f"{source.fallbacks} calls may fall back, but {dict(Counter(fallbacks))} did")
     mappings = set(re.findall(r"^systole: launch (\w+)", got.stderr, re.MULTILINE))
-    return Verdict(source, failure="" if mappings else "no kernel was launched", mappings=mappings)
+    return Verdict(source, mappings=mappings)

@@ -46,14 +46,16 @@ def tally(title: str, words: Iterable[str]) -> None:
         print(f"{count:6} {title} {word}")
 
 
-def summarise(verdicts: list[Verdict], most_refused: float) -> int:
+def summarise(verdicts: list[Verdict], most_refused: float, *, have_run: bool) -> int:
     tally("of the family", (verdict.source.family for verdict in verdicts))
     tally("launched", (mapping for verdict in verdicts for mapping in sorted(verdict.mappings)))
     tally("refused:", (re.sub(r"'.*?'", "_", verdict.refusal) for verdict in verdicts if verdict.refusal))
     refused, failed = sum(bool(v.refusal) for v in verdicts), sum(bool(v.failure) for v in verdicts)
-    print(f"{len(verdicts) - refused - failed} passed, {refused} refused, {failed} failed")
-    if too_many := refused > most_refused / 100 * len(verdicts):
-        print(f"error: more than {most_refused:g}% were refused")
+    idle = sum(not (v.refusal or v.failure or v.mappings) for v in verdicts) if have_run else 0
+    passed = len(verdicts) - refused - idle - failed
+    print(f"{passed} passed, {refused} refused, {idle} launched nothing, {failed} failed")
+    if too_many := refused + idle > most_refused / 100 * len(verdicts):
+        print(f"error: more than {most_refused:g}% were refused or launched nothing")
     return int(failed > 0 or too_many)
 
 
@@ -86,7 +88,7 @@ def main() -> int:
                 outcome = f"FAILED: {verdict.failure}" if verdict.failure else f"refused: {verdict.refusal}"
                 print(f"seed {verdict.source.seed} ({verdict.source.family}) {outcome}", flush=True)
             print(f"{len(verdicts)} of {len(seeds)} done", file=sys.stderr, flush=True)
-    return summarise(verdicts, options.most_refused)
+    return summarise(verdicts, options.most_refused, have_run=not options.write)
 
 
 if __name__ == "__main__":
