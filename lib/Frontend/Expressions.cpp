@@ -10,7 +10,7 @@ namespace {
 using llvm::dyn_cast;
 using llvm::isa;
 
-/// Enough for any real region many times over, and reached in a few seconds.
+/// A 7 x 7 median that is sorted by hand in a time loop needs over a third of these. Reaching them takes some seconds.
 constexpr std::int64_t kMostEvaluations = 3'000'000;
 
 /// The expression that `e` merely wraps.
