@@ -133,10 +133,12 @@ Settings detailsOf(const MainKernel &kernel) {
     std::ranges::copy(each("warps", {2, 4, 8}), std::back_inserter(details));
     return details;
   }
-  Settings fetching = {{{"early", 1}, {"ahead", 0}, {"queue", 0}}, {{"early", 1}, {"ahead", 3}, {"queue", 0}}};
-  fetching.push_back({{"early", 1}, {"ahead", 0}, {"queue", kernel.axes > kMiddle ? 2 : 4}});
-  if (kernel.kind == MainKernel::Pipeline)
-    fetching.push_back({{"early", 0}, {"ahead", 0}, {"queue", 0}});
+  const auto fetch = [](int early, int ahead, int queue) {
+    return Setting{{"early", early}, {"ahead", ahead}, {"queue", queue}};
+  };
+  const Settings fetching = kernel.kind == MainKernel::Pipeline
+                                ? Settings{fetch(0, 0, 0), fetch(1, 0, 0), fetch(1, 3, 0), fetch(1, 0, 3)}
+                                : Settings{fetch(1, 3, 0), fetch(1, 0, 3), fetch(1, 0, kernel.axes > kMiddle ? 2 : 7)};
   return fetching * each("unroll", {1, 2});
 }
 
@@ -266,7 +268,7 @@ private:
       if (geometry.kernel.kind != MainKernel::Passes || shapes.size() == count)
         continue;
       const int steps = geometry.kernel.numbers.at("steps"), apart = std::max(steps / 5, 1);
-      for (const int depth : {steps - apart, steps + apart, steps - 2 * apart})
+      for (const int depth : {steps + 1, steps - apart, steps + apart, steps - 2 * apart})
         if (depth > 1 && depth <= kMostSteps)
           add(variationOf(geometry, geometry.kernel.numbers + Setting{{"steps", depth}}));
     }

@@ -118,9 +118,28 @@ int seamBytesOf(const Input &input, const Schedule &schedule) {
          std::max(bytesOf(input.type), isHalf(input.type) ? 2 : 4);
 }
 
+int borderWidthOf(const Chain &chain, const Schedule &schedule, Axis axis) {
+  int width = 0;
+  for (const Input &input : chain.dataflow.inputs)
+    width = std::max({width, -input.reach.at(axis).least, input.reach.at(axis).most});
+  while (axis == kLane && width > 0 && width < schedule.cells && schedule.cells % width != 0)
+    ++width;
+  return width;
+}
+
+int borderBytesOf(const Input &input, const Chain &chain, const Schedule &schedule) {
+  if (!input.keeps || !chain.hasSideTiles)
+    return 0;
+  const auto roundUp = [](int n, int unit) { return (std::max(n, 1) + unit - 1) / unit * unit; };
+  const int inEnds = 2 * borderWidthOf(chain, schedule, kLane) * schedule.warps * schedule.middleRows;
+  const int inRows = 2 * borderWidthOf(chain, schedule, kMiddle) * 32 * schedule.cells;
+  const int inSlot = roundUp(inEnds + inRows, inRows > 0 ? 16 : 2); // as BorderShape has it
+  return roundUp((copiedAhead(schedule) + 1) * inSlot * bytesOf(input.type), 16);
+}
+
 int queueBytesOf(const Input &input, const Schedule &schedule) {
-  const int bytes = input.value || bytesOf(input.type) < 4 ? 0 : bytesOf(input.type);
-  return schedule.queue * schedule.warps * schedule.middleRows * 32 * schedule.cells * bytes;
+  const int bytes = input.value || schedule.queue == 0 || bytesOf(input.type) < 4 ? 0 : bytesOf(input.type);
+  return (schedule.queue + 1) * schedule.warps * schedule.middleRows * 32 * schedule.cells * bytes;
 }
 
 Overlap overlapOf(const Chain &chain, const Schedule &schedule) {
@@ -128,8 +147,10 @@ Overlap overlapOf(const Chain &chain, const Schedule &schedule) {
   const auto lanesFor = [&](int cells) { return (schedule.steps * cells + schedule.cells - 1) / schedule.cells; };
   Overlap overlap = {(32 - lanesFor(-cone[kLane].least) - lanesFor(cone[kLane].most)) * schedule.cells,
                      schedule.warps * schedule.middleRows - schedule.steps * (cone[kMiddle].width() - 1), 0, 0};
-  for (const Input &input : chain.dataflow.inputs)
-    overlap.sharedBytesPerStep += seamBytesOf(input, schedule), overlap.queueBytes += queueBytesOf(input, schedule);
+  for (const Input &input : chain.dataflow.inputs) {
+    overlap.sharedBytesPerStep += seamBytesOf(input, schedule) + borderBytesOf(input, chain, schedule);
+    overlap.queueBytes += queueBytesOf(input, schedule);
+  }
   return overlap;
 }
 

@@ -3,25 +3,25 @@
 
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 namespace systole {
 namespace {
 
-/// A tile at the side restores only the border cells next to what a stage writes. So no stage may be wider than one
-/// whose border is kept.
-bool suitsSideTiles(const Chain &chain) {
-  const auto isOrdered = [](Expr a, Expr b) { return toPolynomial(b - a, 64).asConstant().value_or(-1) >= 0; };
-  return std::ranges::all_of(chain.dataflow.inputs, [&](const Input &input) {
-    return !input.keeps || std::ranges::all_of(chain.domains, [&](const Sides &other) {
-      const auto &[first, end] = chain.domains[*input.keeps][kLane];
-      return isOrdered(first, other[kLane].first) && isOrdered(other[kLane].second, end);
-    });
-  });
+/// A tile away from the edges makes its direct loads untested, even in the rows in which it only warms up.
+int marginOf(const Fusion &fusion) {
+  const Dataflow &flow = fusion.chain.dataflow;
+  const bool loadsByRow =
+      flow.axes.size() > kMarch && std::ranges::any_of(collect(expressionsOf(flow), Op::Load), [&](Expr load) {
+        return std::ranges::count(load->variables, flow.axes[kMarch]) > 0;
+      });
+  return loadsByRow ? fusion.schedule.warmUp : fusion.chain.reach(kMarch);
 }
 
 class FusedKernel {
@@ -97,7 +97,7 @@ public:
     const auto prefer = [&](const std::string &place) {
       choice = If{infix(search[0].dot("place"), "==", place), {march.call(start + place + ">")}, {choice}};
     };
-    if (flow_.axes.size() > kMarch && keepsBorders(flow_) && suitsSideTiles(fusion_.chain))
+    if (fusion_.chain.hasSideTiles)
       prefer("Place::Side");
     prefer("Place::Inner");
     writer.add(choice);
@@ -108,10 +108,10 @@ public:
     const Schedule &schedule = fusion_.schedule;
     const std::array<Reach, 3> cone = fusion_.chain.cone();
     std::vector<Code> shape;
-    for (const int value :
-         {schedule.cells, schedule.middleRows, schedule.warps, schedule.tileRows,
-          overlapOf(fusion_.chain, schedule).queueBytes, -cone[kLane].least, cone[kLane].most, -cone[kMiddle].least,
-          cone[kMiddle].most, schedule.warmUp, overlapOf(fusion_.chain, schedule).sharedBytesPerStep})
+    for (const int value : {schedule.cells, schedule.middleRows, schedule.warps, schedule.tileRows,
+                            overlapOf(fusion_.chain, schedule).queueBytes, -cone[kLane].least, cone[kLane].most,
+                            -cone[kMiddle].least, cone[kMiddle].most, marginOf(fusion_), schedule.warmUp,
+                            overlapOf(fusion_.chain, schedule).sharedBytesPerStep})
       shape.push_back(number(value));
     std::set<size_t> stored;
     std::optional<Code> cells, origin;
@@ -121,11 +121,13 @@ public:
         if (stored.insert(domain).second)
           cells = cells ? Code("hull")(*cells, domains_[domain]) : domains_[domain];
       }
+    const Code computed = std::accumulate(domains_.begin() + 1, domains_.end(), domains_[0],
+                                          [](const Code &a, const Code &b) { return Code("hull")(a, b); });
     return {tilingType_,
             tiling_,
             {},
             {},
-            {kernel, braces(shape, "PassShape"), steps, cells.value(), interior_, origin.value()}};
+            {kernel, braces(shape, "PassShape"), steps, cells.value(), computed, interior_, origin.value()}};
   }
 
   Perform launch(const Code &kernel) const {

@@ -101,8 +101,9 @@ void March::eachRow(const Code &firstRow, const Writer::Action &step) {
   }
   const std::string row = writer_.name("row");
   writer_.bind(row_, row);
-  writer_.add(For{Declare{"int", row, firstRow}, infix(row, "<", tile_.dot("rows")), prefix("++", row),
-                  schedule_.unroll, writer_.nested(step)});
+  const Code rows = flow_.isChain && schedule_.unroll > 1 ? Code("opaque")(tile_.dot("rows")) : tile_.dot("rows");
+  writer_.add(For{Declare{"int", row, firstRow}, infix(row, "<", rows), prefix("++", row), schedule_.unroll,
+                  writer_.nested(step)});
 }
 
 void March::eachWindowRow(size_t input, int first, int count, const std::function<void(const Code &)> &action) {

@@ -98,7 +98,4 @@ struct PassArguments {
 void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop,
                const PassArguments &arguments);
 
-/// Whether some version takes cells from its array.
-bool keepsBorders(const Dataflow &dataflow);
-
 } // namespace systole

@@ -19,70 +19,70 @@ public:
         arguments_(arguments) {}
 
   void lower() {
-    const Expr steps = fresh(Op::Param, Type::I32, "kSteps");
-    writer_.bind(steps, "kSteps");
-    const Polynomial depth = loop_ ? atom(steps) : 1;
-    int lead = 0;
+    writer_.bind(steps_, "kSteps");
     for (size_t i = 0; i < flow_.inputs.size(); ++i)
-      lead = flow_.inputs[i].value ? lead : schedule_.inputs[i].lead;
-    // A border's first column is loaded a step before its use.
-    const Polynomial warmUp = depth * schedule_.warmUp + (marches_ && keepsBorders(flow_) ? 1 : 0);
-    open(depth * lead - warmUp, warmUp);
+      lead_ = flow_.inputs[i].value ? lead_ : schedule_.inputs[i].lead;
+    open();
+    synchronise(1, false);
 
     const std::optional<Code> counter = loop_ ? std::optional<Code>(writer_.name("step")) : std::nullopt;
     declareRegisters(counter);
-    eachRow(code(warmUp * -1), [&] {
+    eachRow(code(warmUp_ * -1), [&] {
       loadRows();
       if (counter) {
         writer_.bind(step_, *counter);
-        present_ = atom(row_) + (depth - 1 - atom(step_)) * lead;
+        present_ = atom(row_) + (depth_ - 1 - atom(step_)) * lead_;
         writer_.add(For{Declare{"int", counter->text, "0"}, infix(*counter, "<", "kSteps"), prefix("++", *counter),
                         kUnrollFully, writer_.nested([&] { iterate(); })});
       } else {
         iterate();
       }
       storeRows();
-      if (overlap_.sharedBytesPerStep > 0) {
-        writer_.add(Comment{"The next step fetches the seams that this one has published."});
-        writer_.add(Perform{Code("__syncthreads")()});
-      }
+      synchronise(copiedAhead(schedule_), std::ranges::any_of(flow_.inputs, [&](const Input &input) {
+                    return seamBytesOf(input, schedule_) > 0;
+                  }));
     });
   }
 
 private:
-  void open(const Polynomial &firstRow, const Polynomial &warmUp) {
+  /// Waits for what the next step takes from shared memory, which was asked for `ahead` steps before that.
+  void synchronise(int ahead, bool hasSeams) {
+    const Code atSide = infix("kPlace", "==", "Place::Side");
+    if (overlap_.queueBytes > 0 || chain_.hasSideTiles)
+      writer_.when(overlap_.queueBytes > 0 ? "true" : atSide,
+                   [&] { writer_.add(Perform{Code(fmt::format("receiveRows<{}>", ahead))()}); });
+    if (hasSeams || chain_.hasSideTiles) {
+      writer_.add(Comment{hasSeams ? "The next step fetches the seams that this one has published."
+                                   : "Each thread has copied some of the border for the others."});
+      writer_.when(hasSeams ? "true" : atSide, [&] { writer_.add(Perform{Code("__syncthreads")()}); });
+    }
+  }
+
+  /// In shared memory, the queues are followed by each version's seams and border, for all time steps.
+  Polynomial sharedPlaceOf(size_t version) const {
+    int bytes = 0;
+    for (size_t i = 0; i < version; ++i)
+      bytes += seamBytesOf(flow_.inputs[i], schedule_) + borderBytesOf(flow_.inputs[i], chain_, schedule_);
+    return depth_ * bytes + overlap_.queueBytes;
+  }
+
+  void open() {
     writer_.add(Declare{"constexpr bool", "kEdge", infix("kPlace", "!=", "Place::Inner")});
     shared_ = writer_.let("auto", "shared",
                           Code(fmt::format("sharedMemory<{} + {}{}>", overlap_.queueBytes, loop_ ? "kSteps * " : "",
                                            overlap_.sharedBytesPerStep))());
-    const Reach reach = chain_.cone()[kLane];
     for (const Code &cells : arguments_.domains)
-      domains_.push_back(writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace, {}>",
-                                                      flow_.axes.size(), std::max(-reach.least, reach.most)),
-                                          "domain",
-                                          {},
-                                          {},
-                                          {cells, tile_}}));
+      domains_.push_back(
+          writer_.declare({fmt::format("[[maybe_unused]] const Domain<{}, kCells, kPlace>", flow_.axes.size()),
+                           "domain",
+                           {},
+                           {},
+                           {cells, tile_}}));
     for (size_t i = 0; i < flow_.inputs.size(); ++i) {
-      const Input &input = flow_.inputs[i];
-      const std::string type(cudaNameOf(input.type));
-      if (!input.value)
-        readers_[i] = openInput(i, firstRow, warmUp);
-      if (input.keeps)
-        early_[i] =
-            writer_.declare({variableTypeOf(input.type),
-                             input.array->name + "_column",
-                             braces({}),
-                             {std::to_string(turnsOf(input.array, loop_).size()), hasMiddle_ ? "kMiddleRows" : "1"}});
-      for (const Expr array : input.keeps ? turnsOf(input.array, loop_) : std::vector<Expr>{})
-        if (!borders_.contains(array))
-          borders_[array] =
-              writer_.declare({fmt::format("const FieldBorder<{}, kCells, {}>", type, hasMiddle_ ? "kMiddleRows" : "1"),
-                               array->name + "_border",
-                               {},
-                               {},
-                               {startOf(input, *writer_.find(array), 0, 0), strideOf(input, kMarch),
-                                strideOf(input, kMiddle), arguments_.spans.at(array)}});
+      if (!flow_.inputs[i].value)
+        readers_[i] = openInput(i, depth_ * lead_ - warmUp_);
+      if (const auto domain = flow_.inputs[i].keeps)
+        borders_[i] = openBorder(i, arguments_.domains[*domain]);
     }
     for (size_t i = 0; i < flow_.outputs.size(); ++i)
       if (const Output &output = flow_.outputs[i]; !output.domains.empty())
@@ -94,12 +94,12 @@ private:
              {startOf(output, arguments_.targets[i], 0, 0), strideOf(output, kMarch), strideOf(output, kMiddle)}});
   }
 
-  Code openInput(size_t stream, const Polynomial &firstRow, const Polynomial &warmUp) {
+  Code openInput(size_t stream, const Polynomial &firstRow) {
     const Input &input = flow_.inputs[stream];
     std::string type = fmt::format("RowReader<{}, Window<kCells, 0, 0{}>{}>", cudaNameOf(input.type),
                                    hasMiddle_ ? ", kMiddleRows" : "", fetching());
     std::vector<Code> arguments = {startOf(input, *writer_.find(input.array), firstRow, 0), strideOf(input, kMarch),
-                                   code(atom(rows_) + warmUp), arguments_.spans.at(input.array),
+                                   code(atom(rows_) + warmUp_), arguments_.spans.at(input.array),
                                    strideOf(input, kMiddle)};
     if (queueBytesOf(input, schedule_) > 0) {
       int place = 0;
@@ -107,9 +107,29 @@ private:
         place += queueBytesOf(flow_.inputs[i], schedule_);
       type = fmt::format("RowQueue<{}, kCells, {}, {}>", cudaNameOf(input.type), hasMiddle_ ? "kMiddleRows" : "1",
                          schedule_.queue);
-      arguments.insert(arguments.begin(), plus(shared_, place));
+      arguments[2] = conditional(tile_.dot("matters"), arguments[2], "0");
+      arguments.insert(arguments.begin(), {plus(shared_, place), tile_.dot("warp")});
     }
     return writer_.declare({type, input.array->name + "_rows", {}, {}, arguments});
+  }
+
+  Code openBorder(size_t version, const Code &written) {
+    const Input &input = flow_.inputs[version];
+    std::vector<Code> turns;
+    for (const Expr array : turnsOf(input.array, loop_))
+      turns.push_back(braces({startOf(input, *writer_.find(array), 0, 0), arguments_.spans.at(array)}));
+    const Polynomial firstRow = (depth_ - 1) * lead_ + schedule_.inputs[version].lead - warmUp_;
+    return writer_.declare(
+        {fmt::format("Border<{}, BorderShape<kCells, {}, {}, {}, {}, {}>, {}, {}, kPlace>", cudaNameOf(input.type),
+                     hasMiddle_ ? "kMiddleRows" : "1", schedule_.warps, borderWidthOf(chain_, schedule_, kLane),
+                     borderWidthOf(chain_, schedule_, kMiddle), copiedAhead(schedule_), code(depth_).text,
+                     turns.size()),
+         input.array->name + "_border",
+         {},
+         {},
+         {infix(shared_, "+", code(sharedPlaceOf(version) + depth_ * seamBytesOf(input, schedule_))), written, tile_,
+          braces(turns),
+          braces({code(firstRow), number(lead_), strideOf(input, kMarch), strideOf(input, kMiddle)}, "BorderRows")}});
   }
 
   Code declareRow(const Stream &stream) {
@@ -124,6 +144,8 @@ private:
   }
 
   void loadRows() {
+    for (const auto &[version, border] : borders_)
+      writer_.add(Perform{border.dot("next")()});
     for (const auto &[i, reader] : readers_) {
       const Code loaded = writer_.let("auto", flow_.inputs[i].array->name + "_loaded", reader.dot("next")());
       const Code row = inputRows_[i] = declareRow(flow_.inputs[i]);
@@ -179,18 +201,9 @@ private:
 
   void restoreBorder(size_t version, size_t domain) {
     const Input &input = flow_.inputs[version];
-    const std::vector<Expr> turns = turnsOf(input.array, loop_);
-    const Code step = loop_ ? code(atom(step_)) : "0", period = std::to_string(turns.size());
-    Code border = borders_.at(turns.back());
-    for (size_t turn = turns.size() - 1; turn-- > 0;)
-      border =
-          conditional(infix(infix(step, "%", period), "==", std::to_string(turn)), borders_.at(turns[turn]), border);
     const Code rows = hasMiddle_ ? plus(windows_[version]["0"], -input.reach[kMiddle].least) : windows_[version];
-    writer_.add(onlyIf("kEdge", Perform{border.dot(fmt::format("template restore<{}>", input.left()))(
-                                    rows, domains_[domain], code(present_ + schedule_.inputs[version].lead),
-                                    loop_ ? conditional(infix(step, "<", period),
-                                                        early_.at(version)[infix(step, "%", period)], "nullptr")
-                                          : early_.at(version)["0"])}));
+    writer_.add(Perform{borders_.at(version).dot(fmt::format("template restore<{}>", input.left()))(
+        rows, loop_ ? code(atom(step_)) : "0", domains_[domain])});
   }
 
   /// Completes a version's window with what the lanes and warps beside have.
@@ -198,14 +211,12 @@ private:
     const Input &input = flow_.inputs[version];
     const Reach seam = input.reach[kMiddle];
     if (seam.width() > 1) {
-      Polynomial place = (loop_ ? atom(step_) * overlap_.sharedBytesPerStep : 0) + overlap_.queueBytes;
-      for (size_t i = 0; i < version; ++i)
-        place += seamBytesOf(flow_.inputs[i], schedule_);
+      const Polynomial place = sharedPlaceOf(version) + (loop_ ? atom(step_) * seamBytesOf(input, schedule_) : 0);
       const Code function =
           fmt::format("Seam<{}, kCells, {}, {}, kMiddleRows, {}, {}>::exchange", variableTypeOf(input.type),
                       input.left(), -seam.least, seam.most, schedule_.warps);
-      writer_.add(Perform{function(infix(shared_, "+", code(place)), code(atom(row_)), windows_[version]["0"],
-                                   windows_[version]["1"])});
+      writer_.add(Perform{function(infix(shared_, "+", code(place)), tile_.dot("warp"), code(atom(row_)),
+                                   windows_[version]["0"], windows_[version]["1"])});
     }
     const std::optional<Reach> &ages = schedule_.inputs[version].shuffled;
     if (!ages)
@@ -247,6 +258,7 @@ private:
     writer_.paragraph();
     writer_.when(marches_ ? infix(row, ">=", "0") : "true", [&] {
       for (const auto &[i, sink] : sinks_) {
+        const Code stored = writer_.declare({"unsigned", "stored", {}, {hasMiddle_ ? "kMiddleRows" : "1"}});
         eachMiddleRow([&] {
           std::optional<Code> written;
           bool sweeps = false;
@@ -256,11 +268,9 @@ private:
             sweeps |= std::ranges::count(chain_.avoided, domain) == 0;
           }
           const Code cells = conditional("kEdge", written.value_or("0"), sweeps ? "kAllCells<kCells>" : "0");
-          writer_.add(Perform{sink.dot("store")(inMiddle(outputRows_[i]),
-                                                conditional(tile_.dot("stores")(middle()), cells, "0"), middle())});
+          writer_.add(Assign{stored[middle()], conditional(tile_.dot("stores")(middle()), cells, "0")});
         });
-        if (marches_)
-          writer_.add(Perform{sink.dot("advance")()});
+        writer_.add(Perform{sink.dot("store")(hasMiddle_ ? outputRows_[i] : prefix("&", outputRows_[i]), stored)});
       }
     });
   }
@@ -268,19 +278,16 @@ private:
   const Chain &chain_;
   const Repeat *loop_;
   const PassArguments &arguments_;
-  const Expr step_ = fresh(Op::Param, Type::I32, "step");
+  const Expr step_ = fresh(Op::Param, Type::I32, "step"), steps_ = fresh(Op::Param, Type::I32, "kSteps");
+  const Polynomial depth_ = loop_ ? atom(steps_) : 1, warmUp_ = depth_ * schedule_.warmUp;
+  int lead_ = 0; // of the loaded inputs, and so of each time step over the next
   std::vector<Code> domains_, outputRows_;
-  std::map<size_t, Code> readers_, inputRows_, sinks_, early_;
-  std::map<Expr, Code> borders_;
+  std::map<size_t, Code> readers_, inputRows_, sinks_, borders_;
   const Overlap overlap_ = overlapOf(chain_, schedule_);
   Code shared_;
 };
 
 } // namespace
-
-bool keepsBorders(const Dataflow &dataflow) {
-  return std::ranges::any_of(dataflow.inputs, [](const Input &input) { return input.keeps.has_value(); });
-}
 
 void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop,
                const PassArguments &arguments) {

@@ -157,10 +157,12 @@ double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
   const double redundancy = lanes * middle * (rows + schedule.steps * schedule.warmUp) / rows;
   const double instructions = (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy;
   const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * redundancy;
-  // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait.
+  // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait, for the
+  // slowest load too unless rows are queued.
   const double used = 1.0 * schedule.registers / kMostRegisters;
-  const double crowding = dataflow_.axes.size() > kMiddle ? 1 + 0.05 * std::max(0, 12 - schedule.warps)
-                                                          : 1 + 0.5 * std::max(0.0, used - 0.75);
+  const double crowding = dataflow_.axes.size() > kMiddle
+                              ? (schedule.queue > 0 ? 1 : 1.1) + 0.05 * std::max(0, 12 - schedule.warps)
+                              : 1 + 0.5 * std::max(0.0, used - 0.75);
   return overlapped(traffic, instructions) * crowding;
 }
 

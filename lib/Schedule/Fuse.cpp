@@ -5,6 +5,7 @@
 #include "Recurrences.h"
 #include "systole/Analysis/Chains.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
 
 #include <fmt/format.h>
 
@@ -30,6 +31,34 @@ bool isFeasible(const Chain &chain, const Schedule &schedule, bool repeats) {
            return std::max(input.left(), input.right()) <= schedule.cells &&
                   std::max(-input.reach[kMiddle].least, input.reach[kMiddle].most) <= schedule.middleRows;
          });
+}
+
+/// How far ahead to copy rows into shared memory, the best first. A pass in 2D has registers to spare for narrow types.
+std::vector<int> queuesFor(const Chain &chain, Schedule schedule) {
+  constexpr int kBytesForOneWarp = 16 << 10; // So that the registers still limit the warps.
+  const size_t axes = chain.dataflow.axes.size();
+  if (schedule.steps == 1 || axes == 1 || (axes == 2 && bytesOf(chain.dataflow.inputs[0].type) < 8))
+    return {0};
+  if (axes > 2)
+    return {2, 0};
+  schedule.queue = 7, schedule.middleRows = schedule.warps = 1;
+  return {overlapOf(chain, schedule).queueBytes <= kBytesForOneWarp ? 7 : 3, 0};
+}
+
+/// A tile at a side restores only the border cells next to what a stage writes. So no stage may be wider than one
+/// whose border is kept.
+bool suitsSideTiles(const Chain &chain) {
+  const auto isOrdered = [](Expr a, Expr b) { return toPolynomial(b - a, 64).asConstant().value_or(-1) >= 0; };
+  bool keeps = false, isWidest = true;
+  for (const Input &input : chain.dataflow.inputs)
+    for (const Sides &other : input.keeps ? chain.domains : std::vector<Sides>{}) {
+      keeps = true;
+      for (size_t axis = 0; axis < other.size(); ++axis) {
+        const auto &[first, end] = chain.domains[*input.keeps][axis];
+        isWidest &= axis == kMarch || (isOrdered(first, other[axis].first) && isOrdered(other[axis].second, end));
+      }
+    }
+  return chain.dataflow.axes.size() > kMarch && keeps && isWidest;
 }
 
 /// A row of the outputs is right once every row that it depends on has come through.
@@ -93,16 +122,21 @@ private:
           for (const int warps : {8, 12, 16}) {
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
             schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
-            schedule.lookAhead = axes == 2 && schedule.steps > 1 ? 3 : 0;
-            schedule.queue = axes == 2 && schedule.steps > 1 && bytesOf(chain.dataflow.inputs[0].type) == 8 ? 4 : 0;
-            schedule.unroll = axes == 2 && schedule.steps > 1 ? 2 : 1;
-            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
-            for (const auto &[field, value] : numbers)
-              schedule.*field = value;
-            if (axes <= kMiddle)
-              schedule.middleRows = schedule.warps = 1;
-            if (isFeasible(chain, schedule, repeats))
-              candidates.push_back(schedule);
+            schedule.lookAhead = axes == 2 ? 3 : 0;
+            // In 3D, ptxas tends to spill from an unrolled march, and the reloads queue up behind the copies.
+            schedule.unroll = axes == 2 ? 2 : 1;
+            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(64, 8 * schedule.warmUp);
+            for (const int queue : queuesFor(chain, schedule)) {
+              schedule.queue = queue;
+              for (const auto &[field, value] : numbers)
+                schedule.*field = value;
+              if (axes <= kMiddle)
+                schedule.middleRows = schedule.warps = 1;
+              if (isFeasible(chain, schedule, repeats)) {
+                candidates.push_back(schedule);
+                break;
+              }
+            }
           }
     return candidates;
   }
@@ -120,6 +154,7 @@ private:
       return *reason;
     Chain &chain = std::get<Chain>(built);
     verify(chain.dataflow);
+    chain.hasSideTiles = suitsSideTiles(chain);
     const CostModel model(chain.dataflow, plan_);
     std::vector<Schedule> candidates = candidatesFor(chain, loop != nullptr);
     if (candidates.empty())
@@ -152,7 +187,8 @@ private:
 
   /// Tiles at an edge find the border's elements with 32-bit offsets.
   static void limitStrides(Chain &chain, const Schedule &schedule) {
-    const int rows = schedule.tileRows + 3 * schedule.steps * schedule.warmUp + schedule.warps * schedule.middleRows;
+    const int rows = schedule.tileRows + 3 * schedule.steps * schedule.warmUp + copiedAhead(schedule) +
+                     schedule.warps * schedule.middleRows;
     for (const Input &input : chain.dataflow.inputs)
       if (input.keeps)
         chain.applies = both(chain.applies, lessEqual(input.strides[kMarch], index((1 << 29) / rows)));

@@ -20,6 +20,7 @@ struct Chain {
   std::vector<std::array<Reach, 3>> cones; // by input: the cells of it that one cell of the outputs depends on
   std::vector<Expr> unstored;              // arrays that are written, but are no output
   bool needsLastIteration = false;         // run one by one, since it alone writes what the passes leave out
+  bool hasSideTiles = false;               // whose border is the same in every row, and which get a march of their own
 
   std::array<Reach, 3> cone() const {
     std::array<Reach, 3> all;
@@ -28,6 +29,7 @@ struct Chain {
         all.at(axis).include(one.at(axis));
     return all;
   }
+  int reach(Axis axis) const { return std::max(-cone().at(axis).least, cone().at(axis).most); }
 };
 
 } // namespace systole

@@ -201,11 +201,17 @@ std::vector<Expr> turnsOf(Expr array, const Repeat *loop);
 struct Overlap {
   int columns, middleRows;
   int sharedBytesPerStep;
-  int queueBytes; // of shared memory too, before the seams
+  int queueBytes; // of shared memory too, before the seams and borders
 };
 Overlap overlapOf(const Chain &chain, const Schedule &schedule);
 /// The shared memory through which a version's rows reach the neighbouring warps.
 int seamBytesOf(const Input &input, const Schedule &schedule);
+/// How far a border is restored beside what is written: as far as any tap reaches, in a divisor of a lane's cells.
+int borderWidthOf(const Chain &chain, const Schedule &schedule, Axis axis);
+/// The shared memory in which the border of a version waits in tiles at the sides, for each time step.
+int borderBytesOf(const Input &input, const Chain &chain, const Schedule &schedule);
+/// How many steps before their use rows are copied into shared memory, be they inputs or borders.
+inline int copiedAhead(const Schedule &schedule) { return schedule.queue > 0 ? schedule.queue : 3; }
 /// The shared memory in which an input's rows wait; none if they are loaded straight into registers.
 int queueBytesOf(const Input &input, const Schedule &schedule);
 

@@ -4,6 +4,7 @@
 #include <systole/beside.h>
 #include <systole/call.h>
 #include <systole/device/arithmetic.cuh>
+#include <systole/device/border.cuh>
 #include <systole/device/field.cuh>
 #include <systole/device/held.cuh>
 #include <systole/device/lines.cuh>

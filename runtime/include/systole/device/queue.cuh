@@ -8,29 +8,28 @@
 
 namespace systole {
 
-template <class T, int N, int MiddleRows, int Depth> class RowQueue {
+template <class T, int N, int MiddleRows, int Ahead> class RowQueue {
   using Lane = Chunk<T, N>;
   using Access = typename Lane::Access;
   using Slot = Access[MiddleRows][Lane::kAccesses][kLanes];
-  static_assert(sizeof(T) >= 4, "nothing smaller is copied asynchronously");
+  static constexpr int kSlots = Ahead + 1;
 
 public:
-  /// As for a RowReader. `memory` has room for Depth rows of each warp.
-  __device__ __forceinline__ RowQueue(unsigned char *memory, const T *first, Index stride, int steps, Span span,
-                                      Index middleStride)
-      : slots_(reinterpret_cast<Slot *>(memory) + threadIdx.x / kLanes * Depth), row_(first + laneIndex() * N),
-        stride_(stride), middleStride_(middleStride), span_(span), left_(steps),
+  /// As for a RowReader. `memory` has room for kSlots rows of each warp. Each step must end with receiveRows.
+  __device__ __forceinline__ RowQueue(unsigned char *memory, int warp, const T *first, Index stride, int steps,
+                                      Span span, Index middleStride)
+      : slots_(reinterpret_cast<Slot *>(memory) + warp * kSlots), row_(first + laneIndex() * N), stride_(stride),
+        middleStride_(middleStride), span_(span), left_(steps),
         isAligned_(Lane::isAligned(first, stride, middleStride)),
         isInside_(
             liesWithin(span, first, first + kLanes * N, stride * (steps - 1), middleStride * (MiddleRows - 1), 0)) {
 #pragma unroll 1
-    for (int i = 0; i + 1 < Depth; ++i)
+    for (int i = 0; i < Ahead; ++i)
       request();
   }
 
   __device__ __forceinline__ Slices<T, N, MiddleRows> next() {
     request();
-    awaitCopies<Depth - 1>();
     Slices<T, N, MiddleRows> rows;
 #pragma unroll
     for (int middle = 0; middle < MiddleRows; ++middle)
@@ -41,37 +40,33 @@ public:
   }
 
 private:
-  template <class Piece> __device__ __forceinline__ static void copy(Piece *to, const Piece *from) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
-                 "l"(from), "n"(sizeof(Piece))
-                 : "memory");
-#else
-    *to = *from;
-#endif
+  __device__ __forceinline__ void copyCell(Slot &slot, int middle, int c) const {
+    startCopy(&slot[middle][c / Lane::kWordsPerAccess][laneIndex()].words[c % Lane::kWordsPerAccess],
+              row_ + middle * middleStride_ + c);
   }
 
   /// Refills the slot that was read in the step before.
   __device__ __forceinline__ void request() {
     Slot &slot = slots_[oldest_];
-    if (left_ > 0 && isAligned_ && isInside_) {
+    // A tile that sticks out of the array does so in few of its rows.
+    const bool isInside = isInside_ || liesWithin(span_, row_, row_ + N, 0, middleStride_ * (MiddleRows - 1), 0);
+    if (left_ > 0 && isAligned_ && isInside) {
 #pragma unroll
       for (int middle = 0; middle < MiddleRows; ++middle)
 #pragma unroll
         for (int i = 0; i < Lane::kAccesses; ++i)
-          copy(&slot[middle][i][laneIndex()], reinterpret_cast<const Access *>(row_ + middle * middleStride_) + i);
+          startCopy(&slot[middle][i][laneIndex()], reinterpret_cast<const Access *>(row_ + middle * middleStride_) + i);
+    } else if (left_ > 0 && isInside) {
+#pragma unroll
+      for (int i = 0; i < MiddleRows * N; ++i)
+        copyCell(slot, i / N, i % N);
     } else if (left_ > 0) {
 #pragma unroll 1
-      for (int middle = 0; middle < MiddleRows; ++middle) {
-        const T *from = row_ + middle * middleStride_;
-#pragma unroll
-        for (int c = 0; c < N; ++c)
-          if (isInside_ || liesWithin(span_, from + c, from + c + 1, 0, 0, 0))
-            copy(&slot[middle][c / Lane::kWordsPerAccess][laneIndex()].words[c % Lane::kWordsPerAccess], from + c);
-      }
+      for (int i = 0; i < MiddleRows * N; ++i)
+        if (const T *from = row_ + i / N * middleStride_ + i % N; liesWithin(span_, from, from + 1, 0, 0, 0))
+          copyCell(slot, i / N, i % N);
     }
-    commitCopies();
-    oldest_ = (oldest_ + 1) % Depth;
+    oldest_ = nextSlot<kSlots>(oldest_);
     row_ += stride_;
     --left_;
   }

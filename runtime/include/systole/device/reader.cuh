@@ -4,6 +4,7 @@
 #pragma once
 
 #include <systole/device/chunk.cuh>
+#include <systole/device/copy_groups.cuh>
 #include <systole/device/tiling.cuh>
 
 namespace systole {
@@ -69,7 +70,7 @@ public:
     if (path_ != Checked) {
 #pragma unroll
       for (int ahead = 1; ahead < LookAhead; ++ahead)
-        prefetch(ahead);
+        prefetchRow(ahead);
     }
     if (Early)
       load();
@@ -104,13 +105,12 @@ private:
     else
       loadEach([this](Chunk<T, N> &chunk, const T *from) { chunk.loadWithin(from, span_); });
     if (LookAhead > 0 && path_ != Checked)
-      prefetch(LookAhead);
+      prefetchRow(LookAhead);
     row_ += stride_;
     --left_;
   }
 
-  __device__ __forceinline__ void prefetch([[maybe_unused]] int ahead) const {
-#ifdef __CUDA_ARCH__
+  __device__ __forceinline__ void prefetchRow(int ahead) const {
     constexpr int kSector = 32 / sizeof(T);
     if (ahead >= left_)
       return;
@@ -118,8 +118,7 @@ private:
     for (int middle = 0; middle < Shape::kMiddleRows; ++middle)
 #pragma unroll
       for (int i = 0; i < N; i += kSector)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(row_ + ahead * stride_ + middle * middleStride_ + i));
-#endif
+        prefetch(row_ + ahead * stride_ + middle * middleStride_ + i);
   }
 
   Rows rows_ = {};

@@ -26,11 +26,10 @@ template <class T, int N, int Left, int Before, int Rows, int After, int Warps> 
 public:
   /// Publishes this step's rows, and completes those of the step before. The outermost warps get garbage.
   template <class Window>
-  __device__ __forceinline__ static void exchange(unsigned char *memory, int row, const Window &newest,
+  __device__ __forceinline__ static void exchange(unsigned char *memory, int warp, int row, const Window &newest,
                                                   Window &previous) {
     Buffer &published = reinterpret_cast<Buffer *>(memory)[row & 1],
            &fetched = reinterpret_cast<Buffer *>(memory)[~row & 1];
-    const int warp = static_cast<int>(threadIdx.x / kLanes);
 #pragma unroll
     for (int i = 0; i < Before + After; ++i) {
       const bool isBefore = i < Before; // as the neighbour sees it

@@ -27,6 +27,9 @@ template <int Axes> struct Tile : Cell<Axes> {
 
 __device__ __forceinline__ int laneIndex() { return static_cast<int>(threadIdx.x % kLanes); }
 
+/// The shuffle tells the compiler that the whole warp has one value.
+__device__ __forceinline__ int warpIndex() { return __shfl_sync(kAllLanes, static_cast<int>(threadIdx.x / kLanes), 0); }
+
 template <int Axes> class Tiling {
 public:
   dim3 grid, block;
@@ -74,9 +77,7 @@ public:
 
   /// The same for every lane of a warp. With a Direction of -1, at[1] is the tile's last row.
   template <int Direction> __device__ __forceinline__ bool findTile(Tile<Axes> &tile) const {
-    // The shuffle tells the compiler that the whole warp takes one path.
-    unsigned number =
-        (blockIdx.x - rimBlocks_) * (blockDim.x / kLanes) + __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0);
+    unsigned number = (blockIdx.x - rimBlocks_) * (blockDim.x / kLanes) + warpIndex();
     if (number >= tiles_)
       return false;
     // Neighbours along the middle axis share rows, so they go in one block; bands of rows go in memory's order.
