@@ -158,7 +158,7 @@ struct Planned {
 class Lister {
 public:
   Lister(const Region &region, const Tuning &flags, const CandidateSink &sink)
-      : region_(region), flags_(flags), sink_(sink), default_(plan({})) {}
+      : region_(region), flags_(flags), sink_(sink), planner_(region, [](Dump, const auto &) {}), default_(plan({})) {}
 
   Setting run() {
     offer(default_);
@@ -176,13 +176,11 @@ public:
   }
 
 private:
-  Planned plan(const Setting &setting) const {
-    Region region = region_;
+  Planned plan(const Setting &setting) {
+    Requests requests = region_.requests;
     Tuning tuning = flags_;
-    apply(setting, region.requests, tuning);
-    Planned planned = {freePartOf(setting, region_.requests, flags_),
-                       planVariants(std::move(region), tuning, [](Dump, const auto &) {}),
-                       {}};
+    apply(setting, requests, tuning);
+    Planned planned = {freePartOf(setting, region_.requests, flags_), planner_.variants(requests, tuning), {}};
     planned.kernel = mainKernelOf(planned.variants.front().plan.steps);
     const PlanCost cost = costOf(planned.variants.front().plan);
     planned.cost = cost.once + kTypicalIterations * cost.perIteration;
@@ -288,6 +286,7 @@ private:
   const Region &region_;
   const Tuning &flags_;
   const CandidateSink &sink_;
+  Planner planner_;
   const Planned default_;
   std::map<Setting, std::optional<Planned>> plans_;
   std::set<Setting> offered_;

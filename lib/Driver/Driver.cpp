@@ -62,8 +62,8 @@ private:
   std::vector<Variant> plan(Region region, const Setting &setting) {
     Tuning tuning = options_.tuning;
     apply(setting, region.requests, tuning);
-    return planVariants(std::move(region), tuning,
-                        [&](Dump stage, const std::function<std::string()> &text) { dump(stage, text); });
+    return Planner(region, [&](Dump stage, const std::function<std::string()> &text) { dump(stage, text); })
+        .variants(region.requests, tuning);
   }
 
   /// A pick must not make an error of a clause that was added after it.

@@ -25,22 +25,6 @@ void dumpStages(const Plan &plan, const Dumper &dump) {
   dump(Dump::Plan, [&] { return toString(plan); });
 }
 
-std::vector<Variant> variantsOf(Region region, const Tuning &tuning, const Dumper &dump, bool isLastResort) {
-  const FpMode fp = region.requests.fp.value_or(FpMode::Contract);
-  unrollIrregularFolds(region);
-  placeRounding(region, fp);
-  dump(Dump::Transformed, [&] { return toString(region); });
-
-  const Scheduler scheduler = [&](Plan &plan, bool mayDecline) {
-    findContractions(plan, region.requests);
-    schedule(plan, region.requests, tuning, mayDecline);
-  };
-  std::vector<Variant> variants = planLayouts(region, analyse(region, fp), scheduler, isLastResort);
-  for (const Variant &variant : variants)
-    dumpStages(variant.plan, dump);
-  return variants;
-}
-
 void narrow(Variant &variant, Expr when, const std::string &qualifier) {
   variant.when = both(variant.when, when);
   variant.qualifier += (variant.qualifier.empty() ? "" : " and ") + qualifier;
@@ -48,24 +32,51 @@ void narrow(Variant &variant, Expr when, const std::string &qualifier) {
 
 } // namespace
 
-std::vector<Variant> planVariants(Region region, const Tuning &tuning, const Dumper &dump) {
+Planner::Planner(Region region, Dumper dump) : dump_(std::move(dump)) {
   findRings(region);
   region.statements = openLoneFolds(region.statements);
   hoistSizes(region);
   splitFlatLoops(region);
   countPitchesInElements(region);
+  for (Specialisation &special : specialiseWindows(region))
+    specials_.push_back({std::move(special)});
+  general_.source.region = std::move(region);
+}
 
+std::vector<Variant> Planner::variantsOf(Version &version, const Requests &requests, const Tuning &tuning,
+                                         bool isLastResort) {
+  Region &region = version.source.region;
+  region.requests = requests;
+  if (!version.analysed) {
+    const FpMode fp = requests.fp.value_or(FpMode::Contract);
+    unrollIrregularFolds(region);
+    placeRounding(region, fp);
+    dump_(Dump::Transformed, [&] { return toString(region); });
+    version.analysed = analyse(region, fp);
+  }
+  const Scheduler scheduler = [&](Plan &plan, bool mayDecline) {
+    findContractions(plan, requests);
+    schedule(plan, requests, tuning, mayDecline);
+  };
+  std::vector<Variant> variants = planLayouts(region, *version.analysed, scheduler, isLastResort);
+  for (const Variant &variant : variants)
+    dumpStages(variant.plan, dump_);
+  return variants;
+}
+
+std::vector<Variant> Planner::variants(const Requests &requests, const Tuning &tuning) {
   std::vector<Variant> variants;
-  if (const auto &mapping = region.requests.mapping; !mapping || mapping->value != Mapping::Parallel)
-    for (const Specialisation &special : specialiseWindows(region))
-      for (Variant &variant : variantsOf(special.region, tuning, dump, false)) {
+  if (!requests.mapping || requests.mapping->value != Mapping::Parallel)
+    for (Version &version : specials_)
+      for (Variant &variant : variantsOf(version, requests, tuning, false)) {
+        const Specialisation &special = version.source;
         for (const Expr size : special.sizes)
           narrow(variant, equal(size, integer(size.type(), special.size)),
                  fmt::format("{} is {}", size->name, special.size));
         variants.push_back(std::move(variant));
       }
   const bool isLastResort = !variants.empty();
-  for (Variant &variant : variantsOf(std::move(region), tuning, dump, isLastResort)) {
+  for (Variant &variant : variantsOf(general_, requests, tuning, isLastResort)) {
     if (isLastResort)
       narrow(variant, boolean(true), "the window has any other size");
     variants.push_back(std::move(variant));

@@ -2,13 +2,32 @@
 #pragma once
 
 #include "systole/Driver/Driver.h"
+#include "systole/Transform/Passes.h"
 
 namespace systole {
 
 /// Is offered each stage's result, as a function that prints it.
 using Dumper = std::function<void(Dump, const std::function<std::string()> &)>;
 
-/// Follows `region.requests`, in which flags and clauses have been merged. Throws a Refusal.
-std::vector<Variant> planVariants(Region region, const Tuning &tuning, const Dumper &dump);
+/// Analyses a region once, however many settings it is scheduled with.
+class Planner {
+public:
+  Planner(Region region, Dumper dump);
+
+  /// Flags and clauses have been merged in `requests`. They may differ from the region's only in what is tuned. Throws
+  /// a Refusal.
+  std::vector<Variant> variants(const Requests &requests, const Tuning &tuning);
+
+private:
+  struct Version {
+    Specialisation source = {};
+    std::optional<Plan> analysed = {};
+  };
+  std::vector<Variant> variantsOf(Version &version, const Requests &requests, const Tuning &tuning, bool isLastResort);
+
+  Dumper dump_;
+  Version general_;
+  std::vector<Version> specials_;
+};
 
 } // namespace systole
