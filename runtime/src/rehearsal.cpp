@@ -6,17 +6,27 @@
 #include "strided_copy.h"
 
 #include <cstring>
+#include <future>
 
 namespace systole::detail {
 namespace {
 
+/// The gaps in `bytes` stay as they were.
 void fetchFootprint(Site site, Address device, const Footprint &footprint, std::vector<char> &bytes) {
   const Interval all = footprint.hull();
-  if (footprint.rank > 0)
-    bytes.clear();
   bytes.resize(all.size());
   checkCuda(site, copyToHost(addressOf(bytes.data()) - all.begin, device, footprint), "read", "a result");
   waitForStream(site);
+}
+
+/// Of the same size. On one core, this would be most of a trial.
+bool areEqual(const std::vector<char> &a, const std::vector<char> &b) {
+  constexpr size_t kMostParts = 8, kLeastBytes = 16 << 20;
+  const size_t part = std::max(a.size() / kMostParts + 1, kLeastBytes);
+  std::vector<std::future<int>> differences;
+  for (size_t at = 0; at < a.size(); at += part)
+    differences.push_back(std::async([&, at] { return std::memcmp(&a[at], &b[at], std::min(part, a.size() - at)); }));
+  return std::all_of(differences.begin(), differences.end(), [](std::future<int> &one) { return one.get() == 0; });
 }
 
 double largestIn(const std::vector<char> &bytes, Element element) {
@@ -38,8 +48,9 @@ void Reference::takeInputs(const CallState &call) {
   for (const ArrayState &array : call.arrays)
     if (call.rounding == Rounding::Regrouped && array.kind == Array::Grid && array.element.isReal())
       for (const Footprint &footprint : array.read) {
-        fetchFootprint(call.site, array.device, footprint, fetched_);
-        largestInput_ = std::max(largestInput_, largestIn(fetched_, array.element));
+        std::vector<char> bytes;
+        fetchFootprint(call.site, array.device, footprint, bytes);
+        largestInput_ = std::max(largestInput_, largestIn(bytes, array.element));
       }
 }
 
@@ -78,16 +89,16 @@ bool Reference::fetch(const CallState &call, const Output &output, std::vector<c
 }
 
 std::optional<std::string> Reference::compare(const CallState &call) {
-  for (const Output &output : outputs_) {
-    if (!fetch(call, output, fetched_))
+  for (Output &output : outputs_) {
+    if (!fetch(call, output, output.fetched))
       return "it does not write " + quoted(output.name.c_str());
-    if (fetched_ == output.bytes)
+    if (areEqual(output.fetched, output.bytes))
       continue;
     const Element element = output.element;
-    for (size_t at = 0; at + element.bytes <= fetched_.size(); at += element.bytes)
-      if (!agree(&fetched_[at], &output.bytes[at], element, output.tolerance)) {
+    for (size_t at = 0; at + element.bytes <= output.fetched.size(); at += element.bytes)
+      if (!agree(&output.fetched[at], &output.bytes[at], element, output.tolerance)) {
         const Index number = (output.footprint.hull().begin + static_cast<Index>(at)) / element.bytes;
-        return quoted(output.name.c_str()) + " has " + spell(&fetched_[at], element) +
+        return quoted(output.name.c_str()) + " has " + spell(&output.fetched[at], element) +
                (output.isVariable ? "" : " in element " + std::to_string(number)) + ", and with the default " +
                spell(&output.bytes[at], element);
       }

@@ -21,7 +21,8 @@ private:
     Element element;
     Footprint footprint;
     bool isVariable;
-    std::vector<char> bytes = {}; // of the footprint's hull, with zeros in the gaps
+    std::vector<char> bytes = {};   // of the footprint's hull, with zeros in the gaps
+    std::vector<char> fetched = {}; // the same of the latest candidate
     double tolerance = 0;
   };
 
@@ -29,7 +30,6 @@ private:
   static bool fetch(const CallState &call, const Output &output, std::vector<char> &bytes);
 
   std::vector<Output> outputs_;
-  std::vector<char> fetched_;
   double largestInput_ = 0;
   bool isTaken_ = false;
 };
