@@ -10,7 +10,8 @@ namespace systole {
 namespace {
 
 constexpr double kPerStep = 24, kPerAccess = 6, kPerShuffle = 4, kPerDirectLoad = 8;
-constexpr int kBaseRegisters = 24, kEdgeRegisters = 22, kPerStreamRegisters = 6, kPerBorderRegisters = 12;
+constexpr int kBaseRegisters = 24, kEdgeRegisters = 22, kFewEdgeRegisters = 8, kPerStreamRegisters = 6,
+              kPerBorderRegisters = 12;
 
 /// Memory serves a warp best when each lane takes one or two full vectors.
 double awkwardness(const Dataflow &dataflow, int cells) {
@@ -129,13 +130,17 @@ int CostModel::fusedRegisters(const Schedule &schedule) const {
                                   (queueBytesOf(input, schedule) > 0 ? 0 : size * cells * schedule.loadsEarly);
     passing = std::max(passing, size * (cells + (seam + halo) / 2));
   }
-  // The compiler needs some slack, and a choice at the edges keeps both of its values alive for a while.
-  const double perStep = held * (dataflow_.axes.size() > kMiddle ? 1.05 : 1.1) + 0.65 * cells * edgeChoices_;
+  // The compiler needs some slack, and a choice at the edges keeps both of its values alive for a while. In a 2D pass,
+  // so few tiles are at an edge that they may spill.
+  const bool is3d = dataflow_.axes.size() > kMiddle, isFlatPass = !is3d && schedule.steps > 1;
+  const double slack = is3d ? 0.25 * held : isFlatPass ? 2.2 : 0.1 * held;
+  const double perStep = held + slack + 0.65 * cells * edgeChoices_;
   // kEdgeRegisters has room for one field's border.
   const auto borders =
       std::ranges::count_if(dataflow_.inputs, [](const Input &input) { return input.keeps.has_value(); });
-  return kBaseRegisters + kEdgeRegisters + kPerBorderRegisters * std::max(static_cast<int>(borders) - 1, 0) +
-         static_cast<int>(schedule.steps * perStep) + arriving + passing;
+  return kBaseRegisters + (isFlatPass ? kFewEdgeRegisters : kEdgeRegisters) +
+         kPerBorderRegisters * std::max(static_cast<int>(borders) - 1, 0) + static_cast<int>(schedule.steps * perStep) +
+         arriving + passing;
 }
 
 double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
@@ -156,14 +161,18 @@ double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
                             : 1;
   const double redundancy = lanes * middle * (rows + schedule.steps * schedule.warmUp) / rows;
   const double instructions = (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy;
-  const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * redundancy;
-  // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait, for the
-  // slowest load too unless rows are queued.
+  // A halo is read, but not written.
+  const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * (1 + redundancy) / 2;
+  // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait.
+  const bool is3d = dataflow_.axes.size() > kMiddle, isQueued = schedule.queue > 0;
   const double used = 1.0 * schedule.registers / kMostRegisters;
-  const double crowding = dataflow_.axes.size() > kMiddle
-                              ? (schedule.queue > 0 ? 1 : 1.1) + 0.05 * std::max(0, 12 - schedule.warps)
-                              : 1 + 0.5 * std::max(0.0, used - 0.75);
-  return overlapped(traffic, instructions) * crowding;
+  const double crowding = is3d ? 1 + 0.05 * std::max(0, 12 - schedule.warps) : 1 + 0.5 * std::max(0.0, used - 0.75);
+  // A queue hides the time that memory takes, for which a whole block would wait. But a warp on its own then waits for
+  // shared memory in each step.
+  constexpr double kWaiting = 1.1;
+  return overlapped(traffic * (!isQueued && schedule.steps > 1 ? kWaiting : 1),
+                    instructions * (schedule.steps > 1 && isQueued != is3d ? kWaiting : 1)) *
+         crowding;
 }
 
 double CostModel::parallel() const { return overlapped(traffic_, kPerThread + std::max(arithmetic_, kPerTap * taps_)); }

@@ -33,16 +33,15 @@ bool isFeasible(const Chain &chain, const Schedule &schedule, bool repeats) {
          });
 }
 
-/// How far ahead to copy rows into shared memory, the best first. A pass in 2D has registers to spare for narrow types.
+/// How far ahead rows may be copied into shared memory. Only a pass of several steps has too few warps to do without.
 std::vector<int> queuesFor(const Chain &chain, Schedule schedule) {
   constexpr int kBytesForOneWarp = 16 << 10; // So that the registers still limit the warps.
   const size_t axes = chain.dataflow.axes.size();
-  if (schedule.steps == 1 || axes == 1 || (axes == 2 && bytesOf(chain.dataflow.inputs[0].type) < 8))
-    return {0};
-  if (axes > 2)
-    return {2, 0};
   schedule.queue = 7, schedule.middleRows = schedule.warps = 1;
-  return {overlapOf(chain, schedule).queueBytes <= kBytesForOneWarp ? 7 : 3, 0};
+  const int bytes = overlapOf(chain, schedule).queueBytes;
+  if (schedule.steps == 1 || axes == 1 || bytes == 0)
+    return {0};
+  return {0, axes > 2 ? 2 : bytes <= kBytesForOneWarp ? 7 : 3};
 }
 
 /// A tile at a side restores only the border cells next to what a stage writes. So no stage may be wider than one
@@ -125,17 +124,15 @@ private:
             schedule.lookAhead = axes == 2 ? 3 : 0;
             // In 3D, ptxas tends to spill from an unrolled march, and the reloads queue up behind the copies.
             schedule.unroll = axes == 2 ? 2 : 1;
-            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(64, 8 * schedule.warmUp);
+            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
             for (const int queue : queuesFor(chain, schedule)) {
               schedule.queue = queue;
               for (const auto &[field, value] : numbers)
                 schedule.*field = value;
               if (axes <= kMiddle)
                 schedule.middleRows = schedule.warps = 1;
-              if (isFeasible(chain, schedule, repeats)) {
+              if (isFeasible(chain, schedule, repeats))
                 candidates.push_back(schedule);
-                break;
-              }
             }
           }
     return candidates;
