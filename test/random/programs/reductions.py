@@ -161,6 +161,8 @@ def scan(program: Program) -> None:
     cell = Cell(window, source.type)
     totals = [random_total(cell) for _ in range(dice.pick(1, 1, 1, 2))]
     outputs = [program.new_array("out", of=total.type) for total in totals]
+    # Totals that came back as terms would outgrow the bound on the source's values.
+    program.may_overlap &= source.type not in (INT, LONG)
     spans = dice.shuffled(window.spans()) if dice.chance(0.2) else window.spans()
     is_one_line = len(spans) == 1 or dice.chance(0.1)
     names = [program.new_result("total", t.type, t.first).text if is_one_line else program.fresh("run") for t in totals]
