@@ -8,6 +8,8 @@
 namespace systole {
 namespace {
 
+constexpr long kLargestTile = 1L << 30; // A larger bound comes from the type of a size.
+
 /// Conditions on counters alone that bracket one on data too. Left to isl, each test of data would double the cases.
 class Bracket {
 public:
@@ -114,6 +116,23 @@ std::optional<Box> Layout::boxAround(const isl::set &subscripts) const {
   for (size_t i = 0; box && i < dimensions(); ++i)
     box->ranges[i].stride = (strides_[i] * unit_).toExpr();
   return box;
+}
+
+isl::set Layout::withoutTiles(isl::set subscripts) const {
+  const isl::multi_aff position = subscripts.space().identity_multi_aff_on_domain();
+  for (int inner = static_cast<int>(dimensions()) - 1, outer = inner - 1; outer >= 0; --outer) {
+    const std::int64_t tile = strides_[outer].content() / strides_[inner].content();
+    const isl::val reach = strides_[inner] * tile == strides_[outer]
+                               ? subscripts.dim_max_val(inner).sub(subscripts.dim_min_val(inner))
+                               : isl::val::nan(model_.ctx());
+    if (!reach.is_int() || reach.lt(tile - 1) || reach.gt(kLargestTile)) {
+      inner = outer;
+      continue;
+    }
+    const isl::multi_aff fold = position.set_at(inner, position.at(outer).scale(tile).add(position.at(inner)));
+    subscripts = subscripts.apply(fold.set_at(outer, position.at(outer).scale(0)).as_map()).coalesce();
+  }
+  return subscripts;
 }
 
 } // namespace systole

@@ -43,6 +43,8 @@ public:
   Touched touchedBy(const Access &access) const;
   /// With this layout's strides; nothing if the set is unbounded.
   std::optional<Box> boxAround(const isl::set &subscripts) const;
+  /// The same elements, with each tile's number folded into the subscript of its cells; likewise a step and its phase.
+  isl::set withoutTiles(isl::set subscripts) const;
 
 private:
   Model &model_;

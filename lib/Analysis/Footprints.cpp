@@ -134,7 +134,9 @@ private:
   }
 
   /// The span of a checkerboard or a triangle is that of its first and last elements, whichever way each stride runs.
-  void addRaggedReads(const isl::set &set) {
+  /// That needs rows that do not overlap, and a box of whole tiles would reach past the end of a row.
+  void addRaggedReads(const isl::set &ragged) {
+    const isl::set set = hasItsCorners(ragged) ? ragged : layout_.withoutTiles(ragged);
     if (hasItsCorners(set))
       return addBox(Touch::Reads, set);
     loose_ = !isBounded(set) || set.tuple_dim() > kMostRaggedDimensions;

@@ -15,7 +15,22 @@ void relax(double *centre, int half, int pitch) {
   }
 }
 
+enum { W = 12, H = 24 };
+
+static int mirrored(int i, int n) { return i < 0 ? -1 - i : i < n ? i : 2 * n - 1 - i; }
+
+// With a constant width, the step of 2 and the rows are all literal strides.
+void one_colour(const float *in, float *out) {
+#pragma systole
+  for (int y = 0; y < H; y++)
+    for (int x = y & 1; x < W; x += 2)
+      out[y * W + x] = in[y * W + mirrored(x - 3, W)] + in[y * W + x] + in[mirrored(y - 1, H) * W + x];
+}
+
 int main(void) {
+  float *board = random_floats(W * H), *colour = random_floats(W * H);
+  one_colour(board, colour);
+  REPORT(colour, W * H), free(board);
   for (int half = 0; half < 50; half += 7) {
     int pitch = 2 * half + 3;
     double *grid = random_doubles(pitch * pitch);

@@ -101,6 +101,20 @@ static void normalise(float *weights) {
   }
 }
 
+/// The order decides among equals, so these tiles stay, and the last of each row is cut short.
+static void last_brightest(const float *in, int w, int h) {
+  float best = 0;
+  int place = -1;
+#pragma systole
+  for (int yy = 0; yy < h; yy += 7)
+    for (int xx = 0; xx < w; xx += 16)
+      for (int y = yy; y < yy + 7 && y < h; y++)
+        for (int x = xx; x < xx + 16 && x < w; x++)
+          if (in[y * w + x] >= best)
+            best = in[y * w + x], place = y * w + x;
+  printf("%d\n", place);
+}
+
 int main(void) {
   float *weights = random_floats(25);
   normalise(weights);
@@ -112,7 +126,7 @@ int main(void) {
     int *square = random_ints(h * h, 1000), *totals = random_ints(h > 4 ? 2 : 1, 10);
     sweep_with_totals(in, out, w, h), without_stores(rgb, w, h), extremes(values, w * h),
         into_memory(square, totals, h);
-    wider_keys(in, out, w * h);
+    wider_keys(in, out, w * h), last_brightest(in, w, h);
     REPORT(out, w * h), REPORT(totals, h > 4 ? 2 : 1);
     free(in), free(rgb), free(values), free(square);
   }
