@@ -1,8 +1,11 @@
 #include "Spelling.h"
 
+#include "systole/IR/Rewrite.h"
+
 #include <fmt/format.h>
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 
@@ -74,6 +77,8 @@ Code spellBinary(Expr e, std::vector<Code> operands) {
   const std::int64_t divisor = asInteger(e[1]).value_or(0);
   if ((e.is(Op::Div) || e.is(Op::Rem)) && isInteger(type) && (divisor == 0 || divisor == -1))
     return instance(e.is(Op::Div) ? "divide" : "modulo", type).with(operands);
+  if (e.is(Op::Rem) && isInteger(type) && isData(e[0]) && !std::has_single_bit(static_cast<std::uint64_t>(divisor)))
+    return instance("residue", type).with(operands);
 
   // The other operand gives a literal its type.
   for (const size_t i : {0, 1})

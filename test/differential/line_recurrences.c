@@ -78,7 +78,20 @@ static void decay(const uint8_t *in, uint8_t *out, int w, int h) {
         out[y * w + 2 * x + c] = (uint8_t)((in[y * w + 2 * x + c] + 3 * out[y * w + 2 * x - 2 + 1 - c]) / 4);
 }
 
+static void modular_products(const uint8_t *in, uint8_t *out, int w, int h) {
+#pragma systole
+  for (int y = 0; y < h; y++) {
+    unsigned narrow = 1;
+    int64_t wide = -1;
+    for (int x = 0; x < w; x++) {
+      narrow = narrow * (in[y * w + x] + 1U) % 524287, wide = wide * (in[y * w + x] + 1) % 1000000007;
+      out[y * w + x] = (uint8_t)(narrow + wide);
+    }
+  }
+}
+
 int main(void) {
+  REPORT_FILTER(modular_products, random_bytes);
   REPORT_FILTER(smooth, random_floats);
   REPORT_FILTER(normalise, random_floats);
   REPORT_FILTER_FROM(2, row_and_column_sums, random_floats);

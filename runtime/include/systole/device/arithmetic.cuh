@@ -20,7 +20,7 @@ template <class A, class B> SYSTOLE_INLINE constexpr auto max(A a, B b) -> declt
   return x < y ? y : x;
 }
 
-template <class T> SYSTOLE_INLINE T abs(T a) { return a < 0 ? -a : a; }
+template <class T> SYSTOLE_INLINE T abs(T a) { return a > 0 ? a : -a; }
 
 template <class T> SYSTOLE_INLINE T divide(T a, T b) {
   if (b == 0 || (T(-1) < T(1) && b == T(-1)))
@@ -29,6 +29,18 @@ template <class T> SYSTOLE_INLINE T divide(T a, T b) {
 }
 
 template <class T> SYSTOLE_INLINE T modulo(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? 0 : a % b; }
+
+/// `a % b`, hidden from nvcc, whose time doubles with each link in a chain of products and remainders.
+template <class T> SYSTOLE_INLINE T residue(T a, T b) {
+  auto rest = a % b;
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(rest) == 8)
+    asm("" : "+l"(rest));
+  else
+    asm("" : "+r"(rest));
+#endif
+  return rest;
+}
 
 SYSTOLE_INLINE Index divideUp(Index a, Index b) { return (a + b - 1) / b; }
 
