@@ -47,7 +47,11 @@ def translate(systole: Path, folder: Path, loop: Loop, variant: Variant) -> bool
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(f"{loop.name}/{variant.name} was not translated:\n{done.stderr}", file=sys.stderr)
-    return done.returncode == 0
+        return False
+    # The translator names a header beside the source by its full path, which would not move with the folder.
+    host = folder / output / f"{loop.function}.systole.cpp"
+    host.write_text(host.read_text().replace(f'#include "{folder.resolve()}/', '#include "../../../'))
+    return True
 
 
 def cmake_list(words: Iterable[str]) -> str:
