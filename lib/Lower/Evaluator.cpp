@@ -167,8 +167,8 @@ Code Evaluator::choose(Expr select) {
   hoistShared(select[1]), hoistShared(select[2]);
   const std::string variable = writer_.name(wishFor(select));
   Code first, second;
-  Block then = writer_.nested([&] { assume(select[0]), first = assigned(select[1]); });
-  Block otherwise = writer_.nested([&] { assume(negate(select[0])), second = assigned(select[2]); });
+  Block then = writer_.nested([&] { assume(select[0]), first = armOf(select, 1, assigned(select[1])); });
+  Block otherwise = writer_.nested([&] { assume(negate(select[0])), second = armOf(select, 2, assigned(select[2])); });
   if (then.empty() && otherwise.empty()) {
     writer_.release(variable);
     return conditional(test, first, second);

@@ -19,7 +19,7 @@ constexpr std::string_view kSpoken =
     " try typedef typeid typename typeof union unsigned using virtual void volatile while xor xor_eq"
     " alloca assert errno linux math_errhandling offsetof stderr stdin stdout unix isnan isinf signbit strdupa"
     " blockDim blockIdx dim3 gridDim threadIdx warpSize fabs fabsf fma fmaf"
-    " abs advanceRows at discard distance divide elementsOf laneIndex max min modulo offset product residue surveyGrid"
+    " abs advanceRows at discard distance divide elementsOf laneIndex max min modulo offset product surveyGrid verbatim"
     " kAllLanes kCells kMiddleRows kStaged kSurveyBlock"
     " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory opaque receiveRows Border BorderRows BorderShape "
     "Domain "

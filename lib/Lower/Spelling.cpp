@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <set>
 #include <stdexcept>
 
 namespace systole {
@@ -78,7 +79,7 @@ Code spellBinary(Expr e, std::vector<Code> operands) {
   if ((e.is(Op::Div) || e.is(Op::Rem)) && isInteger(type) && (divisor == 0 || divisor == -1))
     return instance(e.is(Op::Div) ? "divide" : "modulo", type).with(operands);
   if (e.is(Op::Rem) && isInteger(type) && isData(e[0]) && !std::has_single_bit(static_cast<std::uint64_t>(divisor)))
-    return instance("residue", type).with(operands);
+    return Code("verbatim")(infix(operands[0], sign, operands[1]));
 
   // The other operand gives a literal its type.
   for (const size_t i : {0, 1})
@@ -98,6 +99,30 @@ Code spellBinary(Expr e, std::vector<Code> operands) {
   return infix(operands[0], sign, operands[1]);
 }
 
+Expr withoutCasts(Expr e) { return e.is(Op::Convert) || e.is(Op::Neg) ? withoutCasts(e[0]) : e; }
+
+/// Whether the condition compares this value with another, as that of a minimum or a maximum does.
+bool ranks(Expr condition, Expr value, std::set<Expr> &seen) {
+  if (condition.is(Op::Lt) || condition.is(Op::Le))
+    return withoutCasts(condition[0]) == value || withoutCasts(condition[1]) == value;
+  return condition.type() == Type::Bool && seen.insert(condition).second &&
+         std::ranges::any_of(condition->operands, [&](Expr part) { return ranks(part, value, seen); });
+}
+
+/// Whether nvcc might take the choice of this arm for a minimum or a maximum, and so give a zero the wrong sign.
+bool mayLoseSignOfZero(Expr select, size_t arm) {
+  const Expr value = select[arm], other = select[3 - arm];
+  if ((select.type() != Type::F32 && select.type() != Type::F64) || value.is(Op::Constant))
+    return false;
+  if (other.is(Op::Constant)) {
+    const bool rectifies = arm == 1 && select[0].is(Op::Lt) && select[0][0] == other && select[0][1] == value;
+    if (floatValueOf(other) != 0 || (rectifies && !std::signbit(floatValueOf(other))))
+      return false;
+  }
+  std::set<Expr> seen;
+  return ranks(select[0], withoutCasts(value), seen);
+}
+
 Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
   if (const auto function = roundingFunction(e, side))
     return function->with(std::move(operands));
@@ -109,7 +134,7 @@ Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
   case Op::Abs:
     return Code(e.type() == Type::F32 ? "fabsf" : e.type() == Type::F64 ? "fabs" : "abs")(operands[0]);
   case Op::Select:
-    return conditional(operands[0], operands[1], operands[2]);
+    return conditional(operands[0], armOf(e, 1, operands[1]), armOf(e, 2, operands[2]));
   case Op::Fma:
     return Code(e.type() == Type::F32 ? "fmaf" : "fma").with(std::move(operands));
   case Op::Call:
@@ -157,6 +182,11 @@ Code literal(Expr constant) {
     return type == Type::I32 ? "INT32_MIN" : "INT64_MIN";
   const Code digits = fmt::format("{}{}", std::abs(value), type == Type::I64 ? "L" : "");
   return value < 0 ? prefix("-", digits) : digits;
+}
+
+Code armOf(Expr select, size_t arm, Code code) {
+  const bool hides = mayLoseSignOfZero(select, arm) && (arm == 1 || !mayLoseSignOfZero(select, 1));
+  return hides ? Code("verbatim")(std::move(code)) : code;
 }
 
 Code spell(Expr e, std::vector<Code> operands, Side side) {

@@ -15,5 +15,7 @@ Code instance(std::string_view function, Type type);
 Code literal(Expr constant);
 /// An arithmetic operation on the code of its operands.
 Code spell(Expr e, std::vector<Code> operands, Side side);
+/// Arm 1 or 2 of a select, given the code of its value.
+Code armOf(Expr select, size_t arm, Code code);
 
 } // namespace systole

@@ -30,16 +30,21 @@ template <class T> SYSTOLE_INLINE T divide(T a, T b) {
 
 template <class T> SYSTOLE_INLINE T modulo(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? 0 : a % b; }
 
-/// `a % b`, hidden from nvcc, whose time doubles with each link in a chain of products and remainders.
-template <class T> SYSTOLE_INLINE T residue(T a, T b) {
-  auto rest = a % b;
+/// Hides a value's origin from nvcc, at no cost. It turns `x < 0 ? x : 0` into a minimum, which differs at -0, and its
+/// time doubles with each link in a chain of products and remainders.
+template <class T> SYSTOLE_INLINE T verbatim(T value) {
 #ifdef __CUDA_ARCH__
-  if constexpr (sizeof(rest) == 8)
-    asm("" : "+l"(rest));
+  constexpr bool kFloating = T(0.5) != T(0);
+  if constexpr (kFloating && sizeof(T) == 8)
+    asm("" : "+d"(value));
+  else if constexpr (kFloating)
+    asm("" : "+f"(value));
+  else if constexpr (sizeof(T) == 8)
+    asm("" : "+l"(value));
   else
-    asm("" : "+r"(rest));
+    asm("" : "+r"(value));
 #endif
-  return rest;
+  return value;
 }
 
 SYSTOLE_INLINE Index divideUp(Index a, Index b) { return (a + b - 1) / b; }
