@@ -66,6 +66,13 @@ struct Region {
     search.record(candidate, trial.failure ? INFINITY : trial.seconds / entry.trials[0].seconds);
   }
 
+  /// A program's speed may differ from run to run, with where its arrays lie. The default links the two.
+  void rescale(double secondsOfDefault) {
+    const double factor = secondsOfDefault / entry.trials[0].seconds;
+    for (Trial &trial : entry.trials)
+      trial.seconds *= factor;
+  }
+
   /// The fastest first, of those that have not failed.
   std::vector<size_t> ranking() const {
     std::vector<size_t> candidates;
@@ -273,7 +280,7 @@ private:
     if (region.entry.trials.empty())
       makeTrial(region, 0);
     const double before = now();
-    bench_.time(region.space.candidates[0], kRunsInARound, kNever);
+    region.rescale(bench_.time(region.space.candidates[0], kRunsInARound, kNever));
     const double forPicking = 2 * kRounds * (kFinalists + 1) * (now() - before);
 
     double allTrials = 0;
