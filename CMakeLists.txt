@@ -25,6 +25,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${SYSTOLE_WERROR})
 
 find_package(Clang 22.1 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24) # at 3.25, CMake 3.25.1 needs nvToolsExt, which CUDA 13 lacks
 find_package(CUDAToolkit)
 
 add_subdirectory(lib)

@@ -9,6 +9,7 @@ set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # A fallback runs the original loop, which must round as the build by gcc did.
 add_compile_options(-O1 $<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>)
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24) # at 3.25, CMake 3.25.1 needs nvToolsExt, which CUDA 13 lacks
 find_package(CUDAToolkit REQUIRED)
 
 file(GLOB runtime_sources runtime/src/*.cpp)
