@@ -136,9 +136,10 @@ Settings detailsOf(const MainKernel &kernel) {
   const auto fetch = [](int early, int ahead, int queue) {
     return Setting{{"early", early}, {"ahead", ahead}, {"queue", queue}};
   };
-  const Settings fetching = kernel.kind == MainKernel::Pipeline
-                                ? Settings{fetch(0, 0, 0), fetch(1, 0, 0), fetch(1, 3, 0), fetch(1, 0, 3)}
-                                : Settings{fetch(1, 3, 0), fetch(1, 0, 3), fetch(1, 0, kernel.axes > kMiddle ? 2 : 7)};
+  const Settings fetching =
+      kernel.kind == MainKernel::Pipeline
+          ? Settings{fetch(0, 0, 0), fetch(1, 0, 0), fetch(1, 1, 0), fetch(1, 3, 0), fetch(1, 0, 3)}
+          : Settings{fetch(1, 3, 0), fetch(1, 0, 3), fetch(1, 0, kernel.axes > kMiddle ? 2 : 7)};
   return fetching * each("unroll", {1, 2});
 }
 

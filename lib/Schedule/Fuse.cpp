@@ -121,7 +121,8 @@ private:
           for (const int warps : {8, 12, 16}) {
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
             schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
-            schedule.lookAhead = axes == 2 ? 3 : 0;
+            // A pass of one step is mostly bound by memory, and a longer prefetch only gets in its way.
+            schedule.lookAhead = axes != 2 ? 0 : schedule.steps > 1 ? 3 : 1;
             // In 3D, ptxas tends to spill from an unrolled march, and the reloads queue up behind the copies.
             schedule.unroll = axes == 2 ? 2 : 1;
             schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
