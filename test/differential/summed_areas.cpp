@@ -33,6 +33,14 @@ static void guarded(const uint8_t *in, int *table, int w, int h) {
                          (x > 0 && y > 0 ? table[(y - 1) * w + x - 1] : 0);
 }
 
+static void inPlace(int *table, int w, int h) {
+#pragma systole
+  for (int y = 0; y < h; ++y)
+    for (int x = 0; x < w; ++x)
+      table[y * w + x] += (x > 0 ? table[y * w + x - 1] : 0) + (y > 0 ? table[(y - 1) * w + x] : 0) -
+                          (x > 0 && y > 0 ? table[(y - 1) * w + x - 1] : 0);
+}
+
 int main() {
   FOR_SIZES(w, h) {
     uint8_t *in = random_bytes(w * h);
@@ -41,5 +49,7 @@ int main() {
     int *own = random_ints(w * h, 100);
     byRowSums(in, plain, squares, w, h), padded(in, wider, w, h), guarded(in, own, w, h);
     free(in), REPORT(plain, w * h), REPORT(squares, w * h), REPORT(wider, (w + 1) * (h + 1)), REPORT(own, w * h);
+    int *summed = random_ints(w * h, 100);
+    inPlace(summed, w, h), REPORT(summed, w * h);
   }
 }
