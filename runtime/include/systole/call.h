@@ -3,6 +3,7 @@
 // share no state.
 #pragma once
 
+#include <systole/launch.h>
 #include <systole/runtime.h>
 
 #include <cuda_runtime.h>
@@ -55,13 +56,6 @@ struct View {
   Span bytes;
   template <class T> T *device() const { return static_cast<T *>(pointer); }
   Span span() const { return bytes; }
-};
-
-struct Block {
-  dim3 threads;
-  size_t sharedBytes;
-  Block(dim3 threads, size_t sharedBytes = 0) : threads(threads), sharedBytes(sharedBytes) {}
-  Block(unsigned threads = 1) : Block(dim3(threads)) {}
 };
 
 /// What an array or a variable holds. Only SYSTOLE_VERIFY needs more than its size.
@@ -241,32 +235,6 @@ private:
   detail::CallState *call_;
   void *memory_;
 };
-
-namespace detail {
-
-/// The NVTX range of a launch. Without a profiler, each end costs a call and a test.
-class LaunchRange {
-public:
-  explicit LaunchRange(const char *name);
-  LaunchRange(const LaunchRange &) = delete;
-  LaunchRange &operator=(const LaunchRange &) = delete;
-  ~LaunchRange();
-
-  const char *mapping() const;
-
-private:
-  const char *name_;
-};
-
-/// CUDA takes arguments by address, so they must first have exactly the parameters' types.
-template <class... Parameters> struct Launcher {
-  static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, Block block, Parameters... arguments) {
-    void *addresses[] = {static_cast<void *>(&arguments)..., nullptr};
-    return cudaLaunchKernel(kernel, grid, block.threads, addresses, block.sharedBytes, systole_get_stream());
-  }
-};
-
-} // namespace detail
 
 template <class T> T *Array::device() const { return static_cast<T *>(deviceAddress()); }
 
