@@ -13,9 +13,13 @@ constexpr long kLargestTile = 1L << 30; // A larger bound comes from the type of
 /// Conditions on counters alone that bracket one on data too. Left to isl, each test of data would double the cases.
 class Bracket {
 public:
+  explicit Bracket(std::set<Expr> masks = {}) : masks_(std::move(masks)) {}
+
   /// Where it may hold or, if not `hopeful`, where it must.
   Expr operator()(Expr condition, bool hopeful) {
-    if (!isData(condition))
+    if (masks_.contains(condition))
+      return boolean(hopeful);
+    if (!isData(condition) && (masks_.empty() || !condition.is(Op::And)))
       return condition;
     Expr &known = done_[{condition, hopeful}];
     if (known)
@@ -29,6 +33,7 @@ public:
   }
 
 private:
+  std::set<Expr> masks_; // conjuncts that are taken as data
   std::map<std::pair<Expr, bool>, Expr> done_;
 };
 
@@ -82,7 +87,7 @@ Touched Layout::touchedBy(const Access &access) const {
   std::vector<Expr> counters = access.counters();
   for (const Expr e : {access.bytes, access.guard})
     counters.insert(counters.end(), e->variables.begin(), e->variables.end());
-  Bracket bracket;
+  Bracket bracket(model_.masksIn(access.guard));
   const Expr possible = bracket(access.guard, true), certain = bracket(access.guard, false);
   Truth happens = meet(model_.domainOf(counters), model_.truthOf(possible));
   if (certain != possible) {
@@ -116,6 +121,33 @@ std::optional<Box> Layout::boxAround(const isl::set &subscripts) const {
   for (size_t i = 0; box && i < dimensions(); ++i)
     box->ranges[i].stride = (strides_[i] * unit_).toExpr();
   return box;
+}
+
+std::optional<Box> Layout::latticeOf(Access store) const {
+  const int width = bytesOf(store.type) / unit_;
+  store.type = integerType(unit_, false);
+  const Touched touched = touchedBy(store);
+  const isl::set firsts = model_.eliminate(touched.may);
+  std::optional<Box> box = touched.exact ? boxAround(firsts) : std::nullopt;
+  if (!box || isFalse(box->when))
+    return box;
+  isl::set lattice = hullOf(firsts);
+  const isl::multi_aff position = firsts.space().identity_multi_aff_on_domain();
+  const isl::multi_pw_aff least = firsts.min_multi_pw_aff();
+  for (int i = 0; i < static_cast<int>(dimensions()); ++i) {
+    const isl::val step = firsts.stride(i);
+    if (!step.gt(1) || step.gt(kLargestTile))
+      continue;
+    const isl::pw_aff distance = isl::pw_aff(position.at(i)).sub(least.at(i).insert_domain(firsts.space()));
+    lattice = lattice.intersect(distance.mod(step).eq_set(distance.scale(0)));
+    Range &range = box->ranges[static_cast<size_t>(i)];
+    const Expr steps = binary(Op::Div, collectTerms(range.last - range.first), index(step.num_si()));
+    range.last = range.first;
+    box->ranges.push_back({index(0), steps, collectTerms(range.stride * index(step.num_si()))});
+  }
+  if (width > 1)
+    box->ranges.push_back({index(0), index(width - 1), index(unit_)});
+  return lattice.is_equal(firsts) ? box : std::nullopt;
 }
 
 isl::set Layout::withoutTiles(isl::set subscripts) const {

@@ -14,6 +14,7 @@ struct Access {
   std::vector<NestLoop> loops; // all of those around it, outermost first
   size_t body = 0;             // which body it is in, in the order of the source
   bool earlier = false;        // see LoadTime
+  bool isSpeculative = false;  // kernels may make it where the source does not
 
   std::vector<Expr> counters() const { return Nest{loops, {}}.counters(); }
 };
@@ -43,6 +44,8 @@ public:
   Touched touchedBy(const Access &access) const;
   /// With this layout's strides; nothing if the set is unbounded.
   std::optional<Box> boxAround(const isl::set &subscripts) const;
+  /// Just the elements that a store writes, if they are evenly spaced along each dimension.
+  std::optional<Box> latticeOf(Access store) const;
   /// The same elements, with each tile's number folded into the subscript of its cells; likewise a step and its phase.
   isl::set withoutTiles(isl::set subscripts) const;
 

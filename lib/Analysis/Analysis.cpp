@@ -39,9 +39,10 @@ void refuseDataInShapes(const std::vector<Access> &accesses) {
 
 class Planner {
 public:
-  Planner(const Region &region, FpMode fp) : region_(region), statements_(region.statements) {
+  Planner(const Region &region, FpMode fp, Precision precision)
+      : region_(region), statements_(region.statements), model_(precision) {
     plan_.file = region.file, plan_.function = region.function, plan_.site = region.site, plan_.fp = fp;
-    plan_.checks = region.checks;
+    plan_.checks = region.checks, plan_.certainFields = region.certainFields, plan_.precision = precision;
   }
 
   Plan run() {
@@ -52,6 +53,7 @@ public:
     accesses = roles_.toArrays(accesses);
     describeArrays(accesses, plan_);
     roles_.describe(plan_);
+    findEnds(accesses, plan_);
     plan_.steps = planAll(statements_, {});
     placeLiveOuts(accesses);
     if (std::ranges::all_of(launched_, [](const auto &launch) {
@@ -296,13 +298,19 @@ private:
 
 Plan analyse(const Region &region, FpMode fp) {
   checkSize(region);
-  try {
-    return Planner(region, fp).run();
-  } catch (const isl::exception_quota &) {
-    throw Refusal{{},
-                  "the bounds, guards and subscripts of this region are too intricate to analyse",
-                  "simplify its conditions on counters, or split it into several regions"};
-  }
+  for (const Precision precision : {Precision::Full, Precision::FewDivisions, Precision::Convex, Precision::Linear})
+    try {
+      return Planner(region, fp, precision).run();
+    } catch (const isl::exception_quota &) {
+      continue;
+    } catch (const Refusal &) { // What it blames may be only the lack of precision.
+      if (precision == Precision::Full)
+        throw;
+      break;
+    }
+  throw Refusal{{},
+                "the bounds, guards and subscripts of this region are too intricate to analyse",
+                "simplify its conditions on counters, or split it into several regions"};
 }
 
 std::string islVersion() { return isl_version(); }

@@ -18,7 +18,46 @@ Expr whenEqual(Expr a, Expr b) {
   return same;
 }
 
+/// The end in bytes that a `test` sets to an access, if it is one of the access's own index.
+Expr endUnder(Expr test, const Access &access) {
+  constexpr std::int64_t kLargestIndex = std::int64_t{1} << 40, kLargestRecord = 1 << 16;
+  if ((!test.is(Op::Lt) && !test.is(Op::Le)) || !isInteger(test[0].type()) || !isInvariant(test[1]))
+    return {};
+  const auto varies = [](Expr atom) { return !isInvariant(atom); };
+  const Polynomial place = toPolynomial(toIndex(test[0]), 64), bytes = toPolynomial(access.bytes, 64);
+  if (std::ranges::none_of(place.terms(), [&](const auto &term) {
+        return std::ranges::any_of(term.first, varies) && (term.first.size() > 1 || mayWrap(term.first[0]));
+      }))
+    return {};
+  const auto &[lead, factor] = *place.terms().begin();
+  const std::int64_t record = bytes.coefficient(lead) / factor;
+  const Polynomial rest = bytes - place * record;
+  if (record <= 0 || record > kLargestRecord || rest.hasAtom(varies))
+    return {};
+  Expr limit = toIndex(test[1]);
+  if (bytesOf(test[1].type()) == 8)
+    limit = toIndex(binary(Op::Min, test[1], integer(test[1].type(), kLargestIndex)));
+  return collectTerms(rest.toExpr() + (limit - index(test.is(Op::Lt) ? 1 : 0)) * index(record) +
+                      index(bytesOf(access.type)));
+}
+
 } // namespace
+
+void findEnds(const std::vector<Access> &accesses, Plan &plan) {
+  for (const auto &[pointer, group] : byArray(accesses)) {
+    Expr end;
+    for (const Access &access : group) {
+      Expr own;
+      for (const Expr test : conjunctsOf(access.guard))
+        own = own ? own : endUnder(test, access);
+      end = own && end ? binary(Op::Max, end, own) : own;
+      if (!end)
+        break;
+    }
+    if (!pointer.is(Op::Temporary))
+      plan.arrays.at(pointer).end = end;
+  }
+}
 
 void describeArrays(const std::vector<Access> &accesses, Plan &plan) {
   for (const auto &[pointer, group] : byArray(accesses)) {

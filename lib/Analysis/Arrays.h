@@ -8,6 +8,10 @@ namespace systole {
 /// Enters each array in the plan, with its element type.
 void describeArrays(const std::vector<Access> &accesses, Plan &plan);
 
+/// Finds the arrays whose accesses all stand under a test of their flat index, as in `if (y * w + x < n)`. isl cannot
+/// take the product, so their boxes have whole rows.
+void findEnds(const std::vector<Access> &accesses, Plan &plan);
+
 /// Marks the small read-only arrays that every cell reads alike, to be passed as kernel arguments.
 void chooseTables(Plan &plan);
 

@@ -74,6 +74,7 @@ std::optional<Separated> separateCarries(const Body &body, const std::vector<Nes
     carry->next = select(store.guard, store.value, carry->next);
     // A temporary's element is always there. The user's is known to be only where the loop may write it.
     Expr &guard = homes[static_cast<size_t>(carry - parts.carries.begin())].guard;
+    carry->mayBeUntouched |= !store.array.is(Op::Temporary) && isData(store.guard);
     guard = store.array.is(Op::Temporary) ? boolean(true) : either(guard, whereItMayHold(store.guard));
   }
 

@@ -20,7 +20,8 @@ using Versions = std::map<Expr, size_t>; // the input that is each array's prese
 class ChainBuilder {
 public:
   ChainBuilder(const Plan &plan, std::span<const Step> launches, const Repeat *loop)
-      : plan_(plan), launches_(launches), loop_(loop), fields_(model_, plan, launches, loop), flow_(chain_.dataflow) {}
+      : plan_(plan), launches_(launches), loop_(loop), model_(plan.precision), fields_(model_, plan, launches, loop),
+        flow_(chain_.dataflow) {}
 
   Chain build() {
     flow_.isChain = true;
@@ -29,6 +30,10 @@ public:
       noteWriters(std::get<Launch>(step));
     for (const Field &field : fields_.all())
       containOccasionalStores(field);
+    for (const Field &field : fields_.all())
+      for (const Expr array : field.arrays)
+        if (field.hasUntouchedCells && !plan_.arrays.at(array).isPlane)
+          chain_.rewritten.push_back(array);
     nameAxes();
     for (const Step &step : launches_)
       addNest(std::get<Launch>(step));

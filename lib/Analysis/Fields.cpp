@@ -96,18 +96,28 @@ Fields::Fields(Model &model, const Plan &plan, std::span<const Step> launches, c
 void Fields::examine(Model &model, Field &field, const std::vector<Access> &accesses) {
   const Layout layout(model, accesses, bytesOf(field.type));
   std::optional<isl::set> touched, stored;
+  std::vector<isl::set> certain, guarded;
   field.covered = field.arrays.size() == 1;
   for (const Access &access : accesses) {
     model.renewBudget();
     const Touched elements = layout.touchedBy(access);
     const isl::set may = model.eliminate(elements.may);
     touched = touched ? (may.is_subset(*touched) ? *touched : touched->unite(may).coalesce()) : may;
-    if (access.writes && !isTrue(access.guard))
+    certain.push_back(elements.must);
+    if (access.writes && !isTrue(access.guard)) {
       guarded_[{access.array, access.bytes, access.guard}] = sidesOf(layout, may, access);
+      guarded.push_back(hullOf(may));
+    }
     if (!access.writes)
       field.covered = field.covered && stored && may.is_subset(*stored);
     else if (elements.exact && (!step_ || !dependsOn(access.guard, step_)))
       stored = stored ? stored->unite(may).coalesce() : may;
+  }
+
+  for (isl::set untouched : guarded) {
+    for (auto set = certain.begin(); set != certain.end() && !untouched.is_empty(); ++set)
+      untouched = untouched.subtract(model.eliminate(*set)).coalesce();
+    field.hasUntouchedCells |= !untouched.is_empty();
   }
 
   const std::optional<Box> box = touched ? layout.boxAround(*touched) : std::nullopt;

@@ -21,7 +21,8 @@ struct Field {
   Type type;
   std::vector<Polynomial> strides; // in elements, largest first
   bool written = false;
-  bool covered = false; // each read is of what an earlier one of these nests has stored
+  bool covered = false;           // each read is of what an earlier one of these nests has stored
+  bool hasUntouchedCells = false; // in the box of a guarded store, that the nests may neither read nor write
 
   Coordinates coordinatesOf(Expr bytes) const;
   Stream streamOf(Expr array) const;

@@ -10,7 +10,7 @@
 namespace systole {
 namespace {
 
-constexpr size_t kMostBoxes = 4, kMostTapsApart = 64;
+constexpr size_t kMostBoxes = 4, kMostTapsApart = 64, kMostLattices = 32;
 constexpr unsigned kMostRaggedDimensions = 4, kMostPieces = 24;
 
 std::vector<isl::set> piecesOf(const isl::set &set) {
@@ -114,16 +114,37 @@ private:
 
   void addBox(Touch touch, const isl::set &set) {
     const std::optional<Box> box = layout_.boxAround(set);
+    if (touch == Touch::Reads && std::ranges::any_of(accesses_, &Access::isSpeculative))
+      touch = Touch::Speculates;
     array_.add(box ? touch : Touch::MayReadAnywhere, box ? *box : Box{model_.toExpr(set.params()), {}});
   }
 
   void addWrites(const isl::set &may, const isl::set &must) {
     const std::vector<isl::set> pieces = piecesOf(may);
     const bool certain = may.is_subset(must), dense = isDense(may);
+    if (certain && !dense && isWrittenAsOneBox(may) && addLattices())
+      return;
     if (isWrittenAsOneBox(may))
       return addBox(certain && dense ? Touch::Writes : Touch::MayWrite, may);
     for (const isl::set &piece : pieces)
       addBox(certain ? Touch::Writes : Touch::MayWrite, piece);
+  }
+
+  /// Members of structs, or every other row. False unless each store writes such a set.
+  bool addLattices() {
+    std::vector<Box> boxes;
+    for (const Access &access : accesses_) {
+      if (!access.writes)
+        continue;
+      model_.renewBudget();
+      const std::optional<Box> box = boxes.size() < kMostLattices ? layout_.latticeOf(access) : std::nullopt;
+      if (!box)
+        return false;
+      boxes.push_back(*box);
+    }
+    for (const Box &box : boxes)
+      array_.add(Touch::Writes, box);
+    return true;
   }
 
   void addCertainReads(const isl::set &set) {

@@ -27,6 +27,16 @@ isl::set hullOf(const isl::set &set) {
       .coalesce();
 }
 
+/// isl's arithmetic is unbounded, and the launcher's `last + 1` is not. A limit such as LONG_MAX, which no counter
+/// comes near, means the same when it is a little less far.
+Expr Model::saturated(Expr atom) const {
+  constexpr std::int64_t kFar = std::int64_t{1} << 56;
+  const Expr value = toIndex(atom);
+  if (bytesOf(atom.type()) < 8 || (!atom.is(Op::Param) && !atom.is(Op::Field)) || sizes_.contains(atom))
+    return value;
+  return named(binary(Op::Min, binary(Op::Max, value, index(-kFar)), index(kFar)), atom->name + "_bounded");
+}
+
 Expr Model::toExpr(const isl::ast_expr &e) {
   if (e.isa<isl::ast_expr_int>()) {
     const isl::val value = e.as<isl::ast_expr_int>().val();
@@ -35,7 +45,7 @@ Expr Model::toExpr(const isl::ast_expr &e) {
     return index(value.num_si());
   }
   if (e.isa<isl::ast_expr_id>())
-    return toIndex(atomOf(e.as<isl::ast_expr_id>().id()));
+    return saturated(atomOf(e.as<isl::ast_expr_id>().id()));
 
   const isl::ast_expr_op operation = e.as<isl::ast_expr_op>();
   std::vector<Expr> x(operation.n_arg());

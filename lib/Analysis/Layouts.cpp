@@ -128,7 +128,7 @@ std::string describe(const Records &records, Arrangement arrangement) {
 
 Variant planOnPlanes(const Region &region, const Plan &source, const std::vector<Arrangement> &choices,
                      const std::function<void(Plan &)> &schedule) {
-  Model model;
+  Model model(source.precision);
   const std::vector<Records> all = recordsOf(region, source);
   std::list<std::pair<const Records &, Planes>> chosen;
   std::vector<Conversion> conversions;

@@ -29,7 +29,48 @@ Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFal
               condition.it.intersect(whenTrue.exact).unite(otherwise.intersect(whenFalse.exact)).coalesce())};
 }
 
+/// The operations in `e` that divide isl's sets into more pieces, or give them more dimensions.
+struct Intricacy {
+  int divisions = 0, choices = 0;
+
+  explicit Intricacy(Expr root) {
+    walk(root, [&](Expr e) {
+      if (e.is(Op::Counter) || e.is(Op::Load) || e.is(Op::Result) || (isInvariant(e) && e.type() != Type::Bool))
+        return false;
+      const bool isLogical = e.type() == Type::Bool;
+      divisions += !isLogical && (e.is(Op::Div) || e.is(Op::Rem) || e.is(Op::Shr) || e.is(Op::And));
+      choices += e.is(Op::Select) || e.is(Op::Min) || e.is(Op::Max) || e.is(Op::Abs) || e.is(Op::Ne) ||
+                 (isLogical && (e.is(Op::Or) || e.is(Op::Not))) || (e.is(Op::Convert) && e[0].type() == Type::Bool);
+      return true;
+    });
+  }
+  Intricacy &operator+=(const Intricacy &other) {
+    return divisions += other.divisions, choices += other.choices, *this;
+  }
+
+  bool suits(Precision precision) const {
+    static constexpr std::array kMost = {std::pair(INT32_MAX, INT32_MAX), std::pair(1, 4), std::pair(0, 0)};
+    const auto [mostDivisions, mostChoices] = kMost.at(std::min<size_t>(static_cast<size_t>(precision), 2));
+    return divisions <= mostDivisions && choices <= mostChoices;
+  }
+};
+
 } // namespace
+
+std::set<Expr> Model::masksIn(Expr guard) const {
+  std::set<Expr> masks;
+  Intricacy kept(boolean(true));
+  for (const Expr conjunct : precision_ == Precision::Full ? std::vector<Expr>{} : conjunctsOf(guard)) {
+    if (isInvariant(conjunct))
+      continue;
+    Intricacy more = kept;
+    if (precision_ != Precision::Linear && (more += Intricacy(conjunct)).suits(precision_))
+      kept = more;
+    else
+      masks.insert(conjunct);
+  }
+  return masks;
+}
 
 Truth meet(const Truth &a, const Truth &b) { return from(a.it.intersect(b.it), a, b); }
 
@@ -42,7 +83,8 @@ std::vector<isl::id> parametersOf(const isl::set &set) {
 
 isl::id Model::idOf(Expr variable) {
   const std::string name = "v" + std::to_string(variable->age);
-  atoms_[name] = variable;
+  if (atoms_.emplace(name, variable).second && variable.is(Op::Counter))
+    std::ranges::copy(hostScalarsOf(variable->operands), std::inserter(sizes_, sizes_.end()));
   return isl::id(ctx(), name);
 }
 
@@ -155,6 +197,10 @@ Value Model::computeValue(Expr e) {
     return valueOf(polynomial);
   if (e.is(Op::Counter) || isInvariant(e))
     return exactly(parameter(idOf(e)));
+  // A subscript is worth more than a guard, since without it a store cannot be placed.
+  if (precision_ >= Precision::Convex && !mayWrap(e) &&
+      !Intricacy(e).suits(precision_ == Precision::Convex ? Precision::FewDivisions : Precision::Convex))
+    return unknown(type);
 
   if (mayWrap(e) && !isData(e)) {
     const Value residue = residueOf(e);
@@ -251,6 +297,8 @@ Truth Model::truthOf(Expr condition) {
       return {isTrue(condition) ? universe() : universe().complement(), universe(), universe()};
     if (condition.is(Op::And))
       return meet(truthOf(condition[0]), truthOf(condition[1]));
+    if (precision_ != Precision::Full && isInvariant(condition) && !Intricacy(condition).suits(Precision::Convex))
+      return {parameter(idOf(condition)).gt_set(constant(0)), universe(), universe()};
     if (condition.is(Op::Or)) {
       const Truth a = truthOf(condition[0]), b = truthOf(condition[1]);
       return {a.it.unite(b.it).coalesce(), a.facts.intersect(b.facts),

@@ -25,6 +25,8 @@ using Truth = Modelled<isl::set>;
 
 class Model {
 public:
+  explicit Model(Precision precision) : precision_(precision) {}
+
   isl::ctx ctx() const { return isl_.get(); }
   /// Starts a new budget of operations.
   void renewBudget() { isl_.renewBudget(); }
@@ -36,6 +38,8 @@ public:
   Value valueOf(const Polynomial &polynomial);
   Value valueOf(Expr e);
   Truth truthOf(Expr condition);
+  /// The conjuncts of a guard that are too intricate for this precision.
+  std::set<Expr> masksIn(Expr guard) const;
   /// Each of these counters, and those in their bounds, is within its range.
   Truth domainOf(std::vector<Expr> counters);
   /// The atom that a parameter stands for; empty for an unknown.
@@ -63,10 +67,13 @@ private:
   Value exactly(const isl::pw_aff &value) const { return {value, universe(), universe()}; }
   isl::pw_aff constant(std::int64_t value) const;
   isl::set typeRanges(const isl::set &over);
+  Expr saturated(Expr atom) const;
   Expr toExpr(const isl::ast_expr &e);
 
   IslContext isl_; // first, so that it outlives the objects below
+  Precision precision_;
   std::map<std::string, Expr> atoms_;
+  std::set<Expr> sizes_; // the host scalars in the bounds of counters
   std::map<Expr, Value> values_;
   std::map<Expr, Truth> truths_;
   isl::set misjudged_ = isl::set::empty(isl::space::unit(ctx()));

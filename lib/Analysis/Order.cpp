@@ -84,9 +84,19 @@ std::vector<Access> Order::accesses() const {
   if (launch_.scan)
     std::ranges::copy(launch_.scan->terms, std::back_inserter(body.terms));
   std::vector<Access> all = accessesOf(body, allLoops());
-  for (Access &access : all)
+  for (Access &access : all) {
     access.guard = both(launch_.when, access.guard);
+    access.isSpeculative = speculated_.contains(access.array);
+  }
   return all;
+}
+
+/// A term is loaded before the carries are known, and so without the part of its guard that asks them.
+void Order::noteSpeculation(const std::vector<Carry> &carries) {
+  for (const Carry &carry : carries)
+    for (const Expr read : collect(carry.next, Op::Load))
+      if (std::ranges::any_of(carries, [&](const Carry &asked) { return dependsOn(read[2], asked.self); }))
+        speculated_.insert(read[0]);
 }
 
 std::vector<Access> Order::accessesOfTotals() const {
@@ -150,6 +160,8 @@ bool Order::reduce(const Separated &parts) {
   Accumulated totals = std::get<Accumulated>(result);
   for (size_t i = 0; i < parts.carries.size(); ++i) {
     Store home = totals_.emplace_back(parts.carries[i].home.value_or(Store{}));
+    if (parts.carries[i].mayBeUntouched)
+      totals_.back().guard = both(home.guard, fresh(Op::Carried, Type::Bool, "is_stored"));
     if (!home.array.is(Op::Temporary))
       home.guard = totals.addAny(home.array->name + "_is_reached", home.guard);
     Carry &carry = totals.accumulation.carries[i];
@@ -157,6 +169,7 @@ bool Order::reduce(const Separated &parts) {
   }
   launch_.nest.body = {parts.body.stores, totals.terms};
   launch_.reduction = totals.accumulation;
+  noteSpeculation(parts.carries);
   findings_.clear();
   findings_.push_back({all, apart});
   markSerialLoops();
@@ -251,6 +264,7 @@ bool Order::findScan(const std::vector<NestLoop> &serial, const std::vector<Expr
     return false;
   }
   launch_.scan = Scan{accumulation, terms, serial, free, parts->body};
+  noteSpeculation(parts->carries);
   return true;
 }
 

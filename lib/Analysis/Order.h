@@ -54,6 +54,7 @@ private:
   bool forward(Separated &parts, const std::vector<Link> &links, const NestLoop &loop) const;
   bool findScan(const std::vector<NestLoop> &serial, const std::vector<Expr> &free);
   bool findLines(const std::vector<NestLoop> &serial, std::vector<Expr> free);
+  void noteSpeculation(const std::vector<Carry> &carries);
   bool mayRegroup(const Carry &carry) const;
 
   Model &model_;
@@ -65,6 +66,7 @@ private:
   std::optional<std::pair<Access, Access>> conflict_; // that makes the first serial loop so
   std::optional<Refusal> refusal_;
   std::vector<Store> totals_; // a reduction's homes, with the guards that the cells give them
+  std::set<Expr> speculated_; // arrays that cells read before they know whether the source would
   std::optional<Lines> lines_;
 };
 

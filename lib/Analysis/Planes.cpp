@@ -43,7 +43,8 @@ std::pair<Expr, Expr> spanOf(const ArrayPlan &array, std::initializer_list<Touch
 }
 
 std::pair<Expr, Expr> certainSpanOf(const ArrayPlan &array) {
-  return spanOf(array, {Touch::Reads, Touch::Writes, Touch::MayWrite});
+  const auto [begin, end] = spanOf(array, {Touch::Reads, Touch::Speculates, Touch::Writes, Touch::MayWrite});
+  return {begin, array.end ? binary(Op::Min, end, array.end) : end};
 }
 
 /// Whether spanOf() is right, and the certain span holds all that the data may lead the loop to read.
@@ -215,8 +216,9 @@ void Planes::describe(Plan &plan) const {
   });
 }
 
-Launch Planes::conversion(Expr array, const Box &box, const std::set<std::int64_t> &members, bool fills,
-                          const std::pair<Expr, Expr> &span, Plan &plan) const {
+Launch Planes::conversion(const Original &original, const Box &box, const std::set<std::int64_t> &members, bool fills,
+                          Plan &plan) const {
+  const auto &[array, span, skipped, before] = original;
   static constexpr std::array kNames = {"x", "y", "z", "volume"};
   const Site site = source_.site;
   Launch launch;
@@ -238,8 +240,13 @@ Launch Planes::conversion(Expr array, const Box &box, const std::set<std::int64_
     // The corners of the box may lie outside what the loop touches, and so outside the allocation.
     const Expr isThere = both(lessEqual(span.first, inArray), less(inArray, span.second));
     const Expr value = fills ? load(type, array, inArray, isThere) : load(type, plane, inPlane, always);
-    launch.nest.body.stores.push_back({fills ? plane : array, fills ? inPlane : inArray,
-                                       named(value, plane->name + "_value"), fills ? always : isThere, site});
+    std::vector<Store> &stores = launch.nest.body.stores;
+    stores.push_back({fills ? plane : array, fills ? inPlane : inArray, named(value, plane->name + "_value"),
+                      fills ? always : isThere, site});
+    if (skipped.contains(member) && fills)
+      stores.push_back({before, inArray, value, isThere, site});
+    else if (skipped.contains(member))
+      stores.back().guard = both(isThere, bitsDiffer(value, load(type, before, inArray, isThere)));
     if (ArrayPlan &described = plan.arrays.at(plane); fills)
       described.written = true, described.isUnstored = {};
   }
@@ -253,32 +260,38 @@ void Planes::addConversions(Expr array, const std::vector<Access> &accesses, Pla
   std::map<std::int64_t, std::vector<Access>> byMember;
   for (const Access &access : accesses)
     byMember[records_.placeOf(access.bytes).member].push_back(records_.inRecords(access));
+  Original original = {array, certainSpanOf(source_.arrays.at(array))};
   std::set<std::int64_t> filled;
   std::map<Box, std::set<std::int64_t>> written;
   for (const auto &[member, ofMember] : byMember) {
     if (const Expr unstored = plan.arrays.at(planes_.at(array).at(member)).isUnstored; unstored && isTrue(unstored))
       continue;
     const Usage usage = usageOf(model_, layout_, ofMember);
-    bool needsOldValues = usage.readsOldValues;
     if (usage.mayWrite && usage.mustWrite && !source_.arrays.at(array).isScratch)
       for (const isl::set &piece : boxesOf(*usage.mayWrite)) {
         written[layout_.boxAround(piece).value_or(box_)].insert(member);
-        needsOldValues |= !hullOf(piece).is_subset(*usage.mustWrite);
+        if (!hullOf(piece).is_subset(*usage.mustWrite))
+          original.skipped.insert(member);
       }
-    if (needsOldValues)
+    if (usage.readsOldValues || original.skipped.contains(member))
       filled.insert(member);
   }
   const auto define = [&](const char *suffix, Expr value) {
     return plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + suffix), value).first;
   };
-  std::pair<Expr, Expr> span = certainSpanOf(source_.arrays.at(array));
-  if (!filled.empty() || !written.empty())
-    span = {define("_begin", span.first), define("_end", span.second)};
-  if (!filled.empty())
-    before.push_back(conversion(array, box_, filled, true, span, plan));
-  for (const auto &[box, members] : written)
-    after.push_back(conversion(array, box, members, false, span, plan));
   ArrayPlan &described = plan.arrays[array] = source_.arrays.at(array);
+  auto &[begin, end] = original.span;
+  if (!filled.empty() || !written.empty())
+    begin = define("_begin", begin), end = define("_end", end);
+  if (!original.skipped.empty()) {
+    ArrayPlan &copy = plan.arrays[original.before = fresh(Op::Param, Type::Pointer, array->name + "_before")];
+    copy.type = described.type, copy.mixed = described.mixed, copy.written = copy.isPlane = true;
+    copy.add(Touch::Writes, {less(begin, end), {{begin, end - index(unitOf(copy)), index(1)}}});
+  }
+  if (!filled.empty())
+    before.push_back(conversion(original, box_, filled, true, plan));
+  for (const auto &[box, members] : written)
+    after.push_back(conversion(original, box, members, false, plan));
   if (filled.empty() && described.isScratch)
     described.isUnstored = boolean(true);
 }

@@ -28,8 +28,15 @@ public:
 private:
   void chooseStrides();
   Expr addressOf(const std::vector<Expr> &subscripts, Type type) const;
-  Launch conversion(Expr array, const Box &box, const std::set<std::int64_t> &members, bool fills,
-                    const std::pair<Expr, Expr> &span, Plan &plan) const;
+  /// One of the user's arrays, as conversions see it.
+  struct Original {
+    Expr array;
+    std::pair<Expr, Expr> span;          // the bytes that may be loaded
+    std::set<std::int64_t> skipped = {}; // members of which the loop may skip some cells
+    Expr before = {};                    // keeps their old values, which show the cells that it has written
+  };
+  Launch conversion(const Original &original, const Box &box, const std::set<std::int64_t> &members, bool fills,
+                    Plan &plan) const;
 
   Model &model_;
   const Records &records_;

@@ -90,7 +90,7 @@ private:
     std::vector<Jump> jumps;
     std::vector<Trap> traps;
     std::map<Expr, std::int64_t> versions; // of each array: when it was last stored to
-    std::set<std::pair<Expr, Expr>> readsAfterWrites;
+    std::set<std::pair<Expr, Expr>> readsAfterWrites, certainFields;
     std::set<Expr> stored;
     int loops = 0; // numbers the temporary arrays, alike in each run of the same code
   };
@@ -101,6 +101,7 @@ private:
   Expr initialValue(const Cell &cell, Type type) const;
   std::vector<std::pair<Cell, Type>> cellsUnder(const Cell &start, Type type) const;
   Expr valueOf(const Cell &cell, Type type) const;
+  void noteRead(Expr value);
   Expr readCell(const Cell &start, Type type, Site site);
   void writeCell(const Cell &start, Expr value, Site site);
   std::vector<std::int64_t> placesIn(const Address &address, Type type, Site site);

@@ -128,10 +128,21 @@ Expr Machine::valueOf(const Cell &cell, Type type) const {
   return value;
 }
 
+/// The launcher loads every Field before the loops start, so it must know which of them the source is certain to.
+void Machine::noteRead(Expr value) {
+  if (!value.is(Op::Field) || progress_.certainFields.contains({value, boolean(true)}))
+    return;
+  Expr reached = boolean(true);
+  for (const Expr counter : counters_)
+    reached = both(reached, less(counter[0], counter[1]));
+  if (reached = both(reached, allOf(state_.path)); isInvariant(reached))
+    progress_.certainFields.insert({value, reached});
+}
+
 Expr Machine::readCell(const Cell &start, Type type, Site site) {
   std::vector<Piece> pieces;
   for (const auto &[cell, held] : cellsUnder(start, type))
-    pieces.push_back({valueOf(cell, held), cell.bytes - start.bytes});
+    noteRead(pieces.emplace_back(valueOf(cell, held), cell.bytes - start.bytes).value);
   return assemble(type, pieces, site);
 }
 
@@ -224,9 +235,11 @@ void Machine::write(Expr pointer, Expr value, Site site) {
 }
 
 Expr Machine::readPointerTable(const Address &address, Site site) {
-  if (address.bytes->variables.empty())
-    return named(intern(Op::Field, Type::Pointer, {address.base, collectTerms(address.bytes)}),
-                 address.base->name + "_item");
+  if (address.bytes->variables.empty()) {
+    const Expr item = intern(Op::Field, Type::Pointer, {address.base, collectTerms(address.bytes)});
+    noteRead(item);
+    return named(item, address.base->name + "_item");
+  }
   // One of a few buffers, as in `buffers[t % 2]`.
   constexpr std::int64_t kMostBuffers = 6;
   for (const Op op : {Op::Rem, Op::And})
@@ -343,6 +356,7 @@ void Machine::finish(Region &region, const std::function<bool(Expr)> &isLive) {
           {named(memberAt(cell.base, cell.bytes), cell.base->name), dated(value), assignments_[cell]});
   region.statements = std::move(statements_);
   region.traps = std::move(progress_.traps);
+  region.certainFields = std::move(progress_.certainFields);
   region.readsAfterWrites = std::move(progress_.readsAfterWrites);
 }
 

@@ -215,7 +215,7 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
 }
 
 std::string toString(const Plan &plan) {
-  static constexpr std::array kTouches = {"reads",  "reads within", "may read", "may read anywhere",
+  static constexpr std::array kTouches = {"reads",  "reads within", "speculates", "may read", "may read anywhere",
                                           "writes", "may write",    "distinct"};
   std::string text = fmt::format("plan for {}, line {}\n", plan.function, plan.site.line);
   for (const auto &[pointer, array] : plan.arrays)

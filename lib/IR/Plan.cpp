@@ -67,7 +67,8 @@ PlanCost costOf(const Plan &plan) {
 }
 
 void ArrayPlan::add(Touch touch, const Box &box) {
-  for (auto other = boxes.begin(); touch == Touch::Reads && other != boxes.end(); ++other)
+  for (auto other = boxes.begin(); (touch == Touch::Reads || touch == Touch::Speculates) && other != boxes.end();
+       ++other)
     if (const auto both = other->first == touch ? joined(other->second, box) : std::nullopt) {
       boxes.erase(other);
       return add(touch, *both);

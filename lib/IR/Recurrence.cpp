@@ -1,5 +1,7 @@
 #include "systole/IR/Recurrence.h"
 
+#include "systole/IR/Build.h"
+
 #include <algorithm>
 
 namespace systole {
@@ -55,6 +57,21 @@ std::vector<Expr> expressionsOf(const Wavefront &wavefront) {
     all.push_back(output.value);
   include(all, wavefront.carries, true);
   return all;
+}
+
+Expr bitsDiffer(Expr a, Expr b) {
+  const auto bits = [](Expr e) {
+    return isFloat(e.type()) ? intern(Op::Call, integerType(bytesOf(e.type()), false), {e}, 0, "bit_cast") : e;
+  };
+  return binary(Op::Ne, bits(a), bits(b));
+}
+
+Store Carry::storeHome(Expr first, Expr last) const {
+  Store store = home.value();
+  store.value = last;
+  if (mayBeUntouched)
+    store.guard = both(store.guard, bitsDiffer(first, last));
+  return store;
 }
 
 } // namespace systole

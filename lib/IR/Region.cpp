@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace systole {
 namespace {
@@ -122,10 +123,9 @@ void rewriteAll(Region &region, const std::function<Expr(Expr)> &rewrite) {
   std::set<Expr> scratch;
   std::ranges::transform(region.scratch, std::inserter(scratch, scratch.end()), rewrite);
   region.scratch = std::move(scratch);
-  std::set<std::pair<Expr, Expr>> pairs;
-  for (const auto &[read, written] : region.readsAfterWrites)
-    pairs.insert({rewrite(read), rewrite(written)});
-  region.readsAfterWrites = std::move(pairs);
+  for (auto *pairs : {&region.readsAfterWrites, &region.certainFields})
+    for (const auto &[first, second] : std::exchange(*pairs, {}))
+      pairs->insert({rewrite(first), rewrite(second)});
 }
 
 std::string toString(const Region &region) {

@@ -211,6 +211,13 @@ void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, cons
 
 } // namespace
 
+Code mayRewrite(const Host &host, const Chain &chain) {
+  Code all = "true";
+  for (const Expr array : chain.rewritten)
+    all = conjunction(all, host.arrays.at(array).dot("isPrivate")());
+  return all;
+}
+
 void lowerPipeline(Host &host, const Fusion &fusion) {
   FusedKernel fused(host, fusion, nullptr);
   fused.build({}, {});
@@ -226,10 +233,11 @@ void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const s
   Expr applies = fusion.chain.applies;
   for (const Ring &ring : repeat.rings)
     applies = both(applies, lessEqual(index(std::ssize(ring.roles)), trips));
-  host.evaluate.when(applies, [&] {
+  const auto passes = [&] {
     lowerPassLoops(host, repeat, fusion, rings, done,
                    host.evaluate(trips - index(fusion.chain.needsLastIteration ? 1 : 0)));
-  });
+  };
+  host.evaluate.when(applies, passes, mayRewrite(host, fusion.chain));
 }
 
 } // namespace systole

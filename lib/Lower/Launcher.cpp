@@ -46,6 +46,8 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
   std::vector<Expr> all;
   for (const auto &[pointer, array] : plan.arrays) {
     all.push_back(pointer);
+    if (array.end)
+      all.push_back(array.end);
     for (const auto &[touch, box] : array.boxes)
       include(all, box);
   }
@@ -125,7 +127,6 @@ public:
 private:
   void handBack(const Handback &handback, const std::vector<Expr> &fields) {
     const auto &[address, value, site] = handback.liveOut;
-    // The runtime knows the variable's own old value by its name.
     const auto own = std::ranges::find_if(
         fields, [&](Expr field) { return field[0] == address[0] && asInteger(field[1]) == address->value; });
     std::vector<Code> arguments = {quoted(own != fields.end() ? (*own)->name : address->name), evaluate_(address)};
@@ -135,6 +136,8 @@ private:
       arguments.push_back(
           writer_.declare({value.type() == Type::Pointer ? "const void *" : std::string(cudaNameOf(value.type())),
                            address->name + "_last", evaluate_(value)}));
+    if (own != fields.end())
+      arguments.emplace_back("true");
     writer_.add(Perform{host_.call.dot("handBack").with(arguments)});
   }
 
@@ -162,12 +165,14 @@ private:
     else if (array.isScratch)
       arguments.emplace_back(array.isUnstored ? "Array::Unused" : "Array::Scratch");
     host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
+    if (array.end && !array.isPlane)
+      writer_.add(Perform{host_.arrays.at(pointer).dot("endsAt")(evaluate_(array.end))});
   }
 
   /// Consecutive boxes with one condition share its test.
   void describeBoxes() {
-    static constexpr std::array kMethods = {"reads",  "readsWithin", "mayRead",        "mayReadAnywhere",
-                                            "writes", "mayWrite",    "requireDistinct"};
+    static constexpr std::array kMethods = {"reads",           "readsWithin", "speculates", "mayRead",
+                                            "mayReadAnywhere", "writes",      "mayWrite",   "requireDistinct"};
     std::vector<std::pair<Expr, std::vector<std::tuple<Expr, Touch, Box>>>> runs;
     for (const auto &[pointer, array] : host_.plan.arrays)
       for (const auto &[touch, box] : array.boxes) {
@@ -206,6 +211,23 @@ private:
   Writer &writer_;
   Evaluator &evaluate_;
 };
+
+/// Where the source is certain to read a Field, in terms of `params` and of Fields that the launcher loads before it.
+Expr whenCertain(Expr field, const Plan &plan, const std::vector<Expr> &params) {
+  const Expr object = field[0].is(Op::Member) ? field[0][0] : field[0];
+  if (object.is(Op::Param) && (object->text.starts_with("&") || object->text == "this") && field[1].is(Op::Constant))
+    return boolean(true);
+  std::vector<Expr> conditions;
+  for (auto read = plan.certainFields.lower_bound({field, {}});
+       read != plan.certainFields.end() && read->first == field; ++read) {
+    const std::vector<Expr> fields = collect(read->second, Op::Field);
+    if ((fields.empty() || fields.back() < field) && std::ranges::includes(params, collect(read->second, Op::Param)) &&
+        collect(read->second, Op::Unknown).empty() && collect(read->second, Op::Table).empty())
+      conditions.push_back(read->second);
+  }
+  const auto length = [](Expr condition) { return conjunctsOf(condition).size(); };
+  return conditions.empty() ? boolean(false) : std::ranges::min(conditions, {}, length);
+}
 
 Declare constantFor(Expr table, std::string name) {
   std::vector<Code> elements;
@@ -269,8 +291,10 @@ Lowered lower(const std::vector<Variant> &variants) {
   dialect.standIn = [&](Expr field) {
     Evaluator evaluate(writer, general, {}, dialect);
     const Code object = evaluate(field[0]);
-    return writer.let("auto", field->name,
-                      call.dot(instance("load", field.type()).text)(quoted(field->name), object, evaluate(field[1])));
+    std::vector<Code> arguments = {quoted(field->name), object, evaluate(field[1])};
+    if (const Expr certain = whenCertain(field, general, lowered.arguments); !isTrue(certain))
+      arguments.push_back(evaluate(certain));
+    return writer.let("auto", field->name, call.dot(instance("load", field.type()).text).with(arguments));
   };
   for (const Variant &variant : variants) {
     Evaluator evaluate(writer, variant.plan, expressionsOf(variant.plan), dialect);

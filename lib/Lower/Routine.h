@@ -82,6 +82,8 @@ void lowerScan(Host &host, const Launch &launch, const Scan &scan);
 /// `sweeps` is how many the launch makes, if more than one.
 void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront,
                     const std::optional<Code> &sweeps = {});
+/// The launcher's test that nothing else can see the cells that a fused kernel stores back unchanged.
+Code mayRewrite(const Host &host, const Chain &chain);
 void lowerPipeline(Host &host, const Fusion &fusion);
 /// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,

@@ -112,9 +112,7 @@ private:
   void loadStarts() {
     for (const Carry &carry : scan_.accumulation.carries) {
       Code start;
-      Block block = writer_.nested([&] { start = Evaluator(writer_, host_.plan, {}).assigned(carry.initial); });
-      for (Instruction &instruction : block)
-        writer_.add(std::move(instruction));
+      writer_.withOwnValues([&] { start = Evaluator(writer_, host_.plan, {}).assigned(carry.initial); });
       starts_.push_back(writer_.let(variableTypeOf(carry.self.type()), carry.self->name + "_start",
                                     carry.home ? tile_.dot("loaded")(start) : start));
     }
@@ -150,18 +148,18 @@ private:
   void runCells() {
     const Accumulation &accumulation = scan_.accumulation;
     std::vector<Store> homes;
-    for (const Carry &carry : accumulation.carries)
+    Substitution atStart;
+    for (size_t i = 0; const Carry &carry : accumulation.carries) {
+      writer_.bind(atStart[carry.self] = fresh(Op::Carried, carry.self.type(), "start"), starts_[i++]);
       if (carry.home)
-        homes.emplace_back(*carry.home).value = carry.next;
+        homes.push_back(carry.storeHome(atStart[carry.self], carry.next));
+    }
     Body all = scan_.body;
     all.stores.insert(all.stores.end(), homes.begin(), homes.end());
 
     writer_.paragraph();
     eachCell(expressionsOf(all), [&](Evaluator &evaluate, const Code &c) {
       bindParts(writer_, accumulation, record_, writer_.let(record_.name, "before", tile_.dot("before")(c)));
-      Substitution atStart;
-      for (size_t i = 0; const Carry &carry : accumulation.carries)
-        writer_.bind(atStart[carry.self] = fresh(Op::Carried, carry.self.type(), "start"), starts_[i++]);
       for (size_t i = 0; const Carry &carry : accumulation.carries)
         writer_.bind(carry.self, writer_.let(variableTypeOf(carry.self.type()), carry.self->name,
                                              evaluate.assigned(substitute(accumulation.after[i++], atStart))));

@@ -43,10 +43,10 @@ void lowerSideBySide(Host &host, const Launch &first, const Launch &second) {
 }
 
 void lowerStep(Host &host, const Pipeline &pipeline) {
-  const Expr applies = pipeline.fusion.chain.applies;
-  if (isTrue(applies))
+  const Chain &chain = pipeline.fusion.chain;
+  const Code test = conjunction(mayRewrite(host, chain), host.evaluate(chain.applies));
+  if (test == "true")
     return lowerPipeline(host, pipeline.fusion);
-  const Code test = host.evaluate(applies);
   Block fused = host.writer.nested([&] { lowerPipeline(host, pipeline.fusion); });
   host.writer.add(If{test, std::move(fused), host.writer.nested([&] { lowerSteps(host, pipeline.steps); })});
 }

@@ -86,7 +86,7 @@ void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, c
   for (const Input &input : dataflow.inputs)
     if (!spans.contains(input.array))
       spans[input.array] =
-          kernel.addParameter("Span", input.array->name + "_span", host.arrays.at(input.array).dot("span")());
+          kernel.addParameter("Span", input.array->name + "_span", host.arrays.at(input.array).dot("readSpan")());
   reducer.start(kernel);
 
   if (dataflow.hasRim)

@@ -96,8 +96,7 @@ void Reducer::finish() {
     for (size_t i = 0; const Carry &carry : reduction.carries) {
       writer.bind(carry.self, writer.let(variableTypeOf(carry.self.type()), carry.self->name + "_before",
                                          evaluate.assigned(carry.initial)));
-      stores.push_back(carry.home.value_or(Store{}));
-      stores.back().value = reduction.after[i++];
+      stores.push_back(carry.storeHome(carry.self, reduction.after[i++]));
     }
     evaluate.store(stores);
   });

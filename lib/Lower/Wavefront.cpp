@@ -48,9 +48,9 @@ public:
     });
 
     writer_.paragraph();
-    loadCarries();
+    const std::vector<Store> homes = loadCarries();
     writer_.add(For{std::nullopt, band_.dot("advance")(), {}, kUnrollAsUsual, writer_.nested([&] { runChunk(); })});
-    storeCarries();
+    Evaluator(writer_, host_.plan, {}).store(homes, band_.dot("hasLine")());
     reducer.leave(writer_);
     if (isPaired())
       kernel_.addAttribute("SYSTOLE_PAIRED");
@@ -162,21 +162,22 @@ private:
     }
   }
 
-  void loadCarries() {
+  /// Gives the stores that end a line.
+  std::vector<Store> loadCarries() {
     for (const Carry &carry : front_.carries)
       writer_.bind(carry.self, writer_.declare({variableTypeOf(carry.self.type()), carry.self->name, braces({})}));
     writer_.when(band_.dot("hasLine")(), [&] {
       for (const Carry &carry : front_.carries)
         writer_.add(Assign{*writer_.find(carry.self), plain(carry.initial)});
     });
-  }
-
-  void storeCarries() {
     std::vector<Store> homes;
     for (const Carry &carry : front_.carries)
-      if (carry.home)
-        homes.push_back(*carry.home);
-    Evaluator(writer_, host_.plan, {}).store(homes, band_.dot("hasLine")());
+      if (carry.home) {
+        const Expr start = fresh(Op::Carried, carry.self.type(), carry.self->name + "_start");
+        writer_.bind(start, writer_.let(variableTypeOf(start.type()), start->name, *writer_.find(carry.self)));
+        homes.push_back(carry.storeHome(start, carry.self));
+      }
+    return homes;
   }
 
   void runChunk() {

@@ -58,6 +58,12 @@ Block Writer::nested(const Action &action) {
   return block;
 }
 
+void Writer::withOwnValues(const Action &action) {
+  std::map<Expr, Code> values = scopes_.back().values;
+  action();
+  scopes_.back().values = std::move(values);
+}
+
 void Writer::when(Code test, const Action &action) {
   if (test == "true")
     return action();

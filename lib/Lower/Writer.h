@@ -33,6 +33,8 @@ public:
 
   /// The instructions that `action` adds.
   Block nested(const Action &action);
+  /// Runs `action` in this block, and then forgets what it has bound.
+  void withOwnValues(const Action &action);
   void when(Code test, const Action &action);
   /// An unrolled loop over [first, end).
   void forEach(std::string_view wish, Code first, Code end, const std::function<void(const Code &)> &action);

@@ -20,9 +20,9 @@ bool touches(const ArrayPlan &array, std::initializer_list<Touch> ways) {
 
 ArrayFacts factsOf(Expr pointer, const ArrayPlan &array) {
   const bool isCopied = !array.table && !(array.isUnstored && isTrue(array.isUnstored));
-  // Cells that the loop skips are stored back with the others, so they must be there.
-  const bool isNeeded =
-      touches(array, {Touch::Reads, Touch::ReadsWithin, Touch::MayRead, Touch::MayReadAnywhere, Touch::MayWrite});
+  // Where the loop may skip cells, their old values show which ones it has written.
+  const bool isNeeded = touches(array, {Touch::Reads, Touch::ReadsWithin, Touch::Speculates, Touch::MayRead,
+                                        Touch::MayReadAnywhere, Touch::MayWrite});
   return {pointer->name, array.mixed ? "mixed" : std::string(nameOf(array.type)), isCopied && isNeeded,
           isCopied && !array.isScratch && touches(array, {Touch::Writes, Touch::MayWrite}), array.table.has_value()};
 }

@@ -242,9 +242,9 @@ private:
       return;
     const Chain &chain = best->chain;
     for (const Expr array : chain.unstored)
-      if (isInvariant(chain.applies) && std::ranges::none_of(chain.dataflow.inputs, [&](const Input &input) {
-            return input.array == array && input.keeps;
-          }))
+      if (isInvariant(chain.applies) && chain.rewritten.empty() &&
+          std::ranges::none_of(chain.dataflow.inputs,
+                               [&](const Input &input) { return input.array == array && input.keeps; }))
         plan_.arrays.at(array).isUnstored = chain.applies;
     const auto end = begin + std::ssize(chain.sites);
     *begin = Pipeline{std::move(*best), {begin, end}};

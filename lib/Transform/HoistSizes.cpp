@@ -38,6 +38,12 @@ void hoistSizes(Region &region) {
                         : named(intern(Op::Field, e.type(), {hoist(e[0]), bytes}),
                                 e->name.empty() ? e[0]->name + "_value" : e->name);
   });
+  // The source reads the bounds of its outermost loops, unless a guard says otherwise.
+  for (const Statement &statement : region.statements)
+    if (const auto *loop = std::get_if<Loop>(&statement))
+      for (const Expr read : collect(loop->counter, Op::Load))
+        if (isInvariant(hoist(read[2])) && hoist(read).is(Op::Field))
+          region.certainFields.insert({read, read[2]});
   rewriteAll(region, std::ref(hoist));
 
   for (const Expr field : collect(expressionsOf(region), Op::Field))

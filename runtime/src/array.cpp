@@ -17,17 +17,21 @@ std::optional<Footprint> checkedFootprint(CallState &call, const ArrayState &arr
   return footprint;
 }
 
+void addUpTo(Index end, Footprints &footprints, const Footprint &added) {
+  if (end == kMaxOffset || added.hull().end <= end)
+    addFootprint(footprints, added);
+  else
+    clip(added, {-kMaxOffset, end}, footprints);
+}
+
 /// Adds a box to `footprints` and to the array's span, and returns its hull.
 Interval declare(CallState &call, ArrayState &array, Footprints &footprints, Box box) {
   const std::optional<Footprint> footprint = checkedFootprint(call, array, box);
   if (!footprint)
     return {};
-  if (array.declared.empty())
-    for (const Range &range : box)
-      array.strides.push_back(range.stride);
   if (Verification::isRequested())
-    (&footprints == &array.written ? array.writtenBoxes : array.readBoxes).emplace_back(box);
-  addFootprint(footprints, *footprint);
+    (&footprints == &array.read ? array.readBoxes : array.writtenBoxes).emplace_back(box);
+  addUpTo(array.end, footprints, *footprint);
   array.declared = hull(array.declared, footprint->hull());
   return footprint->hull();
 }
@@ -48,13 +52,27 @@ Array::Array(Call &call, const char *name, const Array &block, Index offset, Ele
   state_->offsetInBlock = offset;
 }
 
-void Array::reads(Box box) { state_->needed = hull(state_->needed, declare(*call_, *state_, state_->read, box)); }
+void Array::endsAt(Index bytes) { state_->end = std::clamp(bytes, -kMaxOffset, kMaxOffset); }
+
+void Array::reads(Box box) {
+  const Interval bytes = declare(*call_, *state_, state_->read, box);
+  state_->needed = hull(state_->needed, bytes);
+  state_->certain = hull(state_->certain, bytes);
+}
+
+void Array::speculates(Box box) {
+  const Interval bytes = declare(*call_, *state_, state_->read, box);
+  state_->needed = hull(state_->needed, bytes);
+  state_->loadable = hull(state_->loadable, bytes);
+  state_->isPatchy = state_->isSpeculative = true;
+}
 
 void Array::readsWithin(Box box) {
   const std::optional<Footprint> footprint = checkedFootprint(*call_, *state_, box);
   if (!footprint)
     return;
   addFootprint(state_->read, *footprint);
+  state_->isPatchy = true;
   Index inner = 0;
   for (const Range *range = box.end(); range-- != box.begin();
        inner += (range->last - range->first) * std::abs(range->stride))
@@ -65,21 +83,21 @@ void Array::readsWithin(Box box) {
 void Array::mayRead(Box box) {
   if (isEmpty(box))
     return;
+  state_->isPatchy = true;
   if (const std::optional<Footprint> footprint = footprintOf(box, state_->element.bytes))
-    addFootprint(state_->maybeRead, *footprint);
+    addUpTo(state_->end, state_->maybeRead, *footprint);
   else
     mayReadAnywhere();
 }
 
-void Array::mayReadAnywhere() { state_->maybeReadAnywhere = true; }
+void Array::mayReadAnywhere() { state_->maybeReadAnywhere = state_->isPatchy = true; }
 
-void Array::writes(Box box) { declare(*call_, *state_, state_->written, box); }
+void Array::writes(Box box) { state_->certain = hull(state_->certain, declare(*call_, *state_, state_->written, box)); }
 
-// The whole box is copied out, so the cells that the loop skips must have been copied in.
+// The box is copied in, since its old values show which cells the loop has written.
 void Array::mayWrite(Box box) {
-  state_->needed = hull(state_->needed, declare(*call_, *state_, state_->written, box));
-  if (const std::optional<Footprint> footprint = checkedFootprint(*call_, *state_, box))
-    addFootprint(state_->partlyWritten, *footprint);
+  state_->needed = hull(state_->needed, declare(*call_, *state_, state_->partlyWritten, box));
+  state_->isPatchy = true;
 }
 
 void Array::requireDistinct(Box box) {
@@ -93,6 +111,13 @@ Span Array::span() const {
   const Interval bytes = state_->span();
   return {byteAt(state_->device, bytes.begin), byteAt(state_->device, bytes.end)};
 }
+
+Span Array::readSpan() const {
+  const Interval bytes = intersection(hull(hull(state_->certain, state_->loadable), state_->surveyed), state_->span());
+  return {byteAt(state_->device, bytes.begin), byteAt(state_->device, std::max(bytes.begin, bytes.end))};
+}
+
+bool Array::isPrivate() const { return state_->isTemporary() || state_->onHost() || state_->isAdopted; }
 
 bool Array::onHost() const { return state_->onHost(); }
 

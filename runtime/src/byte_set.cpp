@@ -21,29 +21,6 @@ bool contains(const Footprint &outer, const Footprint &inner) {
   return Footprint{first, inner.runBytes, rank, inner.axes}.hull().end <= outer.runBytes;
 }
 
-/// Adds the part of `footprint` that lies in `window`: whole slices together, and those that it cuts one by one.
-void clip(const Footprint &footprint, Interval window, Footprints &parts) {
-  const Interval hull = footprint.hull(), common = intersection(hull, window);
-  if (common.empty())
-    return;
-  if (window.contains(hull) || footprint.rank == 0)
-    return parts.push_back(footprint.rank == 0 ? footprintOf(common) : footprint);
-  const Interval meeting = footprint.slicesMeeting(window);
-  for (Index i = meeting.begin; i < meeting.end;) {
-    const Footprint slice = footprint.slice(i);
-    const Index stride = footprint.axes[slice.rank].stride;
-    const Index whole =
-        window.contains(slice.hull()) ? std::min((window.end - slice.hull().end) / stride + 1, meeting.end - i) : 1;
-    if (whole == 1) {
-      clip(slice, window, parts);
-    } else {
-      Footprint &slices = parts.emplace_back(slice);
-      slices.axes[slices.rank++].count = whole;
-    }
-    i += whole;
-  }
-}
-
 } // namespace
 
 void ByteSet::add(const Footprint &added) {

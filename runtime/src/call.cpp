@@ -33,14 +33,22 @@ void locate(CallState &call, ArrayState &array) {
     return;
   }
   if (array.pointer == 0) {
-    if (!array.declared.empty())
+    if (!array.certain.empty())
       call.fail(quoted(array.name) + " is null");
     return;
   }
-  // The pointer itself may lie outside its allocation, as when subscripts start at one.
-  array.memory = memoryOf(call.site, array.name, byteAt(array.pointer, array.declared.begin));
-  if (array.memory != Memory::Host)
+  array.memory = memoryOf(call.site, array.name, byteAt(array.pointer, array.anchor()));
+  if (array.memory != Memory::Host) {
     array.device = array.pointer;
+    array.cutSpan();
+  }
+}
+
+std::optional<std::uint64_t> bitsLoadedFrom(const CallState &call, const void *variable, bool wasLoaded) {
+  for (const LoadedValue &value : call.loaded)
+    if (wasLoaded && value.object + value.bytes.offset == addressOf(variable))
+      return value.bits;
+  return std::nullopt;
 }
 
 /// Subscript zero is as well aligned as in an array from cudaMalloc.
@@ -73,7 +81,7 @@ Call::~Call() {
     trimIdleMemory();
 }
 
-void Call::loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes) {
+void Call::loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes, bool isCertain) {
   if (!object)
     return;
   const char *source = byteAt(addressOf(object), offset);
@@ -83,23 +91,29 @@ void Call::loadBytes(const char *name, const void *object, Index offset, void *v
     fetch(state_->site, name, value, source, bytes);
   } else {
     bringToHost(*state_, addressesOf(addressOf(source), {0, bytes}));
-    std::memcpy(value, source, bytes);
+    if (isCertain)
+      std::memcpy(value, source, bytes);
+    else
+      readWhatExists(state_->site, name, value, source, bytes);
   }
-  state_->loaded.push_back({name, addressOf(object), {offset, bytes}, memory});
+  LoadedValue &loaded = state_->loaded.emplace_back(LoadedValue{name, addressOf(object), {offset, bytes}, memory, 0});
+  std::memcpy(&loaded.bits, value, std::min<size_t>(bytes, sizeof loaded.bits));
 }
 
-void Call::handBackBytes(const char *name, void *variable, const void *value, Element element) {
+void Call::handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded) {
   if (variable)
-    state_->handbacks.push_back({name, addressOf(variable), value, element, memoryOf(state_->site, name, variable)});
+    state_->handbacks.push_back({name, addressOf(variable), value, element, memoryOf(state_->site, name, variable),
+                                 bitsLoadedFrom(*state_, variable, wasLoaded)});
 }
 
-void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element) {
+void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element,
+                    bool wasLoaded) {
   if (!variable)
     return;
   ArrayState &array = *temporary.state_;
   array.declared = hull(array.declared, {offset, offset + element.bytes});
-  state_->handbacks.push_back(
-      {name, addressOf(variable), nullptr, element, memoryOf(state_->site, name, variable), &array, offset});
+  state_->handbacks.push_back({name, addressOf(variable), nullptr, element, memoryOf(state_->site, name, variable),
+                               bitsLoadedFrom(*state_, variable, wasLoaded), &array, offset});
 }
 
 void Call::require(bool holds, const char *reason) {
@@ -126,11 +140,13 @@ void Call::allowInPlace(const Array &output, const Array &input) {
 
 bool Call::begin() {
   for (ArrayState &array : state_->arrays) {
+    array.written.insert(array.written.end(), array.partlyWritten.begin(), array.partlyWritten.end());
     if (array.touched())
       locate(*state_, array);
     array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
   }
   checkOverlaps(*state_);
+  checkSections(*state_);
   if (!mayProceed(*state_))
     return false;
   if (Verification::isRequested())
@@ -138,9 +154,11 @@ bool Call::begin() {
   findResidents(*state_);
   for (ArrayState &array : state_->arrays)
     if (array.copied())
-      copyIn(state_->site, array);
+      copyIn(state_->site, array), takeSnapshot(state_->site, array);
     else if (array.isTemporary() && array.touched())
       allocateTemporary(state_->site, array);
+    else if (array.isSpeculative && array.memory != Memory::Host)
+      padIfShort(state_->site, array);
   if (Observer::current)
     Observer::current->beforeKernels(*state_);
   return true;

@@ -18,7 +18,6 @@ bool writesTo(const ArrayState &output, Address base, const Footprints &footprin
 
 bool runsInPlace(const CallState &call, const ArrayState &output, const ArrayState &input) {
   return output.pointer == input.pointer && output.element.bytes == input.element.bytes &&
-         output.strides == input.strides &&
          std::find(call.inPlace.begin(), call.inPlace.end(), std::pair(&output, &input)) != call.inPlace.end();
 }
 
@@ -51,8 +50,9 @@ void checkHandback(CallState &call, const Handback &handback) {
       for (const Footprint &footprint : *footprints)
         if (!array.isTemporary())
           check(array.name, array.pointer, footprint);
+  bool ownIsLeft = handback.before.has_value();
   for (const LoadedValue &value : call.loaded)
-    if (std::string_view(value.name) != handback.name)
+    if (value.object + value.bytes.offset != handback.variable || !std::exchange(ownIsLeft, false))
       check(value.name, value.object, value.bytes);
   for (const Handback &other : call.handbacks)
     if (&other != &handback)

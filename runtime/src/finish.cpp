@@ -19,7 +19,7 @@ bool Call::finish() {
   bool mustWait = call.verification != nullptr;
   for (const ArrayState &array : call.arrays) {
     if (array.copied() && array.kind != Array::Scratch)
-      download(call.site, array.name, array.pointer, array.device, array.written);
+      copyOut(call.site, array);
     mustWait |= (array.copied() && array.buffer) || (array.memory == Memory::Managed && !isCapturing(call.site));
   }
   if (mustWait)

@@ -100,6 +100,29 @@ void addFootprint(Footprints &footprints, Footprint added) {
   footprints.push_back(added);
 }
 
+// Whole slices stay together, and those that it cuts are taken one by one.
+void clip(const Footprint &footprint, Interval window, Footprints &parts) {
+  const Interval hull = footprint.hull(), common = intersection(hull, window);
+  if (common.empty())
+    return;
+  if (window.contains(hull) || footprint.rank == 0)
+    return parts.push_back(footprint.rank == 0 ? footprintOf(common) : footprint);
+  const Interval meeting = footprint.slicesMeeting(window);
+  for (Index i = meeting.begin; i < meeting.end;) {
+    const Footprint slice = footprint.slice(i);
+    const Index stride = footprint.axes[slice.rank].stride;
+    const Index whole =
+        window.contains(slice.hull()) ? std::min((window.end - slice.hull().end) / stride + 1, meeting.end - i) : 1;
+    if (whole == 1) {
+      clip(slice, window, parts);
+    } else {
+      Footprint &slices = parts.emplace_back(slice);
+      slices.axes[slices.rank++].count = whole;
+    }
+    i += whole;
+  }
+}
+
 Interval hull(const Footprints &footprints) {
   Interval all;
   for (const Footprint &footprint : footprints)

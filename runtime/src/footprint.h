@@ -51,6 +51,9 @@ std::optional<Footprint> footprintOf(Box box, Index elementBytes);
 /// Adds to a union of footprints. Those that differ only by runs that touch, such as colour channels, become one.
 void addFootprint(Footprints &footprints, Footprint added);
 
+/// Adds to `parts` the part of `footprint` that lies in `window`.
+void clip(const Footprint &footprint, Interval window, Footprints &parts);
+
 Interval hull(const Footprints &footprints);
 
 } // namespace systole::detail

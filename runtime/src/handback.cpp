@@ -16,6 +16,11 @@ constexpr Index kCheapBytes = 4096;
 
 bool crossesToHost(const Handback &handback) { return handback.temporary && handback.memory != Memory::Device; }
 
+/// The loop may never have assigned a variable whose value is what it was, and then the variable need not even exist.
+bool hasChanged(const std::optional<std::uint64_t> &before, const void *value, Index bytes) {
+  return !before || bytes > Index{sizeof *before} || std::memcmp(&*before, value, bytes) != 0;
+}
+
 void store(Site site, const char *name, void *target, const void *value, Index bytes) {
   checkCuda(site, cudaMemcpyAsync(target, value, bytes, cudaMemcpyDefault, systole_get_stream()), "store", name);
 }
@@ -53,7 +58,8 @@ void deliver(Site site, const std::vector<Result> &results) {
   fetch(site, first.name, values.data(), scattered ? packed.get() : byteAt(0, all.begin),
         static_cast<Index>(values.size()));
   forEachResult([&](const Result &result, Index at) {
-    std::memcpy(byteAt(0, result.variable.begin), &values[at], result.variable.size());
+    if (hasChanged(result.before, &values[at], result.variable.size()))
+      std::memcpy(byteAt(0, result.variable.begin), &values[at], result.variable.size());
   });
 }
 
@@ -65,7 +71,7 @@ std::vector<Result> resultsOf(const CallState &call) {
       if (!array.sharedBuffer)
         array.sharedBuffer = std::make_shared<const DeviceBuffer>(std::move(array.buffer));
       results.push_back({handback.name, addressesOf(handback.variable, handback.bytes()), array.sharedBuffer,
-                         addressOf(byteAt(array.device, handback.offset))});
+                         addressOf(byteAt(array.device, handback.offset)), handback.before});
     }
   return results;
 }
@@ -113,6 +119,8 @@ void discardDeferred(systole_scope &scope, Interval bytes) {
 void deliverHandbacks(const CallState &call) {
   for (const Handback &handback : call.handbacks) {
     char *variable = byteAt(handback.variable, 0);
+    if (!handback.temporary && !hasChanged(handback.before, handback.value, handback.element.bytes))
+      continue;
     if (handback.memory != Memory::Device) {
       if (!handback.temporary)
         std::memcpy(variable, handback.value, handback.element.bytes);
@@ -122,6 +130,11 @@ void deliverHandbacks(const CallState &call) {
     if (!handback.temporary)
       refuseCapture(call.site, handback.name);
     const void *value = handback.temporary ? byteAt(handback.temporary->device, handback.offset) : handback.value;
+    if (std::uint64_t now = 0; handback.temporary && handback.before) {
+      fetch(call.site, handback.name, &now, value, handback.element.bytes);
+      if (now == handback.before)
+        continue;
+    }
     store(call.site, handback.name, variable, value, handback.element.bytes);
     if (!handback.temporary) {
       trace(call.site, "copy-in %s, %" PRId64 " bytes", handback.name, handback.element.bytes);

@@ -11,6 +11,7 @@ struct Result {
   Interval variable;
   std::shared_ptr<const DeviceBuffer> array;
   Address value;
+  std::optional<std::uint64_t> before; // as in its Handback
 };
 
 /// Delivers the call's results, which waits for the kernels, unless its scope lets it defer them all.

@@ -1,6 +1,7 @@
 #include "implicit_scope.h"
 
 #include "residence.h"
+#include "transfer.h"
 
 #include <systole/host.h>
 
@@ -93,8 +94,8 @@ void adoptArrays(CallState &call) {
     }
     array->resident->holdsBytes |= array->element.bytes == 1;
     // What a later round of a survey fetches must not land on what this call's kernels have written by then.
-    array->resident->sendToDevice(call.site,
-                                  isSurveyed ? array->addresses() : addressesOf(array->pointer, array->needed));
+    array->resident->sendToDevice(
+        call.site, isSurveyed ? array->addresses() : addressesOf(array->pointer, array->needed), mayHaveHoles(*array));
   }
 }
 

@@ -26,10 +26,6 @@ void findInDataScopes(CallState &call, ArrayState &array) {
   if (const int device = currentDevice(call.site); device != array.resident->device())
     raiseError(call.site, quoted(array.name) + " is resident on GPU " + std::to_string(array.resident->device()) +
                               ", but this thread's current one is " + std::to_string(device));
-  // Of a section that was not copied in, the cells that the loop skips would otherwise go back as garbage.
-  if (!array.resident->isScratch)
-    for (const Footprint &footprint : array.partlyWritten)
-      array.resident->fillIn(call.site, footprint.at(array.pointer));
 }
 
 void findInDataScopes(CallState &call) {
@@ -49,12 +45,35 @@ void findInDataScopes(CallState &call) {
 
 } // namespace
 
+void checkSections(CallState &call) {
+  const auto isInDoubt = [](const ArrayState &array) {
+    return mayBeResident(array) && !array.certain.contains(array.declared);
+  };
+  if (!anyResident() || std::none_of(call.arrays.begin(), call.arrays.end(), isInDoubt))
+    return;
+  const std::shared_lock lock(dataScopes().mutex);
+  for (ArrayState &array : call.arrays) {
+    const Interval possible =
+        addressesOf(array.pointer, {array.declared.begin, std::min(array.declared.end, array.end)});
+    const Resident *around = isInDoubt(array) ? dataScopes().residents.firstIn(possible) : nullptr;
+    if (around)
+      array.cutSpan();
+    if (around && !around->extent().contains(possible) &&
+        around->extent().contains(addressesOf(array.pointer, array.certain)))
+      call.fail("the data decides whether " + quoted(array.name) + " stays within the section " +
+                quoted(around->name()));
+  }
+}
+
 void findResidents(CallState &call) {
   findInDataScopes(call);
   if (call.scope)
     adoptArrays(call);
   for (ArrayState &array : call.arrays)
     if (array.resident) {
+      if (array.kind == Array::Grid && !array.resident->isScratch)
+        array.resident->preparePartialWrites(call.site, array.pointer, array.partlyWritten,
+                                             granuleOf(array.pointer, array.element.bytes));
       array.resident->beginUse(call.site);
       array.moveTo(array.resident->counterpartOf(array.pointer));
     }
@@ -63,8 +82,10 @@ void findResidents(CallState &call) {
 void leaveResidents(CallState &call) {
   const Footprints none;
   for (const ArrayState &array : call.arrays)
-    if (array.resident)
-      array.resident->endUse(call.site, array.pointer, array.kind == Array::Grid ? array.written : none);
+    if (array.resident && array.kind == Array::Grid && !array.resident->isScratch && !array.partlyWritten.empty())
+      array.resident->endUse(call.site, array.pointer, array.whollyWrittenParts(), array.partlyWritten);
+    else if (array.resident)
+      array.resident->endUse(call.site, array.pointer, array.kind == Array::Grid ? array.written : none, none);
   for (const ArrayState &array : call.arrays)
     if (call.scope && array.copied()) // and so about to be stored to
       prepareHostAccess(*call.scope, addressesOf(array.pointer, hull(array.written)), true);

@@ -5,6 +5,9 @@
 
 namespace systole::detail {
 
+/// Fails the call if a data scope holds only a part of what the loop may touch, and all that it is sure to.
+void checkSections(CallState &call);
+
 /// Points each host array whose span is resident at that copy, with what the region needs of it present. A survey that
 /// has widened a span calls this again.
 void findResidents(CallState &call);

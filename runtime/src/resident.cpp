@@ -5,6 +5,28 @@
 #include "transfer.h"
 
 namespace systole::detail {
+namespace {
+
+/// Stands in for the thread's stream while it lives.
+class SideStream {
+public:
+  explicit SideStream(Site site) {
+    cudaStream_t side = nullptr;
+    checkCuda(site, cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "create", "a stream");
+    systole_set_stream(side);
+  }
+  SideStream(const SideStream &) = delete;
+  SideStream &operator=(const SideStream &) = delete;
+  ~SideStream() {
+    cudaStreamDestroy(systole_get_stream());
+    systole_set_stream(own_);
+  }
+
+private:
+  cudaStream_t own_ = systole_get_stream();
+};
+
+} // namespace
 
 Resident::Resident(Site site, const char *name, Interval extent, Interval room)
     : name_(name), extent_(extent), room_(room), buffer_(site, name, leadOf(room.begin) + room.size()),
@@ -20,7 +42,7 @@ Resident::~Resident() {
   cudaEventDestroy(lastUse_);
 }
 
-void Resident::sendToDevice(Site site, Interval bytes) {
+void Resident::sendToDevice(Site site, Interval bytes, bool mayHaveHoles) {
   const std::lock_guard lock(mutex_);
   for (const Footprint &absent : missing_.within(bytes)) {
     const Interval run = absent.hull();
@@ -31,7 +53,8 @@ void Resident::sendToDevice(Site site, Interval bytes) {
       const Footprints newer = written_.within(run);
       const DeviceBuffer aside = newer.empty() ? DeviceBuffer() : DeviceBuffer(site, name(), run.size());
       copyOnDevice(site, aside.address() - run.begin, shift_, newer);
-      upload(site, name(), shift_, 0, run);
+      upload(site, name(), shift_, 0, run, mayHaveHoles);
+      updateSnapshot(site, {footprintOf(run)});
       copyOnDevice(site, shift_, aside.address() - run.begin, newer);
       waitForStream(site);
     }
@@ -39,30 +62,63 @@ void Resident::sendToDevice(Site site, Interval bytes) {
   }
 }
 
-void Resident::fillIn(Site site, const Footprint &footprint) {
-  if (const std::lock_guard lock(mutex_); written_.covers(footprint) || replayed_.covers(footprint))
-    return;
-  sendToDevice(site, footprint.hull());
+void Resident::preparePartialWrites(Site site, Address base, const Footprints &footprints, Index granule) {
+  for (const Footprint &box : footprints) {
+    const Footprint footprint = box.at(base);
+    std::unique_lock lock(mutex_);
+    if (!written_.covers(footprint) && !replayed_.covers(footprint)) {
+      lock.unlock();
+      sendToDevice(site, footprint.hull());
+      lock.lock();
+    } else if (!isCapturing(site)) {
+      continue;
+    }
+    if (!snapshot_)
+      takeSnapshot(site);
+    snapshot_.granule = std::min(snapshot_.granule, granule);
+  }
+}
+
+// It must outlast a graph, and be taken once and not each time that the graph runs.
+void Resident::takeSnapshot(Site site) {
+  std::optional<SideStream> side;
+  if (isCapturing(site))
+    side.emplace(site);
+  snapshotBuffer_ = DeviceBuffer(site, name(), room_.size());
+  snapshot_ = {snapshotBuffer_.address() - room_.begin, sizeof(std::uint64_t)};
+  followLastUse(site);
+  updateSnapshot(site, {footprintOf(extent_)});
+  waitForStream(site);
+}
+
+void Resident::updateSnapshot(Site site, const Footprints &footprints) {
+  if (snapshot_)
+    copyOnDevice(site, snapshot_.base, shift_, footprints);
 }
 
 void Resident::bringToHost(Site site, Interval bytes) {
   const std::lock_guard lock(mutex_);
   for (const Footprint &footprint : replayed_.all())
     written_.add(footprint);
-  const Footprints newer = written_.within(bytes);
-  if (newer.empty())
+  for (const Footprint &footprint : partlyReplayed_.all())
+    partlyWritten_.add(footprint);
+  const Footprints newer = written_.within(bytes), partlyNewer = partlyWritten_.within(bytes);
+  if (newer.empty() && partlyNewer.empty())
     return;
   refuseCapture(site, name());
   followLastUse(site);
-  download(site, name(), 0, shift_, newer);
+  download(site, name(), 0, shift_, newer, partlyNewer, snapshot_);
+  updateSnapshot(site, {footprintOf(hull(hull(newer), hull(partlyNewer)))});
   waitForStream(site);
   written_.remove(bytes);
+  partlyWritten_.remove(bytes);
 }
 
 void Resident::hostWrote(Interval bytes) {
   forgetUnwritten(bytes);
   const std::lock_guard lock(mutex_);
   written_.remove(bytes);
+  partlyWritten_.remove(bytes);
 }
 
 void Resident::forgetUnwritten(Interval bytes) {
@@ -77,10 +133,13 @@ void Resident::beginUse(Site site) {
     followLastUse(site);
 }
 
-void Resident::endUse(Site site, Address base, const Footprints &written) {
+void Resident::endUse(Site site, Address base, const Footprints &wholly, const Footprints &partly) {
   const std::lock_guard lock(mutex_);
   const bool capturing = isCapturing(site);
-  for (const Footprint &box : written) {
+  for (const Footprint &box : partly)
+    if (snapshot_)
+      (capturing ? partlyReplayed_ : partlyWritten_).add(box.at(base));
+  for (const Footprint &box : wholly) {
     const Footprint footprint = box.at(base);
     (capturing ? replayed_ : written_).add(footprint);
     if (footprint.rank == 0 && !capturing)
@@ -103,7 +162,16 @@ void Resident::extendTo(Interval extent) {
 void Resident::absorb(Site site, Resident &other) {
   other.followLastUse(site);
   copyOnDevice(site, shift_, other.shift_, {footprintOf(other.extent_)});
+  if (other.snapshot_ && !snapshot_)
+    takeSnapshot(site);
+  if (snapshot_)
+    copyOnDevice(site, snapshot_.base, other.snapshot_ ? other.snapshot_.base : other.shift_,
+                 {footprintOf(other.extent_)});
+  if (other.snapshot_)
+    snapshot_.granule = std::min(snapshot_.granule, other.snapshot_.granule);
   waitForStream(site);
+  for (const Footprint &footprint : other.partlyWritten_.all())
+    partlyWritten_.add(footprint);
   missing_.remove(other.extent_);
   for (const Footprint &footprint : other.missing_.all())
     missing_.add(footprint);

@@ -2,10 +2,12 @@
 //
 // Each byte's current value is on the device alone if it is `written`, else on the host alone if it is `missing`, and
 // else on both. Only written bytes are ever stored to the host, so borders and padding are left alone.
+// Where regions may have skipped cells, the bytes are `partlyWritten`, and a snapshot tells which ones they did write.
 #pragma once
 
 #include "byte_set.h"
 #include "device_buffer.h"
+#include "host_memory.h"
 
 #include <map>
 #include <memory>
@@ -29,10 +31,10 @@ public:
   Address counterpartOf(Address host) const { return host + shift_; }
 
   /// Each makes these bytes current on one side, and has finished with the host's memory when it returns.
-  void sendToDevice(Site site, Interval bytes);
+  void sendToDevice(Site site, Interval bytes, bool mayHaveHoles = false);
   void bringToHost(Site site, Interval bytes);
-  /// Sends the footprint's hull, unless regions have written the footprint itself.
-  void fillIn(Site site, const Footprint &footprint);
+  /// For a call that may write some elements of these footprints, which count from `base`.
+  void preparePartialWrites(Site site, Address base, const Footprints &footprints, Index granule);
   /// The host has changed all of these bytes, or else any of them that the device has not written.
   void hostWrote(Interval bytes);
   void forgetUnwritten(Interval bytes);
@@ -40,7 +42,7 @@ public:
   // A call that uses the device's copy comes between these two. Whichever streams and threads make the calls, each
   // one's kernels follow those of the calls that ended before it began.
   void beginUse(Site site);
-  void endUse(Site site, Address base, const Footprints &written);
+  void endUse(Site site, Address base, const Footprints &wholly, const Footprints &partly);
 
   /// Grows, within its room.
   void extendTo(Interval extent);
@@ -53,6 +55,8 @@ public:
 
 private:
   void followLastUse(Site site);
+  void takeSnapshot(Site site);
+  void updateSnapshot(Site site, const Footprints &footprints);
   void copyOnDevice(Site site, Address targetShift, Address sourceShift, const Footprints &footprints) const;
 
   std::mutex mutex_;
@@ -60,8 +64,10 @@ private:
   Interval extent_, room_;
   DeviceBuffer buffer_;
   Address shift_;
-  ByteSet written_, missing_;
-  ByteSet replayed_; // what captured graphs write, which they may have done again at any time
+  DeviceBuffer snapshotBuffer_;
+  Snapshot snapshot_; // of the device's copy, as each byte was when it last crossed to or from the host
+  ByteSet written_, partlyWritten_, missing_;
+  ByteSet replayed_, partlyReplayed_; // what captured graphs write, which they may have done again at any time
   cudaEvent_t lastUse_ = nullptr;
   unsigned long long lastStream_ = 0;
 };

@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <mutex>
 #include <system_error>
@@ -18,6 +17,7 @@ namespace {
 constexpr Index kSlotBytes = 2 << 20, kSlots = 16;
 constexpr Index kLeastBytes = 8 << 20; // below this, starting the threads costs more than they gain
 constexpr Index kMostGaps = 8;         // a staged copy moves the gaps between rows over the bus too
+constexpr Index kShortRun = 64, kShortStride = 256;
 constexpr int kMostThreads = 8;
 
 /// Registered instead of allocated by CUDA, so that it stays usable after cudaDeviceReset.
@@ -53,24 +53,37 @@ Ring takeRing() {
   return ring;
 }
 
-void copyRuns(Address target, Address source, const Footprint &footprint, Interval window) {
-  if (footprint.rank == 0) {
-    if (const Interval run = intersection(footprint.hull(), window); !run.empty())
-      std::memcpy(byteAt(target, run.begin), byteAt(source, run.begin), run.size());
-    return;
-  }
-  const Interval slices = footprint.slicesMeeting(window);
-  for (Index i = slices.begin; i < slices.end; ++i)
-    copyRuns(target, source, footprint.slice(i), window);
+/// Moves `bytes` of a copy between the host's memory and `slot`. A snapshot's bytes lie `apart` further on.
+void serve(const Copy &copy, Interval bytes, char *slot, Index apart) {
+  const Address staged = addressOf(slot) - bytes.begin;
+  if (copy.kind == cudaMemcpyDeviceToHost)
+    copyRuns(copy.host, staged, copy.footprint, bytes, {staged + apart, copy.before.granule});
+  else if (copy.mayHaveHoles)
+    copyReadable(slot, byteAt(copy.host, bytes.begin), bytes.size());
+  else
+    copyRuns(staged, copy.host, copy.footprint, bytes);
+}
+
+/// Queues their move between `slot` and the device.
+cudaError_t cross(const Copy &copy, Interval bytes, char *slot, Index apart) {
+  char *device = byteAt(copy.device, bytes.begin);
+  if (copy.kind == cudaMemcpyHostToDevice)
+    return cudaMemcpyAsync(device, slot, bytes.size(), copy.kind, systole_get_stream());
+  const cudaError_t status = cudaMemcpyAsync(slot, device, bytes.size(), copy.kind, systole_get_stream());
+  if (status != cudaSuccess || !copy.before)
+    return status;
+  return cudaMemcpyAsync(slot + apart, byteAt(copy.before.base, bytes.begin), bytes.size(), copy.kind,
+                         systole_get_stream());
 }
 
 /// Piece i of the footprint's hull passes through slot i % kSlots. Only the calling thread talks to CUDA, since a
 /// stream's handle may mean another stream in another thread.
 class StagedCopy {
 public:
-  StagedCopy(cudaMemcpyKind kind, Address host, Address device, const Footprint &footprint, char *ring)
-      : inward_(kind == cudaMemcpyHostToDevice), host_(host), device_(device), footprint_(footprint), ring_(ring),
-        pieces_((footprint.hull().size() + kSlotBytes - 1) / kSlotBytes), offered_(inward_ ? kSlots : 0) {
+  StagedCopy(const Copy &copy, char *ring)
+      : copy_(copy), inward_(copy.kind == cudaMemcpyHostToDevice), ring_(ring),
+        pieceBytes_(copy.before ? kSlotBytes / 2 : kSlotBytes),
+        pieces_((copy.footprint.hull().size() + pieceBytes_ - 1) / pieceBytes_), offered_(inward_ ? kSlots : 0) {
     for (cudaEvent_t &event : crossed_)
       note(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
   }
@@ -89,9 +102,7 @@ public:
         std::this_thread::yield();
       if (failed_)
         return;
-      const Interval bytes = bytesOf(piece);
-      const Address staged = addressOf(byteAt(addressOf(slotOf(piece)), -bytes.begin));
-      copyRuns(inward_ ? staged : host_, inward_ ? host_ : staged, footprint_, bytes);
+      serve(copy_, bytesOf(piece), slotOf(piece), pieceBytes_);
       served_[piece % kSlots] = piece + 1;
     }
   }
@@ -114,15 +125,12 @@ private:
   char *slotOf(Index piece) const { return ring_ + piece % kSlots * kSlotBytes; }
 
   Interval bytesOf(Index piece) const {
-    const Index begin = footprint_.offset + piece * kSlotBytes;
-    return intersection({begin, begin + kSlotBytes}, footprint_.hull());
+    const Index begin = copy_.footprint.offset + piece * pieceBytes_;
+    return intersection({begin, begin + pieceBytes_}, copy_.footprint.hull());
   }
 
   void queue(Index piece) {
-    const Interval bytes = bytesOf(piece);
-    char *device = byteAt(device_, bytes.begin), *slot = slotOf(piece);
-    note(cudaMemcpyAsync(inward_ ? device : slot, inward_ ? slot : device, bytes.size(),
-                         inward_ ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost, systole_get_stream()));
+    note(cross(copy_, bytesOf(piece), slotOf(piece), pieceBytes_));
     note(cudaEventRecord(crossed_[piece % kSlots], systole_get_stream()));
   }
 
@@ -137,11 +145,10 @@ private:
       status_ = status;
   }
 
+  const Copy copy_;
   const bool inward_;
-  const Address host_, device_;
-  const Footprint footprint_;
   char *const ring_;
-  const Index pieces_;
+  const Index pieceBytes_, pieces_;
   std::atomic<Index> offered_;          // the pieces before this one may be served
   std::atomic<Index> claimed_{0};       // and those before this one have a thread
   std::atomic<Index> served_[kSlots]{}; // one past the last piece that was served in each slot
@@ -150,45 +157,72 @@ private:
   cudaError_t status_ = cudaSuccess;
 };
 
-cudaError_t copyDirectly(cudaMemcpyKind kind, Address host, Address device, const Footprint &footprint) {
-  const bool inward = kind == cudaMemcpyHostToDevice;
-  return copyFootprint(inward ? device : host, inward ? host : device, footprint, kind, systole_get_stream());
+/// Whether the host must handle each byte: CUDA cannot leave any out, and is slow on runs as short as a member.
+bool needsHost(const Copy &copy) {
+  const Footprint &footprint = copy.footprint;
+  return copy.mayHaveHoles || copy.before ||
+         (footprint.rank > 0 && footprint.runBytes < kShortRun && footprint.axes[0].stride <= kShortStride &&
+          footprint.hull().size() <= kShortStride * footprint.bytes());
+}
+
+cudaError_t copyAlone(const Copy &copy) {
+  const bool inward = copy.kind == cudaMemcpyHostToDevice;
+  if (!needsHost(copy))
+    return copyFootprint(inward ? copy.device : copy.host, inward ? copy.host : copy.device, copy.footprint, copy.kind,
+                         systole_get_stream());
+  const Interval all = copy.footprint.hull();
+  const Index pieceBytes = std::min(all.size(), kSlotBytes);
+  std::vector<char> slot(copy.before ? 2 * pieceBytes : pieceBytes);
+  cudaError_t status = inward ? cudaStreamSynchronize(systole_get_stream()) : cudaSuccess; // The host's may be pinned.
+  for (Index at = all.begin; at < all.end && status == cudaSuccess; at += pieceBytes) {
+    const Interval bytes = intersection({at, at + pieceBytes}, all);
+    if (inward)
+      serve(copy, bytes, slot.data(), pieceBytes);
+    status = cross(copy, bytes, slot.data(), pieceBytes);
+    status = status == cudaSuccess ? cudaStreamSynchronize(systole_get_stream()) : status;
+    if (!inward && status == cudaSuccess)
+      serve(copy, bytes, slot.data(), pieceBytes);
+  }
+  return status;
 }
 
 /// How many threads should help, given the cores that this one may run on. CUDA's own copy is as good as one.
-int threadsFor(Address host, const Footprint &footprint) {
+int threadsFor(const Copy &copy) {
+  const Footprint &footprint = copy.footprint;
+  const Index bytes = needsHost(copy) ? footprint.hull().size() : footprint.bytes();
   cudaPointerAttributes attributes{};
   cpu_set_t cores;
-  if (footprint.bytes() < kLeastBytes || footprint.hull().size() > kMostGaps * footprint.bytes() ||
-      cudaPointerGetAttributes(&attributes, byteAt(host, footprint.offset)) != cudaSuccess ||
-      attributes.type != cudaMemoryTypeUnregistered || sched_getaffinity(0, sizeof cores, &cores) != 0)
+  if (bytes < kLeastBytes || footprint.hull().size() > kMostGaps * bytes ||
+      cudaPointerGetAttributes(&attributes, byteAt(copy.host, footprint.offset)) != cudaSuccess ||
+      (attributes.type != cudaMemoryTypeUnregistered && !needsHost(copy)) ||
+      sched_getaffinity(0, sizeof cores, &cores) != 0)
     return 0;
-  return static_cast<int>(std::min<Index>({CPU_COUNT(&cores) - 1, kMostThreads, footprint.bytes() / kSlotBytes}));
+  return static_cast<int>(std::min<Index>({CPU_COUNT(&cores) - 1, kMostThreads, bytes / kSlotBytes}));
 }
 
-cudaError_t copy(cudaMemcpyKind kind, Address host, Address device, const Footprint &footprint) {
-  const int threads = threadsFor(host, footprint);
-  return threads > 1 ? copyStaged(kind, host, device, footprint, threads) : copyDirectly(kind, host, device, footprint);
+cudaError_t make(const Copy &copy) {
+  const int threads = threadsFor(copy);
+  return threads > 1 ? copyStaged(copy, threads) : copyAlone(copy);
 }
 
 } // namespace
 
-cudaError_t copyStaged(cudaMemcpyKind kind, Address host, Address device, const Footprint &footprint, int threads) {
+cudaError_t copyStaged(const Copy &copy, int threads) {
   // Or the threads would spin for as long as earlier kernels run.
   if (const cudaError_t status = cudaStreamSynchronize(systole_get_stream()); status != cudaSuccess)
     return status;
   Ring ring = takeRing();
-  StagedCopy copy(kind, host, device, footprint, ring.get());
+  StagedCopy staged(copy, ring.get());
   std::vector<std::thread> helpers;
   helpers.reserve(threads);
   try {
     while (ring && helpers.size() < static_cast<size_t>(threads))
-      helpers.emplace_back(&StagedCopy::serveHost, &copy);
+      helpers.emplace_back(&StagedCopy::serveHost, &staged);
   } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch): those that did start do all the work.
   }
   if (helpers.empty())
-    return copyDirectly(kind, host, device, footprint);
-  const cudaError_t status = copy.serveDevice();
+    return copyAlone(copy);
+  const cudaError_t status = staged.serveDevice();
   for (std::thread &helper : helpers)
     helper.join();
   const std::lock_guard lock(idleRings().mutex);
@@ -196,12 +230,12 @@ cudaError_t copyStaged(cudaMemcpyKind kind, Address host, Address device, const 
   return status;
 }
 
-cudaError_t copyToDevice(Address device, Address host, Interval bytes) {
-  return copy(cudaMemcpyHostToDevice, host, device, footprintOf(bytes));
+cudaError_t copyToDevice(Address device, Address host, Interval bytes, bool mayHaveHoles) {
+  return make({cudaMemcpyHostToDevice, host, device, footprintOf(bytes), mayHaveHoles});
 }
 
-cudaError_t copyToHost(Address host, Address device, const Footprint &footprint) {
-  return copy(cudaMemcpyDeviceToHost, host, device, footprint);
+cudaError_t copyToHost(Address host, Address device, const Footprint &footprint, Snapshot before) {
+  return make({cudaMemcpyDeviceToHost, host, device, footprint, false, before});
 }
 
 void releaseStagingMemory() {

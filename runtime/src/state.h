@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device_buffer.h"
-#include "footprint.h"
+#include "host_memory.h"
 #include "memory_kind.h"
 
 #include <cinttypes>
@@ -23,7 +23,7 @@ class Verification;
 
 struct ArrayState {
   explicit ArrayState(std::pmr::memory_resource *memory)
-      : read(memory), maybeRead(memory), written(memory), partlyWritten(memory), strides(memory) {}
+      : read(memory), maybeRead(memory), written(memory), partlyWritten(memory) {}
 
   const char *name = nullptr;
   Address pointer = 0;
@@ -31,13 +31,17 @@ struct ArrayState {
   Array::Kind kind = Array::Grid;
 
   Footprints read, maybeRead, written;
-  Footprints partlyWritten; // those of `written` in which the loop skips cells
+  Footprints partlyWritten; // those in which the loop may skip cells; Call::begin adds them to the end of `written`
   bool maybeReadAnywhere = false;
-  std::pmr::vector<Index> strides;                         // of the first box, as given
+  bool isPatchy = false;      // the loop may skip some of what is declared, which then need not exist
+  bool isSpeculative = false; // kernels read such bytes all the same
   std::vector<std::vector<Range>> readBoxes, writtenBoxes; // only for SYSTOLE_VERIFY
 
-  Interval declared; // the hull of `read` and `written`
-  Interval needed;   // the hull of the bytes whose values matter on entry
+  Index end = kMaxOffset; // footprints are cut off here
+  Interval declared;      // the hull of the boxes in `read` and `written`
+  Interval certain;       // the hull of the bytes that the loop is sure to touch
+  Interval loadable;      // the hull of the bytes that kernels may read without asking
+  Interval needed;        // the hull of the bytes whose values matter on entry
   Interval surveyed;
   DeviceBuffer missed; // an Extent, while the array is surveyed
 
@@ -49,6 +53,7 @@ struct ArrayState {
   DeviceBuffer buffer;
   std::shared_ptr<const DeviceBuffer> sharedBuffer; // instead, once results that may outlive the call are in it
   Interval buffered;
+  DeviceBuffer before;         // the hull of `partlyWritten`, as it was copied in
   DeviceBuffer mirror;         // a second copy, for kernels that cannot update in place
   Address home = 0, spare = 0; // with a mirror: what `device` was before, and the copy that it is not now
   ArrayState *block = nullptr; // a Temporary that holds this one, and its mirror too
@@ -62,6 +67,16 @@ struct ArrayState {
   Interval span() const { return hull(declared, surveyed); }
   Interval addresses() const { return addressesOf(pointer, span()); }
 
+  Footprints whollyWrittenParts() const {
+    return {written.begin(), written.end() - static_cast<std::ptrdiff_t>(partlyWritten.size())};
+  }
+  /// A byte that is as likely as any to exist. The pointer itself may not, as when subscripts start at one.
+  Index anchor() const {
+    return certain.empty() ? std::max(declared.begin, std::min<Index>(declared.end - 1, 0)) : certain.begin;
+  }
+  /// For memory that is not the runtime's own, and so has no room for the rest of the boxes.
+  void cutSpan() { declared.end = std::min(declared.end, end); }
+
   /// Its first copy on the device has moved.
   void moveTo(Address counterpart) {
     (spare != 0 && device != home ? spare : device) = counterpart;
@@ -74,6 +89,7 @@ struct LoadedValue {
   Address object;
   Footprint bytes;
   Memory memory;
+  std::uint64_t bits; // of its first bytes
 };
 
 struct Handback {
@@ -82,7 +98,8 @@ struct Handback {
   const void *value;
   Element element;
   Memory memory;
-  ArrayState *temporary = nullptr; // holds the value instead, at `offset`
+  std::optional<std::uint64_t> before; // the bits that the call loaded from it
+  ArrayState *temporary = nullptr;     // holds the value instead, at `offset`
   Index offset = 0;
 
   Interval bytes() const { return {0, element.bytes}; }

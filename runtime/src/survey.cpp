@@ -28,6 +28,13 @@ void startRound(const CallState &call, ArrayState &array) {
       "start", "a survey");
 }
 
+/// A kernel that reads ahead of its carries may follow indices that the loop never would.
+bool exists(Site site, const ArrayState &array, Interval bytes) {
+  char byte = 0;
+  return readWhatExists(site, array.name, &byte, byteAt(array.pointer, bytes.begin), 1) &&
+         readWhatExists(site, array.name, &byte, byteAt(array.pointer, bytes.end - 1), 1);
+}
+
 /// Widens the array's span by what the last round missed. False if that was nothing.
 bool widen(CallState &call, ArrayState &array) {
   Extent missed{};
@@ -38,6 +45,8 @@ bool widen(CallState &call, ArrayState &array) {
     call.fail(quoted(array.name) + " is null");
   else if (missed.begin < -kMaxOffset || missed.end > kMaxOffset)
     call.fail("the subscripts of " + quoted(array.name) + " are out of range");
+  else if (array.memory == Memory::Host && !exists(call.site, array, {missed.begin, missed.end}))
+    call.fail("the data leads to elements of " + quoted(array.name) + " that do not exist");
   else
     array.surveyed = hull(array.surveyed, {missed.begin, missed.end});
   return true;

@@ -29,32 +29,53 @@ template <class Visit> void forEachCell(const Cells &cells, Visit visit) {
   }
 }
 
+/// The same with each element's value as well, from a copy, since those that the loop skips need not exist.
+template <class Visit> void forEachValue(const Cells &cells, Visit visit) {
+  Interval bytes{0, cells.element.bytes};
+  for (const Range &range : cells.ranges) {
+    bytes.begin += std::min(range.first * range.stride, range.last * range.stride);
+    bytes.end += std::max(range.first * range.stride, range.last * range.stride);
+  }
+  std::vector<char> copy(bytes.size());
+  const char *first = byteAt(cells.pointer, bytes.begin);
+  copyReadable(copy.data(), first, bytes.size());
+  forEachCell(cells, [&](char *cell, const std::vector<Index> &at) {
+    visit(cell, &copy[addressOf(cell) - addressOf(first)], at);
+  });
+}
+
 std::vector<char> save(const Cells &cells) {
   std::vector<char> values;
-  forEachCell(cells, [&](char *cell, auto &) { values.insert(values.end(), cell, cell + cells.element.bytes); });
+  forEachValue(cells, [&](char *, const char *value, auto &) {
+    values.insert(values.end(), value, value + cells.element.bytes);
+  });
   return values;
 }
 
 void restore(const Cells &cells, const std::vector<char> &values) {
   const char *next = values.data();
-  forEachCell(cells, [&](char *cell, auto &) {
-    std::memcpy(cell, std::exchange(next, next + cells.element.bytes), cells.element.bytes);
+  forEachValue(cells, [&](char *cell, const char *value, auto &) {
+    if (const char *wanted = std::exchange(next, next + cells.element.bytes);
+        std::memcmp(value, wanted, cells.element.bytes) != 0)
+      std::memcpy(cell, wanted, cells.element.bytes);
   });
 }
 
 double largestFinite(const Cells &cells) {
   double largest = 0;
   if (cells.element.isReal())
-    forEachCell(cells, [&](char *cell, auto &) { largest = std::max(largest, magnitudeAt(cell, cells.element)); });
+    forEachValue(cells, [&](char *, const char *value, auto &) {
+      largest = std::max(largest, magnitudeAt(value, cells.element));
+    });
   return largest;
 }
 
 std::optional<std::string> firstDifference(const Cells &cells, double tolerance) {
   std::optional<std::string> difference;
   const char *next = cells.computed.data();
-  forEachCell(cells, [&](const char *cell, const std::vector<Index> &at) {
+  forEachValue(cells, [&](const char *cell, const char *value, const std::vector<Index> &at) {
     const char *computed = std::exchange(next, next + cells.element.bytes);
-    if (difference || agree(computed, cell, cells.element, tolerance))
+    if (difference || agree(computed, value, cells.element, tolerance))
       return;
     std::string place;
     for (const Index subscript : at)
@@ -62,7 +83,7 @@ std::optional<std::string> firstDifference(const Cells &cells, double tolerance)
     if (at.size() > 1)
       place += ", element " + std::to_string(static_cast<Index>(addressOf(cell) - cells.pointer) / cells.element.bytes);
     difference = quoted(cells.name.c_str()) + " differs" + place + ": the GPU gives " + spell(computed, cells.element) +
-                 ", and the original loop " + spell(cell, cells.element);
+                 ", and the original loop " + spell(value, cells.element);
   });
   return difference;
 }

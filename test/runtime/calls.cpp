@@ -71,17 +71,17 @@ void everyKindOfMemory() {
 
 void inPlace() {
   std::vector<float> image(64);
-  const auto allowed = [&](Index shift, Index outputPitch) {
+  const auto allowed = [&](Index shift, Index outputBytes) {
     Call call("scale.c", 1);
-    Array in(call, "in", image.data(), 4), out(call, "out", image.data() + shift, 4);
+    Array in(call, "in", image.data(), 4), out(call, "out", image.data() + shift, outputBytes);
     in.reads({{0, 3, 32}, {0, 3, 4}});
-    out.writes({{0, 3, outputPitch}, {0, 3, 4}});
+    out.writes({{0, 3, 32}, {0, 3, 4}});
     call.allowInPlace(out, in);
     return call.begin();
   };
-  CHECK(allowed(0, 32));
-  CHECK(!allowed(1, 32));
-  CHECK(!allowed(0, 40));
+  CHECK(allowed(0, 4));
+  CHECK(!allowed(1, 4));
+  CHECK(!allowed(0, 2));
 }
 
 void loadedValues() {

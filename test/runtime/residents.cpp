@@ -157,13 +157,33 @@ void stagedCopies() {
     source[i] = static_cast<char>(i % 101);
   char *device = nullptr;
   cudaMalloc(&device, kBytes);
-  CHECK(copyStaged(cudaMemcpyHostToDevice, addressOf(source.data()), addressOf(device), {0, kBytes}, 3) == cudaSuccess);
-  CHECK(copyStaged(cudaMemcpyDeviceToHost, addressOf(target.data()), addressOf(device),
-                   {1, kPitch - 2, 1, {{{kRows, kPitch}}}}, 3) == cudaSuccess);
+  CHECK(copyStaged({cudaMemcpyHostToDevice, addressOf(source.data()), addressOf(device), {0, kBytes}, true}, 3) ==
+        cudaSuccess);
+  CHECK(copyStaged({cudaMemcpyDeviceToHost,
+                    addressOf(target.data()),
+                    addressOf(device),
+                    {1, kPitch - 2, 1, {{{kRows, kPitch}}}}},
+                   3) == cudaSuccess);
   for (Index row = 0; row < kBytes; row += kPitch)
     source[row] = source[row + kPitch - 1] = -1;
   CHECK(source == target);
-  cudaFree(device);
+
+  // With a snapshot, only what differs from it is stored.
+  char *before = nullptr;
+  cudaMalloc(&before, kBytes);
+  cudaMemcpy(before, device, kBytes, cudaMemcpyDeviceToDevice);
+  cudaMemset(device + kBytes - 5000, 111, 4000);
+  std::fill(source.begin(), source.end(), 7), std::fill(target.begin(), target.end(), 7);
+  std::fill(source.end() - 5000, source.end() - 1000, 111);
+  CHECK(copyStaged({cudaMemcpyDeviceToHost,
+                    addressOf(target.data()),
+                    addressOf(device),
+                    {0, kBytes},
+                    false,
+                    {addressOf(before), 1}},
+                   3) == cudaSuccess);
+  CHECK(source == target);
+  cudaFree(device), cudaFree(before);
 }
 
 } // namespace

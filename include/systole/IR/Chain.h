@@ -19,8 +19,9 @@ struct Chain {
 
   std::vector<std::array<Reach, 3>> cones; // by input: the cells of it that one cell of the outputs depends on
   std::vector<Expr> unstored;              // arrays that are written, but are no output
-  bool needsLastIteration = false;         // run one by one, since it alone writes what the passes leave out
-  bool hasSideTiles = false;               // whose border is the same in every row, and which get a march of their own
+  std::vector<Expr> rewritten;     // arrays in which it stores their old values to cells that the source never touches
+  bool needsLastIteration = false; // run one by one, since it alone writes what the passes leave out
+  bool hasSideTiles = false;       // whose border is the same in every row, and which get a march of their own
 
   std::array<Reach, 3> cone() const {
     std::array<Reach, 3> all;

@@ -23,7 +23,16 @@ struct Box {
 };
 
 /// As the methods of the runtime's Array.
-enum class Touch : std::uint8_t { Reads, ReadsWithin, MayRead, MayReadAnywhere, Writes, MayWrite, RequireDistinct };
+enum class Touch : std::uint8_t {
+  Reads,
+  ReadsWithin,
+  Speculates,
+  MayRead,
+  MayReadAnywhere,
+  Writes,
+  MayWrite,
+  RequireDistinct
+};
 
 /// Where a plane lies in the memory that it shares with the other members of its array.
 struct BlockPlace {
@@ -40,6 +49,7 @@ struct ArrayPlan {
   std::vector<std::pair<Touch, Box>> boxes;
   bool isPlane = false; // the device's own copy of a user's array, or of one member of its structs, in another layout
   std::optional<BlockPlace> place = {};
+  Expr end = {}; // in bytes: guards on the flat index keep every access before it, wherever the boxes reach
 
   /// Unless it is empty or there already. Reads that are shifted along one dimension become one box.
   void add(Touch touch, const Box &box);
@@ -159,10 +169,15 @@ struct Conversion {
   std::string description; // of the planes, and of why they were chosen
 };
 
+/// How much of the guards and subscripts isl is given. It takes the rest as it takes data: a guard is then a mask.
+enum class Precision : std::uint8_t { Full, FewDivisions, Convex, Linear };
+
 struct Plan {
   std::string file, function;
   Site site;
   FpMode fp = FpMode::Contract;
+  Precision precision = Precision::Full;
+  std::set<std::pair<Expr, Expr>> certainFields; // as in the Region
   std::map<Expr, ArrayPlan> arrays;
   std::vector<Check> checks;
   std::set<RangeCheck> rangeChecks;

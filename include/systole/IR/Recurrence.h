@@ -14,8 +14,14 @@ namespace systole {
 /// A value that passes from each cell to the next in a register.
 struct Carry {
   Expr self, initial, next;
-  std::optional<Store> home; // where its last value goes, which `self` stands for
+  std::optional<Store> home;   // where its last value goes, which `self` stands for
+  bool mayBeUntouched = false; // the data may keep every cell from storing to the home
+  /// The store of `last` to the home, where the carry began as `first`.
+  Store storeHome(Expr first, Expr last) const;
 };
+
+/// Whether two values of one type differ in some bit.
+Expr bitsDiffer(Expr a, Expr b);
 
 /// Carries as an associative operation, which may therefore be grouped in any way. Each cell gives a term, made of
 /// parts, and so does any run of cells.

@@ -104,6 +104,8 @@ struct Region {
   std::set<Expr> scratch; // arrays that nothing reads afterwards
   /// (read, written): the first array is read after the second has been written.
   std::set<std::pair<Expr, Expr>> readsAfterWrites;
+  /// (field, condition): the source reads this Field, at least where the invariant condition holds.
+  std::set<std::pair<Expr, Expr>> certainFields;
 };
 
 std::vector<Expr> expressionsOf(const Body &body);

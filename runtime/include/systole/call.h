@@ -99,17 +99,21 @@ public:
   /// A Temporary whose subscript zero lies `offset` bytes into another, so that the rows of several may take turns.
   Array(Call &call, const char *name, const Array &block, Index offset, Element element);
 
+  /// The loop touches no byte at or past this one, whatever the boxes that follow say.
+  void endsAt(Index bytes);
   /// The loop reads the first and the last byte of this box, and maybe those between.
   void reads(Box box);
   /// The loop reads some of this box, and reads() names the first and the last of that. Fails the call unless each
   /// dimension's stride steps over all that follow it.
   void readsWithin(Box box);
+  /// Kernels read this box, of which the loop may read only some. The rest need not exist.
+  void speculates(Box box);
   /// The data decides which part of this box is read; a survey finds out where that matters.
   void mayRead(Box box);
   void mayReadAnywhere();
   /// The loop writes every element of this box.
   void writes(Box box);
-  /// The loop writes some elements of this box, and the others keep their values.
+  /// The loop writes some elements of this box, and the others are left alone. They need not exist.
   void mayWrite(Box box);
   /// Fails the call unless different subscripts in this box name different elements.
   void requireDistinct(Box box);
@@ -117,6 +121,8 @@ public:
   // After Call::begin:
   template <class T> T *device() const; // the device's counterpart of `pointer`
   Span span() const;                    // the hull of reads(), writes(), mayWrite() and what surveys found
+  Span readSpan() const;                // the same, without what only mayWrite() adds
+  bool isPrivate() const;               // only this thread's kernels can reach device()
   bool onHost() const;                  // with no resident copy
   template <class T, int N> Table<T, N> table(Index firstElement) const;
   View view() const { return {deviceAddress(), span()}; }
@@ -162,26 +168,28 @@ public:
   ~Call();
 
   /// Reads a value that does not change in the region, such as `image->width`, `offset` bytes after
-  /// `object`, which may be in host or device memory. A null `object` gives zero, since the loop may
-  /// never have reached the read. The call fails if the region writes those bytes.
-  template <class T> T load(const char *name, const void *object, Index offset);
+  /// `object`, which may be in host or device memory. Unless it `isCertain` that the loop reaches the read, the object
+  /// need not exist. A null one gives zero. The call fails if the region writes those bytes.
+  template <class T> T load(const char *name, const void *object, Index offset, bool isCertain = true);
 
   /// Has finish() give a variable outside the region, in host or device memory, the value that `value` then holds.
-  /// The call fails if the region reaches the variable by another name too.
-  template <class T> void handBack(const char *name, void *variable, const T &value) {
-    handBackBytes(name, variable, static_cast<const void *>(&value), Element::of<T>());
+  /// The call fails if the region reaches the variable by another name too. If it `wasLoaded` by its own, the loop may
+  /// never have assigned it, so it is stored to only if its value has changed.
+  template <class T> void handBack(const char *name, void *variable, const T &value, bool wasLoaded = false) {
+    handBackBytes(name, variable, static_cast<const void *>(&value), Element::of<T>(), wasLoaded);
   }
 
   /// The same, for an element that the kernels leave `offset` bytes into a Temporary array. All those that go to the
   /// host travel in one copy, which finish() waits for.
-  void handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element);
+  void handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element,
+                bool wasLoaded = false);
 
   /// Fails the call, for this reason, unless `holds`.
   void require(bool holds, const char *reason);
   /// Fails the call unless every sum of subscript * stride in `box` lies in [least, most].
   void requireWithin(Box box, Index least, Index most, const char *reason);
-  /// Each cell reads only itself from `input` before it writes `output`, so the two may be one array:
-  /// equal pointers and element sizes, and first boxes that list the same strides in the same order.
+  /// Each cell reads only itself from `input` before it writes `output`, at the same subscript. So the two may be
+  /// one array, with equal pointers and element sizes.
   void allowInPlace(const Array &output, const Array &input);
 
   /// Runs the checks and copies host arrays in. False means that the original loop must run: the
@@ -211,8 +219,8 @@ private:
   friend class Array;
   friend class Workspace;
 
-  void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes);
-  void handBackBytes(const char *name, void *variable, const void *value, Element element);
+  void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes, bool isCertain);
+  void handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded);
   void recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status);
 
   alignas(std::max_align_t) unsigned char storage_[8192]; // holds the state, so that a call need not use the heap
@@ -247,9 +255,9 @@ template <class T, int N> Table<T, N> Array::table(Index firstElement) const {
   return result;
 }
 
-template <class T> T Call::load(const char *name, const void *object, Index offset) {
+template <class T> T Call::load(const char *name, const void *object, Index offset, bool isCertain) {
   T value{};
-  loadBytes(name, object, offset, static_cast<void *>(&value), sizeof(T));
+  loadBytes(name, object, offset, static_cast<void *>(&value), sizeof(T), isCertain);
   return value;
 }
 

@@ -1,0 +1,78 @@
+#include "host_memory.h"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace systole::detail {
+namespace {
+
+template <class Word> void copyChanged(char *to, const char *from, const char *before, Index bytes) {
+  for (Index at = 0; at < bytes; at += sizeof(Word)) {
+    Word now = 0, old = 0;
+    std::memcpy(&now, from + at, sizeof now);
+    std::memcpy(&old, before + at, sizeof old);
+    if (now != old)
+      std::memcpy(to + at, &now, sizeof now);
+  }
+}
+
+void copyRun(Address target, Address source, Interval run, Snapshot before) {
+  char *to = byteAt(target, run.begin);
+  const char *from = byteAt(source, run.begin), *old = byteAt(before.base, run.begin);
+  if (!before) {
+    std::memcpy(to, from, run.size());
+    return;
+  }
+  switch (granuleOf(addressOf(to) | run.size(), before.granule)) {
+  case 8:
+    return copyChanged<std::uint64_t>(to, from, old, run.size());
+  case 4:
+    return copyChanged<std::uint32_t>(to, from, old, run.size());
+  case 2:
+    return copyChanged<std::uint16_t>(to, from, old, run.size());
+  default:
+    return copyChanged<std::uint8_t>(to, from, old, run.size());
+  }
+}
+
+} // namespace
+
+Index copyReadable(void *to, const void *from, Index bytes) {
+  Index copied = 0;
+  for (Index at = 0; at < bytes;) {
+    const Address next = addressOf(from) + at;
+    const iovec local{byteAt(addressOf(to), at), static_cast<size_t>(bytes - at)},
+        remote{byteAt(next, 0), local.iov_len};
+    const Index done = process_vm_readv(gettid(), &local, 1, &remote, 1, 0);
+    if (done < 0 && errno != EFAULT)
+      return -1;
+    copied += std::max<Index>(done, 0);
+    at += done > 0 ? done : kPageBytes - static_cast<Index>(next % kPageBytes);
+  }
+  return copied;
+}
+
+Index granuleOf(Address pointer, Index elementBytes) { return Index{1} << __builtin_ctzll(pointer | elementBytes | 8); }
+
+void copyRuns(Address target, Address source, const Footprint &footprint, Interval window, Snapshot before) {
+  if (footprint.rank == 0) {
+    if (const Interval run = intersection(footprint.hull(), window); !run.empty())
+      copyRun(target, source, run, before);
+    return;
+  }
+  const Interval slices = footprint.slicesMeeting(window);
+  if (footprint.rank > 1) {
+    for (Index i = slices.begin; i < slices.end; ++i)
+      copyRuns(target, source, footprint.slice(i), window, before);
+    return;
+  }
+  for (Index i = slices.begin; i < slices.end; ++i) { // Runs may be single members, too short to pay for slice().
+    const Index begin = footprint.offset + i * footprint.axes[0].stride;
+    copyRun(target, source, intersection({begin, begin + footprint.runBytes}, window), before);
+  }
+}
+
+} // namespace systole::detail
