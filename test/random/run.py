@@ -5,17 +5,20 @@ import argparse
 import os
 import re
 import shutil
+import signal
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import groupby
 from pathlib import Path
 
-from batch import SANITIZERS, Batch, Verdict
-from programs.catalog import SEEDS_PER_FILE, file_of, generate
+from batch import Batch
+from commands import Commands, build_harness
+from programs.catalog import file_of, generate
+from programs.settings import SEEDS_PER_FILE, setting_of
+from verdicts import Verdict
 
 
 def seeds_in(text: str) -> range:
@@ -23,22 +26,19 @@ def seeds_in(text: str) -> range:
     return range(int(first), int(last or first) + 1)
 
 
-def batch_of(seeds: list[int], folder: str) -> Batch:
-    return Batch([generate(seed) for seed in seeds], Path(folder))
+def write(batch: Batch, destination: Path) -> list[Verdict]:
+    failure = batch.translate(batch.commands.translate)
+    if batch.sources:
+        shutil.copy(batch.file, destination)
+    return batch.verdicts + [Verdict(source, failure=failure) for source in batch.sources]
 
 
-def check(sanitizers: list[str], seeds: list[int]) -> list[Verdict]:
-    with tempfile.TemporaryDirectory() as folder:
-        return batch_of(seeds, folder).check(sanitizers)
-
-
-def write(destination: Path, seeds: list[int]) -> list[Verdict]:
-    with tempfile.TemporaryDirectory() as folder:
-        batch = batch_of(seeds, folder)
-        failure = batch.translate("systole", batch.file, "-o", folder, *batch.options, "--", *batch.flags)
-        if batch.sources:
-            shutil.copy(batch.file, destination)
-        return batch.verdicts + [Verdict(source, failure=failure) for source in batch.sources]
+def work_on(seeds: list[int], harness: Path, options: argparse.Namespace) -> list[Verdict]:
+    setting = setting_of(seeds[0])
+    commands = Commands(setting, harness, options.thorough or not setting.is_small)
+    with tempfile.TemporaryDirectory(dir=harness, ignore_cleanup_errors=True) as folder:
+        batch = Batch([generate(seed) for seed in seeds], Path(folder), commands)
+        return write(batch, options.write) if options.write else batch.check()
 
 
 def tally(title: str, words: Iterable[str]) -> None:
@@ -46,17 +46,51 @@ def tally(title: str, words: Iterable[str]) -> None:
         print(f"{count:6} {title} {word}")
 
 
+def outcomes(verdicts: list[Verdict], *, have_run: bool) -> Counter[str]:
+    counts = Counter(dict.fromkeys(("passed", "refused", "launched nothing", "failed"), 0))
+    for v in verdicts:
+        is_idle = have_run and not v.mappings
+        counts["failed" if v.failure else "refused" if v.refusal else "launched nothing" if is_idle else "passed"] += 1
+    return counts
+
+
+def in_words(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+
+
 def summarise(verdicts: list[Verdict], most_refused: float, *, have_run: bool) -> int:
     tally("of the family", (verdict.source.family for verdict in verdicts))
+    tally("with", (theme for verdict in verdicts for theme in verdict.source.themes))
     tally("launched", (mapping for verdict in verdicts for mapping in sorted(verdict.mappings)))
     tally("refused:", (re.sub(r"'.*?'", "_", verdict.refusal) for verdict in verdicts if verdict.refusal))
-    refused, failed = sum(bool(v.refusal) for v in verdicts), sum(bool(v.failure) for v in verdicts)
-    idle = sum(not (v.refusal or v.failure or v.mappings) for v in verdicts) if have_run else 0
-    passed = len(verdicts) - refused - idle - failed
-    print(f"{passed} passed, {refused} refused, {idle} launched nothing, {failed} failed")
-    if too_many := refused + idle > most_refused / 100 * len(verdicts):
+    if failed := sorted(verdict.source.seed for verdict in verdicts if verdict.failure):
+        print("failed:", *failed)
+    print(in_words(counts := outcomes(verdicts, have_run=have_run)))
+    if too_many := counts["refused"] + counts["launched nothing"] > most_refused / 100 * len(verdicts):
         print(f"error: more than {most_refused:g}% were refused or launched nothing")
-    return int(failed > 0 or too_many)
+    return int(bool(failed) or too_many)
+
+
+def run_all(seeds: list[int], harness: Path, options: argparse.Namespace) -> int:
+    files = [list(group) for _, group in groupby(seeds, lambda seed: seed // SEEDS_PER_FILE)]
+    verdicts: list[Verdict] = []
+    pool, have_run = ThreadPoolExecutor(options.jobs), not options.write
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        for future in as_completed([pool.submit(work_on, file, harness, options) for file in files]):
+            verdicts += (found := future.result())
+            for verdict in (verdict for verdict in found if verdict.failure or verdict.refusal):
+                outcome = f"FAILED: {verdict.failure}" if verdict.failure else f"refused: {verdict.refusal}"
+                print(f"seed {verdict.source.seed} ({verdict.source.title}) {outcome}", flush=True)
+            so_far = in_words(outcomes(verdicts, have_run=have_run))
+            print(f"{len(verdicts)} of {len(seeds)} done: {so_far}", file=sys.stderr, flush=True)
+    except KeyboardInterrupt:
+        print(f"interrupted after {len(verdicts)} of {len(seeds)}")
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    status = summarise(verdicts, options.most_refused, have_run=have_run)
+    sys.stdout.flush()
+    return int(status or len(verdicts) < len(seeds))
 
 
 def main() -> int:
@@ -65,7 +99,7 @@ def main() -> int:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--show", action="store_true", help="print the first seed as a program of its own")
     action.add_argument("--write", type=Path, metavar="DIR", help="save the accepted programs, to be run on a GPU")
-    parser.add_argument("--no-sanitizers", action="store_true", help="build without ASan and UBSan")
+    parser.add_argument("--thorough", action="store_true", help="build the small programs with every sanitizer too")
     parser.add_argument("--most-refused", type=float, default=5, metavar="PERCENT", help="by default 5")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
@@ -76,19 +110,12 @@ def main() -> int:
     if options.show:
         print(file_of([generate(seeds[0])]), end="")
         return 0
-    if options.write:
-        options.write.mkdir(parents=True, exist_ok=True)
-    work = partial(write, options.write) if options.write else partial(check, SANITIZERS * (not options.no_sanitizers))
-    files = [list(group) for _, group in groupby(seeds, lambda seed: seed // SEEDS_PER_FILE)]
-    verdicts: list[Verdict] = []
-    with ThreadPoolExecutor(options.jobs) as pool:
-        for found in pool.map(work, files):
-            verdicts += found
-            for verdict in (verdict for verdict in found if verdict.failure or verdict.refusal):
-                outcome = f"FAILED: {verdict.failure}" if verdict.failure else f"refused: {verdict.refusal}"
-                print(f"seed {verdict.source.seed} ({verdict.source.family}) {outcome}", flush=True)
-            print(f"{len(verdicts)} of {len(seeds)} done", file=sys.stderr, flush=True)
-    return summarise(verdicts, options.most_refused, have_run=not options.write)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        if options.write:
+            options.write.mkdir(parents=True, exist_ok=True)
+        else:
+            build_harness(Path(folder))
+        return run_all(seeds, Path(folder), options)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <assert.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -9,7 +10,6 @@
 #ifdef __cplusplus
 #include <algorithm>
 #include <cmath>
-#include <complex>
 #include <span>
 #include <vector>
 #else
@@ -18,6 +18,20 @@
 
 #define minimum(a, b) ((a) < (b) ? (a) : (b))
 #define maximum(a, b) ((a) > (b) ? (a) : (b))
+
+/// Overflows from the counter's sixth value on, in signed arithmetic where -fwrapv defines that.
+#ifdef SIGNED_ARITHMETIC_WRAPS
+#define HASH(i) ((int)(i) * 374761393)
+#else
+#define HASH(i) ((int)((unsigned)(i) * 374761393U))
+#endif
+
+#ifdef _OPENMP
+#ifdef __cplusplus
+extern "C"
+#endif
+    int omp_get_num_threads(void);
+#endif
 
 /// A NaN gives `least`, so the result can always be converted to an integer.
 static inline double within(double value, double least, double most) {
@@ -42,6 +56,11 @@ template <class T> struct Image {
   long stride;
   T *row(long y) const { return pixels + y * stride; }
   T &operator()(long y, long x) const { return row(y)[x]; }
+};
+template <class Action> struct Finally {
+  Action action;
+  Finally(Action action) : action(action) {}
+  ~Finally() { action(); }
 };
 #define IMAGE(T) Image<T>
 #define PIXEL(image, y, x) (image)(y, x)

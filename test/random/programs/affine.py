@@ -2,8 +2,9 @@
 
 from .arrays import Array
 from .expressions import Arithmetic
-from .loops import Range, loop
+from .loops import loop
 from .program import Program
+from .ranges import Range
 from .values import DOUBLE, FLOAT, INT, UNSIGNED, Value, fitted
 
 
@@ -13,7 +14,7 @@ class Tangle:
     def __init__(self, program: Program) -> None:
         self.program, self.dice = program, program.dice
         of = self.dice.pick(FLOAT, DOUBLE, INT, UNSIGNED)
-        self.arithmetic = Arithmetic(self.dice, of, program.is_cxx)
+        self.arithmetic = Arithmetic(program, of)
         shapes = [{"row": "w", "column": "w"}] * self.dice.randint(1, 2) + [{"row": "w"}] * self.dice.randint(1, 2)
         self.arrays = [program.new_array("a", {"n": "batches"} | shape, of) for shape in shapes]
 

@@ -16,6 +16,17 @@ class Form(Enum):
     IMAGE = auto()  # a struct of a pointer and a pitch
     SPAN = auto()
     VECTOR = auto()  # a local copy of what the caller gave
+    LOCAL = auto()  # the same, in a variable-length array
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Elements that the region leaves alone, as expressions of the caller."""
+
+    start: str
+    end: str
+    traits: str  # for random_arrays.h; with none, another thread owns the elements
+    is_cut_off: bool  # The array ends where the gap would start.
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,7 @@ class Array:
     form: Form = Form.POINTER
     pitch: str | None = None  # a parameter, if the rows are padded
     struct: str | None = None  # without one, several members are interleaved channels
+    spare: Type | None = None  # a last member, which the region never uses
 
     @property
     def type(self) -> Type:
@@ -38,6 +50,33 @@ class Array:
     @property
     def channels(self) -> int:
         return 1 if self.struct else len(self.members)
+
+    @property
+    def is_copy(self) -> bool:
+        return self.form in (Form.VECTOR, Form.LOCAL)
+
+    @property
+    def tags(self) -> str:
+        """Describe an element to random_arrays.h."""
+        return "".join(of.tag for of in (*self.members, self.spare) if of) if self.struct else self.type.tag
+
+    @property
+    def rows(self) -> str:
+        return " * ".join(map(grouped, list(self.extents.values())[:-1])) or "1"
+
+    @property
+    def width(self) -> str:
+        return grouped([*self.extents.values()][-1]) if self.extents else "1"
+
+    @property
+    def count(self) -> str:
+        channels = f" * {self.channels}" * (self.channels > 1)
+        return f"elements({self.rows}, {self.pitch or self.width}, {self.width}){channels}"
+
+    @property
+    def data(self) -> str:
+        members = {Form.IMAGE: ".pixels", Form.SPAN: ".data()", Form.VECTOR: ".data()"}
+        return self.name + members.get(self.form, "")
 
     @property
     def byte_pitch(self) -> str:

@@ -1,6 +1,6 @@
 """The sizes and the memory that a program is tried on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from .arrays import Array, Form
 from .program import SIZES, Program
@@ -17,11 +17,13 @@ class Call:
     values: str
     overlap: int | None = None  # how far an output starts after an input, in the same block
     may_fall_back: bool = False
+    is_extreme: bool = False
+    inputs: dict[str, int] = field(default_factory=dict)
 
 
 def overlapping_pair(program: Program) -> tuple[Array, Array] | None:
     """Two arrays, of which the second is written, that could share their memory."""
-    plain = [array for array in program.arrays if array.form is not Form.VECTOR and len(array.extents) > 0]
+    plain = [array for array in program.arrays if not array.is_copy and len(array.extents) > 0]
     pairs = [
         (first, second)
         for i, first in enumerate(plain)
@@ -41,6 +43,8 @@ def grid_sizes(program: Program, shape: str) -> dict[str, int]:
     cells //= 2 if "n" in program.axes else 1
     if len(sides) == 1:
         return {sides[0]: dice.choice(WIDTHS) if shape == "tall" else dice.randint(cells // 4, cells)}
+    if program.is_small and shape == "wide" and not program.gaps:
+        return dict(zip(sides, (dice.choice(WIDTHS[3:11]), dice.randint(5, 14), 3), strict=False))
     if len(sides) == 3 and shape == "wide" and program.may_fuse and dice.chance(0.3):
         return {"w": dice.randint(100, 140), "h": dice.randint(12, 24), "d": dice.randint(9, 14)}
     if shape == "wide":
@@ -67,20 +71,38 @@ def sizes_for(program: Program, shape: str) -> dict[str, int]:
     return sizes
 
 
+def with_inputs(program: Program, call: Call) -> Call:
+    """In an extreme call, so are the gaps and at least one other input."""
+    dice, inputs, may_fall_back = program.dice, {}, call.may_fall_back
+    certain = dice.choice(list(program.inputs)) if program.inputs else None
+    for name, given in program.inputs.items():
+        is_extreme = call.is_extreme and (name == certain or callable(given.extreme) or dice.chance(0.3))
+        choices = given.extreme if is_extreme else given.usual
+        inputs[name] = dice.choice(choices(call.sizes) if callable(choices) else choices)
+        may_fall_back |= is_extreme and given.excuses_fallback
+    # With an array in device memory, a failed check is an error.
+    memory = "HOST" if may_fall_back and call.memory in ("DEVICE", "MIXED") else call.memory
+    return replace(call, inputs=inputs, may_fall_back=may_fall_back, memory=memory)
+
+
 def plan_calls(program: Program, has_data_scope: bool) -> list[Call]:
     dice = program.dice
-    has_vectors = any(array.form is Form.VECTOR for array in program.arrays)
+    has_copies = any(array.is_copy for array in program.arrays)
     memories = ["HOST"] * 3 + ["MANAGED"] + ["DEVICE", "DEVICE", "MIXED"] * (not program.has_host_statements)
     values = ["WHOLE"] if program.has_whole_numbers else ["ORDINARY"] * 4 + ["SPECIAL", "WHOLE"]
+    values = values[:1] if program.has_exact_products else values  # Tiny ones would underflow.
+    shapes = ["wide", "tall", "tiny", "empty"] + ["tiny", "tiny"] * (not program.is_small)
+    extreme_shapes = ["tall", "tall", "tiny"] * bool(program.inputs)
     calls = [
         Call(
             sizes_for(program, shape),
             dice.pick(0, 1, 3, 4, 8, 13),
             dice.pick(0, 0, 0, 1, 2, 3),
-            "HOST" if has_vectors else dice.choice(memories),
+            "HOST" if has_copies else dice.choice(memories),
             dice.choice(values),
+            is_extreme=number >= len(shapes),
         )
-        for shape in ("wide", "tall", "tiny", "tiny", "tiny", "empty")
+        for number, shape in enumerate(shapes + extreme_shapes)
     ]
     if has_data_scope:
         return calls

@@ -1,17 +1,15 @@
 """From a seed to a program, and from programs to a file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
-from . import affine, contractions, idioms, recurrences, reductions, stencils, time_loops
-from .dice import Dice
+from . import affine, contractions, guards, idioms, recurrences, reductions, stencils, time_loops
 from .program import Program
+from .settings import setting_of
 from .source import Printer, Source
 
-# Consecutive seeds share a language and the translator's options, so that they can be compiled as one file.
-SEEDS_PER_FILE = 20
+Family = Callable[[Program], None]
 
-FAMILIES: dict[Callable[[Program], None], float] = {
+FAMILIES: dict[Family, float] = {
     stencils.single_nest: 20,
     stencils.pointwise: 2,
     stencils.upsampling: 1.5,
@@ -30,56 +28,67 @@ FAMILIES: dict[Callable[[Program], None], float] = {
     contractions.matrix_product: 2.5,
     contractions.layer: 3,
     affine.tangle: 3,
+    guards.guarded: 2,
 }
-KNOBS = {
-    "rows": [1, 2, 3, 5, 8, 17],
-    "middle": [1, 2, 3],
-    "warps": [1, 2, 3, 8],
-    "blocks": [1, 4],
-    "ahead": [0, 1, 5],
-    "early": [0, 1],
-    "queue": [0, 1, 2, 5],
-    "skip": [0, 1],
-    "unroll": [1, 2, 3],
+SMALL_FAMILIES: dict[Family, float] = {
+    stencils.single_nest: 22,
+    stencils.pointwise: 8,
+    idioms.retyped_rows: 0.3,
+    idioms.copied_unions: 1,
+    stencils.pipeline: 7,
+    time_loops.stepped: 20,
+    time_loops.converging: 1,
+    reductions.reduction: 18,
+    reductions.scan: 2,
+    reductions.line_totals: 1,
+    guards.guarded: 20,
 }
-
-
-@dataclass(frozen=True)
-class Setting:
-    is_cxx: bool
-    options: list[str]
-
-    @property
-    def suffix(self) -> str:
-        return ".cpp" if self.is_cxx else ".c"
-
-
-def setting_of(seed: int) -> Setting:
-    dice = Dice(f"file {seed // SEEDS_PER_FILE}")
-    is_cxx, options = dice.chance(0.35), []
-    if mapping := dice.weighted({"": 5, "systolic": 4, "parallel": 0.5}):
-        options.append(f"--mapping={mapping}")
-    if mapping != "parallel":
-        options += [f"--cells={dice.pick(1, 1, 2, 2, 3, 4, 5, 8)}"] * dice.chance(0.4)
-        options += [f"--steps={dice.pick(1, 2, 2, 3, 3, 4)}"] * dice.chance(0.7)
-        options += [f"--tune={knob}={dice.choice(values)}" for knob, values in KNOBS.items() if dice.chance(0.2)]
-    return Setting(is_cxx, options)
+# These multiply floats that are not powers of two, or let them decay until they underflow.
+INEXACT = {
+    idioms.complex_field,
+    recurrences.line_recurrence,
+    recurrences.wavefront,
+    contractions.matrix_product,
+    contractions.layer,
+    affine.tangle,
+}
+# What a program may have around its loops, with the chance that a small one does.
+THEMES = {"heads": 0.35, "owners": 0.45, "names": 0.3, "host": 0.5, "neighbour": 0.25}
 
 
 def generate(seed: int) -> Source:
-    program = Program(seed, setting_of(seed).is_cxx)
-    family = program.dice.weighted(FAMILIES)
+    setting = setting_of(seed)
+    program = Program(seed, setting)
+    dice = program.dice
+    family = dice.weighted(SMALL_FAMILIES if setting.is_small else FAMILIES)
+    # A tensor clause, for one, is an error on a product with an odd head.
+    if family.__module__ != contractions.__name__:
+        program.themes = {
+            name for name, chance in THEMES.items() if dice.chance(chance / (1 if setting.is_small else 4))
+        }
+    if family not in (stencils.pipeline, time_loops.stepped):
+        program.themes.discard("host")
+    program.has_neighbour = "neighbour" in program.themes
+    program.has_exact_products = not setting.is_strict and family not in INEXACT
     family(program)
+    if not setting.is_strict and family in INEXACT:
+        program.clauses.append("fp(strict)")
     return Printer(program).source(family.__name__)
 
 
 def file_of(sources: Sequence[Source]) -> str:
-    """A test of the kind that support/differential.py describes. Given a seed as its argument, it runs only that."""
-    lines = [f"// option: {option}" for option in setting_of(sources[0].seed).options]
+    """A test of the kind that support/differential.py describes. Given seeds as its arguments, it runs only those."""
+    setting = setting_of(sources[0].seed)
+    compiler = "gcc" if setting.host_is_gcc else "Clang"
+    lines = [
+        f"// The runner has {compiler} build the host file, with {' '.join([setting.optimisation, *setting.flags])}."
+    ]
+    lines += [f"// option: {option}" for option in setting.options] + ["// fp: default"] * (not setting.is_strict)
     lines += [f"// max-fallbacks: {sum(source.fallbacks for source in sources)}"]
-    lines += ['#include "random_arrays.h"', '#include "random_helpers.h"', ""]
-    lines += [source.text for source in sources]
-    lines += ["int main(int argc, char **argv) {"]
+    lines += ['#include "random_arrays.h"', '#include "random_helpers.h"']
+    lines += ["#include <complex>"] * any("std::complex" in source.text for source in sources)
+    lines += ["", *(source.text for source in sources)]
+    lines += ["int main(int argc, char **argv) {", "  for (int i = argc > 1; i < argc; ++i) {"]
     for source in sources:
-        lines += [f"  if (argc < 2 || atol(argv[1]) == {source.seed})", f"    try_{source.seed}();"]
-    return "\n".join([*lines, "}", ""])
+        lines += [f"    if (i == 0 || atol(argv[i]) == {source.seed})", f"      try_{source.seed}();"]
+    return "\n".join([*lines, "  }", "}", ""])

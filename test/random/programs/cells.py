@@ -7,8 +7,9 @@ from dataclasses import replace
 from .arrays import Array
 from .code import negated, plus
 from .expressions import Arithmetic
+from .factors import new_factor
 from .program import SIZES, Program
-from .values import INT, Type, Value, binary, cast, fitted, literal, remainder, result, stored, unsigned_form
+from .values import INT, Type, Value, binary, cast, fitted, literal, remainder, result, select, stored, unsigned_form
 from .windows import RADII, Window, operand
 
 
@@ -17,7 +18,7 @@ class Cell:
         self.window, self.work, self.is_recurrent = window, work.promoted, is_recurrent
         self.program: Program = window.program
         self.dice = self.program.dice
-        self.arithmetic = Arithmetic(self.dice, self.work, self.program.is_cxx)
+        self.arithmetic = Arithmetic(self.program, self.work)
         self.extras: list[Value] = []  # that the result should use, such as what varies by step
 
     def named(self, value: Value, qualifier: str = "const ") -> Value:
@@ -37,6 +38,8 @@ class Cell:
 
     def around(self, array: Array) -> Value:
         """Some function of the window."""
+        if self.program.is_small and self.dice.chance(0.9):
+            return self.named(self.arithmetic.weighted_sum(self.taps(array, self.dice.randint(1, 3))))
         match self.dice.weighted({"sum": 8, "tree": 4, "loop": 7, "sort": 0.4}):
             case "sum":
                 return self.named(self.arithmetic.weighted_sum(self.taps(array, self.dice.randint(2, 7))))
@@ -63,7 +66,7 @@ class Cell:
         if not places:
             return self.arithmetic.constant()
         extents = {axis: str(width) for axis, width in widths.items()}
-        if math.prod(widths.values()) > 49 or self.dice.chance(0.6):
+        if not self.arithmetic.is_exact and (math.prod(widths.values()) > 49 or self.dice.chance(0.6)):
             of = self.work if self.work.floating else self.dice.choice([self.work, *self.small_types()])
             return self.program.plain_array("weights", of, extents).read(self.dice, places)
         table = Array(self.program.global_name("table"), (self.work,), extents)
@@ -142,7 +145,7 @@ class Cell:
         gathers = 0 if self.is_recurrent else 0.8  # What is read may not depend on what the nest has written.
         match dice.weighted({"scalar": 4, "counter": 2, "line": 2, "gather": gathers, "coarse": 0.5, "fine": 0.5}):
             case "scalar":
-                return program.new_scalar(cast(self.arithmetic.constant(), self.work))
+                return new_factor(program, cast(self.arithmetic.constant(), self.work))
             case "counter":
                 return operand(remainder(Value(f"(int){axis}", INT, INT.most), dice.pick(2, 5, 1000)), self.work)
             case "line":
@@ -158,9 +161,23 @@ class Cell:
         places = [{axis: plus(f"2 * {axis}", dice.randint(0, 2)) for axis in program.axes} for _ in range(3)]
         return self.arithmetic.weighted_sum([operand(fine.read(dice, place), self.work) for place in places])
 
+    def hashed(self) -> Value:
+        """Chosen by the sign of a product that overflows."""
+        axis, table = (
+            self.dice.choice(self.program.axes),
+            self.program.plain_array("lookup", self.work, {"entry": "16"}),
+        )
+        entry = table.read(self.dice, {"entry": f"HASH({axis}) >> 24 & 15"})
+        return select(f"HASH({axis}) < 0", self.dice.pick(entry, literal(1, self.work)), self.arithmetic.constant())
+
     def compute(self, neighbours: list[Array], here: list[Array], spice: float = 0.4) -> Value:
         """From the windows of some arrays, and the cell's own element of others."""
         leaves = [self.around(array) for array in neighbours] + [self.own(array) for array in here] + self.extras
+        if "names" in self.program.themes and self.dice.chance(0.9 / 3 ** self.program.names["gain"]):
+            leaves.append(self.named(new_factor(self.program, cast(self.arithmetic.constant(), self.work))))
+        if self.program.setting.wraps and self.dice.chance(0.1):
+            leaves.append(self.named(self.hashed()))
+        spice /= 3 if self.program.is_small else 1
         while self.dice.chance(spice):
             leaves.append(self.named(self.ingredient(neighbours + here)))
             spice /= 2
@@ -211,6 +228,11 @@ class Cell:
         with ExitStack() as stack:
             if self.dice.chance(masks):
                 by_place = f"({' + '.join(self.program.axes)}) % {self.dice.pick(2, 3)} == 0"
+                by_place = (
+                    f"HASH({self.program.axes[-1]}) < 0"
+                    if self.program.setting.wraps and self.dice.chance(0.5)
+                    else by_place
+                )
                 test = self.dice.pick(self.arithmetic.condition(value, value), by_place)
                 stack.enter_context(self.program.code.block(f"if ({test})"))
             for member, of in enumerate(array.members):

@@ -4,8 +4,9 @@ from contextlib import ExitStack
 
 from .arrays import Array
 from .code import plus
-from .loops import Range, loop, loops
+from .loops import loop, loops
 from .program import Program
+from .ranges import Range
 from .values import DOUBLE, FLOAT, HALF, INT, INT8, INT16, UINT8, UNSIGNED, Type
 
 BYTES = [(a, b, INT) for a in (INT8, UINT8) for b in (INT8, UINT8)]

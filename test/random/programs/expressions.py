@@ -1,6 +1,6 @@
 """Random arithmetic on given values."""
 
-from .dice import Dice
+from .program import Program
 from .values import (
     DOUBLE,
     FLOAT,
@@ -13,6 +13,7 @@ from .values import (
     literal,
     remainder,
     result,
+    scale,
     select,
     unsigned_form,
 )
@@ -21,13 +22,15 @@ from .values import (
 class Arithmetic:
     """Its operands are all floats or all integers, as `work` is."""
 
-    def __init__(self, dice: Dice, work: Type, is_cxx: bool) -> None:
-        self.dice, self.work, self.is_cxx = dice, work, is_cxx
+    def __init__(self, program: Program, work: Type) -> None:
+        self.dice, self.work, self.is_cxx = program.dice, work, program.is_cxx
+        self.is_exact = program.has_exact_products and work.floating
 
     def constant(self) -> Value:
         if not self.work.floating:
             return literal(self.dice.pick(1, 2, 2, 3, 4, 5, 7, 13, 100, -1, -2, -3))
         number = self.dice.pick(0.5, 0.25, 1, 2, -1, self.dice.uniform(-1, 1), self.dice.uniform(0.1, 1))
+        number = self.dice.pick(0.5, 1, 2, -0.5, -1, -2) if self.is_exact else number
         return literal(number, DOUBLE if self.dice.chance(0.05) else self.work)
 
     def math(self, function: str, *arguments: Value) -> Value:
@@ -65,7 +68,7 @@ class Arithmetic:
                 return Value(f"{a} / {self.dice.pick(2, 3, 9)}", a.type, a.bound / 2)
             case "round":
                 rounded = self.math(self.dice.pick("floor", "ceil", "trunc", "round"), binary(a, "*", literal(64)))
-                return binary(a, "-", binary(rounded, "*", literal(0.01, a.type)))
+                return binary(a, "-", binary(rounded, "*", scale(0.01, a.type)))
             case "widen":
                 return cast(a, DOUBLE if a.type is FLOAT else FLOAT)
         return binary(self.constant(), "*", a)
@@ -92,6 +95,8 @@ class Arithmetic:
 
     def combine(self, a: Value, b: Value) -> Value:
         match self.dice.weighted({"+": 8, "-": 4, "*": 2, "/": 1, "extreme": 1.5, "select": 1, "other": 1.5}):
+            case "*" | "/" if self.is_exact:
+                return Value(f"{a} / ({self.math('fabs', b).text} + 1)", common_type(a, b), a.bound)
             case "/" if self.work.floating:
                 return Value(f"{a} / ({b} * {b} + 1)", common_type(a, b), a.bound)
             case "/":

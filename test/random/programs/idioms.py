@@ -1,12 +1,15 @@
-"""Nests whose spelling does not fit the others' scheme: moving pointers and complex numbers."""
+"""Nests whose spelling does not fit the others' scheme: moving pointers, row types, unions and complex numbers."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
+from .arrays import Form
 from .cells import Cell
 from .code import plus
-from .loops import loop, loops
+from .loops import free_loops, loop, loops
 from .program import Program
-from .values import DOUBLE, FLOAT, fitted, stored
+from .stencils import choose_grid, nest, small_window
+from .values import DOUBLE, FLOAT, UINT8, UINT64, fitted, stored
 from .windows import operand, random_window
 
 
@@ -36,6 +39,35 @@ def moving_pointers(program: Program) -> None:
             taps = [operand(stored(f"from[{text}]", source.type), cell.work) for text in texts]
             value = cell.named(cell.arithmetic.weighted_sum(taps))
             code.add(f"{'*to++' if is_bumped else 'to[x]'} = {fitted(value, output.type)};", *["++from;"] * is_bumped)
+
+
+def retyped_rows(program: Program) -> None:
+    """The type of a row keeps the width that it was declared with, though the variable changes."""
+    program.set_grid("yx")
+    program.leave_no_side_below(1)
+    source, output = program.new_array("in"), program.grid_array("out", program.new_type())
+    program.before.add("long width = w;", f"typedef {output.element} Row[width];", "width -= width / 3;")
+    nest(small_window(program), [replace(output, name=f"((Row *){output.name})", form=Form.ROWS)], [source], [])
+    program.written.add(output.name)
+    program.may_be_refused, program.layout = True, ""
+
+
+def copied_unions(program: Program) -> None:
+    """Every byte counts, though a member has padding or is a bool."""
+    dice, union = program.dice, program.global_name("Union")
+    choose_grid(program, {"x": 1})
+    parts = ["struct { char kind; int count; } small;", "bool flag;", "float single;", "short pair[2];"]
+    whole, members = dice.pick(
+        (UINT64, [*dice.sample(parts, 2), "double real;"]), (UINT8, ["bool flag;", "uint8_t level;"])
+    )
+    program.helpers.add(f"typedef union {{ {' '.join(dice.shuffled(members))} }} {union};")
+    source, output = (program.struct_array(stem, union, (whole,)) for stem in ("in", "out"))
+    program.written.add(output.name)
+    program.layout, window = "", random_window(program, 1, {"untouched": 2, "clamped": 1})
+    place = window.centre() | {axis: window.coordinate(axis, offset) for axis, offset in window.some_offsets().items()}
+    target, value = output.at(dice, window.centre()).removesuffix(".m0"), source.at(dice, place).removesuffix(".m0")
+    with free_loops(program, window.spans()):
+        program.code.add(dice.pick(f"{target} = {value};", f"const {union} held = {value}; {target} = held;"))
 
 
 def complex_field(program: Program) -> None:

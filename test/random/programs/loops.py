@@ -2,44 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .code import negated, plus
+from .heads import odd_loop, wants_odd_head
 from .program import Program
-
-
-@dataclass(frozen=True)
-class Range:
-    """From `before` up to `size - after`."""
-
-    counter: str
-    size: str
-    before: int | str = 0
-    after: int | str = 0
-    is_down: bool = False
-
-    @property
-    def end(self) -> str:
-        return plus(self.size, negated(self.after))
-
-    def test(self, program: Program, counter: str = "") -> str:
-        """Whether the counter is below the end. Unsigned sizes must not go below 0."""
-        counter = counter or self.counter
-        if not program.is_signed or program.dice.chance(0.1):
-            return f"{plus(counter, self.after)} < {self.size}"
-        return f"{counter} <= {self.end} - 1" if program.dice.chance(0.1) else f"{counter} < {self.end}"
-
-    def holds(self, program: Program) -> list[str]:
-        """The tests that a counter from 0 up to the size needs, to be in this range."""
-        return [f"{self.counter} >= {self.before}"] * (self.before != 0) + [self.test(program)] * (self.after != 0)
-
-    def whole(self) -> "Range":
-        return replace(self, before=0, after=0)
+from .ranges import Range
+from .results import house_result
+from .values import INDICES
 
 
 @contextmanager
 def loop(program: Program, span: Range) -> Iterator[None]:
     dice, code, index, x = program.dice, program.code, program.index, span.counter
+    if wants_odd_head(program, span):
+        with odd_loop(program, span, index):
+            yield
+        return
     inner = ""
     if span.is_down and program.is_signed:
         head = f"for ({index} {x} = {span.end} - 1; {x} >= {span.before}; --{x})"
@@ -51,11 +30,8 @@ def loop(program: Program, span: Range) -> Iterator[None]:
     elif dice.chance(0.05):
         head = f"for ({index} from_{x} = 0; {span.test(program, plus(f'from_{x}', span.before))}; from_{x} += 1)"
         inner = f"const {index} {x} = {plus(f'from_{x}', span.before)};"
-    elif dice.chance(0.06) and not program.in_sweep:
-        outside = program.fresh("counter")
-        program.before.add(f"{index} {outside} = 77;")
-        if dice.chance(0.5):
-            program.after.add(f'printf("{outside} %ld\\n", (long){outside});')
+    elif dice.chance(0.2 if "owners" in program.themes else 0.06) and not program.in_sweep:
+        outside = house_result(program, "counter", INDICES[index], "77", is_read=dice.chance(0.7))
         head = f"for ({outside} = {span.before}; {span.test(program, outside)}; {outside}++)"
         inner = f"const {index} {x} = {outside};"
     elif dice.chance(0.04):
@@ -130,6 +106,6 @@ def free_loops(program: Program, spans: list[Range], oddness: float = 1) -> Iter
     dice = program.dice
     form = dice.weighted({loops: 20, tiled_loops: oddness, flat_loop: len(spans) > 1, sparse_loops: oddness})
     if form is loops:
-        spans = [replace(span, is_down=dice.chance(0.06)) for span in spans]
+        spans = [replace(span, is_down=dice.chance(0.2 if "heads" in program.themes else 0.06)) for span in spans]
     with form(program, dice.shuffled(spans) if dice.chance(0.12) and form is not flat_loop else spans):
         yield

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from .cells import Cell
-from .loops import Range, free_loops, loop, loops
+from .loops import free_loops, loop, loops
 from .program import SIZES, Program
-from .stencils import GRIDS, nest, small_window, steer
+from .ranges import Range
+from .results import new_result
+from .stencils import GRIDS, choose_grid, nest, small_window, steer
 from .values import (
     BOOL,
     DOUBLE,
@@ -91,8 +93,8 @@ def random_total(cell: Cell, may_forget: bool = True) -> Total:
 def reduce_into_result(cell: Cell, term: Value, may_forget: bool = True) -> None:
     program, dice = cell.program, cell.dice
     if dice.chance(0.15):
-        best, term = program.new_result("best", cell.work, "0"), cast(term, cell.work)
-        places = [f"{program.new_result('at', LONG, '-1')} = {axis}" for axis in program.axes]
+        best, term = new_result(program, "best", cell.work, "0"), cast(term, cell.work)
+        places = [f"{new_result(program, 'at', LONG, '-1')} = {axis}" for axis in program.axes]
         program.code.add(f"if ({term} {dice.pick('>', '>=', '<', '<=')} {best})")
         program.code.add(f"  {best} = {term.text}, {', '.join(places)};")
         return
@@ -103,7 +105,7 @@ def reduce_into_result(cell: Cell, term: Value, may_forget: bool = True) -> None
         program.has_whole_numbers |= total.type.floating and "fp(reassociate)" in program.clauses
         variable = array.at(dice, {})
     else:
-        variable = program.new_result("total", total.type, total.first).text
+        variable = new_result(program, "total", total.type, total.first).text
     mask = f"if ({dice.choice(program.axes)} % 3 != 1) " * dice.chance(0.2)
     program.code.add(mask + total.update(variable, term))
 
@@ -112,14 +114,14 @@ def reduction(program: Program) -> None:
     dice = program.dice
     if dice.chance(0.25):
         allow_float_sums(program)
-    program.set_grid(dice.weighted(GRIDS))
+    choose_grid(program, GRIDS)
 
     def finish(cell: Cell, term: Value) -> None:
-        for _ in range(dice.weighted({1: 5, 2: 3, 3: 1})):
+        for _ in range(dice.weighted({1: 15 if program.is_small else 5, 2: 3, 3: 1})):
             reduce_into_result(cell, term)
 
     source, outputs = program.new_array("in"), [program.new_array("out")] if dice.chance(0.5) else []
-    if dice.chance(0.6):
+    if dice.chance(0.3 if program.is_small else 0.6):
         nest(small_window(program), outputs, [source], [], finish=finish, oddness=0.3)
     else:
         nest(random_window(program, 0), outputs, [], [source, program.new_array("in")], finish=finish, oddness=0.3)
@@ -140,7 +142,7 @@ def solver(program: Program) -> None:
         cell = Cell(window, source.type)
         cell.extras = [operand(factor, cell.work) for factor in factors[-2:] if dice.chance(0.7)]
         total = random_sum(program) if dice.chance(0.7) or not factors else None
-        variable = program.new_result("dot", total.type, total.first).text if total else ""
+        variable = new_result(program, "dot", total.type, total.first).text if total else ""
         with free_loops(program, window.spans(), 0):
             value = cell.compute([source], [output] * dice.chance(0.6), 0)
             if not total or dice.chance(0.7):
@@ -155,8 +157,8 @@ def scan(program: Program) -> None:
     dice = program.dice
     if dice.chance(0.25):
         allow_float_sums(program)
-    program.set_grid(dice.weighted({"x": 5, "yx": 6, "zyx": 1}))
-    program.cells = 12000 if program.axes == ["x"] else program.cells
+    choose_grid(program, {"x": 5, "yx": 6, "zyx": 1})
+    program.cells = 3 * program.cells if program.axes == ["x"] else program.cells
     source, window = program.new_array("in"), random_window(program, dice.pick(0, 0, 0, 1))
     cell = Cell(window, source.type)
     totals = [random_total(cell) for _ in range(dice.pick(1, 1, 1, 2))]
@@ -165,7 +167,9 @@ def scan(program: Program) -> None:
     program.may_overlap &= source.type not in (INT, LONG)
     spans = dice.shuffled(window.spans()) if dice.chance(0.2) else window.spans()
     is_one_line = len(spans) == 1 or dice.chance(0.1)
-    names = [program.new_result("total", t.type, t.first).text if is_one_line else program.fresh("run") for t in totals]
+    names = [
+        new_result(program, "total", t.type, t.first).text if is_one_line else program.fresh("run") for t in totals
+    ]
     with loops(program, spans[:-1]):
         if not is_one_line:
             program.code.add(*(f"{t.type.name} {name} = {t.first};" for t, name in zip(totals, names, strict=True)))

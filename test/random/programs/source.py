@@ -1,11 +1,12 @@
-"""Prints a program: its helpers, its annotated function, and the functions that call it and report the results."""
+"""Prints a program: its annotated function, and the functions that call it and report the results."""
 
-import re
 from dataclasses import dataclass, replace
 
 from .arrays import Array, Form
-from .calls import Call, overlapping_pair, plan_calls
-from .code import Code, grouped
+from .calls import Call, overlapping_pair, plan_calls, with_inputs
+from .code import Code
+from .function import Function
+from .inputs import spelt
 from .program import Program
 
 
@@ -13,14 +14,21 @@ from .program import Program
 class Source:
     seed: int
     family: str
+    themes: list[str]
     text: str
+    excused: frozenset[int]  # the calls that have a reason to fall back
+    may_be_refused: bool
     fallbacks: int  # how many of its regions' runs may go to the host
+
+    @property
+    def title(self) -> str:
+        return ", ".join([self.family, *self.themes])
 
 
 class Printer:
     def __init__(self, program: Program) -> None:
         self.program, self.dice, self.code = program, program.dice, Code()
-        self.has_data_scope = self.dice.chance(0.12) and not program.has_host_statements
+        self.has_data_scope = self.dice.chance(0.12) and not program.has_host_statements and not program.gaps
         self.calls = plan_calls(program, self.has_data_scope)
         self.pair = None if self.has_data_scope else overlapping_pair(program)
         self.pitches = {array.pitch: list(array.extents.values())[-1] for array in program.arrays if array.pitch}
@@ -28,79 +36,61 @@ class Printer:
         if program.has_constant_sizes:
             first = self.calls[0] if self.dice.chance(0.6) else self.calls[1]
             first = replace(first, sizes=first.sizes | {"duration": 5} if "duration" in first.sizes else first.sizes)
-            self.calls = [replace(call, sizes=first.sizes, padding=first.padding) for call in self.calls[:2]]
+            kept = self.calls[:2] + [call for call in self.calls if call.is_extreme]
+            self.calls = [replace(call, sizes=first.sizes, padding=first.padding) for call in kept]
             self.constants = {name: str(size) for name, size in first.sizes.items()}
             self.constants |= {pitch: f"{width} + {first.padding}" for pitch, width in self.pitches.items()}
+        self.calls = [with_inputs(program, call) for call in self.calls]
 
-    def parameters(self, is_outermost: bool = False) -> dict[str, str]:
+    def parameters(self) -> dict[str, str]:
         program = self.program
         declared = {name: f"{program.index} {name}" for name in [*program.sizes, *self.pitches]}
         declared = {name: text for name, text in declared.items() if name not in self.constants}
         declared |= {a.byte_pitch: f"{program.index} {a.byte_pitch}" for a in self.arrays_in(Form.BYTES)}
+        declared |= {name: f"{given.type} {name}" for name, given in program.inputs.items()}
         declared |= {name: f"{value.type.name} {name}" for name, value in program.scalars.items()}
         for array in program.arrays:
             is_constant = array.name not in program.written and array.form is not Form.ROWS
             declared[array.name] = array.declaration(array.name, "const " * is_constant)
-            if array.form is Form.VECTOR and is_outermost:
-                declared[array.name] = f"{array.element} *{array.name}_given, size_t {array.name}_count"
         return declared
 
     def arrays_in(self, form: Form) -> list[Array]:
         return [array for array in self.program.arrays if array.form is form]
 
-    def with_arguments(self, line: str) -> str:
-        def arguments(match: re.Match[str]) -> str:
-            replacements = dict(pair.split("=") for pair in match[1].split())
-            return ", ".join(replacements.get(name, name) for name in self.parameters())
-
-        return re.sub(r"@(.*)@", arguments, line)
-
-    def layout_clauses(self) -> list[str]:
-        def suits(array: Array) -> bool:
-            has_members, has_rows = len(array.members) > 1, len(array.extents) > 1
-            fits = {"soa": has_members, "blocks": has_members and has_rows, "padded": has_rows and not has_members}
-            return fits.get(layout, has_rows)
-
-        layout = self.program.layout
-        return [f"layout({layout})"] if layout and any(map(suits, self.program.arrays)) else []
-
-    def print_annotated(self) -> None:
-        program, code, vectors = self.program, self.code, self.arrays_in(Form.VECTOR)
-        code.add(*program.helpers.lines)
-        for name, sweep in program.sweeps.items():
-            with code.block(f"static void {name}({', '.join(self.parameters().values())})"):
-                code.add(*sweep.lines)
-        named = sorted(program.scratch - {vector.name for vector in vectors})
-        clauses = program.clauses + [f"scratch({', '.join(named)})"] * bool(named) + self.layout_clauses()
-        body = [self.with_arguments(line) for line in program.code.lines]
-        with code.block(f"void region_{program.seed}({', '.join(self.parameters(True).values())})"):
-            for v in vectors:
-                code.add(f"std::vector<{v.element}> {v.name}({v.name}_given, {v.name}_given + {v.name}_count);")
-            code.add(*program.before.lines)
-            if not clauses and self.dice.chance(0.05):
-                code.add("#pragma scop", *body, "#pragma endscop")
-            elif program.code.is_one_loop():
-                code.add(" ".join(["#pragma systole", *clauses]), *body)
-            else:
-                code.add(" ".join(["#pragma systole", *clauses]))
-                with code.block():
-                    code.add(*body)
-            code.add(*program.after.lines)
-            for name in (vector.name for vector in vectors if vector.name not in program.scratch):
-                code.add(f"std::copy({name}.begin(), {name}.end(), {name}_given);")
-
     def allocate(self, array: Array) -> None:
-        *outer, width = [grouped(extent) for extent in array.extents.values()] or ["1"]
-        count = f"elements({' * '.join(outer) or 1}, {array.pitch or width}, {width})"
-        self.code.add(f"const size_t {array.name}_count = {count}{f' * {array.channels}' * (array.channels > 1)};")
-        tags = "".join(of.tag for of in array.members) if array.struct else array.type.tag
-        count = f"{array.name}_count{' + 40' * bool(self.pair and array is self.pair[0])}"
-        block = f'({array.element} *)new_array("{array.name}", "{tags}", {count})'
+        gap, channels = self.program.gaps.get(array.name), f" * {array.channels}" * (array.channels > 1)
+        count = f"({gap.start}){channels}" if gap and gap.is_cut_off else array.count
+        self.code.add(f"const size_t {array.name}_count = {count};")
+        described = f'"{array.name}", "{array.tags}", {array.name}_count'
+        block = f"new_array({described}{' + 40' * bool(self.pair and array is self.pair[0])})"
+        if gap and not gap.is_cut_off:
+            block = f"new_array_with_gap({described}, ({gap.start}){channels}, ({gap.end}){channels}, {gap.traits})"
+        block = f"({array.element} *){block}"
         if self.pair and array is self.pair[1]:
             block = f"overlap < 0 ? {block} : {self.pair[0].name} + overlap"
         self.code.add(f"{array.element} *{array.name} = {block};")
         if array.name in self.program.scratch:
             self.code.add(f"leave_unreported({array.name});")
+
+    def lend(self, array: Array) -> None:
+        """Gives the neighbour what the region neither reads nor writes: a gap, a spare member, or padding."""
+        name, gap = array.name, self.program.gaps.get(array.name)
+        size = f"sizeof *{name}" + f" * {array.channels}" * (array.channels > 1)
+        if gap and gap.traits == "0":
+            self.code.add(f"lend({name}, {gap.start} * {size}, {size}, {gap.end} - {gap.start});")
+        elif array.spare and not gap:
+            self.code.add(f"lend({name}, offsetof({array.struct}, spare), {size}, {name}_count);")
+        elif array.pitch:
+            gaps = f"{name}_count > 0 && padding > 0 ? (long)({array.rows}) - 1 : 0"
+            self.code.add(f"lend({name}, {array.width} * {size}, {array.pitch} * {size}, {gaps});")
+
+    def print_neighbour(self) -> None:
+        program = self.program
+        with self.code.block("if (overlap < 0)"):
+            for array in program.arrays:
+                if array.name in program.written - program.scratch and not array.is_copy:
+                    self.lend(array)
+            self.code.add("start_neighbour();")
 
     def arguments(self) -> list[str]:
         passed = {name: name for name in self.parameters()}
@@ -114,12 +104,13 @@ class Printer:
                 Form.IMAGE: f"image_of_{array.element}({name}, {array.pitch})",
                 Form.SPAN: f"{{{name}, {name}_count}}",
                 Form.VECTOR: f"{name}, {name}_count",
+                Form.LOCAL: f"{name}, {name}_count",
             }.get(array.form, name)
         return list(passed.values())
 
     def print_data_scope(self, call: str) -> None:
         """Calls twice, and between the calls, the host changes an array."""
-        resident = [a.name for a in self.program.arrays if a.form is not Form.VECTOR and self.dice.chance(0.8)]
+        resident = [a.name for a in self.program.arrays if not a.is_copy and self.dice.chance(0.8)]
         uses = {name: "inout" if name in self.program.written else self.dice.pick("in", "inout") for name in resident}
         if not resident:
             self.code.add(call)
@@ -127,7 +118,7 @@ class Printer:
         self.code.add(f"#pragma systole data({', '.join(f'{uses[a]}: {a}[0:{a}_count]' for a in resident)})")
         with self.code.block():
             self.code.add(call)
-            if not self.program.scratch and not self.program.has_whole_numbers:
+            if self.program.may_run_twice:
                 changed = self.dice.choice(resident)
                 section = f"{changed}[:{changed}_count]"
                 self.code.add(f"#pragma systole update host({section})", f"reverse_on_host({changed});")
@@ -136,6 +127,7 @@ class Printer:
     def print_caller(self) -> None:
         program, code = self.program, self.code
         sizes = [f"{program.index} {name}" for name in program.sizes if name not in self.constants]
+        sizes += [f"{given.type} {name}" for name, given in program.inputs.items()]
         with code.block(f"static void call_{program.seed}({', '.join([*sizes, 'int padding', 'int overlap'])})"):
             for pitch, width in self.pitches.items():
                 if pitch not in self.constants:
@@ -146,12 +138,14 @@ class Printer:
             if self.has_data_scope:
                 self.print_data_scope(call)
             else:
+                if program.has_neighbour and not program.has_host_statements:
+                    self.print_neighbour()
                 code.add(call)
             code.add("report_arrays();")
 
     def print_call(self, call: Call) -> None:
         numbers = [size for name, size in call.sizes.items() if name not in self.constants]
-        numbers += [call.padding, -1 if call.overlap is None else call.overlap]
+        numbers += [*map(spelt, call.inputs.values()), call.padding, -1 if call.overlap is None else call.overlap]
         setting = f"begin_call({self.program.seed}, {call.memory}, {call.values}, {call.skew})"
         self.code.add(f"{setting}, call_{self.program.seed}({', '.join(map(str, numbers))});")
 
@@ -159,14 +153,16 @@ class Printer:
         program, code = self.program, self.code
         code.add(f"// Seed {program.seed}: {family}")
         code.add(*(f"#define {name} (({program.index})({value}))" for name, value in self.constants.items()))
-        self.print_annotated()
+        Function(program, self.parameters()).print(code)
         self.print_caller()
         with code.block(f"static void try_{program.seed}(void)"):
             for call in self.calls:
                 self.print_call(call)
         code.add(*(f"#undef {name}" for name in self.constants))
-        # Where the time loop stays on the host, each step is a run of its own.
-        runs = (
-            call.sizes["duration"] if program.has_host_statements else 1 for call in self.calls if call.may_fall_back
-        )
-        return Source(program.seed, family, "\n".join(code.lines) + "\n", sum(runs))
+        excused = {number: call for number, call in enumerate(self.calls) if call.may_fall_back}
+        # Where host statements split the region, each part of each step is a run of its own.
+        steps = sum(call.sizes.get("duration", 1) for call in excused.values())
+        runs = 6 * steps if program.has_host_statements or program.each_step.lines else len(excused)
+        runs *= (1 + self.has_data_scope) * (1 + bool(program.next_pass.lines))
+        text, themes = "\n".join(code.lines) + "\n", sorted(program.themes)
+        return Source(program.seed, family, themes, text, frozenset(excused), program.may_be_refused, runs)

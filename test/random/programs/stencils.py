@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from .arrays import Array, Form
 from .cells import Cell
 from .code import plus
+from .host_statements import host_statement
 from .loops import free_loops, loops
 from .program import SIZES, Program
 from .values import Value
@@ -13,6 +14,12 @@ from .windows import BORDERS, Window, random_window, variable_window
 GRIDS = {"x": 3, "yx": 12, "zyx": 4, "nyx": 1.5, "nx": 0.5, "nzyx": 0.3}
 FUSIBLE_GRIDS = {"x": 3, "yx": 13, "zyx": 3, "nyx": 0.5}
 FUSIBLE_BORDERS = {**BORDERS, "periodic": 0.3}
+SMALL_GRIDS = {"x": 3, "yx": 2}
+SMALL_BORDERS = {"untouched": 12, "clamped": 1, "zero": 1}
+
+
+def choose_grid(program: Program, grids: Mapping[str, float]) -> None:
+    program.set_grid(program.dice.weighted(SMALL_GRIDS if program.is_small else grids))
 
 
 def nest(
@@ -46,12 +53,14 @@ def nest(
 
 
 def small_window(program: Program, borders: Mapping[str, float] = FUSIBLE_BORDERS) -> Window:
+    if program.is_small:
+        return random_window(program, 1, SMALL_BORDERS)
     return random_window(program, program.dice.weighted({1: 6, 2: 3 - len(program.axes) % 4 + 0.5}), borders)
 
 
 def steer(program: Program, systolic: float) -> None:
     """Adds a clause that picks the mapping. One that asks for the systolic mapping may rightly be refused."""
-    if program.dice.chance(systolic):
+    if program.dice.chance(systolic) and not program.themes:
         program.clauses.append(program.dice.pick("mapping(systolic)", f"cells({program.dice.pick(1, 2, 3, 4, 8)})"))
     elif program.dice.chance(0.05):
         program.clauses.append("mapping(parallel)")
@@ -59,13 +68,15 @@ def steer(program: Program, systolic: float) -> None:
 
 def single_nest(program: Program) -> None:
     dice = program.dice
-    program.set_grid(dice.weighted(GRIDS))
+    choose_grid(program, GRIDS)
     rank = len([axis for axis in program.axes if axis != "n"])
-    if rank < 3 and dice.chance(0.05):
+    if program.is_small:
+        window = small_window(program)
+    elif rank < 3 and dice.chance(0.05):
         window, program.cells = variable_window(program), 1500
     else:
         window = random_window(program, dice.choice([[1, 2, 4, 9, 17], [1, 1, 2, 2, 3, 5], [1, 1, 1, 2]][rank - 1]))
-    inputs = [program.new_array("in") for _ in range(dice.weighted({1: 6, 2: 3, 3: 1}))]
+    inputs = [program.new_array("in") for _ in range(dice.weighted({1: 20 if program.is_small else 6, 2: 3, 3: 1}))]
     outputs = [program.new_array("out") for _ in range(dice.weighted({1: 6, 2: 1}))]
     split = dice.randint(1, len(inputs))
     nest(window, outputs, inputs[:split], inputs[split:] + outputs[:1] * dice.chance(0.15))
@@ -74,7 +85,7 @@ def single_nest(program: Program) -> None:
 
 def pointwise(program: Program) -> None:
     """Its input and its output may be one array."""
-    program.set_grid(program.dice.weighted(GRIDS))
+    choose_grid(program, GRIDS)
     source = program.new_array("in", of=program.new_type())
     window = random_window(program, 0)
     cell, output = Cell(window, source.type), program.twin(source, "out")
@@ -97,11 +108,14 @@ def upsampling(program: Program) -> None:
 
 def pipeline(program: Program) -> None:
     dice = program.dice
-    program.set_grid(dice.weighted(FUSIBLE_GRIDS))
+    choose_grid(program, FUSIBLE_GRIDS)
     program.may_fuse = True
     arrays = [program.new_array("in") for _ in range(dice.pick(1, 1, 2))]
-    stages = dice.weighted({2: 6, 3: 4, 4: 1.5, 6: 0.3})
+    stages = 2 if program.is_small else dice.weighted({2: 6, 3: 4, 4: 1.5, 6: 0.3})
     for stage in range(stages):
+        if stage > 0 and "host" in program.themes and (stage == 1 or dice.chance(0.3)):
+            program.before.add(*["const int t = 3;"] * (stage == 1))
+            host_statement(program, arrays[-1])
         neighbours = [arrays[-1]] + [dice.choice(arrays)] * dice.chance(0.15)
         here = [dice.choice(arrays)] * dice.chance(0.4)
         window = small_window(program)
@@ -119,7 +133,8 @@ def pipeline(program: Program) -> None:
             program.call(sweep)
         else:
             nest(window, [output], neighbours, here, oddness=0.2)
-    program.scratch = {array.name for array in arrays[:-1] if is_nameable(program, array) and dice.chance(0.6)}
+    if not program.has_host_statements:
+        program.scratch = {array.name for array in arrays[:-1] if is_nameable(program, array) and dice.chance(0.6)}
     steer(program, 0.1)
 
 

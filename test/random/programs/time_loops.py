@@ -7,10 +7,13 @@ from itertools import pairwise
 
 from .arrays import Array, Form
 from .cells import Cell
-from .loops import Range, loops
+from .heads import odd_loop, wants_odd_head
+from .host_statements import host_statement
+from .loops import loops
 from .program import SIZES, Program
+from .ranges import Range
 from .reductions import reduce_into_result
-from .stencils import FUSIBLE_GRIDS, copy_nest, is_nameable, nest, small_window, steer
+from .stencils import FUSIBLE_GRIDS, choose_grid, copy_nest, is_nameable, nest, small_window, steer
 from .values import Value, fitted, literal
 from .windows import Window, operand
 
@@ -19,9 +22,14 @@ STEPS = [0, 1, 2, 3, 4, 5, 7, 9]
 
 @contextmanager
 def time_loop(program: Program, steps: list[int] = STEPS) -> Iterator[None]:
-    program.sizes["duration"] = steps
-    with program.code.block(f"for (int t = 0; t < (int)duration; {program.dice.pick('++t', 't++')})"):
+    # Over more steps, exact products might underflow.
+    program.sizes["duration"] = [count for count in steps if count <= 5 or not program.has_exact_products]
+    span, plain = Range("t", "(int)duration"), f"for (int t = 0; t < (int)duration; {program.dice.pick('++t', 't++')})"
+    with odd_loop(program, span, "int") if wants_odd_head(program, span) else program.code.block(plain):
+        program.in_time_loop = True
         yield
+        program.in_time_loop = False
+        program.code.add(*program.each_step.lines)
 
 
 def rotate(program: Program, arrays: list[Array]) -> None:
@@ -29,14 +37,26 @@ def rotate(program: Program, arrays: list[Array]) -> None:
     program.written |= {array.name for array in arrays}
     if program.is_cxx and (arrays[0].form is Form.VECTOR or program.dice.chance(0.7)):
         for a, b in pairwise(arrays):
-            program.code.add(f"std::swap({a.name}, {b.name});")
+            swaps = ["std::swap({}, {});"] * 2 + ["{}.swap({});", "swap({}, {});"] * (a.form is Form.VECTOR)
+            program.code.add(program.dice.choice(swaps).format(a.name, b.name))
     else:
         names = [program.fresh("held"), *(array.name for array in arrays)]
         program.code.add(f"{arrays[0].declaration(names[0])} = {names[1]};")
         program.code.add(*(f"{a} = {b};" for a, b in zip(names[1:], [*names[2:], names[0]], strict=True)))
     if arrays[0].form is Form.POINTER:
-        program.before.add(f"const void *{(first := program.fresh('first'))} = {arrays[0].name};")
-        program.after.add(f'printf("at home %d\\n", {first} == {arrays[0].name});')
+        report_where_it_points(program, program.dice.choice(arrays))
+
+
+def report_where_it_points(program: Program, array: Array) -> None:
+    name, alias = array.name, program.fresh("alias")
+    match program.dice.pick("never", "address", "guard") if "owners" in program.themes else "name":
+        case "name":
+            program.after.add(f'report_pointer("{name}", {name});')
+        case "guard" if program.is_cxx:
+            program.before.add(f'const Finally {alias}([&] {{ report_pointer("{name}", {name}); }});')
+        case "address" | "guard":
+            program.before.add(f"{array.element} *const *{alias} = &{name};")
+            program.after.add(f'report_pointer("{name}", *{alias});')
 
 
 def sweep(window: Window, output: Array, source: Array, here: list[Array]) -> None:
@@ -58,15 +78,9 @@ def by_step(program: Program) -> Value:
     return signal.read(program.dice, {"t": "t"})
 
 
-def leave_no_side_below(program: Program, least: int) -> None:
-    program.may_be_empty = False
-    for axis in program.axes:
-        program.require(SIZES[axis], 1 if axis == "n" else least)
-
-
 def border_loop(program: Program, field: Array) -> None:
     """Sets one face of the grid, to a constant or to the cells inside or opposite."""
-    leave_no_side_below(program, 3)
+    program.leave_no_side_below(3)
     dice, axis = program.dice, program.dice.choice([axis for axis in program.axes if axis != "n"])
     size, place = SIZES[axis], {axis: axis for axis in program.axes}
     face, inside = dice.pick(("0", "1"), (f"{size} - 1", f"{size} - 2"), ("0", f"{size} - 2"))
@@ -76,28 +90,17 @@ def border_loop(program: Program, field: Array) -> None:
 
 
 def point_source(program: Program, field: Array) -> None:
-    leave_no_side_below(program, 1)
+    program.leave_no_side_below(1)
     place = {axis: program.dice.pick(f"{SIZES[axis]} / 2", f"{SIZES[axis]} / 3", "0") for axis in program.axes}
     value = by_step(program) if program.dice.chance(0.7) else literal(1)
     program.assign(field, place, 0, fitted(value, field.type), "+=" if field.type.name == "float" else "=")
-
-
-def host_statement(program: Program, field: Array) -> None:
-    program.has_host_statements = True
-    if program.dice.chance(0.4):
-        program.code.add("if (t % 2 == 1)", '  printf("step %d\\n", t);')
-        return
-    leave_no_side_below(program, 1)
-    element = field.at(program.dice, {axis: f"{SIZES[axis]} / 2" for axis in program.axes})
-    tested, written = f"if (t > 2 && {element} > 0)\n  break;", f'printf("%d\\n", t), {element} = 1;'
-    program.code.add(*program.dice.pick(tested, written, f'printf("%d\\n", {element} > 0);').splitlines())
 
 
 def converging(program: Program) -> None:
     """The host tests a residual, perhaps only in some steps."""
     dice = program.dice
     program.set_grid(dice.pick("x", "yx", "yx"))
-    program.cells, program.has_host_statements = 2000, True
+    program.cells, program.has_host_statements = min(program.cells, 2000), True
     u = program.new_array("u")
     v = program.twin(u, "u")
     with time_loop(program):
@@ -114,11 +117,11 @@ def converging(program: Program) -> None:
 
 def stepped(program: Program) -> None:
     dice = program.dice
-    program.set_grid(dice.weighted(FUSIBLE_GRIDS))
-    program.cells, program.may_fuse = 2000, True
+    choose_grid(program, FUSIBLE_GRIDS)
+    program.cells, program.may_fuse = min(program.cells, 2000), True
     window, u = small_window(program), program.new_array("u")
     forms = {"swap": 8, "ring": 2, "copy": 2, "return": 2, "parity": 1.5, "coupled": 3, "leapfrog": 2, "staged": 2}
-    form = dice.weighted(forms)
+    form = dice.weighted(forms | {"swap": 40} if program.is_small else forms)
     v = program.new_array("v_") if form in ("coupled", "return") and dice.chance(0.5) else program.twin(u, "u")
     with time_loop(program):
         match form:
@@ -154,9 +157,12 @@ def stepped(program: Program) -> None:
             case _:
                 sweep(window, v, u, [v] * (form == "leapfrog"))
                 rotate(program, [u, v])
-        if dice.chance(0.1):
-            host_statement(program, u)
-    if dice.chance(0.1) and not program.has_host_statements:
+        if "host" in program.themes or dice.chance(0.05):
+            twin = v if replace(v, name=u.name) == u and form != "parity" else None
+            for _ in range(dice.pick(1, 1, 2)):
+                host_statement(program, u, twin)
+            program.scratch.clear()
+    if dice.chance(0.1) and not program.has_host_statements and not program.themes:
         program.clauses.append(f"steps({dice.randint(1, 4)})")
     else:
         steer(program, 0.03)

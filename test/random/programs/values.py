@@ -1,5 +1,6 @@
 """Typed expressions with a bound on their size, by which no signed operation overflows and no float runs away."""
 
+import math
 from dataclasses import dataclass
 
 from .code import grouped
@@ -31,7 +32,9 @@ UINT64 = Type("uint64_t", "L", 2**64, 2**64, wraps=True)
 HALF = Type("_Float16", "e", 1e30, 1, floating=True)
 FLOAT = Type("float", "f", 1e38, 1, floating=True)
 DOUBLE = Type("double", "d", 1e308, 1, floating=True)
+SIZE = Type("size_t", "L", 2**64, 2**64, wraps=True)
 
+INDICES = {of.name: of for of in (INT, LONG, UNSIGNED, SIZE)}
 INTEGERS = {BOOL: 0.5, INT8: 1, UINT8: 5, INT16: 2, UINT16: 2, INT: 5, UNSIGNED: 2, LONG: 1, UINT64: 1}
 FLOATS = {HALF: 1.0, FLOAT: 20, DOUBLE: 8}
 
@@ -54,6 +57,12 @@ def literal(number: float, of: Type = INT) -> Value:
     if of.floating:
         return Value(f"{float(f'{number:.3g}')}{'f' if of is FLOAT else ''}", of, abs(number))
     return Value(str(int(number)), INT, abs(number))
+
+
+def scale(most: float, of: Type) -> Value:
+    """A power of two, by which a product is exact, whether or not it fuses with a sum."""
+    power = math.floor(math.log2(most))
+    return Value(f"0x1p{power}{'f' if of is FLOAT else ''}", of, 2.0**power)
 
 
 def common_type(a: Value, b: Value) -> Type:
@@ -99,7 +108,7 @@ def select(condition: str, a: Value, b: Value) -> Value:
 def converted(value: Value, to: Type) -> Value:
     """Keeps as many of the value's digits in play as `to` has room for."""
     if to.floating and not value.type.floating:
-        return binary(cast(value, to.promoted), "*", literal(1 / max(value.bound, 1), to.promoted))
+        return binary(cast(value, to.promoted), "*", scale(1 / max(value.bound, 1), to.promoted))
     if value.type.floating and not to.floating:
         value = cast(value, value.type.promoted)
         return cast(Value(f"(int)within(30000 * {value}, -500000, 500000)", INT, 500000), to)
@@ -113,7 +122,7 @@ def fitted(value: Value, to: Type) -> str:
     if to.floating != value.type.floating:
         value = converted(value, to.promoted)
     if to.floating and value.bound > 2:
-        value = binary(value, "*", literal(1.5 / value.bound, value.type.promoted))
+        value = binary(value, "*", scale(2 / value.bound, value.type.promoted))
     if not to.floating and to.held < to.most and (value.bound > to.held or value.type.wraps):
         return f"{value} % {to.held - 1}"
     return value.text

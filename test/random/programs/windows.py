@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from .arrays import Array
 from .code import plus
-from .loops import Range
 from .program import SIZES, Program
+from .ranges import Range
 from .values import HALF, Type, Value, cast, converted, literal, select
 
 RADII = [0, 1, 2, 3, 5]  # of a window whose size is a variable
