@@ -14,24 +14,26 @@ class Factor:
 
     def hide(self, name: str) -> None:
         """Gives the name another meaning around the region."""
-        hiders = {f"const {self.of} {name} = {self.other};": 1, f"typedef int {name};": 1, f"enum {{ {name} }};": 1}
-        binding = f"const auto [{name}, beside_{name}] = std::pair({self.other}, 0);"
-        self.program.around.add(self.dice.weighted(hiders | {binding: 3 * self.program.is_cxx}))
+        hiders = [f"const {self.of} {name} = {self.other};", f"typedef int {name};", f"enum {{ {name} }};"]
+        hiders += [f"const auto [{name}, beside_{name}] = std::pair({self.other}, 0);"] * 6 * self.program.is_cxx
+        self.program.around.add(self.dice.choice(hiders))
         self.program.may_be_refused = True
 
     def hidden_global(self) -> str:
+        """C has no way to name it, so there it is seldom hidden."""
         program, name = self.program, self.program.global_name("gain")
         variable = f"{self.of} {name} = {self.constant.text};"
         reader = f"{self.of} read_{name}(void) {{ return {name}; }}"
-        scope = self.dice.pick("", "", "namespace", "struct") if program.is_cxx else ""
+        scope = self.dice.pick("", "namespace", "struct", "struct") if program.is_cxx else ""
         if scope:
-            program.helpers.add(f"{scope} in_{name} {{ static inline {variable} static inline {reader} }};")
+            nested = f"struct Work_{program.seed};"
+            program.helpers.add(f"{scope} in_{name} {{ static inline {variable} static inline {reader} {nested} }};")
         else:
             program.helpers.add(f"static {variable}", f"static inline {reader}")
-        if program.is_cxx and self.dice.chance(0.15):
-            program.may_be_refused = True
+        if program.is_cxx and self.dice.chance(0.6):
             program.members.add(f"{self.of} {name} = {self.other};")
-        elif self.dice.chance(0.08):
+            program.enclosing = f"in_{name}::" if scope else program.enclosing
+        elif self.dice.chance(0.6 if program.is_cxx else 0.06):
             self.hide(name)
         return f"in_{name}::" * bool(scope) + f"read_{name}()"
 
@@ -46,7 +48,7 @@ class Factor:
         capture = self.dice.pick("&", "&", f"&{name}", "=", name, f"{name} = -{name}")
         program.before.add(f"const auto read_{name} = [{capture}] {{ return {name}; }};")
         program.before.add(*[f"{name} = -{name};"] * self.dice.chance(0.5))
-        if self.dice.chance(0.08):
+        if self.dice.chance(0.2):
             self.hide(name)
         return f"read_{name}()"
 

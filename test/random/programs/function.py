@@ -137,11 +137,12 @@ class Function:
         outermost = f"void region_{seed}({', '.join(self.given.values())})"
         parameters, arguments = ", ".join(self.parameters.values()), ", ".join(self.arguments.values())
         if self.is_constructor or program.members.lines:
-            head, call = f"void run({parameters})", f"Work_{seed}().run({arguments});"
+            work = f"{program.enclosing}Work_{seed}"
+            head, call = f"void run({parameters})", f"{work}().run({arguments});"
             if self.is_constructor:
                 head = f"Work_{seed}({parameters})" + f" : {', '.join(self.initialisers)}" * bool(self.initialisers)
-                call = f"const Work_{seed} work({arguments});"
-            with code.block(f"struct Work_{seed}", ";"):
+                call = f"const {work} work({arguments});"
+            with code.block(f"struct {work}", ";"):
                 code.add(*program.members.lines)
                 with code.block(head):
                     self.print_body(code)

@@ -44,7 +44,8 @@ class Heads:
         """Which the counter may have passed from the start, or may step over."""
         of, step = self.dice.choice(WIDE), self.dice.pick(1, 1, 1, 2, 3)
         met = [self.first + step * trips for trips in (2, 20, 70, 5000)]
-        missed = extremes_of(of) + [self.first - 1] * 3 * (self.first > 0) + [met[0] + 1] * 5 * (step > 1)
+        missed = extremes_of(of) + [-1] * 5 * (RANGES[of][0] < 0)
+        missed += [self.first - 1] * 3 * (self.first > 0) + [met[0] + 1] * 5 * (step > 1)
         return self.while_also(f"{self.x} != {self.program.new_input('stop', of, met, missed)}", f"{self.x} += {step}")
 
     def companion(self) -> Head:

@@ -51,6 +51,7 @@ class Program:
         self.sweeps: dict[str, Code] = {}  # functions with the same parameters as the annotated one
         self.before, self.code, self.after = Code(), Code(), Code()
         self.members = Code()  # of the class that the annotated function belongs to
+        self.enclosing = ""  # the scope of that class, as a prefix
         self.around = Code()  # declarations in a block that holds only the region
         self.next_pass = Code()  # at the top of a loop around the region
         self.each_step = Code()  # at the end of the time loop's body
