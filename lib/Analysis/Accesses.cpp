@@ -100,7 +100,7 @@ Touched Layout::touchedBy(const Access &access) const {
   const std::vector<Polynomial> subscripts = subscriptsOf(expandAddress(access.bytes).dividedBy(unit_), strides_);
   for (size_t i = 0; i < dimensions(); ++i) {
     const isl::id name(model_.ctx(), "s" + std::to_string(i));
-    const Value value = model_.valueOf(subscripts[i]);
+    const Value value = model_.subscriptOf(subscripts[i], access.writes);
     const isl::pw_aff subscript = model_.parameter(name);
     const long width = i + 1 == dimensions() ? bytesOf(access.type) / unit_ : 1;
     const isl::set at = width == 1

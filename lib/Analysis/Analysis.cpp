@@ -39,8 +39,8 @@ void refuseDataInShapes(const std::vector<Access> &accesses) {
 
 class Planner {
 public:
-  Planner(const Region &region, FpMode fp, Precision precision)
-      : region_(region), statements_(region.statements), model_(precision) {
+  Planner(const Region &region, FpMode fp, Precision precision, unsigned long budget)
+      : region_(region), statements_(region.statements), model_(precision, budget) {
     plan_.file = region.file, plan_.function = region.function, plan_.site = region.site, plan_.fp = fp;
     plan_.checks = region.checks, plan_.certainFields = region.certainFields, plan_.precision = precision;
   }
@@ -134,7 +134,7 @@ private:
   }
 
   std::vector<Step> planOne(const Statement &statement, const std::vector<NestLoop> &outer) {
-    model_.renewBudget();
+    model_.extendBudget();
     if (const auto *loop = std::get_if<Loop>(&statement); loop && holdsRing(*loop))
       return keepOnHost(*loop, outer);
     if (const auto nest = asNest(statement))
@@ -264,7 +264,7 @@ private:
   }
 
   Order orderOf(const Nest &nest, const std::vector<NestLoop> &outer) {
-    model_.renewBudget();
+    model_.extendBudget();
     return {model_, plan_, region_.requests.reductions, nest, outer};
   }
 
@@ -296,18 +296,25 @@ private:
 
 } // namespace
 
-Plan analyse(const Region &region, FpMode fp) {
+Plan analyse(const Region &region, FpMode fp, Precision finest) {
   checkSize(region);
-  for (const Precision precision : {Precision::Full, Precision::FewDivisions, Precision::Convex, Precision::Linear})
+  const auto attempt = [&](Precision precision, unsigned long budget) -> std::optional<Plan> {
     try {
-      return Planner(region, fp, precision).run();
+      return Planner(region, fp, precision, budget).run();
     } catch (const isl::exception_quota &) {
-      continue;
+      return std::nullopt;
     } catch (const Refusal &) { // What it blames may be only the lack of precision.
       if (precision == Precision::Full)
         throw;
-      break;
+      return std::nullopt;
     }
+  };
+  for (const Precision precision : {Precision::Full, Precision::Coarse, Precision::Linear})
+    if (auto plan = precision < finest ? std::nullopt : attempt(precision, Model::kBudget))
+      return std::move(*plan);
+  // The result may rest on the very guard that is dear, as in a red-black sweep.
+  if (auto plan = attempt(finest, 2 * Model::kBudget))
+    return std::move(*plan);
   throw Refusal{{},
                 "the bounds, guards and subscripts of this region are too intricate to analyse",
                 "simplify its conditions on counters, or split it into several regions"};

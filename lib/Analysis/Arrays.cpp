@@ -18,6 +18,24 @@ Expr whenEqual(Expr a, Expr b) {
   return same;
 }
 
+/// What an atom is if it does not wrap around. For a wide type that is checked at the call, and for a narrow one here.
+std::optional<Polynomial> unwrapped(Expr atom) {
+  if (!mayWrap(atom))
+    return std::nullopt;
+  const Polynomial value = toResidue(atom, unwrapped);
+  const std::optional<Reach> reach = reachOf(value.toExpr());
+  const bool fits = reach && reach->least >= leastOf(atom.type()) && reach->most <= mostOf(atom.type());
+  return fits || bytesOf(atom.type()) >= 4 ? std::optional(value) : std::nullopt;
+}
+
+/// Whether a cell that uses what `read` gives is the only one that could store with `write` to the same subscript.
+bool isWriter(const Access &write, const Access &read, const Body &body) {
+  const std::vector<Expr> known = conjunctsOf(read.guard);
+  return (body.stores.size() == 1 && body.terms.empty()) ||
+         std::ranges::all_of(conjunctsOf(whereItMayHold(write.guard)),
+                             [&](Expr test) { return std::ranges::count(known, test) > 0; });
+}
+
 /// The end in bytes that a `test` sets to an access, if it is one of the access's own index.
 Expr endUnder(Expr test, const Access &access) {
   constexpr std::int64_t kLargestIndex = std::int64_t{1} << 40, kLargestRecord = 1 << 16;
@@ -78,11 +96,7 @@ void chooseTables(Plan &plan) {
     excluded.insert(launch.surveyed.begin(), launch.surveyed.end());
     for (const Access &access : accessesOf(launch.nest.body, {})) {
       const ArrayPlan &array = plan.arrays.at(access.array);
-      const auto reach = reachOf(
-          toPolynomial(access.bytes, 64,
-                       [](Expr atom) { return mayWrap(atom) ? std::optional(withoutWrapping(atom)) : std::nullopt; })
-              .dividedBy(unitOf(array))
-              .toExpr());
+      const auto reach = reachOf(toPolynomial(access.bytes, 64, unwrapped).dividedBy(unitOf(array)).toExpr());
       if (!reach || array.written || array.mixed || launch.nest.varies(access.bytes))
         excluded.insert(access.array);
       else
@@ -126,7 +140,8 @@ void allowInPlace(const Region &region, Plan &plan) {
           Expr own = boolean(false);
           for (const Access &write : writes)
             if (write.writes && isOwnCell(write) && !read.bytes->loads &&
-                (isTrue(write.guard) || write.guard == read.guard || writes.size() == 1))
+                (isTrue(write.guard) || write.guard == read.guard ||
+                 (writes.size() == 1 && isWriter(write, read, launch->nest.body))))
               own = either(own, whenEqual(read.bytes, write.bytes));
           when = both(when, own);
         }

@@ -76,9 +76,11 @@ private:
 
   /// The values of an offset where its load is made, whatever the sizes.
   std::optional<Reach> rangeOf(Expr offset, Expr guard) {
-    model_.renewBudget();
-    const Value value = model_.valueOf(offset);
-    const Truth made = meet(model_.domainOf(nest_.counters()), model_.truthOf(guard));
+    model_.extendBudget();
+    const Value value = model_.subscriptOf(toPolynomial(offset, 64), false);
+    std::vector<Expr> tests = conjunctsOf(guard);
+    std::erase_if(tests, [masks = model_.masksIn(guard)](Expr test) { return masks.contains(test); });
+    const Truth made = meet(model_.domainOf(nest_.counters()), model_.truthOf(allOf(tests)));
     const isl::id name(model_.ctx(), "s0");
     const isl::set values =
         made.it.intersect(made.facts)

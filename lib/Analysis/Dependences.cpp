@@ -33,6 +33,7 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
     const Layout layout(model, group, unitOf(plan.arrays.at(array)));
     std::optional<isl::set> all;
     for (const Access &access : group) {
+      model.extendBudget();
       const std::vector<Expr> counters = access.counters();
       const isl::set touched =
           model.eliminate(layout.touchedBy(access).may, [&](Expr c) { return std::ranges::count(counters, c) > 0; });
@@ -42,7 +43,8 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
       const isl::multi_id tuple(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names);
       const isl::map &elements =
           arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple)).elements;
-      all = all ? all->unite(elements.range()).coalesce() : elements.range().coalesce();
+      const isl::set range = model.relaxed(elements.range());
+      all = (all ? all->unite(range) : range).coalesce();
     }
     if (all && layout.dimensions() > 1)
       extents_[array] = layout.boxAround(*all);

@@ -99,7 +99,7 @@ void Fields::examine(Model &model, Field &field, const std::vector<Access> &acce
   std::vector<isl::set> certain, guarded;
   field.covered = field.arrays.size() == 1;
   for (const Access &access : accesses) {
-    model.renewBudget();
+    model.extendBudget();
     const Touched elements = layout.touchedBy(access);
     const isl::set may = model.eliminate(elements.may);
     touched = touched ? (may.is_subset(*touched) ? *touched : touched->unite(may).coalesce()) : may;

@@ -73,9 +73,11 @@ public:
     std::optional<Union> mayRead, mustRead, mayWrite, mustWrite;
     std::vector<isl::set> certainReads;
     for (const Access *access : ordered) {
-      model_.renewBudget();
-      const Touched touched = layout_.touchedBy(*access);
-      const isl::set may = model_.eliminate(touched.may);
+      model_.extendBudget();
+      Touched touched = layout_.touchedBy(*access);
+      const isl::set strided = model_.eliminate(touched.may), may = model_.relaxed(strided);
+      if (model_.precision() != Precision::Full && !(touched.exact && may.is_subset(strided)))
+        touched.exact = false, touched.must = isl::set::empty(may.space());
       if (access->writes && !isBounded(may))
         throw scatteredWrite(*access);
       auto &mays = access->writes ? mayWrite : mayRead, &musts = access->writes ? mustWrite : mustRead;
@@ -136,7 +138,7 @@ private:
     for (const Access &access : accesses_) {
       if (!access.writes)
         continue;
-      model_.renewBudget();
+      model_.extendBudget();
       const std::optional<Box> box = boxes.size() < kMostLattices ? layout_.latticeOf(access) : std::nullopt;
       if (!box)
         return false;
@@ -191,8 +193,8 @@ bool addRangeCheck(Model &model, const std::vector<Access> &values, const RangeC
   const Layout layout(model, values, 1);
   std::optional<Union> all;
   for (const Access &value : values) {
-    model.renewBudget();
-    const isl::set may = model.eliminate(layout.touchedBy(value).may);
+    model.extendBudget();
+    const isl::set may = model.relaxed(model.eliminate(layout.touchedBy(value).may));
     (all ? *all : all.emplace(may)).add(may);
   }
   if (!all || !isBounded(all->set()))
@@ -253,8 +255,12 @@ void addTrap(Model &model, const Trap &trap, Plan &plan) {
   const std::string reason = fmt::format("the check at line {} would fail", trap.site.line);
   const Expr way = trap.reached.is(Op::And) ? trap.reached[0] : boolean(true);
   for (const Expr test : conjunctsOf(negate(trap.reached.is(Op::And) ? trap.reached[1] : trap.reached))) {
-    model.renewBudget();
+    model.extendBudget();
     const Expr failure = both(way, negate(test));
+    if (const std::set<Expr> masks = model.masksIn(failure); std::ranges::any_of(masks, std::not_fn(isData)))
+      throw Refusal{trap.site,
+                    "this may end the program or throw, under a condition that is too intricate to check at the call",
+                    "compile with -DNDEBUG, or store a flag for each cell and test it after the region"};
     const Truth reached = meet(model.domainOf(failure->variables), model.truthOf(failure));
     const isl::set may = reached.it.intersect(reached.facts);
     if (may.is_subset(model.truthOf(test).exact)) {

@@ -1,5 +1,6 @@
 #include "Interior.h"
 
+#include "Intricacy.h"
 #include "systole/IR/Build.h"
 
 #include <algorithm>
@@ -13,7 +14,8 @@ constexpr std::int64_t kWidestMargin = 256;
 
 class Resolver {
 public:
-  Resolver(const Nest &nest, const Sample &sample) : nest_(nest), counters_(nest.counters()), sample_(sample) {}
+  Resolver(const Nest &nest, const Sample &sample, Precision precision)
+      : nest_(nest), counters_(nest.counters()), sample_(sample), precision_(precision) {}
 
   Expr resolve(Expr e) {
     if (e.is(Op::Load))
@@ -125,7 +127,8 @@ private:
       const bool isCounter = monomial.size() == 1 && monomial[0].is(Op::Counter);
       if (isCounter && isCell(monomial[0]) && std::exchange(bounded, monomial[0]))
         return false;
-      if (!isCounter && !std::ranges::all_of(monomial, isInvariant))
+      if (isCounter ? coefficient > kLargestFactor || coefficient < -kLargestFactor
+                    : !std::ranges::all_of(monomial, isInvariant))
         return false;
       const auto taps =
           isCounter && !isCell(monomial[0]) ? reachOf(Polynomial(monomial, coefficient).toExpr()) : std::nullopt;
@@ -147,6 +150,11 @@ private:
     };
     if (!holdsAt(at(*first + margin)) || !holdsAt(at(*end - 1 - margin)))
       return false;
+    Intricacy more = intricacy_;
+    more.add(worst.toExpr());
+    if (!more.suits(precision_))
+      return false;
+    intricacy_ = std::move(more);
     tentative_.push_back(worst);
     return true;
   }
@@ -154,6 +162,8 @@ private:
   const Nest &nest_;
   const std::vector<Expr> counters_;
   const Sample &sample_;
+  Precision precision_;
+  Intricacy intricacy_; // of the constraints
   std::vector<Polynomial> tentative_;
   std::set<Polynomial> constraints_;
 };
@@ -161,7 +171,7 @@ private:
 } // namespace
 
 Interior findInterior(Model &model, const Nest &nest, const Sample &sample) {
-  Resolver resolver(nest, sample);
+  Resolver resolver(nest, sample, model.precision());
   Rewriter resolve([&](Expr e) { return resolver.resolve(e); },
                    [](Expr e) { return e->variables.empty() && !e->loads ? e : Expr(); });
   Interior interior = {nest.body, {}};

@@ -115,7 +115,7 @@ void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledge
 
   std::int64_t fewestDirect = INT64_MAX;
   for (const Sample::Others others : {Sample::Large, Sample::Small}) {
-    model.renewBudget();
+    model.extendBudget();
     const auto built = buildDataflow(nest, findInterior(model, nest, Sample(nest.counters(), others)), plan, knowledge);
     const auto *dataflow = std::get_if<Dataflow>(&built);
     if (!dataflow) {

@@ -142,7 +142,7 @@ Variant planOnPlanes(const Region &region, const Plan &source, const std::vector
       conversions.push_back({all[i].arrays, choices[i], describe(all[i], choices[i])});
     }
 
-  Plan plan = analyse(onPlanes, source.fp);
+  Plan plan = analyse(onPlanes, source.fp, source.precision);
   plan.conversions = conversions;
   for (const auto &[records, planes] : chosen)
     planes.describe(plan);

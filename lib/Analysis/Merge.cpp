@@ -143,7 +143,7 @@ private:
     if (streams.size() > kMostStreams)
       return false;
 
-    model_.renewBudget();
+    model_.extendBudget();
     const Dependences dependences(model_, plan_, accesses, outer_.size());
     const Verdict verdict =
         dependences.judgeDistances([&](const Access &write, const Access &other, const auto &distance) {

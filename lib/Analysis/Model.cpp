@@ -1,5 +1,6 @@
 #include "Model.h"
 
+#include "Intricacy.h"
 #include "Sample.h"
 #include "systole/IR/Build.h"
 
@@ -9,8 +10,6 @@
 namespace systole {
 namespace {
 
-/// Larger factors belong to hashes, which wrap on purpose.
-constexpr std::int64_t kLargestFactor = std::int64_t{1} << 40;
 /// How far to look into arithmetic on data for a clamp or a mask that bounds it.
 constexpr int kDeepestData = 6;
 /// `a % n` is modelled for 0 <= a < kPeriods * n.
@@ -29,48 +28,37 @@ Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFal
               condition.it.intersect(whenTrue.exact).unite(otherwise.intersect(whenFalse.exact)).coalesce())};
 }
 
-/// The operations in `e` that divide isl's sets into more pieces, or give them more dimensions.
-struct Intricacy {
-  int divisions = 0, choices = 0;
-
-  explicit Intricacy(Expr root) {
-    walk(root, [&](Expr e) {
-      if (e.is(Op::Counter) || e.is(Op::Load) || e.is(Op::Result) || (isInvariant(e) && e.type() != Type::Bool))
-        return false;
-      const bool isLogical = e.type() == Type::Bool;
-      divisions += !isLogical && (e.is(Op::Div) || e.is(Op::Rem) || e.is(Op::Shr) || e.is(Op::And));
-      choices += e.is(Op::Select) || e.is(Op::Min) || e.is(Op::Max) || e.is(Op::Abs) || e.is(Op::Ne) ||
-                 (isLogical && (e.is(Op::Or) || e.is(Op::Not))) || (e.is(Op::Convert) && e[0].type() == Type::Bool);
-      return true;
-    });
-  }
-  Intricacy &operator+=(const Intricacy &other) {
-    return divisions += other.divisions, choices += other.choices, *this;
-  }
-
-  bool suits(Precision precision) const {
-    static constexpr std::array kMost = {std::pair(INT32_MAX, INT32_MAX), std::pair(1, 4), std::pair(0, 0)};
-    const auto [mostDivisions, mostChoices] = kMost.at(std::min<size_t>(static_cast<size_t>(precision), 2));
-    return divisions <= mostDivisions && choices <= mostChoices;
-  }
-};
-
 } // namespace
 
-std::set<Expr> Model::masksIn(Expr guard) const {
+std::set<Expr> Model::masksIn(Expr guard) {
+  std::vector<Expr> conjuncts = conjunctsOf(guard);
+  std::ranges::stable_sort(conjuncts, {}, [](Expr conjunct) { return Intricacy(conjunct).weight(); });
   std::set<Expr> masks;
-  Intricacy kept(boolean(true));
-  for (const Expr conjunct : precision_ == Precision::Full ? std::vector<Expr>{} : conjunctsOf(guard)) {
-    if (isInvariant(conjunct))
-      continue;
+  Intricacy kept;
+  for (const Expr conjunct : conjuncts) {
     Intricacy more = kept;
-    if (precision_ != Precision::Linear && (more += Intricacy(conjunct)).suits(precision_))
+    more.add(conjunct);
+    if (more.suits(precision_) && (precision_ != Precision::Linear || isInvariant(conjunct)))
       kept = more;
+    else if (isInvariant(conjunct))
+      truths_.insert_or_assign(conjunct, asFlag(conjunct));
     else
       masks.insert(conjunct);
   }
   return masks;
 }
+
+Value Model::subscriptOf(const Polynomial &subscript, bool writes) {
+  Intricacy intricacy;
+  for (const auto &[monomial, coefficient] : subscript.terms())
+    for (const Expr atom : monomial)
+      if (!isInvariant(atom))
+        intricacy.add(atom, coefficient);
+  return (writes ? intricacy.suitsStore() : intricacy.suits(precision_)) ? valueOf(subscript) : unknown(Type::I64);
+}
+
+/// An invariant condition as one parameter, which says nothing of those in it.
+Truth Model::asFlag(Expr condition) { return {parameter(idOf(condition)).gt_set(constant(0)), universe(), universe()}; }
 
 Truth meet(const Truth &a, const Truth &b) { return from(a.it.intersect(b.it), a, b); }
 
@@ -98,6 +86,10 @@ isl::set Model::eliminate(isl::set set, const std::function<bool(Expr)> &keep) c
     if (const Expr atom = atomOf(id); !atom || (atom.is(Op::Counter) && !(keep && keep(atom))))
       set = set.project_out_param(id);
   return set.coalesce();
+}
+
+isl::set Model::relaxed(const isl::set &set) const {
+  return precision_ == Precision::Full ? set : IslContext::own(ctx(), isl_set_remove_divs(set.copy())).coalesce();
 }
 
 isl::pw_aff Model::constant(std::int64_t value) const { return universe().pw_aff_on_domain(isl::val(ctx(), value)); }
@@ -157,8 +149,12 @@ Value Model::valueOf(const Polynomial &polynomial) {
     else if (!factors.empty())
       term = std::ranges::all_of(factors, isInvariant) ? exactly(parameter(idOf(Polynomial(factors, 1).toExpr())))
                                                        : unknown(Type::I64);
-    if (!monomial.empty() && (coefficient > kLargestFactor || coefficient < -kLargestFactor))
-      term = unknown(Type::I64);
+    if (!monomial.empty() && (coefficient > kLargestFactor || coefficient < -kLargestFactor)) {
+      const Expr product = Polynomial(monomial, coefficient).toExpr();
+      term = isInvariant(product) ? exactly(parameter(idOf(product))) : unknown(Type::I64);
+      sum = from(sum.it.add(term.it), sum, term);
+      continue;
+    }
     for (const Expr atom : monomial)
       if (atom.type() == Type::Bool)
         term = choose(truthOf(atom), term, exactly(constant(0)));
@@ -197,9 +193,7 @@ Value Model::computeValue(Expr e) {
     return valueOf(polynomial);
   if (e.is(Op::Counter) || isInvariant(e))
     return exactly(parameter(idOf(e)));
-  // A subscript is worth more than a guard, since without it a store cannot be placed.
-  if (precision_ >= Precision::Convex && !mayWrap(e) &&
-      !Intricacy(e).suits(precision_ == Precision::Convex ? Precision::FewDivisions : Precision::Convex))
+  if (!mayWrap(e) && !isData(e) && !Intricacy(e).suits(Precision::Full))
     return unknown(type);
 
   if (mayWrap(e) && !isData(e)) {
@@ -297,8 +291,6 @@ Truth Model::truthOf(Expr condition) {
       return {isTrue(condition) ? universe() : universe().complement(), universe(), universe()};
     if (condition.is(Op::And))
       return meet(truthOf(condition[0]), truthOf(condition[1]));
-    if (precision_ != Precision::Full && isInvariant(condition) && !Intricacy(condition).suits(Precision::Convex))
-      return {parameter(idOf(condition)).gt_set(constant(0)), universe(), universe()};
     if (condition.is(Op::Or)) {
       const Truth a = truthOf(condition[0]), b = truthOf(condition[1]);
       return {a.it.unite(b.it).coalesce(), a.facts.intersect(b.facts),
@@ -312,7 +304,9 @@ Truth Model::truthOf(Expr condition) {
       return truthOf(either(both(condition[0], condition[1]), both(negate(condition[0]), condition[2])));
     if (isComparison(condition) && !isFloat(condition[0].type()) && (!isData(condition) || dataDepth_ > 0))
       return compare(condition->op, condition[0], condition[1]);
-    const Value flag = isInvariant(condition) ? exactly(parameter(idOf(condition))) : unknown(Type::I64);
+    if (isInvariant(condition))
+      return asFlag(condition);
+    const Value flag = unknown(Type::I64);
     return from(flag.it.gt_set(constant(0)), flag);
   };
   return truths_.emplace(condition, compute()).first->second;

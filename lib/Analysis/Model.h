@@ -16,6 +16,9 @@
 
 namespace systole {
 
+/// A larger factor belongs to a hash, and its product with a counter may wrap around.
+constexpr std::int64_t kLargestFactor = std::int64_t{1} << 32;
+
 template <class T> struct Modelled {
   T it;
   isl::set facts, exact;
@@ -25,11 +28,15 @@ using Truth = Modelled<isl::set>;
 
 class Model {
 public:
-  explicit Model(Precision precision) : precision_(precision) {}
+  /// isl does two million operations a second on the examples, and a fifth of that on the hardest guards.
+  static constexpr unsigned long kBudget = 1'500'000, kAllowance = 30'000;
 
+  explicit Model(Precision precision, unsigned long budget = kBudget) : isl_(budget), precision_(precision) {}
+
+  Precision precision() const { return precision_; }
   isl::ctx ctx() const { return isl_.get(); }
-  /// Starts a new budget of operations.
-  void renewBudget() { isl_.renewBudget(); }
+  /// For each access or nest, so that the budget grows with the region but not with its intricacy.
+  void extendBudget() { isl_.extendBudget(kAllowance); }
 
   // Model.cpp
   isl::set universe() const { return isl::set::universe(isl::space::unit(ctx())); }
@@ -37,15 +44,19 @@ public:
   isl::pw_aff parameter(const isl::id &id) const { return isl::pw_aff::param_on_domain(universe(), id); }
   Value valueOf(const Polynomial &polynomial);
   Value valueOf(Expr e);
+  /// Unknown if it is too intricate. A survey then finds what is read.
+  Value subscriptOf(const Polynomial &subscript, bool writes);
   Truth truthOf(Expr condition);
   /// The conjuncts of a guard that are too intricate for this precision.
-  std::set<Expr> masksIn(Expr guard) const;
+  std::set<Expr> masksIn(Expr guard);
   /// Each of these counters, and those in their bounds, is within its range.
   Truth domainOf(std::vector<Expr> counters);
   /// The atom that a parameter stands for; empty for an unknown.
   Expr atomOf(const isl::id &id) const;
   /// Projects out the unknowns, and the counters for which `keep` is false.
   isl::set eliminate(isl::set set, const std::function<bool(Expr)> &keep = {}) const;
+  /// The set itself at full precision. Otherwise one that holds it and has no strides, which make its bounds dear.
+  isl::set relaxed(const isl::set &set) const;
   /// The parameter values for which some unsigned comparison was modelled wrongly.
   isl::set misjudged() const { return misjudged_; }
 
@@ -62,6 +73,7 @@ private:
   Value operandOf(Expr e);
   Value orUnknown(const Value &value, const isl::set &known, Expr e);
   Value unknown(Type type);
+  Truth asFlag(Expr condition);
   Truth compare(Op op, Expr a, Expr b);
   bool assume(const isl::set &holds, const Value &value, Expr e);
   Value exactly(const isl::pw_aff &value) const { return {value, universe(), universe()}; }

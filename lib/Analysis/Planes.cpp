@@ -84,7 +84,7 @@ Usage usageOf(Model &model, const Layout &layout, const std::vector<Access> &acc
     if (const Expr loop = access.loops.empty() ? Expr() : access.loops[0].counter;
         std::exchange(outermost, loop) != loop)
       ofEarlierNests = usage.mustWrite;
-    model.renewBudget();
+    model.extendBudget();
     const Touched touched = layout.touchedBy(access);
     const isl::set may = model.eliminate(touched.may);
     if (access.writes) {
@@ -113,7 +113,7 @@ Planes::Planes(Model &model, const Records &records, Arrangement arrangement, co
       layout_(model, inRecords(records, records.accesses), 1), when_(boolean(true)) {
   std::optional<isl::set> used;
   for (const Access &access : inRecords(records, records.accesses)) {
-    model.renewBudget();
+    model.extendBudget();
     used = united(used, model.eliminate(layout_.touchedBy(access).may));
   }
   const std::string &name = records.arrays[0]->name;

@@ -52,7 +52,8 @@ std::vector<Variant> Planner::variantsOf(Version &version, const Requests &reque
     unrollIrregularFolds(region);
     placeRounding(region, fp);
     dump_(Dump::Transformed, [&] { return toString(region); });
-    version.analysed = analyse(region, fp);
+    version.analysed = analyse(region, fp, precision_);
+    precision_ = version.analysed->precision;
   }
   const Scheduler scheduler = [&](Plan &plan, bool mayDecline) {
     findContractions(plan, requests);

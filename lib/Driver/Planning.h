@@ -26,6 +26,7 @@ private:
   std::vector<Variant> variantsOf(Version &version, const Requests &requests, const Tuning &tuning, bool isLastResort);
 
   Dumper dump_;
+  Precision precision_ = Precision::Full; // of the last analysis, since what was too dear for one version is for all
   Version general_;
   std::vector<Version> specials_;
 };

@@ -238,8 +238,9 @@ void LoopRunner::runAsFold(const Trial &trial) {
     fold.variables.push_back(variable);
   }
   const State end = std::exchange(machine_.state_, entry_);
+  // A fold may be evaluated outside the branch that holds it, where it might never end.
   if (leavesEarly)
-    fold.variables.push_back({fold.proceed, starts, end.cells.at(running)});
+    fold.variables.push_back({fold.proceed, count_ ? starts : both(allOf(entry_.path), starts), end.cells.at(running)});
 
   // A variable belongs to the fold only if its last value cannot be had without it.
   std::map<Cell, Expr> lasts;

@@ -350,8 +350,9 @@ void Machine::finish(Region &region, const std::function<bool(Expr)> &isLive) {
   settle([&](const Cell &cell, Expr value) {
     return !cell.base.is(Op::Local) && isLive(cell.base) && holdsLongFold(value);
   });
+  // One that ends as it began is listed too, since an array that overlaps it would have seen it change.
   for (const auto &[cell, value] : state_.cells)
-    if (!cell.base.is(Op::Local) && isLive(cell.base) && value != initialValue(cell, value.type()))
+    if (!cell.base.is(Op::Local) && isLive(cell.base))
       region.liveOuts.push_back(
           {named(memberAt(cell.base, cell.bytes), cell.base->name), dated(value), assignments_[cell]});
   region.statements = std::move(statements_);

@@ -36,6 +36,14 @@ struct Phases {
   std::map<Expr, std::int64_t> firstValues;
 };
 
+/// Whether a narrow type in `e` may wrap around within a run of ordinary length, and so break the turns.
+bool mayWrapSoon(Expr e, std::int64_t period) {
+  const auto breaks = [&](Expr cast) {
+    return mayWrap(cast) && bytesOf(cast.type()) < 4 && (isSigned(cast.type()) || 256 % period != 0);
+  };
+  return std::ranges::any_of(collect(e, Op::Convert), breaks);
+}
+
 Phases phasesOf(const Loop &loop) {
   Phases phases;
   const Polynomial first = toPolynomial(loop.descending ? loop.counter[1] - index(1) : loop.counter[0], 64);
@@ -47,6 +55,8 @@ Phases phasesOf(const Loop &loop) {
     if (period < 2 || period > kLongestPeriod || (phases.period != 0 && period != phases.period))
       return true;
     const bool isFlipped = e.is(Op::And) && e[0].is(Op::Not); // `~t & 1` is `(t + 1) & 1`
+    if (e.is(Op::Rem) && mayWrapSoon(e[0], period))
+      return true;
     const Polynomial turning = isFlipped ? withoutWrapping(e[0][0]) + 1 : withoutWrapping(e[0]);
     if (const auto value = (turning - trip).asConstant(); value && *value >= 0)
       phases.period = period, phases.firstValues[e] = *value;

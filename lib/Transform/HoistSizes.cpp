@@ -12,8 +12,11 @@ void hoistSizes(Region &region) {
   std::vector<Expr> sizes, bounds;
   std::set<Expr> written;
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
-    for (const Loop *loop : loops)
+    for (const Loop *loop : loops) {
       bounds.push_back(loop->counter);
+      for (const Ring &ring : loop->rings)
+        written.insert(ring.roles.begin(), ring.roles.end()), written.insert(ring.arrays.begin(), ring.arrays.end());
+    }
     for (const Store &store : body.stores)
       written.insert(store.array), sizes.push_back(store.bytes);
   });

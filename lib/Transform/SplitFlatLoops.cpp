@@ -53,7 +53,7 @@ std::vector<Expr> divisionsIn(const std::vector<Expr> &roots, Expr counter) {
 
 bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   const Expr flat = loop.counter;
-  if (flat[0] != index(0) || !isInvariant(flat[1]))
+  if (flat[0] != index(0) || !isInvariant(flat[1]) || !loop.rings.empty())
     return false;
   std::vector<Expr> uses, stored;
   forEachBody(loop.statements, [&](const Body &body, const std::vector<const Loop *> &) {

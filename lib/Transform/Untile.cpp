@@ -56,6 +56,9 @@ std::optional<Nest> merge(const Nest &nest, size_t outer, size_t inner) {
                                                : binary(Op::Min, upper, (limit + shift).toExpr());
   }
 
+  // A negative number of tiles of a negative size holds no cells.
+  upper = select(less(index(0), size.toExpr()), upper, lower.toExpr());
+
   const Expr merged =
       fresh(Op::Counter, shift.isZero() || bytesOf(tile.type()) <= bytesOf(within.type()) ? within.type() : tile.type(),
             within->name, {lower.toExpr(), upper});

@@ -1,5 +1,5 @@
 // Small read-only arrays, which travel as kernel arguments.
-#include "state.h"
+#include "transfer.h"
 
 #include <cstring>
 
@@ -14,9 +14,12 @@ Array::TablePart Array::fillTable(void *values, Index valueBytes, int count, Ind
   const Index origin = firstElement * valueBytes;
   const Index begin = std::clamp<Index>((bytes.begin - origin + valueBytes - 1) / valueBytes, 0, count);
   const Index end = std::clamp<Index>((bytes.end - origin) / valueBytes, begin, count);
-  if (onHost())
-    std::memcpy(static_cast<char *>(values) + begin * valueBytes, byteAt(state_->pointer, origin + begin * valueBytes),
-                (end - begin) * valueBytes);
+  char *to = static_cast<char *>(values) + begin * valueBytes;
+  const char *from = byteAt(state_->pointer, origin + begin * valueBytes);
+  if (onHost() && state_->isSpeculative)
+    readWhatExists(call_->site, state_->name, to, from, (end - begin) * valueBytes);
+  else if (onHost())
+    std::memcpy(to, from, (end - begin) * valueBytes);
   return {onHost() ? nullptr : byteAt(state_->device, origin), static_cast<int>(begin), static_cast<int>(end)};
 }
 

@@ -170,7 +170,7 @@ struct Conversion {
 };
 
 /// How much of the guards and subscripts isl is given. It takes the rest as it takes data: a guard is then a mask.
-enum class Precision : std::uint8_t { Full, FewDivisions, Convex, Linear };
+enum class Precision : std::uint8_t { Full, Coarse, Linear };
 
 struct Plan {
   std::string file, function;

@@ -1,0 +1,67 @@
+// Guarded stores and loads on device memory that is shorter than the loop's box, and in converted layouts.
+#include "device_memory.h"
+#include "testing.h"
+
+namespace {
+
+void scale(const float *in, float *out, int n, int w) {
+#pragma systole
+  for (int y = 0; y < (n + w - 1) / w; ++y)
+    for (int x = 0; x < w; ++x)
+      if (y * w + x < n)
+        out[y * w + x] += 2 * in[y * w + x];
+}
+
+bool equal(const float *a, int n, const float *b, int m) {
+  bool same = n == m;
+#pragma systole
+  for (int i = 0; i < n; ++i)
+    same = same && a[i] == b[i];
+  return same;
+}
+
+void relax(float *u, float *v, const uint8_t *mask, int w, int h) {
+#pragma systole steps(2)
+  for (int t = 0; t < 6; ++t) {
+    for (int y = 0; y < h; ++y)
+      for (int x = 0; x < w; ++x)
+        if (mask[y * w + x] & 1)
+          v[y * w + x] = t + x;
+    float *old = u;
+    u = v, v = old;
+  }
+}
+
+void brighten(float *pairs, const uint8_t *mask, int n) {
+#pragma systole layout(soa)
+  for (int i = 0; i < n; ++i)
+    if (mask[i] & 1)
+      pairs[2 * i + 1] = pairs[2 * i] + 1;
+}
+
+void count_peaks(const float *a, int n, float limit, int *count) {
+#pragma systole
+  for (int i = 0; i < n; ++i)
+    if (a[i] > limit)
+      ++*count;
+}
+
+} // namespace
+
+int main() {
+  constexpr int kCells = 103, kFew = 10;
+  float *a = random_floats(kCells), *b = random_floats(kCells), *few = random_floats(kFew);
+  uint8_t *mask = random_bytes(kCells);
+  int count = 5;
+  float *deviceA = upload(a, kCells), *deviceB = upload(b, kCells), *deviceFew = upload(few, kFew);
+  int *deviceCount = upload(&count, 1);
+  scale(deviceA, deviceB, kCells, 10);
+  printf("%d %d\n", equal(deviceA, kCells, deviceFew, kFew), equal(deviceFew, kFew, deviceFew, kFew));
+  relax(deviceA, deviceB, mask, 10, 10);
+  brighten(deviceB, mask, kCells / 2);
+  count_peaks(deviceA, kCells, 1000, deviceCount), count_peaks(deviceA, kCells, 2, deviceCount);
+  download(a, deviceA, kCells), download(b, deviceB, kCells), download(few, deviceFew, kFew);
+  download(&count, deviceCount, 1);
+  printf("%d\n", count);
+  REPORT(a, kCells), REPORT(b, kCells), free(few), free(mask);
+}
