@@ -14,7 +14,7 @@ const char *const kUsage = R"(usage: systole-cc [--emulate] [options] COMPILER_F
 Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compiles and links.
 
   --emulate           Run the kernels on the CPU. Needs neither a GPU nor nvcc.
-  --cuda-arch=sm_NN   The GPU to compile for. By default this machine's, or else nvcc's default.
+  --cuda-arch=sm_NN   The GPU to compile for. By default this machine's, or else sm_75 and newer.
   --fp=MODE           strict, contract (the default) or reassociate.
   --mapping=MAPPING   systolic or parallel, whatever the cost model says.
   --cells=N           Cells per lane.

@@ -57,11 +57,11 @@ std::optional<std::string> presentArchitecture(const Toolchain &tools) {
 }
 
 Words architectureFlags(const Toolchain &tools, const CommandLine &line) {
-  if (line.cudaArchitecture)
+  if (line.cudaArchitecture && *line.cudaArchitecture != "native")
     return {"-arch=" + *line.cudaArchitecture};
   const std::optional<std::string> present = presentArchitecture(tools);
-  if (!present)
-    return {};
+  if (!present) // It comes with PTX, which serves every newer GPU. nvcc's own default may be too old.
+    return {"-arch=sm_75"};
   // Hopper's own instructions exist only under this name, which native does not choose.
   return {*present == "90" ? "-arch=sm_90a" : "-arch=native"};
 }
