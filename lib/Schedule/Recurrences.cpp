@@ -6,23 +6,43 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace systole {
 namespace {
 
 constexpr int kScannedBytes = 128; // in each lane
 constexpr int kMostBandBytes = 46 << 10;
+constexpr int kMostStaticBytes = 48 << 10; // of shared memory, in any kernel
+
+/// What is left of a kernel's shared memory where its tables are staged there, less some for a ticket and alignment.
+int roomBesideTables(const Launch &launch, const Plan &plan) {
+  std::set<Expr> arrays;
+  for (const Expr load : collect(expressionsOf(launch.nest.body), Op::Load))
+    arrays.insert(load[0]);
+  int room = kMostStaticBytes - 256;
+  for (const auto &[pointer, array] : plan.arrays)
+    if (array.table && arrays.contains(pointer))
+      room -= (array.table->width() * bytesOf(array.type) + 15) / 16 * 16;
+  return room;
+}
+
+/// The size of ScanTile::Shared, in the runtime's scan.cuh.
+int sharedBytesOfScan(int cells, int totalBytes) {
+  constexpr int kWarps = 8, kLanes = 32;
+  return kWarps * (totalBytes * (cells * (kLanes + 1) + 1) + 4 * kLanes);
+}
 
 /// A few warps must keep all of memory busy, so they fetch far ahead. In a wavefront, a long chunk holds up the next
 /// band.
-void chooseChunks(Wavefront &front, const Tuning &tuning) {
+void chooseChunks(Wavefront &front, const Tuning &tuning, int room) {
   Schedule wished;
   wished.tileRows = 32, wished.queue = front.skew > 0 ? 2 : 8;
   for (const auto &[field, value] : tuning)
     wished.*field = value;
   front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, 32))));
   front.ahead = std::max(wished.queue, 1);
-  while (sharedBytesOf(front) > kMostBandBytes && (front.ahead > 1 || front.chunk > 1))
+  while (sharedBytesOf(front) > std::min(kMostBandBytes, room) && (front.ahead > 1 || front.chunk > 1))
     front.ahead > (front.chunk > 16 ? 2 : 1) || front.chunk == 1 ? front.ahead -= 1 : front.chunk /= 2;
 }
 
@@ -98,7 +118,7 @@ void startCarries(Plan &plan) {
   startCarries(plan.steps, users);
 }
 
-void scheduleRecurrence(Launch &launch, const Requests &requests, const Tuning &tuning) {
+void scheduleRecurrence(Launch &launch, const Plan &plan, const Requests &requests, const Tuning &tuning) {
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
     if (!launch.threadAxes.empty())
       return launch.scan.reset(), launch.wavefront.reset();
@@ -108,11 +128,16 @@ void scheduleRecurrence(Launch &launch, const Requests &requests, const Tuning &
                     fmt::format("remove the clause, and the nest runs as a {}", nameOf(launch.mapping())),
                     {{launch.nest.site(), "the nest is here"}}};
   }
+  const int room = roomBesideTables(launch, plan);
   if (launch.wavefront)
-    chooseChunks(*launch.wavefront, tuning);
+    chooseChunks(*launch.wavefront, tuning, room);
   if (launch.scan) {
-    const int most = kScannedBytes / bytesOf(launch.scan->accumulation),
-              cells = requests.cells ? requests.cells->value : most;
+    const int totalBytes = bytesOf(launch.scan->accumulation);
+    int most = kScannedBytes / totalBytes;
+    while (most > 1 &&
+           sharedBytesOfScan(static_cast<int>(std::bit_floor(static_cast<unsigned>(most))), totalBytes) > room)
+      most /= 2;
+    const int cells = requests.cells ? requests.cells->value : most;
     launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(cells, most))));
     if (launch.scan->cells != cells && requests.cells && requests.cells->clause)
       throw Refusal{requests.cells->clause,

@@ -62,7 +62,7 @@ Schedule cheapest(const Dataflow &dataflow, const Plan &plan, const Requests &re
 
 void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, const Tuning &tuning) {
   if (launch.scan || launch.wavefront)
-    scheduleRecurrence(launch, requests, tuning);
+    scheduleRecurrence(launch, plan, requests, tuning);
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
     launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it"
                          : tuning.setsMapping     ? "the tuning file asks for it"
