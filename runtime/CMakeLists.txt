@@ -1,8 +1,10 @@
 # The runtime, built once against the emulator and, where the toolkit is installed, once against CUDA.
-# With nothing but nvcc: nvcc -std=c++17 -Iruntime/include runtime/src/*.cpp YOUR_FILES
+# With nothing but nvcc: nvcc -std=c++17 -arch=native -Iruntime/include runtime/src/*.cpp YOUR_FILES
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# The program and each shared library then call their own copy of the runtime, which starts and ends with their kernels.
+add_compile_options(-fvisibility=protected -fvisibility-inlines-hidden)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
 set(Boost_USE_STATIC_LIBS ON)

@@ -283,6 +283,10 @@ Lowered lower(const std::vector<Variant> &variants) {
     }
   const Code call = writer.declare(
       {"Call", "call", {}, {}, {quoted(general.file), number(general.site.line), roundingOf(all, general)}});
+  bool rounds = false;
+  walk(all, [&](Expr e) { return !(rounds |= isFloat(e.type()) && !e.is(Op::Load) && !e->operands.empty()); });
+  if (rounds)
+    writer.add(Perform{call.dot("requireRoundingToNearest")()});
 
   Dialect dialect;
   dialect.side = Side::Host;

@@ -1,13 +1,16 @@
 #include "checks.h"
 #include "handback.h"
 #include "implicit_scope.h"
+#include "lifetime.h"
 #include "observer.h"
+#include "order.h"
 #include "original.h"
 #include "residence.h"
 #include "stream.h"
 #include "transfer.h"
 
 #include <cstring>
+#include <functional>
 
 namespace systole {
 
@@ -37,10 +40,13 @@ void locate(CallState &call, ArrayState &array) {
       call.fail(quoted(array.name) + " is null");
     return;
   }
-  array.memory = memoryOf(call.site, array.name, byteAt(array.pointer, array.anchor()));
+  const Whereabouts where = whereaboutsOf(call.site, array.name, byteAt(array.pointer, array.anchor()));
+  array.memory = where.memory;
   if (array.memory != Memory::Host) {
     array.device = array.pointer;
     array.cutSpan();
+  } else if (where.onDevice) {
+    array.pinned = addressOf(byteAt(addressOf(where.onDevice), -array.anchor()));
   }
 }
 
@@ -49,6 +55,13 @@ std::optional<std::uint64_t> bitsLoadedFrom(const CallState &call, const void *v
     if (wasLoaded && value.object + value.bytes.offset == addressOf(variable))
       return value.bits;
   return std::nullopt;
+}
+
+void checkStream(CallState &call) {
+  // A call that is all in device memory could not fall back, and so need not spend time on asking about captures.
+  const bool isCopied = std::any_of(call.arrays.begin(), call.arrays.end(), std::mem_fn(&ArrayState::copied));
+  if (const char *why = isCopied ? whyStreamIsUnusable() : whyCudaIsDown())
+    call.fail(why);
 }
 
 /// Subscript zero is as well aligned as in an array from cudaMalloc.
@@ -77,7 +90,7 @@ Call::~Call() {
   const bool hadCopies = std::any_of(state_->arrays.begin(), state_->arrays.end(),
                                      [](const ArrayState &array) { return array.buffer && array.copied(); });
   state_->~CallState();
-  if (hadCopies)
+  if (const KeptErrno kept; hadCopies)
     trimIdleMemory();
 }
 
@@ -85,7 +98,9 @@ void Call::loadBytes(const char *name, const void *object, Index offset, void *v
   if (!object)
     return;
   const char *source = byteAt(addressOf(object), offset);
-  const Memory memory = memoryOf(state_->site, name, source);
+  const Whereabouts where = whereaboutsOf(state_->site, name, source);
+  const Memory memory = where.memory;
+  awaitScalar(*state_, name, where);
   if (memory == Memory::Device) {
     trace(state_->site, "copy-out %s, %" PRId64 " bytes", name, bytes);
     fetch(state_->site, name, value, source, bytes);
@@ -101,9 +116,12 @@ void Call::loadBytes(const char *name, const void *object, Index offset, void *v
 }
 
 void Call::handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded) {
-  if (variable)
-    state_->handbacks.push_back({name, addressOf(variable), value, element, memoryOf(state_->site, name, variable),
-                                 bitsLoadedFrom(*state_, variable, wasLoaded)});
+  if (!variable)
+    return;
+  const Whereabouts where = whereaboutsOf(state_->site, name, variable);
+  awaitScalar(*state_, name, where);
+  state_->handbacks.push_back(
+      {name, addressOf(variable), value, element, where.memory, bitsLoadedFrom(*state_, variable, wasLoaded)});
 }
 
 void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element,
@@ -145,6 +163,7 @@ bool Call::begin() {
       locate(*state_, array);
     array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
   }
+  checkStream(*state_);
   checkOverlaps(*state_);
   checkSections(*state_);
   if (!mayProceed(*state_))
@@ -152,6 +171,7 @@ bool Call::begin() {
   if (Verification::isRequested())
     state_->verification = Verification::start(*state_);
   findResidents(*state_);
+  awaitArrays(*state_);
   for (ArrayState &array : state_->arrays)
     if (array.copied())
       copyIn(state_->site, array), takeSnapshot(state_->site, array);

@@ -1,6 +1,8 @@
 #include "data_scope.h"
 
+#include "lifetime.h"
 #include "memory_kind.h"
+#include "process.h"
 #include "stream.h"
 #include "transfer.h"
 
@@ -13,13 +15,15 @@ using namespace systole::detail;
 
 /// One section of one scope. Those that lie in an earlier one share its resident.
 struct systole_data {
-  Site site;
+  std::string file; // The library that opens it may be gone by its end.
+  int line;
   Interval bytes;
   systole_use use;
   Resident *resident;
   std::thread::id thread = std::this_thread::get_id();
   ScopeExit exit = {};
 
+  Site site() const { return {file.c_str(), line}; }
   bool copiesIn() const { return use == SYSTOLE_INOUT || use == SYSTOLE_IN; }
   bool copiesOut() const { return use == SYSTOLE_INOUT || use == SYSTOLE_OUT; }
 };
@@ -41,6 +45,7 @@ Interval hostBytes(Site site, const char *name, const volatile void *pointer, si
 
 template <class Action>
 void update(Site site, const char *name, const volatile void *first, size_t size, Action action) {
+  const KeptErrno kept;
   const Interval bytes = hostBytes(site, name, first, size);
   const std::lock_guard lock(dataScopes().mutex);
   if (Resident *resident = dataScopes().holderOf(site, name, bytes))
@@ -49,9 +54,8 @@ void update(Site site, const char *name, const volatile void *first, size_t size
 
 } // namespace
 
-/// Never destroyed, since the program's static destructors may leave scopes.
 DataScopes &dataScopes() {
-  static DataScopes &instance = *new DataScopes;
+  static DataScopes &instance = processWide<DataScopes>("data scopes");
   return instance;
 }
 
@@ -61,7 +65,7 @@ Resident *DataScopes::holderOf(Site site, const char *name, Interval bytes) cons
     return resident;
   const Site opened = (*std::find_if(sections.begin(), sections.end(), [&](const systole_data *section) {
                         return section->resident == resident;
-                      }))->site;
+                      }))->site();
   const Interval extent = resident->extent();
   raiseError(site, quoted(name) + " is only partly resident: this needs bytes [" +
                        std::to_string(bytes.begin - extent.begin) + ", " + std::to_string(bytes.end - extent.begin) +
@@ -75,7 +79,9 @@ Resident *DataScopes::holderOf(Site site, const char *name, Interval bytes) cons
 systole_data *systole_enter_data_at(const volatile void *first, size_t bytes, systole_use use, const char *name,
                                     const char *file, int line) {
   const Site site{file, line};
-  auto section = std::make_unique<systole_data>(systole_data{site, hostBytes(site, name, first, bytes), use, nullptr});
+  const KeptErrno kept;
+  auto section =
+      std::make_unique<systole_data>(systole_data{file, line, hostBytes(site, name, first, bytes), use, nullptr});
   if (section->bytes.empty())
     return nullptr;
   DataScopes &scopes = dataScopes();
@@ -83,6 +89,8 @@ systole_data *systole_enter_data_at(const volatile void *first, size_t bytes, sy
   std::unique_ptr<Resident> created;
   section->resident = scopes.holderOf(site, name, section->bytes);
   if (!section->resident) {
+    if (whyStreamIsUnusable()) // Regions then run on the host, where the data is.
+      return nullptr;
     refuseCapture(site, name);
     created = std::make_unique<Resident>(site, name, section->bytes, section->bytes);
     created->isScratch = use == SYSTOLE_SCRATCH;
@@ -115,7 +123,7 @@ void systole_exit_data(systole_data *data) {
   }
   const std::unique_ptr<Resident> ending = isShared ? nullptr : scopes.residents.remove(*data->resident);
   if (data->copiesOut() && !isPutOff)
-    data->exit.run([&] { data->resident->bringToHost(data->site, data->bytes); });
+    data->exit.run([&] { data->resident->bringToHost(data->site(), data->bytes); });
 }
 
 void systole_update_host_at(const volatile void *first, size_t bytes, const char *name, const char *file, int line) {

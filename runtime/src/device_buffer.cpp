@@ -1,5 +1,7 @@
 #include "device_buffer.h"
 
+#include "lifetime.h"
+#include "process.h"
 #include "staging.h"
 #include "stream.h"
 
@@ -52,9 +54,9 @@ public:
   /// Gives the identity of the current device's context. What earlier ones allocated is gone, and must not be freed.
   unsigned long long forgetEarlierContexts() {
     int device = 0;
-    unsigned long long context = 0; // Each has a default stream of its own.
-    if (cudaGetDevice(&device) != cudaSuccess || cudaStreamGetId(cudaStreamLegacy, &context) != cudaSuccess)
-      return cudaGetLastError(), 0;
+    const unsigned long long context = currentContextId();
+    if (context == 0 || cudaGetDevice(&device) != cudaSuccess)
+      return 0;
     const std::lock_guard lock(mutex_);
     const auto isGone = [&](const Allocation &idle) { return idle.device == device && idle.contextId != context; };
     for (const Allocation &idle : idle_)
@@ -65,8 +67,10 @@ public:
 
   /// cudaFree waits for the kernels that may still use the memory, so it is called outside the lock.
   void shrinkTo(Index bytes) {
-    while (void *memory = takeOldestPast(bytes))
+    while (void *memory = takeOldestPast(bytes)) {
+      const OutsideCapture outside;
       cudaFree(memory);
+    }
   }
 
 private:
@@ -85,15 +89,15 @@ private:
   Index bytes_ = 0;
 };
 
-/// Never destroyed, since the program's static destructors may run regions.
 IdleMemory &idleMemory() {
-  static IdleMemory &instance = *new IdleMemory;
+  static IdleMemory &instance = processWide<IdleMemory>("idle memory");
   return instance;
 }
 
 cudaError_t allocate(Allocation &allocation) {
   if (allocation.captured)
     return cudaMallocAsync(&allocation.memory, allocation.bytes, allocation.stream);
+  const OutsideCapture outside;
   allocation.contextId = idleMemory().forgetEarlierContexts();
   trimIdleMemory();
   if (const cudaError_t status = cudaMalloc(&allocation.memory, allocation.bytes); status != cudaErrorMemoryAllocation)
@@ -141,6 +145,9 @@ void trimIdleMemory() {
 
 void systole_release_memory() {
   using namespace systole::detail;
+  if (!isCudaUp())
+    return;
+  const OutsideCapture outside;
   idleMemory().forgetEarlierContexts();
   idleMemory().shrinkTo(0);
   releaseStagingMemory();

@@ -38,6 +38,7 @@ public:
   void *get() const { return allocation_.memory; }
   Address address() const { return addressOf(get()); }
   int device() const { return allocation_.device; }
+  unsigned long long context() const { return allocation_.contextId; }
 
 private:
   Allocation allocation_;

@@ -1,5 +1,7 @@
 #include "implicit_scope.h"
 
+#include "order.h"
+#include "process.h"
 #include "residence.h"
 #include "transfer.h"
 
@@ -10,8 +12,6 @@ namespace {
 
 /// Nothing this small is adopted, so host code may use its scalar variables and its containers' own members freely.
 constexpr Index kMostBytesOfAVariable = 32;
-
-thread_local systole_scope *namedScope = nullptr;
 
 /// Gives the scope one resident that holds `bytes`. It is the union of the spans so far, so it holds no byte outside
 /// them.
@@ -49,6 +49,7 @@ void returnLent(systole_scope &scope) {
 }
 
 void prepareVisibleAccess(systole_scope &scope, Interval bytes, bool writes) {
+  scope.hasCaughtUp = scope.hasCaughtUp || awaitHostAccess(scope.site, bytes);
   prepareHostAccess(scope, bytes, writes);
   for (const Footprint &borrowed : scope.borrowed.within(bytes)) {
     bringFromDataScopes(scope.site, borrowed.hull());
@@ -65,9 +66,9 @@ struct Watch {
 
 } // namespace
 
-systole_scope *takeNamedScope() { return std::exchange(namedScope, nullptr); }
+systole_scope *takeNamedScope() { return std::exchange(thisThread().namedScope, nullptr); }
 
-void nameScope(systole_scope *scope) { namedScope = scope; }
+void nameScope(systole_scope *scope) { thisThread().namedScope = scope; }
 
 void adoptArrays(CallState &call) {
   systole_scope &scope = *call.scope;
@@ -121,6 +122,7 @@ using namespace systole::detail;
 systole_scope *systole_begin_scope(const char *file, int line) { return new systole_scope{{file, line}}; }
 
 void systole_end_scope(systole_scope *scope) {
+  const KeptErrno kept;
   const std::unique_ptr<systole_scope> ended(scope);
   const bool heldMemory = !scope->residents.empty();
   scope->exit.run([&] { systole_before_host(scope, SYSTOLE_UNKNOWN); });
@@ -129,14 +131,16 @@ void systole_end_scope(systole_scope *scope) {
 }
 
 void systole_before_region(systole_scope *scope) {
+  const KeptErrno kept;
   returnLent(*scope);
   scope->deferrable.clear();
-  namedScope = scope;
+  nameScope(scope);
 }
 
 void systole_defer_scalar(systole_scope *scope, void *variable) { scope->deferrable.push_back(addressOf(variable)); }
 
 void systole_deliver_scalar(systole_scope *scope, void *variable) {
+  const KeptErrno kept;
   deliverDeferred(*scope, addressesOf(addressOf(variable), {0, 1}));
 }
 
@@ -145,9 +149,11 @@ void systole_discard_scalar(systole_scope *scope, void *variable) {
 }
 
 void systole_before_host(systole_scope *scope, systole_effect effect) {
+  const KeptErrno kept;
   if (effect == SYSTOLE_UNKNOWN) { // What such code does to a data scope's arrays is for its own updates to say.
     returnLent(*scope);
     giveBackAll(*scope);
+    scope->hasCaughtUp = false;
   } else if (effect == SYSTOLE_TEXT) {
     scope->residents.forEachIn(kEverywhere, [&](const Resident &resident) {
       if (resident.holdsBytes)
@@ -159,6 +165,7 @@ void systole_before_host(systole_scope *scope, systole_effect effect) {
 }
 
 void systole_before_access(systole_scope *scope, const volatile void *first, size_t bytes, int writes) {
+  const KeptErrno kept;
   prepareVisibleAccess(*scope, addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)}), writes);
 }
 

@@ -14,6 +14,7 @@ struct systole_scope {
   std::vector<systole::detail::Interval> lent = {};      // parts of those that the host writes, until the next region
   std::vector<systole::detail::Address> deferrable = {}; // the variables that the current region need not deliver
   std::vector<systole::detail::Result> deferred = {};
+  bool hasCaughtUp = false; // with what the program has put on the stream
   systole::detail::ScopeExit exit = {};
 };
 

@@ -1,12 +1,13 @@
 #include "original.h"
 
 #include "implicit_scope.h"
+#include "order.h"
+#include "process.h"
 #include "residence.h"
 
 #include <systole/host.h>
 
 namespace systole::detail {
-namespace {
 
 struct Original {
   Site site;
@@ -15,18 +16,17 @@ struct Original {
   ScopeExit exit = {};
 };
 
-// Not smart pointers, since static destructors may run regions after this thread's variables have ended.
-thread_local Original *prepared = nullptr;
-thread_local int running = 0;
+namespace {
 
 void prepare(Original original) {
   const bool isNeeded = original.verification || !original.lent.empty();
-  delete std::exchange(prepared, isNeeded ? new Original(std::move(original)) : nullptr);
+  delete std::exchange(thisThread().preparedOriginal, isNeeded ? new Original(std::move(original)) : nullptr);
 }
 
 } // namespace
 
 void prepareFallback(CallState &call) {
+  awaitOriginal(call);
   prepare({call.site, lendToHost(call), nullptr});
   if (call.scope)
     giveBackAll(*call.scope);
@@ -34,22 +34,22 @@ void prepareFallback(CallState &call) {
 
 void prepareComparison(CallState &call) { prepare({call.site, {}, std::move(call.verification)}); }
 
-bool isInOriginal() { return running > 0; }
+bool isInOriginal() { return thisThread().runningOriginals > 0; }
 
 } // namespace systole::detail
 
 using namespace systole::detail;
 
 void *systole_begin_original() {
-  running += prepared != nullptr;
-  return std::exchange(prepared, nullptr);
+  thisThread().runningOriginals += thisThread().preparedOriginal != nullptr;
+  return std::exchange(thisThread().preparedOriginal, nullptr);
 }
 
 void systole_end_original(void *original) {
   const std::unique_ptr<Original> ended(static_cast<Original *>(original));
   if (!ended)
     return;
-  --running;
+  --thisThread().runningOriginals;
   ended->exit.run([&] {
     takeBackFromHost(ended->site, ended->lent);
     if (ended->verification)

@@ -1,5 +1,8 @@
 #include "pinned_page.h"
 
+#include "process.h"
+#include "stream.h"
+
 #include <mutex>
 #include <vector>
 
@@ -14,9 +17,8 @@ struct PinnedPage::Pool {
   std::vector<Page *> idle;
 };
 
-/// Never destroyed, since the program's static destructors may run regions.
 PinnedPage::Pool &PinnedPage::pool() {
-  static Pool &instance = *new Pool;
+  static Pool &instance = processWide<Pool>("pinned pages");
   return instance;
 }
 
@@ -27,6 +29,7 @@ PinnedPage::PinnedPage() {
     return;
   }
   page_ = new Page;
+  const OutsideCapture outside;
   if (cudaHostRegister(page_, sizeof(Page), cudaHostRegisterPortable) != cudaSuccess)
     cudaGetLastError(); // It still serves, as it does after a reset of the device.
 }

@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include "process.h"
+
 #include <systole/runtime.h>
 
 #include <atomic>
@@ -10,12 +12,19 @@
 
 namespace {
 
-std::atomic<systole_error_handler> errorHandler{nullptr};
+std::atomic<systole_error_handler> &errorHandler() {
+  return systole::detail::processWide<std::atomic<systole_error_handler>>("error handler");
+}
+
+struct InErrorHandler {
+  InErrorHandler() { systole::detail::thisThread().isInErrorHandler = true; }
+  ~InErrorHandler() { systole::detail::thisThread().isInErrorHandler = false; }
+};
 
 } // namespace
 
 systole_error_handler systole_set_error_handler(systole_error_handler handler) {
-  return errorHandler.exchange(handler);
+  return errorHandler().exchange(handler);
 }
 
 namespace systole::detail {
@@ -26,8 +35,10 @@ bool isSwitchedOn(const char *variable) {
 }
 
 void raiseError(Site site, const std::string &message) {
-  if (const systole_error_handler handler = errorHandler.load())
+  if (const systole_error_handler handler = errorHandler().load()) {
+    const InErrorHandler inside;
     handler(site.file, site.line, message.c_str());
+  }
   std::fprintf(stderr, "%s:%d: error: systole: %s\n", site.file, site.line, message.c_str());
   std::abort();
 }

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <cerrno>
 #include <exception>
 #include <string>
 
@@ -25,11 +26,24 @@ bool isSwitchedOn(const char *variable);
 /// Raises an error unless `status` is success. `action` and `subject` complete "cannot ...".
 void checkCuda(Site site, cudaError_t status, const char *action, const char *subject);
 
+/// Puts errno back at its end. CUDA's own system calls change it, and the original loop would not have.
+class KeptErrno {
+public:
+  KeptErrno() = default;
+  KeptErrno(const KeptErrno &) = delete;
+  KeptErrno &operator=(const KeptErrno &) = delete;
+  ~KeptErrno() { errno = value_; }
+
+private:
+  int value_ = errno;
+};
+
 /// Does the work at the end of the scope that it was made at the start of. If an exception is leaving that scope, a
 /// second one from the error handler would end the program, so it is dropped: the handler has been told.
 class ScopeExit {
 public:
   template <class Work> void run(Work work) const {
+    const KeptErrno kept;
     const bool unwinding = std::uncaught_exceptions() > exceptions_;
     try {
       work();

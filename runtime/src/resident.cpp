@@ -1,5 +1,6 @@
 #include "resident.h"
 
+#include "lifetime.h"
 #include "stream.h"
 #include "strided_copy.h"
 #include "transfer.h"
@@ -38,17 +39,21 @@ Resident::Resident(Site site, const char *name, Interval extent, Interval room)
 }
 
 Resident::~Resident() {
+  const OutsideCapture outside;
   cudaEventSynchronize(lastUse_); // The buffer may next serve a stream other than the one that used it last.
   cudaEventDestroy(lastUse_);
 }
 
 void Resident::sendToDevice(Site site, Interval bytes, bool mayHaveHoles) {
+  if (!isCudaUp())
+    return;
   const std::lock_guard lock(mutex_);
   for (const Footprint &absent : missing_.within(bytes)) {
     const Interval run = absent.hull();
     if (!written_.covers(absent)) {
       refuseCapture(site, name());
       followLastUse(site);
+      waitForStream(site); // It may still write to a registered page, and the copy would take pageable memory at once.
       // One copy fills the gaps between written rows, which meanwhile wait elsewhere on the device.
       const Footprints newer = written_.within(run);
       const DeviceBuffer aside = newer.empty() ? DeviceBuffer() : DeviceBuffer(site, name(), run.size());
@@ -105,13 +110,43 @@ void Resident::bringToHost(Site site, Interval bytes) {
   const Footprints newer = written_.within(bytes), partlyNewer = partlyWritten_.within(bytes);
   if (newer.empty() && partlyNewer.empty())
     return;
-  refuseCapture(site, name());
-  followLastUse(site);
-  download(site, name(), 0, shift_, newer, partlyNewer, snapshot_);
-  updateSnapshot(site, {footprintOf(hull(hull(newer), hull(partlyNewer)))});
-  waitForStream(site);
+  if (isCudaUp()) {
+    refuseCapture(site, name());
+    followLastUse(site);
+    download(site, name(), 0, shift_, newer, partlyNewer, snapshot_);
+    updateSnapshot(site, {footprintOf(hull(hull(newer), hull(partlyNewer)))});
+    waitForStream(site);
+  } else {
+    deliverRescued(site, newer, partlyNewer);
+  }
   written_.remove(bytes);
   partlyWritten_.remove(bytes);
+}
+
+void Resident::rescue() noexcept {
+  const std::lock_guard lock(mutex_);
+  const Interval replayed = hull(hull(replayed_.all()), hull(partlyReplayed_.all()));
+  const Interval newer = hull(replayed, hull(hull(written_.all()), hull(partlyWritten_.all())));
+  int current = 0;
+  if (newer.empty() || cudaGetDevice(&current) != cudaSuccess)
+    return;
+  const OutsideCapture outside;
+  if (cudaSetDevice(device()) == cudaSuccess && currentContextId() == buffer_.context() &&
+      (replayed.empty() ? cudaEventSynchronize(lastUse_) : cudaDeviceSynchronize()) == cudaSuccess) {
+    rescued_ = {shift_, newer};
+    rescuedSnapshot_ = snapshot_ ? Rescued(snapshot_.base, newer) : Rescued();
+  }
+  cudaSetDevice(current);
+}
+
+void Resident::deliverRescued(Site site, const Footprints &wholly, const Footprints &partly) {
+  if (!rescued_ || (!partly.empty() && !rescuedSnapshot_))
+    raiseError(site, "cannot copy out " + name_ + ": " + whyCudaIsDown());
+  for (const Footprint &footprint : wholly)
+    copyRuns(0, rescued_.base(), footprint, footprint.hull());
+  for (const Footprint &footprint : partly)
+    copyRuns(0, rescued_.base(), footprint, footprint.hull(), {rescuedSnapshot_.base(), snapshot_.granule});
+  replayed_ = partlyReplayed_ = {}; // No graph can run any more.
 }
 
 void Resident::hostWrote(Interval bytes) {
@@ -136,6 +171,8 @@ void Resident::beginUse(Site site) {
 void Resident::endUse(Site site, Address base, const Footprints &wholly, const Footprints &partly) {
   const std::lock_guard lock(mutex_);
   const bool capturing = isCapturing(site);
+  if (!wholly.empty() || !partly.empty())
+    rescued_ = {};
   for (const Footprint &box : partly)
     if (snapshot_)
       (capturing ? partlyReplayed_ : partlyWritten_).add(box.at(base));

@@ -8,6 +8,7 @@
 #include "byte_set.h"
 #include "device_buffer.h"
 #include "host_memory.h"
+#include "rescued.h"
 
 #include <map>
 #include <memory>
@@ -44,6 +45,10 @@ public:
   void beginUse(Site site);
   void endUse(Site site, Address base, const Footprints &wholly, const Footprints &partly);
 
+  /// Saves what only the device holds, for bringToHost to use once CUDA has shut down. The host's own bytes are left
+  /// alone: a scope that is never ended may have outlived them. A failure is an error only if the data is wanted.
+  void rescue() noexcept;
+
   /// Grows, within its room.
   void extendTo(Interval extent);
   /// Takes over the contents of one whose extent lies in this one's.
@@ -55,6 +60,7 @@ public:
 
 private:
   void followLastUse(Site site);
+  void deliverRescued(Site site, const Footprints &wholly, const Footprints &partly);
   void takeSnapshot(Site site);
   void updateSnapshot(Site site, const Footprints &footprints);
   void copyOnDevice(Site site, Address targetShift, Address sourceShift, const Footprints &footprints) const;
@@ -68,6 +74,7 @@ private:
   Snapshot snapshot_; // of the device's copy, as each byte was when it last crossed to or from the host
   ByteSet written_, partlyWritten_, missing_;
   ByteSet replayed_, partlyReplayed_; // what captured graphs write, which they may have done again at any time
+  Rescued rescued_, rescuedSnapshot_;
   cudaEvent_t lastUse_ = nullptr;
   unsigned long long lastStream_ = 0;
 };

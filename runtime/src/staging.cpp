@@ -1,5 +1,7 @@
 #include "staging.h"
 
+#include "process.h"
+#include "stream.h"
 #include "strided_copy.h"
 
 #include <sched.h>
@@ -35,9 +37,8 @@ struct IdleRings {
   std::vector<Ring> rings;
 };
 
-/// Never destroyed, since the program's static destructors may run regions.
 IdleRings &idleRings() {
-  static IdleRings &instance = *new IdleRings;
+  static IdleRings &instance = processWide<IdleRings>("idle rings");
   return instance;
 }
 
@@ -167,9 +168,13 @@ bool needsHost(const Copy &copy) {
 
 cudaError_t copyAlone(const Copy &copy) {
   const bool inward = copy.kind == cudaMemcpyHostToDevice;
-  if (!needsHost(copy))
-    return copyFootprint(inward ? copy.device : copy.host, inward ? copy.host : copy.device, copy.footprint, copy.kind,
-                         systole_get_stream());
+  if (!needsHost(copy)) {
+    const cudaError_t status = copyFootprint(inward ? copy.device : copy.host, inward ? copy.host : copy.device,
+                                             copy.footprint, copy.kind, systole_get_stream());
+    if (status != cudaErrorInvalidValue)
+      return status;
+    cudaGetLastError(); // CUDA refuses memory of which only a part is registered, as MPI libraries leave it.
+  }
   const Interval all = copy.footprint.hull();
   const Index pieceBytes = std::min(all.size(), kSlotBytes);
   std::vector<char> slot(copy.before ? 2 * pieceBytes : pieceBytes);
@@ -201,6 +206,7 @@ int threadsFor(const Copy &copy) {
 }
 
 cudaError_t make(const Copy &copy) {
+  const OutsideCapture outside;
   const int threads = threadsFor(copy);
   return threads > 1 ? copyStaged(copy, threads) : copyAlone(copy);
 }

@@ -47,6 +47,7 @@ struct ArrayState {
 
   Memory memory = Memory::Host;
   Address device = 0; // the counterpart of `pointer`
+  Address pinned = 0; // the same in place, if its anchor is in pinned memory
   Resident *resident = nullptr;
   bool isAdopted = false;        // by the implicit scope
   bool isWhollyResident = false; // with all that the data may lead the loop to read
@@ -111,6 +112,8 @@ struct CallState {
   CallState &operator=(const CallState &) = delete;
   ~CallState();
 
+  KeptErrno keptErrno;
+  StreamFacts streamFacts;
   Site site;
   Rounding rounding;
   systole_scope *scope; // the implicit one, if the region is part of a split statement
@@ -125,6 +128,7 @@ struct CallState {
   std::shared_lock<std::shared_mutex> residence; // held while arrays point to data scopes' residents
   std::unique_ptr<Verification> verification;
 
+  bool hasCaughtUp = false; // with the work that was on the stream before it
   bool surveying = false;
   bool computed = false; // a kernel other than a survey has been launched
   Index launches = 0;

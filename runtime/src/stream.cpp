@@ -1,14 +1,15 @@
 #include "stream.h"
 
-#include <systole/runtime.h>
+#include "lifetime.h"
+#include "process.h"
 
-namespace {
-thread_local CUstream_st *currentStream = nullptr;
-} // namespace
+#include <dlfcn.h>
 
-void systole_set_stream(CUstream_st *stream) { currentStream = stream; }
+#include <utility>
 
-CUstream_st *systole_get_stream() { return currentStream; }
+void systole_set_stream(CUstream_st *stream) { systole::detail::thisThread().stream = stream; }
+
+CUstream_st *systole_get_stream() { return systole::detail::thisThread().stream; }
 
 namespace systole::detail {
 
@@ -20,14 +21,55 @@ int currentDevice(Site site) {
 
 unsigned long long currentStreamId(Site site) {
   unsigned long long id = 0;
-  checkCuda(site, cudaStreamGetId(currentStream, &id), "identify", "the stream");
+  checkCuda(site, cudaStreamGetId(systole_get_stream(), &id), "identify", "the stream");
   return id;
 }
 
-bool isCapturing(Site site) {
+// The default stream's identity would serve, but asking for it spoils the capture of any blocking stream.
+unsigned long long currentContextId() {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  checkCuda(site, cudaStreamIsCapturing(currentStream, &status), "query", "the stream");
+  if (cudaStreamIsCapturing(cudaStreamPerThread, &status) != cudaSuccess) // This gives a new thread its context.
+    return cudaGetLastError(), 0;
+#ifdef SYSTOLE_EMULATOR
+  return emulator::contextId();
+#else
+  static const auto cuCtxGetId = reinterpret_cast<int (*)(void *, unsigned long long *)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuCtxGetId"));
+  unsigned long long id = 0;
+  return cuCtxGetId(nullptr, &id) == 0 ? id + 1 : 0;
+#endif
+}
+
+bool isCapturing(Site site, cudaStream_t stream) {
+  // The default stream never is. CUDA would answer with an error while a stream that it must wait for is.
+  if (!stream || stream == cudaStreamLegacy || !isCudaUp())
+    return false;
+  StreamFacts *facts = thisThread().streamFacts;
+  const bool isKept = facts && facts->stream_ == stream;
+  if (isKept && facts->isCapturing_)
+    return *facts->isCapturing_;
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  checkCuda(site, cudaStreamIsCapturing(stream, &status), "query", "the stream");
+  if (isKept)
+    facts->isCapturing_ = status != cudaStreamCaptureStatusNone;
   return status != cudaStreamCaptureStatusNone;
+}
+
+StreamFacts::StreamFacts() : outer_(std::exchange(thisThread().streamFacts, this)) {}
+
+StreamFacts::~StreamFacts() { thisThread().streamFacts = outer_; }
+
+const char *whyStreamIsUnusable() {
+  if (const char *why = whyCudaIsDown())
+    return why;
+  cudaStream_t stream = systole_get_stream();
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if ((stream && stream != cudaStreamLegacy) ||
+      cudaStreamIsCapturing(stream, &status) != cudaErrorStreamCaptureImplicit)
+    return nullptr;
+  cudaGetLastError();
+  return "CUDA's default stream cannot be used while a blocking stream is captured, and systole_set_stream has named "
+         "no other";
 }
 
 void refuseCapture(Site site, const char *name) {
@@ -37,6 +79,9 @@ void refuseCapture(Site site, const char *name) {
                          "capture");
 }
 
-void waitForStream(Site site) { checkCuda(site, cudaStreamSynchronize(currentStream), "finish", "the region"); }
+void waitForStream(Site site) {
+  const OutsideCapture outside;
+  checkCuda(site, cudaStreamSynchronize(systole_get_stream()), "finish", "the region");
+}
 
 } // namespace systole::detail

@@ -3,7 +3,7 @@
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(source IN ITEMS c_api.c calls.cpp kernels.cpp random_boxes.cpp reports.cpp residents.cpp)
+foreach(source IN ITEMS c_api.c calls.cpp kernels.cpp random_boxes.cpp reports.cpp residents.cpp streams.cpp)
   cmake_path(GET source STEM name)
   add_executable(runtime_${name} ${source})
   target_link_libraries(runtime_${name} PRIVATE systole_emulator)
@@ -11,7 +11,7 @@ foreach(source IN ITEMS c_api.c calls.cpp kernels.cpp random_boxes.cpp reports.c
   target_link_options(runtime_${name} PRIVATE -fsanitize=address)
 endforeach()
 
-foreach(name IN ITEMS c_api calls kernels random_boxes residents)
+foreach(name IN ITEMS c_api calls kernels random_boxes residents streams)
   add_test(NAME runtime.${name} COMMAND runtime_${name})
 endforeach()
 
@@ -27,6 +27,9 @@ expect_report(two_barriers "divergent __syncthreads .* but thread .32, 0, 0. wai
 expect_report(exited_warp "divergent __syncthreads .* but thread .32, 0, 0. has exited")
 expect_report(large_block "invalid launch: a block of 32 x 33 x 1 threads")
 expect_report(tall_grid "invalid launch: a grid of 1 x 65536 x 1 blocks")
+expect_report(static_shared "invalid kernel: 49168 bytes of static shared memory")
+expect_report(unasked_shared "invalid launch: 16 bytes of static and 49152 of dynamic shared memory")
+expect_report(shared_overrun "AddressSanitizer: heap-buffer-overflow")
 expect_report(overrun "AddressSanitizer: heap-buffer-overflow")
 expect_report(handler_returns "handled\nbig.c:3: error: systole: cannot allocate device memory for big")
 expect_report(fallback

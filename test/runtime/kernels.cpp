@@ -1,6 +1,8 @@
 // What the emulator's device functions compute.
 #include "check.h"
 
+#include <systole/device/copy_groups.cuh>
+
 #include <cuda_fp16.h>
 
 #include <thread>
@@ -47,6 +49,20 @@ __global__ void countVisits(int *visits) {
 
 __global__ void race(unsigned *last) { *last = threadIdx.x; }
 
+/// A copy lands when its group is waited for, and not before.
+__global__ void copyAhead(const int *values) {
+  __shared__ int slots[32][2];
+  int *mine = slots[threadIdx.x];
+  for (int i = 0; i < 2; ++i)
+    systole::startCopy(&mine[i], &values[i]), systole::commitCopies();
+  __syncwarp();
+  CHECK(mine[0] == -1 && mine[1] == -1);
+  systole::awaitCopies<1>();
+  CHECK(mine[0] == values[0] && mine[1] == -1);
+  systole::awaitCopies<0>();
+  CHECK(mine[1] == values[1]);
+}
+
 void grids() {
   std::vector<int> visits(size_t{2} * 3 * 4 * 5 * 6 * 7);
   launch(countVisits, dim3(2, 3, 4), dim3(5, 6, 7), visits.data());
@@ -85,6 +101,8 @@ int main() {
   for (int direction = 0; direction < 2; ++direction)
     launch(shuffles, 3, dim3(16, 4));
   launch(partialWarp, 2, 40);
+  const int values[] = {10, 20};
+  launch(copyAhead, 2, 32, +values);
   grids();
   hostThreads();
   intrinsics();

@@ -1,6 +1,8 @@
 // Provokes the report that its argument names. CMakeLists.txt has the text expected of each.
 #include "check.h"
 
+#include <systole/device/shared.cuh>
+
 #include <csignal>
 #include <map>
 
@@ -30,6 +32,17 @@ __global__ void twoBarriers() {
 __global__ void exitedWarp() {
   if (threadIdx.x < 32)
     __syncthreads();
+}
+
+template <int Bytes> __global__ void useShared() {
+  __shared__ char declared[Bytes];
+  counted(declared)[0] = 1;
+  sharedMemory<32>()[threadIdx.x] = 1;
+}
+
+template <int StaticBytes> void launchShared(size_t dynamicBytes) {
+  Call("shared.c", 1).launch("test", useShared<StaticBytes>, 1, Block(32, dynamicBytes));
+  cudaDeviceSynchronize();
 }
 
 __global__ void fill(float *out) {
@@ -69,6 +82,9 @@ int main(int argc, char **argv) {
       {"exited_warp", [] { launch(exitedWarp, 1, 64); }},
       {"large_block", [] { launch(exitedWarp, 1, dim3(32, 33)); }},
       {"tall_grid", [] { launch(exitedWarp, dim3(1, 65536), 32); }},
+      {"static_shared", [] { launchShared<(48 << 10) + 16>(32); }},
+      {"unasked_shared", [] { launchShared<16>(48 << 10); }},
+      {"shared_overrun", [] { launchShared<16>(31); }},
       {"overrun", [] { fillFromHost(8, false); }},
       {"trace", [] { fillFromHost(7, false); }},
       {"fallback", [] { fillFromHost(7, true); }},

@@ -26,7 +26,7 @@ void visit(char *array, Box box, char value, std::vector<char> &expected) {
   Call call("visit.c", 4);
   Array a(call, "a", array, 1);
   value ? a.writes(box) : a.reads(box);
-  CHECK(call.begin());
+  CHECK(call.begin() && cudaDeviceSynchronize() == cudaSuccess);
   const Range *r = box.begin();
   for (Index z = r[0].first; z <= r[0].last; ++z)
     for (Index y = r[1].first; y <= r[1].last; ++y)
@@ -136,6 +136,7 @@ void steadyStateTakesNoHeap() {
   cudaMalloc(&device, 4096);
   const Data scope(resident, sizeof resident);
   for (int round = 0; round < 2; ++round) {
+    cudaDeviceSynchronize();
     allocations = 0;
     Call call("steady.c", 1);
     for (int i = 0; i < 40; ++i)

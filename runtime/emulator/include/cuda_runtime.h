@@ -10,10 +10,18 @@
 #include "emulator/launch.h"
 #include "emulator/overloads.h"
 
+namespace systole {
+namespace emulator {
+/// Stands in for the driver's cuCtxGetId.
+unsigned long long contextId();
+} // namespace emulator
+} // namespace systole
+
 // CUDA shows device functions only to .cu files. Other files define this, and keep names such as min for themselves.
 #ifndef SYSTOLE_HOST_ONLY
 #include "emulator/atomics.h"
 #include "emulator/intrinsics.h"
+#include "emulator/shared_memory.h"
 #include "emulator/threads.h"
 #endif
 #endif

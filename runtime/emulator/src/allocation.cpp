@@ -2,17 +2,15 @@
 // guards both ends.
 #include "allocation.h"
 
+#include "driver.h"
 #include "errors.h"
-#include "stream.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
-#include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
 
 namespace systole::emulator {
 namespace {
@@ -20,79 +18,91 @@ namespace {
 constexpr size_t kAlignment = 256;
 constexpr size_t kPitchAlignment = 512;
 
-/// A NaN in every floating-point type.
-constexpr int kPoison = 0xff;
-
-struct Allocation {
-  size_t bytes;
-  cudaMemoryType type;
-};
-
-struct Heap {
-  std::mutex mutex;
-  std::map<std::uintptr_t, Allocation, std::greater<>> allocations; // descending: lower_bound finds the owner
-  size_t used = 0;
-  const size_t capacity = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-};
-
-/// Never destroyed, since the program's static destructors may free device memory.
-Heap &heap() {
-  static Heap &instance = *new Heap;
-  return instance;
+size_t capacity() {
+  static const size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return bytes;
 }
 
-cudaError_t allocate(void **pointer, size_t bytes, cudaMemoryType type) {
+std::uintptr_t numberOf(const void *pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+cudaError_t allocate(void **pointer, Allocation wanted) {
   if (!pointer)
     return fail(cudaErrorInvalidValue);
   *pointer = nullptr;
-  if (bytes == 0)
+  if (wanted.bytes == 0)
     return cudaSuccess;
-  {
-    const std::lock_guard lock(heap().mutex);
-    if (bytes > heap().capacity - heap().used || posix_memalign(pointer, kAlignment, bytes) != 0)
-      return fail(cudaErrorMemoryAllocation);
-    heap().allocations[reinterpret_cast<std::uintptr_t>(*pointer)] = {bytes, type};
-    heap().used += bytes;
-  }
-  std::memset(*pointer, kPoison, bytes);
+  Lock lock(driver().mutex);
+  if (wanted.bytes > capacity() - driver().usedBytes ||
+      (wanted.origin == Allocation::Heap
+           ? posix_memalign(pointer, kAlignment, wanted.bytes) != 0
+           : (*pointer = mmap(nullptr, wanted.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) == MAP_FAILED))
+    return fail(cudaErrorMemoryAllocation);
+  driver().allocations[numberOf(*pointer)] = wanted;
+  driver().usedBytes += wanted.bytes;
+  lock.unlock();
+  if (wanted.origin == Allocation::Heap)
+    std::memset(*pointer, kPoison, wanted.bytes);
   return cudaSuccess;
 }
 
-cudaError_t release(void *pointer, bool pinned) {
-  if (!pointer)
-    return cudaSuccess;
-  const std::lock_guard lock(heap().mutex);
-  const auto found = heap().allocations.find(reinterpret_cast<std::uintptr_t>(pointer));
-  if (found == heap().allocations.end() || (found->second.type == cudaMemoryTypeHost) != pinned)
+cudaError_t allocateNow(void **pointer, size_t bytes, cudaMemoryType type) {
+  const cudaError_t status = admitUnsafe();
+  return status == cudaSuccess ? allocate(pointer, {bytes, type, Allocation::Heap}) : status;
+}
+
+void forget(void *pointer) {
+  const Lock lock(driver().mutex);
+  const auto node = driver().allocations.extract(numberOf(pointer));
+  if (!node || node.mapped().origin == Allocation::Registered)
+    return;
+  driver().usedBytes -= node.mapped().bytes;
+  if (node.mapped().origin == Allocation::Heap)
+    std::free(pointer);
+  else
+    munmap(pointer, node.mapped().bytes);
+}
+
+/// Waits for all streams, as CUDA does. `suits` says which allocations this way of releasing is for.
+template <class Suits> cudaError_t release(void *pointer, Suits suits) {
+  if (const cudaError_t status = admitUnsafe(); status != cudaSuccess || !pointer)
+    return status;
+  finishAllStreams();
+  Lock lock(driver().mutex);
+  const auto found = driver().allocations.find(numberOf(pointer));
+  if (found == driver().allocations.end() || !suits(found->second))
     return fail(cudaErrorInvalidValue);
-  heap().used -= found->second.bytes;
-  heap().allocations.erase(found);
-  std::free(pointer);
+  lock.unlock();
+  forget(pointer);
   return cudaSuccess;
+}
+
+void mapReserved(void *pointer, size_t bytes) {
+  mprotect(pointer, bytes, PROT_READ | PROT_WRITE);
+  std::memset(pointer, kPoison, bytes);
 }
 
 } // namespace
 
-Location locate(const void *pointer) {
-  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-  const std::lock_guard lock(heap().mutex);
-  const auto owner = heap().allocations.lower_bound(address);
-  if (owner == heap().allocations.end() || address - owner->first >= owner->second.bytes)
-    return {cudaMemoryTypeUnregistered, SIZE_MAX};
-  return {owner->second.type, owner->second.bytes - (address - owner->first)};
+Allocation locate(const void *pointer) {
+  const std::uintptr_t address = numberOf(pointer);
+  const Lock lock(driver().mutex);
+  const auto owner = driver().allocations.lower_bound(address);
+  if (owner == driver().allocations.end() || address - owner->first >= owner->second.bytes)
+    return {SIZE_MAX, cudaMemoryTypeUnregistered, Allocation::Heap};
+  return {owner->second.bytes - (address - owner->first), owner->second.type, owner->second.origin};
 }
 
 } // namespace systole::emulator
 
 using namespace systole::emulator;
 
-cudaError_t cudaMalloc(void **pointer, size_t bytes) { return allocate(pointer, bytes, cudaMemoryTypeDevice); }
+cudaError_t cudaMalloc(void **pointer, size_t bytes) { return allocateNow(pointer, bytes, cudaMemoryTypeDevice); }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned) {
-  return allocate(pointer, bytes, cudaMemoryTypeManaged);
+  return allocateNow(pointer, bytes, cudaMemoryTypeManaged);
 }
 
-cudaError_t cudaMallocHost(void **pointer, size_t bytes) { return allocate(pointer, bytes, cudaMemoryTypeHost); }
+cudaError_t cudaMallocHost(void **pointer, size_t bytes) { return allocateNow(pointer, bytes, cudaMemoryTypeHost); }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned) { return cudaMallocHost(pointer, bytes); }
 
@@ -104,41 +114,77 @@ cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t 
   return cudaMalloc(pointer, bytes);
 }
 
-cudaError_t cudaFree(void *pointer) { return release(pointer, /*pinned=*/false); }
+cudaError_t cudaFree(void *pointer) {
+  return release(pointer, [](const Allocation &found) { return found.type != cudaMemoryTypeHost; });
+}
 
-cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t) { return cudaMalloc(pointer, bytes); }
+cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream) {
+  cudaStreamCaptureStatus capturing = cudaStreamCaptureStatusNone;
+  if (const cudaError_t status = cudaStreamIsCapturing(stream, &capturing); status != cudaSuccess)
+    return status;
+  const bool isNow = capturing == cudaStreamCaptureStatusNone;
+  if (const cudaError_t status =
+          allocate(pointer, {bytes, cudaMemoryTypeDevice, isNow ? Allocation::Heap : Allocation::Reserved});
+      status != cudaSuccess || isNow || bytes == 0)
+    return status;
+  return enqueue(stream, {[memory = *pointer, bytes] {
+                   mapReserved(memory, bytes);
+                   const Lock lock(driver().mutex);
+                   driver().allocations.at(numberOf(memory)).origin = Allocation::Mapped;
+                 }});
+}
 
 // The memory lasts as long as the work that holds it, which in a graph is until that is destroyed.
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
-  return enqueue(stream, [held = std::shared_ptr<void>(pointer, cudaFree)] { return cudaSuccess; });
+  return enqueue(stream, {[held = std::shared_ptr<void>(pointer, forget)] {}});
 }
 
-cudaError_t cudaFreeHost(void *pointer) { return release(pointer, /*pinned=*/true); }
+cudaError_t cudaFreeHost(void *pointer) {
+  return release(pointer, [](const Allocation &found) {
+    return found.type == cudaMemoryTypeHost && found.origin == Allocation::Heap;
+  });
+}
 
-cudaError_t cudaHostRegister(void *, size_t, unsigned) { return cudaSuccess; }
+cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned) {
+  if (const cudaError_t status = admitUnsafe(); status != cudaSuccess)
+    return status;
+  if (!pointer || bytes == 0)
+    return fail(cudaErrorInvalidValue);
+  const Lock lock(driver().mutex);
+  const auto last = driver().allocations.lower_bound(numberOf(pointer) + bytes - 1);
+  if (last != driver().allocations.end() && last->first + last->second.bytes > numberOf(pointer))
+    return fail(cudaErrorHostMemoryAlreadyRegistered);
+  driver().allocations[numberOf(pointer)] = {bytes, cudaMemoryTypeHost, Allocation::Registered};
+  return cudaSuccess;
+}
 
-cudaError_t cudaHostUnregister(void *) { return cudaSuccess; }
+cudaError_t cudaHostUnregister(void *pointer) {
+  return release(pointer, [](const Allocation &found) { return found.origin == Allocation::Registered; });
+}
 
 cudaError_t cudaDeviceReset() {
-  const std::lock_guard lock(heap().mutex);
-  for (const auto &[address, allocation] : std::exchange(heap().allocations, {}))
-    std::free(reinterpret_cast<void *>(address)); // NOLINT(performance-no-int-to-ptr)
-  heap().used = 0;
-  renewDefaultStream();
+  if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess)
+    return status;
+  while (!driver().allocations.empty())
+    forget(reinterpret_cast<void *>(driver().allocations.begin()->first)); // NOLINT(performance-no-int-to-ptr)
+  const Lock lock(driver().mutex);
+  driver().streams.clear();
+  ++driver().context;
   return cudaSuccess;
 }
 
 cudaError_t cudaMemGetInfo(size_t *freeBytes, size_t *totalBytes) {
-  const std::lock_guard lock(heap().mutex);
-  *freeBytes = heap().capacity - heap().used;
-  *totalBytes = heap().capacity;
-  return cudaSuccess;
+  const Lock lock(driver().mutex);
+  *freeBytes = capacity() - driver().usedBytes;
+  *totalBytes = capacity();
+  return admit();
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
-  const cudaMemoryType type = locate(pointer).type;
+  const Allocation found = locate(pointer);
+  const cudaMemoryType type = found.origin == Allocation::Reserved ? cudaMemoryTypeUnregistered : found.type;
   void *same = const_cast<void *>(pointer);
-  *attributes = {type, 0, type == cudaMemoryTypeUnregistered ? nullptr : same,
+  *attributes = {type, 0, type == cudaMemoryTypeUnregistered || !hasContext() ? nullptr : same,
                  type == cudaMemoryTypeDevice ? nullptr : same};
-  return cudaSuccess;
+  return admitWithoutContext();
 }

@@ -6,11 +6,22 @@
 
 namespace systole::emulator {
 
-struct Location {
+/// A NaN in every floating-point type.
+constexpr int kPoison = 0xff;
+
+struct Allocation {
+  enum Origin : std::uint8_t {
+    Heap,
+    Registered, // the program's own memory
+    Reserved,   // by a capture: until its graph runs, the host cannot read it, and CUDA does not report it
+    Mapped      // the same, afterwards
+  };
+  size_t bytes;
   cudaMemoryType type;
-  size_t bytesLeft; // to the end of the allocation; unlimited for memory that CUDA did not allocate
+  Origin origin;
 };
 
-Location locate(const void *pointer);
+/// The rest of the allocation from this byte on. Memory that CUDA does not know has no end.
+Allocation locate(const void *pointer);
 
 } // namespace systole::emulator

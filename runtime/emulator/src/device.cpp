@@ -1,5 +1,6 @@
 // Questions about the one emulated device.
 #include "device_limits.h"
+#include "driver.h"
 #include "errors.h"
 
 #include <algorithm>
@@ -8,15 +9,15 @@ using namespace systole::emulator;
 
 cudaError_t cudaGetDeviceCount(int *count) {
   *count = 1;
-  return cudaSuccess;
+  return admit();
 }
 
 cudaError_t cudaGetDevice(int *device) {
   *device = 0;
-  return cudaSuccess;
+  return admitWithoutContext();
 }
 
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice); }
+cudaError_t cudaSetDevice(int device) { return device == 0 ? admit() : fail(cudaErrorInvalidDevice); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
   *properties = {"Systole emulator"};
@@ -51,5 +52,3 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
   *blocks = std::min(kMaxThreadsPerMultiprocessor / blockThreads, kMaxBlocksPerMultiprocessor);
   return cudaSuccess;
 }
-
-cudaError_t cudaFuncSetAttribute(const void *, cudaFuncAttribute, int) { return cudaSuccess; }

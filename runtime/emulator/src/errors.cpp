@@ -41,12 +41,18 @@ const char *cudaGetErrorString(cudaError_t error) {
     return "invalid argument";
   case cudaErrorMemoryAllocation:
     return "out of memory";
+  case cudaErrorInitializationError:
+    return "initialization error";
+  case cudaErrorCudartUnloading:
+    return "driver shutting down";
   case cudaErrorInvalidPitchValue:
     return "invalid pitch argument";
   case cudaErrorInvalidMemcpyDirection:
     return "invalid copy direction for memcpy";
   case cudaErrorInsufficientDriver:
     return "CUDA driver version is insufficient for CUDA runtime version";
+  case cudaErrorInvalidDeviceFunction:
+    return "invalid device function";
   case cudaErrorNoDevice:
     return "no CUDA-capable device is detected";
   case cudaErrorInvalidDevice:
@@ -55,8 +61,16 @@ const char *cudaGetErrorString(cudaError_t error) {
     return "invalid resource handle";
   case cudaErrorNotReady:
     return "device not ready";
+  case cudaErrorHostMemoryAlreadyRegistered:
+    return "part or all of the requested memory range is already mapped";
   case cudaErrorStreamCaptureUnsupported:
     return "operation not permitted when stream is capturing";
+  case cudaErrorStreamCaptureInvalidated:
+    return "operation failed due to a previous error during capture";
+  case cudaErrorStreamCaptureIsolation:
+    return "dependency created on uncaptured work in another stream";
+  case cudaErrorStreamCaptureImplicit:
+    return "operation would make the legacy stream depend on a capturing blocking stream";
   }
   return "unrecognized error code";
 }

@@ -2,7 +2,10 @@
 #include "device_limits.h"
 #include "errors.h"
 #include "scheduler.h"
+#include "shared_memory.h"
+#include "stream.h"
 
+#include <memory>
 #include <mutex>
 
 namespace systole::emulator {
@@ -48,14 +51,22 @@ void checkLaunch(dim3 grid, dim3 block, size_t parameterBytes) {
     abortWith("invalid launch: %zu bytes of arguments; CUDA takes at most %zu", parameterBytes, kMaxParameterBytes);
 }
 
+void runGrid(const LaunchShape &shape, size_t mostBytes, BoundKernel &bound) {
+  static SchedulerPool &pool = *new SchedulerPool;
+  const SharedMemory memory(shape.sharedBytes, mostBytes);
+  Scheduler &scheduler = pool.take();
+  scheduler.run(shape.grid, shape.block, bound);
+  pool.giveBack(scheduler);
+}
+
 } // namespace
 
-void runGrid(dim3 grid, dim3 block, size_t parameterBytes, void (*body)(void *), void *context) {
-  checkLaunch(grid, block, parameterBytes);
-  static SchedulerPool &pool = *new SchedulerPool;
-  Scheduler &scheduler = pool.take();
-  scheduler.run(grid, block, body, context);
-  pool.giveBack(scheduler);
+cudaError_t enqueueKernel(cudaStream_t stream, const void *kernel, const LaunchShape &shape, BoundKernel *bound) {
+  const std::shared_ptr<BoundKernel> owned(bound);
+  checkLaunch(shape.grid, shape.block, shape.parameterBytes);
+  const size_t granted = grantedSharedBytes(kernel);
+  const size_t mostBytes = granted > 0 && shape.sharedBytes <= granted ? mostSharedBytes() : kSureSharedBytes;
+  return enqueue(stream, {[=] { runGrid(shape, mostBytes, *owned); }});
 }
 
 } // namespace systole::emulator

@@ -53,7 +53,7 @@ inline Scheduler &Scheduler::current() {
   return *runningScheduler;
 }
 
-void Scheduler::run(dim3 grid, dim3 block, void (*body)(void *), void *context) {
+void Scheduler::run(dim3 grid, dim3 block, BoundKernel &kernel) {
   if (runningScheduler)
     abortWith("a kernel cannot launch another");
   gridDim = grid_ = grid;
@@ -61,8 +61,7 @@ void Scheduler::run(dim3 grid, dim3 block, void (*body)(void *), void *context) 
   threadIdx_ = &threadIdx;
   blockIdx_ = &blockIdx;
   lane_ = &currentLane;
-  body_ = body;
-  context_ = context;
+  kernel_ = &kernel;
   backwards_ = !backwards_;
   blockCount_ = std::uint64_t{grid.x} * grid.y * grid.z;
   blocksStarted_ = 0;
@@ -136,7 +135,8 @@ inline void Scheduler::pickThread() {
 }
 
 void Scheduler::runThread() {
-  body_(context_);
+  kernel_->runThread();
+  copies().drop();
   thread_->fiber = nullptr;
   pickThread();
   if (!thread_)
@@ -175,5 +175,11 @@ unsigned ballot(unsigned mask, bool predicate, const char *operation, const char
 }
 
 void waitForBlock(const char *file, int line) { Scheduler::current().waitForBlock({"__syncthreads", file, line, 0}); }
+
+void holdAsyncCopy(void *to, size_t bytes) { Scheduler::current().copies().hold(to, bytes); }
+
+void commitAsyncCopies() { Scheduler::current().copies().commit(); }
+
+void awaitAsyncCopies(unsigned pending) { Scheduler::current().copies().await(pending); }
 
 } // namespace systole::emulator

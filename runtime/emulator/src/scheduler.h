@@ -4,7 +4,9 @@
 // Every other grid runs its blocks, warps and lanes backwards, so that code which lacks a barrier goes wrong.
 #pragma once
 
+#include "async_copies.h"
 #include "block.h"
+#include "device_limits.h"
 #include "fibers.h"
 
 namespace systole::emulator {
@@ -13,7 +15,7 @@ class Scheduler {
 public:
   Scheduler();
 
-  void run(dim3 grid, dim3 block, void (*body)(void *), void *context);
+  void run(dim3 grid, dim3 block, BoundKernel &kernel);
 
   /// The scheduler of the calling kernel thread.
   static Scheduler &current();
@@ -25,6 +27,9 @@ public:
   std::uint64_t exchange(Rendezvous rendezvous, std::uint64_t given, unsigned source);
   void waitForBlock(Rendezvous rendezvous);
 
+  /// Those of the calling thread.
+  AsyncCopies &copies() { return copies_[(warp_ - block_.data()) * warpSize + *lane_]; }
+
 private:
   void layOut(dim3 block);
   void startBlock();
@@ -35,12 +40,12 @@ private:
 
   Fibers fibers_;
   Block block_;
+  std::array<AsyncCopies, kMaxThreadsPerBlock> copies_;
   bool backwards_ = true;
 
   dim3 grid_;
   std::uint64_t blockCount_ = 0, blocksStarted_ = 0;
-  void (*body_)(void *) = nullptr;
-  void *context_ = nullptr;
+  BoundKernel *kernel_ = nullptr;
 
   Warp *warp_ = nullptr;
   Thread *thread_ = nullptr; // null once the grid is done

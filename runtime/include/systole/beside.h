@@ -23,7 +23,7 @@ private:
   const char *file_;
   int line_;
   CUstream_st *main_;
-  Lane &lane_;
+  Lane *lane_; // null if the two must take turns
 };
 
 } // namespace systole

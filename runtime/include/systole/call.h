@@ -186,6 +186,8 @@ public:
 
   /// Fails the call, for this reason, unless `holds`.
   void require(bool holds, const char *reason);
+  /// For a region that rounds: a GPU does so only to the nearest.
+  void requireRoundingToNearest();
   /// Fails the call unless every sum of subscript * stride in `box` lies in [least, most].
   void requireWithin(Box box, Index least, Index most, const char *reason);
   /// Each cell reads only itself from `input` before it writes `output`, at the same subscript. So the two may be
@@ -199,7 +201,8 @@ public:
   /// Launches on the thread's stream, unless the grid is empty. `name` is "FILE:LINE MAPPING": profilers see it as an
   /// NVTX range, and the trace has its last word.
   template <class... Parameters, class... Arguments>
-  void launch(const char *name, void (*kernel)(Parameters...), dim3 grid, Block block, const Arguments &...arguments);
+  SYSTOLE_OWN_COPY void launch(const char *name, void (*kernel)(Parameters...), dim3 grid, Block block,
+                               const Arguments &...arguments);
 
   /// Finds out what the next kernel will read of these arrays, where the data decides that and the array must be
   /// copied or could overlap an output. While it returns true, launch a kernel that fills each array's probe().

@@ -1,6 +1,14 @@
 // Everything that a generated .cu file uses.
 #pragma once
 
+// First, since it must come before the emulator's headers.
+#include <systole/registration.h>
+
+// Older GPUs lack the fences through which blocks pass results on. nvcc 12 compiles for one unless told otherwise.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "Systole's kernels need sm_70 or newer: name the GPU with -arch, --cuda-arch or CMAKE_CUDA_ARCHITECTURES"
+#endif
+
 #include <systole/beside.h>
 #include <systole/call.h>
 #include <systole/device/arithmetic.cuh>
@@ -13,6 +21,7 @@
 #include <systole/device/reader.cuh>
 #include <systole/device/scan.cuh>
 #include <systole/device/seam.cuh>
+#include <systole/device/shared.cuh>
 #include <systole/device/survey.cuh>
 #include <systole/device/table.cuh>
 #include <systole/device/threads.cuh>

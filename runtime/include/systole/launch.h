@@ -7,6 +7,10 @@
 
 #include <cstddef>
 
+// The program and each shared library register their kernels with a CUDA runtime of their own. So what hands a kernel
+// to CUDA must not be replaced by another library's copy of the same inline function.
+#define SYSTOLE_OWN_COPY __attribute__((visibility("hidden")))
+
 namespace systole {
 
 struct Block {
@@ -33,10 +37,13 @@ private:
 };
 
 /// CUDA takes arguments by address, so they must first have exactly the parameters' types.
-template <class... Parameters> struct Launcher {
+template <class... Parameters> struct SYSTOLE_OWN_COPY Launcher {
   static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, Block block, Parameters... arguments) {
     void *addresses[] = {static_cast<void *>(&arguments)..., nullptr};
-    return cudaLaunchKernel(kernel, grid, block.threads, addresses, block.sharedBytes, systole_get_stream());
+    // Under --default-stream per-thread, null would mean another stream here than in the rest of the runtime.
+    cudaStream_t stream = systole_get_stream();
+    return cudaLaunchKernel(kernel, grid, block.threads, addresses, block.sharedBytes,
+                            stream ? stream : cudaStreamLegacy);
   }
 };
 

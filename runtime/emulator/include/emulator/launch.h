@@ -8,52 +8,58 @@
 namespace systole {
 namespace emulator {
 
-/// Calls body(context) once for each thread of the grid. Aborts on a shape that CUDA would refuse.
-void runGrid(dim3 grid, dim3 block, size_t parameterBytes, void (*body)(void *), void *context);
-
-/// A launch with copies of its arguments, which a graph may run long after the call.
-struct KernelLaunch {
-  virtual ~KernelLaunch() = default;
-  virtual void run() = 0;
+/// A kernel with copies of its arguments, since it runs after the call that launches it has returned.
+struct BoundKernel {
+  virtual ~BoundKernel() = default;
+  virtual void runThread() = 0;
 };
 
-/// Takes ownership.
-void enqueueKernel(cudaStream_t stream, KernelLaunch *launch);
-
-template <class Thread> struct LaunchOf final : KernelLaunch {
-  LaunchOf(dim3 grid, dim3 block, size_t parameterBytes, const Thread &thread)
-      : grid(grid), block(block), parameterBytes(parameterBytes), thread(thread) {}
-  void run() override {
-    runGrid(grid, block, parameterBytes, [](void *context) { (*static_cast<Thread *>(context))(); }, &thread);
-  }
+struct LaunchShape {
   dim3 grid, block;
-  size_t parameterBytes;
+  size_t parameterBytes, sharedBytes;
+};
+
+/// Takes ownership. Aborts on a shape that CUDA would refuse.
+cudaError_t enqueueKernel(cudaStream_t stream, const void *kernel, const LaunchShape &shape, BoundKernel *bound);
+
+template <class Thread> struct Bound final : BoundKernel {
+  explicit Bound(const Thread &thread) : thread(thread) {}
+  void runThread() override { thread(); }
   Thread thread;
 };
 
 template <class... Parameters>
-KernelLaunch *launchOf(void (*kernel)(Parameters...), dim3 grid, dim3 block, const Parameters &...arguments) {
+static BoundKernel *bindKernel(void (*kernel)(Parameters...), const Parameters &...arguments) {
   auto thread = [=] { kernel(arguments...); };
-  size_t parameterBytes = 0;
-  const size_t sizes[] = {sizeof(Parameters)..., 0};
-  for (const size_t size : sizes)
-    parameterBytes += size;
-  return new LaunchOf<decltype(thread)>(grid, block, parameterBytes, thread);
+  return new Bound<decltype(thread)>(thread);
 }
 
 template <class... Parameters, size_t... I>
-KernelLaunch *unpackLaunch(void (*kernel)(Parameters...), dim3 grid, dim3 block, void **arguments,
-                           std::index_sequence<I...>) {
-  return launchOf<Parameters...>(kernel, grid, block, *static_cast<Parameters *>(arguments[I])...);
+static BoundKernel *unpackArguments(void (*kernel)(Parameters...), void **arguments, std::index_sequence<I...>) {
+  return bindKernel<Parameters...>(kernel, *static_cast<Parameters *>(arguments[I])...);
 }
+
+static bool areKernelsRegistered = false;
 
 } // namespace emulator
 } // namespace systole
 
+// As under nvcc, a file's kernels cannot be launched until a constructor of that file has called this.
+static void __sti____cudaRegisterAll() { // NOLINT(bugprone-reserved-identifier)
+  systole::emulator::areKernelsRegistered = true;
+}
+__attribute__((constructor)) static void systoleRegisterKernels() { __sti____cudaRegisterAll(); }
+
 template <class... Parameters>
-cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void **arguments,
-                             size_t /*sharedBytes*/ = 0, cudaStream_t stream = nullptr) {
-  systole::emulator::enqueueKernel(stream, systole::emulator::unpackLaunch(kernel, grid, block, arguments,
-                                                                           std::index_sequence_for<Parameters...>()));
-  return cudaSuccess;
+static cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void **arguments,
+                                    size_t sharedBytes = 0, cudaStream_t stream = nullptr) {
+  using namespace systole::emulator;
+  if (!areKernelsRegistered)
+    return cudaErrorInvalidDeviceFunction;
+  LaunchShape shape{grid, block, 0, sharedBytes};
+  const size_t sizes[] = {sizeof(Parameters)..., 0};
+  for (const size_t size : sizes)
+    shape.parameterBytes += size;
+  return enqueueKernel(stream, reinterpret_cast<const void *>(kernel), shape,
+                       unpackArguments(kernel, arguments, std::index_sequence_for<Parameters...>()));
 }

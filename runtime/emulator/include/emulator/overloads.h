@@ -9,6 +9,10 @@ template <class T> cudaError_t cudaMallocManaged(T **pointer, size_t bytes, unsi
   return cudaMallocManaged((void **)pointer, bytes, flags);
 }
 
+template <class T> cudaError_t cudaMallocAsync(T **pointer, size_t bytes, cudaStream_t stream) {
+  return cudaMallocAsync((void **)pointer, bytes, stream);
+}
+
 template <class T> cudaError_t cudaMallocHost(T **pointer, size_t bytes) {
   return cudaMallocHost((void **)pointer, bytes);
 }

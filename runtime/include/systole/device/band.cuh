@@ -94,7 +94,7 @@ public:
     if (bands.tickets) {
       __shared__ unsigned taken;
       if (threadIdx.x == 0)
-        taken = atomicAdd(bands.tickets, 1);
+        counted(taken) = atomicAdd(bands.tickets, 1);
       meet(); // The ticket is there.
       ticket = taken;
     }

@@ -20,6 +20,11 @@ template <class Piece> __device__ __forceinline__ void startCopy(Piece *to, cons
                  "l"(from), "n"(sizeof(Piece))
                  : "memory");
   else
+#elif defined(SYSTOLE_EMULATOR)
+  if constexpr (sizeof(Piece) >= 4) {
+    *to = *from; // here, where a sanitizer sees both ends
+    emulator::holdAsyncCopy(to, sizeof(Piece));
+  } else
 #endif
     *to = *from;
 }
@@ -28,6 +33,8 @@ template <class Piece> __device__ __forceinline__ void startCopy(Piece *to, cons
 __device__ __forceinline__ void commitCopies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.commit_group;" ::: "memory");
+#elif defined(SYSTOLE_EMULATOR)
+  emulator::commitAsyncCopies();
 #endif
 }
 
@@ -35,6 +42,8 @@ __device__ __forceinline__ void commitCopies() {
 template <int Pending> __device__ __forceinline__ void awaitCopies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#elif defined(SYSTOLE_EMULATOR)
+  emulator::awaitAsyncCopies(Pending);
 #endif
 }
 

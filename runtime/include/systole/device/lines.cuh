@@ -62,7 +62,7 @@ public:
   /// `first` is the element of the nest's first cell. Elements outside the span are never read.
   __device__ __forceinline__ LineReader(Memory &memory, const Band &band, const T *first, Index lineStride,
                                         Index cellStride, Span span)
-      : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span) {}
+      : memory_(counted(memory)), band_(band), array_(band, first, lineStride, cellStride), span_(span) {}
 
   __device__ __forceinline__ T at(int line, int step) const {
     return memory_.slots[band_.slot][laneIndex() + line - Least][step];
@@ -91,7 +91,7 @@ private:
                    "l"(from), "n"(sizeof(T)));
     else
 #endif
-      to = *from;
+      startCopy(&to, from);
   }
 
   Memory &memory_;
@@ -112,7 +112,7 @@ public:
 
   __device__ __forceinline__ LineWriter(Memory &memory, const Band &band, T *first, Index lineStride, Index cellStride,
                                         Span span = {}, int mailAt = 0)
-      : memory_(memory), band_(band), array_(band, first, lineStride, cellStride), span_(span),
+      : memory_(counted(memory)), band_(band), array_(band, first, lineStride, cellStride), span_(span),
         mailAt_(mailAt * band.length) {}
 
   __device__ __forceinline__ void put(int step, T value) const {

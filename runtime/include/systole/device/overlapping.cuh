@@ -62,8 +62,8 @@ public:
   /// Covers `stored`, out of what any stage has `computed`. `origin` is the element of an output at coordinates zero,
   /// to which strips are aligned.
   template <class Kernel, class T>
-  Overlapping(Kernel *kernel, const PassShape &shape, int steps, const Cells<Axes> &stored, const Cells<Axes> &computed,
-              const Cells<Axes> &interior, const T *origin)
+  SYSTOLE_OWN_COPY Overlapping(Kernel *kernel, const PassShape &shape, int steps, const Cells<Axes> &stored,
+                               const Cells<Axes> &computed, const Cells<Axes> &interior, const T *origin)
       : block(dim3(static_cast<unsigned>(shape.warps * kLanes)),
               static_cast<size_t>(steps) * shape.sharedBytes + shape.queueBytes),
         stored_(stored), interior_(interior), margin_(steps * shape.margin) {
@@ -198,7 +198,7 @@ private:
   }
 
   /// How many blocks the GPU runs at once. Without a GPU it is one, and the launch reports why.
-  int countResident(const void *kernel) const {
+  SYSTOLE_OWN_COPY int countResident(const void *kernel) const {
     int device = 0, multiprocessors = 1, blocks = 1;
     if (cudaGetDevice(&device) != cudaSuccess)
       return 1;

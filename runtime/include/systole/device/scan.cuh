@@ -90,7 +90,7 @@ public:
       mine = combine(mine, read(row + c));
     mine = scanLanes(mine);
     if (laneIndex() == kLanes - 1)
-      shared().warps[warp] = Words<T>::of(mine);
+      counted(shared()).warps[warp] = Words<T>::of(mine);
     const T lanesBefore = fromLane(mine, laneIndex() - 1);
     __syncthreads(); // Every warp's total is there.
 

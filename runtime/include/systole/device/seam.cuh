@@ -8,16 +8,6 @@
 
 namespace systole {
 
-/// The memory that the launch asked for, of at least this size.
-template <int Bytes> __device__ __forceinline__ unsigned char *sharedMemory() {
-#ifdef __CUDACC__
-  extern __shared__ __align__(16) unsigned char bytes[];
-#else
-  __shared__ __align__(16) unsigned char bytes[Bytes];
-#endif
-  return bytes;
-}
-
 /// For windows of Before + Rows + After rows, whose own N cells follow Left others.
 template <class T, int N, int Left, int Before, int Rows, int After, int Warps> class Seam {
   using Lane = Chunk<T, N>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <systole/device/arithmetic.cuh>
+#include <systole/device/shared.cuh>
 
 namespace systole {
 
@@ -12,7 +13,7 @@ template <bool Staged, int Number, class T, int N>
 __device__ __forceinline__ const T *elementsOf(const Table<T, N> &table) {
   if constexpr (Staged) {
     __shared__ __align__(16) unsigned char bytes[N * sizeof(T)];
-    T *elements = reinterpret_cast<T *>(bytes);
+    T *elements = reinterpret_cast<T *>(counted(bytes));
     const int threads = static_cast<int>(blockDim.x * blockDim.y * blockDim.z);
     for (int i = static_cast<int>((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x); i < N;
          i += threads)

@@ -13,7 +13,7 @@ template <class T> __device__ __forceinline__ T combineBlock(const T &mine) {
   __shared__ Words<T> warps[kLanes];
   const T total = combineLanes(mine);
   if (laneIndex() == 0)
-    warps[threadIdx.x / kLanes] = Words<T>::of(total);
+    counted(warps)[threadIdx.x / kLanes] = Words<T>::of(total);
   __syncthreads(); // Every warp's total is there.
   return combineLanes(threadIdx.x < blockDim.x / kLanes ? warps[threadIdx.x].value() : T{});
 }

@@ -1,6 +1,7 @@
 // Any small value as 32-bit words, the form in which it passes between lanes, warps and blocks.
 #pragma once
 
+#include <systole/device/shared.cuh>
 #include <systole/device/tiling.cuh>
 
 #include <string.h>
@@ -48,7 +49,7 @@ template <class T> __device__ __forceinline__ T combineLanes(const T &value) {
 
 /// Orders what a block has read and written before it against what it does after, for every other block.
 __device__ __forceinline__ void fence() {
-#if __CUDA_ARCH__ >= 700
+#ifdef __CUDA_ARCH__
   asm volatile("fence.acq_rel.gpu;" ::: "memory");
 #endif
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <systole/device/chunk.cuh>
+#include <systole/device/shared.cuh>
 #include <systole/device/tiling.cuh>
 
 namespace systole {
@@ -49,7 +50,7 @@ private:
 
   __device__ __forceinline__ void storeStaged(const Lane &lane, T *to) const {
     __shared__ __align__(16) unsigned char stages[Warps][sizeof(Lane) * kLanes];
-    unsigned char *stage = stages[threadIdx.x / kLanes];
+    unsigned char *stage = counted(stages)[threadIdx.x / kLanes];
     const T *elements = reinterpret_cast<const T *>(stage);
     __syncwarp(); // The last row has been read out.
     reinterpret_cast<Lane *>(stage)[laneIndex()] = lane;

@@ -102,7 +102,7 @@ private:
   __device__ __forceinline__ static int across(int j) { return j * kLanes + laneIndex(); }
   /// Rows that are eight apart start in different banks.
   __device__ __forceinline__ static int offsetOf(int row) { return row * kLineBytes + (row >> 3) * 16; }
-  __device__ __forceinline__ static unsigned char *line(int row) { return tileMemory<kLeastBytes>() + offsetOf(row); }
+  __device__ __forceinline__ static unsigned char *line(int row) { return tileMemory() + offsetOf(row); }
   __device__ __forceinline__ static uint32_t *band() { return reinterpret_cast<uint32_t *>(line(0) + kImageBytes); }
   __device__ __forceinline__ static Sum *staged() { return reinterpret_cast<Sum *>(line(0)); }
 

@@ -23,10 +23,13 @@ namespace systole {
 template <class T> using Word = std::conditional_t<sizeof(T) == 8, double, uint32_t>;
 template <class T> constexpr int kPerWord = sizeof(Word<T>) / sizeof(T);
 
+void checkArchitecture(const char *file, int line, cudaError_t status, int ptxVersion);
+
 /// An error, unless the kernel was compiled for a GPU that has these instructions.
-void requireTensorCores(const char *file, int line, const void *kernel);
-template <class Kernel> void requireTensorCores(const char *file, int line, Kernel *kernel) {
-  requireTensorCores(file, line, reinterpret_cast<const void *>(kernel));
+template <class Kernel> SYSTOLE_OWN_COPY void requireTensorCores(const char *file, int line, Kernel *kernel) {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(kernel));
+  checkArchitecture(file, line, status, attributes.ptxVersion);
 }
 
 /// Lanes 8m to 8m + 7 each name a 16-byte row of matrix m in shared memory. Every lane gets word (g, t) of each matrix

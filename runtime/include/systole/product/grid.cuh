@@ -55,7 +55,8 @@ template <class Kernel> struct ProductLaunch {
 };
 
 template <class Sums, class Product, class Kernel>
-ProductLaunch<Kernel> launchOf(const Product &product, Kernel *kernel, int sharedBytes = Sums::kLeastBytes) {
+SYSTOLE_OWN_COPY ProductLaunch<Kernel> launchOf(const Product &product, Kernel *kernel,
+                                                int sharedBytes = Sums::kLeastBytes) {
   const bool fits = cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel),
                                          cudaFuncAttributeMaxDynamicSharedMemorySize, sharedBytes) == cudaSuccess;
   if (!fits)
@@ -66,7 +67,7 @@ ProductLaunch<Kernel> launchOf(const Product &product, Kernel *kernel, int share
 
 /// Takes large tiles unless they would leave too much of the GPU idle, or do not fit in its shared memory.
 template <class Shapes, class Product, class Kernel>
-ProductLaunch<Kernel> chooseTiles(const Product &product, Kernel *small, Kernel *large) {
+SYSTOLE_OWN_COPY ProductLaunch<Kernel> chooseTiles(const Product &product, Kernel *small, Kernel *large) {
   using Small = typename Shapes::Small;
   using Large = typename Shapes::Large;
   const int multiprocessors = multiprocessorCount();

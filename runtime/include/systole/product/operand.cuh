@@ -5,6 +5,7 @@
 // across lines meets a bank twice. Hopper's tensor cores read this layout directly.
 #pragma once
 
+#include <systole/device/copy_groups.cuh>
 #include <systole/product/grid.cuh>
 
 #include <type_traits>
@@ -85,7 +86,8 @@ public:
     struct alignas(kBytes) Piece {
       T elements[Width];
     };
-    *reinterpret_cast<Piece *>(place(i)) = holds ? *reinterpret_cast<const Piece *>(from) : Piece{};
+    const Piece piece = holds ? *reinterpret_cast<const Piece *>(from) : Piece{};
+    startCopy(reinterpret_cast<Piece *>(place(i)), &piece);
 #endif
   }
 

@@ -53,10 +53,10 @@ public:
 
 protected:
   __device__ __forceinline__ static unsigned char *leftBytes(unsigned step) {
-    return tileMemory<kMostBytes>() + step % Stages * kStageBytes;
+    return tileMemory() + step % Stages * kStageBytes;
   }
   __device__ __forceinline__ static unsigned char *rightBytes(int step) { return leftBytes(step) + LeftTile::kBytes; }
-  __device__ __forceinline__ static Sum *staged() { return reinterpret_cast<Sum *>(tileMemory<kMostBytes>()); }
+  __device__ __forceinline__ static Sum *staged() { return reinterpret_cast<Sum *>(tileMemory()); }
 
 private:
   ProductTile tile_;

@@ -8,13 +8,13 @@
 namespace systole {
 
 /// The block's dynamic shared memory, aligned as Hopper's tensor cores need it.
-template <int Bytes> __device__ __forceinline__ unsigned char *tileMemory() {
-#ifdef __CUDACC__
-  extern __shared__ __align__(1024) unsigned char tileBytes[];
+__device__ __forceinline__ unsigned char *tileMemory() {
+#ifdef SYSTOLE_EMULATOR
+  return emulator::dynamicSharedMemory;
 #else
-  __shared__ __align__(16) unsigned char tileBytes[Bytes];
-#endif
+  extern __shared__ __align__(1024) unsigned char tileBytes[];
   return tileBytes;
+#endif
 }
 
 enum class Finish : std::uint8_t {
