@@ -83,13 +83,17 @@ public:
                                    "maximum or logical operation",
                                    name),
                        "give it a value in every cell before it is read, or compute it in a loop outside the region"};
+      const std::string clause =
+          !carry.home || name.empty()
+              ? "fp(reassociate)"
+              : fmt::format("reduction({}: {})", isPlain && term->operation.op == Op::Mul ? '*' : '+', name);
       if (isPlain && term->operation.rounds() && !grouping_.mayRegroup(carry))
         return Refusal{site,
                        fmt::format("'{}' is a floating-point {}, which rounds differently when it is made in parallel",
                                    name, term->operation.op == Op::Add ? "sum" : "product"),
-                       "allow that with the clause fp(reassociate); the result is still the same on every run",
+                       fmt::format("allow that with the clause {}; the result is still the same on every run", clause),
                        {},
-                       "fp(reassociate)"};
+                       clause};
       if (needsOrder_.contains(carry.self) && !grouping_.mayRegroup(carry))
         return Refusal{site,
                        fmt::format("as this test is written, a NaN makes '{}' forget every earlier cell, so the order "

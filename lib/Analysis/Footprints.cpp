@@ -252,7 +252,8 @@ std::map<Expr, Knowledge> addFootprints(Model &model, const std::vector<Access> 
 }
 
 void addTrap(Model &model, const Trap &trap, Plan &plan) {
-  const std::string reason = fmt::format("the check at line {} would fail", trap.site.line);
+  const std::string reason =
+      trap.reason.empty() ? fmt::format("the check at line {} would fail", trap.site.line) : trap.reason;
   const Expr way = trap.reached.is(Op::And) ? trap.reached[0] : boolean(true);
   for (const Expr test : conjunctsOf(negate(trap.reached.is(Op::And) ? trap.reached[1] : trap.reached))) {
     model.extendBudget();

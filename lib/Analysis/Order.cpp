@@ -75,8 +75,7 @@ std::vector<NestLoop> Order::loopsThatAre(bool serial) const {
 bool Order::isSweep() const { return loopsThatAre(true).empty(); }
 
 bool Order::mayRegroup(const Carry &carry) const {
-  return plan_.fp == FpMode::Reassociate ||
-         (carry.home && carry.home->array.is(Op::Temporary) && regroupable_.contains(carry.home->array->name));
+  return plan_.fp == FpMode::Reassociate || (carry.home && regroupable_.contains(carry.home->array->name));
 }
 
 std::vector<Access> Order::accesses() const {

@@ -1,5 +1,6 @@
 // The Interpreter's calls: each is inlined.
 #include "Interpreter.h"
+#include "Syntax.h"
 #include "systole/IR/Build.h"
 
 namespace systole {
@@ -26,6 +27,14 @@ Refusal whyNotVisible(const clang::FunctionDecl *function) {
     return {{},
             fmt::format("'{}' allocates or frees memory in each cell", name),
             "allocate before the region, or use a local array of constant size"};
+  if (function->hasBody() && function->isVariadic())
+    return {{}, fmt::format("'{}' takes a variable number of arguments", name), "give it a fixed list of parameters"};
+  if (function->hasBody())
+    return {{},
+            fmt::format("'{}' is weak or has several versions, so the body that runs is chosen when the program is "
+                        "linked or loaded",
+                        name),
+            "call an ordinary function, or call this one before the region"};
   return {{},
           fmt::format("the body of '{}' is not visible in this file, so it cannot run on the GPU", name),
           "define it in this file or in a header, or call it before the region"};
@@ -51,6 +60,11 @@ const clang::FunctionDecl *Interpreter::calleeOf(const clang::CallExpr *e) {
   }
   const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
   const auto *member = dyn_cast<clang::MemberExpr>(e->getCallee()->IgnoreParens());
+  if (const auto *name = dyn_cast<clang::MemberExpr>(e->getCallee()->IgnoreParenImpCasts());
+      name && method && method->isStatic())
+    evaluateForEffects(name->getBase());
+  if (isa<clang::CXXDestructorDecl>(function))
+    refuse(e, "this calls a destructor inside the region", "destroy the object after the region");
   if (!method || !method->isVirtual() || (member && member->hasQualifier()))
     return function;
   const clang::CXXMethodDecl *target = method->getDevirtualizedMethod(member ? member->getBase() : e->getArg(0), false);
@@ -121,8 +135,8 @@ void Interpreter::construct(Expr address, const clang::CXXConstructExpr *e) {
 
 void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self,
                              llvm::ArrayRef<const clang::Expr *> arguments, Expr result, const clang::Expr *where) {
-  const clang::FunctionDecl *function = nullptr;
-  if (!declared->hasBody(function) || function->isVariadic() || !function->getBody()) {
+  const clang::FunctionDecl *function = bodyOf(declared);
+  if (!function || function->isVariadic()) {
     const Refusal why = whyNotVisible(declared);
     refuse(where, why.reason, why.remedy);
   }
@@ -150,8 +164,8 @@ void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self,
 
 /// A constructor from `using Base::Base` hands its own parameters on.
 void Interpreter::inheritConstructor(Expr address, const clang::CXXInheritedCtorInitExpr *e) {
-  const clang::FunctionDecl *inherited = nullptr;
-  if (!e->getConstructor()->hasBody(inherited))
+  const clang::FunctionDecl *inherited = bodyOf(e->getConstructor());
+  if (!inherited)
     refuse(e, whyNotVisible(e->getConstructor()).reason, "make the object before the region");
   Frame callee = {inherited, frame().call, {}, {}, address, {}, {}, {}, {}, {}};
   for (const auto [parameter, own] : llvm::zip(inherited->parameters(), frame().function->parameters()))
@@ -164,6 +178,7 @@ void Interpreter::enter(Frame callee) {
   const int mark = Machine::mark(); // The arguments' temporaries outlive the call, which may return one.
   inlined_.insert(function);
   frames_.push_back(std::move(callee));
+  machine_.sequencing().enterBody();
   for (const clang::ParmVarDecl *parameter : function->parameters())
     noteArraySizes(parameter->getType());
 
@@ -173,6 +188,7 @@ void Interpreter::enter(Frame callee) {
     initializeMembers(constructor);
   execute(function->getBody());
   machine_.land(end);
+  machine_.sequencing().leave();
   frames_.pop_back();
   machine_.release(mark);
 }

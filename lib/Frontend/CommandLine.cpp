@@ -71,6 +71,12 @@ constexpr llvm::StringRef kIrrelevantFlags[] = {"-fauto-profile",
                                                 "-fopenmp-simd",
                                                 "-fopenacc-"};
 
+/// These may change a compiler's predefined macros. Those of the second list would also read or write files.
+constexpr llvm::StringRef kTargetFlags[] = {"-f",       "-m",     "-O",      "-std=",    "--std",    "-ansi",
+                                            "-pthread", "-undef", "-target", "--target", "--sysroot"};
+constexpr llvm::StringRef kActingFlags[] = {"-fauto-profile", "-fdiagnostics-", "-fdump-",       "-fmodule", "-fdeps-",
+                                            "-fplugin",       "-fprofile",      "-fsyntax-only", "-ftime-"};
+
 /// Whether a flag is about outputs, warnings or code generation, or is GCC's alone.
 bool isIrrelevant(const llvm::opt::Arg &flag, llvm::StringRef spelling) {
   const llvm::opt::Option &option = flag.getOption();
@@ -125,7 +131,18 @@ std::vector<std::string> clangCommandLine(const SourceFile &source) {
   return command;
 }
 
-std::vector<std::string> flagsFromDatabase(const std::string &directory, const std::string &path) {
+std::vector<std::string> flagsThatDefineMacros(const std::vector<std::string> &flags) {
+  std::vector<std::string> chosen;
+  const llvm::opt::InputArgList parsed = parse(flags);
+  for (const llvm::opt::Arg *flag : parsed) {
+    const auto isSpelt = [&](llvm::StringRef start) { return flags[flag->getIndex()].starts_with(start); };
+    if (llvm::any_of(kTargetFlags, isSpelt) && llvm::none_of(kActingFlags, isSpelt))
+      append(chosen, *flag, parsed);
+  }
+  return chosen;
+}
+
+std::vector<std::string> commandFromDatabase(const std::string &directory, const std::string &path) {
   std::string why;
   const auto database = clang::tooling::CompilationDatabase::loadFromDirectory(directory, why);
   if (!database)
@@ -140,7 +157,10 @@ std::vector<std::string> flagsFromDatabase(const std::string &directory, const s
   const clang::tooling::CompileCommand &command = commands[0];
   const std::vector<std::string> words(command.CommandLine.begin() + 1, command.CommandLine.end());
   const llvm::opt::InputArgList parsed = parse(words);
-  std::vector<std::string> flags;
+  llvm::SmallString<256> compiler(command.CommandLine.front());
+  if (llvm::sys::path::has_parent_path(compiler))
+    llvm::sys::path::make_absolute(command.Directory, compiler);
+  std::vector<std::string> flags = {compiler.str().str()};
   for (const llvm::opt::Arg *flag : parsed) {
     const llvm::opt::Option &option = flag->getOption();
     if (const std::optional<std::string> path = absolutePathIn(*flag, command.Directory))

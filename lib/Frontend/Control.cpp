@@ -143,7 +143,7 @@ void Machine::land(const Label &target) {
     state_.path = target.path;
 }
 
-void Machine::trap(Site site) {
+void Machine::trap(Site site, std::string reason) {
   if (!reachable())
     return;
   // The test that failed comes last, where the analysis looks for it.
@@ -152,7 +152,7 @@ void Machine::trap(Site site) {
     reached = both(reached, less(counter[0], counter[1]));
   for (const Expr condition : state_.path)
     reached = both(reached, condition);
-  progress_.traps.push_back({reached, site});
+  progress_.traps.push_back({reached, site, std::move(reason)});
   state_.reachable = false;
 }
 

@@ -32,11 +32,22 @@ const clang::Expr *unwrapped(const clang::Expr *e) {
 /// Arithmetic on halves is done in float, and rounded when it is assigned or cast, as in GCC and Clang.
 Expr widened(Expr e) { return isHalf(e.type()) ? convert(Type::F32, e) : e; }
 
+Expr withoutSign(Expr e) { return convert(integerType(bytesOf(e.type()), false), e); }
+
 /// A call such as std::min(a, b), whose temporaries nothing can point to once its result has been read.
 bool isCallOnNumbers(const clang::Expr *e) {
   const auto *call = dyn_cast<clang::CallExpr>(e->IgnoreParens());
   return call && call->getStmtClass() == clang::Stmt::CallExprClass && e->getType()->isArithmeticType() &&
          llvm::all_of(call->arguments(), [](const clang::Expr *a) { return a->getType()->isArithmeticType(); });
+}
+
+bool hasUnorderedOperands(const clang::Expr *e, const clang::LangOptions &language) {
+  if (const auto *binary = dyn_cast<clang::BinaryOperator>(e))
+    return !binary->isLogicalOp() && !binary->isCommaOp() &&
+           !(language.CPlusPlus17 && (binary->isAssignmentOp() || binary->isShiftOp()));
+  if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e))
+    return !construction->isListInitialization();
+  return isa<clang::CallExpr, clang::ArraySubscriptExpr>(e) || (isa<clang::InitListExpr>(e) && !language.CPlusPlus);
 }
 
 } // namespace
@@ -54,6 +65,32 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
                      "split it into several regions, or write repeated code as loops"}};
   if (const clang::Expr *inner = unwrapped(e); inner != e)
     return evaluate(inner);
+  beginOperand(e);
+  const Expr value = evaluateParts(e);
+  endOperand(e);
+  return value;
+}
+
+void Interpreter::beginOperand(const clang::Expr *e) {
+  machine_.sequencing().enter(hasUnorderedOperands(e, context_.getLangOpts()));
+}
+
+void Interpreter::endOperand(const clang::Expr *e) {
+  if (const Expr object = machine_.sequencing().leave())
+    refuse(e,
+           fmt::format("this and another operand both use {}, which one of them changes, and compilers differ in "
+                       "which comes first",
+                       object->name.empty() ? "one object" : "'" + object->name + "'"),
+           "compute one of the two into a variable first");
+}
+
+/// For an operand whose value is not needed, such as the object in `f().staticMember`.
+void Interpreter::evaluateForEffects(const clang::Expr *e) {
+  if (e->HasSideEffects(context_))
+    evaluate(e);
+}
+
+Expr Interpreter::evaluateParts(const clang::Expr *e) {
   if (const auto *temporary = dyn_cast<clang::MaterializeTemporaryExpr>(e)) {
     const Expr address = allocate(e->getType(), "", e);
     initialize(address, e->getType(), temporary->getSubExpr());
@@ -106,7 +143,7 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
     Expr value;
     for (const clang::Stmt *statement : block->getSubStmt()->body())
       if (statement == block->getSubStmt()->body_back() && !e->getType()->isVoidType())
-        value = evaluate(llvm::cast<clang::Expr>(statement));
+        value = evaluate(llvm::cast<clang::ValueStmt>(statement)->getExprStmt());
       else
         execute(statement);
     return value;
@@ -127,8 +164,11 @@ Expr Interpreter::evaluateLiteral(const clang::Expr *e) {
   if (isa<clang::CXXNullPtrLiteralExpr, clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr>(e))
     return e->getType()->isVoidType() ? Expr() : zero(typeOf(e->getType(), e));
   if (const auto *size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(e);
-      size && size->getTypeOfArgument()->isVariableArrayType())
+      size && size->getKind() == clang::UETT_SizeOf && size->getTypeOfArgument()->isVariableArrayType()) {
+    if (!size->isArgumentType())
+      evaluate(size->getArgumentExpr());
     return convert(Type::U64, sizeOf(size->getTypeOfArgument(), e));
+  }
   if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e); reference && !frame().function)
     if (const auto name = hostNameOf(reference->getDecl()))
       assumptions_.assertions.insert(
@@ -158,6 +198,8 @@ Expr Interpreter::evaluateString(const clang::StringLiteral *text) {
 
 Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   const clang::ValueDecl *member = e->getMemberDecl();
+  if (!isa<clang::FieldDecl>(member))
+    evaluateForEffects(e->getBase());
   if (const auto *variable = dyn_cast<clang::VarDecl>(member)) {
     const Expr known = constant(variable, e);
     return known ? known : outside(variable, e);
@@ -167,6 +209,9 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   const auto *field = dyn_cast<clang::FieldDecl>(member);
   if (!field)
     refuse(e, "this uses a member function as a value", "call it directly");
+  clang::QualType holder = e->isArrow() ? e->getBase()->getType()->getPointeeType() : e->getBase()->getType();
+  for (; const auto *alias = holder->getAs<clang::TypedefType>(); holder = alias->desugar())
+    requireNativeOrder(alias->getDecl(), e);
   const Expr object = evaluate(e->getBase());
   Expr address = memberAt(object, offsetOf(field, e));
 
@@ -219,9 +264,15 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   case clang::CK_UncheckedDerivedToBase:
   case clang::CK_BaseToDerived: {
     const std::int64_t offset = offsetOf(cast);
-    return offset ? memberAt(evaluate(operand), offset) : evaluate(operand);
+    const Expr object = evaluate(operand), null = zero(Type::Pointer);
+    const bool mayBeNull = cast->isPRValue() && cast->getCastKind() != clang::CK_UncheckedDerivedToBase &&
+                           !isa<clang::CXXThisExpr>(operand->IgnoreParenImpCasts());
+    return offset == 0 ? object
+                       : select(mayBeNull ? comparePointers(Op::Eq, object, null) : boolean(false), null,
+                                memberAt(object, offset));
   }
   case clang::CK_NullToPointer:
+    evaluateForEffects(operand);
     return zero(Type::Pointer);
   case clang::CK_PointerToBoolean:
   case clang::CK_IntegralToBoolean:
@@ -257,9 +308,10 @@ Expr Interpreter::evaluateUnary(const clang::UnaryOperator *e) {
     const Expr address = evaluate(operand), before = read(address, type, operand);
     const Expr step = integer(Type::I32, e->isIncrementOp() ? 1 : -1);
     const Type promoted = bytesOf(before.type()) >= 4 ? before.type() : isFloat(before.type()) ? Type::F32 : Type::I32;
-    const Expr after = type->isPointerType()
-                           ? advance(before, step, type->getPointeeType(), e)
-                           : convert(before.type(), convert(promoted, before) + convert(promoted, step));
+    const Expr after =
+        type->isPointerType()
+            ? advance(before, step, type->getPointeeType(), e)
+            : convert(before.type(), arithmetic(clang::BO_Add, convert(promoted, before), convert(promoted, step)));
     write(address, type, after, operand);
     return e->isGLValue() ? address : e->isPrefix() ? after : before;
   }
@@ -270,7 +322,7 @@ Expr Interpreter::evaluateUnary(const clang::UnaryOperator *e) {
   case clang::UO_Extension:
     return evaluate(operand);
   case clang::UO_Minus:
-    return unary(Op::Neg, widened(evaluate(operand)));
+    return negative(widened(evaluate(operand)));
   case clang::UO_Not:
     return unary(Op::Not, evaluate(operand));
   case clang::UO_LNot:
@@ -291,7 +343,19 @@ Expr Interpreter::arithmetic(clang::BinaryOperatorKind kind, Expr a, Expr b) {
   if (a.type() == Type::Pointer)
     return comparePointers(kOps.at(kind), a, b);
   a = widened(a);
-  return binary(kOps.at(kind), a, convert(a.type(), b));
+  const Op op = kOps.at(kind);
+  if (wrapsAround(a.type()) && (op == Op::Add || op == Op::Sub || op == Op::Mul))
+    return convert(a.type(), binary(op, withoutSign(a), withoutSign(convert(a.type(), b))));
+  return binary(op, a, convert(a.type(), b));
+}
+
+/// Every later stage takes it that signed arithmetic does not overflow. Under -fwrapv it may, so it is done unsigned.
+bool Interpreter::wrapsAround(Type type) const {
+  return isSigned(type) && (context_.getLangOpts().isSignedOverflowDefined() || dialect_.asksForWrapping());
+}
+
+Expr Interpreter::negative(Expr e) const {
+  return wrapsAround(e.type()) ? convert(e.type(), unary(Op::Neg, withoutSign(e))) : unary(Op::Neg, e);
 }
 
 Expr Interpreter::evaluateAssignment(const clang::BinaryOperator *e) {

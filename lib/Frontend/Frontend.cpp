@@ -3,6 +3,7 @@
 #include "CommandLine.h"
 #include "DataPragmas.h"
 #include "Fingerprint.h"
+#include "FloatingState.h"
 #include "HostWriter.h"
 #include "Reductions.h"
 #include "StaleAccesses.h"
@@ -18,8 +19,15 @@ namespace {
 
 class Consumer : public clang::ASTConsumer {
 public:
-  Consumer(clang::Preprocessor &preprocessor, const Backend &backend, HostFile &output)
+  /// Throws std::runtime_error.
+  Consumer(clang::Preprocessor &preprocessor, const SourceFile &source, const Backend &backend, HostFile &output)
       : preprocessor_(preprocessor), backend_(backend), output_(output) {
+    if (!source.compiler.empty())
+      useHostMacros(preprocessor,
+                    {source.compiler, flagsThatDefineMacros(source.flags), preprocessor.getLangOpts().CPlusPlus != 0},
+                    preprocessed_.macros);
+    if (llvm::is_contained(source.flags, "-fsso-struct=big-endian"))
+      preprocessed_.dialect.makeAllBigEndian();
     watchPreprocessor(preprocessor, preprocessed_);
   }
 
@@ -51,6 +59,8 @@ public:
         diagnostics.Report(clang::SourceLocation::getFromRawEncoding(warning.site.token),
                            diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
             << warning.text;
+      for (const MacroAssumption &conditional : conditionalsBehind(code_, preprocessed_.conditionals, preprocessor_))
+        writer.addConditional(conditional);
       output_.text = writer.finish(preprocessed_);
     } catch (const Refusal &refusal) {
       report(inTermsOfPragmas(refusal), current, diagnostics);
@@ -115,7 +125,7 @@ private:
       requests.scratch.clear();
     // An outside array may be a window that each cell fills for itself, or a real grid. Only
     // running the region shows which arrays are written, so the first reading is tried second.
-    Interpreter plain(context, preprocessor_, marked, {});
+    Interpreter plain(context, preprocessor_, preprocessed_.dialect, marked, {});
     std::optional<Region> region;
     std::exception_ptr refusal;
     const auto attempt = [&](Interpreter &candidate) {
@@ -128,7 +138,7 @@ private:
       }
     };
     attempt(plain);
-    Interpreter privatised(context, preprocessor_, marked, plain.likelyTemporaries());
+    Interpreter privatised(context, preprocessor_, preprocessed_.dialect, marked, plain.likelyTemporaries());
     const Interpreter &chosen = !plain.likelyTemporaries().empty() && attempt(privatised) ? privatised : plain;
     if (!region)
       std::rethrow_exception(refusal);
@@ -139,6 +149,8 @@ private:
     for (const clang::FunctionDecl *function : chosen.inlined())
       ranges.push_back(function->getSourceRange());
     for (const clang::SourceRange code : ranges) {
+      if (!llvm::is_contained(code_, code))
+        code_.push_back(code);
       checkWorksharing(code, preprocessed_.directives, sources, insideParallel);
       requests.reductions.merge(reductionsIn(code, preprocessed_.directives, sources));
     }
@@ -150,6 +162,7 @@ private:
     region->file = sources.getPresumedLoc(mark.directive->begin).getFilename();
     region->site = siteOf(mark.directive->begin, sources);
     region->requests = requests;
+    checkFloatingState(*region, marked);
     return {std::move(*region), chosen.assumptions(), {chosen.inlined().begin(), chosen.inlined().end()}};
   }
 
@@ -159,6 +172,7 @@ private:
   Preprocessed preprocessed_;
   std::map<std::string, std::map<const Mark *, size_t>> marksIn_; // numbered, by function
   std::vector<RegionKey> keys_;
+  std::vector<clang::SourceRange> code_; // of the regions, and of the functions that they call
 };
 
 /// nvcc offers these to host code too, and Clang only to device code.
@@ -177,14 +191,22 @@ SYSTOLE_EXTREME(max, >)
 
 class Action : public clang::ASTFrontendAction {
 public:
-  Action(const Backend &backend, HostFile &output) : backend_(backend), output_(output) {}
+  Action(const SourceFile &source, const Backend &backend, HostFile &output)
+      : source_(source), backend_(backend), output_(output) {}
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
     if (clang::Preprocessor &preprocessor = compiler.getPreprocessor(); compiler.getLangOpts().CUDA)
       preprocessor.setPredefines(preprocessor.getPredefines() + kNvccHostFunctions);
-    return std::make_unique<Consumer>(compiler.getPreprocessor(), backend_, output_);
+    try {
+      return std::make_unique<Consumer>(compiler.getPreprocessor(), source_, backend_, output_);
+    } catch (const std::runtime_error &error) {
+      clang::DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
+      diagnostics.Report(diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0")) << error.what();
+      return nullptr;
+    }
   }
 
 private:
+  const SourceFile &source_;
   const Backend &backend_;
   HostFile &output_;
 };
@@ -194,7 +216,7 @@ private:
 std::optional<HostFile> runFrontend(const SourceFile &source, const Backend &backend) {
   HostFile output;
   const llvm::IntrusiveRefCntPtr files = new clang::FileManager({});
-  clang::tooling::ToolInvocation invocation(clangCommandLine(source), std::make_unique<Action>(backend, output),
+  clang::tooling::ToolInvocation invocation(clangCommandLine(source), std::make_unique<Action>(source, backend, output),
                                             files.get());
   return invocation.run() ? std::optional(output) : std::nullopt;
 }

@@ -2,6 +2,10 @@
 
 #include "DataPragmas.h"
 #include "Syntax.h"
+#include "Uses.h"
+
+#include <llvm/Support/Regex.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace systole {
 namespace {
@@ -11,23 +15,23 @@ using clang::Stmt;
 using llvm::dyn_cast;
 using llvm::isa;
 
-bool isStandard(const clang::Decl *decl) {
+bool isTheLibrarys(const clang::Decl *decl) {
   for (const clang::DeclContext *scope = decl->getDeclContext(); scope; scope = scope->getParent())
     if (scope->isStdNamespace())
       return true;
   return false;
 }
 
-bool isStandard(QualType type, std::initializer_list<llvm::StringRef> prefixes) {
+bool isKindOf(QualType type, std::initializer_list<llvm::StringRef> prefixes) {
   const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
-  return record && record->getIdentifier() && isStandard(record) &&
+  return record && record->getIdentifier() && isTheLibrarys(record) &&
          llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return record->getName().starts_with(prefix); });
 }
 
 /// A vector or an array whose elements lead nowhere else.
 bool isFlatContainer(QualType type) {
   const auto *record = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
-  if (!record || !isStandard(type, {"vector", "array"}))
+  if (!record || !isKindOf(type, {"vector", "array"}))
     return false;
   const QualType element = record->getTemplateArgs()[0].getAsType();
   return element->isArithmeticType() && !element->isBooleanType();
@@ -35,8 +39,9 @@ bool isFlatContainer(QualType type) {
 
 /// A class of the library that holds no pointer to the user's arrays, though a string may itself be an array of bytes.
 bool isSelfContained(QualType type) {
-  return isStandard(type, {"basic_ostream", "basic_ofstream", "basic_ostringstream", "basic_ios", "ios_base", "_Set",
-                           "basic_string", "allocator", "duration", "time_point"});
+  return !isStandard(type, "basic_string_view") &&
+         isKindOf(type, {"basic_ostream", "basic_ofstream", "basic_ostringstream", "basic_ios", "ios_base", "_Set",
+                         "basic_string", "allocator", "duration", "time_point"});
 }
 
 /// The C library's functions that reach memory only through their arguments, or end the program without looking at it.
@@ -47,6 +52,24 @@ bool isPlainLibraryCall(const clang::FunctionDecl *function) {
       "clock",        "time",          "difftime",  "rand",     "srand",        "clock_gettime",
       "gettimeofday", "omp_get_wtime", "MPI_Wtime", "abort",    "__assert_fail"};
   return function->isExternC() && function->getIdentifier() && kNames.contains(function->getName());
+}
+
+enum class TextUse : std::uint8_t { ReadsToNull, Reads, Writes };
+
+/// What printf and its like, or an operator of the library, does with a character pointer.
+TextUse textUseOf(const clang::Expr *pointer, const clang::FunctionDecl *function, const clang::CallExpr *call) {
+  if (function->isOverloadedOperator())
+    return function->getOverloadedOperator() == clang::OO_GreaterGreater ? TextUse::Writes : TextUse::ReadsToNull;
+  const auto position = static_cast<unsigned>(llvm::find(call->arguments(), pointer) - call->arg_begin());
+  if (position < function->getNumParams())
+    return function->getParamDecl(position)->getType()->getPointeeType().isConstQualified() ? TextUse::ReadsToNull
+                                                                                            : TextUse::Writes;
+  const auto *format =
+      dyn_cast<clang::StringLiteral>(call->getArg(function->getNumParams() - 1)->IgnoreParenImpCasts());
+  if (!format || llvm::Regex("%[^a-zA-Z%]*h*n").match(format->getBytes()))
+    return TextUse::Writes;
+  // %.4s and %p need no null.
+  return llvm::Regex("%[^a-zA-Z%]*(\\.[0-9*$]*s|p)").match(format->getBytes()) ? TextUse::Reads : TextUse::ReadsToNull;
 }
 
 class EffectFinder {
@@ -68,7 +91,8 @@ public:
 
 private:
   void visit(const Stmt *code) {
-    if (!code || isa<clang::UnaryExprOrTypeTraitExpr>(code))
+    const auto *size = llvm::dyn_cast_or_null<clang::UnaryExprOrTypeTraitExpr>(code);
+    if (!code || (size && !size->getTypeOfArgument()->isVariableArrayType()))
       return;
     if (const auto *lambda = dyn_cast<clang::LambdaExpr>(code))
       return static_cast<void>(llvm::for_each(lambda->capture_inits(), [&](const Stmt *init) { visit(init); }));
@@ -127,7 +151,6 @@ private:
 
   void enter(const clang::FunctionDecl *function, const std::vector<const clang::Expr *> &arguments, const Stmt *call) {
     const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
-    const clang::FunctionDecl *definition = nullptr;
     if (!function || (function->isNoReturn() && !isPlainLibraryCall(function)) || (method && method->isVirtual())) {
       effects_.isUnknown = true;
       return;
@@ -136,25 +159,33 @@ private:
       effects_.isUnknown |= depth_ > 0;
     else if (method && !arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0]))
       return;
-    else if (isStandard(function) || isPlainLibraryCall(function) || function->isTrivial() ||
+    else if (isTheLibrarys(function) || isPlainLibraryCall(function) || function->isTrivial() ||
              (!function->hasBody() && onlyComputes(function)))
       llvm::for_each(arguments, [&](const clang::Expr *argument) { pass(argument, function, call); });
-    else if (function->hasBody(definition) && !definition->isWeak())
-      enterBody(definition, call);
+    else if (const clang::FunctionDecl *definition = bodyOf(function))
+      enterBody(definition, arguments, call);
     else
       effects_.isUnknown = true;
   }
 
   /// What it gives is looked at where that is used.
   static bool isContainerQuery(const clang::CXXMethodDecl *method, const clang::Expr *object) {
-    return isStandard(object->getType(), {"vector", "array", "span"}) &&
+    return isKindOf(object->getType(), {"vector", "array", "span"}) &&
            llvm::is_contained({"operator[]", "size", "empty", "data", "at", "front", "back"},
                               method->getNameAsString());
   }
 
-  void enterBody(const clang::FunctionDecl *function, const Stmt *call) {
+  void enterBody(const clang::FunctionDecl *function, llvm::ArrayRef<const clang::Expr *> arguments, const Stmt *call) {
     changesMidway_ |= call != root_;
-    if (!entered_.insert(function).second)
+    // A label that is only handed on, as in `report("residual", r)`, is still the caller's text.
+    bool hasNewText = false;
+    const auto isText = [](const clang::Expr *e) {
+      return e->getType()->isPointerType() && e->getType()->getPointeeType()->isCharType();
+    };
+    for (const auto [parameter, argument] : llvm::zip(llvm::reverse(function->parameters()), llvm::reverse(arguments)))
+      if (isText(argument) && !function->isVariadic() && isOnlyRead(parameter))
+        hasNewText |= texts_[parameter].insert({argument, depth_ > 0});
+    if (!entered_.insert(function).second && !hasNewText)
       return;
     const HostEffects before = effects_;
     effects_.isUnknown = false;
@@ -173,14 +204,17 @@ private:
     const QualType type = argument->getType();
     const clang::Expr *plain = argument->IgnoreParenImpCasts();
     const auto *name = dyn_cast<clang::DeclRefExpr>(plain);
-    const bool isManipulator = name && isa<clang::FunctionDecl>(name->getDecl()) && isStandard(name->getDecl());
+    const bool isManipulator = name && isa<clang::FunctionDecl>(name->getDecl()) && isTheLibrarys(name->getDecl());
     const bool isExchanged = function->getNameAsString() == "swap", writes = !type.isConstQualified();
     const bool isValue = function->isTrivial() || type->isArithmeticType() || type->isEnumeralType();
-    if (isa<clang::StringLiteral, clang::PredefinedExpr>(plain) || isManipulator ||
-        (isExchanged && isStandard(type, {"vector"}))) // Its elements stay where they are.
+    if (isa<clang::StringLiteral, clang::PredefinedExpr>(plain) || isManipulator)
       return;
-    if (isSelfContained(type))
-      effects_.touchesText |= isStandard(type, {"basic_string"});
+    if (isExchanged && isKindOf(type, {"vector"})) // Its elements stay where they are, under the other name.
+      changesMidway_ |= call != root_;
+    else if (isStandard(type, "basic_string_view"))
+      effects_.readsAny = true;
+    else if (isSelfContained(type))
+      effects_.touchesText |= isKindOf(type, {"basic_string"});
     else if (argument->isGLValue() && isFlatContainer(type))
       accessElements(argument, writes, call);
     else if (argument->isGLValue() && (isValue || (isExchanged && type->isPointerType())))
@@ -196,12 +230,42 @@ private:
     const auto *address = dyn_cast<clang::UnaryOperator>(pointer->IgnoreParenImpCasts());
     // Elsewhere, as in ostream::write, characters may be the bytes of any array.
     if (target->isCharType() && (isPlainLibraryCall(function) || function->isOverloadedOperator()))
-      effects_.touchesText = true;
-    else if (isPlainLibraryCall(function) && address && address->getOpcode() == clang::UO_AddrOf)
+      passText(pointer, textUseOf(pointer, function, llvm::cast<clang::CallExpr>(call)), call);
+    else if (isPlainLibraryCall(function) && !function->isVariadic() && address &&
+             address->getOpcode() == clang::UO_AddrOf)
       access(address->getSubExpr(), true, call);
     else
       effects_.isUnknown |= (file.isNull() || !context_.hasSameType(target, file)) &&
                             !pointer->isNullPointerConstant(context_, clang::Expr::NPC_ValueDependentIsNotNull);
+  }
+
+  void passText(const clang::Expr *pointer, TextUse use, const Stmt *call) {
+    const clang::Expr *plain = pointer->IgnoreParenCasts();
+    const auto *name = dyn_cast<clang::DeclRefExpr>(plain);
+    const auto *method = dyn_cast<clang::CXXMemberCallExpr>(plain);
+    const auto handed = name ? texts_.find(name->getDecl()) : texts_.end();
+    if (isa<clang::StringLiteral, clang::PredefinedExpr>(plain))
+      return;
+    if (method && isStandard(method->getObjectType(), "basic_string")) {
+      effects_.touchesText = true;
+    } else if (const auto *choice = dyn_cast<clang::ConditionalOperator>(plain)) {
+      const llvm::SaveAndRestore guarded(isGuarded_, true);
+      passText(choice->getTrueExpr(), use, call), passText(choice->getFalseExpr(), use, call);
+    } else if (plain->getType()->isArrayType() && !plain->getType()->isIncompleteType()) {
+      access(plain, use == TextUse::Writes, call);
+    } else if (handed != texts_.end()) {
+      const auto callers = std::exchange(handed->second, {}); // so that recursion ends
+      for (const auto [argument, isOutOfSight] : callers) {
+        const llvm::SaveAndRestore guarded(isGuarded_, true);
+        const llvm::SaveAndRestore depth(depth_, isOutOfSight ? 1 : 0);
+        passText(argument, use, call);
+      }
+      handed->second = callers;
+    } else if (use == TextUse::ReadsToNull && !isGuarded_ && canEvaluate(pointer) && !textOf(pointer).empty()) {
+      note({"(const char *)(" + textOf(pointer) + ")", "", false}, false);
+    } else {
+      (use == TextUse::Writes ? effects_.writesAny : effects_.readsAny) = true;
+    }
   }
 
   void access(const clang::Expr *object, bool writes, const Stmt *by) {
@@ -234,7 +298,8 @@ private:
     if (isOwn(container))
       return;
     if (const std::string text = textOf(container); !text.empty() && isFixed(container))
-      note({fmt::format("({}).data()", text), fmt::format("({0}).size() * sizeof *({0}).data()", text), writes}, true);
+      note({fmt::format("({}).data()", text), fmt::format("({0}).size() * sizeof *({0}).data()", text), writes},
+           isStandard(container->getType(), "array"));
     else
       (writes ? effects_.writesAny : effects_.readsAny) = true;
   }
@@ -242,7 +307,7 @@ private:
   void note(HostEffects::Access access, bool isFixed) { candidates_.emplace_back(std::move(access), isFixed); }
 
   static bool isElementOfContainer(const clang::CXXOperatorCallExpr *e) {
-    return e->getOperator() == clang::OO_Subscript && isStandard(e->getArg(0)->getType(), {"vector", "array", "span"});
+    return e->getOperator() == clang::OO_Subscript && isKindOf(e->getArg(0)->getType(), {"vector", "array", "span"});
   }
 
   /// A scalar variable is never resident, as the runtime keeps nothing so small. Nor is what an assignment or the
@@ -256,7 +321,7 @@ private:
     const auto *unary = dyn_cast<clang::UnaryOperator>(object);
     const clang::FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
     return !isOwn(object) && !(binary && binary->isAssignmentOp()) && !(unary && unary->isIncrementDecrementOp()) &&
-           !(callee && isStandard(callee) && llvm::is_contained({"min", "max", "clamp"}, callee->getNameAsString()));
+           !(callee && isTheLibrarys(callee) && llvm::is_contained({"min", "max", "clamp"}, callee->getNameAsString()));
   }
 
   /// Whether this is all or part of an object that the statement itself makes.
@@ -329,6 +394,8 @@ private:
   std::vector<std::pair<HostEffects::Access, bool>> candidates_; // each with whether its address is fixed
   std::set<const clang::VarDecl *> own_;
   std::set<const clang::FunctionDecl *> entered_;
+  /// For a character pointer that is a parameter, its arguments, each with whether it is out of the statement's sight.
+  std::map<const clang::ValueDecl *, llvm::SetVector<std::pair<const clang::Expr *, unsigned>>> texts_;
   int depth_ = 0;              // of calls
   bool isGuarded_ = false;     // what is being visited may not run
   bool changesMidway_ = false; // an address worked out before the statement may not be the one that it uses
@@ -352,7 +419,7 @@ HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &c
     effects.isUnknown =
         anyIn(variable->getInit(), [](const Stmt *s) { return isa<clang::MaterializeTemporaryExpr>(s); });
   else if (isSelfContained(type))
-    effects.touchesText = isStandard(type, {"basic_string"});
+    effects.touchesText = isKindOf(type, {"basic_string"});
   else if (variable->needsDestruction(context) != QualType::DK_none)
     (isFlatContainer(type) ? effects.writesAny : effects.isUnknown) = true;
   else if (!type->isScalarType() && variable->getStorageClass() != clang::SC_Register)

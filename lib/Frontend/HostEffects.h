@@ -9,12 +9,12 @@ namespace systole {
 struct HostEffects {
   /// One object or one container's elements, as expressions that may be evaluated just before the statement.
   struct Access {
-    std::string address, bytes;
+    std::string address, bytes; // without a size, it is a string that is read up to its null
     bool writes;
     bool operator==(const Access &) const = default;
   };
   std::vector<Access> accesses = {}; // what an address is loaded from comes before it
-  bool touchesText = false;          // through character pointers
+  bool touchesText = false;          // in a std::string
   bool readsAny = false, writesAny = false;
   bool isUnknown = false; // it runs code that is out of sight
 

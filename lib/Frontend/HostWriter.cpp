@@ -175,8 +175,17 @@ void HostWriter::dropRegister(const clang::VarDecl *variable) {
   if (!isWholeMacro || !isKeyword(first))
     while (word < sources_.getExpansionLoc(variable->getLocation()) && !isKeyword(word))
       word = clang::Lexer::findNextToken(word, sources_, language).value_or(clang::Token()).getLocation();
+  // In `register x;`, it is all that declares an int.
+  clang::TypeLoc written = variable->getTypeSourceInfo()->getTypeLoc();
+  while (written.getNextTypeLoc())
+    written = written.getNextTypeLoc();
+  const auto builtin = written.getAs<clang::BuiltinTypeLoc>();
+  const bool isImplicitInt =
+      builtin && written.getType()->isSpecificBuiltinType(clang::BuiltinType::Int) &&
+      (!builtin.hasWrittenTypeSpec() || sources_.getExpansionLoc(builtin.getBeginLoc()).isInvalid() ||
+       builtin.getBeginLoc() == variable->getLocation());
   if (word < sources_.getExpansionLoc(variable->getLocation()) && pinned_.insert(word).second)
-    replace(word, clang::Lexer::getLocForEndOfToken(word, 0, sources_, language), "");
+    replace(word, clang::Lexer::getLocForEndOfToken(word, 0, sources_, language), isImplicitInt ? "int" : "");
 }
 
 void HostWriter::addRun(const Mark &mark, const std::vector<const Run *> &instances) {
@@ -223,7 +232,9 @@ void HostWriter::addHostCode(const HostCode &code) {
         }))
       calls.push_back(tellOf(scalar, "deliver"));
   for (const auto &[address, bytes, writes] : effects.accesses)
-    calls.push_back(fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
+    calls.push_back(bytes.empty()
+                        ? fmt::format("systole_before_string({}, {})", scope(), address)
+                        : fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
   const std::string text = llvm::join(calls, ", ");
   if (code.kind == HostCode::Expression) {
     replace(code.begin, code.begin, "(" + text + ", ");
@@ -315,7 +326,17 @@ void HostWriter::addDataPragma(const Mark &mark) {
   replace(mark.end, mark.end, " }");
 }
 
-std::string HostWriter::preamble() const {
+/// nvcc reads a host file a second time, for the device.
+void HostWriter::addConditional(const MacroAssumption &conditional) {
+  insertBefore(
+      conditional.location,
+      fmt::format(
+          "#if !defined __CUDA_ARCH__ && !({})\n#line {}\n#error \"this #if went another way when the kernels were "
+          "generated; translate again with the compiler's flags\"\n#endif",
+          conditional.condition, sources_.getPresumedLineNumber(conditional.location)));
+}
+
+std::string HostWriter::preamble(const std::vector<MacroAssumption> &macros) const {
   const clang::LangOptions &language = context_.getLangOpts();
   const llvm::StringRef path = sources_.getFileEntryRefForID(sources_.getMainFileID())->getName();
   std::string text = fmt::format(
@@ -323,6 +344,13 @@ std::string HostWriter::preamble() const {
       "#include <systole/{}.h>\n"
       "SYSTOLE_ASSUME(SYSTOLE_RUNTIME_VERSION == {});\n",
       commentText(llvm::sys::path::filename(path)), hasTemplates_ ? "instances" : "host", SYSTOLE_RUNTIME_VERSION);
+  for (const auto &[condition, location] : macros) {
+    const clang::PresumedLoc place = sources_.getPresumedLoc(location);
+    text += fmt::format(
+        "#line {} {}\n#if !({})\n#error \"the kernels were generated for another compiler, or other flags; translate "
+        "again with --host-compiler= and this one's flags\"\n#endif\n",
+        std::max(place.getLine(), 2U) - 1, quoted(place.getFilename()), condition);
+  }
   for (const std::string &prototype : prototypes_)
     text += (language.CPlusPlus ? "extern \"C\" " : "") + prototype;
   if (hasStrict_)
@@ -350,7 +378,7 @@ std::string HostWriter::finish(const Preprocessed &preprocessed) {
     }
 
   const llvm::StringRef original = sources_.getBufferData(sources_.getMainFileID());
-  std::string text = preamble();
+  std::string text = preamble(preprocessed.macros);
   unsigned copied = original.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   for (const auto &[begin, edit] : edits_) {
     // What is cut leaves its line breaks, so that every line keeps its number.

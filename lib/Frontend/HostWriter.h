@@ -13,6 +13,7 @@ public:
   /// `splits` has one for each of the mark's instances.
   void addRegions(const Mark &mark, const std::vector<Split> &splits);
   void addDataPragma(const Mark &mark);
+  void addConditional(const MacroAssumption &conditional);
   std::string finish(const Preprocessed &preprocessed);
 
 private:
@@ -32,7 +33,7 @@ private:
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
   void dropRegister(const clang::VarDecl *variable);
   void replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text);
-  std::string preamble() const;
+  std::string preamble(const std::vector<MacroAssumption> &macros) const;
 
   struct Edit {
     unsigned end;

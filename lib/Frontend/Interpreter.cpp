@@ -8,6 +8,11 @@ namespace {
 
 constexpr std::int64_t kMostTemporaryBytes = 2048;
 
+clang::SourceLocation locationOf(const clang::Stmt *code) {
+  const auto *e = llvm::dyn_cast<clang::Expr>(code);
+  return e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : code->getBeginLoc();
+}
+
 /// Drops the variables of folds that nothing reads, such as temporaries declared above the nest.
 void pruneFolds(Region &region) {
   std::set<Expr> live;
@@ -60,10 +65,10 @@ void requireExpressible(const Region &region) {
 
 } // namespace
 
-Interpreter::Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Marked &marked,
-                         std::set<const clang::ValueDecl *> temporaries)
-    : context_(context), preprocessor_(preprocessor), marked_(marked), temporaries_(std::move(temporaries)),
-      frames_(1) {}
+Interpreter::Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Dialect &dialect,
+                         const Marked &marked, std::set<const clang::ValueDecl *> temporaries)
+    : context_(context), preprocessor_(preprocessor), dialect_(dialect), marked_(marked),
+      temporaries_(std::move(temporaries)), frames_(1) {}
 
 Region Interpreter::run(const Requests &requests) {
   for (const clang::Stmt *statement : marked_.statements)
@@ -81,14 +86,29 @@ Region Interpreter::run(const Requests &requests) {
                     "declare it before #pragma scop"};
 
   Region region;
-  machine_.finish(region,
-                  [&](Expr base) { return !outsiders_.contains(base) || isLiveAfter(outsiders_.at(base), marked_); });
+  const std::set<Expr> dead = deadVariables();
+  machine_.finish(region, [&](Expr base) { return !dead.contains(base); });
   pruneFolds(region);
   dropUnusedTemporaries(region);
   requireExpressible(region);
   findScratch(region, requests.scratch);
   passScalarsByValue(region);
   return region;
+}
+
+/// The outside variables whose last values do not matter. One that the region leaves a pointer to does.
+std::set<Expr> Interpreter::deadVariables() const {
+  std::set<Expr> dead;
+  for (const auto &[address, variable] : outsiders_)
+    if (machine_.wasAssigned(address) && !isLiveAfter(variable, marked_))
+      dead.insert(address);
+  for (size_t known = SIZE_MAX; known != dead.size();) {
+    known = dead.size();
+    for (const auto &[cell, value] : machine_.variables())
+      if (value.type() == Type::Pointer && !cell.base.is(Op::Local) && !dead.contains(cell.base))
+        walk(value, [&](Expr e) { return dead.erase(e), e.type() == Type::Pointer && !e.is(Op::Field); });
+  }
+  return dead;
 }
 
 std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
@@ -106,12 +126,11 @@ std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
   return found;
 }
 
+Site Interpreter::site(const clang::Stmt *where) const { return site(locationOf(where)); }
+
 /// Inside a library header, the user's call that led there. Its line is always one of the main file's.
-Site Interpreter::site(const clang::Stmt *where) const {
+Site Interpreter::site(clang::SourceLocation location) const {
   const clang::SourceManager &sources = context_.getSourceManager();
-  const auto *e = llvm::dyn_cast<clang::Expr>(where);
-  clang::SourceLocation location =
-      e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : where->getBeginLoc();
   for (auto caller = frames_.rbegin(); caller->function && (location.isInvalid() || sources.isInSystemHeader(location));
        ++caller)
     location = caller->call;
@@ -122,6 +141,10 @@ Site Interpreter::site(const clang::Stmt *where) const {
 }
 
 void Interpreter::refuse(const clang::Stmt *where, const std::string &reason, const std::string &remedy) const {
+  refuse(locationOf(where), reason, remedy);
+}
+
+void Interpreter::refuse(clang::SourceLocation where, const std::string &reason, const std::string &remedy) const {
   const clang::SourceManager &sources = context_.getSourceManager();
   Refusal refusal = {site(where), reason, remedy};
   constexpr size_t kMostCallers = 4;

@@ -22,8 +22,8 @@ struct Complex {
 class Interpreter {
 public:
   /// `temporaries` are outside arrays to treat as the region's own.
-  Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Marked &marked,
-              std::set<const clang::ValueDecl *> temporaries);
+  Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const Dialect &dialect,
+              const Marked &marked, std::set<const clang::ValueDecl *> temporaries);
 
   Region run(const Requests &requests);
   const Assumptions &assumptions() const { return assumptions_; }
@@ -40,7 +40,8 @@ private:
     Expr self, result, arrayIndex;
     std::optional<Machine::Label> returnTo, breakTo, continueTo;
     std::map<const clang::LabelDecl *, Machine::Label> labelsAhead = {};
-    Expr hasReturned = {}; // a flag for a return to set, in a loop that it can only break out of
+    Expr initializing = {}; // what `this` means in a member's default
+    Expr hasReturned = {};  // a flag for a return to set, in a loop that it can only break out of
   };
   Frame &frame() { return frames_.back(); }
 
@@ -61,6 +62,12 @@ private:
 
   // Expressions.cpp. An lvalue or an aggregate evaluates to its address.
   Expr evaluate(const clang::Expr *e);
+  Expr evaluateParts(const clang::Expr *e);
+  void beginOperand(const clang::Expr *e);
+  void endOperand(const clang::Expr *e);
+  void evaluateForEffects(const clang::Expr *e);
+  bool wrapsAround(Type type) const;
+  Expr negative(Expr e) const;
   Expr condition(const clang::Expr *e);
   Expr evaluateLiteral(const clang::Expr *e);
   Expr evaluateString(const clang::StringLiteral *text);
@@ -78,14 +85,16 @@ private:
   static bool isAggregate(clang::QualType type);
   Type typeOf(clang::QualType type, const clang::Stmt *where);
   Expr sizeOf(clang::QualType type, const clang::Stmt *where);
+  bool isInRunningCode(const clang::Stmt *code);
   void noteArraySizes(clang::QualType type);
+  void requireNativeOrder(const clang::TypeDecl *type, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::FieldDecl *field, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::CastExpr *cast);
-  bool needsDestroying(clang::QualType type) const;
   Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
   Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
   void write(Expr address, clang::QualType type, Expr value, const clang::Stmt *where);
   void initialize(Expr address, clang::QualType type, const clang::Expr *e);
+  void initializeAggregate(Expr address, clang::QualType type, const clang::Expr *e);
   void initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items,
                           const clang::Expr *where);
   void forEachPart(clang::QualType type, const clang::Stmt *where,
@@ -134,7 +143,10 @@ private:
   Expr captured(const clang::ValueDecl *variable, const clang::Expr *where);
   Expr constant(const clang::VarDecl *variable, const clang::Expr *where);
   Expr outside(const clang::ValueDecl *variable, const clang::Expr *where);
-  std::optional<std::string> hostNameOf(const clang::ValueDecl *variable) const;
+  std::optional<std::string> hostNameOf(const clang::ValueDecl *variable);
+  bool keepsItsValue(const clang::ValueDecl *variable);
+  bool wasMadeInThisCall(const clang::CXXRecordDecl *closure, Expr self) const;
+  Expr sizeOfOutsideArray(clang::QualType type, const clang::Stmt *where);
   void describeOutsideType(clang::QualType type, const std::string &name);
   void assertMacro(const clang::Expr *literal);
   void passScalarsByValue(Region &region);
@@ -143,11 +155,15 @@ private:
   void findScratch(Region &region, const std::vector<Request<std::string>> &named) const;
 
   // Interpreter.cpp
+  std::set<Expr> deadVariables() const;
   Site site(const clang::Stmt *where) const;
+  Site site(clang::SourceLocation location) const;
   [[noreturn]] void refuse(const clang::Stmt *where, const std::string &reason, const std::string &remedy) const;
+  [[noreturn]] void refuse(clang::SourceLocation where, const std::string &reason, const std::string &remedy) const;
 
   clang::ASTContext &context_;
   clang::Preprocessor &preprocessor_;
+  const Dialect &dialect_;
   const Marked &marked_;
   const std::set<const clang::ValueDecl *> temporaries_;
   Machine machine_;
@@ -155,6 +171,8 @@ private:
   std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants
   std::map<Expr, const clang::ValueDecl *> outsiders_; // by their Param
   std::map<const clang::Expr *, Expr> arrayBytes_;     // of variable-length arrays, by their size expression
+  std::map<const clang::ValueDecl *, std::optional<std::string>> hostNames_;
+  std::map<const clang::VarDecl *, bool> isOnlyRead_;
   std::map<Expr, const clang::FunctionDecl *> functions_;
   llvm::SetVector<const clang::FunctionDecl *> inlined_;
   std::set<const clang::Stmt *> limits_; // breaks that have become part of their loop's condition

@@ -1,7 +1,9 @@
 #include "LazyScalars.h"
 
 #include "DataPragmas.h"
+#include "Lookup.h"
 #include "Syntax.h"
+#include "Uses.h"
 
 namespace systole {
 namespace {
@@ -11,100 +13,6 @@ using clang::Stmt;
 using clang::VarDecl;
 using llvm::dyn_cast;
 using llvm::isa;
-using Path = std::vector<const Stmt *>; // from a node outwards
-
-/// Unlike a walk over children, this also finds the sizes in types.
-class MentionFinder : public clang::DynamicRecursiveASTVisitor {
-public:
-  MentionFinder(const VarDecl *variable, const clang::FunctionDecl *function) : variable_(variable) {
-    if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(function))
-      for (const clang::CXXCtorInitializer *initializer : constructor->inits())
-        TraverseStmt(initializer->getInit());
-    TraverseStmt(function->getBody());
-  }
-
-  bool dataTraverseStmtPre(Stmt *code) override {
-    open_.push_back(code);
-    const auto *name = dyn_cast<clang::DeclRefExpr>(code);
-    const auto *declarations = dyn_cast<clang::DeclStmt>(code);
-    if (name && name->getDecl() == variable_ && name->isNonOdrUse() != clang::NOUR_Unevaluated)
-      mentions.emplace_back(open_.rbegin(), open_.rend());
-    if (declarations && llvm::is_contained(declarations->decls(), variable_))
-      declaration.assign(open_.rbegin(), open_.rend());
-    return true;
-  }
-  bool dataTraverseStmtPost(Stmt *) override { return open_.pop_back(), true; }
-
-  std::vector<Path> mentions;
-  Path declaration;
-
-private:
-  const VarDecl *variable_;
-  std::vector<const Stmt *> open_;
-};
-
-/// Whether `parent` does no more with an lvalue operand than use it and, if it is an lvalue itself, stand for it.
-bool keepsNoAddress(const Stmt *parent) {
-  if (const auto *cast = dyn_cast<clang::CastExpr>(parent))
-    return llvm::is_contained({clang::CK_LValueToRValue, clang::CK_ToVoid, clang::CK_NoOp}, cast->getCastKind());
-  if (const auto *unary = dyn_cast<clang::UnaryOperator>(parent))
-    return unary->isIncrementDecrementOp();
-  if (const auto *call = dyn_cast<clang::CallExpr>(parent)) {
-    const clang::FunctionDecl *callee = call->getDirectCallee();
-    return callee && callee->isInStdNamespace() && call->getNumArgs() == 2 &&
-           llvm::is_contained({"min", "max"}, callee->getNameAsString());
-  }
-  return isa<clang::BinaryOperator, clang::ParenExpr, clang::ConditionalOperator, clang::ExprWithCleanups,
-             clang::CompoundStmt, clang::IfStmt, clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::SwitchCase,
-             clang::LabelStmt>(parent);
-}
-
-bool mayLeak(const Path &mention, bool isPointer, int depth);
-
-/// Whether the callee could keep the address that it is given as a reference or as a pointer.
-bool mayKeep(const clang::CallExpr *call, const Stmt *argument, bool isPointer, int depth) {
-  constexpr int kMostCalls = 4;
-  const clang::FunctionDecl *callee = call->getDirectCallee();
-  const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(callee);
-  if (method && method->getParent()->isInStdNamespace() && method->getNameAsString() == "push_back")
-    return isPointer; // It stores a copy.
-  const clang::FunctionDecl *definition = callee ? callee->getDefinition() : nullptr;
-  if (!definition || definition->isWeak() || (method && method->isVirtual()) || depth == kMostCalls ||
-      !llvm::isa_and_nonnull<clang::CompoundStmt>(definition->getBody()))
-    return true;
-  const bool objectComesFirst = method && isa<clang::CXXOperatorCallExpr>(call);
-  const auto position = std::distance(call->arg_begin(), llvm::find(call->arguments(), argument)) - objectComesFirst;
-  if (position < 0 || position >= definition->getNumParams() || (method && method->isExplicitObjectMemberFunction()))
-    return true;
-  const VarDecl *parameter = definition->getParamDecl(position);
-  return parameter->getType()->isPointerType() != isPointer ||
-         llvm::any_of(MentionFinder(parameter, definition).mentions, [&](const Path &mention) {
-           const auto *cast = mention.size() > 1 ? dyn_cast<clang::CastExpr>(mention[1]) : nullptr;
-           if (!isPointer)
-             return mayLeak(mention, false, depth + 1);
-           return !cast || cast->getCastKind() != clang::CK_LValueToRValue ||
-                  mayLeak({mention.begin() + 1, mention.end()}, true, depth + 1);
-         });
-}
-
-/// Whether the variable's address could outlive the expression around `mention`, which is the variable or a pointer to
-/// it.
-bool mayLeak(const Path &mention, bool isPointer, int depth) {
-  if (llvm::any_of(mention, llvm::IsaPred<clang::LambdaExpr, clang::BlockExpr, clang::CapturedStmt>))
-    return true;
-  for (const auto [child, parent] : llvm::zip(mention, llvm::drop_begin(mention))) {
-    const auto *unary = dyn_cast<clang::UnaryOperator>(parent);
-    if (unary && unary->getOpcode() == (isPointer ? clang::UO_Deref : clang::UO_AddrOf)) {
-      isPointer = !isPointer;
-      continue;
-    }
-    if (isPointer || !keepsNoAddress(parent))
-      return !isa<clang::CallExpr>(parent) || mayKeep(llvm::cast<clang::CallExpr>(parent), child, isPointer, depth);
-    if (const auto *e = dyn_cast<clang::Expr>(parent); !e || e->isPRValue())
-      return false;
-  }
-  return true;
-}
 
 bool isPartOfAnAddress(const Stmt *code) {
   const auto *e = dyn_cast<clang::Expr>(code);
@@ -130,8 +38,8 @@ public:
       for (const Expr argument : run.translated.launcher.arguments) {
         llvm::StringRef name = argument->text;
         const bool byAddress = name.consume_front("&");
-        const auto *variable = llvm::dyn_cast_or_null<VarDecl>(localNamed(run.translated.marked, name));
-        if (!variable)
+        const auto *variable = llvm::dyn_cast_or_null<VarDecl>(lookUp(run.translated.marked, name));
+        if (!variable || variable->getParentFunctionOrMethod() != function_ || variable->isInitCapture())
           continue;
         LazyScalar &scalar = passed.insert({variable, {name.str()}}).first->second;
         (byAddress ? scalar.runsByAddress : scalar.runsByValue).insert(run.begin);
@@ -153,24 +61,24 @@ private:
 
   /// Finds the variable's uses and its end. False if the runtime cannot be told of them all.
   bool follow(const VarDecl *variable, LazyScalar &scalar) const {
-    const MentionFinder finder(variable, function_);
+    const Uses uses = usesOf(variable);
     if (isInMark(variable->getLocation()) && scalar.hoistedBefore.isInvalid()) {
-      if (!mayGuard(finder.declaration))
+      if (!mayGuard(uses.declaration))
         return false;
-      scalar.declarationEnd = endOf(finder.declaration[0], context_);
+      scalar.declarationEnd = endOf(uses.declaration[0], context_);
     }
-    for (const Path &mention : finder.mentions) {
-      if (mayLeak(mention, false, 0))
+    for (const Path &mention : uses.mentions) {
+      if (mayLeak(mention))
         return false;
       if (!isOnHost(mention[0]->getBeginLoc()))
         continue;
       const std::optional<LazyScalar::Use> use = useOf(variable, mention);
-      if (!use || llvm::is_contained(mention, finder.declaration.empty() ? nullptr : finder.declaration[0]))
+      if (!use || llvm::is_contained(mention, uses.declaration.empty() ? nullptr : uses.declaration[0]))
         return false;
       if (!llvm::is_contained(scalar.uses, *use))
         scalar.uses.push_back(*use);
     }
-    return scalar.hoistedBefore.isInvalid() || !mayBeJumpedOver(finder.declaration);
+    return scalar.hoistedBefore.isInvalid() || !mayBeJumpedOver(uses.declaration);
   }
 
   /// A guard is a statement after the declaration.

@@ -32,8 +32,10 @@ Expr Interpreter::valueOf(const clang::Expr *argument) {
 std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::CallExpr *e) {
   const auto argument = [&](unsigned i) { return evaluate(e->getArg(i)); };
   const auto isFamily = [&](llvm::StringRef stem) { return name == stem || name == (stem + "f").str(); };
-  if (isFamily("fabs") || llvm::is_contained({"abs", "labs", "llabs"}, name))
-    return unary(Op::Abs, argument(0));
+  if (isFamily("fabs") || llvm::is_contained({"abs", "labs", "llabs"}, name)) {
+    const Expr x = argument(0);
+    return wrapsAround(x.type()) ? select(less(x, zero(x.type())), negative(x), x) : unary(Op::Abs, x);
+  }
   if (isFamily("fma"))
     return intern(Op::Fma, typeOf(e->getType(), e), {argument(0), argument(1), argument(2)});
   if (llvm::is_contained({"isnan", "isinf", "isinf_sign", "isfinite", "signbit"}, name)) {
@@ -89,7 +91,7 @@ std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *functio
       member && isHalf(member->getObjectType()) && llvm::isa<clang::CXXConversionDecl>(function))
     return convert(typeOf(e->getType(), e),
                    read(evaluate(member->getImplicitObjectArgument()), member->getObjectType(), e));
-  if (function->getIdentifier() &&
+  if (function->getIdentifier() && e->getNumArgs() == 1 && (isHalf(e->getType()) || isHalf(e->getArg(0)->getType())) &&
       llvm::is_contained({"__half2float", "__float2half", "__float2half_rn", "__double2half", "__bfloat162float",
                           "__float2bfloat16", "__float2bfloat16_rn", "__double2bfloat16"},
                          function->getName()))
@@ -151,8 +153,9 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
   llvm::StringRef name = function->getName();
   const bool isBuiltin = name.consume_front("__builtin_");
   const unsigned count = e->getNumArgs();
+  const clang::FunctionDecl *own = function->getDefinition();
   if (const unsigned kind = function->getMemoryFunctionKind();
-      count >= 3 &&
+      count >= 3 && (!own || context_.getSourceManager().isInSystemHeader(own->getLocation())) &&
       llvm::is_contained({clang::Builtin::BImemcpy, clang::Builtin::BImemmove, clang::Builtin::BImemset}, kind))
     return callOnBlock(kind, e);
 
@@ -160,8 +163,14 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
     if (name.ends_with("is_constant_evaluated") || name == "constant_p")
       return zero(typeOf(e->getType(), e));
     if (llvm::is_contained({"expect", "assume_aligned", "launder", "addressof", "__addressof"}, name) ||
-        (count == 1 && llvm::is_contained({"move", "forward", "as_const", "move_if_noexcept"}, name)))
-      return evaluate(e->getArg(0));
+        (count == 1 && llvm::is_contained({"move", "forward", "as_const", "move_if_noexcept"}, name))) {
+      const Expr value = evaluate(e->getArg(0));
+      for (const clang::Expr *hint : llvm::drop_begin(e->arguments()))
+        evaluateForEffects(hint);
+      return value;
+    }
+    if (name == "prefetch")
+      evaluateForEffects(e->getArg(0));
     if (name == "prefetch" || name == "assume")
       return Expr();
     const unsigned iterators = name == "sort" || name == "stable_sort" ? 2 : name == "nth_element" ? 3 : 0;

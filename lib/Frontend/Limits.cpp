@@ -1,6 +1,6 @@
 #include "Limits.h"
 
-#include "Liveness.h"
+#include "Syntax.h"
 
 namespace systole {
 namespace {
@@ -16,7 +16,7 @@ bool isSteady(const clang::Expr *e, const clang::Stmt *body) {
            isSteady(operation->getLHS(), body) && isSteady(operation->getRHS(), body);
   const auto *reference = dyn_cast<clang::DeclRefExpr>(e);
   return e->getType()->isIntegerType() &&
-         (isa<clang::IntegerLiteral>(e) || (reference && !mayChange(reference->getDecl(), body)));
+         (isa<clang::IntegerLiteral>(e) || (reference && !mayAssign(body, reference->getDecl())));
 }
 
 bool addTests(const clang::Expr *e, const clang::Stmt *body, Limit &limit) {

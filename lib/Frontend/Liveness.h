@@ -1,17 +1,15 @@
-// Questions about a variable in the function around a region. Each errs on the safe side.
+// Whether what a region leaves in a variable matters afterwards. It is dead only if all its uses are known and none
+// can see that value; see Uses.h.
 #pragma once
 
 #include "Marked.h"
 
 namespace systole {
 
-/// Whether the value that the region leaves in a variable may be read.
+/// For a variable that the region itself declares, whether anything after the region names it.
 bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked);
 
-/// Whether a scalar variable is ever assigned in `code`, or bound to something that could assign it.
-bool mayChange(const clang::ValueDecl *variable, const clang::Stmt *code);
-
-/// Whether the variable belongs to a function, which does nothing with it but read it.
-bool isOnlyRead(const clang::VarDecl *variable);
+/// The same for the elements of a std::vector.
+bool areElementsLiveAfter(const clang::ValueDecl *vector, const Marked &marked);
 
 } // namespace systole

@@ -92,7 +92,7 @@ void LoopRunner::chooseCounter(Expr condition, bool forFold) {
     const Expr symbol = variable.symbol;
     if (!count_ || !inductions_.contains(symbol) || variable.array || !dependsOn(condition, symbol))
       continue;
-    const auto &[initial, step] = inductions_.at(symbol);
+    const Expr initial = inductions_.at(symbol).initial, step = inductions_.at(symbol).step;
     const auto stride = toResidue(step).asConstant();
     // A window written as `v = y - 1 .. y + 1` is better counted from its own edge.
     if (bytesOf(symbol.type()) < 4 || std::abs(stride.value_or(0)) != 1 || (forFold && !initial->variables.empty())) {

@@ -65,16 +65,20 @@ void LoopRunner::run() {
   if (!trial.end.reachable) // It never comes round again.
     return static_cast<void>(unrollUntilDone());
   findInductions(trial);
-  count_ = countTrips(trial.condition, inductions_, symbols_);
+  count_ = countTrips({trial.condition, inductions_, symbols_, trial.breaks || trial.returns, machine_.isInTrial_});
   if (!count_ && unrollUntilDone())
     return;
 
   const auto trips = count_ ? asInteger(count_->trips) : std::nullopt;
-  if (count_)
-    machine_.branch(count_->endless, [&] { machine_.trap(source_.site); });
   machine_.branch(
       count_ ? count_->entered : boolean(true),
       [&] {
+        for (const Check &assumed : count_ ? count_->assumed : std::vector<Check>())
+          machine_.branch(negate(assumed.holds), [&] {
+            machine_.trap(source_.site, fmt::format("the loop at line {} {}", source_.site.line, assumed.reason));
+          });
+        if (!machine_.reachable())
+          return;
         entry_ = machine_.state_;
         if (trips && shouldUnroll(trial, *trips))
           return unroll(*trips);
@@ -106,6 +110,7 @@ LoopRunner::Trial LoopRunner::skim() {
 }
 
 LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {
+  const llvm::SaveAndRestore trying(machine_.isInTrial_, true);
   const Machine::Progress progress = machine_.progress_;
   std::vector<Statement> statements = std::exchange(machine_.statements_, {});
   ++machine_.loopDepth_;
@@ -184,7 +189,9 @@ void LoopRunner::findInductions(const Trial &trial) {
     if (gain.hasAtom([&](Expr atom) { return varies(atom) || !temporariesIn(atom).empty(); }))
       continue;
     const Expr step = substitute(next, {{symbol, zero(symbol.type())}});
-    inductions_[symbol] = {valueIn(entry_, cell), varies(step) ? convert(symbol.type(), gain.toExpr()) : step};
+    const bool wraps = toPolynomial(next, kExact).hasAtom([&](Expr atom) { return atom != symbol && varies(atom); });
+    inductions_[symbol] = {valueIn(entry_, cell), varies(step) ? convert(symbol.type(), gain.toExpr()) : step, wraps,
+                           static_cast<bool>(variable.array)};
   }
 }
 

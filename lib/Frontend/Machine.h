@@ -7,7 +7,7 @@
 // Loops are in LoopRunner.h.
 #pragma once
 
-#include "Address.h"
+#include "Sequencing.h"
 #include "systole/IR/Temporary.h"
 
 #include <map>
@@ -50,6 +50,8 @@ public:
   Expr read(Type type, Expr pointer, Site site);
   void write(Expr pointer, Expr value, Site site);
 
+  Sequencing &sequencing() { return sequencing_; }
+
   bool reachable() const { return state_.reachable; }
   void branch(Expr condition, const Action &whenTrue, const Action &whenFalse = {});
   Expr choose(Expr condition, const std::function<Expr()> &whenTrue, const std::function<Expr()> &whenFalse);
@@ -66,13 +68,15 @@ public:
     branch(condition, [&] { jump(target); });
   }
   void land(const Label &target);
-  void trap(Site site);
+  /// The reason is for a place that only the original loop can handle, rather than a failed assertion.
+  void trap(Site site, std::string reason = {});
 
   /// The arrays that have been stored to, also in runs that were rolled back.
   const std::set<Expr> &storedArrays() const { return everStored_; }
   /// Ends the region. `isLive` says which outside variables matter afterwards.
   void finish(Region &region, const std::function<bool(Expr base)> &isLive);
   bool wasAssigned(Expr base) const;
+  const std::map<Cell, Expr> &variables() const { return state_.cells; }
 
 private:
   friend class LoopRunner;
@@ -114,12 +118,14 @@ private:
   /// Flushes, and has the variables that `isWanted` picks computed into temporary arrays.
   void settle(const std::function<bool(const Cell &, Expr)> &isWanted);
 
+  Sequencing sequencing_;
   State state_;
   Progress progress_;
   std::vector<Statement> statements_; // of the innermost loop so far
   std::vector<Expr> counters_;        // of the loops with stores around this point
   int loopDepth_ = 0;
   int trials_ = 0;
+  bool isInTrial_ = false;
   bool isSkimming_ = false; // each loop runs once at most; see LoopRunner::skim
   std::map<Expr, Object> objects_;
   std::map<Cell, Expr> constants_;

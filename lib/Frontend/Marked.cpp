@@ -63,7 +63,7 @@ public:
   Mark find(const Directive &directive, const Directive *endScop) const {
     Mark mark = {&directive, directive.begin, {}, {}};
     for (const clang::FunctionDecl *function : around_.functions) {
-      Marked marked = {function, {}, {}};
+      Marked marked = {function, &directives_, {}, {}};
       if (!holds(function->getBody(), directive.begin) || !descend(function->getBody(), directive, endScop, marked))
         continue;
       if (!function->isTemplateInstantiation() || mark.end.isInvalid())
@@ -223,25 +223,6 @@ const Stmt *jumpInto(const Stmt *statement, const Marked &marked) {
     return nullptr;
   };
   return search(marked.function->getBody());
-}
-
-const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name) {
-  const clang::NamedDecl *found = nullptr;
-  const auto consider = [&](const clang::Decl *decl) {
-    if (const auto *named = llvm::dyn_cast<clang::NamedDecl>(decl);
-        named && named->getIdentifier() && named->getName() == name)
-      found = named;
-  };
-  llvm::for_each(marked.function->parameters(), consider);
-  for (const Stmt *ancestor : marked.ancestors)
-    for (const Stmt *child : ancestor->children()) {
-      if (child == marked.written().front() || llvm::is_contained(marked.ancestors, child))
-        break;
-      if (const auto *declarations = llvm::dyn_cast_or_null<clang::DeclStmt>(child))
-        llvm::for_each(declarations->decls(), consider);
-    }
-  llvm::for_each(marked.hoisted, consider);
-  return found;
 }
 
 } // namespace systole

@@ -8,6 +8,7 @@ namespace systole {
 /// The marked statements in one function, or in one instantiation of a template.
 struct Marked {
   const clang::FunctionDecl *function;
+  const std::vector<Directive> *directives; // all of the file's
   std::vector<const clang::Stmt *> statements;
   std::vector<const clang::Stmt *> ancestors; // from the function's body inwards
   bool isPart = false;                        // of a statement that was split
@@ -40,8 +41,5 @@ clang::SourceLocation endOf(const clang::Stmt *statement, const clang::ASTContex
 
 /// A goto or a switch outside `statement` that leads to a label inside it, if there is one.
 const clang::Stmt *jumpInto(const clang::Stmt *statement, const Marked &marked);
-
-/// The variable that `name` means at the marked statements, if it is a local one.
-const clang::NamedDecl *localNamed(const Marked &marked, llvm::StringRef name);
 
 } // namespace systole

@@ -185,6 +185,7 @@ std::vector<std::int64_t> Machine::placesIn(const Address &address, Type type, S
 Expr Machine::read(Type type, Expr pointer, Site site) {
   if (!reachable())
     return zero(type);
+  sequencing_.note(pointer, type, false);
   if (pointer.is(Op::Select)) {
     const Expr value =
         choose(pointer[0], [&] { return read(type, pointer[1], site); }, [&] { return read(type, pointer[2], site); });
@@ -214,6 +215,7 @@ Expr Machine::read(Type type, Expr pointer, Site site) {
 void Machine::write(Expr pointer, Expr value, Site site) {
   if (!reachable())
     return;
+  sequencing_.note(pointer, value.type(), true);
   if (pointer.is(Op::Select))
     return branch(pointer[0], [&] { write(pointer[1], value, site); }, [&] { write(pointer[2], value, site); });
   if (pointer.is(Op::Member))

@@ -1,7 +1,6 @@
 #include "Nests.h"
 
 #include "HostEffects.h"
-#include "Liveness.h"
 #include "Syntax.h"
 
 namespace systole {
@@ -116,7 +115,7 @@ bool isCounted(const Stmt *loop) {
   const auto *test = dyn_cast<clang::BinaryOperator>(counted->getCond()->IgnoreParenImpCasts());
   return test && test->isComparisonOp() && test->getLHS()->getType()->isIntegerType() &&
          !anyIn(test, [&](const Stmt *part) {
-           return arrayOf(part) || (variableOf(part) && mayChange(variableOf(part), counted->getBody()));
+           return arrayOf(part) || (variableOf(part) && mayAssign(counted->getBody(), variableOf(part)));
          });
 }
 

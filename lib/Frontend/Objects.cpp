@@ -1,6 +1,9 @@
 // The Interpreter's types and objects. An aggregate is nothing but its scalars, at their offsets.
 #include "Interpreter.h"
+#include "Syntax.h"
 #include "systole/IR/Build.h"
+
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace systole {
 namespace {
@@ -16,6 +19,22 @@ bool isClass(clang::QualType type, llvm::StringRef name) {
 }
 
 bool isCudaHalf(clang::QualType type) { return isClass(type, "__half") || isClass(type, "__nv_bfloat16"); }
+
+/// How many of an object's bytes a copy of its scalars is sure to keep.
+std::int64_t bytesShownBy(clang::QualType type, const clang::ASTContext &context) {
+  if (const auto *array = context.getAsConstantArrayType(type))
+    return array->getSExtSize() * bytesShownBy(array->getElementType(), context);
+  if (type->isIncompleteArrayType())
+    return 0;
+  const clang::RecordDecl *record = type->getAsRecordDecl();
+  const std::int64_t size = context.getTypeSizeInChars(type).getQuantity();
+  if (!record || record->isUnion())
+    return type->hasBooleanRepresentation() || (!record && !type->isAnyComplexType() && size > 8) ? 0 : size;
+  std::int64_t bytes = 0;
+  for (const clang::FieldDecl *field : record->fields())
+    bytes += field->isBitField() ? 0 : bytesShownBy(field->getType(), context);
+  return bytes;
+}
 
 } // namespace
 
@@ -46,19 +65,30 @@ Expr Interpreter::sizeOf(clang::QualType type, const clang::Stmt *where) {
   if (type->isVoidType())
     return index(1);
   if (const auto *array = context_.getAsVariableArrayType(type)) {
-    const auto known = arrayBytes_.find(array->getSizeExpr());
-    return known != arrayBytes_.end()
-               ? known->second
-               : toIndex(evaluate(array->getSizeExpr())) * sizeOf(array->getElementType(), where);
+    if (const auto known = arrayBytes_.find(array->getSizeExpr()); known != arrayBytes_.end())
+      return known->second;
+    if (!isInRunningCode(array->getSizeExpr()))
+      return sizeOfOutsideArray(type, where);
+    return toIndex(evaluate(array->getSizeExpr())) * sizeOf(array->getElementType(), where);
   }
   if (type->isIncompleteType())
     refuse(where, fmt::format("the size of '{}' is not known here", type.getAsString()), "include its definition");
   return index(context_.getTypeSizeInChars(type).getQuantity());
 }
 
+bool Interpreter::isInRunningCode(const clang::Stmt *code) {
+  const clang::SourceManager &sources = context_.getSourceManager();
+  const clang::CharSourceRange running =
+      sources.getExpansionRange(frame().function ? frame().function->getSourceRange()
+                                                 : clang::SourceRange(marked_.written().front()->getBeginLoc(),
+                                                                      marked_.written().back()->getEndLoc()));
+  return sources.isPointWithin(sources.getExpansionLoc(code->getBeginLoc()), running.getBegin(), running.getEnd());
+}
+
 /// A variable-length array keeps the size that it had when it was declared.
 void Interpreter::noteArraySizes(clang::QualType type) {
-  if (!type->isVariablyModifiedType() || type->getAs<clang::TypedefType>())
+  if (!type->isVariablyModifiedType() || type->getAs<clang::TypedefType>() || type->getAs<clang::TypeOfExprType>() ||
+      type->getAs<clang::DecltypeType>() || type->getAs<clang::AutoType>())
     return;
   const auto *array = context_.getAsVariableArrayType(type);
   noteArraySizes(array                   ? array->getElementType()
@@ -71,7 +101,18 @@ void Interpreter::noteArraySizes(clang::QualType type) {
   }
 }
 
+/// gcc swaps the bytes of such a struct's members, in C.
+void Interpreter::requireNativeOrder(const clang::TypeDecl *type, const clang::Stmt *where) {
+  const auto *record = dyn_cast<clang::RecordDecl>(type);
+  if (!context_.getLangOpts().CPlusPlus &&
+      dialect_.isBigEndian(record ? record->getBraceRange().getEnd() : type->getLocation(),
+                           context_.getSourceManager()))
+    refuse(where, "this struct's members are stored big-endian",
+           "use a plain struct, and __builtin_bswap on its members");
+}
+
 std::int64_t Interpreter::offsetOf(const clang::FieldDecl *field, const clang::Stmt *where) {
+  requireNativeOrder(field->getParent(), where);
   if (field->isBitField())
     refuse(where, fmt::format("'{}' is a bit-field", field->getNameAsString()),
            "use a whole integer, with shifts and masks");
@@ -93,17 +134,6 @@ std::int64_t Interpreter::offsetOf(const clang::CastExpr *cast) {
     record = base->getType()->getAsCXXRecordDecl();
   }
   return upwards ? offset : -offset;
-}
-
-/// Whether its destructor, or that of a part of it, does anything.
-bool Interpreter::needsDestroying(clang::QualType type) const {
-  if (type.isDestructedType() != clang::QualType::DK_cxx_destructor)
-    return false;
-  const clang::CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  const clang::CXXDestructorDecl *destructor = record->getDestructor();
-  const auto needsIt = [&](const auto &part) { return needsDestroying(part.getType()); };
-  return !destructor || !(destructor->isDefaulted() || destructor->hasTrivialBody()) ||
-         llvm::any_of(record->bases(), needsIt) || llvm::any_of(llvm::make_pointee_range(record->fields()), needsIt);
 }
 
 Expr Interpreter::allocate(clang::QualType type, const std::string &name, const clang::Stmt *where) {
@@ -140,19 +170,28 @@ void Interpreter::forEachPart(clang::QualType type, const clang::Stmt *where,
     return visit(bytesOf(partTypeOf(type, where)), complex->getElementType());
   }
   const clang::RecordDecl *record = type->getAsRecordDecl();
+  if (!record) // A flexible array member is no part of a copy.
+    return;
+  if (record->isUnion()) {
+    // A member that shows every bit stands for all. Failing that, whole numbers do.
+    for (const clang::FieldDecl *field : record->fields())
+      if (!field->isBitField() &&
+          bytesShownBy(field->getType(), context_) == context_.getTypeSizeInChars(type).getQuantity())
+        return visit(0, field->getType());
+    const clang::QualType unit = context_.getIntTypeForBitwidth(std::min(context_.getTypeAlign(type), 64U), false);
+    for (std::uint64_t bit = 0; bit < context_.getTypeSize(type); bit += context_.getTypeSize(unit))
+      visit(static_cast<std::int64_t>(bit / 8), unit);
+    return;
+  }
   if (const auto *derived = dyn_cast<clang::CXXRecordDecl>(record))
-    for (const clang::CXXBaseSpecifier &base : derived->bases())
+    for (const clang::CXXBaseSpecifier &base : derived->bases()) {
+      if (base.isVirtual())
+        refuse(where, "this copies an object with a virtual base class", "copy its members one by one");
       visit(context_.getASTRecordLayout(record).getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(),
             base.getType());
-  // Of a union, the largest member stands for all.
-  for (const clang::FieldDecl *field : record->fields())
-    if (!record->isUnion() || context_.getTypeSize(field->getType()) == context_.getTypeSize(type)) {
-      visit(offsetOf(field, where), field->getType());
-      if (record->isUnion())
-        return;
     }
-  if (record->isUnion())
-    refuse(where, "this copies a union with padding", "copy the member that is in use");
+  for (const clang::FieldDecl *field : record->fields())
+    visit(offsetOf(field, where), field->getType());
 }
 
 void Interpreter::copy(Expr to, Expr from, clang::QualType type, const clang::Stmt *where) {
@@ -171,11 +210,24 @@ void Interpreter::clear(Expr address, clang::QualType type, const clang::Stmt *w
 void Interpreter::initializeFromList(Expr address, clang::QualType type, llvm::ArrayRef<clang::Expr *> items,
                                      const clang::Expr *where) {
   const auto *list = dyn_cast<clang::InitListExpr>(where);
-  if (list && list->getInitializedFieldInUnion() && !items.empty())
-    return initialize(address, list->getInitializedFieldInUnion()->getType(), items[0]);
+  const auto *parenthesized = dyn_cast<clang::CXXParenListInitExpr>(where);
+  const auto initializePart = [&](Expr at, clang::QualType part, const clang::Expr *item) {
+    // In a member's default, `this` is the object that is being made.
+    const llvm::SaveAndRestore self(frame().initializing,
+                                    isa<clang::CXXDefaultInitExpr>(item) ? address : frame().initializing);
+    initialize(at, part, item);
+  };
+  if (const clang::FieldDecl *member = list            ? list->getInitializedFieldInUnion()
+                                       : parenthesized ? parenthesized->getInitializedFieldInUnion()
+                                                       : nullptr;
+      member && !items.empty())
+    return initializePart(memberAt(address, offsetOf(member, where)), member->getType(), items[0]);
   forEachPart(type, where, [&](std::int64_t at, clang::QualType part) {
-    const clang::Expr *item = !items.empty() ? items.consume_front() : list ? list->getArrayFiller() : nullptr;
-    item ? initialize(memberAt(address, at), part, item) : clear(memberAt(address, at), part, where);
+    const clang::Expr *item = !items.empty()  ? items.consume_front()
+                              : list          ? list->getArrayFiller()
+                              : parenthesized ? parenthesized->getArrayFiller()
+                                              : nullptr;
+    item ? initializePart(memberAt(address, at), part, item) : clear(memberAt(address, at), part, where);
   });
 }
 
@@ -183,6 +235,12 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
   if (!isAggregate(type))
     return write(address, type, evaluate(e), e);
   e = e->IgnoreParens();
+  beginOperand(e);
+  initializeAggregate(address, type, e);
+  endOperand(e);
+}
+
+void Interpreter::initializeAggregate(Expr address, clang::QualType type, const clang::Expr *e) {
   if (const Expr value = evaluateComplex(e))
     return copy(address, value, type, e);
   const auto *cast = dyn_cast<clang::CastExpr>(e);

@@ -1,7 +1,9 @@
 // Names that lead out of the region. A constant is built in, and asserted in the host file.
 // Anything else is reached from the address of a variable that the host file can name.
 #include "Interpreter.h"
-#include "Liveness.h"
+#include "Lookup.h"
+#include "Syntax.h"
+#include "Uses.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 
@@ -16,6 +18,22 @@ constexpr std::int64_t kMostConstantBytes = 1 << 15;
 const clang::CXXRecordDecl *closureOf(const clang::FunctionDecl *function) {
   const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
   return method && method->getParent()->isLambda() ? method->getParent() : nullptr;
+}
+
+/// Whether the variable is a local lambda, or one that captures such a lambda, and holds no other of this type.
+bool holdsFreshClosure(const clang::ValueDecl *holder, const clang::CXXRecordDecl *closure) {
+  const auto *variable = dyn_cast<clang::VarDecl>(holder);
+  const auto *lambda = variable && variable->hasLocalStorage() && variable->hasInit()
+                           ? dyn_cast<clang::LambdaExpr>(variable->getInit()->IgnoreUnlessSpelledInSource())
+                           : nullptr;
+  return lambda && (lambda->getLambdaClass() == closure || llvm::all_of(lambda->captures(), [&](const auto &capture) {
+                      if (!capture.capturesVariable())
+                        return true;
+                      const clang::ValueDecl *captured = capture.getCapturedVar();
+                      const clang::CXXRecordDecl *type =
+                          captured->getType().getNonReferenceType()->getAsCXXRecordDecl();
+                      return !type || !type->isLambda() || holdsFreshClosure(captured, closure);
+                    }));
 }
 
 /// "R == 2". C cannot compare floating values when it compiles.
@@ -48,6 +66,8 @@ Expr Interpreter::addressOf(const clang::DeclRefExpr *reference) {
 }
 
 Expr Interpreter::thisPointer(const clang::Expr *where) {
+  if (frame().initializing)
+    return frame().initializing;
   if (closureOf(frame().function) && !(frame().self && isa<clang::CXXConstructorDecl>(frame().function)))
     return captured(nullptr, where);
   if (frame().function)
@@ -57,6 +77,22 @@ Expr Interpreter::thisPointer(const clang::Expr *where) {
   assumptions_.assertions.insert(fmt::format(
       "sizeof(*this) == {}", context_.getTypeSizeInChars(where->getType()->getPointeeType()).getQuantity()));
   return outerThis_;
+}
+
+bool Interpreter::keepsItsValue(const clang::ValueDecl *variable) {
+  const auto *declared = dyn_cast<clang::VarDecl>(variable);
+  const auto [entry, isNew] = isOnlyRead_.try_emplace(declared);
+  if (isNew)
+    entry->second = declared && isOnlyRead(declared);
+  return entry->second;
+}
+
+/// A static lambda, or a copy of one, holds what it captured in an earlier call of the function.
+bool Interpreter::wasMadeInThisCall(const clang::CXXRecordDecl *closure, Expr self) const {
+  while (self.is(Op::Member) || self.is(Op::Offset) || self.is(Op::Field))
+    self = self[0];
+  return closure->getDeclContext() == marked_.function && outsiders_.contains(self) &&
+         holdsFreshClosure(outsiders_.at(self), closure);
 }
 
 /// A variable of an enclosing function, or `this` for null, as the running lambda sees it.
@@ -73,9 +109,8 @@ Expr Interpreter::captured(const clang::ValueDecl *variable, const clang::Expr *
   const bool byReference = field->getType()->isReferenceType() || (!variable && field->getType()->isPointerType());
   if (!split(frame().self).base.is(Op::Local)) {
     // Made before the region: the variable itself serves, if it is in sight and holds the same value.
-    const bool sameFunction = closure->getDeclContext() == marked_.function;
-    if (variable && sameFunction && hostNameOf(variable) &&
-        (byReference || (variable->getType()->isScalarType() && !mayChange(variable, marked_.function->getBody()))))
+    if (variable && wasMadeInThisCall(closure, frame().self) && hostNameOf(variable) &&
+        (byReference || (variable->getType()->isScalarType() && keepsItsValue(variable))))
       return outside(variable, where);
     if (!llvm::is_contained(assumptions_.closures, closure))
       assumptions_.closures.push_back(closure);
@@ -98,9 +133,9 @@ Expr Interpreter::constant(const clang::VarDecl *variable, const clang::Expr *wh
     return {};
   if (const auto known = addresses_.find(variable); known != addresses_.end())
     return split(known->second).base.is(Op::Param) ? Expr() : known->second;
-  if (!type.isConstant(context_) && !isOnlyRead(variable))
+  if (!type.isConstant(context_) && !keepsItsValue(variable))
     return {};
-  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  const clang::CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   const std::int64_t bytes = context_.getTypeSizeInChars(type).getQuantity();
   if (bytes > kMostConstantBytes || (record && record->hasMutableFields()) || definition->getInit()->isValueDependent())
     return {};
@@ -156,40 +191,11 @@ void Interpreter::assertMacro(const clang::Expr *literal) {
       assumptions_.assertions.insert(*same);
 }
 
-/// How the host file can name a variable at the region, if it can.
-std::optional<std::string> Interpreter::hostNameOf(const clang::ValueDecl *variable) const {
-  const clang::SourceManager &sources = context_.getSourceManager();
-  const clang::SourceLocation region = sources.getExpansionLoc(marked_.statements.front()->getBeginLoc());
-  if (!variable->getIdentifier() ||
-      !sources.isBeforeInTranslationUnit(sources.getExpansionLoc(variable->getCanonicalDecl()->getLocation()), region))
-    return std::nullopt;
-  const std::string name = variable->getNameAsString();
-  const clang::NamedDecl *local = localNamed(marked_, name);
-  if (const auto *owner = llvm::dyn_cast_or_null<clang::Decl>(variable->getParentFunctionOrMethod())) {
-    // A region in a lambda sees the variables of the function around that too.
-    const bool enclosing =
-        owner != marked_.function && llvm::cast<clang::DeclContext>(owner)->Encloses(marked_.function);
-    const bool unlisted = owner == marked_.function && !isa<clang::VarDecl>(variable) && frames_.size() == 1;
-    return local == variable || (!local && (enclosing || unlisted)) ? std::optional(name) : std::nullopt;
-  }
-  if (!context_.getLangOpts().CPlusPlus)
-    return !local || local->getCanonicalDecl() == variable->getCanonicalDecl() ? std::optional(name) : std::nullopt;
-  const clang::DeclContext *scope = variable->getDeclContext()->getRedeclContext();
-  if (scope->isRecord() && scope->Encloses(marked_.function))
-    return local ? std::nullopt : std::optional(name);
-  for (const clang::DeclContext *outer = scope; outer->isRecord(); outer = outer->getParent())
-    if (isa<clang::ClassTemplateSpecializationDecl>(outer) ||
-        llvm::cast<clang::Decl>(outer)->getAccess() == clang::AS_private)
-      return std::nullopt;
-  if (variable->getAccess() == clang::AS_private || variable->getAccess() == clang::AS_protected ||
-      isa<clang::VarTemplateSpecializationDecl>(variable))
-    return std::nullopt;
-  clang::PrintingPolicy policy = context_.getPrintingPolicy();
-  policy.SuppressUnwrittenScope = true;
-  std::string qualified = "::";
-  llvm::raw_string_ostream stream(qualified);
-  variable->printQualifiedName(stream, policy);
-  return qualified;
+std::optional<std::string> Interpreter::hostNameOf(const clang::ValueDecl *variable) {
+  const auto [entry, isNew] = hostNames_.try_emplace(variable);
+  if (isNew)
+    entry->second = spellingAt(marked_, variable, preprocessor_);
+  return entry->second;
 }
 
 /// Follows pointers and arrays from an outside variable: asserts the size of what they lead to, and
@@ -243,14 +249,41 @@ Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *w
   return addresses_[variable] = memberAt(param, 0);
 }
 
-/// A local scalar that the region only reads need not be passed by its address.
+/// A variable-length array type from before the region has the size that it had then.
+Expr Interpreter::sizeOfOutsideArray(clang::QualType type, const clang::Stmt *where) {
+  const clang::VariableArrayType *array = context_.getAsVariableArrayType(type);
+  const auto mayHaveChanged = [&](const clang::Stmt *part) {
+    const auto *name = dyn_cast<clang::DeclRefExpr>(part);
+    const auto *unary = dyn_cast<clang::UnaryOperator>(part);
+    const auto *member = dyn_cast<clang::MemberExpr>(part);
+    if (name)
+      return !isa<clang::EnumConstantDecl>(name->getDecl()) &&
+             !(keepsItsValue(name->getDecl()) && hostNameOf(name->getDecl()));
+    return isa<clang::CallExpr, clang::ArraySubscriptExpr>(part) || (member && member->isArrow()) ||
+           (unary && unary->getOpcode() == clang::UO_Deref);
+  };
+  if (!frame().function && !anyIn(array->getSizeExpr(), mayHaveChanged))
+    return toIndex(evaluate(array->getSizeExpr())) * sizeOf(array->getElementType(), where);
+  const auto *alias = type->getAs<clang::TypedefType>();
+  if (!alias || lookUp(marked_, alias->getDecl()->getName()) != alias->getDecl())
+    refuse(where,
+           fmt::format("the size of '{}' was fixed before the region, and cannot be named here", type.getAsString()),
+           "declare a pointer of this type before the region, and use that");
+  const std::string name = alias->getDecl()->getNameAsString();
+  const std::int64_t unit = context_.getTypeSizeInChars(context_.getBaseElementType(type)).getQuantity();
+  return arrayBytes_[array->getSizeExpr()] =
+             fresh(Op::Param, Type::I64, name + "_pitch", {}, fmt::format("sizeof({}) / {}", name, unit)) * index(unit);
+}
+
+/// A local scalar that the region only reads, and that no pointer leads to, need not be passed by its address.
 void Interpreter::passScalarsByValue(Region &region) {
   Substitution values;
   for (const Expr field : collect(expressionsOf(region), Op::Field)) {
     const auto outsider = outsiders_.find(field[0]);
     const auto *variable = outsider != outsiders_.end() ? dyn_cast<clang::VarDecl>(outsider->second) : nullptr;
     if (variable && variable->hasLocalStorage() && variable->getType()->isScalarType() && !isHalf(field.type()) &&
-        !machine_.wasAssigned(field[0]) && field.type() == typeOf(variable->getType(), marked_.statements.front()))
+        !machine_.wasAssigned(field[0]) && field.type() == typeOf(variable->getType(), marked_.statements.front()) &&
+        (keepsItsValue(variable) || !mayBeReachedUnnamed(variable)))
       values[field] = fresh(Op::Param, field.type(), field[0]->name, {},
                             (variable->getType()->isEnumeralType() ? "(long long)" : "") + field[0]->text.substr(1));
   }

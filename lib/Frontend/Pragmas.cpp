@@ -14,8 +14,8 @@ struct Word {
   Site site;
 };
 
-constexpr llvm::StringRef kClauses[] = {"fp",     "mapping", "cells", "steps", "scratch",
-                                        "tensor", "layout",  "data",  "update"};
+constexpr llvm::StringRef kClauses[] = {"fp",     "mapping", "cells",     "steps", "scratch",
+                                        "tensor", "layout",  "reduction", "data",  "update"};
 
 /// The words that a clause's first argument may be.
 std::vector<llvm::StringRef> choicesOf(llvm::StringRef clause) {
@@ -106,10 +106,28 @@ LayoutRequest takeLayout(const Word &name, std::span<const Word> &words) {
   return request;
 }
 
+/// `(+: sum, other)`, as in OpenMP.
+void takeReduction(const Word &name, std::span<const Word> &words, Requests &requests) {
+  const bool hasOperator = words.size() > 2 && llvm::is_contained({"+", "*"}, words[1].text) && words[2].text == ":";
+  std::vector<Word> list(words.begin(), words.end());
+  if (hasOperator)
+    list.erase(list.begin() + 1, list.begin() + 3);
+  std::span<const Word> rest = list;
+  const std::vector<Word> arguments = takeArguments(rest);
+  if (!hasOperator || arguments.empty())
+    throw Refusal{name.site, "the clause 'reduction' takes + or *, a colon and names, in parentheses",
+                  "write it like reduction(+: sum, energy)"};
+  words = words.last(rest.size());
+  for (const Word &variable : arguments)
+    requests.reductions.insert(variable.text);
+}
+
 /// Takes the arguments of one clause off the front of `words`.
 void takeClause(const Word &name, std::span<const Word> &words, Requests &requests) {
   if (name.text == "layout")
     return requests.layouts.push_back(takeLayout(name, words));
+  if (name.text == "reduction")
+    return takeReduction(name, words, requests);
   const bool isList = name.text == "scratch";
   const std::vector<Word> arguments = takeArguments(words);
   if ((arguments.empty() && name.text != "tensor") || (arguments.size() > 1 && !isList))
@@ -140,7 +158,7 @@ Requests parseClauses(std::span<const Word> words) {
       throw Refusal{name.site, fmt::format("'{}' is not a clause of a region", name.text),
                     "give it a #pragma systole of its own, before the region's"};
     chooseAmong(name, "clause", kClauses);
-    if (!given.insert(name.text).second && name.text != "scratch" && name.text != "layout")
+    if (!given.insert(name.text).second && !llvm::is_contained({"scratch", "layout", "reduction"}, name.text))
       throw Refusal{name.site, fmt::format("the clause '{}' is given twice", name.text), "keep one"};
     takeClause(name, words = words.subspan(1), requests);
     if (!words.empty() && words[0].text == ",")
@@ -208,26 +226,32 @@ public:
     const clang::SourceManager &sources = preprocessor_.getSourceManager();
     if (sources.isInSystemHeader(location))
       return;
-    const clang::SourceLocation spelling = sources.getSpellingLoc(location);
-    const auto [file, offset] = sources.getDecomposedLoc(spelling);
-    const llvm::StringRef text = sources.getBufferData(file);
-    clang::Lexer lexer(sources.getLocForStartOfFile(file), preprocessor_.getLangOpts(), text.begin(),
-                       text.begin() + offset, text.end());
+    // For _Pragma, the preprocessor is already reading the string's contents.
+    const auto *reader = static_cast<const clang::Lexer *>(preprocessor_.getCurrentLexer());
+    if (!reader || introducer == clang::PIK___pragma)
+      return;
+    const clang::FileID file = sources.getFileID(sources.getSpellingLoc(reader->getFileLoc()));
+    clang::Lexer lexer(sources.getLocForStartOfFile(file), preprocessor_.getLangOpts(), reader->getBuffer().begin(),
+                       reader->getBufferLocation(), reader->getBuffer().end());
     lexer.setParsingPreprocessorDirective(true);
     Directive directive = {Directive::Foreign, sources.getExpansionLoc(location), {}};
+    std::string clause;
+    int depth = 0;
     clang::Token token;
     for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
-      const std::string spelled = preprocessor_.getSpelling(token);
-      llvm::SmallVector<llvm::StringRef> parts;
-      llvm::SplitString(spelled, parts, "\" \t#(");
-      directive.words.insert(directive.words.end(), parts.begin(), parts.end());
-      if (introducer != clang::PIK_HashPragma && token.is(clang::tok::r_paren))
-        break;
+      const std::string word = preprocessor_.getSpelling(token);
+      depth += token.is(clang::tok::l_paren) - token.is(clang::tok::r_paren);
+      if (token.is(clang::tok::l_paren))
+        continue;
+      clause = depth == 0 ? word : clause;
+      if (token.is(clang::tok::raw_identifier) && clause != "private")
+        addName(preprocessor_.getIdentifierInfo(word), depth > 0, directive.names);
+      directive.words.push_back(word);
     }
-    directive.end = sources.getExpansionLoc(location.isMacroID() ? location : token.getLocation());
-    if (directive.words.size() < 2)
+    directive.end = introducer == clang::PIK_HashPragma ? token.getLocation() : endOfOperator(location);
+    if (directive.words.empty())
       return;
-    directive.words.erase(directive.words.begin());
+    found_.dialect.seePragma(directive.words, location);
     const std::string &first = directive.words[0],
                       &last = directive.words[std::min<size_t>(1, directive.words.size() - 1)];
     if (llvm::is_contained({"omp", "acc", "unroll", "nounroll", "ivdep"}, first) ||
@@ -239,7 +263,7 @@ public:
                           clang::CharSourceRange range, clang::OptionalFileEntryRef file, llvm::StringRef,
                           llvm::StringRef, const clang::Module *, bool, clang::SrcMgr::CharacteristicKind) override {
     const clang::SourceManager &sources = preprocessor_.getSourceManager();
-    if (angled || !file || !sources.isInMainFile(hash))
+    if (angled || !file || !sources.isWrittenInMainFile(hash))
       return;
     llvm::SmallString<256> beside = llvm::sys::path::parent_path(sources.getFilename(hash)), real;
     llvm::sys::path::append(beside, name);
@@ -249,11 +273,28 @@ public:
   }
 
 private:
+  /// A macro may stand for a whole clause, so all of its words count.
+  void addName(const clang::IdentifierInfo *name, bool isArgument, std::set<std::string> &names) const {
+    const clang::MacroInfo *macro = preprocessor_.getMacroInfo(name);
+    if ((isArgument || macro) && names.insert(name->getName().str()).second && macro)
+      for (const clang::Token &token : macro->tokens())
+        if (token.is(clang::tok::identifier))
+          addName(token.getIdentifierInfo(), true, names);
+  }
+
+  /// The closing parenthesis of `_Pragma("...")`, or the macro that holds it.
+  clang::SourceLocation endOfOperator(clang::SourceLocation location) const {
+    const clang::SourceManager &sources = preprocessor_.getSourceManager();
+    const auto *reader = static_cast<const clang::Lexer *>(preprocessor_.getCurrentLexer());
+    return location.isMacroID() ? sources.getExpansionLoc(location)
+                                : sources.getExpansionRange(reader->getFileLoc()).getEnd();
+  }
+
   clang::Preprocessor &preprocessor_;
   Preprocessed &found_;
 };
 
-/// Puts a clause on the pragma that starts at `hash`, in place of any of the same name.
+/// Adds a clause to the pragma that starts at `hash`. Another fp mode replaces the one that is there.
 clang::FixItHint fixWith(const std::string &clause, clang::SourceLocation hash, const clang::SourceManager &sources) {
   const clang::LangOptions language;
   const auto [file, offset] = sources.getDecomposedLoc(hash);
@@ -264,7 +305,7 @@ clang::FixItHint fixWith(const std::string &clause, clang::SourceLocation hash, 
   clang::Token token;
   for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
     end = token.getEndLoc();
-    if (token.is(clang::tok::raw_identifier) && clause.starts_with(token.getRawIdentifier().str() + "("))
+    if (token.is(clang::tok::raw_identifier) && token.getRawIdentifier() == "fp" && clause.starts_with("fp("))
       same = token.getLocation();
     if (same.isValid() && token.is(clang::tok::r_paren))
       return clang::FixItHint::CreateReplacement(clang::CharSourceRange::getCharRange(same, end), clause);
@@ -278,7 +319,11 @@ void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
   preprocessor.setPredefines(preprocessor.getPredefines() + fmt::format("int {}(int, ...);\n", kStandInName));
   preprocessor.setTokenWatcher([&found](const clang::Token &token) {
     found.openBraces += token.is(clang::tok::l_brace) - token.is(clang::tok::r_brace);
+    found.dialect.see(token, found.openBraces);
+    for (auto last = found.directives.rbegin(); last != found.directives.rend() && last->next.isInvalid(); ++last)
+      last->next = token.getLocation();
   });
+  watchConditionals(preprocessor, found.conditionals);
   // The preprocessor owns its handlers.
   preprocessor.AddPragmaHandler(new RegionPragma("systole", Directive::Systole, found));
   preprocessor.AddPragmaHandler(new RegionPragma("scop", Directive::Scop, found));

@@ -1,7 +1,8 @@
 // What the preprocessor sees: Systole's pragmas, other tools' loop pragmas, and quoted includes.
 #pragma once
 
-#include "Clang.h"
+#include "Conditionals.h"
+#include "Dialect.h"
 #include "systole/IR/Region.h"
 
 namespace systole {
@@ -23,8 +24,11 @@ struct Directive {
   Requests requests = {};
   std::vector<std::string> words = {}; // of an OpenMP, OpenACC or compiler pragma
   std::vector<Section> sections = {};
+  std::set<std::string> names = {}; // that its clauses may read, also through macros
+  clang::SourceLocation next = {};  // of the token after it
 
   bool isRegion() const { return kind == Systole || kind == Scop; }
+  bool isParallel() const { return !words.empty() && (words[0] == "omp" || words[0] == "acc"); }
 };
 
 /// An include that was found beside the source file, where the host file will not be.
@@ -36,6 +40,9 @@ struct NearbyInclude {
 struct Preprocessed {
   std::vector<Directive> directives;
   std::vector<NearbyInclude> includes;
+  std::vector<Conditional> conditionals;
+  std::vector<MacroAssumption> macros;
+  Dialect dialect;
   int openBraces = 0; // so far
 };
 

@@ -1,18 +1,11 @@
 // The Interpreter's account of the arrays that nothing reads after the region.
 #include "Interpreter.h"
 #include "Liveness.h"
+#include "Syntax.h"
 #include "systole/IR/Naming.h"
 #include "systole/IR/Rewrite.h"
 
 namespace systole {
-namespace {
-
-bool isStandard(clang::QualType type, llvm::StringRef name) {
-  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
-  return record && record->isInStdNamespace() && record->getIdentifier() && record->getName() == name;
-}
-
-} // namespace
 
 void Interpreter::findScratch(Region &region, const std::vector<Request<std::string>> &named) const {
   std::set<Expr> written;
@@ -25,9 +18,9 @@ void Interpreter::findScratch(Region &region, const std::vector<Request<std::str
     if (owner == outsiders_.end())
       continue;
     const clang::QualType type = owner->second->getType();
-    const bool owns =
-        array.is(Op::Field) ? isStandard(type, "vector") : type->isArrayType() || isStandard(type, "array");
-    if (owns && !isLiveAfter(owner->second, marked_))
+    if (array.is(Op::Field)
+            ? isStandard(type, "vector") && !areElementsLiveAfter(owner->second, marked_)
+            : (type->isArrayType() || isStandard(type, "array")) && !isLiveAfter(owner->second, marked_))
       region.scratch.insert(array);
   }
   for (const Request<std::string> &name : named) {
@@ -40,7 +33,11 @@ void Interpreter::findScratch(Region &region, const std::vector<Request<std::str
   // After a swap, another variable leads to it.
   for (const LiveOut &liveOut : region.liveOuts)
     if (liveOut.value.type() == Type::Pointer)
-      walk(liveOut.value, [&](Expr e) { return region.scratch.erase(e), true; });
+      walk(liveOut.value, [&](Expr e) {
+        std::erase_if(region.scratch,
+                      [&](Expr array) { return array == e || (array.is(Op::Member) && array[0] == e); });
+        return !e.is(Op::Field);
+      });
 }
 
 } // namespace systole

@@ -5,6 +5,7 @@
 #include "Nests.h"
 #include "Oversized.h"
 #include "Syntax.h"
+#include "Uses.h"
 
 namespace systole {
 namespace {
@@ -77,13 +78,20 @@ private:
 
   /// The host file puts the statements in a block, which cannot be jumped into and whose names end with it.
   bool maySplit() const {
+    const auto *block = dyn_cast<clang::CompoundStmt>(whole_.ancestors.back());
+    const bool endsItsBlock = !block || block->body_back() == whole_.statements.back();
+    const auto outlives = [&](const clang::VarDecl *variable) {
+      return isLiveAfter(variable, whole_) ||
+             (!endsItsBlock && variable->hasLocalStorage() && mayBeReachedUnnamed(variable));
+    };
     return llvm::none_of(whole_.statements, [&](const Stmt *statement) {
-      return jumpInto(statement, whole_) ||
-             llvm::any_of(variablesOf(statement), [&](auto *variable) { return isLiveAfter(variable, whole_); });
+      return jumpInto(statement, whole_) || llvm::any_of(variablesOf(statement), outlives);
     });
   }
 
-  Marked markedFor(Statements statements) const { return {whole_.function, std::move(statements), ancestors_, true}; }
+  Marked markedFor(Statements statements) const {
+    return {whole_.function, &directives_, std::move(statements), ancestors_, true};
+  }
 
   /// Null if the interpreter takes the statement by itself.
   const Refusal *refusalOf(const Stmt *statement) {
@@ -147,8 +155,8 @@ private:
       hoisted.insert(hoisted.end(), variables.begin(), variables.end());
     }
     if (!hoisted.empty())
-      marked = {whole_.function, {withAssignmentsTo(hoisted, statements, context_)}, ancestors_, true, hoisted,
-                statements};
+      marked = {whole_.function, &directives_, {withAssignmentsTo(hoisted, statements, context_)}, ancestors_, true,
+                hoisted,         statements};
     try {
       split_.runs.push_back(
           {startOf(statements.front()), endOf(statements.back(), context_), maker_.translate(marked), hoists});

@@ -2,6 +2,7 @@
 #include "Interpreter.h"
 #include "Limits.h"
 #include "LoopRunner.h"
+#include "Syntax.h"
 #include "systole/IR/Build.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -31,6 +32,8 @@ void Interpreter::execute(const clang::Stmt *statement) {
     for (const clang::Decl *declaration : declarations->decls())
       if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
         declare(variable);
+      else if (const auto *alias = dyn_cast<clang::TypedefNameDecl>(declaration))
+        noteArraySizes(alias->getUnderlyingType());
     return;
   }
   if (const auto *e = dyn_cast<clang::Expr>(statement)) {
@@ -233,9 +236,21 @@ void Interpreter::executeSwitch(const clang::SwitchStmt *statement) {
 
 void Interpreter::declare(const clang::VarDecl *variable) {
   const clang::QualType type = variable->getType();
+  const clang::Expr *initializer = variable->getInit();
+  if (variable->hasAttr<clang::CleanupAttr>())
+    refuse(variable->getLocation(),
+           fmt::format("'{}' has a cleanup function, which a kernel does not run", variable->getNameAsString()),
+           "call that function yourself, or declare the variable before the region");
+  if (variable->isStaticLocal() && context_.getLangOpts().CPlusPlus &&
+      (needsDestroying(type) ||
+       (initializer && !variable->hasConstantInitialization() &&
+        !initializer->isConstantInitializer(context_, type->isReferenceType()) && !constant(variable, nullptr))))
+    refuse(
+        variable->getLocation(),
+        fmt::format("'{}' is static, and is set up when the program first comes this way", variable->getNameAsString()),
+        "make it constexpr, or declare it before the region");
   if (!variable->hasLocalStorage() || (type->isArrayType() && constant(variable, nullptr)))
     return;
-  const clang::Expr *initializer = variable->getInit();
   const clang::Stmt *where = initializer ? initializer : marked_.statements.front();
   if (const auto *array = context_.getAsVariableArrayType(type))
     where = array->getSizeExpr();

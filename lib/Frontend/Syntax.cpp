@@ -27,6 +27,44 @@ bool mentions(const Stmt *code, llvm::StringRef name) {
   });
 }
 
+bool mayAssign(const Stmt *code, const clang::ValueDecl *variable) {
+  if (!code || variable->getType().isConstQualified())
+    return false;
+  if (const auto *lambda = dyn_cast<clang::LambdaExpr>(code))
+    return mayAssign(lambda->getBody(), variable);
+  const auto *cast = dyn_cast<clang::ImplicitCastExpr>(code);
+  const bool reads = llvm::isa<clang::UnaryExprOrTypeTraitExpr>(code) ||
+                     (cast && (cast->getCastKind() == clang::CK_LValueToRValue ||
+                               (cast->getCastKind() == clang::CK_NoOp && cast->getType().isConstQualified())));
+  return llvm::any_of(code->children(), [&](const Stmt *child) {
+    const auto *e = llvm::dyn_cast_or_null<clang::Expr>(child);
+    const auto *name = e ? dyn_cast<clang::DeclRefExpr>(e->IgnoreParens()) : nullptr;
+    return name && name->getDecl() == variable ? !reads : mayAssign(child, variable);
+  });
+}
+
+const clang::FunctionDecl *bodyOf(const clang::FunctionDecl *function) {
+  const clang::FunctionDecl *definition = nullptr;
+  const bool isChosenLater =
+      function->isWeak() || (function->isMultiVersion() && !function->isTargetClonesMultiVersion());
+  return function->hasBody(definition) && definition->getBody() && !isChosenLater ? definition : nullptr;
+}
+
+bool isStandard(clang::QualType type, llvm::StringRef name) {
+  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  return record && record->isInStdNamespace() && record->getIdentifier() && record->getName() == name;
+}
+
+bool needsDestroying(clang::QualType type) {
+  if (type.isDestructedType() != clang::QualType::DK_cxx_destructor)
+    return false;
+  const clang::CXXRecordDecl *record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const clang::CXXDestructorDecl *destructor = record->getDestructor();
+  const auto needsIt = [](const auto &part) { return needsDestroying(part.getType()); };
+  return !destructor || !(destructor->isDefaulted() || destructor->hasTrivialBody()) ||
+         llvm::any_of(record->bases(), needsIt) || llvm::any_of(llvm::make_pointee_range(record->fields()), needsIt);
+}
+
 clang::CharSourceRange ownTextOf(const Stmt *code, const clang::ASTContext &context) {
   const clang::SourceManager &sources = context.getSourceManager();
   const clang::CharSourceRange range = clang::Lexer::makeFileCharRange(

@@ -14,6 +14,18 @@ bool mentions(const clang::Stmt *code, llvm::StringRef name);
 /// Those that the statement declares.
 std::vector<const clang::VarDecl *> variablesOf(const clang::Stmt *statement);
 
+/// Whether the statement assigns a scalar variable by its name, or binds it to something that could assign it.
+bool mayAssign(const clang::Stmt *code, const clang::ValueDecl *variable);
+
+/// The definition that a call runs. Null if it is in another file, or the linker or the loader may choose another.
+const clang::FunctionDecl *bodyOf(const clang::FunctionDecl *function);
+
+/// Whether this is the class std::`name`.
+bool isStandard(clang::QualType type, llvm::StringRef name);
+
+/// Whether the type's destructor, or that of a part of it, does anything.
+bool needsDestroying(clang::QualType type);
+
 /// Invalid if the code is only a part of a macro's expansion, or is in another file.
 clang::CharSourceRange ownTextOf(const clang::Stmt *code, const clang::ASTContext &context);
 

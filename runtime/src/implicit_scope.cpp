@@ -169,6 +169,17 @@ void systole_before_access(systole_scope *scope, const volatile void *first, siz
   prepareVisibleAccess(*scope, addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)}), writes);
 }
 
+void systole_before_string(systole_scope *scope, const char *text) {
+  // Its length is known only once its bytes are here.
+  constexpr Index kChunk = 256;
+  for (Index at = 0; text; ++at) {
+    if (at % kChunk == 0)
+      systole_before_access(scope, text + at, kChunk, 0);
+    if (text[at] == 0)
+      return;
+  }
+}
+
 void *systole_begin_variable(systole_scope *scope, void *first, size_t bytes) {
   return new Watch{scope, addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)})};
 }

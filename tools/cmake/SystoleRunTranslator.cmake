@@ -53,7 +53,7 @@ endif()
 file(REMOVE "${host}")
 execute_process(
   COMMAND "${translator}" "${source}" -o "${folder}" --allow-no-region "--depfile=${folder}/translation.d"
-          ${translator_options} -- ${flags}
+          "--host-compiler=${host_compiler}" ${translator_options} -- ${flags}
   RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "Systole could not translate ${source}")

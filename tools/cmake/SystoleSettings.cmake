@@ -50,12 +50,16 @@ function(_systole_write_settings target source host kernels language config tran
     set(extensions "${CMAKE_${language}_EXTENSIONS_DEFAULT}")
   endif()
   set(features "$<TARGET_PROPERTY:COMPILE_FEATURES>")
+  set(host_compiler "${CMAKE_${language}_COMPILER}")
+  if(language STREQUAL "CUDA")
+    set(host_compiler "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
   set(cuda_root "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}")
   set(make_dependencies "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
 
   set(content "")
   foreach(name translator translator_options source host kernels language standard extensions features definitions
-               includes precompiled_headers compile_options cuda_root make_dependencies)
+               includes precompiled_headers compile_options host_compiler cuda_root make_dependencies)
     string(APPEND content "set(${name} [===[${${name}}]===])\n")
   endforeach()
   set(condition "$<COMPILE_LANGUAGE:${language}>")

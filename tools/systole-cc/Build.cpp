@@ -108,7 +108,8 @@ private:
         Words{tools_.translator, source.spelling(), "-o", folder.path(), "--allow-no-region"} + line_.translatorOptions;
     if (line_.candidates)
       command += {"--candidates=" + *line_.candidates};
-    command += Words{"--"} + translatorFlags(line_, source.language);
+    command +=
+        Words{"--host-compiler=" + hostCommand(source.language).front(), "--"} + hostFlags(line_, source.language);
     if (isCuda && !line_.emulate)
       command += tools_.includeFlags +
                  Words{"--cuda-path=" + tools_.cudaRoot, "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"};

@@ -14,40 +14,9 @@ using llvm::StringRef;
 // A pattern is a flag's whole spelling or, ending in a star, its start.
 using Patterns = llvm::ArrayRef<StringRef>;
 
-constexpr StringRef kPreprocessor[] = {"-I*",      "-D*",         "-U*",        "-include*",  "-imacros*", "-isystem*",
-                                       "-iquote*", "-idirafter*", "-isysroot*", "-nostdinc*", "-Wp,*"};
-constexpr StringRef kMeaning[] = {"-std=*",
-                                  "-ansi",
-                                  "-O*",
-                                  "-ffast-math",
-                                  "-fno-fast-math",
-                                  "-fopenmp",
-                                  "-fopenmp-simd",
-                                  "-fopenacc",
-                                  "-fsingle-precision-constant",
-                                  "-fcx-limited-range",
-                                  "-fgnu89-inline",
-                                  "-fsigned-char",
-                                  "-funsigned-char",
-                                  "-fno-signed-char",
-                                  "-fno-unsigned-char",
-                                  "-fshort-enums",
-                                  "-fshort-wchar",
-                                  "-fpack-struct*",
-                                  "-fwrapv",
-                                  "-fms-extensions",
-                                  "-fchar8_t",
-                                  "-fno-char8_t",
-                                  "-fexceptions",
-                                  "-fno-exceptions",
-                                  "-fno-rtti",
-                                  "-pthread",
-                                  "--sysroot*",
-                                  "-march=*",
-                                  "-mavx*",
-                                  "-msse*",
-                                  "-mfma",
-                                  "-mf16c"};
+constexpr StringRef kPreprocessor[] = {"-I*",        "-D*",        "-U*",      "-include*",
+                                       "-imacros*",  "-isystem*",  "-iquote*", "-idirafter*",
+                                       "-isysroot*", "-nostdinc*", "-Wp,*",    "-Xpreprocessor"};
 constexpr StringRef kLinkerOnly[] = {"-L*",      "-Wl,*",    "-Xlinker", "-u",      "-z",        "-T",        "-s",
                                      "-shared*", "-static*", "-pie",     "-no-pie", "-rdynamic", "-fuse-ld=*"};
 constexpr StringRef kLayout[] = {"-fPIC", "-fpic", "-fPIE", "-fpie", "-fvisibility=*"};
@@ -62,7 +31,7 @@ bool matches(const Argument &flag, Patterns patterns) {
 }
 
 bool appliesTo(const Argument &flag, Language language) {
-  if (matches(flag, {"-std=*"}))
+  if (matches(flag, {"-std=*", "--std=*"}))
     return StringRef(flag.spelling()).contains("++") == (language == Language::Cxx || language == Language::Cuda);
   return !matches(flag, kLinkerOnly);
 }
@@ -98,12 +67,6 @@ Words throughNvcc(const Words &hostWords) {
   for (const std::string &word : hostWords)
     words += {"-Xcompiler", escapeForNvcc(escapeForShell(word))};
   return words;
-}
-
-Words translatorFlags(const CommandLine &line, Language language) {
-  return selectFlags(line, [&](const Argument &flag) {
-    return (matches(flag, kPreprocessor) || matches(flag, kMeaning)) && appliesTo(flag, language);
-  });
 }
 
 Words hostFlags(const CommandLine &line, Language language) {
@@ -150,6 +113,8 @@ Words dependencyFlags(const CommandLine &line, const std::string &object) {
   return words;
 }
 
-bool mattersToLinker(const Argument &flag) { return !matches(flag, kPreprocessor) && !matches(flag, {"-std=*"}); }
+bool mattersToLinker(const Argument &flag) {
+  return !matches(flag, kPreprocessor) && !matches(flag, {"-std=*", "--std=*"});
+}
 
 } // namespace systole::cc

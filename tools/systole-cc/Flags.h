@@ -5,9 +5,6 @@
 
 namespace systole::cc {
 
-/// Those that decide what the source means. Clang parses it, and may not know gcc's others.
-Words translatorFlags(const CommandLine &line, Language language);
-
 /// All but the linker's, and a -std for another language.
 Words hostFlags(const CommandLine &line, Language language);
 

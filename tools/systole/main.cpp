@@ -9,6 +9,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Process.h>
 #include <llvm/Support/thread.h>
 
 #include <algorithm>
@@ -31,6 +32,9 @@ struct Flags {
                               cl::cat(own)};
   cl::opt<std::string> build{"p", cl::desc("Take the compiler's flags from the compile_commands.json here"),
                              cl::value_desc("DIR"), cl::cat(own)};
+  cl::opt<std::string> hostCompiler{"host-compiler",
+                                    cl::desc("Read the file with the predefined macros of this compiler"),
+                                    cl::value_desc("PROGRAM"), cl::cat(own)};
   cl::opt<std::string> depfile{"depfile", cl::desc("Write a rule for Make or Ninja that lists the files read"),
                                cl::value_desc("FILE"), cl::cat(own)};
   Reporting reporting{own};
@@ -120,13 +124,20 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
 int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::string &executable) {
   if (const std::error_code error = fs::access(flags.input, fs::AccessMode::Exist))
     throw std::runtime_error(fmt::format("cannot read '{}': {}", flags.input.getValue(), error.message()));
-  if (!flags.build.empty())
-    std::ranges::copy(flagsFromDatabase(flags.build, flags.input), std::inserter(compilerFlags, compilerFlags.begin()));
+  std::string compiler = flags.input.ends_with(".c") ? llvm::sys::Process::GetEnv("SYSTOLE_HOST_CC").value_or("gcc")
+                                                     : llvm::sys::Process::GetEnv("SYSTOLE_HOST_CXX").value_or("g++");
+  if (!flags.build.empty()) {
+    const std::vector<std::string> command = commandFromDatabase(flags.build, flags.input);
+    compilerFlags.insert(compilerFlags.begin(), command.begin() + 1, command.end());
+    if (!flags.input.ends_with(".cu")) // nvcc's macros are its host compiler's
+      compiler = command.front();
+  }
   std::optional<DependencyRecorder> dependencies;
   if (!flags.depfile.empty())
     std::ranges::copy(dependencies.emplace().clangFlags(), std::back_inserter(compilerFlags));
   const SourceFile source = {flags.input, compilerFlags,
-                             path::parent_path(path::parent_path(executable)).str() + "/include"};
+                             path::parent_path(path::parent_path(executable)).str() + "/include",
+                             flags.hostCompiler.empty() ? compiler : flags.hostCompiler.getValue()};
   const std::optional<Translation> translation = translate(source, optionsOf(flags, compilerFlags));
   if (!translation)
     return 1;

@@ -10,6 +10,7 @@ struct SourceFile {
   std::string path;
   std::vector<std::string> flags; // as for the user's compiler
   std::string runtimeHeaders;
+  std::string compiler = {}; // whose predefined macros the user's code sees; if empty, Clang's own
 };
 
 /// The C function that runs a region. It returns zero if the original loop must run instead.
@@ -37,8 +38,8 @@ struct Backend {
 /// Gives nothing if an error was reported.
 std::optional<HostFile> runFrontend(const SourceFile &source, const Backend &backend);
 
-/// The flags that the compile_commands.json in `directory` gives a file. Throws std::runtime_error.
-std::vector<std::string> flagsFromDatabase(const std::string &directory, const std::string &path);
+/// The compiler that the compile_commands.json in `directory` gives a file, then its flags. Throws std::runtime_error.
+std::vector<std::string> commandFromDatabase(const std::string &directory, const std::string &path);
 
 /// Breaks and indents generated code.
 std::string formatCuda(const std::string &code);

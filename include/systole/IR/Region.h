@@ -85,6 +85,7 @@ struct LiveOut {
 struct Trap {
   Expr reached;
   Site site;
+  std::string reason = {}; // if it is rather a case that the kernels do not cover
 };
 
 /// Unless it holds at the call, the original loop runs instead, for this reason.

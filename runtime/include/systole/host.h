@@ -40,6 +40,7 @@ void systole_before_region(systole_scope * /*scope*/);
 void systole_before_host(systole_scope * /*scope*/, systole_effect /*effect*/);
 void systole_before_access(systole_scope * /*scope*/, const volatile void * /*first*/, __SIZE_TYPE__ /*bytes*/,
                            int /*writes*/);
+void systole_before_string(systole_scope * /*scope*/, const char * /*text*/);
 /* Around the life of a variable that is declared in there. Null stands for one whose end may do anything. A
  * pointer to const would make compilers warn that it has no value yet. */
 void *systole_begin_variable(systole_scope * /*scope*/, void * /*first*/, __SIZE_TYPE__ /*bytes*/);

@@ -1,0 +1,28 @@
+// Attributes and pragmas that change what a program means to gcc, and that Clang passes over.
+#pragma once
+
+#include "Clang.h"
+
+namespace systole {
+
+class Dialect {
+public:
+  /// Each token of the file in turn, with the number of braces that are open after it.
+  void see(const clang::Token &token, int openBraces);
+  void seePragma(llvm::ArrayRef<std::string> words, clang::SourceLocation location);
+
+  /// Whether `optimize("wrapv")` stands anywhere. Wrapping in other functions too changes no valid result.
+  bool asksForWrapping() const { return asksForWrapping_; }
+  /// Whether `scalar_storage_order("big-endian")` may apply to a struct or a typedef that ends here.
+  bool isBigEndian(clang::SourceLocation end, const clang::SourceManager &sources) const;
+  void makeAllBigEndian() { isAllBigEndian_ = true; }
+
+private:
+  bool asksForWrapping_ = false, isAllBigEndian_ = false;
+  llvm::StringRef attribute_; // the name before the arguments that are being read
+  clang::SourceLocation lastSemicolon_;
+  std::vector<clang::SourceRange> declarations_, pragmas_; // that are big-endian; the last may still be open
+  int bracesAtAttribute_ = 0;
+};
+
+} // namespace systole

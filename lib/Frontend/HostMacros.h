@@ -1,0 +1,22 @@
+// Makes Clang read the user's code with the host compiler's predefined macros, so that `#if __GNUC__ >= 7` and
+// `__has_builtin(...)` go the same way in the kernels as in the host file. System headers keep Clang's own macros,
+// since glibc offers gcc syntax that Clang cannot parse.
+#pragma once
+
+#include "Clang.h"
+#include "HostCompiler.h"
+
+namespace systole {
+
+/// A test for the host file's preprocessor, which fails if it differs from the translator's.
+struct MacroAssumption {
+  std::string condition;
+  clang::SourceLocation location; // of the code that depends on it
+};
+
+/// As the file is parsed, `assumed` gains the macros that the user's code consults and in which the compilers differ.
+/// Throws std::runtime_error.
+void useHostMacros(clang::Preprocessor &preprocessor, const HostCompiler &compiler,
+                   std::vector<MacroAssumption> &assumed);
+
+} // namespace systole

@@ -1,0 +1,97 @@
+#include "Ranges.h"
+
+#include "systole/IR/Build.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+/// Exact for all that matters here: bounds near those of 32-bit types.
+struct Interval {
+  double least, most;
+};
+
+Interval intervalOf(const Polynomial &value);
+
+Interval intervalOf(Expr atom) {
+  if (atom.is(Op::Min) || atom.is(Op::Max)) {
+    const Interval a = intervalOf(toPolynomial(atom[0], 64)), b = intervalOf(toPolynomial(atom[1], 64));
+    if (atom.type() != Type::U64)
+      return atom.is(Op::Min) ? Interval{std::min(a.least, b.least), std::min(a.most, b.most)}
+                              : Interval{std::max(a.least, b.least), std::max(a.most, b.most)};
+  }
+  const Type type = atom.type() == Type::U64 ? Type::I64 : atom.type();
+  Interval range = {static_cast<double>(leastOf(type)), static_cast<double>(mostOf(type))};
+  if (atom.is(Op::Counter))
+    range.least = std::max(range.least, intervalOf(toPolynomial(atom[0], 64)).least);
+  return range;
+}
+
+Interval intervalOf(const Polynomial &value) {
+  Interval sum = {0, 0};
+  for (const auto &[monomial, coefficient] : value.terms()) {
+    Interval term = {static_cast<double>(coefficient), static_cast<double>(coefficient)};
+    for (const Expr atom : monomial) {
+      const Interval factor = intervalOf(atom);
+      const auto [least, most] = std::minmax(
+          {term.least * factor.least, term.least * factor.most, term.most * factor.least, term.most * factor.most});
+      term = {least, most};
+    }
+    sum = {sum.least + term.least, sum.most + term.most};
+  }
+  return sum;
+}
+
+} // namespace
+
+Expr isAtLeast(const Polynomial &value, std::int64_t least) {
+  const Interval range = intervalOf(value);
+  if (range.least >= static_cast<double>(least) || range.most < static_cast<double>(least))
+    return boolean(range.least >= static_cast<double>(least));
+  return lessEqual(index(least), value.toExpr());
+}
+
+Expr isAtMost(const Polynomial &value, std::int64_t most) {
+  const Interval range = intervalOf(value);
+  if (range.most <= static_cast<double>(most) || range.least > static_cast<double>(most))
+    return boolean(range.most <= static_cast<double>(most));
+  return lessEqual(value.toExpr(), index(most));
+}
+
+Expr isModerate(Expr e) {
+  const auto isWithinBounds = [](const Polynomial &value) {
+    return both(isAtLeast(value, -kLargestModerate), isAtMost(value, kLargestModerate));
+  };
+  const Polynomial value = toPolynomial(e, 64);
+  Expr holds = isWithinBounds(value.constantTerm());
+  for (const auto &[monomial, coefficient] : value.terms())
+    for (const Expr atom : monomial) {
+      if (bytesOf(atom.type()) < 8 || atom.is(Op::Counter) || atom.is(Op::Distance))
+        continue;
+      if (isInvariant(atom) || atom->loads || atom.is(Op::Carried))
+        holds = both(holds, isWithinBounds(Polynomial::atom(atom)));
+      else
+        for (const Expr operand : atom->operands)
+          holds = both(holds, isInteger(operand.type()) ? isModerate(operand) : boolean(true));
+    }
+  return holds;
+}
+
+bool isCheckable(Expr e, bool allowsCarried) {
+  if (e->loads)
+    return false;
+  if (isInvariant(e) || e.is(Op::Counter) || (allowsCarried && e.is(Op::Carried)))
+    return true;
+  const bool isByConstant = e->operands.size() == 2 && asInteger(e[1]) > 0;
+  const bool isAffine = e.is(Op::Mul)                    ? e[1].is(Op::Constant)
+                        : e.is(Op::Div) || e.is(Op::Rem) ? isByConstant
+                        : e.is(Op::And) && e.type() != Type::Bool
+                            ? asInteger(e[1]) == 1
+                            : e.is(Op::Add) || e.is(Op::Sub) || e.is(Op::Neg) || e.is(Op::Min) || e.is(Op::Max) ||
+                                  e.is(Op::Convert) || e.is(Op::And) || isComparison(e);
+  return isAffine && !isFloat(e[0].type()) && (!mayWrap(e) || bytesOf(e.type()) == 8) &&
+         std::ranges::all_of(e->operands, [&](Expr operand) { return isCheckable(operand, allowsCarried); });
+}
+
+} // namespace systole

@@ -1,0 +1,120 @@
+// Loops whose heads hold extreme values, or whose counters wrap around. Only those that a comment names fall back.
+// max-fallbacks: 7
+#include "testing.h"
+
+#include <limits.h>
+
+enum { N = 300 };
+static int cells[N];
+
+#define SHOW(call) (call, print_digest(#call, cells, sizeof cells))
+
+static void upTo(size_t n, size_t limit) {
+#pragma systole
+  for (size_t i = 0; i < n && i < limit; ++i)
+    cells[i] += 1;
+}
+
+static void withBreak(int *a, size_t n, size_t limit) {
+#pragma systole
+  for (size_t i = 0; i < n; ++i) {
+    if (i >= limit)
+      break;
+    a[i] += 1;
+  }
+}
+
+static void through(long n, long last) {
+#pragma systole
+  for (long i = 0; i < n && i <= last; ++i)
+    cells[i] += 1;
+}
+
+static void downTo(long n, long first) {
+#pragma systole
+  for (long i = n - 1; i >= 0 && i >= first; --i)
+    cells[i] += 1;
+}
+
+static void between(long least, long most) {
+#pragma systole
+  for (long i = least; i <= most; ++i)
+    cells[i] += 1;
+}
+
+static void from(size_t first, size_t n) {
+#pragma systole
+  for (size_t i = first; i < n; ++i)
+    cells[i] += 1;
+}
+
+static void untilStop(int steps, int stop) {
+#pragma systole
+  for (int t = 0; t < steps && t != stop; ++t)
+    for (int i = 0; i < N; ++i)
+      cells[i] += t;
+}
+
+static void ray(int n, int x, int dx, int w) {
+#pragma systole
+  for (int i = 0; i < n && x < w; ++i, x += dx)
+    cells[i] += x;
+}
+
+static void eitherWay(size_t first, size_t step) {
+#pragma systole
+  for (size_t i = first; i < N; i += step)
+    cells[i] += 1;
+}
+
+static void countdown(unsigned n, unsigned last) {
+#pragma systole
+  for (unsigned i = n - 1; i != last - 1; --i)
+    cells[i] += 1;
+}
+
+static void pastZero(size_t n, size_t last) {
+#pragma systole
+  for (size_t i = n - 1; i >= last && i < n; --i)
+    cells[i] += 1;
+}
+
+static void sequenceNumbers(unsigned start, unsigned n) {
+#pragma systole
+  for (unsigned i = start; i - start < n; ++i)
+    cells[i - start] += i > start;
+}
+
+static void narrow(int limit) {
+#pragma systole
+  for (uint8_t i = 0; i < limit; i += 100)
+    cells[i] += 1;
+}
+
+static void search(const size_t *first, size_t limit) {
+#pragma systole
+  for (int i = 0; i < N; ++i) {
+    int steps = 0;
+    for (size_t j = first[i % 2]; j < limit; ++j, ++steps)
+      if (j * j > (size_t)i)
+        break;
+    cells[i] += steps;
+  }
+}
+
+int main(void) {
+  SHOW(upTo(100, 20)), SHOW(upTo(100, SIZE_MAX)), SHOW(upTo(SIZE_MAX, 7));
+  SHOW(withBreak(cells, 100, SIZE_MAX));
+  SHOW(through(100, LONG_MAX)), SHOW(downTo(100, LONG_MIN)), SHOW(downTo(100, 40));
+  SHOW(untilStop(5, 2)), SHOW(untilStop(5, -1));
+  SHOW(countdown(100, 0)), SHOW(countdown(100, 30)), SHOW(countdown(0, 0));
+  SHOW(pastZero(100, 0)), SHOW(pastZero(100, 30)), SHOW(pastZero(0, 0));
+  SHOW(between(3, 9)), SHOW(from(5, 9)), SHOW(ray(40, 50, 7, 200)), SHOW(ray(40, 500, 0, 200));
+  SHOW(eitherWay(7, 1)), SHOW(sequenceNumbers(77, 9)), SHOW(narrow(150));
+  SHOW(search((size_t[]){2, SIZE_MAX}, 4)), SHOW(search((size_t[]){2, SIZE_MAX}, SIZE_MAX));
+
+  // These fall back.
+  SHOW(between(LONG_MAX, LONG_MIN)), SHOW(from(SIZE_MAX, 100));
+  SHOW(ray(40, 50, 0, 200)), SHOW(ray(40, 50, -1, 200)), SHOW(eitherWay(7, SIZE_MAX));
+  SHOW(sequenceNumbers(UINT_MAX - 3, 9)), SHOW(narrow(250));
+}
