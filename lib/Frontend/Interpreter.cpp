@@ -1,6 +1,7 @@
 #include "Interpreter.h"
 
 #include "Liveness.h"
+#include "Unwrap.h"
 #include "systole/IR/Rewrite.h"
 
 namespace systole {
@@ -93,6 +94,8 @@ Region Interpreter::run(const Requests &requests) {
   requireExpressible(region);
   findScratch(region, requests.scratch);
   passScalarsByValue(region);
+  if (wrapsAround(Type::I32))
+    unwrapIndices(region);
   return region;
 }
 

@@ -47,6 +47,7 @@ private:
 
   // Statements.cpp
   void execute(const clang::Stmt *statement);
+  void executeSerially(const clang::Stmt *statement);
   void executeBlock(const clang::CompoundStmt *block);
   void declareIfSkipped(const clang::Stmt *statement);
   void executeScoped(const clang::Stmt *statement);
@@ -166,6 +167,7 @@ private:
   const Dialect &dialect_;
   const Marked &marked_;
   const std::set<const clang::ValueDecl *> temporaries_;
+  const bool hasOpenMp_ = preprocessor_.isMacroDefined("_OPENMP");
   Machine machine_;
   std::deque<Frame> frames_;
   std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants

@@ -44,7 +44,8 @@ void LoopRunner::assign(const Cell &cell, Expr value) {
 }
 
 Expr LoopRunner::after(const Induction &induction, Expr trips) const {
-  const Type type = induction.initial.type(), promoted = bytesOf(type) < 4 ? Type::I32 : type;
+  const Type type = induction.initial.type();
+  const Type promoted = bytesOf(type) < 4 ? Type::I32 : induction.wraps ? integerType(bytesOf(type), false) : type;
   const Expr step = bytesOf(type) < 4 ? convert(integerType(bytesOf(type), true), induction.step) : induction.step;
   return convert(type, convert(promoted, induction.initial) + convert(promoted, trips) * convert(promoted, step));
 }

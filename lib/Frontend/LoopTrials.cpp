@@ -69,6 +69,8 @@ void LoopRunner::run() {
   if (!count_ && unrollUntilDone())
     return;
 
+  for (auto &[symbol, induction] : inductions_)
+    induction.wraps &= !count_ || !count_->straight.contains(symbol);
   const auto trips = count_ ? asInteger(count_->trips) : std::nullopt;
   machine_.branch(
       count_ ? count_->entered : boolean(true),

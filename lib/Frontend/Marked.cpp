@@ -189,9 +189,9 @@ void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &dir
         !sources.isPointWithin(directive.begin, range.getBegin(), range.getEnd()))
       continue;
     insideParallel |= llvm::is_contained(directive.words, "parallel") || llvm::is_contained(directive.words, "teams");
-    if (!insideParallel &&
-        llvm::is_contained({"for", "sections", "single", "master", "masked", "barrier", "distribute"},
-                           directive.words[1]))
+    if (!insideParallel && llvm::is_contained({"for", "sections", "single", "master", "masked", "barrier", "distribute",
+                                               "atomic", "critical", "ordered"},
+                                              directive.words[1]))
       throw Refusal{
           siteOf(directive.begin, sources),
           fmt::format(

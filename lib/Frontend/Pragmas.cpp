@@ -236,6 +236,7 @@ public:
     lexer.setParsingPreprocessorDirective(true);
     Directive directive = {Directive::Foreign, sources.getExpansionLoc(location), {}};
     std::string clause;
+    std::set<std::string> kept;
     int depth = 0;
     clang::Token token;
     for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
@@ -246,8 +247,13 @@ public:
       clause = depth == 0 ? word : clause;
       if (token.is(clang::tok::raw_identifier) && clause != "private")
         addName(preprocessor_.getIdentifierInfo(word), depth > 0, directive.names);
+      if (token.is(clang::tok::raw_identifier) && depth == 1 && (clause == "private" || clause == "firstprivate"))
+        directive.privates.insert(word);
+      if (depth == 1 && (clause == "lastprivate" || clause == "linear"))
+        kept.insert(word);
       directive.words.push_back(word);
     }
+    std::erase_if(directive.privates, [&](const std::string &name) { return kept.contains(name); });
     directive.end = introducer == clang::PIK_HashPragma ? token.getLocation() : endOfOperator(location);
     if (directive.words.empty())
       return;

@@ -24,8 +24,9 @@ struct Directive {
   Requests requests = {};
   std::vector<std::string> words = {}; // of an OpenMP, OpenACC or compiler pragma
   std::vector<Section> sections = {};
-  std::set<std::string> names = {}; // that its clauses may read, also through macros
-  clang::SourceLocation next = {};  // of the token after it
+  std::set<std::string> names = {};    // that its clauses may read, also through macros
+  std::set<std::string> privates = {}; // that keep their values, since each thread works on a copy
+  clang::SourceLocation next = {};     // of the token after it
 
   bool isRegion() const { return kind == Systole || kind == Scop; }
   bool isParallel() const { return !words.empty() && (words[0] == "omp" || words[0] == "acc"); }

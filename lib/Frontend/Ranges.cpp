@@ -79,8 +79,8 @@ Expr isModerate(Expr e) {
 }
 
 bool isCheckable(Expr e, bool allowsCarried) {
-  if (e->loads)
-    return false;
+  if (e.is(Op::Load)) // A size that is kept in an array is loaded before the call.
+    return isInvariant(e[1]) && !e[0].is(Op::Temporary);
   if (isInvariant(e) || e.is(Op::Counter) || (allowsCarried && e.is(Op::Carried)))
     return true;
   const bool isByConstant = e->operands.size() == 2 && asInteger(e[1]) > 0;

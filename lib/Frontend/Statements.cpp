@@ -2,6 +2,7 @@
 #include "Interpreter.h"
 #include "Limits.h"
 #include "LoopRunner.h"
+#include "Privates.h"
 #include "Syntax.h"
 #include "systole/IR/Build.h"
 
@@ -27,6 +28,16 @@ void Interpreter::executeScoped(const clang::Stmt *statement) {
 void Interpreter::execute(const clang::Stmt *statement) {
   if (!statement || !machine_.reachable() || isa<clang::NullStmt>(statement) || limits_.contains(statement))
     return;
+  std::vector<std::pair<const clang::DeclRefExpr *, Expr>> originals;
+  if (hasOpenMp_)
+    for (const clang::DeclRefExpr *name : privatesOf(statement, *marked_.directives))
+      originals.emplace_back(name, read(addressOf(name), name->getType(), name));
+  executeSerially(statement);
+  for (const auto &[name, value] : originals)
+    write(addressOf(name), name->getType(), value, name);
+}
+
+void Interpreter::executeSerially(const clang::Stmt *statement) {
   const int mark = Machine::mark();
   if (const auto *declarations = dyn_cast<clang::DeclStmt>(statement)) {
     for (const clang::Decl *declaration : declarations->decls())

@@ -70,6 +70,9 @@ public:
       for (const Expr side : test.test->operands)
         assumeStraight(withoutWidening(side), test);
     assumeStraightCounters();
+    for (const Test &test : tests_)
+      if (test.movingSide() && !test.endsByWrapping)
+        count_.straight.insert(test.movingSide());
     return std::ranges::all_of(count_.assumed,
                                [&](const Check &check) { return !isFalse(check.holds) && canCheck(check.holds); })
                ? std::optional(count_)

@@ -1,0 +1,13 @@
+// A region means what the serial loop means, with one exception. What an OpenMP construct makes private has its old
+// value afterwards.
+#pragma once
+
+#include "Pragmas.h"
+
+namespace systole {
+
+/// One mention of each scalar that the statement assigns, and that a directive on it makes private.
+std::vector<const clang::DeclRefExpr *> privatesOf(const clang::Stmt *statement,
+                                                   const std::vector<Directive> &directives);
+
+} // namespace systole
