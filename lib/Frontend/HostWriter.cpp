@@ -346,10 +346,8 @@ std::string HostWriter::preamble(const std::vector<MacroAssumption> &macros) con
       commentText(llvm::sys::path::filename(path)), hasTemplates_ ? "instances" : "host", SYSTOLE_RUNTIME_VERSION);
   for (const auto &[condition, location] : macros) {
     const clang::PresumedLoc place = sources_.getPresumedLoc(location);
-    text += fmt::format(
-        "#line {} {}\n#if !({})\n#error \"the kernels were generated for another compiler, or other flags; translate "
-        "again with --host-compiler= and this one's flags\"\n#endif\n",
-        std::max(place.getLine(), 2U) - 1, quoted(place.getFilename()), condition);
+    text += fmt::format("#if !({})\n#line {} {}\n#error \"the kernels were generated for another compiler, or other flags; translate again with --host-compiler= and this one's flags\"\n#endif\n",
+                        condition, place.getLine(), quoted(place.getFilename()));
   }
   for (const std::string &prototype : prototypes_)
     text += (language.CPlusPlus ? "extern \"C\" " : "") + prototype;

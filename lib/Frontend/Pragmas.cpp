@@ -112,6 +112,13 @@ void takeReduction(const Word &name, std::span<const Word> &words, Requests &req
   std::vector<Word> list(words.begin(), words.end());
   if (hasOperator)
     list.erase(list.begin() + 1, list.begin() + 3);
+  // Regions call `stats.sum` stats_sum, and `this->sum` sum.
+  for (size_t i = 2; i + 1 < list.size() && list[i].text != ")"; ++i)
+    if (list[i].text == "." || list[i].text == "->") {
+      list[i - 1].text = (list[i - 1].text == "this" ? "" : list[i - 1].text + "_") + llvm::StringRef(list[i + 1].text).trim('_').str();
+      list.erase(list.begin() + static_cast<std::ptrdiff_t>(i), list.begin() + static_cast<std::ptrdiff_t>(i) + 2);
+      --i;
+    }
   std::span<const Word> rest = list;
   const std::vector<Word> arguments = takeArguments(rest);
   if (!hasOperator || arguments.empty())

@@ -45,6 +45,14 @@ bool isWrapped(Expr e) {
          e[0].type() == integerType(bytesOf(e.type()), false);
 }
 
+/// The front end compares addresses as polynomials, whose terms can cancel only now.
+Expr withTermsCollected(Expr e) {
+  if (e.is(Op::Field))
+    return rebuild(e, {e[0], collectTerms(e[1])});
+  const bool comparesAddresses = (e.is(Op::Eq) || e.is(Op::Ne)) && e[1] == index(0) && !isData(e);
+  return comparesAddresses ? rebuild(e, {collectTerms(e[0]), e[1]}) : e;
+}
+
 class Unwrapper {
 public:
   void run(Region &region) {
@@ -75,6 +83,8 @@ private:
     walk(expressionsOf(region), [&](Expr e) {
       if (e.is(Op::Load))
         indices.insert(indices.end(), {e[1], e[2]});
+      if (e.is(Op::Field))
+        indices.push_back(e[1]);
       if (e.is(Op::Counter) || (isComparison(e) && !isData(e)))
         indices.push_back(e);
       return true;
@@ -165,7 +175,7 @@ private:
   std::set<Expr> chosen_;
   std::map<Expr, Expr> signed_;
   std::vector<std::pair<Type, Magnitude>> largest_;
-  Rewriter rewrite_{{},
+  Rewriter rewrite_{withTermsCollected,
                     [this](Expr e) { return chosen_.contains(e) ? named(withSign(e[0], e.type()), e->name) : Expr(); }};
 };
 

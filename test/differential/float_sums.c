@@ -20,6 +20,17 @@ static void running(const float *u, float *sums, int n) {
     sums[i] = (i > 0 ? sums[i - 1] : 0) + u[i];
 }
 
+struct Moments {
+  float second;
+};
+
+/// Only the sums that the clause names may be regrouped.
+static void moments(const float *u, int n, float *mass, struct Moments *moments) {
+#pragma systole reduction(+ : mass, moments->second)
+  for (int i = 0; i < n; i++)
+    *mass += u[i], moments->second += u[i] * u[i];
+}
+
 // The serial loops are the less accurate.
 #ifdef SYSTOLE_ENABLED
 static const double kTolerance = 1e-6;
@@ -43,5 +54,9 @@ int main(void) {
   for (int i = 0; i < w * h; i++)
     wide += u[i], far += fabs(sums[i] - wide) > kTolerance * wide;
   printf("%d far\n", far);
+  float mass = 0;
+  struct Moments higher = {0};
+  moments(u, w * h, &mass, &higher);
+  printf("mass %d, second %d\n", fabs(mass - wide) < 10 * kTolerance * wide, fabs(3 * higher.second / (w * h) - 1) < 0.01);
   free(u), free(sums);
 }
