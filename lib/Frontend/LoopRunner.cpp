@@ -210,7 +210,8 @@ void LoopRunner::runAsFold(const Trial &trial) {
   // An element that the loop keeps storing to is one more variable.
   std::vector<std::pair<Expr, Fold::Variable>> elements;
   for (const Store &store : trial.end.pending) {
-    const Expr place = elementAt(store.array, store.bytes), symbol = fresh(Op::Carried, store.value.type(), "sum");
+    const Expr place = elementAt(store.array, store.bytes);
+    const Expr symbol = fresh(Op::Carried, store.value.type(), "sum", {}, store.array->name);
     elements.push_back({place, {*symbols_.insert(symbol).first, machine_.read(symbol.type(), place, store.site), {}}});
   }
   for (size_t i = 0; i < elements.size(); ++i)
