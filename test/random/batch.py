@@ -1,6 +1,7 @@
 """Builds many random programs as one file, without those that are refused or that break the build."""
 
 import re
+import signal
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from commands import Commands, Done, complaint
 from programs.catalog import file_of
 from programs.source import Source
 from verdicts import Verdict, judge, runs_of
+
+MOST_SECONDS = 10  # to translate one program
 
 
 class Batch:
@@ -41,6 +44,16 @@ class Batch:
             self.sources.remove(verdict.source)
         return ""
 
+    def drop_slow_programs(self) -> bool:
+        """Trying each alone costs less than halving the file, where each round would wait for the limit."""
+        count = len(self.sources)
+        for source in list(self.sources):
+            self.file.write_text(file_of([source]))
+            if self.commands.translate(self.file, MOST_SECONDS).returncode == -signal.SIGKILL:
+                self.verdicts.append(Verdict(source, failure=f"it is not translated within {MOST_SECONDS} s"))
+                self.sources.remove(source)
+        return len(self.sources) < count
+
     def compare(self) -> list[Verdict]:
         """If a program fails, the original is built with sanitizers, to tell whether the generator is at fault."""
         seeds = [source.seed for source in self.sources]
@@ -57,6 +70,8 @@ class Batch:
 
     def check(self) -> list[Verdict]:
         failure = self.translate(self.commands.build_translated)
+        if "Killed" in failure and self.drop_slow_programs():
+            failure = self.translate(self.commands.build_translated)
         if not failure:
             return self.verdicts + (self.compare() if self.sources else [])
         if len(self.sources) == 1:
