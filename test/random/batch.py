@@ -35,7 +35,7 @@ class Batch:
         """Runs a command on the file, and again without each program that it refuses. Gives any other complaint."""
         while self.sources:
             self.file.write_text(file_of(self.sources))
-            done = command(self.file, 15 + len(self.sources) // (4 if self.commands.setting.is_small else 1))
+            done = command(self.file, 2 * MOST_SECONDS + len(self.sources))
             if done.returncode == 0:
                 break
             if not (verdict := self.refused_by(done.stderr)):
