@@ -45,14 +45,17 @@ void locate(CallState &call, ArrayState &array) {
   if (array.memory != Memory::Host) {
     array.device = array.pointer;
     array.cutSpan();
+    // Some kernels load the old values of cells that they skip, but only within the span.
+    if (!array.partlyWritten.empty() && !array.certain.contains(array.declared))
+      array.declared = allocatedPartOf(call.site, array);
   } else if (where.onDevice) {
     array.pinned = addressOf(byteAt(addressOf(where.onDevice), -array.anchor()));
   }
 }
 
-std::optional<std::uint64_t> bitsLoadedFrom(const CallState &call, const void *variable, bool wasLoaded) {
+std::optional<std::uint64_t> bitsLoadedFrom(const CallState &call, const void *variable, Index bytes) {
   for (const LoadedValue &value : call.loaded)
-    if (wasLoaded && value.object + value.bytes.offset == addressOf(variable))
+    if (value.object + value.bytes.offset == addressOf(variable) && value.bytes.runBytes == bytes)
       return value.bits;
   return std::nullopt;
 }
@@ -120,8 +123,8 @@ void Call::handBackBytes(const char *name, void *variable, const void *value, El
     return;
   const Whereabouts where = whereaboutsOf(state_->site, name, variable);
   awaitScalar(*state_, name, where);
-  state_->handbacks.push_back(
-      {name, addressOf(variable), value, element, where.memory, bitsLoadedFrom(*state_, variable, wasLoaded)});
+  state_->handbacks.push_back({name, addressOf(variable), value, element, where.memory, wasLoaded,
+                               bitsLoadedFrom(*state_, variable, element.bytes)});
 }
 
 void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element,
@@ -131,7 +134,7 @@ void Call::handBack(const char *name, void *variable, const Array &temporary, In
   ArrayState &array = *temporary.state_;
   array.declared = hull(array.declared, {offset, offset + element.bytes});
   state_->handbacks.push_back({name, addressOf(variable), nullptr, element, memoryOf(state_->site, name, variable),
-                               bitsLoadedFrom(*state_, variable, wasLoaded), &array, offset});
+                               wasLoaded, bitsLoadedFrom(*state_, variable, element.bytes), &array, offset});
 }
 
 void Call::require(bool holds, const char *reason) {

@@ -50,7 +50,7 @@ void checkHandback(CallState &call, const Handback &handback) {
       for (const Footprint &footprint : *footprints)
         if (!array.isTemporary())
           check(array.name, array.pointer, footprint);
-  bool ownIsLeft = handback.before.has_value();
+  bool ownIsLeft = handback.wasLoaded;
   for (const LoadedValue &value : call.loaded)
     if (value.object + value.bytes.offset != handback.variable || !std::exchange(ownIsLeft, false))
       check(value.name, value.object, value.bytes);

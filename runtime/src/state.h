@@ -99,7 +99,8 @@ struct Handback {
   const void *value;
   Element element;
   Memory memory;
-  std::optional<std::uint64_t> before; // the bits that the call loaded from it
+  bool wasLoaded;
+  std::optional<std::uint64_t> before; // the bits that the call loaded from it, if those are all
   ArrayState *temporary = nullptr;     // holds the value instead, at `offset`
   Index offset = 0;
 

@@ -109,12 +109,17 @@ void copyOut(Site site, const ArrayState &array) {
   download(site, array.name, array.pointer, array.device, array.whollyWrittenParts(), array.partlyWritten, before);
 }
 
+Interval allocatedPartOf(Site site, const ArrayState &array) {
+  const Interval span = array.span();
+  return {lastInMemory(site, array, array.anchor(), span.begin),
+          lastInMemory(site, array, array.anchor(), span.end - 1) + 1};
+}
+
 void padIfShort(Site site, ArrayState &array) {
   const Interval span = array.span();
   if (span.empty() || !array.written.empty())
     return;
-  const Interval there{lastInMemory(site, array, array.anchor(), span.begin),
-                       lastInMemory(site, array, array.anchor(), span.end - 1) + 1};
+  const Interval there = allocatedPartOf(site, array);
   if (there.contains(span))
     return;
   const Index lead = leadOf(array.addresses().begin);

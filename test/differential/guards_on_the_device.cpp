@@ -39,10 +39,19 @@ void brighten(float *pairs, const uint8_t *mask, int n) {
       pairs[2 * i + 1] = pairs[2 * i] + 1;
 }
 
-void count_peaks(const float *a, int n, float limit, int *count) {
+void spread(float *a, const uint8_t *mask, int w, int h) {
+#pragma systole
+  for (int y = 1; y < h; ++y)
+    for (int x = 1; x < w; ++x)
+      if (mask[y * w + x] & 1)
+        a[y * w + x] = a[(y - 1) * w + x] - a[y * w + x - 1];
+}
+
+// The runtime has a type of this name.
+void count_peaks(const float *a, int n, float Element, int *count) {
 #pragma systole
   for (int i = 0; i < n; ++i)
-    if (a[i] > limit)
+    if (a[i] > Element)
       ++*count;
 }
 
@@ -59,9 +68,12 @@ int main() {
   printf("%d %d\n", equal(deviceA, kCells, deviceFew, kFew), equal(deviceFew, kFew, deviceFew, kFew));
   relax(deviceA, deviceB, mask, 10, 10);
   brighten(deviceB, mask, kCells / 2);
+  for (int i = kFew; i < kCells; ++i)
+    mask[i] = 0;
+  spread(deviceFew, mask, 4, 20);
   count_peaks(deviceA, kCells, 1000, deviceCount), count_peaks(deviceA, kCells, 2, deviceCount);
   download(a, deviceA, kCells), download(b, deviceB, kCells), download(few, deviceFew, kFew);
   download(&count, deviceCount, 1);
   printf("%d\n", count);
-  REPORT(a, kCells), REPORT(b, kCells), free(few), free(mask);
+  REPORT(a, kCells), REPORT(b, kCells), REPORT(few, kFew), free(mask);
 }
