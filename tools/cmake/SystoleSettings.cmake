@@ -38,7 +38,6 @@ function(_systole_write_settings target source host kernels language config tran
     "$<TARGET_PROPERTY:COMPILE_OPTIONS>" "SHELL:${own_COMPILE_FLAGS}" ${own_COMPILE_OPTIONS})
   if(CMAKE_SYSROOT)
     list(PREPEND compile_options "--sysroot=${CMAKE_SYSROOT}")
-  set(make_dependencies "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
   endif()
 
   set(standard "${target_${language}_STANDARD}")
@@ -57,13 +56,21 @@ function(_systole_write_settings target source host kernels language config tran
   set(cuda_root "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}")
   set(make_dependencies "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal")
 
+  get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(NOT CMAKE_GENERATOR MATCHES "Ninja")
+    set(build_rules "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/flags.make")
+  elseif(multi_config)
+    set(build_rules "${CMAKE_BINARY_DIR}/CMakeFiles/impl-${config}.ninja")
+  else()
+    set(build_rules "${CMAKE_BINARY_DIR}/build.ninja")
+  endif()
+
   set(content "")
   foreach(name translator translator_options source host kernels language standard extensions features definitions
-               includes precompiled_headers compile_options host_compiler cuda_root make_dependencies)
+               includes precompiled_headers compile_options host_compiler cuda_root make_dependencies target build_rules)
     string(APPEND content "set(${name} [===[${${name}}]===])\n")
   endforeach()
   set(condition "$<COMPILE_LANGUAGE:${language}>")
-  get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
   if(multi_config)
     set(condition "$<AND:${condition},$<CONFIG:${config}>>")
   endif()
