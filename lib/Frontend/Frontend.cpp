@@ -175,7 +175,7 @@ private:
   std::vector<clang::SourceRange> code_; // of the regions, and of the functions that they call
 };
 
-/// nvcc offers these to host code too, and Clang only to device code.
+/// nvcc offers these to host code too, and Clang only to device code. Clang also forgets what is __managed__.
 constexpr const char *kNvccHostFunctions = R"(
 # 1 "<nvcc>" 3
 #define SYSTOLE_EXTREME(name, sign)                                                                  \
@@ -187,6 +187,8 @@ constexpr const char *kNvccHostFunctions = R"(
   inline double name(double a, float b) { return __builtin_f##name(a, b); }
 SYSTOLE_EXTREME(min, <)
 SYSTOLE_EXTREME(max, >)
+#undef __managed__
+#define __managed__ __attribute__((annotate("managed")))
 )";
 
 class Action : public clang::ASTFrontendAction {

@@ -244,7 +244,11 @@ Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *w
   describeOutsideType(type, *name);
   const Expr param = fresh(Op::Param, Type::Pointer, variable->getNameAsString(), {}, "&" + *name);
   outsiders_[param] = variable;
-  if ((!isAggregate(type) && !variable->getType()->isReferenceType()) || temporaries_.contains(variable))
+  // Work on a stream may change a __managed__ variable, so the runtime must be the one to read it.
+  const bool isManaged =
+      llvm::any_of(variable->getMostRecentDecl()->specific_attrs<clang::AnnotateAttr>(),
+                   [](const clang::AnnotateAttr *note) { return note->getAnnotation() == "managed"; });
+  if ((!isAggregate(type) && !variable->getType()->isReferenceType() && !isManaged) || temporaries_.contains(variable))
     machine_.adopt(param, context_.getTypeSizeInChars(type).getQuantity());
   return addresses_[variable] = memberAt(param, 0);
 }
