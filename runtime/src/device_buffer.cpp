@@ -128,7 +128,7 @@ Allocation acquireMemory(Site site, const char *name, Index bytes) {
 void releaseMemory(const Allocation &allocation) noexcept {
   if (allocation.captured)
     cudaFreeAsync(allocation.memory, allocation.stream);
-  else if (allocation.memory)
+  else
     idleMemory().add(allocation);
 }
 

@@ -32,7 +32,10 @@ public:
   DeviceBuffer(Site site, const char *name, Index bytes) : allocation_(acquireMemory(site, name, bytes)) {}
   DeviceBuffer(DeviceBuffer &&other) noexcept : allocation_(std::exchange(other.allocation_, {})) {}
   DeviceBuffer &operator=(DeviceBuffer other) noexcept { return std::swap(allocation_, other.allocation_), *this; }
-  ~DeviceBuffer() { releaseMemory(allocation_); }
+  ~DeviceBuffer() {
+    if (allocation_.memory)
+      releaseMemory(allocation_);
+  }
 
   explicit operator bool() const { return allocation_.memory != nullptr; }
   void *get() const { return allocation_.memory; }

@@ -58,6 +58,19 @@ void fill(float *out, float value, int n, int stride = 1) {
     out[i * stride] = value;
 }
 
+/// The two kernels run side by side.
+void addAndSmooth(const float *in, float *sums, float *smooth, int n) {
+#pragma systole
+  {
+    for (int y = 1; y < n; ++y)
+      for (int x = 1; x < n; ++x)
+        sums[y * n + x] += in[(y - 1) * n + x];
+    for (int y = 1; y < n; ++y)
+      for (int x = 1; x < n; ++x)
+        smooth[y * n + x] += smooth[y * n + x - 1] * 0 + in[y * n + x];
+  }
+}
+
 void countUp(float *out, const float *limit) {
 #pragma systole
   for (int step = 0; step < 9; ++step) {
@@ -163,6 +176,26 @@ static void graphs(float *pinned) {
   std::printf("a graph's own memory: %g\n", replay(graph));
 }
 
+static void addOneToBoth() { addAndSmooth(ones, output, output + kCells / 2, 40); }
+
+static void reportBoth(const char *when) {
+  std::printf("side by side, %s: %g %g\n", when, peek(output + 99), peek(output + kCells / 2 + 99));
+}
+
+static void sideBySide() {
+  cudaStream_t captured = systole_get_stream(), other = nullptr;
+  must(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+  fill(output, 0, kCells), must(cudaDeviceSynchronize());
+  cudaGraphExec_t graph = capture([&] {
+    addOneToBoth();
+    systole_set_stream(other), addOneToBoth(), systole_set_stream(captured);
+  });
+  reportBoth("on a stream that is not captured");
+  replay(graph), reportBoth("in a graph");
+  must(cudaStreamDestroy(other));
+  std::atexit([] { addOneToBoth(), reportBoth("after the thread's variables have ended"); });
+}
+
 static void registeredPages() {
   for (const unsigned mask : {0x0001U, 0x8001U, 0x8000U, 0xffffU}) {
     float *pages = partlyRegistered(mask);
@@ -225,6 +258,7 @@ int main() {
   registeredPages();
   std::thread([] { fill(output, 8, kCells); }).join();
   std::printf("a thread's first use of CUDA: %g\n", peek(output + 9));
+  sideBySide();
 
   systole_set_stream(nullptr);
   must(cudaStreamDestroy(stream));
