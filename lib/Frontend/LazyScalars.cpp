@@ -61,7 +61,7 @@ private:
 
   /// Finds the variable's uses and its end. False if the runtime cannot be told of them all.
   bool follow(const VarDecl *variable, LazyScalar &scalar) const {
-    const Uses uses = usesOf(variable);
+    const Uses &uses = usesOf(variable);
     if (isInMark(variable->getLocation()) && scalar.hoistedBefore.isInvalid()) {
       if (!mayGuard(uses.declaration))
         return false;

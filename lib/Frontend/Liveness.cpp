@@ -142,7 +142,7 @@ private:
   const clang::VarDecl *variable_;
   const Marked &marked_;
   const clang::SourceManager &sources_;
-  Uses uses_;
+  const Uses &uses_;
   std::set<const Stmt *> reads_;
 };
 

@@ -190,9 +190,16 @@ bool isWatchedOrLeaks(const VarDecl *variable, llvm::ArrayRef<const Stmt *> apar
 
 } // namespace
 
-Uses usesOf(const VarDecl *variable) {
+const Uses &usesOf(const VarDecl *variable) {
+  // Each statement of a split loop asks about the same variables.
+  static std::map<const VarDecl *, Uses> known;
+  if (known.empty())
+    variable->getASTContext().AddDeallocation([](void *) { known.clear(); }, nullptr);
+  const auto [entry, isNew] = known.try_emplace(variable);
   const auto *function = llvm::dyn_cast_or_null<clang::FunctionDecl>(variable->getParentFunctionOrMethod());
-  return function ? MentionFinder(variable).search(function).uses : Uses();
+  if (isNew && function)
+    entry->second = MentionFinder(variable).search(function).uses;
+  return entry->second;
 }
 
 bool mayLeak(const Path &mention) { return mayLeakAs(Role::Object, mention, 0); }

@@ -14,7 +14,7 @@ struct Uses {
 };
 
 /// For a variable that belongs to a function.
-Uses usesOf(const clang::VarDecl *variable);
+const Uses &usesOf(const clang::VarDecl *variable);
 
 /// Whether the address of the variable, or of a part of it, could outlive the expression around the mention.
 bool mayLeak(const Path &mention);
