@@ -103,7 +103,8 @@ void LoopRunner::chooseCounter(Expr condition, bool forFold) {
     }
     primary_ = symbol;
     descending_ = stride < 0;
-    const Expr first = collectTerms(toIndex(initial)), end = first + index(1);
+    const Expr first = count_->firsts.contains(symbol) ? count_->firsts.at(symbol) : collectTerms(toIndex(initial));
+    const Expr end = first + index(1);
     counter_ =
         fresh(Op::Counter, symbol.type(), symbol->name,
               {descending_ ? collectTerms(end - trips) : first, descending_ ? end : collectTerms(first + trips)});

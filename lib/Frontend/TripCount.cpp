@@ -135,12 +135,18 @@ private:
       return false;
     const auto [from, to] = *closing > 0 ? std::pair(test.a, test.b) : std::pair(test.b, test.a);
     Polynomial ahead = valueOf(to) - valueOf(from);
-    // for (unsigned i = n - 1; i != UINT_MAX; --i)
+    // for (unsigned i = n - 1; i != UINT_MAX; --i) runs through [0, n): both ends are taken one further up.
     const Expr moving = test.movingSide();
-    test.endsByWrapping = moving && moving.type() == Type::U32 && from.type() == Type::U32 &&
-                          slopeOf(moving) == Polynomial(-1) && subtracts(test.left.isZero() ? test.a : test.b);
-    if (test.endsByWrapping)
-      ahead = valueOf(toResidue(to - from).toExpr(Type::U32));
+    test.endsByWrapping = head_.inductions.contains(moving) && moving.type() == Type::U32 && to.type() == Type::U32 &&
+                          slopeOf(moving) == Polynomial(-1) && subtracts(to);
+    if (test.endsByWrapping) {
+      const Expr one = integer(Type::U32, 1);
+      ahead = valueOf(to + one) - valueOf(from + one);
+      assume(isAtLeast(ahead, 0), kWraps);
+      count_.firsts[moving] = (valueOf(to + one) - 1).toExpr();
+      test.trips = ahead.toExpr();
+      return true;
+    }
     const std::int64_t stride = std::abs(*closing);
     test.trips = binary(Op::Div, ahead.toExpr(), index(stride));
     // A counter that steps over its bound, or starts beyond it, goes on until something else ends the loop.
@@ -307,12 +313,15 @@ private:
   /// A variable that moves by one may become the loop's counter, which cannot wrap: `i - start < n`.
   void assumeStraightCounters() {
     for (const auto &[variable, induction] : head_.inductions) {
-      const auto isWatched = [&, &variable = variable](const Test &test) {
-        return test.movingSide() == variable && !(test.endsByWrapping && test.test.is(Op::Ne));
-      };
-      if (induction.wraps && bytesOf(variable.type()) == 4 && dependsOn(head_.condition, variable) &&
-          std::abs(toResidue(induction.step).asConstant().value_or(0)) == 1 && std::ranges::none_of(tests_, isWatched))
+      if (!induction.wraps || bytesOf(variable.type()) < 4 || !dependsOn(head_.condition, variable) ||
+          std::abs(toResidue(induction.step).asConstant().value_or(0)) != 1)
+        continue;
+      if (bytesOf(variable.type()) == 8) { // Its bounds have a sign. A fold that the data starts counts from zero.
+        if (const Expr isPlain = isModerate(induction.initial); canCheck(isPlain))
+          assume(isPlain, kExtreme);
+      } else if (std::ranges::find(tests_, variable, &Test::movingSide) == tests_.end()) {
         assume(staysInRange(variable, valueOf(count_.trips) - 1), kWraps);
+      }
     }
   }
 

@@ -29,10 +29,11 @@ struct LoopHead {
 };
 
 struct TripCount {
-  Expr trips;                   // I64; below zero means none
-  Expr entered;                 // `trips` is right only where this holds; elsewhere there are none
-  std::vector<Check> assumed;   // wherever it is entered; the call can check each
-  std::set<Expr> straight = {}; // the variables that are thus known not to wrap
+  Expr trips;                       // I64; below zero means none
+  Expr entered;                     // `trips` is right only where this holds; elsewhere there are none
+  std::vector<Check> assumed;       // wherever it is entered; the call can check each
+  std::map<Expr, Expr> firsts = {}; // I64; plainer forms of variables' first values, right if there is a trip
+  std::set<Expr> straight = {};     // the variables that are thus known not to wrap
 };
 
 /// Nothing if there is no closed form, or if it would assume what the call cannot check.

@@ -1,5 +1,5 @@
 // Loops whose heads hold extreme values, or whose counters wrap around. Only those that a comment names fall back.
-// max-fallbacks: 7
+// max-fallbacks: 8
 #include "testing.h"
 
 #include <limits.h>
@@ -85,6 +85,19 @@ static void sequenceNumbers(unsigned start, unsigned n) {
     cells[i - start] += i > start;
 }
 
+static void keys(uint64_t first, uint64_t end) {
+#pragma systole
+  for (uint64_t key = first; key < end; ++key)
+    cells[key - first] += (int)(key % 7);
+}
+
+static void hashedCountdown(long n) {
+#pragma systole
+  for (unsigned i = (unsigned)n - 1; i != UINT_MAX; --i)
+    if ((int)(i * 374761393U) < 0)
+      cells[i] += 1;
+}
+
 static void narrow(int limit) {
 #pragma systole
   for (uint8_t i = 0; i < limit; i += 100)
@@ -112,8 +125,10 @@ int main(void) {
   SHOW(between(3, 9)), SHOW(from(5, 9)), SHOW(ray(40, 50, 7, 200)), SHOW(ray(40, 500, 0, 200));
   SHOW(eitherWay(7, 1)), SHOW(sequenceNumbers(77, 9)), SHOW(narrow(150));
   SHOW(search((size_t[]){2, SIZE_MAX}, 4)), SHOW(search((size_t[]){2, SIZE_MAX}, SIZE_MAX));
+  SHOW(keys(1000, 1100)), SHOW(hashedCountdown(100));
 
   // These fall back.
+  SHOW(keys(LONG_MAX - 3, LONG_MAX + 3UL));
   SHOW(between(LONG_MAX, LONG_MIN)), SHOW(from(SIZE_MAX, 100));
   SHOW(ray(40, 50, 0, 200)), SHOW(ray(40, 50, -1, 200)), SHOW(eitherWay(7, SIZE_MAX));
   SHOW(sequenceNumbers(UINT_MAX - 3, 9)), SHOW(narrow(250));
