@@ -4,6 +4,7 @@
 #include "closeness.h"
 #include "residence.h"
 #include "stream.h"
+#include "transfer.h"
 
 #include <cstring>
 #include <set>
@@ -56,7 +57,7 @@ void restore(const Cells &cells, const std::vector<char> &values) {
   const char *next = values.data();
   forEachValue(cells, [&](char *cell, const char *value, auto &) {
     if (const char *wanted = std::exchange(next, next + cells.element.bytes);
-        std::memcmp(value, wanted, cells.element.bytes) != 0)
+        cells.isKnown(cell) && std::memcmp(value, wanted, cells.element.bytes) != 0)
       std::memcpy(cell, wanted, cells.element.bytes);
   });
 }
@@ -75,7 +76,7 @@ std::optional<std::string> firstDifference(const Cells &cells, double tolerance)
   const char *next = cells.computed.data();
   forEachValue(cells, [&](const char *cell, const char *value, const std::vector<Index> &at) {
     const char *computed = std::exchange(next, next + cells.element.bytes);
-    if (difference || agree(computed, value, cells.element, tolerance))
+    if (difference || !cells.isKnown(cell) || agree(computed, value, cells.element, tolerance))
       return;
     std::string place;
     for (const Index subscript : at)
@@ -93,6 +94,17 @@ Cells cellsOf(const ArrayState &array, const std::vector<Range> &box) {
   std::sort(cells.ranges.begin(), cells.ranges.end(),
             [](const Range &a, const Range &b) { return std::abs(a.stride) > std::abs(b.stride); });
   return cells;
+}
+
+/// The hull of what the loop is sure to touch of an array with a snapshot, and of what the kernels have changed.
+Interval knownPartOf(Site site, const ArrayState &array) {
+  const Interval box = hull(array.partlyWritten);
+  std::vector<char> before(box.size()), after(box.size());
+  fetch(site, array.name, before.data(), array.before.get(), box.size());
+  fetch(site, array.name, after.data(), byteAt(array.device, box.begin), box.size());
+  const Index first = std::mismatch(before.begin(), before.end(), after.begin()).first - before.begin();
+  const Index fromEnd = std::mismatch(before.rbegin(), before.rend(), after.rbegin()).first - before.rbegin();
+  return hull(array.certain, {box.begin + first - first % array.element.bytes, box.end - fromEnd});
 }
 
 void warnOnce(Site site, const std::string &obstacle) {
@@ -139,6 +151,12 @@ std::unique_ptr<Verification> Verification::start(CallState &call) {
 
 void Verification::rewind(CallState &call) {
   lendToHost(call);
+  for (const ArrayState &array : call.arrays) {
+    const Interval known = array.before ? knownPartOf(site_, array) : Interval{};
+    for (Cells &output : outputs_)
+      if (array.before && output.pointer == array.pointer)
+        output.known = known;
+  }
   for (Cells &output : outputs_)
     output.computed = save(output);
   for (Cells &output : outputs_)

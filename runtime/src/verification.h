@@ -25,6 +25,12 @@ public:
     std::vector<Range> ranges;
     bool isCompared = true;
     std::vector<char> before = {}, computed = {};
+    Interval known = {-kMaxOffset, kMaxOffset}; // Other bytes may be no part of the array, and are left alone.
+
+    bool isKnown(const char *cell) const {
+      const auto at = static_cast<Index>(addressOf(cell) - pointer);
+      return known.contains({at, at + 1});
+    }
   };
 
 private:
