@@ -101,8 +101,10 @@ void *findInProcess(const char *name, void *(*create)()) {
 
 ThreadState &thisThread() {
   static const pthread_key_t key = processWide<ThreadKey>("thread key").key;
-  void *state = pthread_getspecific(key);
-  if (!state && (!(state = std::calloc(1, sizeof(ThreadState))) || pthread_setspecific(key, state) != 0))
+  if (void *known = pthread_getspecific(key))
+    return *static_cast<ThreadState *>(known);
+  void *state = std::calloc(1, sizeof(ThreadState));
+  if (!state || pthread_setspecific(key, state) != 0)
     abandonProcess("out of memory");
   return *static_cast<ThreadState *>(state);
 }

@@ -63,7 +63,10 @@ static struct Old {
 /// It is younger than that, but older than the first region on the GPU.
 static struct Young {
   float *device = nullptr;
-  Young() { cudaMalloc(&device, kCells * sizeof(float)), cudaMemset(device, 0, kCells * sizeof(float)); }
+  Young() noexcept {
+    cudaMalloc(&device, kCells * sizeof(float)), cudaMemset(device, 0, kCells * sizeof(float));
+    std::printf("device memory before main: %g\n", addOne());
+  }
   float addOne() const {
     float value = 0;
     addTo(device, 1);
@@ -75,8 +78,6 @@ static struct Young {
     addTo(kept, 10, 2);
   }
 } young;
-
-static const int printed = std::printf("device memory before main: %g\n", young.addOne());
 
 int main() {
   input[9] = 1;
@@ -98,5 +99,4 @@ int main() {
   systole_enter_data(abandoned, kCells * sizeof(float), SYSTOLE_INOUT);
   addTo(abandoned, 1);
   delete[] abandoned;
-  return printed > 0 ? 0 : 1;
 }

@@ -25,6 +25,14 @@ size_t capacity() {
 
 std::uintptr_t numberOf(const void *pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
+void *takeMemory(Allocation wanted) {
+  void *memory = nullptr;
+  if (wanted.origin == Allocation::Heap)
+    return posix_memalign(&memory, kAlignment, wanted.bytes) == 0 ? memory : nullptr;
+  memory = mmap(nullptr, wanted.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
 cudaError_t allocate(void **pointer, Allocation wanted) {
   if (!pointer)
     return fail(cudaErrorInvalidValue);
@@ -32,10 +40,8 @@ cudaError_t allocate(void **pointer, Allocation wanted) {
   if (wanted.bytes == 0)
     return cudaSuccess;
   Lock lock(driver().mutex);
-  if (wanted.bytes > capacity() - driver().usedBytes ||
-      (wanted.origin == Allocation::Heap
-           ? posix_memalign(pointer, kAlignment, wanted.bytes) != 0
-           : (*pointer = mmap(nullptr, wanted.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) == MAP_FAILED))
+  *pointer = wanted.bytes <= capacity() - driver().usedBytes ? takeMemory(wanted) : nullptr;
+  if (!*pointer)
     return fail(cudaErrorMemoryAllocation);
   driver().allocations[numberOf(*pointer)] = wanted;
   driver().usedBytes += wanted.bytes;

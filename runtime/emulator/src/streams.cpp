@@ -49,8 +49,8 @@ void advance(Lock &lock, Milestone milestone) {
       if (work.fill.bytes > 0)
         std::memset(work.fill.first, work.fill.value, work.fill.bytes);
       lock.lock();
-      stream.isBusy = false, ++stream.done;
-      if (++stream.next == stream.queue.size() || stream.next >= kMostQueued)
+      stream.isBusy = false, ++stream.done, ++stream.next;
+      if (stream.next == stream.queue.size() || stream.next >= kMostQueued)
         stream.queue.erase(stream.queue.begin(),
                            stream.queue.begin() + static_cast<long>(std::exchange(stream.next, 0)));
       driver().workDone.notify_all();
