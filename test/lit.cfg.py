@@ -27,7 +27,6 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.substitutions += [
     ("%{python}", sys.executable),
     ("%{bin}", config.systole_bin),
-    ("%{gcc}", shutil.which("gcc")),
     ("%{support}", str(tests / "support")),
     ("%{examples}", str(tests.parent / "examples")),
     ("%{runtime}", str(tests.parent / "runtime")),

@@ -1,7 +1,5 @@
 #include "Conditionals.h"
 
-#include <llvm/ADT/StringExtras.h>
-
 namespace systole {
 namespace {
 
@@ -32,7 +30,8 @@ public:
     Elifdef(at, name, macro);
   }
   void Endif(SourceLocation at, SourceLocation) override {
-    if (!sources_.isWrittenInMainFile(at))
+    if (open_.empty() || sources_.getFileID(open_.back().begin) != sources_.getFileID(at) ||
+        sources_.isInSystemHeader(at))
       return;
     found_.push_back(open_.pop_back_val());
     found_.back().end = at;
@@ -41,20 +40,23 @@ public:
 private:
   /// `at` is the directive's name, and `first` that of its #if.
   void note(SourceLocation first, SourceLocation at, std::string condition, bool holds) {
-    if (!sources_.isWrittenInMainFile(at))
+    const auto [file, offset] = sources_.getDecomposedLoc(at);
+    if (sources_.isInSystemHeader(at) || !sources_.getFileEntryRefForID(file))
       return;
-    const llvm::StringRef text = sources_.getBufferData(sources_.getMainFileID());
-    const unsigned offset = sources_.getFileOffset(at);
+    const llvm::StringRef text = sources_.getBufferData(file);
     if (first == at)
-      open_.push_back({at.getLocWithOffset(static_cast<int>(text.find_last_of("#%", offset) - offset)), {}, {}});
-    clang::Lexer lexer(sources_.getLocForStartOfFile(sources_.getMainFileID()), preprocessor_.getLangOpts(),
-                       text.begin(), text.begin() + offset, text.end());
+      open_.push_back({at.getLocWithOffset(static_cast<int>(text.find_last_of("#%", offset) - offset)), {}});
+    clang::Lexer lexer(sources_.getLocForStartOfFile(file), preprocessor_.getLangOpts(), text.begin(),
+                       text.begin() + offset, text.end());
     lexer.setParsingPreprocessorDirective(true);
     clang::Token token;
     lexer.LexFromRawLexer(token);
     const size_t start = condition.size();
     for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
       condition += (token.hasLeadingSpace() && condition.size() > start ? " " : "") + preprocessor_.getSpelling(token);
+      if (token.is(clang::tok::raw_identifier))
+        preprocessor_.LookUpIdentifierInfo(token);
+      open_.back().tested.push_back(token);
       if (start > 0) // Anything after the name is ignored.
         break;
     }
@@ -102,32 +104,72 @@ void addNames(llvm::ArrayRef<clang::Token> tokens, const clang::Preprocessor &pr
         addNames(macro->tokens(), preprocessor, names);
 }
 
+/// Whether no file ever defines a macro that it tests.
+bool isDecidedByTheCompiler(const Conditional &conditional, const clang::Preprocessor &preprocessor) {
+  const clang::SourceManager &sources = preprocessor.getSourceManager();
+  return llvm::all_of(conditional.tested, [&](const clang::Token &token) {
+    if (token.isNot(clang::tok::identifier))
+      return true;
+    const clang::MacroDirective *change = preprocessor.getLocalMacroDirectiveHistory(token.getIdentifierInfo());
+    for (; change; change = change->getPrevious())
+      if (const auto *definition = llvm::dyn_cast<clang::DefMacroDirective>(change))
+        if (sources.getFileEntryRefForID(sources.getFileID(definition->getInfo()->getDefinitionLoc())))
+          return false;
+    return !token.getIdentifierInfo()->getName().starts_with("__has_include"); // which looks beside the header
+  });
+}
+
+/// Where the macros and the globals of these names are declared.
+std::vector<SourceLocation> declarationsOf(const std::set<const clang::IdentifierInfo *> &names,
+                                           const clang::Preprocessor &preprocessor, const clang::ASTContext &context) {
+  std::vector<SourceLocation> places;
+  for (const clang::IdentifierInfo *name : names) {
+    if (const clang::MacroInfo *macro = preprocessor.getMacroInfo(name))
+      places.push_back(macro->getDefinitionLoc());
+    for (const clang::NamedDecl *global : context.getTranslationUnitDecl()->lookup(name))
+      places.push_back(context.getSourceManager().getExpansionLoc(global->getLocation()));
+  }
+  return places;
+}
+
 } // namespace
 
 void watchConditionals(clang::Preprocessor &preprocessor, std::vector<Conditional> &found) {
   preprocessor.addPPCallbacks(std::make_unique<ConditionalWatcher>(preprocessor, found));
 }
 
-std::vector<MacroAssumption> conditionalsBehind(llvm::ArrayRef<clang::SourceRange> code,
-                                                const std::vector<Conditional> &conditionals,
-                                                clang::Preprocessor &preprocessor) {
+std::vector<Conditional> conditionalsBehind(llvm::ArrayRef<clang::SourceRange> code,
+                                            const std::vector<Conditional> &conditionals,
+                                            clang::Preprocessor &preprocessor, const clang::ASTContext &context) {
   const clang::SourceManager &sources = preprocessor.getSourceManager();
   std::set<const clang::IdentifierInfo *> names;
-  for (const clang::SourceRange range : conditionals.empty() ? llvm::ArrayRef<clang::SourceRange>() : code)
-    if (range.isValid() && !sources.isInSystemHeader(range.getBegin()))
+  std::vector<clang::SourceRange> ranges;
+  for (const clang::SourceRange range : code)
+    if (range.isValid() && !sources.isInSystemHeader(range.getBegin())) {
       addNames(codeIn(range, preprocessor), preprocessor, names);
-  std::vector<MacroAssumption> assumptions;
-  for (const Conditional &conditional : conditionals) {
-    const bool isInside = llvm::any_of(code, [&](clang::SourceRange range) {
-      const clang::CharSourceRange text = sources.getExpansionRange(range);
-      return range.isValid() && sources.isPointWithin(conditional.begin, text.getBegin(), text.getEnd());
+      ranges.push_back(sources.getExpansionRange(range).getAsRange());
+    }
+  std::vector<SourceLocation> places = declarationsOf(names, preprocessor, context);
+  llvm::for_each(ranges, [&](clang::SourceRange range) { places.push_back(range.getBegin()); });
+
+  // Within one file, locations are in order.
+  const auto holds = [](clang::SourceRange range, SourceLocation place) {
+    return range.getBegin() <= place && place <= range.getEnd();
+  };
+  std::vector<Conditional> behind;
+  llvm::copy_if(conditionals, std::back_inserter(behind), [&](const Conditional &conditional) {
+    const clang::SourceRange text = {conditional.begin, conditional.end};
+    const bool isInside =
+        llvm::any_of(ranges, [&](clang::SourceRange range) { return holds(range, conditional.begin); });
+    if (!sources.isWrittenInMainFile(conditional.begin))
+      return (llvm::any_of(places, std::bind_front(holds, text)) ||
+              (isInside && !codeIn(text, preprocessor).empty())) &&
+             isDecidedByTheCompiler(conditional, preprocessor);
+    return llvm::any_of(codeIn(text, preprocessor), [&](const clang::Token &token) {
+      return isInside || (token.is(clang::tok::identifier) && names.contains(token.getIdentifierInfo()));
     });
-    if (llvm::any_of(codeIn({conditional.begin, conditional.end}, preprocessor), [&](const clang::Token &token) {
-          return isInside || (token.is(clang::tok::identifier) && names.contains(token.getIdentifierInfo()));
-        }))
-      assumptions.push_back({llvm::join(conditional.outcomes, " && "), conditional.begin});
-  }
-  return assumptions;
+  });
+  return behind;
 }
 
 } // namespace systole

@@ -1,5 +1,7 @@
 #include "Dialect.h"
 
+#include <clang/AST/ParentMapContext.h>
+
 namespace systole {
 namespace {
 
@@ -8,7 +10,50 @@ bool isOpen(const std::vector<clang::SourceRange> &ranges) {
 }
 bool meansWrapping(llvm::StringRef option) { return option.contains("wrapv") || option.contains("no-strict-overflow"); }
 
+/// What takes the value of `e`, or null if that is no expression.
+const clang::Expr *userOf(const clang::Expr *e, clang::ASTContext &context) {
+  do {
+    const clang::DynTypedNodeList parents = context.getParents(*e);
+    e = parents.empty() ? nullptr : parents[0].get<clang::Expr>();
+  } while (llvm::isa_and_nonnull<clang::ParenExpr, clang::ImplicitCastExpr>(e));
+  return e;
+}
+
 } // namespace
+
+std::optional<std::string> disputeAbout(const clang::Expr *constant, clang::ASTContext &context) {
+  if (const auto *literal = llvm::dyn_cast<clang::FloatingLiteral>(constant);
+      literal && literal->getType()->isFloat16Type() && !literal->isExact()) {
+    const clang::Expr *user = userOf(constant, context);
+    const auto *binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(user);
+    if (user &&
+        !((llvm::isa<clang::ExplicitCastExpr>(user) || (binary && binary->getOpcode() == clang::BO_Assign)) &&
+          user->getType()->isFloat16Type()) &&
+        !llvm::isa<clang::InitListExpr>(user))
+      return "gcc keeps this literal in a float's precision, and Clang rounds it to a half";
+  }
+  const auto *name = llvm::dyn_cast<clang::DeclRefExpr>(constant);
+  const auto *enumerator = name ? llvm::dyn_cast<clang::EnumConstantDecl>(name->getDecl()) : nullptr;
+  if (!enumerator || context.getLangOpts().CPlusPlus || context.hasSameType(constant->getType(), context.IntTy) ||
+      llvm::cast<clang::EnumDecl>(enumerator->getDeclContext())->isFixed() || enumerator->getInitVal() > INT32_MAX ||
+      enumerator->getInitVal() < INT32_MIN)
+    return std::nullopt;
+  const clang::Expr *user = userOf(constant, context);
+  const auto *binary = llvm::dyn_cast_or_null<clang::BinaryOperator>(user);
+  const auto decidesTheType = [&](const clang::Expr *operand) {
+    operand = operand->IgnoreParenImpCasts();
+    return !llvm::isa_and_nonnull<clang::EnumConstantDecl>(operand->getReferencedDeclOfCallee()) &&
+           operand->getType()->isIntegerType() &&
+           context.getIntegerTypeOrder(operand->getType(), constant->getType()) >= 0;
+  };
+  if (!user ||
+      llvm::isa<clang::ExplicitCastExpr, clang::CallExpr, clang::ArraySubscriptExpr, clang::InitListExpr>(user) ||
+      (binary && (binary->isEqualityOp() || binary->getOpcode() == clang::BO_Assign ||
+                  (!binary->isShiftOp() && (decidesTheType(binary->getLHS()) || decidesTheType(binary->getRHS()))))))
+    return std::nullopt;
+  return fmt::format("compilers differ on whether '{}' is an int, since another value of its enum is too large for one",
+                     enumerator->getNameAsString());
+}
 
 void Dialect::see(const clang::Token &token, int openBraces) {
   if (token.is(clang::tok::string_literal) && token.getLiteralData()) {

@@ -1,4 +1,4 @@
-// Attributes and pragmas that change what a program means to gcc, and that Clang passes over.
+// Attributes, pragmas and constants that mean one thing to gcc and another to Clang.
 #pragma once
 
 #include "Clang.h"
@@ -24,5 +24,8 @@ private:
   std::vector<clang::SourceRange> declarations_, pragmas_; // that are big-endian; the last may still be open
   int bracesAtAttribute_ = 0;
 };
+
+/// Why compilers may give this constant different values or types, if it matters where it stands.
+std::optional<std::string> disputeAbout(const clang::Expr *constant, clang::ASTContext &context);
 
 } // namespace systole

@@ -175,6 +175,9 @@ Expr Interpreter::evaluateLiteral(const clang::Expr *e) {
           fmt::format("(long long){} == {}", *name,
                       llvm::cast<clang::EnumConstantDecl>(reference->getDecl())->getInitVal().getExtValue()));
 
+  if (const auto dispute = disputeAbout(e, context_))
+    refuse(e, *dispute, "cast it to the type that you mean");
+
   clang::Expr::EvalResult folded;
   std::map<std::int64_t, Expr> scalars;
   if (!e->isPRValue() || !e->EvaluateAsRValue(folded, context_) || folded.HasSideEffects)

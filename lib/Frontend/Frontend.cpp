@@ -4,6 +4,7 @@
 #include "DataPragmas.h"
 #include "Fingerprint.h"
 #include "FloatingState.h"
+#include "HostMacros.h"
 #include "HostWriter.h"
 #include "Reductions.h"
 #include "StaleAccesses.h"
@@ -24,8 +25,7 @@ public:
       : preprocessor_(preprocessor), backend_(backend), output_(output) {
     if (!source.compiler.empty())
       useHostMacros(preprocessor,
-                    {source.compiler, flagsThatDefineMacros(source.flags), preprocessor.getLangOpts().CPlusPlus != 0},
-                    preprocessed_.macros);
+                    {source.compiler, flagsThatDefineMacros(source.flags), preprocessor.getLangOpts().CPlusPlus != 0});
     if (llvm::is_contained(source.flags, "-fsso-struct=big-endian"))
       preprocessed_.dialect.makeAllBigEndian();
     watchPreprocessor(preprocessor, preprocessed_);
@@ -59,7 +59,8 @@ public:
         diagnostics.Report(clang::SourceLocation::getFromRawEncoding(warning.site.token),
                            diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
             << warning.text;
-      for (const MacroAssumption &conditional : conditionalsBehind(code_, preprocessed_.conditionals, preprocessor_))
+      for (const Conditional &conditional :
+           conditionalsBehind(code_, preprocessed_.conditionals, preprocessor_, context))
         writer.addConditional(conditional);
       output_.text = writer.finish(preprocessed_);
     } catch (const Refusal &refusal) {

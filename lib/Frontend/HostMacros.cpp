@@ -30,9 +30,8 @@ bool servesClangsHeaders(llvm::StringRef name) {
 
 class MacroSwitch : public clang::PPCallbacks {
 public:
-  MacroSwitch(clang::Preprocessor &preprocessor, HostCompiler compiler, std::vector<MacroAssumption> &assumed)
-      : preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()), compiler_(std::move(compiler)),
-        assumed_(assumed) {
+  MacroSwitch(clang::Preprocessor &preprocessor, HostCompiler compiler)
+      : preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()), compiler_(std::move(compiler)) {
     std::string probes;
     for (const llvm::StringRef query : kQueries)
       probes += fmt::format("#ifdef {0}\n#define {1}{0}(...) {2}\n#endif\n", query.str(), kPrefix.str(), kAnswer.str());
@@ -46,7 +45,7 @@ public:
     const auto add = [&](const std::string &name, const std::string *definition) {
       if (fromFlags.contains("#define " + name + " ") || fromFlags.contains("#undef " + name + "\n"))
         return;
-      switched_[preprocessor.getIdentifierInfo(name)] = {definition ? numberIn(*definition) : std::nullopt};
+      switched_[preprocessor.getIdentifierInfo(name)] = {};
       if (definition)
         definitions += fmt::format("#define {}{}{}\n", kPrefix.str(), name, *definition);
     };
@@ -91,38 +90,12 @@ public:
 
   void MacroExpands(const clang::Token &name, const clang::MacroDefinition &, clang::SourceRange,
                     const clang::MacroArgs *arguments) override {
-    const auto macro = switched_.find(name.getIdentifierInfo());
-    if (!isInUsersCode_ || macro == switched_.end())
-      return;
-    if (arguments && isQuery(name))
+    if (isInUsersCode_ && arguments && isQuery(name))
       answer(name, *arguments);
-    else if (macro->second.number)
-      assume(fmt::format("{} == {}", macro->first->getName().str(), *macro->second.number), name.getLocation());
-  }
-  void Defined(const clang::Token &name, const clang::MacroDefinition &macro, clang::SourceRange) override {
-    noteTest(name, macro);
-  }
-  void Ifdef(SourceLocation, const clang::Token &name, const clang::MacroDefinition &macro) override {
-    noteTest(name, macro);
-  }
-  void Ifndef(SourceLocation, const clang::Token &name, const clang::MacroDefinition &macro) override {
-    noteTest(name, macro);
-  }
-  /// In `#if __clang__`, a name that is no macro is not reported.
-  void If(SourceLocation location, clang::SourceRange condition, ConditionValueKind) override {
-    const llvm::StringRef text =
-        clang::Lexer::getSourceText(sources_.getExpansionRange(condition), sources_, preprocessor_.getLangOpts());
-    if (isInUsersCode_ && text.contains("__clang") && !preprocessor_.isMacroDefined("__clang__"))
-      assume("!defined __clang__", location);
-  }
-  void Elif(SourceLocation location, clang::SourceRange condition, ConditionValueKind value, SourceLocation) override {
-    if (value != CVK_NotEvaluated)
-      If(location, condition, value);
   }
 
 private:
   struct Macro {
-    std::optional<std::int64_t> number; // the host compiler's
     bool isLoaded = false;
     MacroInfo *other = nullptr; // the definition that is not in force
   };
@@ -170,21 +143,9 @@ private:
     preprocessor_.appendDefMacroDirective(preprocessor_.getIdentifierInfo(kAnswer), macro, {});
   }
 
-  void noteTest(const clang::Token &name, const clang::MacroDefinition &macro) {
-    const auto found = switched_.find(name.getIdentifierInfo());
-    if (isInUsersCode_ && found != switched_.end() && !isQuery(name) && !macro != !found->second.other)
-      assume(fmt::format("{}defined {}", macro ? "" : "!", found->first->getName().str()), name.getLocation());
-  }
-
-  void assume(const std::string &condition, SourceLocation location) {
-    if (llvm::none_of(assumed_, [&](const MacroAssumption &known) { return known.condition == condition; }))
-      assumed_.push_back({condition, sources_.getExpansionLoc(location)});
-  }
-
   clang::Preprocessor &preprocessor_;
   const clang::SourceManager &sources_;
   HostCompiler compiler_;
-  std::vector<MacroAssumption> &assumed_;
   std::map<IdentifierInfo *, Macro> switched_; // those in which the two compilers differ
   std::map<std::string, std::string> answers_;
   bool hasBegun_ = false, isInUsersCode_ = false;
@@ -192,9 +153,8 @@ private:
 
 } // namespace
 
-void useHostMacros(clang::Preprocessor &preprocessor, const HostCompiler &compiler,
-                   std::vector<MacroAssumption> &assumed) {
-  preprocessor.addPPCallbacks(std::make_unique<MacroSwitch>(preprocessor, compiler, assumed));
+void useHostMacros(clang::Preprocessor &preprocessor, const HostCompiler &compiler) {
+  preprocessor.addPPCallbacks(std::make_unique<MacroSwitch>(preprocessor, compiler));
 }
 
 } // namespace systole

@@ -8,15 +8,7 @@
 
 namespace systole {
 
-/// A test for the host file's preprocessor, which fails if it differs from the translator's.
-struct MacroAssumption {
-  std::string condition;
-  clang::SourceLocation location; // of the code that depends on it
-};
-
-/// As the file is parsed, `assumed` gains the macros that the user's code consults and in which the compilers differ.
 /// Throws std::runtime_error.
-void useHostMacros(clang::Preprocessor &preprocessor, const HostCompiler &compiler,
-                   std::vector<MacroAssumption> &assumed);
+void useHostMacros(clang::Preprocessor &preprocessor, const HostCompiler &compiler);
 
 } // namespace systole

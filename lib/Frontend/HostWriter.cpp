@@ -326,17 +326,20 @@ void HostWriter::addDataPragma(const Mark &mark) {
   replace(mark.end, mark.end, " }");
 }
 
-/// nvcc reads a host file a second time, for the device.
-void HostWriter::addConditional(const MacroAssumption &conditional) {
-  insertBefore(
-      conditional.location,
-      fmt::format(
-          "#if !defined __CUDA_ARCH__ && !({})\n#line {}\n#error \"this #if went another way when the kernels were "
-          "generated; translate again with the compiler's flags\"\n#endif",
-          conditional.condition, sources_.getPresumedLineNumber(conditional.location)));
+void HostWriter::addConditional(const Conditional &conditional) {
+  const clang::PresumedLoc place = sources_.getPresumedLoc(conditional.begin);
+  // nvcc reads a host file a second time, for the device.
+  const std::string test = fmt::format(
+      "#if !defined __CUDA_ARCH__ && !({})\n#line {} {}\n#error \"this #if went another way when the kernels were "
+      "generated; translate again with this compiler's flags, and with --host-compiler\"\n#endif",
+      llvm::join(conditional.outcomes, " && "), place.getLine(), quoted(place.getFilename()));
+  if (sources_.isWrittenInMainFile(conditional.begin))
+    insertBefore(conditional.begin, test);
+  else
+    headersConditionals_ += test + "\n";
 }
 
-std::string HostWriter::preamble(const std::vector<MacroAssumption> &macros) const {
+std::string HostWriter::preamble() const {
   const clang::LangOptions &language = context_.getLangOpts();
   const llvm::StringRef path = sources_.getFileEntryRefForID(sources_.getMainFileID())->getName();
   std::string text = fmt::format(
@@ -344,11 +347,7 @@ std::string HostWriter::preamble(const std::vector<MacroAssumption> &macros) con
       "#include <systole/{}.h>\n"
       "SYSTOLE_ASSUME(SYSTOLE_RUNTIME_VERSION == {});\n",
       commentText(llvm::sys::path::filename(path)), hasTemplates_ ? "instances" : "host", SYSTOLE_RUNTIME_VERSION);
-  for (const auto &[condition, location] : macros) {
-    const clang::PresumedLoc place = sources_.getPresumedLoc(location);
-    text += fmt::format("#if !({})\n#line {} {}\n#error \"the kernels were generated for another compiler, or other flags; translate again with --host-compiler= and this one's flags\"\n#endif\n",
-                        condition, place.getLine(), quoted(place.getFilename()));
-  }
+  text += headersConditionals_;
   for (const std::string &prototype : prototypes_)
     text += (language.CPlusPlus ? "extern \"C\" " : "") + prototype;
   if (hasStrict_)
@@ -376,7 +375,7 @@ std::string HostWriter::finish(const Preprocessed &preprocessed) {
     }
 
   const llvm::StringRef original = sources_.getBufferData(sources_.getMainFileID());
-  std::string text = preamble(preprocessed.macros);
+  std::string text = preamble();
   unsigned copied = original.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   for (const auto &[begin, edit] : edits_) {
     // What is cut leaves its line breaks, so that every line keeps its number.

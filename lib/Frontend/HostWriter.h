@@ -13,7 +13,7 @@ public:
   /// `splits` has one for each of the mark's instances.
   void addRegions(const Mark &mark, const std::vector<Split> &splits);
   void addDataPragma(const Mark &mark);
-  void addConditional(const MacroAssumption &conditional);
+  void addConditional(const Conditional &conditional);
   std::string finish(const Preprocessed &preprocessed);
 
 private:
@@ -33,7 +33,7 @@ private:
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
   void dropRegister(const clang::VarDecl *variable);
   void replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text);
-  std::string preamble(const std::vector<MacroAssumption> &macros) const;
+  std::string preamble() const;
 
   struct Edit {
     unsigned end;
@@ -44,6 +44,7 @@ private:
   const clang::SourceManager &sources_;
   std::multimap<unsigned, Edit> edits_; // by offset
   std::set<std::string> prototypes_;
+  std::string headersConditionals_;
   std::set<clang::SourceLocation> pinned_;
   std::vector<LazyScalar> scalars_; // of the mark that is being added
   LambdaTags tags_;

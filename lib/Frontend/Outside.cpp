@@ -2,6 +2,7 @@
 // Anything else is reached from the address of a variable that the host file can name.
 #include "Interpreter.h"
 #include "Lookup.h"
+#include "Privates.h"
 #include "Syntax.h"
 #include "Uses.h"
 #include "systole/IR/Build.h"
@@ -139,10 +140,12 @@ Expr Interpreter::constant(const clang::VarDecl *variable, const clang::Expr *wh
   const std::int64_t bytes = context_.getTypeSizeInChars(type).getQuantity();
   if (bytes > kMostConstantBytes || (record && record->hasMutableFields()) || definition->getInit()->isValueDependent())
     return {};
+  // std::is_constant_evaluated() is false for a local `const float`.
+  const bool isEvaluatedEarly = !variable->hasLocalStorage() || variable->mightBeUsableInConstantExpressions(context_);
   clang::APValue value;
   llvm::SmallVector<clang::PartialDiagnosticAt> notes;
   std::map<std::int64_t, Expr> scalars;
-  if (!definition->getInit()->EvaluateAsInitializer(value, context_, definition, notes, true) ||
+  if (!definition->getInit()->EvaluateAsInitializer(value, context_, definition, notes, isEvaluatedEarly) ||
       !flatten(value, type, 0, scalars))
     return {};
 
@@ -240,6 +243,11 @@ Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *w
         where,
         fmt::format("'{}' is not a constant, and cannot be named where the region stands", variable->getNameAsString()),
         "make it constexpr, or pass its value in as an argument");
+  if (hasOpenMp_ && frame().function && isUnlistedInOpenMp(variable, marked_))
+    refuse(where,
+           fmt::format("the region must pass '{}' to its kernels, and stands in an OpenMP construct with default(none)",
+                       *name),
+           fmt::format("add shared({}) to that construct", variable->getNameAsString()));
   const clang::QualType type = variable->getType().getNonReferenceType();
   describeOutsideType(type, *name);
   const Expr param = fresh(Op::Param, Type::Pointer, variable->getNameAsString(), {}, "&" + *name);

@@ -42,7 +42,6 @@ struct Preprocessed {
   std::vector<Directive> directives;
   std::vector<NearbyInclude> includes;
   std::vector<Conditional> conditionals;
-  std::vector<MacroAssumption> macros;
   Dialect dialect;
   int openBraces = 0; // so far
 };

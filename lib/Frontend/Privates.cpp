@@ -47,4 +47,16 @@ std::vector<const clang::DeclRefExpr *> privatesOf(const clang::Stmt *statement,
   return found;
 }
 
+bool isUnlistedInOpenMp(const clang::ValueDecl *variable, const Marked &marked) {
+  const clang::SourceManager &sources = variable->getASTContext().getSourceManager();
+  const std::string name = variable->getNameAsString();
+  return llvm::any_of(*marked.directives, [&](const Directive &directive) {
+    return directive.isParallel() && llvm::is_contained(directive.words, "none") &&
+           !llvm::is_contained(directive.words, name) && !directive.names.contains(name) &&
+           sources.isBeforeInTranslationUnit(variable->getLocation(), directive.begin) &&
+           llvm::any_of(marked.ancestors,
+                        [&](const clang::Stmt *around) { return around->getBeginLoc() == directive.next; });
+  });
+}
+
 } // namespace systole

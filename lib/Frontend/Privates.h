@@ -2,12 +2,15 @@
 // value afterwards.
 #pragma once
 
-#include "Pragmas.h"
+#include "Marked.h"
 
 namespace systole {
 
 /// One mention of each scalar that the statement assigns, and that a directive on it makes private.
 std::vector<const clang::DeclRefExpr *> privatesOf(const clang::Stmt *statement,
                                                    const std::vector<Directive> &directives);
+
+/// Whether a construct around the region has default(none), and does not list this variable from before it.
+bool isUnlistedInOpenMp(const clang::ValueDecl *variable, const Marked &marked);
 
 } // namespace systole

@@ -260,7 +260,11 @@ void Interpreter::declare(const clang::VarDecl *variable) {
         variable->getLocation(),
         fmt::format("'{}' is static, and is set up when the program first comes this way", variable->getNameAsString()),
         "make it constexpr, or declare it before the region");
-  if (!variable->hasLocalStorage() || (type->isArrayType() && constant(variable, nullptr)))
+  // What a constexpr variable calls may tell that it runs at compile time.
+  const bool isFolded =
+      type->isArrayType() || (variable->isUsableInConstantExpressions(context_) &&
+                              anyIn(initializer, llvm::IsaPred<clang::CallExpr, clang::CXXConstructExpr>));
+  if (!variable->hasLocalStorage() || (isFolded && constant(variable, nullptr)))
     return;
   const clang::Stmt *where = initializer ? initializer : marked_.statements.front();
   if (const auto *array = context_.getAsVariableArrayType(type))

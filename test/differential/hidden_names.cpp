@@ -1,6 +1,7 @@
 // A helper uses a variable whose name means something else where the region stands, or an older value of it.
 #include "testing.h"
 
+#include <type_traits>
 #include <utility>
 
 static float cells[100];
@@ -81,7 +82,20 @@ struct Owner {
   }
 };
 
+constexpr float early() { return std::is_constant_evaluated() ? 3 : 6; }
+
+static void constantEvaluation() {
+  const float outside = early();
+#pragma systole
+  for (int i = 0; i < 100; ++i) {
+    constexpr float inside = early();
+    cells[i] = 100 * inside + 10 * outside + early();
+  }
+  show("constants");
+}
+
 int main() {
+  constantEvaluation();
   Filter::Stage().run();
   hiddenLocals(3, 4, 6), hiddenByACapture(3);
   captureOfAnEarlierCall(2), captureOfAnEarlierCall(6);

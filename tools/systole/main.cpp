@@ -10,6 +10,7 @@
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Process.h>
+#include <llvm/Support/Program.h>
 #include <llvm/Support/thread.h>
 
 #include <algorithm>
@@ -132,6 +133,9 @@ int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::s
     if (!flags.input.ends_with(".cu")) // nvcc's macros are its host compiler's
       compiler = command.front();
   }
+  // On a machine without it, Clang's macros serve. The host file still checks the #if lines that matter.
+  if (!llvm::sys::findProgramByName(compiler) || (path::has_parent_path(compiler) && !fs::can_execute(compiler)))
+    compiler.clear();
   std::optional<DependencyRecorder> dependencies;
   if (!flags.depfile.empty())
     std::ranges::copy(dependencies.emplace().clangFlags(), std::back_inserter(compilerFlags));
