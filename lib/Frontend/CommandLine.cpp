@@ -42,10 +42,20 @@ void append(std::vector<std::string> &words, const llvm::opt::Arg &flag, const l
   words.insert(words.end(), rendered.begin(), rendered.end());
 }
 
+/// Clang's own spelling of -flto or -ftree-vectorize would mean nothing to gcc.
+std::span<const std::string> typedWordsOf(const llvm::opt::Arg &flag, std::span<const std::string> words) {
+  words = words.subspan(flag.getIndex());
+  size_t count = 1;
+  while (count < words.size() && llvm::is_contained(flag.getValues(), words[count].c_str()))
+    ++count;
+  return words.first(count);
+}
+
 /// Clang knows these, but not every value that GCC takes, or would act on them. None changes what a source means.
 constexpr llvm::StringRef kIrrelevantFlags[] = {"-fauto-profile",
                                                 "-fcf-protection",
                                                 "-fdiagnostics-",
+"-fexec-charset", "-finput-charset", "-fwide-exec-charset",
                                                 "-flto",
                                                 "-fmodule",
                                                 "-fno-sanitize",
@@ -137,7 +147,7 @@ std::vector<std::string> flagsThatDefineMacros(const std::vector<std::string> &f
   for (const llvm::opt::Arg *flag : parsed) {
     const auto isSpelt = [&](llvm::StringRef start) { return flags[flag->getIndex()].starts_with(start); };
     if (llvm::any_of(kTargetFlags, isSpelt) && llvm::none_of(kActingFlags, isSpelt))
-      append(chosen, *flag, parsed);
+      std::ranges::copy(typedWordsOf(*flag, flags), std::back_inserter(chosen));
   }
   return chosen;
 }
@@ -167,7 +177,7 @@ std::vector<std::string> commandFromDatabase(const std::string &directory, const
       flags.push_back(option.getPrefixedName().str() + *path);
     else if (!option.matches(options::OPT_INPUT) && !option.matches(options::OPT__DASH_DASH) &&
              !option.matches(options::OPT_driver_mode))
-      append(flags, *flag, parsed);
+      std::ranges::copy(typedWordsOf(*flag, words), std::back_inserter(flags));
   }
   return flags;
 }

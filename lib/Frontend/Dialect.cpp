@@ -83,6 +83,11 @@ void Dialect::seePragma(llvm::ArrayRef<std::string> words, clang::SourceLocation
     pragmas_.emplace_back(location, clang::SourceLocation());
 }
 
+void Dialect::seeFlag(llvm::StringRef flag) {
+  isAllBigEndian_ |= flag == "-fsso-struct=big-endian";
+  hasOtherCharset_ |= flag.starts_with("-f") && flag.contains("-charset=") && !flag.ends_with_insensitive("utf-8");
+}
+
 bool Dialect::isBigEndian(clang::SourceLocation end, const clang::SourceManager &sources) const {
   const auto holds = [&](clang::SourceRange range) {
     return end.isValid() &&

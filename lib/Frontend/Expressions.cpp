@@ -47,7 +47,10 @@ bool hasUnorderedOperands(const clang::Expr *e, const clang::LangOptions &langua
            !(language.CPlusPlus17 && (binary->isAssignmentOp() || binary->isShiftOp()));
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e))
     return !construction->isListInitialization();
-  return isa<clang::CallExpr, clang::ArraySubscriptExpr>(e) || (isa<clang::InitListExpr>(e) && !language.CPlusPlus);
+  if (const auto *operation = dyn_cast<clang::CXXOperatorCallExpr>(e))
+    return !language.CPlusPlus17 || !llvm::is_contained({clang::OO_LessLess, clang::OO_GreaterGreater, clang::OO_Subscript,
+                                                        clang::OO_AmpAmp, clang::OO_PipePipe, clang::OO_Comma}, operation->getOperator());
+  return isa<clang::CallExpr, clang::ArraySubscriptExpr>(e);
 }
 
 } // namespace
@@ -91,6 +94,8 @@ void Interpreter::evaluateForEffects(const clang::Expr *e) {
 }
 
 Expr Interpreter::evaluateParts(const clang::Expr *e) {
+  if (dialect_.hasOtherCharset() && isa<clang::CharacterLiteral, clang::StringLiteral>(e))
+    refuse(e, "kernels know only UTF-8, and a flag names another character set", "write the character's number");
   if (const auto *temporary = dyn_cast<clang::MaterializeTemporaryExpr>(e)) {
     const Expr address = allocate(e->getType(), "", e);
     initialize(address, e->getType(), temporary->getSubExpr());

@@ -9,6 +9,7 @@
 #include "Reductions.h"
 #include "StaleAccesses.h"
 
+#include <clang/AST/ASTLambda.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/Tooling.h>
@@ -26,8 +27,8 @@ public:
     if (!source.compiler.empty())
       useHostMacros(preprocessor,
                     {source.compiler, flagsThatDefineMacros(source.flags), preprocessor.getLangOpts().CPlusPlus != 0});
-    if (llvm::is_contained(source.flags, "-fsso-struct=big-endian"))
-      preprocessed_.dialect.makeAllBigEndian();
+    for (const std::string &flag : source.flags)
+      preprocessed_.dialect.seeFlag(flag);
     watchPreprocessor(preprocessor, preprocessed_);
   }
 
@@ -121,6 +122,9 @@ private:
   }
 
   Interpretation interpret(clang::ASTContext &context, const Mark &mark, const Marked &marked) {
+    if (marked.function->isConstexprSpecified() && !marked.function->isTemplateInstantiation() &&
+        !clang::isLambdaCallOperator(marked.function))
+      throw Refusal{{}, "this region is in a constexpr function, which cannot launch kernels", "remove the constexpr"};
     Requests requests = mark.directive->requests;
     if (marked.isPart) // A later part, or a later run of this one, may read what is scratch for the whole.
       requests.scratch.clear();

@@ -74,13 +74,13 @@ TextUse textUseOf(const clang::Expr *pointer, const clang::FunctionDecl *functio
 
 class EffectFinder {
 public:
-  EffectFinder(const Stmt *root, clang::ASTContext &context) : context_(context), root_(root) {
+  EffectFinder(const Stmt *root, clang::ASTContext &context) : context_(context), whole_(root), root_(root) {
     if (const auto *e = dyn_cast<clang::Expr>(root))
       root_ = e->IgnoreImplicit()->IgnoreParens();
   }
 
   HostEffects find() {
-    visit(root_);
+    visit(whole_);
     for (const auto &[access, isFixed] : candidates_)
       if (!isFixed && changesMidway_)
         (access.writes ? effects_.writesAny : effects_.readsAny) = true;
@@ -110,6 +110,8 @@ private:
 
   void perform(const Stmt *code) {
     if (const auto *cast = dyn_cast<clang::CastExpr>(code)) {
+      if (isa<clang::ExplicitCastExpr>(cast))
+        visitSizesIn(cast->getType());
       if (cast->getCastKind() == clang::CK_LValueToRValue || cast->getCastKind() == clang::CK_LValueToRValueBitCast)
         access(cast->getSubExpr(), false, code);
     } else if (const auto *binary = dyn_cast<clang::BinaryOperator>(code); binary && binary->isAssignmentOp()) {
@@ -125,6 +127,10 @@ private:
       enter(construction->getConstructor(), {construction->arg_begin(), construction->arg_end()}, code);
     } else if (const auto *temporary = dyn_cast<clang::CXXBindTemporaryExpr>(code)) {
       effects_.isUnknown |= !isSelfContained(temporary->getType()) && !isFlatContainer(temporary->getType());
+    } else if (const auto *name = dyn_cast<clang::DeclRefExpr>(code)) { // Its first use runs its initialiser.
+      const auto *variable = dyn_cast<clang::VarDecl>(name->getDecl());
+      effects_.isUnknown |=
+          variable && variable->getTLSKind() == clang::VarDecl::TLS_Dynamic && !variable->hasConstantInitialization();
     } else if (const auto *argument = dyn_cast<clang::CXXDefaultArgExpr>(code)) {
       visitOutOfSight(argument->getExpr());
     } else if (const auto *initializer = dyn_cast<clang::CXXDefaultInitExpr>(code)) {
@@ -134,13 +140,24 @@ private:
       for (const clang::Decl *declaration : declarations->decls())
         if (const auto *variable = dyn_cast<clang::VarDecl>(declaration)) {
           own_.insert(variable);
+          visitSizesIn(variable->getType());
           effects_.isUnknown |= effectsOfEnding(variable, context_).isUnknown;
+        } else if (const auto *alias = dyn_cast<clang::TypedefNameDecl>(declaration)) {
+          visitSizesIn(alias->getUnderlyingType());
         }
     } else {
       effects_.isUnknown |=
           isa<clang::CXXNewExpr, clang::CXXDeleteExpr, clang::AsmStmt, clang::AtomicExpr, clang::CoroutineSuspendExpr,
               clang::CoreturnStmt, clang::CXXInheritedCtorInitExpr>(code);
     }
+  }
+
+  /// A pointer to a variable-length array has a size that is no child of its declaration. It may be from elsewhere.
+  void visitSizesIn(QualType type) {
+    for (; !type.isNull() && type->isVariablyModifiedType();
+         type = type->isArrayType() ? context_.getAsArrayType(type)->getElementType() : type->getPointeeType())
+      if (const auto *array = context_.getAsVariableArrayType(type))
+        visitOutOfSight(array->getSizeExpr());
   }
 
   void visitOutOfSight(const Stmt *code) {
@@ -389,7 +406,8 @@ private:
   }
 
   clang::ASTContext &context_;
-  const Stmt *root_;
+  const Stmt *whole_;
+  const Stmt *root_; // its outermost operation, which comes last
   HostEffects effects_;
   std::vector<std::pair<HostEffects::Access, bool>> candidates_; // each with whether its address is fixed
   std::set<const clang::VarDecl *> own_;

@@ -17,9 +17,9 @@ constexpr llvm::StringRef kQueries[] = {
     "__has_attribute", "__has_builtin", "__has_c_attribute", "__has_cpp_attribute",     "__has_extension",
     "__has_feature",   "__has_warning", "__is_identifier",   "__has_constexpr_builtin", "__has_declspec_attribute"};
 
-std::optional<std::int64_t> numberIn(llvm::StringRef definition) {
-  std::int64_t number = 0;
-  return definition.trim().rtrim("LU").getAsInteger(10, number) ? std::nullopt : std::optional(number);
+std::optional<std::uint64_t> numberIn(llvm::StringRef definition) {
+  std::uint64_t number = 0;
+  return definition.trim().rtrim("LU").getAsInteger(0, number) ? std::nullopt : std::optional(number);
 }
 
 /// Whether Clang's own headers build limits and types from this macro, which then expands in the user's code.

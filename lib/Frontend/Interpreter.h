@@ -167,7 +167,6 @@ private:
   const Dialect &dialect_;
   const Marked &marked_;
   const std::set<const clang::ValueDecl *> temporaries_;
-  const bool hasOpenMp_ = preprocessor_.isMacroDefined("_OPENMP");
   Machine machine_;
   std::deque<Frame> frames_;
   std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants

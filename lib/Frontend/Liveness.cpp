@@ -1,5 +1,6 @@
 #include "Liveness.h"
 
+#include "Privates.h"
 #include "Syntax.h"
 #include "Uses.h"
 
@@ -155,12 +156,12 @@ bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked) {
   const Liveness liveness(local, marked);
   if (liveness.isDeclaredInRegion())
     return liveness.isNamedOutside();
-  return mayBeReachedUnnamed(local, marked.written()) || liveness.isRead();
+  return !isPrivateThroughout(local, marked) && (mayBeReachedUnnamed(local, marked.written()) || liveness.isRead());
 }
 
 bool areElementsLiveAfter(const clang::ValueDecl *vector, const Marked &marked) {
   const auto *local = dyn_cast<clang::VarDecl>(vector);
-  return !local || mayReachElementsUnnamed(local, marked.written()) || Liveness(local, marked).isRead();
+  return !local || (!isPrivateThroughout(local, marked) && (mayReachElementsUnnamed(local, marked.written()) || Liveness(local, marked).isRead()));
 }
 
 } // namespace systole

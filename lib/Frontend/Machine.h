@@ -53,6 +53,8 @@ public:
   Sequencing &sequencing() { return sequencing_; }
 
   bool reachable() const { return state_.reachable; }
+  /// Its value, if the way here shows it.
+  std::optional<bool> decided(Expr condition) const;
   void branch(Expr condition, const Action &whenTrue, const Action &whenFalse = {});
   Expr choose(Expr condition, const std::function<Expr()> &whenTrue, const std::function<Expr()> &whenFalse);
 
@@ -99,7 +101,6 @@ private:
     int loops = 0; // numbers the temporary arrays, alike in each run of the same code
   };
 
-  std::optional<bool> decided(Expr condition) const;
   State join(const State &a, const State &b) const;
   std::vector<Store> joinStores(Expr selector, const State &a, const State &b) const;
   Expr initialValue(const Cell &cell, Type type) const;

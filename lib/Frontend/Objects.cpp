@@ -264,8 +264,8 @@ void Interpreter::initializeAggregate(Expr address, clang::QualType type, const 
   if (clang::Expr::EvalResult folded; isa<clang::UserDefinedLiteral>(e) && e->EvaluateAsRValue(folded, context_) &&
                                       flatten(folded.Val, type, 0, scalars)) // Its argument is a long double.
     return copy(address, machine_.allocateConstant("literal", sizeOf(type, e)->value, scalars), type, e);
-  if (const auto *text = dyn_cast<clang::StringLiteral>(e))
-    return copy(address, evaluateString(text), type, e);
+  if (isa<clang::StringLiteral>(e))
+    return copy(address, evaluate(e), type, e);
   if (const auto *invocation = dyn_cast<clang::CallExpr>(e))
     return static_cast<void>(call(invocation, address));
   if (isa<clang::ImplicitValueInitExpr>(e))

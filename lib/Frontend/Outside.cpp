@@ -243,7 +243,7 @@ Expr Interpreter::outside(const clang::ValueDecl *variable, const clang::Expr *w
         where,
         fmt::format("'{}' is not a constant, and cannot be named where the region stands", variable->getNameAsString()),
         "make it constexpr, or pass its value in as an argument");
-  if (hasOpenMp_ && frame().function && isUnlistedInOpenMp(variable, marked_))
+  if (frame().function && isUnlistedInOpenMp(variable, marked_))
     refuse(where,
            fmt::format("the region must pass '{}' to its kernels, and stands in an OpenMP construct with default(none)",
                        *name),

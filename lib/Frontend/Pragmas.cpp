@@ -261,6 +261,7 @@ public:
       directive.words.push_back(word);
     }
     std::erase_if(directive.privates, [&](const std::string &name) { return kept.contains(name); });
+    directive.isActive = preprocessor_.isMacroDefined("_OPENMP") && llvm::is_contained(llvm::ArrayRef(directive.words).take_front(), "omp");
     directive.end = introducer == clang::PIK_HashPragma ? token.getLocation() : endOfOperator(location);
     if (directive.words.empty())
       return;

@@ -23,35 +23,87 @@ std::set<std::string> countersOf(const clang::Stmt *statement, const Directive &
   return counters;
 }
 
+/// A target region has its own copy of a scalar that no clause names, and so has a task of an unshared local one.
+bool isPrivateByDefault(const clang::VarDecl *variable, const Directive &directive,
+                        const std::vector<Directive> &directives) {
+  const auto has = [](const Directive &d, llvm::StringRef word) { return llvm::is_contained(d.words, word); };
+  if (directive.names.contains(variable->getNameAsString()) || has(directive, "default") ||
+      has(directive, "defaultmap"))
+    return false;
+  if (has(directive, "target"))
+    return !has(directive, "data");
+  const auto *function = llvm::dyn_cast_or_null<clang::FunctionDecl>(variable->getParentFunctionOrMethod());
+  if (!(has(directive, "task") || has(directive, "taskloop")) || has(directive, "parallel") || !function ||
+      !variable->hasLocalStorage())
+    return false;
+  const clang::SourceManager &sources = variable->getASTContext().getSourceManager();
+  return !anyIn(function->getBody(), [&](const clang::Stmt *around) {
+    return llvm::any_of(directives, [&](const Directive &other) {
+      return other.next == around->getBeginLoc() && has(other, "parallel") &&
+             !other.privates.contains(variable->getNameAsString()) &&
+             sources.isPointWithin(other.begin, variable->getLocation(), directive.begin) &&
+             !sources.isBeforeInTranslationUnit(around->getEndLoc(), directive.next);
+    });
+  });
+}
+
+const Directive *directiveOn(const clang::Stmt *statement, const std::vector<Directive> &directives,
+                             llvm::function_ref<bool(const Directive &)> test) {
+  const auto found = llvm::find_if(directives, [&](const Directive &directive) {
+    return directive.isActive && directive.next == statement->getBeginLoc() && test(directive);
+  });
+  return found != directives.end() ? &*found : nullptr;
+}
+
 } // namespace
 
 std::vector<const clang::DeclRefExpr *> privatesOf(const clang::Stmt *statement,
                                                    const std::vector<Directive> &directives) {
-  std::set<std::string> names;
-  for (const Directive &directive : directives)
-    if (directive.next == statement->getBeginLoc() && directive.isParallel() && directive.words[0] == "omp") {
-      names.merge(countersOf(statement, directive));
-      names.insert(directive.privates.begin(), directive.privates.end());
-    }
   std::vector<const clang::DeclRefExpr *> found;
-  std::set<const clang::Decl *> own;
-  anyIn(names.empty() ? nullptr : statement, [&](const clang::Stmt *code) {
-    llvm::for_each(variablesOf(code), [&](const clang::VarDecl *variable) { own.insert(variable); });
-    const auto *name = dyn_cast<clang::DeclRefExpr>(code);
-    if (name && llvm::isa<clang::VarDecl>(name->getDecl()) && name->getType()->isScalarType() &&
-        !own.contains(name->getDecl()) && names.erase(name->getDecl()->getNameAsString()) > 0 &&
-        mayAssign(statement, name->getDecl()))
-      found.push_back(name);
-    return false;
-  });
+  std::set<const clang::Decl *> seen;
+  anyIn(directiveOn(statement, directives, [](const Directive &) { return true; }) ? statement : nullptr,
+        [&](const clang::Stmt *code) {
+          llvm::for_each(variablesOf(code), [&](const clang::VarDecl *own) { seen.insert(own); });
+          if (const auto *lambda = dyn_cast<clang::LambdaExpr>(code))
+            seen.insert(lambda->getCallOperator()->param_begin(), lambda->getCallOperator()->param_end());
+          const auto *name = dyn_cast<clang::DeclRefExpr>(code);
+          const auto *variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+          const auto makesItPrivate = [&](const Directive &directive) {
+            return directive.privates.contains(variable->getNameAsString()) ||
+                   countersOf(statement, directive).contains(variable->getNameAsString()) ||
+                   isPrivateByDefault(variable, directive, directives);
+          };
+          if (variable && name->getType()->isScalarType() && seen.insert(variable).second &&
+              directiveOn(statement, directives, makesItPrivate) && mayAssign(statement, variable))
+            found.push_back(name);
+          return false;
+        });
   return found;
+}
+
+bool isPrivateThroughout(const clang::ValueDecl *variable, const Marked &marked) {
+  bool isPrivate = false;
+  const std::function<bool(const clang::Stmt *)> usesTheOriginal = [&](const clang::Stmt *code) {
+    if (!code)
+      return false;
+    if (!llvm::isa<clang::Expr>(code) && directiveOn(code, *marked.directives, [&](const Directive &directive) {
+          return directive.privates.contains(variable->getNameAsString());
+        })) {
+      isPrivate = true;
+      return false;
+    }
+    const auto *name = dyn_cast<clang::DeclRefExpr>(code);
+    return (name && declaresSameEntity(name->getDecl(), variable)) || llvm::any_of(code->children(), usesTheOriginal);
+  };
+  return llvm::any_of(*marked.directives, [](const Directive &directive) { return directive.isActive; }) &&
+         llvm::none_of(marked.written(), usesTheOriginal) && isPrivate;
 }
 
 bool isUnlistedInOpenMp(const clang::ValueDecl *variable, const Marked &marked) {
   const clang::SourceManager &sources = variable->getASTContext().getSourceManager();
   const std::string name = variable->getNameAsString();
   return llvm::any_of(*marked.directives, [&](const Directive &directive) {
-    return directive.isParallel() && llvm::is_contained(directive.words, "none") &&
+    return directive.isActive && llvm::is_contained(directive.words, "none") &&
            !llvm::is_contained(directive.words, name) && !directive.names.contains(name) &&
            sources.isBeforeInTranslationUnit(variable->getLocation(), directive.begin) &&
            llvm::any_of(marked.ancestors,

@@ -19,6 +19,22 @@ static bool holdsReturn(const clang::Stmt *code) {
          (isa<clang::ReturnStmt>(code) || llvm::any_of(code->children(), holdsReturn));
 }
 
+static bool readsOnlyVariables(const clang::Expr *e) {
+  return !anyIn(e, [](const clang::Stmt *part) {
+    const auto *binary = dyn_cast<clang::BinaryOperator>(part);
+    const auto *name = dyn_cast<clang::DeclRefExpr>(part);
+    return binary ? binary->isAssignmentOp()
+           : name ? name->getDecl()->getType()->isReferenceType()
+                  : !isa<clang::CastExpr, clang::ParenExpr, clang::IntegerLiteral>(part);
+  });
+}
+
+/// Compilers leave out the copy, which shows if the copy constructor does more than copy.
+static bool isReturnedInPlace(const clang::VarDecl *variable) {
+  return variable && variable->isNRVOVariable() &&
+         !variable->getType().isTriviallyCopyableType(variable->getASTContext());
+}
+
 void Interpreter::executeScoped(const clang::Stmt *statement) {
   const int mark = Machine::mark();
   execute(statement);
@@ -29,9 +45,8 @@ void Interpreter::execute(const clang::Stmt *statement) {
   if (!statement || !machine_.reachable() || isa<clang::NullStmt>(statement) || limits_.contains(statement))
     return;
   std::vector<std::pair<const clang::DeclRefExpr *, Expr>> originals;
-  if (hasOpenMp_)
-    for (const clang::DeclRefExpr *name : privatesOf(statement, *marked_.directives))
-      originals.emplace_back(name, read(addressOf(name), name->getType(), name));
+  for (const clang::DeclRefExpr *name : privatesOf(statement, *marked_.directives))
+    originals.emplace_back(name, read(addressOf(name), name->getType(), name));
   executeSerially(statement);
   for (const auto &[name, value] : originals)
     write(addressOf(name), name->getType(), value, name);
@@ -66,6 +81,9 @@ void Interpreter::executeSerially(const clang::Stmt *statement) {
     executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, loop->getInc());
   } else if (const auto *loop = dyn_cast<clang::WhileStmt>(statement); loop && !loop->getConditionVariable()) {
     executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, nullptr);
+  } else if (const auto *loop = dyn_cast<clang::DoStmt>(statement);
+             loop && readsOnlyVariables(loop->getCond()) && machine_.decided(condition(loop->getCond())) == true) {
+    executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, nullptr); // with no first trip of its own
   } else if (const auto *loop = dyn_cast<clang::DoStmt>(statement)) {
     const Machine::Label exit = machine_.label(), next = machine_.label();
     {
@@ -132,10 +150,10 @@ void Interpreter::leave(const std::optional<Machine::Label> &target, const clang
 
 void Interpreter::executeReturn(const clang::ReturnStmt *statement) {
   if (const clang::Expr *value = statement->getRetValue(); value && frame().function) {
-    if (frame().result)
-      initialize(frame().result, frame().function->getReturnType(), value);
-    else
+    if (!frame().result)
       evaluate(value);
+    else if (!isReturnedInPlace(statement->getNRVOCandidate()))
+      initialize(frame().result, frame().function->getReturnType(), value);
   }
   leaveFunction(statement);
 }
@@ -264,14 +282,15 @@ void Interpreter::declare(const clang::VarDecl *variable) {
   const bool isFolded =
       type->isArrayType() || (variable->isUsableInConstantExpressions(context_) &&
                               anyIn(initializer, llvm::IsaPred<clang::CallExpr, clang::CXXConstructExpr>));
-  if (!variable->hasLocalStorage() || (isFolded && constant(variable, nullptr)))
+  if (!variable->hasLocalStorage() || (isFolded && !isReturnedInPlace(variable) && constant(variable, nullptr)))
     return;
   const clang::Stmt *where = initializer ? initializer : marked_.statements.front();
   if (const auto *array = context_.getAsVariableArrayType(type))
     where = array->getSizeExpr();
   noteArraySizes(type);
   const std::string name = variable->getNameAsString();
-  const Expr address = allocate(type, name.starts_with("_") ? "" : name, where);
+  const Expr own = allocate(type, name.starts_with("_") ? "" : name, where);
+  const Expr address = isReturnedInPlace(variable) && frame().result ? frame().result : own;
   frame().variables[variable] = address;
   if (initializer)
     initialize(address, type, initializer);

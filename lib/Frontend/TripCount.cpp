@@ -169,7 +169,12 @@ private:
     else if (!isOnlyExit_)
       assume(isModerate(test.a), kExtreme);
     enter(less(test.a, test.b));
-    test.trips = (valueOf(test.a) + 1).toExpr();
+    // One further up, `n - 1` is plainly n.
+    const bool isPlain = moving.type() == Type::U32 && head_.inductions.contains(moving);
+    const Polynomial trips = isPlain ? valueOf(start_.at(moving) + integer(Type::U32, 1)) : valueOf(test.a) + 1;
+    if (isPlain)
+      count_.firsts[moving] = (trips - 1).toExpr();
+    test.trips = trips.toExpr();
     return test.endsByWrapping = true;
   }
 

@@ -94,7 +94,29 @@ static void constantEvaluation() {
   show("constants");
 }
 
+struct Counted {
+  float value, copies = 0;
+  explicit Counted(float value) : value(value) {}
+  Counted(const Counted &other) : value(other.value), copies(other.copies + 1) {}
+  Counted &operator<<(float digit) { return value = value * 10 + digit, *this; }
+};
+static Counted digits(float first) {
+  Counted result(first);
+  result << first++ << first++;
+  return result;
+}
+
+static void elisionAndOrder() {
+#pragma systole
+  for (int i = 0; i < 100; ++i) {
+    const Counted number = digits(static_cast<float>(i));
+    cells[i] = number.value + 1000 * number.copies;
+  }
+  show("elision");
+}
+
 int main() {
+  elisionAndOrder();
   constantEvaluation();
   Filter::Stage().run();
   hiddenLocals(3, 4, 6), hiddenByACapture(3);

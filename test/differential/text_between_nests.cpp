@@ -1,4 +1,4 @@
-// Host statements that reach a nest's arrays as text, or under a name that the same statement has just exchanged.
+// Host statements that reach a nest's arrays as text, in a head or a type, or under a name that has just been exchanged.
 #include "testing.h"
 
 #include <iostream>
@@ -41,7 +41,25 @@ static void read(const char *text) {
   }
 }
 
+static void heads() {
+#pragma systole
+  for (int t = 0; t < 3; ++t) {
+    for (int i = 0; i < 16; ++i)
+      state[i] = t + 1;
+    for (uint32_t k = state[3]; k < 4; ++k) {
+      for (int i = 0; i < 16; ++i)
+        block[i] = t == 1 ? 0 : block[i] + k;
+      printf("%u\n", k);
+    }
+    if (block[5])
+      puts("set");
+    const int (*rows)[state[7] + 1] = nullptr;
+    printf("%zu\n", sizeof *rows);
+  }
+}
+
 int main() {
+  heads();
   char *text = reinterpret_cast<char *>(block);
   written(text), read(text);
 
