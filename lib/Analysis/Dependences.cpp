@@ -51,8 +51,13 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
   }
 }
 
-bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write) const {
-  const Sample sample(write.access.counters(), Sample::Large);
+bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write, const Instance &other) const {
+  // In another nest, the other access may have sizes of its own, which could otherwise be taken for empty.
+  std::vector<Expr> counters = write.access.counters();
+  if (const std::vector<Expr> others = other.access.counters();
+      std::ranges::mismatch(counters, others).in1 != counters.end())
+    counters.insert(counters.end(), others.begin(), others.end());
+  const Sample sample(counters, Sample::Large);
   isl::set typical = write.elements.domain().params(); // A call that writes nothing is not typical.
   for (const isl::id &id : parametersOf(conflicting.intersect(typical)))
     if (const Expr atom = model_.atomOf(id); sample.isSize(atom))
@@ -75,7 +80,7 @@ Verdict Dependences::judge(const Harm &harmful) const {
           continue;
         const isl::set when = pairs->domain().params().coalesce();
         // A subscript without bounds may run into any other row.
-        if (unbounded ? !isBounded(other.elements.range()) : !when.is_empty() && !isAvoidable(when, write))
+        if (unbounded ? !isBounded(other.elements.range()) : !when.is_empty() && !isAvoidable(when, write, other))
           return {std::pair(write.access, other.access)};
         conflicting = conflicting.unite(when).coalesce();
       }

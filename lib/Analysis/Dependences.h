@@ -43,7 +43,7 @@ private:
   };
   using Harm = std::function<std::optional<isl::map>(const Access &write, const Access &other, const isl::map &pairs)>;
   Verdict judge(const Harm &harmful) const;
-  bool isAvoidable(const isl::set &conflicting, const Instance &write) const;
+  bool isAvoidable(const isl::set &conflicting, const Instance &write, const Instance &other) const;
 
   Model &model_;
   size_t outer_;

@@ -276,6 +276,12 @@ Expr Interpreter::sizeOfOutsideArray(clang::QualType type, const clang::Stmt *wh
   };
   if (!frame().function && !anyIn(array->getSizeExpr(), mayHaveChanged))
     return toIndex(evaluate(array->getSizeExpr())) * sizeOf(array->getElementType(), where);
+  if (context_.getLangOpts().CPlusPlus) // g++ may work it out only where the type is first used.
+    refuse(
+        where,
+        fmt::format("the size of '{}' may have changed since it was declared, and C++ compilers differ on which counts",
+                    type.getAsString()),
+        "give it a const variable as its size");
   const auto *alias = type->getAs<clang::TypedefType>();
   if (!alias || lookUp(marked_, alias->getDecl()->getName()) != alias->getDecl())
     refuse(where,

@@ -219,7 +219,7 @@ private:
   void assumeModerateBounds(Test &test, Expr firstTest) {
     const bool hasSign = isSigned(test.a.type());
     if (isOnlyExit_) { // A loop that is entered with such a distance never ends.
-      const Expr isPlain = !hasSign                 ? isNotHuge(test.a)
+      const Expr isPlain = !hasSign                 ? both(isNotHuge(test.a), isModerate(test.a))
                            : asInteger(test.a) == 0 ? boolean(true)
                                                     : both(isModerate(test.a), isModerate(test.b));
       if (isFalse(isPlain) || !canCheck(isPlain) || (!hasSign && subtracts(test.a)))

@@ -1,5 +1,5 @@
 // Loops whose heads hold extreme values, or whose counters wrap around. Only those that a comment names fall back.
-// max-fallbacks: 8
+// max-fallbacks: 9
 #include "testing.h"
 
 #include <limits.h>
@@ -98,6 +98,23 @@ static void hashedCountdown(long n) {
       cells[i] += 1;
 }
 
+static void fromASignedStart(long first, size_t n) {
+#pragma systole
+  for (long i = first; (size_t)i < n; ++i)
+    cells[i] += 1;
+}
+
+/// The time loop is serial, although some starts would leave its two nests nothing in common.
+static void nestsWithBoundsOfTheirOwn(int *other, int first, int n, int steps) {
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    for (int i = first; i < n; ++i)
+      other[i] = cells[i] + 1;
+    for (int i = 0; i < n; i += 3)
+      cells[i] = other[i];
+  }
+}
+
 static void narrow(int limit) {
 #pragma systole
   for (uint8_t i = 0; i < limit; i += 100)
@@ -127,7 +144,11 @@ int main(void) {
   SHOW(search((size_t[]){2, SIZE_MAX}, 4)), SHOW(search((size_t[]){2, SIZE_MAX}, SIZE_MAX));
   SHOW(keys(1000, 1100)), SHOW(hashedCountdown(100));
 
+  static int other[N];
+  SHOW(nestsWithBoundsOfTheirOwn(other, 1, N, 4));
+
   // These fall back.
+  SHOW(fromASignedStart(LONG_MAX, 32));
   SHOW(keys(LONG_MAX - 3, LONG_MAX + 3UL));
   SHOW(between(LONG_MAX, LONG_MIN)), SHOW(from(SIZE_MAX, 100));
   SHOW(ray(40, 50, 0, 200)), SHOW(ray(40, 50, -1, 200)), SHOW(eitherWay(7, SIZE_MAX));

@@ -70,7 +70,9 @@ class HostStatements:
             program.leave_no_side_below(1)
             program.before.add(f"{field.element} *{saved} = ({field.element} *)calloc({count}, sizeof *{saved});")
             data, copies = saved, [f"memcpy({saved}, {field.data}, {count} * sizeof *{saved})"]
-        self.code.add(f"{self.swap()}{self.dice.choice(copies)};")
+        # Inside a region, a copy would overlap the table through which the nests reach the same field.
+        on_host = ", fflush(stdout)" * any("buffers[2]" in line for line in program.before.lines)
+        self.code.add(f"{self.swap()}{self.dice.choice(copies)}{on_host};")
         shown = self.digest(data, count)
         self.code.add(self.dice.pick(f"{shown};", 'printf("saved %d\\n", t);'))
         program.after.add(f"{shown};", *[f"free({saved});"] * (data == saved))

@@ -46,7 +46,9 @@ def retyped_rows(program: Program) -> None:
     program.set_grid("yx")
     program.leave_no_side_below(1)
     source, output = program.new_array("in"), program.grid_array("out", program.new_type())
-    program.before.add("long width = w;", f"typedef {output.element} Row[width];", "width -= width / 3;")
+    program.before.add("long width = w;", f"typedef {output.element} Row[width];")
+    if not program.is_cxx:  # g++ takes the width that it finds at the type's first use
+        program.before.add("width -= width / 3;")
     nest(small_window(program), [replace(output, name=f"((Row *){output.name})", form=Form.ROWS)], [source], [])
     program.written.add(output.name)
     program.may_be_refused, program.layout = True, ""
