@@ -51,7 +51,8 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
   }
 }
 
-bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write, const Instance &other) const {
+bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write, const Instance &other,
+                              std::optional<size_t> depth) const {
   // In another nest, the other access may have sizes of its own, which could otherwise be taken for empty.
   std::vector<Expr> counters = write.access.counters();
   if (const std::vector<Expr> others = other.access.counters();
@@ -59,6 +60,11 @@ bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write
     counters.insert(counters.end(), others.begin(), others.end());
   const Sample sample(counters, Sample::Large);
   isl::set typical = write.elements.domain().params(); // A call that writes nothing is not typical.
+  if (depth) { // Nor is one whose guard leaves a single iteration of the loop, as in `if (i < m) total[0] += a[i]`.
+    const isl::map twice = sameUpTo(write.elements.domain().product(write.elements.domain()).unwrap(), outer_);
+    if (const isl::set repeats = constrain(twice, isl_map_order_lt, *depth).domain().params(); !repeats.is_empty())
+      typical = repeats;
+  }
   for (const isl::id &id : parametersOf(conflicting.intersect(typical)))
     if (const Expr atom = model_.atomOf(id); sample.isSize(atom))
       if (const auto value = sample.valueOf(atom))
@@ -66,7 +72,7 @@ bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write
   return !typical.is_subset(conflicting);
 }
 
-Verdict Dependences::judge(const Harm &harmful) const {
+Verdict Dependences::judge(const Harm &harmful, std::optional<size_t> depth) const {
   Verdict verdict;
   for (const auto &[array, instances] : arrays_) {
     const bool unbounded = extents_.contains(array) && !extents_.at(array);
@@ -80,7 +86,8 @@ Verdict Dependences::judge(const Harm &harmful) const {
           continue;
         const isl::set when = pairs->domain().params().coalesce();
         // A subscript without bounds may run into any other row.
-        if (unbounded ? !isBounded(other.elements.range()) : !when.is_empty() && !isAvoidable(when, write, other))
+        if (unbounded ? !isBounded(other.elements.range())
+                      : !when.is_empty() && !isAvoidable(when, write, other, depth))
           return {std::pair(write.access, other.access)};
         conflicting = conflicting.unite(when).coalesce();
       }
@@ -92,10 +99,12 @@ Verdict Dependences::judge(const Harm &harmful) const {
 }
 
 Verdict Dependences::isFree(size_t depth) const {
-  return judge([&](const Access &, const Access &, const isl::map &pairs) {
-    const isl::map inside = sameUpTo(pairs, outer_);
-    return constrain(inside, isl_map_order_lt, depth).unite(constrain(inside, isl_map_order_gt, depth));
-  });
+  return judge(
+      [&](const Access &, const Access &, const isl::map &pairs) {
+        const isl::map inside = sameUpTo(pairs, outer_);
+        return constrain(inside, isl_map_order_lt, depth).unite(constrain(inside, isl_map_order_gt, depth));
+      },
+      depth);
 }
 
 Verdict Dependences::canDistribute() const {

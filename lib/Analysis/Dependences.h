@@ -42,8 +42,10 @@ private:
     isl::map elements; // from iterations
   };
   using Harm = std::function<std::optional<isl::map>(const Access &write, const Access &other, const isl::map &pairs)>;
-  Verdict judge(const Harm &harmful) const;
-  bool isAvoidable(const isl::set &conflicting, const Instance &write, const Instance &other) const;
+  /// `depth` is that of the loop in question, if there is one.
+  Verdict judge(const Harm &harmful, std::optional<size_t> depth = {}) const;
+  bool isAvoidable(const isl::set &conflicting, const Instance &write, const Instance &other,
+                   std::optional<size_t> depth) const;
 
   Model &model_;
   size_t outer_;

@@ -115,6 +115,13 @@ static void nestsWithBoundsOfTheirOwn(int *other, int first, int n, int steps) {
   }
 }
 
+static void totalOfAPart(int *total, int part, int n) {
+#pragma systole
+  for (int i = 0; i < n; ++i)
+    if (i < part)
+      cells[i] += 1, total[0] += cells[i];
+}
+
 static void narrow(int limit) {
 #pragma systole
   for (uint8_t i = 0; i < limit; i += 100)
@@ -146,6 +153,7 @@ int main(void) {
 
   static int other[N];
   SHOW(nestsWithBoundsOfTheirOwn(other, 1, N, 4));
+  SHOW(totalOfAPart(other, 100, N)), printf("%d\n", other[0]);
 
   // These fall back.
   SHOW(fromASignedStart(LONG_MAX, 32));
