@@ -92,7 +92,7 @@ public:
                        fmt::format("'{}' is a floating-point {}, which rounds differently when it is made in parallel",
                                    name, term->operation.op == Op::Add ? "sum" : "product"),
                        fmt::format("allow that with the clause {}{}; the result is still the same on every run", clause,
- clause.starts_with("fp") ? "" : ", or every sum with fp(reassociate)"),
+                                   clause.starts_with("fp") ? "" : ", or every sum with fp(reassociate)"),
                        {},
                        clause};
       if (needsOrder_.contains(carry.self) && !grouping_.mayRegroup(carry))

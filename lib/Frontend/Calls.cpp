@@ -117,7 +117,8 @@ Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
 
 void Interpreter::construct(Expr address, const clang::CXXConstructExpr *e) {
   const clang::CXXConstructorDecl *constructor = e->getConstructor();
-  if (const auto *temporary = e->isElidable() ? dyn_cast<clang::MaterializeTemporaryExpr>(e->getArg(0)->IgnoreParens()) : nullptr)
+  if (const auto *temporary =
+          e->isElidable() ? dyn_cast<clang::MaterializeTemporaryExpr>(e->getArg(0)->IgnoreParens()) : nullptr)
     return initialize(address, e->getType(), temporary->getSubExpr());
   if (e->requiresZeroInitialization())
     clear(address, e->getType(), e);

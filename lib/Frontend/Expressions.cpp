@@ -48,8 +48,10 @@ bool hasUnorderedOperands(const clang::Expr *e, const clang::LangOptions &langua
   if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e))
     return !construction->isListInitialization();
   if (const auto *operation = dyn_cast<clang::CXXOperatorCallExpr>(e))
-    return !language.CPlusPlus17 || !llvm::is_contained({clang::OO_LessLess, clang::OO_GreaterGreater, clang::OO_Subscript,
-                                                        clang::OO_AmpAmp, clang::OO_PipePipe, clang::OO_Comma}, operation->getOperator());
+    return !language.CPlusPlus17 ||
+           !llvm::is_contained({clang::OO_LessLess, clang::OO_GreaterGreater, clang::OO_Subscript, clang::OO_AmpAmp,
+                                clang::OO_PipePipe, clang::OO_Comma},
+                               operation->getOperator());
   return isa<clang::CallExpr, clang::ArraySubscriptExpr>(e);
 }
 

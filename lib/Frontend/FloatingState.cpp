@@ -8,11 +8,12 @@ namespace {
 
 /// Whether the code after the region looks at errno before it calls anything that might set it.
 bool readsErrnoNext(const Marked &marked) {
-  const auto following = marked.ancestors.back()->children();
-  for (auto next = llvm::find(following, marked.written().back());
-       next != following.end() && ++next != following.end();) {
+  bool isLater = false;
+  for (const clang::Stmt *next : marked.ancestors.back()->children()) {
+    if (!std::exchange(isLater, isLater || next == marked.written().back()))
+      continue;
     bool isErrno = false;
-    if (anyIn(*next, [&](const clang::Stmt *code) {
+    if (anyIn(next, [&](const clang::Stmt *code) {
           const auto *call = llvm::dyn_cast<clang::CallExpr>(code);
           isErrno = call && mentions(call, "__errno_location");
           return call != nullptr;

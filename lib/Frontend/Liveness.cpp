@@ -161,7 +161,8 @@ bool isLiveAfter(const clang::ValueDecl *variable, const Marked &marked) {
 
 bool areElementsLiveAfter(const clang::ValueDecl *vector, const Marked &marked) {
   const auto *local = dyn_cast<clang::VarDecl>(vector);
-  return !local || (!isPrivateThroughout(local, marked) && (mayReachElementsUnnamed(local, marked.written()) || Liveness(local, marked).isRead()));
+  return !local || (!isPrivateThroughout(local, marked) &&
+                    (mayReachElementsUnnamed(local, marked.written()) || Liveness(local, marked).isRead()));
 }
 
 } // namespace systole

@@ -21,7 +21,7 @@ public:
     const bool isScope =
         llvm::isa_and_nonnull<clang::CompoundStmt, clang::ForStmt, clang::CXXForRangeStmt, clang::WhileStmt,
                               clang::IfStmt, clang::SwitchStmt, clang::CXXCatchStmt>(code);
-    return (isScope && !(isBefore(code->getBeginLoc()) && !isBefore(code->getEndLoc()))) ||
+    return (isScope && (!isBefore(code->getBeginLoc()) || isBefore(code->getEndLoc()))) ||
            llvm::isa_and_nonnull<clang::LambdaExpr>(code) || clang::DynamicRecursiveASTVisitor::TraverseStmt(code);
   }
   /// Only C lets a name out of a struct: that of an enumerator.
@@ -87,7 +87,7 @@ bool isAMacro(const NamedDecl *named, clang::SourceLocation place, clang::Prepro
       named->getIdentifier() ? preprocessor.getMacroDefinitionAtLoc(named->getIdentifier(), place).getMacroInfo()
                              : nullptr;
   return macro && macro->isObjectLike() &&
-         !(macro->getNumTokens() == 1 && macro->tokens()[0].getIdentifierInfo() == named->getIdentifier());
+         (macro->getNumTokens() != 1 || macro->tokens()[0].getIdentifierInfo() != named->getIdentifier());
 }
 
 /// "::physics::gravity", if the region may use that name and it leads nowhere else.

@@ -115,7 +115,8 @@ void takeReduction(const Word &name, std::span<const Word> &words, Requests &req
   // Regions call `stats.sum` stats_sum, and `this->sum` sum.
   for (size_t i = 2; i + 1 < list.size() && list[i].text != ")"; ++i)
     if (list[i].text == "." || list[i].text == "->") {
-      list[i - 1].text = (list[i - 1].text == "this" ? "" : list[i - 1].text + "_") + llvm::StringRef(list[i + 1].text).trim('_').str();
+      list[i - 1].text = (list[i - 1].text == "this" ? "" : list[i - 1].text + "_") +
+                         llvm::StringRef(list[i + 1].text).trim('_').str();
       list.erase(list.begin() + static_cast<std::ptrdiff_t>(i), list.begin() + static_cast<std::ptrdiff_t>(i) + 2);
       --i;
     }
@@ -261,7 +262,8 @@ public:
       directive.words.push_back(word);
     }
     std::erase_if(directive.privates, [&](const std::string &name) { return kept.contains(name); });
-    directive.isActive = preprocessor_.isMacroDefined("_OPENMP") && llvm::is_contained(llvm::ArrayRef(directive.words).take_front(), "omp");
+    directive.isActive = preprocessor_.isMacroDefined("_OPENMP") &&
+                         llvm::is_contained(llvm::ArrayRef(directive.words).take_front(), "omp");
     directive.end = introducer == clang::PIK_HashPragma ? token.getLocation() : endOfOperator(location);
     if (directive.words.empty())
       return;

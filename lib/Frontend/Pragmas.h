@@ -26,7 +26,7 @@ struct Directive {
   std::vector<Section> sections = {};
   std::set<std::string> names = {};    // that its clauses may read, also through macros
   std::set<std::string> privates = {}; // that keep their values, since each thread works on a copy
-  bool isActive = false; // the compiler is building with OpenMP
+  bool isActive = false;               // the compiler is building with OpenMP
   clang::SourceLocation next = {};     // of the token after it
 
   bool isRegion() const { return kind == Systole || kind == Scop; }

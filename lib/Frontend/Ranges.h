@@ -15,7 +15,7 @@ Expr isAtMost(const Polynomial &value, std::int64_t most);
 /// That none of the 64-bit values that `e` is computed from is extreme. Counters and sizes of containers never are.
 Expr isModerate(Expr e);
 
-/// Whether the call can tell if the condition holds in every cell: it is affine in the counters.
-bool isCheckable(Expr condition, bool allowsCarried);
+/// Whether the call can tell if a condition holds in every cell: it is affine in the counters.
+bool isCheckable(Expr e, bool allowsCarried);
 
 } // namespace systole

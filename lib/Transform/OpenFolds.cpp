@@ -101,7 +101,8 @@ std::vector<Statement> openFold(Body body, Expr node, const std::vector<Expr> &c
   Substitution results;
   for (size_t i = 0; const Fold::Variable &variable : fold.variables) {
     // A total that the source keeps in an element goes by its array's name.
-    const Element element = temporaryElement(variable.self->text.empty() ? variable.self->name : variable.self->text, variable.self.type(), counters);
+    const Element element = temporaryElement(variable.self->text.empty() ? variable.self->name : variable.self->text,
+                                             variable.self.type(), counters);
     start.stores.push_back(element.write(variable.initial, node->site));
     results[resultOf(node, i++)] = element.read();
   }

@@ -57,6 +57,7 @@ int main(void) {
   float mass = 0;
   struct Moments higher = {0};
   moments(u, w * h, &mass, &higher);
-  printf("mass %d, second %d\n", fabs(mass - wide) < 10 * kTolerance * wide, fabs(3 * higher.second / (w * h) - 1) < 0.01);
+  printf("mass %d, second %d\n", fabs(mass - wide) < 10 * kTolerance * wide,
+         fabs(3 * higher.second / (w * h) - 1) < 0.01);
   free(u), free(sums);
 }

@@ -1,5 +1,6 @@
 // Nothing faults that the loop reads only under a guard.
 #include "testing.h"
+
 #include "pages.h"
 
 #include <limits.h>

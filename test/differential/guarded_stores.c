@@ -1,5 +1,6 @@
 // Nothing is stored to a cell that the loop skips: it may be read-only, missing, or another thread's.
 #include "testing.h"
+
 #include "pages.h"
 
 #include <pthread.h>

@@ -89,7 +89,7 @@ static void constantEvaluation() {
 #pragma systole
   for (int i = 0; i < 100; ++i) {
     constexpr float inside = early();
-    cells[i] = 100 * inside + 10 * outside + early();
+    cells[i] = 100 * inside + 10 * outside + early() + static_cast<float>(i);
   }
   show("constants");
 }

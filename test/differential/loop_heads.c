@@ -124,7 +124,7 @@ static void totalOfAPart(int *total, int part, int n) {
 
 static void narrow(int limit) {
 #pragma systole
-  for (uint8_t i = 0; i < limit; i += 100)
+  for (uint8_t i = 0; i < limit; i += 100) // NOLINT(bugprone-too-small-loop-variable)
     cells[i] += 1;
 }
 

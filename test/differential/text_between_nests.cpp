@@ -1,4 +1,4 @@
-// Host statements that reach a nest's arrays as text, in a head or a type, or under a name that has just been exchanged.
+// Host statements that reach a nest's arrays as text, in a head or a type, or under a name just exchanged.
 #include "testing.h"
 
 #include <iostream>
@@ -33,9 +33,9 @@ static void read(const char *text) {
     if (t == 1)
       printf("%.9s\n", text);
     if (t == 2)
-      std::cout << text << std::endl;
+      std::cout << text << '\n';
     if (t == 3)
-      std::cout << view << std::endl;
+      std::cout << view << '\n';
     if (t == 4)
       report(text, t);
   }
@@ -45,10 +45,10 @@ static void heads() {
 #pragma systole
   for (int t = 0; t < 3; ++t) {
     for (int i = 0; i < 16; ++i)
-      state[i] = t + 1;
+      state[i] = t + 1 + i / 8;
     for (uint32_t k = state[3]; k < 4; ++k) {
       for (int i = 0; i < 16; ++i)
-        block[i] = t == 1 ? 0 : block[i] + k;
+        block[i] = t == 1 ? 0 : block[i] + k + i;
       printf("%u\n", k);
     }
     if (block[5])

@@ -28,7 +28,7 @@ static void destructor() {
   } outer;
 #pragma systole
   for (int i = 0; i < 100; ++i)
-    outer.inner[1].clipped += cells[i] > 0.5F;
+    outer.inner[1].clipped += cells[99 - i] > 0.5F;
 }
 
 static void constructor() {
@@ -43,7 +43,7 @@ static void constructor() {
   };
 #pragma systole
   for (int i = 0; i < 100; ++i)
-    registered.count += cells[i] > 0.25F;
+    registered.count += cells[99 - i] > 0.25F;
   Aggregate{};
 }
 
@@ -85,7 +85,7 @@ static void pointerThatTheRegionLeaves() {
 #pragma systole
   {
     for (int i = 0; i < 100; ++i)
-      count += cells[i] > 0;
+      count += cells[99 - i] > 0;
     result = &count;
   }
   printf("%d\n", *result);
