@@ -202,6 +202,10 @@ void LoopRunner::runAsLoop() {
 }
 
 void LoopRunner::runAsFold(const Trial &trial) {
+  // A fold may be evaluated outside its branch, which may be what keeps out a huge count: `if (n[i] != NONE)`.
+  if (count_ && count_->trips->loads && !count_->trips->variables.empty())
+    for (const Expr condition : entry_.path)
+      count_->trips = condition->loads ? select(condition, count_->trips, index(0)) : count_->trips;
   chooseCounter(trial.condition, true);
   const Expr starts = count_ ? less(counter_[0], counter_[1]) : source_.condition();
   machine_.state_ = entry_;

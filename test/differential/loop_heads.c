@@ -122,6 +122,19 @@ static void totalOfAPart(int *total, int part, int n) {
       cells[i] += 1, total[0] += cells[i];
 }
 
+static void unlessThereIsNone(const long *counts, int *other) {
+#pragma systole
+  for (int i = 0; i < N; ++i) {
+    unsigned hash = 0;
+    if (counts[i % 2] != LONG_MAX) {
+      for (long k = 0; k < counts[i % 2]; ++k)
+        hash = hash * hash + 1;
+      other[i] = (int)hash;
+    }
+    cells[i] = (int)(hash >> 1);
+  }
+}
+
 static void narrow(int limit) {
 #pragma systole
   for (uint8_t i = 0; i < limit; i += 100) // NOLINT(bugprone-too-small-loop-variable)
@@ -154,6 +167,7 @@ int main(void) {
   static int other[N];
   SHOW(nestsWithBoundsOfTheirOwn(other, 1, N, 4));
   SHOW(totalOfAPart(other, 100, N)), printf("%d\n", other[0]);
+  SHOW(unlessThereIsNone((long[]){5, LONG_MAX}, other));
 
   // These fall back.
   SHOW(fromASignedStart(LONG_MAX, 32));
