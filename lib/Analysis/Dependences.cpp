@@ -43,7 +43,9 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
       const isl::multi_id tuple(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names);
       const isl::map &elements =
           arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple)).elements;
-      const isl::set range = model.relaxed(elements.range());
+      // Relaxed, a red-black sweep over structs seems to run past its rows, and every call would fall back.
+      const bool staysExact = access.writes && group.size() <= 2 && model.precision() == Precision::Coarse;
+      const isl::set range = staysExact ? elements.range() : model.relaxed(elements.range());
       all = (all ? all->unite(range) : range).coalesce();
     }
     if (all && layout.dimensions() > 1)

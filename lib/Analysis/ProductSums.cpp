@@ -82,7 +82,7 @@ private:
         takeEntryTest(guard, counter);
         return rebuild(e, {e[0], e[1], both(inside, guard)});
       }
-      const Expr collected = e.is(Op::Add) && isInteger(e.type()) ? toResidue(e).toExpr(e.type()) : e;
+      const Expr collected = e.is(Op::Add) && isInteger(e.type()) ? inTypeOf(e, toResidue(e)) : e;
       return collected->variables.size() < e->variables.size() ? collected : e; // The start cancels out.
     })(step);
   }

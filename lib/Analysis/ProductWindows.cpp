@@ -18,7 +18,7 @@ Expr withPosition(Expr e, const Slide &slide) {
   const Polynomial stride = rest.extractFactorOf(slide.cell);
   if (stride.isZero() || (rest.extractFactorOf(slide.tap) != stride && tripsOf(slide.tap) != 1))
     return e;
-  return named((rest + stride * Polynomial::atom(slide.position)).toExpr(e.type()), e->name);
+  return named(inTypeOf(e, rest + stride * Polynomial::atom(slide.position)), e->name);
 }
 
 Slide slideOf(Expr cell, Expr tap) {

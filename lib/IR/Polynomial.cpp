@@ -83,6 +83,15 @@ Polynomial withoutWrapping(Expr e) {
   });
 }
 
+Expr inTypeOf(Expr e, const Polynomial &value) {
+  const bool wraps = toPolynomial(e, kExact).hasAtom(
+      [](Expr atom) { return mayWrap(atom) && (atom.is(Op::Shl) || isArithmetic(atom[0])); });
+  const bool isOneAtom = value.terms().size() == 1 && degreeOf(value) == 1 && value.content() == 1;
+  if (!isSigned(e.type()) || !wraps || isOneAtom)
+    return value.toExpr(e.type());
+  return convert(e.type(), value.toExpr(bytesOf(e.type()) == 8 ? Type::U64 : Type::U32));
+}
+
 void Polynomial::add(const Monomial &monomial, std::int64_t coefficient) {
   const auto term = terms_.emplace(monomial, 0).first;
   term->second = static_cast<std::int64_t>(static_cast<std::uint64_t>(term->second) + coefficient);

@@ -73,7 +73,7 @@ std::optional<Nest> merge(const Nest &nest, size_t outer, size_t inner) {
     const Polynomial factor = value.extractFactorOf(within);
     value += factor * (Polynomial::atom(merged) - shift);
     const bool resolved = !value.hasAtom([&](Expr atom) { return usesTile(atom) || dependsOn(atom, within); });
-    return resolved ? named(value.toExpr(e.type()), e->name) : Expr();
+    return resolved ? named(inTypeOf(e, value), e->name) : Expr();
   });
 
   Nest untiled = nest;

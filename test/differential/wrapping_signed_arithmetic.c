@@ -17,6 +17,13 @@ static void noise(const int *table, int *out, int n) {
   }
 }
 
+static void tiledNoise(const int *table, int *out, int n) {
+#pragma systole
+  for (int first = 0; first < n; first += 7)
+    for (int i = first; i < first + 7 && i < n; ++i)
+      out[i] += i * 374761393 < 0 ? table[i * 374761393 >> 24 & 15] : 1;
+}
+
 static int blurAndTotal(const int *in, int *out, int w, int h) {
   int total = 0;
 #pragma systole mapping(systolic)
@@ -33,7 +40,7 @@ static int blurAndTotal(const int *in, int *out, int w, int h) {
 
 int main(void) {
   int *table = random_ints(256, 1 << 20), *out = random_ints(300, 2);
-  noise(table, out, 300);
+  noise(table, out, 300), tiledNoise(table, out, 300);
   printf("%d\n", blurAndTotal(table, out, 32, 8));
   REPORT(table, 256), REPORT(out, 300);
 }

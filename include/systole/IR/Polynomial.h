@@ -70,6 +70,10 @@ bool mayWrap(Expr e);
 /// Takes apart whatever is not invariant, as if nothing wrapped around.
 Polynomial withoutWrapping(Expr e);
 
+/// Spells a polynomial that was made from toResidue(e) in e's type. It wraps if `e` holds arithmetic that may, as the
+/// hash `int(unsigned(x) * 374761393U)` does.
+Expr inTypeOf(Expr e, const Polynomial &value);
+
 /// An I64 expression with like terms collected.
 inline Expr collectTerms(Expr e) { return toPolynomial(e, 64).toExpr(); }
 
