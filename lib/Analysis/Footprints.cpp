@@ -85,6 +85,7 @@ public:
         mays.emplace(may), musts.emplace(may);
       if (!touched.exact)
         mays->add(may);
+      hasUnsureSubscript_ |= !touched.exact && !isData(access->bytes);
       const isl::set must = touched.exact ? may : model_.eliminate(touched.must);
       if (musts->add(must) && !access->writes)
         certainReads.push_back(must);
@@ -177,7 +178,8 @@ private:
     if (uncertain.is_subset(must) || (hasItsCorners(must) && uncertain.is_subset(hullOf(must))))
       return knowledge;
     addBox(Touch::MayRead, uncertain.subtract(must).coalesce());
-    return std::max(knowledge, Knowledge::Partial);
+    // Without a box, nothing bounds the rows that an interior would stream where it resolves such an access.
+    return hasUnsureSubscript_ && !isBounded(uncertain) ? Knowledge::Loose : std::max(knowledge, Knowledge::Partial);
   }
 
   Model &model_;
@@ -186,6 +188,7 @@ private:
   Layout layout_;
   std::optional<Union> ragged_; // certain reads that lack some corner of their box
   bool loose_ = false;
+  bool hasUnsureSubscript_ = false; // one that no data decides, and that isl still has not placed exactly
 };
 
 /// Checks at the call that each access's `bytes`, taken as a plain number, lies in least..most.

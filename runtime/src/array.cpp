@@ -1,4 +1,5 @@
 #include "overlap.h"
+#include "transfer.h"
 #include "verification.h"
 
 namespace systole {
@@ -113,7 +114,14 @@ Span Array::span() const {
 }
 
 Span Array::readSpan() const {
-  const Interval bytes = intersection(hull(hull(state_->certain, state_->loadable), state_->surveyed), state_->span());
+  Interval bytes = intersection(hull(hull(state_->certain, state_->loadable), state_->surveyed), state_->span());
+  // An interior may be sure of reads that isl was not. Where no survey has found them, all that may be read counts.
+  if (const Interval possible = hull(state_->maybeRead); !possible.empty() && !bytes.contains(possible)) {
+    if (state_->memory != Memory::Host)
+      bytes = allocatedPartOf(call_->site, *state_, hull(bytes, possible));
+    else if (state_->isWhollyResident || !state_->mayReadUndeclared())
+      bytes = hull(bytes, possible);
+  }
   return {byteAt(state_->device, bytes.begin), byteAt(state_->device, std::max(bytes.begin, bytes.end))};
 }
 

@@ -47,7 +47,7 @@ void locate(CallState &call, ArrayState &array) {
     array.cutSpan();
     // Some kernels load the old values of cells that they skip, but only within the span.
     if (!array.partlyWritten.empty() && !array.certain.contains(array.declared))
-      array.declared = allocatedPartOf(call.site, array);
+      array.declared = allocatedPartOf(call.site, array, array.span());
   } else if (where.onDevice) {
     array.pinned = addressOf(byteAt(addressOf(where.onDevice), -array.anchor()));
   }

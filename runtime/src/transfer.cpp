@@ -109,8 +109,7 @@ void copyOut(Site site, const ArrayState &array) {
   download(site, array.name, array.pointer, array.device, array.whollyWrittenParts(), array.partlyWritten, before);
 }
 
-Interval allocatedPartOf(Site site, const ArrayState &array) {
-  const Interval span = array.span();
+Interval allocatedPartOf(Site site, const ArrayState &array, Interval span) {
   return {lastInMemory(site, array, array.anchor(), span.begin),
           lastInMemory(site, array, array.anchor(), span.end - 1) + 1};
 }
@@ -119,7 +118,7 @@ void padIfShort(Site site, ArrayState &array) {
   const Interval span = array.span();
   if (span.empty() || !array.written.empty())
     return;
-  const Interval there = allocatedPartOf(site, array);
+  const Interval there = allocatedPartOf(site, array, span);
   if (there.contains(span))
     return;
   const Index lead = leadOf(array.addresses().begin);

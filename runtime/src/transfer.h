@@ -24,8 +24,8 @@ void copyIn(Site site, ArrayState &array);
 void takeSnapshot(Site site, ArrayState &array);
 void copyOut(Site site, const ArrayState &array);
 
-/// Of the span of an array on the device, which must not be empty.
-Interval allocatedPartOf(Site site, const ArrayState &array);
+/// Of some bytes of an array on the device, which must not be none.
+Interval allocatedPartOf(Site site, const ArrayState &array, Interval span);
 
 /// If kernels would read past the allocation of an array on the device, has them read a longer copy instead.
 void padIfShort(Site site, ArrayState &array);

@@ -47,6 +47,23 @@ void spread(float *a, const uint8_t *mask, int w, int h) {
         a[y * w + x] = a[(y - 1) * w + x] - a[y * w + x - 1];
 }
 
+// isl is not sure of any of these reads, and the interior still streams them.
+void differences(const float *in, float *out, int w, int h, int pitch, size_t limit, long start) {
+#pragma systole cells(1)
+  for (int y = 0; y < limit && y < h; ++y)
+    for (long at = start; at < w; ++at) {
+      const int x = static_cast<int>(at);
+      const bool isInside = y < h - 1 && x >= 1 && x < w - 1;
+      if (!isInside) {
+        out[2 * (y * w + x)] = in[6 * (y * pitch + x)];
+        continue;
+      }
+      const float difference = in[6 * (y * pitch + x)] - in[6 * (y * pitch + x + 1)];
+      if ((y + x) % 3 == 0)
+        out[2 * (y * w + x)] = difference;
+    }
+}
+
 // The runtime has a type of this name.
 void count_peaks(const float *a, int n, float Element, int *count) {
 #pragma systole
@@ -71,6 +88,7 @@ int main() {
   for (int i = kFew; i < kCells; ++i)
     mask[i] = 0;
   spread(deviceFew, mask, 4, 20);
+  differences(deviceA, deviceB, 5, 3, 5, 5000, 1);
   count_peaks(deviceA, kCells, 1000, deviceCount), count_peaks(deviceA, kCells, 2, deviceCount);
   download(a, deviceA, kCells), download(b, deviceB, kCells), download(few, deviceFew, kFew);
   download(&count, deviceCount, 1);

@@ -121,7 +121,7 @@ public:
   // After Call::begin:
   template <class T> T *device() const; // the device's counterpart of `pointer`
   Span span() const;                    // the hull of reads(), writes(), mayWrite() and what surveys found
-  Span readSpan() const;                // the same, without what only mayWrite() adds
+  Span readSpan() const;                // what a kernel may read ahead: not what only mayWrite() adds
   bool isPrivate() const;               // only this thread's kernels can reach device()
   bool onHost() const;                  // with no resident copy
   template <class T, int N> Table<T, N> table(Index firstElement) const;
