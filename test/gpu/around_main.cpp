@@ -1,5 +1,8 @@
 // Regions and data scopes before CUDA starts, before and after main, in a forked child, and after CUDA has shut down.
-// The emulator runs this too. max-fallbacks: 6 sanitize: no
+// The emulator runs this too.
+//
+// max-fallbacks: 6
+// sanitize: no
 #include <cuda_runtime.h>
 #include <systole/runtime.h>
 
