@@ -234,7 +234,8 @@ Launch Planes::conversion(const Original &original, const Box &box, const std::s
     launch.threadAxes.push_back(subscripts[fills ? order_[i] : order_.size() - 1 - i]);
 
   for (const std::int64_t member : members) {
-    const Type type = records_.members.at(member);
+    // A cell that has no value yet may hold any byte, which as a bool would pass for `true` and so for unchanged.
+    const Type type = records_.members.at(member) == Type::Bool ? Type::U8 : records_.members.at(member);
     const Expr plane = planes_.at(array).at(member), inPlane = addressOf(subscripts, type);
     const Expr inArray = records_.addressOf(subscripts, member), always = boolean(true);
     // The corners of the box may lie outside what the loop touches, and so outside the allocation.
