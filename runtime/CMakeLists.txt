@@ -1,5 +1,5 @@
 # The runtime, built once against the emulator and, where the toolkit is installed, once against CUDA.
-# With nothing but nvcc: nvcc -std=c++17 -arch=native -Iruntime/include runtime/src/*.cpp YOUR_FILES
+# With nothing but nvcc: nvcc -std=c++17 -arch=native -Iruntime/include runtime/src/*/*.cpp YOUR_FILES
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -11,7 +11,7 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/*/*.cpp)
 file(GLOB emulator_sources CONFIGURE_DEPENDS emulator/src/*.cpp)
 
 add_library(systole_emulator STATIC ${runtime_sources} ${emulator_sources})

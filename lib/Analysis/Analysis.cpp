@@ -6,11 +6,11 @@
 #include "systole/Analysis/Analysis.h"
 
 #include "Arrays.h"
-#include "LineFolds.h"
 #include "Merge.h"
-#include "Order.h"
-#include "Roles.h"
-#include "SplitAxes.h"
+#include "Recurrence/LineFolds.h"
+#include "Recurrence/Order.h"
+#include "Recurrence/SplitAxes.h"
+#include "systole/Analysis/RotatingBuffers.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Temporary.h"
@@ -24,7 +24,7 @@
 namespace systole {
 namespace {
 
-constexpr int kMostThreadLoops = 6;
+constexpr int kMaxThreadLoops = 6;
 
 void refuseDataInShapes(const std::vector<Access> &accesses) {
   for (const Access &access : accesses) {
@@ -54,7 +54,7 @@ public:
     describeArrays(accesses, plan_);
     roles_.describe(plan_);
     findEnds(accesses, plan_);
-    plan_.steps = planAll(statements_, {});
+    plan_.commands = planAll(statements_, {});
     placeLiveOuts(accesses);
     if (std::ranges::all_of(launched_, [](const auto &launch) {
           return launch.first.loops.empty() && collect(expressionsOf(launch.first.body), Op::Fold).empty();
@@ -72,7 +72,8 @@ public:
     allowInPlace(region_, plan_);
 
     size_t number = 0;
-    forEachLaunch(plan_.steps, [&](Launch &launch) { addDataflow(model_, launch, plan_, launched_[number++].second); });
+    forEachLaunch(plan_.commands,
+                  [&](Launch &launch) { addDataflow(model_, launch, plan_, launched_[number++].second); });
     if (const Expr wraps = model_.toExpr(model_.misjudged()); !isFalse(wraps))
       plan_.checks.push_back({negate(wraps), "a counter is too large for the 32-bit arithmetic done on it"});
     return plan_;
@@ -93,7 +94,7 @@ private:
       const Expr slot = isThere       ? liveOut.value[0]
                         : needsKernel ? temporaryElement(liveOut.address->name + "_last", liveOut.value.type()).array
                                       : Expr();
-      plan_.handbacks.push_back({liveOut, slot});
+      plan_.liveOuts.push_back({liveOut, slot});
       if (slot && !isThere)
         body.stores.push_back({slot, index(0), liveOut.value, boolean(true), liveOut.site});
     }
@@ -103,22 +104,22 @@ private:
 
   /// What the last cell of an in-place nest read is still there before the nest, if its cells are independent.
   void placeLiveOuts(std::vector<Access> &accesses) {
-    const bool afterOneNest = plan_.steps.size() == 2 && launched_.size() == 2 &&
+    const bool afterOneNest = plan_.commands.size() == 2 && launched_.size() == 2 &&
                               statements_.size() > region_.statements.size() &&
-                              std::holds_alternative<Launch>(plan_.steps[0]) &&
+                              std::holds_alternative<Launch>(plan_.commands[0]) &&
                               std::ranges::none_of(launched_[0].first.loops, &NestLoop::serial);
     const auto seesNest = [&](const Access &a) {
       return a.body == 1 && !a.writes && !a.earlier && plan_.arrays.at(a.array).written;
     };
     if (!afterOneNest || std::ranges::any_of(accesses, seesNest))
       return;
-    std::swap(plan_.steps[0], plan_.steps[1]);
+    std::swap(plan_.commands[0], plan_.commands[1]);
     std::swap(launched_[0], launched_[1]);
     for (Access &access : accesses)
       access.earlier &= access.body == 0;
   }
 
-  std::vector<Step> planAll(const std::vector<Statement> &written, const std::vector<NestLoop> &outer) {
+  std::vector<Command> planAll(const std::vector<Statement> &written, const std::vector<NestLoop> &outer) {
     std::vector<Statement> statements = openLoneFolds(written);
     const std::vector<Access> accesses = accessesOf(statements, outer);
     refuseDataInShapes(accesses);
@@ -127,13 +128,13 @@ private:
         plan_.arrays[access.array].type = access.type, plan_.arrays[access.array].written = true;
     statements =
         mergeNests(model_, plan_, statements, outer, [&](const Nest &nest) { return orderOf(nest, outer).isSweep(); });
-    std::vector<Step> steps;
+    std::vector<Command> commands;
     for (const Statement &statement : statements)
-      std::ranges::move(planOne(statement, outer), std::back_inserter(steps));
-    return steps;
+      std::ranges::move(planOne(statement, outer), std::back_inserter(commands));
+    return commands;
   }
 
-  std::vector<Step> planOne(const Statement &statement, const std::vector<NestLoop> &outer) {
+  std::vector<Command> planOne(const Statement &statement, const std::vector<NestLoop> &outer) {
     model_.extendBudget();
     if (const auto *loop = std::get_if<Loop>(&statement); loop && holdsRing(*loop))
       return keepOnHost(*loop, outer);
@@ -148,11 +149,12 @@ private:
     const auto launched = launched_;
     try {
       dependences.rely(verdict, plan_);
-      std::vector<Step> steps = planAll(distributed(statement), outer);
+      std::vector<Command> commands = planAll(distributed(statement), outer);
       // A loop on the host reuses its temporary elements, so all that touches them must stay inside it.
-      if (!hasTemporaries(statement) ||
-          std::ranges::none_of(steps, [](const Step &step) { return std::holds_alternative<Repeat>(step); }))
-        return steps;
+      if (!hasTemporaries(statement) || std::ranges::none_of(commands, [](const Command &command) {
+            return std::holds_alternative<Repeat>(command);
+          }))
+        return commands;
     } catch (const Refusal &) { // On its own, a statement of a time loop may be a loop with nothing to run in parallel.
       if (!holdsLoop(std::get<Loop>(statement)))
         throw;
@@ -182,14 +184,14 @@ private:
     return nests;
   }
 
-  std::vector<Step> repeat(const Loop &loop, const std::vector<NestLoop> &outer,
-                           const std::pair<Access, Access> &conflict) {
+  std::vector<Command> repeat(const Loop &loop, const std::vector<NestLoop> &outer,
+                              const std::pair<Access, Access> &conflict) {
     if (!holdsLoop(loop))
       throw refusalFor(conflict);
     return keepOnHost(loop, outer);
   }
 
-  std::vector<Step> keepOnHost(Loop loop, std::vector<NestLoop> outer) {
+  std::vector<Command> keepOnHost(Loop loop, std::vector<NestLoop> outer) {
     shareTemporaries(loop);
     outer.push_back({loop.counter, loop.descending, loop.site, true});
     return {Repeat{outer.back(), planAll(loop.statements, outer), loop.rings}};
@@ -213,7 +215,7 @@ private:
     return merged;
   }
 
-  std::vector<Step> planNest(const Nest &written, const std::vector<NestLoop> &outer) {
+  std::vector<Command> planNest(const Nest &written, const std::vector<NestLoop> &outer) {
     const Nest nest = untiled(written, outer);
     Order order = orderOf(nest, outer);
     if (const auto opened = order.isSweep() ? withLineFoldOpened(nest, order.reduces()) : std::nullopt) {
@@ -228,14 +230,14 @@ private:
       }
     const auto free = std::ranges::count(order.nest().loops, false, &NestLoop::serial);
     if (free == 0 && !nest.loops.empty() && !isRecurrence) {
-      if (const auto steps = planApart(independentParts(nest), outer))
-        return *steps;
+      if (const auto commands = planApart(independentParts(nest), outer))
+        return *commands;
       if (nest.loops.size() == 1)
         throw order.refusal();
       return keepOnHost(std::get<Loop>(asStatement(nest)), outer);
     }
-    if (free > kMostThreadLoops)
-      throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMostThreadLoops),
+    if (free > kMaxThreadLoops)
+      throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMaxThreadLoops),
                     "put the pragma on an inner loop"};
 
     order.rely(plan_);
@@ -250,17 +252,17 @@ private:
   }
 
   /// Nothing unless each is launched whole.
-  std::optional<std::vector<Step>> planApart(const std::vector<Nest> &nests, const std::vector<NestLoop> &outer) {
+  std::optional<std::vector<Command>> planApart(const std::vector<Nest> &nests, const std::vector<NestLoop> &outer) {
     const auto needsHost = [&](const Nest &nest) {
       Order order = orderOf(nest, outer);
       return std::ranges::all_of(order.nest().loops, &NestLoop::serial) && !order.findRecurrence();
     };
     if (nests.size() < 2 || std::ranges::any_of(nests, needsHost))
       return std::nullopt;
-    std::vector<Step> steps;
+    std::vector<Command> commands;
     for (const Nest &nest : nests)
-      std::ranges::move(planNest(nest, outer), std::back_inserter(steps));
-    return steps;
+      std::ranges::move(planNest(nest, outer), std::back_inserter(commands));
+    return commands;
   }
 
   Order orderOf(const Nest &nest, const std::vector<NestLoop> &outer) {
@@ -288,7 +290,7 @@ private:
 
   const Region &region_;
   std::vector<Statement> statements_;
-  Roles roles_;
+  RotatingBuffers roles_;
   Model model_;
   Plan plan_;
   std::vector<std::pair<Nest, Knowledges>> launched_; // in order, as the source has them

@@ -8,7 +8,7 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kMostTableBytes = 16384;
+constexpr std::int64_t kMaxTableBytes = 16384;
 
 /// The condition on invariants, such as `inPitch == outPitch`, under which two addresses are always equal.
 Expr whenEqual(Expr a, Expr b) {
@@ -24,7 +24,7 @@ std::optional<Polynomial> unwrapped(Expr atom) {
     return std::nullopt;
   const Polynomial value = toResidue(atom, unwrapped);
   const std::optional<Reach> reach = reachOf(value.toExpr());
-  const bool fits = reach && reach->least >= leastOf(atom.type()) && reach->most <= mostOf(atom.type());
+  const bool fits = reach && reach->min >= minOf(atom.type()) && reach->max <= maxOf(atom.type());
   return fits || bytesOf(atom.type()) >= 4 ? std::optional(value) : std::nullopt;
 }
 
@@ -92,8 +92,8 @@ void describeArrays(const std::vector<Access> &accesses, Plan &plan) {
 void chooseTables(Plan &plan) {
   std::map<Expr, Reach> reaches;
   std::set<Expr> excluded;
-  forEachLaunch(std::as_const(plan.steps), [&](const Launch &launch) {
-    excluded.insert(launch.surveyed.begin(), launch.surveyed.end());
+  forEachLaunch(std::as_const(plan.commands), [&](const Launch &launch) {
+    excluded.insert(launch.inspected.begin(), launch.inspected.end());
     for (const Access &access : accessesOf(launch.nest.body, {})) {
       const ArrayPlan &array = plan.arrays.at(access.array);
       const auto reach = reachOf(toPolynomial(access.bytes, 64, unwrapped).dividedBy(unitOf(array)).toExpr());
@@ -103,7 +103,7 @@ void chooseTables(Plan &plan) {
         reaches.emplace(access.array, *reach).first->second.include(*reach);
     }
   });
-  std::int64_t room = kMostTableBytes;
+  std::int64_t room = kMaxTableBytes;
   for (const auto &[pointer, reach] : reaches) {
     ArrayPlan &array = plan.arrays.at(pointer);
     const std::int64_t bytes = std::int64_t{reach.width()} * unitOf(array);
@@ -114,13 +114,13 @@ void chooseTables(Plan &plan) {
 
 void allowInPlace(const Region &region, Plan &plan) {
   std::map<Expr, int> users;
-  forEachLaunch(std::as_const(plan.steps), [&](const Launch &launch) {
+  forEachLaunch(std::as_const(plan.commands), [&](const Launch &launch) {
     for (const auto &[array, accesses] : byArray(accessesOf(launch.nest.body, {})))
       ++users[array];
   });
   // Only a launch that is made once, alone uses both arrays, and reads a cell's own element before it stores it.
-  for (const Step &step : plan.steps) {
-    const auto *launch = std::get_if<Launch>(&step);
+  for (const Command &command : plan.commands) {
+    const auto *launch = std::get_if<Launch>(&command);
     if (!launch || (!launch->scan && !launch->wavefront && std::ranges::any_of(launch->nest.loops, &NestLoop::serial)))
       continue;
     const auto isOwnCell = [&](const Access &write) {

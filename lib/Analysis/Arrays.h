@@ -1,7 +1,7 @@
 // What is decided for each array of a region as a whole.
 #pragma once
 
-#include "Accesses.h"
+#include "systole/Polyhedral/Accesses.h"
 
 namespace systole {
 

@@ -1,6 +1,6 @@
-#include "Launches.h"
+#include "systole/Analysis/Launches.h"
 
-#include "Streams.h"
+#include "Stencil/Streams.h"
 #include "systole/IR/Build.h"
 #include "systole/Transform/Passes.h"
 
@@ -65,7 +65,7 @@ void hoistSharedConditions(Launch &launch) {
 }
 
 /// A survey runs the loads without the stores, so it cannot follow what a thread's own stores decide.
-void requireSurveyable(const Nest &nest) {
+void requireInspectable(const Nest &nest) {
   std::vector<Expr> places;
   for (const Expr read : collect(expressionsOf(nest.body), Op::Load))
     places.insert(places.end(), {read[1], read[2]});
@@ -90,11 +90,11 @@ Launch launchOf(Nest nest) {
 void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &outer, const Knowledges &knowledge) {
   for (const auto &[array, known] : knowledge)
     if (known != Knowledge::Exact)
-      launch.surveyed.push_back(array);
+      launch.inspected.push_back(array);
   if (!launch.reduction && !launch.scan && !launch.wavefront)
     foldSerialLoops(launch.nest);
-  if (!launch.surveyed.empty() && std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
-    requireSurveyable(launch.nest);
+  if (!launch.inspected.empty() && std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
+    requireInspectable(launch.nest);
   squareUp(model, launch, outer);
   for (const NestLoop &loop : launch.nest.loops)
     if (!loop.serial)

@@ -1,16 +1,16 @@
 #include "Merge.h"
 
-#include "Carries.h"
-#include "Dependences.h"
-#include "Roles.h"
+#include "Recurrence/Carries.h"
+#include "systole/Analysis/RotatingBuffers.h"
 #include "systole/IR/Build.h"
+#include "systole/Polyhedral/Dependences.h"
 
 #include <algorithm>
 
 namespace systole {
 namespace {
 
-constexpr size_t kMostStreams = 20; // in one nest; more would spill
+constexpr size_t kMaxStreams = 20; // in one nest; more would spill
 
 Polynomial tripsIn(const NestLoop &loop) { return toPolynomial(loop.counter[1] - loop.counter[0], 64); }
 
@@ -140,7 +140,7 @@ private:
     for (const Access &access : accesses)
       if (more.varies(access.bytes) && !more.loops.empty())
         streams.insert({access.array, expandAddress(access.bytes)});
-    if (streams.size() > kMostStreams)
+    if (streams.size() > kMaxStreams)
       return false;
 
     model_.extendBudget();

@@ -2,7 +2,7 @@
 // those with the same cells become one nest, as far as their dependences allow, and so does the algebra between them.
 #pragma once
 
-#include "Model.h"
+#include "systole/Polyhedral/Model.h"
 
 namespace systole {
 

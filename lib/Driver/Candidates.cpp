@@ -11,8 +11,8 @@ namespace {
 
 using Settings = std::vector<Setting>;
 
-constexpr size_t kWantedCandidates = 200, kMostShapes = 12, kOtherStructuresShapes = 2;
-constexpr int kMostCutsTried = 6;
+constexpr size_t kWantedCandidates = 200, kMaxShapes = 12, kOtherStructuresShapes = 2;
+constexpr int kMaxCutsTried = 6;
 constexpr double kTypicalIterations = 100;
 /// In times the cost of the model's own. A worse geometry is left out, and a worse structure gets one candidate.
 constexpr double kWorstGeometry = 1.6, kWorstStructure = 2;
@@ -81,18 +81,18 @@ MainKernel kernelOf(const Launch &launch, double weight) {
   return {};
 }
 
-MainKernel mainKernelOf(const std::vector<Step> &steps, double weight = 1) {
+MainKernel mainKernelOf(const std::vector<Command> &commands, double weight = 1) {
   const auto fused = [](MainKernel::Kind kind, const Fusion &fusion, double times) {
     return kernelOf(kind, fusion.chain.dataflow, fusion.schedule, times * fusion.cost);
   };
   MainKernel main;
-  for (const Step &step : steps) {
-    const auto *pipeline = std::get_if<Pipeline>(&step);
-    const auto *repeat = std::get_if<Repeat>(&step);
+  for (const Command &command : commands) {
+    const auto *pipeline = std::get_if<Pipeline>(&command);
+    const auto *repeat = std::get_if<Repeat>(&command);
     const MainKernel kernel = pipeline         ? fused(MainKernel::Pipeline, pipeline->fusion, weight)
-                              : !repeat        ? kernelOf(std::get<Launch>(step), weight)
+                              : !repeat        ? kernelOf(std::get<Launch>(command), weight)
                               : repeat->fusion ? fused(MainKernel::Passes, *repeat->fusion, kTypicalIterations)
-                                               : mainKernelOf(repeat->steps, kTypicalIterations);
+                                               : mainKernelOf(repeat->commands, kTypicalIterations);
     if (std::pair(kernel.axes, kernel.cost) > std::pair(main.axes, main.cost)) // A border has few cells.
       main = kernel;
   }
@@ -182,7 +182,7 @@ private:
     Tuning tuning = flags_;
     apply(setting, requests, tuning);
     Planned planned = {freePartOf(setting, region_.requests, flags_), planner_.variants(requests, tuning), {}};
-    planned.kernel = mainKernelOf(planned.variants.front().plan.steps);
+    planned.kernel = mainKernelOf(planned.variants.front().plan.commands);
     const PlanCost cost = costOf(planned.variants.front().plan);
     planned.cost = cost.once + kTypicalIterations * cost.perIteration;
     return planned;
@@ -207,15 +207,16 @@ private:
   }
 
   Settings structures() const {
-    const std::vector<Step> &steps = default_.variants.front().plan.steps;
+    const std::vector<Command> &commands = default_.variants.front().plan.commands;
     int nests = 0;
     bool hasDataflow = false, isPlain = true;
-    forEachLaunch(steps, [&](const Launch &launch) {
+    forEachLaunch(commands, [&](const Launch &launch) {
       nests += !launch.converts;
       hasDataflow |= launch.dataflow && !launch.contraction;
       isPlain &= !launch.scan && !launch.wavefront && !launch.contraction;
     });
-    const bool repeats = std::ranges::any_of(steps, [](const Step &s) { return std::holds_alternative<Repeat>(s); });
+    const bool repeats =
+        std::ranges::any_of(commands, [](const Command &s) { return std::holds_alternative<Repeat>(s); });
     const Setting fused = {{"mapping", kFusedMapping}}, single = repeats ? Setting{{"steps", 1}} : Setting{};
 
     Settings all = {{}};
@@ -231,7 +232,7 @@ private:
       all.push_back(fused + Setting{{"steps", 2}});
     if (nests < 2)
       return all;
-    const int places = std::min(nests - 1, kLastCut), stride = (places + kMostCutsTried - 1) / kMostCutsTried;
+    const int places = std::min(nests - 1, kLastCut), stride = (places + kMaxCutsTried - 1) / kMaxCutsTried;
     all.insert(all.end(), {fused + single, single + Setting{{"cuts", (1 << places) - 1}}});
     for (int place = stride - 1; place < places; place += stride)
       all.push_back(fused + single + Setting{{"cuts", 1 << place}});
@@ -268,7 +269,7 @@ private:
         continue;
       const int steps = geometry.kernel.numbers.at("steps"), apart = std::max(steps / 5, 1);
       for (const int depth : {steps + 1, steps - apart, steps + apart, steps - 2 * apart})
-        if (depth > 1 && depth <= kMostSteps)
+        if (depth > 1 && depth <= kMaxSteps)
           add(variationOf(geometry, geometry.kernel.numbers + Setting{{"steps", depth}}));
     }
     return shapes;
@@ -277,7 +278,7 @@ private:
   void expand(const Planned &base, bool inFull) {
     const size_t perShape = heightsOf(base.kernel).size() * detailsOf(base.kernel).size();
     const size_t count =
-        inFull ? std::min((kWantedCandidates + perShape - 1) / perShape, kMostShapes) : kOtherStructuresShapes;
+        inFull ? std::min((kWantedCandidates + perShape - 1) / perShape, kMaxShapes) : kOtherStructuresShapes;
     for (const Planned &shape : shapesOf(base, count))
       for (const Setting &detail : (inFull ? detailsOf(shape.kernel) : Settings{{}}) * heightsOf(shape.kernel))
         if (const std::optional<Planned> candidate = variationOf(shape, shape.kernel.numbers + detail))

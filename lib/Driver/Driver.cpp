@@ -2,10 +2,10 @@
 #include "systole/Driver/Driver.h"
 
 #include "Modules.h"
-#include "Picks.h"
 #include "Planning.h"
 #include "Settings.h"
-#include "systole/Emit/Emit.h"
+#include "TunedConfigurations.h"
+#include "systole/Kernel/Emit.h"
 #include "systole/Lower/Lower.h"
 
 namespace systole {
@@ -14,7 +14,7 @@ namespace {
 class Translator {
 public:
   Translator(const Options &options, Translation &translation)
-      : options_(options), translation_(translation), picks_(options.tuned) {}
+      : options_(options), translation_(translation), tuned_(options.tuned) {}
 
   Launcher run(Region region, const RegionKey &key) {
     verify(region);
@@ -28,10 +28,10 @@ public:
     if (options_.listsCandidates)
       return writeModules(region, key, options_.tuning, translation_);
 
-    const TuningEntry *entry = picks_.find(key);
-    std::optional<std::vector<Variant>> tuned = entry ? planAsPicked(region, entry->pick->setting) : std::nullopt;
+    const TuningEntry *entry = tuned_.find(key);
+    std::optional<std::vector<Variant>> tuned = entry ? planAsTuned(region, entry->pick->setting) : std::nullopt;
     const std::vector<Variant> variants = tuned ? std::move(*tuned) : plan(region, {});
-    picks_.noteRegion(key, region.site);
+    tuned_.noteRegion(key, region.site);
     if (entry && !tuned)
       warnings_.push_back({region.site, "the tuning file's pick does not go with this region's clauses, so it is "
                                         "ignored; run systole-tune again"});
@@ -46,7 +46,7 @@ public:
   }
 
   std::vector<Note> warnings() const {
-    std::vector<Note> all = picks_.warnings();
+    std::vector<Note> all = tuned_.warnings();
     all.insert(all.end(), warnings_.begin(), warnings_.end());
     return all;
   }
@@ -67,7 +67,7 @@ private:
   }
 
   /// A pick must not make an error of a clause that was added after it.
-  std::optional<std::vector<Variant>> planAsPicked(const Region &region, const Setting &setting) {
+  std::optional<std::vector<Variant>> planAsTuned(const Region &region, const Setting &setting) {
     const size_t dumped = translation_.dumps.size();
     try {
       return plan(region, setting);
@@ -84,7 +84,7 @@ private:
 
   const Options &options_;
   Translation &translation_;
-  Picks picks_;
+  TunedConfigurations tuned_;
   std::vector<Note> warnings_;
   std::vector<Program> programs_;
 };

@@ -1,9 +1,9 @@
 #include "LayoutChoice.h"
 
-#include "systole/Analysis/Layouts.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Naming.h"
 #include "systole/IR/Polynomial.h"
+#include "systole/Layout/Layouts.h"
 #include "systole/Schedule/Coalescing.h"
 
 #include <fmt/format.h>
@@ -18,7 +18,7 @@ namespace {
 /// A second set of kernels is not worth its compile time if it pays only after more steps than this.
 constexpr double kLongestPayback = 200;
 /// The cost model cannot tell apart plans that are closer.
-constexpr double kLeastGain = 0.03;
+constexpr double kMinGain = 0.03;
 
 using Choices = std::vector<Arrangement>;
 
@@ -88,8 +88,8 @@ Wishes wishesOf(const std::vector<LayoutRequest> &requests, const std::vector<La
 /// Of all the plan's time loops together.
 Expr iterationsOf(const Plan &plan) {
   Expr all = index(0);
-  for (const Step &step : plan.steps)
-    if (const auto *repeat = std::get_if<Repeat>(&step))
+  for (const Command &command : plan.commands)
+    if (const auto *repeat = std::get_if<Repeat>(&command))
       all = all + repeat->loop.counter[1] - repeat->loop.counter[0];
   return collectTerms(all);
 }
@@ -98,9 +98,9 @@ Expr iterationsOf(const Plan &plan) {
 std::optional<std::int64_t> paybackOf(const Plan &other, const Plan &plan) {
   const PlanCost before = costOf(plan), after = costOf(other);
   const double gain = before.perIteration - after.perIteration;
-  if (gain >= 0 && after.once < (1 - kLeastGain) * before.once)
+  if (gain >= 0 && after.once < (1 - kMinGain) * before.once)
     return 0;
-  if (gain <= kLeastGain * before.perIteration)
+  if (gain <= kMinGain * before.perIteration)
     return std::nullopt;
   const double payback = std::max(std::ceil((after.once - before.once) / gain), 0.0);
   const std::optional<std::int64_t> known = asInteger(iterationsOf(plan));
@@ -175,7 +175,7 @@ private:
   bool mayPay() const {
     const auto &mapping = region_.requests.mapping;
     return (!mapping || mapping->value != Mapping::Parallel) &&
-           (source_.steps.size() > 1 || !std::holds_alternative<Launch>(source_.steps[0]));
+           (source_.commands.size() > 1 || !std::holds_alternative<Launch>(source_.commands[0]));
   }
 
   std::vector<Variant> cheapest(Plan plain, Choices choices) const {

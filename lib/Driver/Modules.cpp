@@ -1,8 +1,8 @@
 #include "Modules.h"
 
 #include "Candidates.h"
-#include "systole/Emit/Emit.h"
 #include "systole/IR/Text.h"
+#include "systole/Kernel/Emit.h"
 #include "systole/Lower/Lower.h"
 #include "systole/Tuning/Space.h"
 
@@ -36,7 +36,8 @@ public:
     fp_ = variants.back().plan.fp;
     std::string kernels = codeOf(lowered.program, false);
     for (const Variant &variant : variants) // A launcher instantiates the kernel for each depth.
-      forEachFusion(variant.plan.steps, [&](const Fusion &fusion) { kernels += fmt::format(" {}", fusion.depths[0]); });
+      forEachFusion(variant.plan.commands,
+                    [&](const Fusion &fusion) { kernels += fmt::format(" {}", fusion.depths[0]); });
     const auto [entry, isNew] = modules_.try_emplace(kernels, lowered.program);
     Program &module = entry->second;
     if (isNew) {

@@ -2,7 +2,7 @@
 
 #include "LayoutChoice.h"
 #include "systole/Analysis/Analysis.h"
-#include "systole/Analysis/Contractions.h"
+#include "systole/Analysis/Contraction/Contractions.h"
 #include "systole/IR/Build.h"
 #include "systole/Transform/Passes.h"
 
@@ -12,12 +12,12 @@ namespace systole {
 namespace {
 
 void dumpStages(const Plan &plan, const Dumper &dump) {
-  forEachLaunch(plan.steps, [&](const Launch &launch) {
+  forEachLaunch(plan.commands, [&](const Launch &launch) {
     if (launch.dataflow)
       dump(Dump::Dataflow,
            [&] { return fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*launch.dataflow)); });
   });
-  forEachFusion(plan.steps, [&](const Fusion &fusion) {
+  forEachFusion(plan.commands, [&](const Fusion &fusion) {
     dump(Dump::Dataflow, [&] {
       return fmt::format("chain, line {}\n{}", fusion.chain.sites[0].line, toString(fusion.chain.dataflow));
     });
@@ -33,7 +33,7 @@ void narrow(Variant &variant, Expr when, const std::string &qualifier) {
 } // namespace
 
 Planner::Planner(Region region, Dumper dump) : dump_(std::move(dump)) {
-  findRings(region);
+  findRotatingBuffers(region);
   region.statements = openLoneFolds(region.statements);
   hoistSizes(region);
   splitFlatLoops(region);

@@ -8,6 +8,7 @@
 #include <llvm/Support/Path.h>
 #include <llvm/TargetParser/Host.h>
 
+#include <span>
 #include <stdexcept>
 
 namespace systole {

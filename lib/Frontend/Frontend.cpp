@@ -1,13 +1,13 @@
 #include "systole/Frontend/Frontend.h"
 
 #include "CommandLine.h"
-#include "DataPragmas.h"
-#include "Fingerprint.h"
-#include "FloatingState.h"
-#include "HostMacros.h"
-#include "HostWriter.h"
-#include "Reductions.h"
-#include "StaleAccesses.h"
+#include "HostFile/HostMacros.h"
+#include "HostFile/HostWriter.h"
+#include "Outlining/Fingerprint.h"
+#include "Outlining/FloatingState.h"
+#include "Outlining/StaleAccesses.h"
+#include "Pragmas/DataPragmas.h"
+#include "Pragmas/Reductions.h"
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/Frontend/CompilerInstance.h>

@@ -107,7 +107,7 @@ Expr foldConversion(Type type, Expr constant) {
   const double value = floatValueOf(constant);
   if (isFloat(type))
     return floating(type, value);
-  const bool fits = value >= static_cast<double>(leastOf(type)) && value < static_cast<double>(mostOf(type));
+  const bool fits = value >= static_cast<double>(minOf(type)) && value < static_cast<double>(maxOf(type));
   return fits ? integer(type, static_cast<std::int64_t>(value)) : Expr();
 }
 

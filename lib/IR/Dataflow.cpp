@@ -28,17 +28,16 @@ std::optional<Reach> reachOf(Expr offset) {
   constexpr std::int64_t kFarthest = 1 << 28;
   const auto isNear = [](std::int64_t value) { return value > -kFarthest && value < kFarthest; };
   const Polynomial polynomial = toPolynomial(offset, offset.type() == Type::I32 ? 32 : 64);
-  std::int64_t least = 0, most = 0;
+  std::int64_t min = 0, max = 0;
   for (const auto &[monomial, coefficient] : polynomial.terms()) {
     const bool counts = monomial.size() == 1 && monomial[0].is(Op::Counter);
     const auto first = counts ? asInteger(monomial[0][0]) : 1, end = counts ? asInteger(monomial[0][1]) : 2;
     if ((!counts && !monomial.empty()) || !first || !end || !isNear(*first) || !isNear(*end) || !isNear(coefficient))
       return std::nullopt;
-    least += std::min(coefficient * *first, coefficient * (*end - 1));
-    most += std::max(coefficient * *first, coefficient * (*end - 1));
+    min += std::min(coefficient * *first, coefficient * (*end - 1));
+    max += std::max(coefficient * *first, coefficient * (*end - 1));
   }
-  return isNear(least) && isNear(most) ? std::optional(Reach{static_cast<int>(least), static_cast<int>(most)})
-                                       : std::nullopt;
+  return isNear(min) && isNear(max) ? std::optional(Reach{static_cast<int>(min), static_cast<int>(max)}) : std::nullopt;
 }
 
 std::string toString(const Dataflow &dataflow) {
@@ -50,7 +49,7 @@ std::string toString(const Dataflow &dataflow) {
   for (const Input &input : dataflow.inputs) {
     text += fmt::format("  input {} {}, rate {}, reach", input.array->name, nameOf(input.type), input.rate);
     for (size_t axis = 0; axis < std::min<size_t>(dataflow.axes.size(), 3); ++axis)
-      text += fmt::format(" {}..{}", input.reach.at(axis).least, input.reach.at(axis).most);
+      text += fmt::format(" {}..{}", input.reach.at(axis).min, input.reach.at(axis).max);
     text += input.value ? " = " + toString(input.value) + "\n" : "\n";
   }
   for (const Output &output : dataflow.outputs)
@@ -66,7 +65,7 @@ void verify(const Dataflow &dataflow) {
     for (const Axis axis : {kLane, kMarch, kMiddle}) {
       const Reach whole = dataflow.inputs.at(static_cast<size_t>(tap->value)).reach.at(axis);
       const auto reach = reachOf(tap[axis]);
-      if (!reach || reach->least < whole.least || reach->most > whole.most)
+      if (!reach || reach->min < whole.min || reach->max > whole.max)
         throw std::logic_error("the tap " + toString(tap) + " is outside its input's window");
     }
 }

@@ -131,7 +131,7 @@ void describeHalos(const Dataflow &dataflow, const std::function<Reach(size_t, A
     std::vector<std::string> sides;
     for (size_t axis = 0; axis < std::min<size_t>(dataflow.axes.size(), 3); ++axis)
       if (halo.at(axis).width() > 1)
-        sides.push_back(fmt::format("{} before and {} after along {}", -halo.at(axis).least, halo.at(axis).most,
+        sides.push_back(fmt::format("{} before and {} after along {}", -halo.at(axis).min, halo.at(axis).max,
                                     dataflow.axes[axis]->name));
     if (!sides.empty())
       lines.push_back(fmt::format("halo     {}: {}", array->name, fmt::join(sides, ", ")));
@@ -165,10 +165,10 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
                     namesOfCarries(launch.reduction->carries)));
   if (!launch.whyNotFused.empty())
     lines.push_back("unfused  from the nest before: " + launch.whyNotFused);
-  if (!launch.surveyed.empty())
+  if (!launch.inspected.empty())
     lines.push_back(fmt::format(
         "survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output",
-        namesOf(launch.surveyed)));
+        namesOf(launch.inspected)));
   if (const auto &dataflow = launch.dataflow; dataflow && !launch.contraction)
     describeHalos(
         *dataflow,
@@ -208,7 +208,7 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
       chain.dataflow,
       [&](size_t input, Axis axis) {
         const Reach own = chain.cones[input].at(axis), step = chain.cone().at(axis);
-        return Reach{own.least + (schedule.steps - 1) * step.least, own.most + (schedule.steps - 1) * step.most};
+        return Reach{own.min + (schedule.steps - 1) * step.min, own.max + (schedule.steps - 1) * step.max};
       },
       lines);
   return lines;
@@ -238,12 +238,12 @@ std::string toString(const Plan &plan) {
     for (const Stage &stage : schedule.stages)
       print("stage", stage.value->name.empty() ? "partial" : stage.value->name, stage);
   };
-  forEachLaunch(plan.steps, [&](const Launch &launch) {
+  forEachLaunch(plan.commands, [&](const Launch &launch) {
     text += fmt::format("  launch {}, line {}\n", nameOf(launch.mapping()), launch.nest.site().line);
     if (launch.schedule && launch.dataflow)
       printLags(*launch.dataflow, *launch.schedule);
   });
-  forEachFusion(plan.steps, [&](const Fusion &fusion) {
+  forEachFusion(plan.commands, [&](const Fusion &fusion) {
     text += fmt::format("  fusion, line {}, if {}\n", fusion.chain.sites[0].line, toString(fusion.chain.applies));
     printLags(fusion.chain.dataflow, fusion.schedule);
   });

@@ -11,7 +11,7 @@ namespace systole {
 namespace {
 
 /// Far above any real stencil, and low enough to refuse in seconds.
-constexpr size_t kMostNodes = 3'000'000;
+constexpr size_t kMaxNodes = 3'000'000;
 
 struct SameParts {
   size_t operator()(const Node *node) const {
@@ -64,9 +64,9 @@ Expr intern(Op op, Type type, std::vector<Expr> operands, std::int64_t value, st
   Node candidate{op, type, value, std::move(text), std::move(operands), nextAge()};
   if (const auto found = pool().unique.find(&candidate); found != pool().unique.end())
     return Expr(*found);
-  if (pool().nodes.size() == kMostNodes)
+  if (pool().nodes.size() == kMaxNodes)
     throw Refusal{{},
-                  fmt::format("this file's regions take more than {} operations to describe", kMostNodes),
+                  fmt::format("this file's regions take more than {} operations to describe", kMaxNodes),
                   "split them over several files, or write repeated code as loops"};
   Node &node = pool().nodes.emplace_back(std::move(candidate));
   node.loads = op == Op::Load || std::ranges::any_of(node.operands, [](Expr e) { return e->loads; });

@@ -10,16 +10,16 @@ namespace systole {
 namespace {
 
 constexpr std::int64_t kGuessedTrips = 8;
-constexpr std::int64_t kMostCounted = std::int64_t{1} << 30;
+constexpr std::int64_t kMaxCounted = std::int64_t{1} << 30;
 
-template <class Steps, class Visit> void visitLaunches(Steps &steps, const Visit &visit) {
-  for (auto &step : steps) {
-    if (auto *repeat = std::get_if<Repeat>(&step))
-      visitLaunches(repeat->steps, visit);
-    else if (auto *pipeline = std::get_if<Pipeline>(&step))
-      visitLaunches(pipeline->steps, visit);
+template <class Commands, class Visit> void visitLaunches(Commands &commands, const Visit &visit) {
+  for (auto &command : commands) {
+    if (auto *repeat = std::get_if<Repeat>(&command))
+      visitLaunches(repeat->commands, visit);
+    else if (auto *pipeline = std::get_if<Pipeline>(&command))
+      visitLaunches(pipeline->commands, visit);
     else
-      visit(std::get<Launch>(step));
+      visit(std::get<Launch>(command));
   }
 }
 
@@ -43,26 +43,26 @@ std::optional<Box> joined(const Box &a, const Box &b) {
 }
 
 /// A launch with fewer than `axes` loops has too few cells to count.
-void addCosts(const std::vector<Step> &steps, size_t axes, double &sum, double &inLoops) {
-  for (const Step &step : steps)
-    if (const auto *launch = std::get_if<Launch>(&step))
+void addCosts(const std::vector<Command> &commands, size_t axes, double &sum, double &inLoops) {
+  for (const Command &command : commands)
+    if (const auto *launch = std::get_if<Launch>(&command))
       sum += launch->converts || launch->threadAxes.size() >= axes ? launch->cost : 0;
-    else if (const auto *pipeline = std::get_if<Pipeline>(&step))
+    else if (const auto *pipeline = std::get_if<Pipeline>(&command))
       sum += pipeline->fusion.cost;
-    else if (const auto &repeat = std::get<Repeat>(step); repeat.fusion)
+    else if (const auto &repeat = std::get<Repeat>(command); repeat.fusion)
       inLoops += repeat.fusion->cost;
     else
-      addCosts(repeat.steps, axes, inLoops, inLoops);
+      addCosts(repeat.commands, axes, inLoops, inLoops);
 }
 
 } // namespace
 
 PlanCost costOf(const Plan &plan) {
   size_t axes = 0;
-  forEachLaunch(plan.steps,
+  forEachLaunch(plan.commands,
                 [&](const Launch &launch) { axes = std::max(axes, launch.converts ? 0 : launch.threadAxes.size()); });
   PlanCost cost;
-  addCosts(plan.steps, axes, cost.once, cost.perIteration);
+  addCosts(plan.commands, axes, cost.once, cost.perIteration);
   return cost;
 }
 
@@ -85,28 +85,28 @@ Mapping Launch::mapping() const {
   return schedule ? Mapping::Systolic : Mapping::Parallel;
 }
 
-void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit) {
-  visitLaunches(steps, visit);
+void forEachLaunch(std::vector<Command> &commands, const std::function<void(Launch &)> &visit) {
+  visitLaunches(commands, visit);
 }
-void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit) {
-  visitLaunches(steps, visit);
+void forEachLaunch(const std::vector<Command> &commands, const std::function<void(const Launch &)> &visit) {
+  visitLaunches(commands, visit);
 }
 
-bool finishesWith(const Step &step, const Step &next) {
-  const auto *reducing = std::get_if<Launch>(&step), *algebra = std::get_if<Launch>(&next);
+bool finishesWith(const Command &command, const Command &next) {
+  const auto *reducing = std::get_if<Launch>(&command), *algebra = std::get_if<Launch>(&next);
   return reducing && algebra && reducing->reduction && !reducing->isBeside && algebra->nest.loops.empty() &&
-         algebra->surveyed.empty() && algebra->when == reducing->when;
+         algebra->inspected.empty() && algebra->when == reducing->when;
 }
 
-void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit) {
-  for (const Step &step : steps)
-    if (const auto *pipeline = std::get_if<Pipeline>(&step))
+void forEachFusion(const std::vector<Command> &commands, const std::function<void(const Fusion &)> &visit) {
+  for (const Command &command : commands)
+    if (const auto *pipeline = std::get_if<Pipeline>(&command))
       visit(pipeline->fusion);
-    else if (const auto *repeat = std::get_if<Repeat>(&step))
-      repeat->fusion ? visit(*repeat->fusion) : forEachFusion(repeat->steps, visit);
+    else if (const auto *repeat = std::get_if<Repeat>(&command))
+      repeat->fusion ? visit(*repeat->fusion) : forEachFusion(repeat->commands, visit);
 }
 
-std::vector<Expr> turnsOf(Expr array, const Repeat *loop) {
+std::vector<Expr> rotationOf(Expr array, const Repeat *loop) {
   for (Ring ring : loop ? loop->rings : std::vector<Ring>{})
     if (const auto role = std::ranges::find(ring.roles, array); role != ring.roles.end())
       return std::ranges::rotate(ring.roles, role), ring.roles;
@@ -122,7 +122,7 @@ int seamBytesOf(const Input &input, const Schedule &schedule) {
 int borderWidthOf(const Chain &chain, const Schedule &schedule, Axis axis) {
   int width = 0;
   for (const Input &input : chain.dataflow.inputs)
-    width = std::max({width, -input.reach.at(axis).least, input.reach.at(axis).most});
+    width = std::max({width, -input.reach.at(axis).min, input.reach.at(axis).max});
   while (axis == kLane && width > 0 && width < schedule.cells && schedule.cells % width != 0)
     ++width;
   return width;
@@ -146,7 +146,7 @@ int queueBytesOf(const Input &input, const Schedule &schedule) {
 Overlap overlapOf(const Chain &chain, const Schedule &schedule) {
   const std::array<Reach, 3> cone = chain.cone();
   const auto lanesFor = [&](int cells) { return (schedule.steps * cells + schedule.cells - 1) / schedule.cells; };
-  Overlap overlap = {(32 - lanesFor(-cone[kLane].least) - lanesFor(cone[kLane].most)) * schedule.cells,
+  Overlap overlap = {(32 - lanesFor(-cone[kLane].min) - lanesFor(cone[kLane].max)) * schedule.cells,
                      schedule.warps * schedule.middleRows - schedule.steps * (cone[kMiddle].width() - 1), 0, 0};
   for (const Input &input : chain.dataflow.inputs) {
     overlap.sharedBytesPerStep += seamBytesOf(input, schedule) + borderBytesOf(input, chain, schedule);
@@ -167,7 +167,7 @@ Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
     std::int64_t times = 1;
     for (const Expr variable : e->variables)
       if (trips.contains(variable))
-        times = std::min(times * std::min(trips[variable], kMostCounted), kMostCounted);
+        times = std::min(times * std::min(trips[variable], kMaxCounted), kMaxCounted);
     if (e.is(Op::Load))
       work.directLoads += e[0].is(Op::Table) || plan.arrays.at(e[0]).table ? 0 : times;
     else if (e.is(Op::Fma))

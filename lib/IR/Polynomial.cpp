@@ -9,8 +9,8 @@ namespace systole {
 namespace {
 
 /// A product with more terms than this is no subscript, and stays an atom.
-constexpr size_t kMostTerms = 256;
-constexpr size_t kMostDegree = 8;
+constexpr size_t kMaxTerms = 256;
+constexpr size_t kMaxDegree = 8;
 
 std::int64_t wrappingProduct(std::int64_t a, std::int64_t b) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
@@ -56,7 +56,7 @@ private:
     const Polynomial &b = (*this)(e[1]);
     if (!e.is(Op::Mul))
       return e.is(Op::Add) ? a + b : a - b;
-    const bool small = a.terms().size() * b.terms().size() <= kMostTerms && degreeOf(a) + degreeOf(b) <= kMostDegree;
+    const bool small = a.terms().size() * b.terms().size() <= kMaxTerms && degreeOf(a) + degreeOf(b) <= kMaxDegree;
     return small ? a * b : Polynomial::atom(e);
   }
 

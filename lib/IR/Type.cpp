@@ -48,14 +48,14 @@ Type integerType(int bytes, bool hasSign) {
   }
 }
 
-std::int64_t mostOf(Type type) {
+std::int64_t maxOf(Type type) {
   if (type == Type::Bool)
     return 1;
   const int bits = bitsOf(type) - (isSigned(type) ? 1 : 0);
   return bits >= 63 ? std::numeric_limits<std::int64_t>::max() : (std::int64_t{1} << bits) - 1;
 }
 
-std::int64_t leastOf(Type type) { return isSigned(type) ? -mostOf(type) - 1 : 0; }
+std::int64_t minOf(Type type) { return isSigned(type) ? -maxOf(type) - 1 : 0; }
 
 bool preservesValue(Type from, Type to) {
   if (!isInteger(to) || (!isInteger(from) && from != Type::Bool))

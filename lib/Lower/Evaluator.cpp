@@ -9,7 +9,7 @@ namespace systole {
 namespace {
 
 constexpr size_t kLongestInline = 72, kLongestRepeated = 28;
-constexpr std::int64_t kMostUnrolledTrips = 33;
+constexpr std::int64_t kMaxUnrolledTrips = 33;
 
 std::string wishFor(Expr e) {
   if (!e->name.empty())
@@ -226,7 +226,7 @@ void Evaluator::run(Expr node) {
   }
 
   const bool innermost = collect(node, Op::Fold).size() == 1,
-             isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMostUnrolledTrips;
+             isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxUnrolledTrips;
   const bool indexesRegisters =
       node->taps && std::ranges::any_of(collect(node, Op::Tap), [&](Expr tap) { return dependsOn(tap, fold.counter); });
   const int unroll = !innermost && !dialect_.unrollsOuterFolds ? 1

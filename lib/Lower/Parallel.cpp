@@ -1,5 +1,5 @@
 // One thread for each cell, running the loop's own body.
-#include "Totals.h"
+#include "Reduction.h"
 
 #include <fmt/format.h>
 

@@ -13,9 +13,9 @@ struct Host {
   Writer &writer;
   Evaluator &evaluate;
   Code call;
-  std::map<Expr, Code> arrays;         // the runtime's Array for each pointer
-  std::vector<Expr> tables;            // constant ones, which every function can name
-  const Launch *afterTotals = nullptr; // has no loops, and follows the reduction that is being lowered
+  std::map<Expr, Code> arrays;            // the runtime's Array for each pointer
+  std::vector<Expr> tables;               // constant ones, which every function can name
+  const Launch *afterReduction = nullptr; // has no loops, and follows the reduction that is being lowered
 };
 
 class Routine {
@@ -72,7 +72,7 @@ Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes);
 /// Runs `body` in the loops that a thread runs for its cell, if the cell is one of the nest's.
 void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &body);
 
-void lowerSteps(Host &host, const std::vector<Step> &steps);
+void lowerCommands(Host &host, const std::vector<Command> &commands);
 
 // Each adds a kernel to the program, and its launch to the launcher.
 void lowerParallel(Host &host, const Launch &launch);
@@ -88,6 +88,6 @@ void lowerPipeline(Host &host, const Fusion &fusion);
 /// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
                  const Code &done);
-void lowerSurvey(Host &host, Launch launch);
+void lowerInspector(Host &host, Launch launch);
 
 } // namespace systole

@@ -40,7 +40,7 @@ Code floatLiteral(Type type, double value) {
 /// Whether the integer `e` is seen to be a value of `type` already.
 bool fits(Expr e, Type type) {
   if (const auto constant = asInteger(e))
-    return *constant >= leastOf(type) && *constant <= mostOf(type);
+    return *constant >= minOf(type) && *constant <= maxOf(type);
   if (e.is(Op::Min) || e.is(Op::Max))
     return !e[0].is(e->op) && !e[1].is(e->op) && fits(e[0], type) && fits(e[1], type);
   return e.is(Op::Convert) && preservesValue(e[0].type(), type) && preservesValue(type, e.type());
@@ -178,7 +178,7 @@ Code literal(Expr constant) {
     return "nullptr";
   if (type == Type::U32 || type == Type::U64)
     return fmt::format("{}{}", static_cast<std::uint64_t>(value), type == Type::U32 ? "U" : "UL");
-  if (!isNarrow(type) && value == leastOf(type))
+  if (!isNarrow(type) && value == minOf(type))
     return type == Type::I32 ? "INT32_MIN" : "INT64_MIN";
   const Code digits = fmt::format("{}{}", std::abs(value), type == Type::I64 ? "L" : "");
   return value < 0 ? prefix("-", digits) : digits;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "systole/IR/Expr.h"
-#include "systole/IR/Kernel.h"
+#include "systole/Kernel/Kernel.h"
 
 namespace systole {
 

@@ -32,9 +32,9 @@ void noteStreams(std::map<Expr, Site> &sites, const Dataflow &dataflow, const st
     noteSite(sites, store.value, store.site);
 }
 
-void noteFusion(std::map<Expr, Site> &sites, const Fusion &fusion, const std::vector<Step> &steps) {
+void noteFusion(std::map<Expr, Site> &sites, const Fusion &fusion, const std::vector<Command> &commands) {
   std::vector<const Launch *> launches;
-  forEachLaunch(steps, [&](const Launch &launch) { launches.push_back(&launch); });
+  forEachLaunch(commands, [&](const Launch &launch) { launches.push_back(&launch); });
   noteStreams(sites, fusion.chain.dataflow, launches);
 }
 
@@ -50,23 +50,23 @@ void noteLaunch(std::map<Expr, Site> &sites, const Launch &launch) {
     noteStreams(sites, *launch.dataflow, {&launch});
 }
 
-void noteSteps(std::map<Expr, Site> &sites, const std::vector<Step> &steps) {
-  for (const Step &step : steps)
-    if (const auto *pipeline = std::get_if<Pipeline>(&step)) {
-      noteFusion(sites, pipeline->fusion, pipeline->steps);
-      noteSteps(sites, pipeline->steps);
-    } else if (const auto *repeat = std::get_if<Repeat>(&step)) {
+void noteCommands(std::map<Expr, Site> &sites, const std::vector<Command> &commands) {
+  for (const Command &command : commands)
+    if (const auto *pipeline = std::get_if<Pipeline>(&command)) {
+      noteFusion(sites, pipeline->fusion, pipeline->commands);
+      noteCommands(sites, pipeline->commands);
+    } else if (const auto *repeat = std::get_if<Repeat>(&command)) {
       if (repeat->fusion)
-        noteFusion(sites, *repeat->fusion, repeat->steps);
-      noteSteps(sites, repeat->steps);
+        noteFusion(sites, *repeat->fusion, repeat->commands);
+      noteCommands(sites, repeat->commands);
     } else {
-      noteLaunch(sites, std::get<Launch>(step));
+      noteLaunch(sites, std::get<Launch>(command));
     }
 }
 
 } // namespace
 
-StatementSites::StatementSites(const Plan &plan) { noteSteps(known_, plan.steps); }
+StatementSites::StatementSites(const Plan &plan) { noteCommands(known_, plan.commands); }
 
 Site StatementSites::of(Expr e) {
   if (const auto found = known_.find(e); found != known_.end())

@@ -1,10 +1,10 @@
 // Builds the body of a function. Names, and the code that stands for each Expr, last as long as their block.
 #pragma once
 
-#include "Names.h"
 #include "StatementSites.h"
 #include "systole/IR/Expr.h"
-#include "systole/IR/Kernel.h"
+#include "systole/Kernel/Kernel.h"
+#include "systole/Kernel/Names.h"
 
 #include <map>
 

@@ -2,8 +2,8 @@
 
 #include "Taps.h"
 #include "Words.h"
-#include "systole/Emit/Emit.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/Kernel/Emit.h"
 #include "systole/Schedule/Schedule.h"
 
 #include <fmt/format.h>
@@ -92,16 +92,16 @@ std::string kindApart(const Launch &launch) {
              : "";
 }
 
-const Launch *edgeOf(const Step &step, bool first) {
-  const auto *pipeline = std::get_if<Pipeline>(&step);
-  const auto *launch = std::get_if<Launch>(!pipeline ? &step
-                                           : first   ? pipeline->steps.data()
-                                                     : &pipeline->steps.back());
+const Launch *edgeOf(const Command &command, bool first) {
+  const auto *pipeline = std::get_if<Pipeline>(&command);
+  const auto *launch = std::get_if<Launch>(!pipeline ? &command
+                                           : first   ? pipeline->commands.data()
+                                                     : &pipeline->commands.back());
   return launch && !launch->converts && !launch->nest.loops.empty() ? launch : nullptr;
 }
 
-std::string whyApart(const Step &before, const Step &step) {
-  const Launch *earlier = edgeOf(before, false), *later = edgeOf(step, true);
+std::string whyApart(const Command &before, const Command &command) {
+  const Launch *earlier = edgeOf(before, false), *later = edgeOf(command, true);
   if (!earlier || !later)
     return "";
   if (!later->whyNotFused.empty())
@@ -118,13 +118,14 @@ public:
   KernelLister(const Plan &plan, std::span<const Function> &functions) : plan_(plan), functions_(functions) {}
 
   /// `around` is what the variant and the loops around these steps say of each kernel.
-  void list(const std::vector<Step> &steps, KernelFacts around) {
-    for (size_t i = 0; i < steps.size(); ++i) {
-      around.whyNotFused = i > 0 && around.role == KernelFacts::Main ? whyApart(steps[i - 1], steps[i]) : "";
-      if (i > 0 && finishesWith(steps[i - 1], steps[i]))
+  void list(const std::vector<Command> &commands, KernelFacts around) {
+    for (size_t i = 0; i < commands.size(); ++i) {
+      around.whyNotFused = i > 0 && around.role == KernelFacts::Main ? whyApart(commands[i - 1], commands[i]) : "";
+      if (i > 0 && finishesWith(commands[i - 1], commands[i]))
         kernels.back().details.push_back({"then", "that kernel does the algebra on scalars that follows"});
       else
-        std::visit([&](const auto &step) { add(step, around); }, static_cast<const Step::variant &>(steps[i]));
+        std::visit([&](const auto &command) { add(command, around); },
+                   static_cast<const Command::variant &>(commands[i]));
     }
   }
 
@@ -142,15 +143,15 @@ private:
   }
 
   void add(const Pipeline &pipeline, const KernelFacts &around) {
-    addFusion(pipeline.fusion, pipeline.steps, around);
+    addFusion(pipeline.fusion, pipeline.commands, around);
     if (!isTrue(pipeline.fusion.chain.applies))
-      list(pipeline.steps, {.role = KernelFacts::Fallback});
+      list(pipeline.commands, {.role = KernelFacts::Fallback});
   }
 
   void add(const Repeat &repeat, KernelFacts around) {
     if (repeat.fusion) {
-      addFusion(*repeat.fusion, repeat.steps, around);
-      return list(repeat.steps, {.role = KernelFacts::Fallback});
+      addFusion(*repeat.fusion, repeat.commands, around);
+      return list(repeat.commands, {.role = KernelFacts::Fallback});
     }
     if (!repeat.whyNotMerged.empty()) {
       around.whyNotMerged = repeat.whyNotMerged;
@@ -158,14 +159,14 @@ private:
           {"repeated", fmt::format("once for each {}, with the arrays kept on the device; its steps are not merged: {}",
                                    repeat.loop.counter->name, repeat.whyNotMerged)});
     }
-    list(repeat.steps, std::move(around));
+    list(repeat.commands, std::move(around));
   }
 
-  void addFusion(const Fusion &fusion, const std::vector<Step> &steps, KernelFacts kernel) {
+  void addFusion(const Fusion &fusion, const std::vector<Command> &commands, KernelFacts kernel) {
     kernel.mapping = nameOf(Mapping::Systolic);
     std::ranges::transform(fusion.chain.sites, std::back_inserter(kernel.lines), &Site::line);
     addMarch(kernel, fusion.chain.dataflow, fusion.schedule), followReads(kernel, fusion, plan_);
-    forEachLaunch(steps, [&](const Launch &launch) { addSourceLines(kernel, launch); });
+    forEachLaunch(commands, [&](const Launch &launch) { addSourceLines(kernel, launch); });
     kernel.prediction = predict(fusion, plan_);
     std::vector<Detail> details = parted(describe(fusion, plan_));
     if (!isTrue(fusion.chain.applies))
@@ -209,7 +210,7 @@ private:
 std::vector<KernelFacts> explainKernels(const Plan &plan, const std::string &when,
                                         std::span<const Function> &functions) {
   KernelLister lister(plan, functions);
-  lister.list(plan.steps, {.details = when.empty() ? std::vector<Detail>{} : std::vector<Detail>{{"when", when}}});
+  lister.list(plan.commands, {.details = when.empty() ? std::vector<Detail>{} : std::vector<Detail>{{"when", when}}});
   return std::move(lister.kernels);
 }
 

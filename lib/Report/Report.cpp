@@ -4,7 +4,7 @@
 #include "Kernels.h"
 #include "Taps.h"
 #include "Words.h"
-#include "systole/Emit/Emit.h"
+#include "systole/Kernel/Emit.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
@@ -38,7 +38,7 @@ void addRunTime(VariantFacts &variant, const Plan &plan) {
   for (const RangeCheck &check : plan.rangeChecks)
     fallsBackIf(check.reason);
   for (const auto &[pointer, array] : plan.arrays) {
-    if (array.isRole || array.isPlane || pointer.is(Op::Temporary))
+    if (array.isRotating || array.isPlane || pointer.is(Op::Temporary))
       continue;
     variant.arrays.push_back(factsOf(pointer, array));
     if (array.written)
@@ -48,8 +48,8 @@ void addRunTime(VariantFacts &variant, const Plan &plan) {
   }
   if (!pitched.empty())
     fallsBackIf("the rows of one array overlap each other: " + listOf(distinctNamesOf(pitched)));
-  for (const Handback &handback : plan.handbacks)
-    written.push_back(handback.liveOut.address);
+  for (const LiveOutPlan &planned : plan.liveOuts)
+    written.push_back(planned.liveOut.address);
   variant.exclusive = distinctNamesOf(written);
 }
 

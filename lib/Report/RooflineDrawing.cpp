@@ -12,14 +12,14 @@ namespace {
 
 /// Whole powers of ten, spread over the pixels from `start` to `end`.
 struct LogScale {
-  int least, most;
+  int min, max;
   double start, end;
 
   void include(double value) {
-    least = std::min(least, static_cast<int>(std::floor(std::log10(value / 1.2))));
-    most = std::max(most, static_cast<int>(std::ceil(std::log10(value * 1.2))));
+    min = std::min(min, static_cast<int>(std::floor(std::log10(value / 1.2))));
+    max = std::max(max, static_cast<int>(std::ceil(std::log10(value * 1.2))));
   }
-  double operator()(double value) const { return start + (end - start) * (std::log10(value) - least) / (most - least); }
+  double operator()(double value) const { return start + (end - start) * (std::log10(value) - min) / (max - min); }
 };
 
 } // namespace
@@ -43,19 +43,18 @@ std::string drawRoofline(const std::map<int, Prediction> &predictions) {
   Svg svg;
   svg.heading({8, 10}, "10¹² operations each second, as predicted for an H100");
   svg.text({(across.start + across.end) / 2, kHeight - 10}, "operations for each byte of device memory", Svg::Middle);
-  for (int power = across.least; power <= across.most; ++power) {
+  for (int power = across.min; power <= across.max; ++power) {
     const double value = std::pow(10, power);
     svg.line({across(value), up.start}, {across(value), up.end}, paler(kGrey, 0.25));
     svg.text({across(value), up.start + 12}, rounded(value), Svg::Middle);
   }
-  for (int power = up.least; power <= up.most; ++power) {
+  for (int power = up.min; power <= up.max; ++power) {
     const double value = std::pow(10, power);
     svg.line({across.start, up(value)}, {across.end, up(value)}, paler(kGrey, 0.25));
     svg.text({across.start - 6, up(value)}, rounded(value), Svg::End);
   }
 
-  const double lowest = std::max(std::pow(10, up.least), kSlope * std::pow(10, across.least)),
-               highest = *peaks.rbegin();
+  const double lowest = std::max(std::pow(10, up.min), kSlope * std::pow(10, across.min)), highest = *peaks.rbegin();
   svg.line({across(lowest / kSlope), up(lowest)}, {across(highest / kSlope), up(highest)}, kGrey, 2);
   svg.text({across(highest / 4 / kSlope) - 14, up(highest / 4) - 8}, fmt::format("memory, {} TB/s", rounded(kSlope)),
            Svg::End);

@@ -12,7 +12,7 @@ namespace systole {
 namespace {
 
 constexpr int kLanesOfWarp = 32;
-constexpr size_t kMostStreams = 8;
+constexpr size_t kMaxStreams = 8;
 constexpr double kDrawingWidth = 800, kCellsLeft = 150, kCellsWidth = 530, kCellHeight = 14;
 constexpr Ink kCellFill = paler(kGrey, 0.16), kCellEdge = paler(kGrey, 0.7), kCopyFill = paler(kOrange, 0.18),
               kNoFill = {"none"};
@@ -72,10 +72,10 @@ public:
 
   std::string draw() {
     drawWarp();
-    for (size_t i = 0; i < std::min(shape_.streams.size(), kMostStreams); ++i)
+    for (size_t i = 0; i < std::min(shape_.streams.size(), kMaxStreams); ++i)
       drawStream(shape_.streams[i]);
-    if (shape_.streams.size() > kMostStreams)
-      svg_.text({8, (y_ += 24) - 12}, fmt::format("… and {} more, not drawn", shape_.streams.size() - kMostStreams));
+    if (shape_.streams.size() > kMaxStreams)
+      svg_.text({8, (y_ += 24) - 12}, fmt::format("… and {} more, not drawn", shape_.streams.size() - kMaxStreams));
     drawStore();
     drawLegend(svg_, y_ += 20,
                {{kCellFill, kCellEdge, "a lane's own registers"},
@@ -173,7 +173,7 @@ private:
   void drawStore() {
     if (shape_.streams.empty() || shape_.stored.empty())
       return;
-    const MarchShape::Stream &stream = shape_.streams[std::min(shape_.streams.size(), kMostStreams) - 1];
+    const MarchShape::Stream &stream = shape_.streams[std::min(shape_.streams.size(), kMaxStreams) - 1];
     const RowLayout layout(stream);
     svg_.heading({8, y_ + 8}, shape_.stored + ": stored");
     y_ += 22;

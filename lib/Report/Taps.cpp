@@ -91,7 +91,7 @@ MarchShape followMarch(KernelFacts &kernel, const Dataflow &dataflow, const Sche
                                  input.right(),
                                  intake.lead,
                                  intake.held,
-                                 intake.shuffled.value_or(Reach{}).least};
+                                 intake.shuffled.value_or(Reach{}).min};
     const Reads::Supply supply = input.value                                             ? Reads::Computed
                                  : dataflow.isChain && queueBytesOf(input, schedule) > 0 ? Reads::Queued
                                                                                          : Reads::Loaded;
@@ -148,7 +148,7 @@ WavefrontShape followWavefront(KernelFacts &kernel, const Launch &launch, const 
                place.lane == 0 ? Source::Register : Source::Shuffle, 1);
     } else if (const Wavefront::Input &input = front.inputs[static_cast<size_t>(tap->value)]; !input.isOnlyBorder) {
       addReads(kernel, input.array->name, Reads::Loaded,
-               place.march == input.steps.most ? Source::Shared : Source::Register, 1);
+               place.march == input.steps.max ? Source::Shared : Source::Register, 1);
     }
   }
   for (const Expr holder : holdersOf(front.carries)) {
@@ -215,8 +215,8 @@ void followReads(KernelFacts &kernel, const Fusion &fusion, const Plan &plan) {
   const Schedule &schedule = fusion.schedule;
   MarchShape shape = followMarch(kernel, fusion.chain.dataflow, schedule, plan);
   const Reach cone = fusion.chain.cone()[kLane];
-  shape.haloLanesBefore = static_cast<int>(ceilDivide(-cone.least * schedule.steps, schedule.cells));
-  shape.haloLanesAfter = static_cast<int>(ceilDivide(cone.most * schedule.steps, schedule.cells));
+  shape.haloLanesBefore = static_cast<int>(ceilDivide(-cone.min * schedule.steps, schedule.cells));
+  shape.haloLanesAfter = static_cast<int>(ceilDivide(cone.max * schedule.steps, schedule.cells));
   kernel.shape = std::move(shape);
 }
 

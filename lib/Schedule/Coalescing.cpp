@@ -96,19 +96,19 @@ void price(Fusion &fusion) {
   fusion.cost = std::max(fusion.cost * penaltyOf(dataflow), kPerCachedByte * scattered);
 }
 
-void priceFusions(std::vector<Step> &steps) {
-  for (Step &step : steps)
-    if (auto *pipeline = std::get_if<Pipeline>(&step))
+void priceFusions(std::vector<Command> &commands) {
+  for (Command &command : commands)
+    if (auto *pipeline = std::get_if<Pipeline>(&command))
       price(pipeline->fusion);
-    else if (auto *repeat = std::get_if<Repeat>(&step))
-      repeat->fusion ? price(*repeat->fusion) : priceFusions(repeat->steps);
+    else if (auto *repeat = std::get_if<Repeat>(&command))
+      repeat->fusion ? price(*repeat->fusion) : priceFusions(repeat->commands);
 }
 
 } // namespace
 
 void priceAccesses(Plan &plan) {
-  forEachLaunch(plan.steps, [&](Launch &launch) { price(launch, plan); });
-  priceFusions(plan.steps);
+  forEachLaunch(plan.commands, [&](Launch &launch) { price(launch, plan); });
+  priceFusions(plan.commands);
 }
 
 } // namespace systole

@@ -87,7 +87,7 @@ int CostModel::registers(const Schedule &schedule) const {
         own * (schedule.middleRows + input.reach[kMiddle].width() - 1) * (1 + intake.held + schedule.loadsEarly);
     if (intake.shuffled)
       elements +=
-          (halo * intake.shuffled->width() + std::min(own, halo) * (intake.shuffled->least + schedule.loadsEarly)) *
+          (halo * intake.shuffled->width() + std::min(own, halo) * (intake.shuffled->min + schedule.loadsEarly)) *
           (schedule.middleRows + input.shuffledRows.width() - 1);
     registers += kPerStreamRegisters + elements * registersOf(input.type);
   }
@@ -110,7 +110,7 @@ double CostModel::instructions(const Schedule &schedule) const {
 
 double CostModel::systolic(const Schedule &schedule) const {
   // Many registers leave few warps to hide latency with; too many spill.
-  const double used = static_cast<double>(registers(schedule)) / kMostRegisters;
+  const double used = static_cast<double>(registers(schedule)) / kMaxRegisters;
   const double crowding = 1 + 0.1 * used * used + 2 * std::max(0.0, used - 0.68);
   return overlapped(traffic_ * awkwardness(dataflow_, schedule.cells), instructions(schedule)) * crowding;
 }
@@ -165,7 +165,7 @@ double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
   const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * (1 + redundancy) / 2;
   // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait.
   const bool is3d = dataflow_.axes.size() > kMiddle, isQueued = schedule.queue > 0;
-  const double used = 1.0 * schedule.registers / kMostRegisters;
+  const double used = 1.0 * schedule.registers / kMaxRegisters;
   const double crowding = is3d ? 1 + 0.05 * std::max(0, 12 - schedule.warps) : 1 + 0.5 * std::max(0.0, used - 0.75);
   // A queue hides the time that memory takes, for which a whole block would wait. But a warp on its own then waits for
   // shared memory in each step.

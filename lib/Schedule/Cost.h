@@ -6,7 +6,7 @@
 
 namespace systole {
 
-constexpr int kMostRegisters = 255;
+constexpr int kMaxRegisters = 255;
 constexpr double kPerByte = 11;                // 32.7 T instructions against 3.0 TB, each second
 constexpr double kPerThread = 60, kPerTap = 4; // The cache serves a quarter as many lanes as the ALUs.
 
@@ -16,7 +16,7 @@ double overlapped(double a, double b);
 int accessesOf(const Stream &stream, int cells);
 
 /// What each thread of a block with this many warps can have.
-inline int registersFor(int warps) { return std::min(kMostRegisters, 2048 / ((warps + 3) / 4 * 4) / 8 * 8); }
+inline int registersFor(int warps) { return std::min(kMaxRegisters, 2048 / ((warps + 3) / 4 * 4) / 8 * 8); }
 
 /// Prices the schedules of one dataflow.
 class CostModel {

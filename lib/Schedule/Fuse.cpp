@@ -1,9 +1,9 @@
 #include "Fuse.h"
 
 #include "Cost.h"
-#include "Lags.h"
 #include "Recurrences.h"
-#include "systole/Analysis/Chains.h"
+#include "Retiming.h"
+#include "systole/Analysis/Stencil/Chains.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 
@@ -20,16 +20,16 @@ constexpr int kDeepest = 16;
 constexpr const char *kDoesNotPay = "the halos would cost more than the traffic that is saved";
 constexpr const char *kIsCut = "the tuning file cuts the pipeline here";
 /// Every GPU has the first. A time loop can do without its fused kernel on one that lacks the second.
-constexpr int kSureSharedBytes = 48 << 10, kMostSharedBytes = 200 << 10;
+constexpr int kSureSharedBytes = 48 << 10, kMaxSharedBytes = 200 << 10;
 
 bool isFeasible(const Chain &chain, const Schedule &schedule, bool repeats) {
   const Overlap overlap = overlapOf(chain, schedule);
   return overlap.columns > 0 && overlap.middleRows > 0 &&
          schedule.steps * overlap.sharedBytesPerStep + overlap.queueBytes <=
-             (repeats ? kMostSharedBytes : kSureSharedBytes) &&
+             (repeats ? kMaxSharedBytes : kSureSharedBytes) &&
          std::ranges::all_of(chain.dataflow.inputs, [&](const Input &input) {
            return std::max(input.left(), input.right()) <= schedule.cells &&
-                  std::max(-input.reach[kMiddle].least, input.reach[kMiddle].most) <= schedule.middleRows;
+                  std::max(-input.reach[kMiddle].min, input.reach[kMiddle].max) <= schedule.middleRows;
          });
 }
 
@@ -64,7 +64,7 @@ bool suitsSideTiles(const Chain &chain) {
 Schedule retimed(const Chain &chain) {
   Schedule schedule = retime(chain.dataflow);
   for (size_t i = 0; i < chain.cones.size(); ++i)
-    schedule.warmUp = std::max(schedule.warmUp, schedule.inputs[i].lead - std::min(chain.cones[i][kMarch].least, 0));
+    schedule.warmUp = std::max(schedule.warmUp, schedule.inputs[i].lead - std::min(chain.cones[i][kMarch].min, 0));
   return schedule;
 }
 
@@ -72,7 +72,7 @@ Schedule retimed(const Chain &chain) {
 bool needsMirror(const Chain &chain, const Repeat &loop, int depth) {
   const Dataflow &dataflow = chain.dataflow;
   return std::ranges::any_of(dataflow.outputs, [&](const Output &output) {
-    const std::vector<Expr> turns = turnsOf(output.array, &loop);
+    const std::vector<Expr> turns = rotationOf(output.array, &loop);
     return !output.domains.empty() &&
            std::ranges::count(dataflow.outputs, turns[static_cast<size_t>(depth) % turns.size()], &Output::array) > 0;
   });
@@ -98,11 +98,11 @@ public:
 
   std::string run() {
     unsigned cuts = tuning_.cuts << 1;
-    forEachLaunch(plan_.steps, [&](Launch &launch) {
+    forEachLaunch(plan_.commands, [&](Launch &launch) {
       if (!launch.converts && (std::exchange(cuts, cuts >> 1) & 1))
         launch.whyNotFused = kIsCut;
     });
-    visit(plan_.steps);
+    visit(plan_.commands);
     return merged_ ? "" : whyNotMerged_;
   }
 
@@ -110,7 +110,7 @@ private:
   std::vector<Schedule> candidatesFor(const Chain &chain, bool repeats) const {
     const size_t axes = chain.dataflow.axes.size();
     const bool stepsAreSet = !repeats || requests_.steps;
-    const int deepest = !repeats ? 1 : requests_.steps ? requests_.steps->value : axes == 1 ? kMostSteps : kDeepest;
+    const int deepest = !repeats ? 1 : requests_.steps ? requests_.steps->value : axes == 1 ? kMaxSteps : kDeepest;
     Numbers numbers = tuning_.fused.value_or(Numbers());
     numbers.insert(numbers.end(), tuning_.begin(), tuning_.end());
     std::vector<Schedule> candidates;
@@ -139,12 +139,12 @@ private:
     return candidates;
   }
 
-  std::variant<Fusion, std::string> tryFusion(std::span<const Step> launches, const Repeat *loop) const {
+  std::variant<Fusion, std::string> tryFusion(std::span<const Command> launches, const Repeat *loop) const {
     if (requests_.mapping && requests_.mapping->value == Mapping::Parallel)
       return "the parallel mapping was asked for";
-    if (std::ranges::any_of(launches, [&](const Step &step) {
-          const auto *launch = std::get_if<Launch>(&step);
-          return &step != launches.data() && launch && launch->whyNotFused == kIsCut;
+    if (std::ranges::any_of(launches, [&](const Command &command) {
+          const auto *launch = std::get_if<Launch>(&command);
+          return &command != launches.data() && launch && launch->whyNotFused == kIsCut;
         }))
       return kIsCut;
     auto built = chainOf(plan_, launches, loop);
@@ -169,8 +169,8 @@ private:
         std::ranges::min(candidates, {}, [&](const Schedule &s) { return std::pair(spills(s), costOf(s)); });
 
     double apart = 0;
-    for (const Step &step : launches)
-      if (const auto &launch = std::get<Launch>(step); launch.nest.loops.size() == chain.dataflow.axes.size())
+    for (const Command &command : launches)
+      if (const auto &launch = std::get<Launch>(command); launch.nest.loops.size() == chain.dataflow.axes.size())
         apart += std::max(launch.cost, model.traffic() / static_cast<double>(chain.dataflow.inputs.size()));
     const bool isAskedFor = loop && requests_.steps && requests_.steps->value > 1;
     if (!isAskedFor && spills(best))
@@ -192,12 +192,12 @@ private:
         chain.applies = both(chain.applies, lessEqual(input.strides[kMarch], index((1 << 29) / rows)));
   }
 
-  void visit(std::vector<Step> &steps) {
-    for (Step &step : steps)
-      if (auto *repeat = std::get_if<Repeat>(&step))
+  void visit(std::vector<Command> &commands) {
+    for (Command &command : commands)
+      if (auto *repeat = std::get_if<Repeat>(&command))
         merge(*repeat);
-    for (size_t first = 0; first < steps.size(); ++first)
-      fuseFrom(steps, first);
+    for (size_t first = 0; first < commands.size(); ++first)
+      fuseFrom(commands, first);
   }
 
   void merge(Repeat &repeat) {
@@ -205,31 +205,31 @@ private:
       merged_ = true;
       return;
     }
-    auto fusion = repeat.steps.size() > kLongestChain ? fmt::format("it has more than {} nests", kLongestChain)
-                                                      : tryFusion(repeat.steps, &repeat);
+    auto fusion = repeat.commands.size() > kLongestChain ? fmt::format("it has more than {} nests", kLongestChain)
+                                                         : tryFusion(repeat.commands, &repeat);
     if (auto *found = std::get_if<Fusion>(&fusion)) {
       repeat.fusion = std::move(*found), merged_ = true;
       return;
     }
     whyNotMerged_ = repeat.whyNotMerged = std::get<std::string>(fusion);
-    visit(repeat.steps);
+    visit(repeat.commands);
   }
 
   /// Takes the longest run that pays, since only a whole pipeline leaves its intermediates unstored. What prevents a
   /// run also prevents a longer one, so the length doubles until something does, and is then bisected.
-  void fuseFrom(std::vector<Step> &steps, size_t first) {
-    const auto begin = steps.begin() + static_cast<std::ptrdiff_t>(first);
-    const auto isOther = [](const Step &step) {
-      const auto *launch = std::get_if<Launch>(&step);
+  void fuseFrom(std::vector<Command> &commands, size_t first) {
+    const auto begin = commands.begin() + static_cast<std::ptrdiff_t>(first);
+    const auto isOther = [](const Command &command) {
+      const auto *launch = std::get_if<Launch>(&command);
       return !launch || launch->reduction || launch->scan || launch->wavefront || launch->contraction ||
              std::ranges::any_of(launch->nest.body.stores,
                                  [](const Store &store) { return store.array.is(Op::Temporary); });
     };
-    const std::ptrdiff_t most =
-        std::min<std::ptrdiff_t>(kLongestChain, std::find_if(begin, steps.end(), isOther) - begin);
+    const std::ptrdiff_t max =
+        std::min<std::ptrdiff_t>(kLongestChain, std::find_if(begin, commands.end(), isOther) - begin);
     std::optional<Fusion> best;
-    for (std::ptrdiff_t possible = 1, prevented = most + 1; possible + 1 < prevented;) {
-      const std::ptrdiff_t length = prevented > most ? std::min(2 * possible, most) : (possible + prevented) / 2;
+    for (std::ptrdiff_t possible = 1, prevented = max + 1; possible + 1 < prevented;) {
+      const std::ptrdiff_t length = prevented > max ? std::min(2 * possible, max) : (possible + prevented) / 2;
       auto fusion = tryFusion({begin, begin + length}, nullptr);
       const auto *reason = std::get_if<std::string>(&fusion);
       (reason && *reason != kDoesNotPay ? prevented : possible) = length;
@@ -248,7 +248,7 @@ private:
         plan_.arrays.at(array).isUnstored = chain.applies;
     const auto end = begin + std::ssize(chain.sites);
     *begin = Pipeline{std::move(*best), {begin, end}};
-    steps.erase(begin + 1, end);
+    commands.erase(begin + 1, end);
   }
 
   Plan &plan_;

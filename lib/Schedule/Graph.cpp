@@ -114,8 +114,8 @@ private:
         const Reach middle = reachOf(e[kMiddle]).value_or(Reach{});
         graph_.edges.push_back({inputNumbers_.at(input), consumer,
                                 reachOf((rowOf(e) + ahead).toExpr()).value_or(Reach{}),
-                                lanes.least < 0 || lanes.most >= dataflow_.inputs[input].rate,
-                                dataflow_.isChain && (middle.least != 0 || middle.most != 0) ? 1 : 0});
+                                lanes.min < 0 || lanes.max >= dataflow_.inputs[input].rate,
+                                dataflow_.isChain && (middle.min != 0 || middle.max != 0) ? 1 : 0});
       } else if (isVertex(e)) {
         graph_.edges.push_back({numbers_.at(e), consumer, reachOf(ahead.toExpr()).value_or(Reach{})});
         return false;
@@ -139,7 +139,7 @@ Graph mergeChains(const Graph &graph) {
   std::vector<std::vector<const Graph::Edge *>> uses(count);
   for (const Graph::Edge &edge : graph.edges) {
     const int after = lastRow[edge.producer] == INT_MIN ? 0 : lastRow[edge.producer];
-    lastRow[edge.consumer] = std::max(lastRow[edge.consumer], after + edge.rows.most + edge.latency);
+    lastRow[edge.consumer] = std::max(lastRow[edge.consumer], after + edge.rows.max + edge.latency);
     operands[edge.consumer] +=
         edge.rows.width() +
         (graph.vertices[edge.consumer].value && graph.vertices[edge.consumer].value.is(Op::Fold) ? 1 : 0);

@@ -12,15 +12,15 @@ namespace systole {
 namespace {
 
 constexpr int kScannedBytes = 128; // in each lane
-constexpr int kMostBandBytes = 46 << 10;
-constexpr int kMostStaticBytes = 48 << 10; // of shared memory, in any kernel
+constexpr int kMaxBandBytes = 46 << 10;
+constexpr int kMaxStaticBytes = 48 << 10; // of shared memory, in any kernel
 
 /// What is left of a kernel's shared memory where its tables are staged there, less some for a ticket and alignment.
 int roomBesideTables(const Launch &launch, const Plan &plan) {
   std::set<Expr> arrays;
   for (const Expr load : collect(expressionsOf(launch.nest.body), Op::Load))
     arrays.insert(load[0]);
-  int room = kMostStaticBytes - 256;
+  int room = kMaxStaticBytes - 256;
   for (const auto &[pointer, array] : plan.arrays)
     if (array.table && arrays.contains(pointer))
       room -= (array.table->width() * bytesOf(array.type) + 15) / 16 * 16;
@@ -42,7 +42,7 @@ void chooseChunks(Wavefront &front, const Tuning &tuning, int room) {
     wished.*field = value;
   front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, 32))));
   front.ahead = std::max(wished.queue, 1);
-  while (sharedBytesOf(front) > std::min(kMostBandBytes, room) && (front.ahead > 1 || front.chunk > 1))
+  while (sharedBytesOf(front) > std::min(kMaxBandBytes, room) && (front.ahead > 1 || front.chunk > 1))
     front.ahead > (front.chunk > 16 ? 2 : 1) || front.chunk == 1 ? front.ahead -= 1 : front.chunk /= 2;
 }
 
@@ -64,11 +64,11 @@ void start(Carry &carry, Launch &before, const std::map<Expr, int> &users, bool 
     carry.home.reset();
 }
 
-void startCarries(std::vector<Step> &steps, const std::map<Expr, int> &users) {
-  for (size_t i = steps.size(); i-- > 0;) {
-    if (auto *repeat = std::get_if<Repeat>(&steps[i]))
-      startCarries(repeat->steps, users);
-    auto *launch = std::get_if<Launch>(&steps[i]), *before = i > 0 ? std::get_if<Launch>(&steps[i - 1]) : nullptr;
+void startCarries(std::vector<Command> &commands, const std::map<Expr, int> &users) {
+  for (size_t i = commands.size(); i-- > 0;) {
+    if (auto *repeat = std::get_if<Repeat>(&commands[i]))
+      startCarries(repeat->commands, users);
+    auto *launch = std::get_if<Launch>(&commands[i]), *before = i > 0 ? std::get_if<Launch>(&commands[i - 1]) : nullptr;
     if (!launch || !before || before->when != launch->when || before->mapping() != Mapping::Parallel ||
         before->reduction)
       continue;
@@ -81,14 +81,15 @@ void startCarries(std::vector<Step> &steps, const std::map<Expr, int> &users) {
                                               : none)
         start(carry, *before, users, false);
     if (before->nest.body.stores.empty())
-      steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(--i));
+      commands.erase(commands.begin() + static_cast<std::ptrdiff_t>(--i));
   }
 }
 
 } // namespace
 
 bool overlapSweeps(Repeat &repeat, const Requests &requests) {
-  auto *launch = repeat.steps.size() == 1 && repeat.rings.empty() ? std::get_if<Launch>(repeat.steps.data()) : nullptr;
+  auto *launch =
+      repeat.commands.size() == 1 && repeat.rings.empty() ? std::get_if<Launch>(repeat.commands.data()) : nullptr;
   if (!launch || !launch->wavefront || launch->reduction)
     return false;
   Wavefront &front = *launch->wavefront;
@@ -100,22 +101,22 @@ bool overlapSweeps(Repeat &repeat, const Requests &requests) {
   if (front.skew == 0 || !front.carries.empty() || std::ssize(front.body.stores) > masked ||
       std::ranges::any_of(all, [&](Expr e) { return dependsOn(e, repeat.loop.counter); }))
     return false;
-  front.sweeps = requests.steps ? requests.steps->value : kMostSteps;
+  front.sweeps = requests.steps ? requests.steps->value : kMaxSteps;
   return front.sweeps > 1;
 }
 
 void startCarries(Plan &plan) {
   std::map<Expr, int> users;
-  forEachLaunch(plan.steps, [&](const Launch &launch) {
+  forEachLaunch(plan.commands, [&](const Launch &launch) {
     std::vector<Expr> roots = expressionsOf(launch.nest.body);
     if (launch.reduction)
       std::ranges::copy(expressionsOf(*launch.reduction), std::back_inserter(roots));
     for (const Expr array : collect(roots, Op::Temporary))
       ++users[array];
   });
-  for (const Handback &handback : plan.handbacks)
-    ++users[handback.slot];
-  startCarries(plan.steps, users);
+  for (const LiveOutPlan &planned : plan.liveOuts)
+    ++users[planned.slot];
+  startCarries(plan.commands, users);
 }
 
 void scheduleRecurrence(Launch &launch, const Plan &plan, const Requests &requests, const Tuning &tuning) {
@@ -133,15 +134,15 @@ void scheduleRecurrence(Launch &launch, const Plan &plan, const Requests &reques
     chooseChunks(*launch.wavefront, tuning, room);
   if (launch.scan) {
     const int totalBytes = bytesOf(launch.scan->accumulation);
-    int most = kScannedBytes / totalBytes;
-    while (most > 1 &&
-           sharedBytesOfScan(static_cast<int>(std::bit_floor(static_cast<unsigned>(most))), totalBytes) > room)
-      most /= 2;
-    const int cells = requests.cells ? requests.cells->value : most;
-    launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(cells, most))));
+    int max = kScannedBytes / totalBytes;
+    while (max > 1 &&
+           sharedBytesOfScan(static_cast<int>(std::bit_floor(static_cast<unsigned>(max))), totalBytes) > room)
+      max /= 2;
+    const int cells = requests.cells ? requests.cells->value : max;
+    launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(cells, max))));
     if (launch.scan->cells != cells && requests.cells && requests.cells->clause)
       throw Refusal{requests.cells->clause,
-                    fmt::format("cells() cannot be honoured: this scan takes a power of two up to {}", most),
+                    fmt::format("cells() cannot be honoured: this scan takes a power of two up to {}", max),
                     fmt::format("write cells({})", launch.scan->cells),
                     {{launch.nest.site(), "the nest is here"}}};
   }

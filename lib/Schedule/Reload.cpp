@@ -16,10 +16,10 @@ void fitTo(Input &input, const std::vector<Expr> &taps) {
     for (const Axis axis : {kLane, kMarch, kMiddle})
       tap == taps[0] ? void(input.reach.at(axis) = reachAlong(tap, axis))
                      : input.reach.at(axis).include(reachAlong(tap, axis));
-    if (reachAlong(tap, kLane).least < 0 || reachAlong(tap, kLane).most >= input.rate)
+    if (reachAlong(tap, kLane).min < 0 || reachAlong(tap, kLane).max >= input.rate)
       (shuffled ? *shuffled : shuffled.emplace(reachAlong(tap, kMiddle))).include(reachAlong(tap, kMiddle));
   }
-  input.shuffledRows = shuffled.value_or(Reach{input.reach[kMiddle].least, input.reach[kMiddle].least});
+  input.shuffledRows = shuffled.value_or(Reach{input.reach[kMiddle].min, input.reach[kMiddle].min});
 }
 
 } // namespace

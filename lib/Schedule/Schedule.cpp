@@ -3,9 +3,9 @@
 #include "Cost.h"
 #include "Fuse.h"
 #include "Graph.h"
-#include "Lags.h"
 #include "Recurrences.h"
 #include "Reload.h"
+#include "Retiming.h"
 #include "SideBySide.h"
 
 #include <fmt/format.h>
@@ -83,10 +83,10 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   const bool isAskedFor = requests.mapping || requests.cells;
   launch.cost = isAskedFor ? model.systolic(best) : std::min(model.systolic(best), model.parallel());
   // Under a reduction, a parallel thread divides to find each of its cells.
-  const bool suitsTiles = launch.reduction && launch.dataflow->axes.size() > 1 && best.registers <= kMostRegisters;
+  const bool suitsTiles = launch.reduction && launch.dataflow->axes.size() > 1 && best.registers <= kMaxRegisters;
   if (isAskedFor || suitsTiles || model.systolic(best) < model.parallel())
     launch.schedule = best;
-  else if (best.registers > kMostRegisters)
+  else if (best.registers > kMaxRegisters)
     launch.whyParallel = fmt::format("a systolic kernel would need about {} registers, and spill", best.registers);
   else
     launch.whyParallel = "it is as fast: there is little to reuse, and memory is the limit either way";
@@ -103,7 +103,7 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
     followed.mapping.reset();
   const Launch *declined = nullptr;
   bool anySystolic = false;
-  forEachLaunch(plan.steps, [&](Launch &launch) {
+  forEachLaunch(plan.commands, [&](Launch &launch) {
     scheduleLaunch(launch, plan, followed, tuning);
     anySystolic |= launch.mapping() == Mapping::Systolic || (launch.scan && !followed.mapping);
     if (!launch.schedule && (!declined || declined->nest.loops.size() < launch.nest.loops.size()))

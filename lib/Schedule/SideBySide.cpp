@@ -26,13 +26,13 @@ struct Touches {
 };
 
 /// Forking and joining take the host about as long as a launch, which a kernel along one border does not earn back.
-bool isLarge(const Launch &launch, size_t axes) { return launch.nest.loops.size() == axes && launch.surveyed.empty(); }
+bool isLarge(const Launch &launch, size_t axes) { return launch.nest.loops.size() == axes && launch.inspected.empty(); }
 
-void place(std::vector<Step> &steps, size_t axes) {
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (auto *repeat = std::get_if<Repeat>(&steps[i]))
-      place(repeat->steps, axes);
-    auto *second = std::get_if<Launch>(&steps[i]), *first = i > 0 ? std::get_if<Launch>(&steps[i - 1]) : nullptr;
+void place(std::vector<Command> &commands, size_t axes) {
+  for (size_t i = 0; i < commands.size(); ++i) {
+    if (auto *repeat = std::get_if<Repeat>(&commands[i]))
+      place(repeat->commands, axes);
+    auto *second = std::get_if<Launch>(&commands[i]), *first = i > 0 ? std::get_if<Launch>(&commands[i - 1]) : nullptr;
     if (!first || !second || first->isBeside || !isLarge(*first, axes) || !isLarge(*second, axes) ||
         first->contraction || second->contraction)
       continue;
@@ -45,8 +45,8 @@ void place(std::vector<Step> &steps, size_t axes) {
 
 void placeSideBySide(Plan &plan) {
   size_t axes = 1;
-  forEachLaunch(plan.steps, [&](const Launch &launch) { axes = std::max(axes, launch.nest.loops.size()); });
-  place(plan.steps, axes);
+  forEachLaunch(plan.commands, [&](const Launch &launch) { axes = std::max(axes, launch.nest.loops.size()); });
+  place(plan.commands, axes);
 }
 
 } // namespace systole

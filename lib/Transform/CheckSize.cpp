@@ -7,8 +7,8 @@
 namespace systole {
 namespace {
 
-constexpr size_t kMostNests = 1024;
-constexpr size_t kMostOperations = 50'000; // in one cell
+constexpr size_t kMaxNests = 1024;
+constexpr size_t kMaxOperations = 50'000; // in one cell
 
 void checkCell(const Body &body, Site site) {
   size_t operations = 0;
@@ -16,12 +16,12 @@ void checkCell(const Body &body, Site site) {
     operations += !isInvariant(e);
     return !isInvariant(e);
   });
-  if (operations > kMostOperations)
+  if (operations > kMaxOperations)
     throw Refusal{
         site,
         fmt::format("each cell here takes more than {} operations, once its calls are inlined and its short "
                     "loops unrolled",
-                    kMostOperations),
+                    kMaxOperations),
         "write repeated code as loops, and subscript a local array with constants or counters, not with data"};
 }
 
@@ -30,9 +30,9 @@ void checkCell(const Body &body, Site site) {
 void checkSize(const Region &region) {
   size_t nests = 0;
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
-    if (++nests > kMostNests)
+    if (++nests > kMaxNests)
       throw Refusal{{},
-                    fmt::format("this region holds more than {} nests", kMostNests),
+                    fmt::format("this region holds more than {} nests", kMaxNests),
                     "write those that repeat as a loop, or split it into several regions"};
     checkCell(body, loops.empty() ? Site{} : loops.back()->site);
   });

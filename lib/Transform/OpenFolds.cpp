@@ -12,7 +12,7 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kMostTaps = 32, kFewCells = 16;
+constexpr std::int64_t kMaxTaps = 32, kFewCells = 16;
 
 /// The body of a fold's loop, with variable i in places[i].
 Body tripOf(const Fold &fold, const std::vector<Store> &places, Site site) {
@@ -36,7 +36,7 @@ void deepen(Nest &nest) {
       return;
     const Expr node = stores[0].value[0];
     const Fold fold = Fold::of(node);
-    if (!isTrue(fold.proceed) || tripsOf(fold.counter).value_or(INT64_MAX) <= kMostTaps || fold.counter->loads ||
+    if (!isTrue(fold.proceed) || tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxTaps || fold.counter->loads ||
         fold.variables.size() != stores.size())
       return;
     std::vector<Store> places = stores;

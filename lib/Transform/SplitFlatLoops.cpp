@@ -10,7 +10,7 @@ namespace systole {
 namespace {
 
 /// A smaller literal divisor is a rate or a number of channels, and no width.
-constexpr std::int64_t kLeastWidth = 16;
+constexpr std::int64_t kMinWidth = 16;
 
 /// Sizes are taken apart even where they are unsigned: split() checks that the result is the same.
 Polynomial factored(Expr size) {
@@ -24,12 +24,12 @@ std::optional<Polynomial> quotientOf(Polynomial total, const Polynomial &width) 
     return std::nullopt;
   const auto &[lead, factor] = *width.terms().begin();
   Polynomial quotient;
-  constexpr int kMostTerms = 16;
+  constexpr int kMaxTerms = 16;
   for (int terms = 0; !total.isZero(); ++terms) {
     const auto next = std::ranges::find_if(total.terms(), [&, &lead = lead, factor = factor](const auto &term) {
       return std::ranges::includes(term.first, lead) && term.second % factor == 0;
     });
-    if (next == total.terms().end() || terms == kMostTerms)
+    if (next == total.terms().end() || terms == kMaxTerms)
       return std::nullopt;
     Monomial rest;
     std::ranges::set_difference(next->first, lead, std::back_inserter(rest));
@@ -67,7 +67,7 @@ bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   const auto extent = [](const Polynomial &p) { return std::pair(p.terms().begin()->first.size(), p.content()); };
   for (const Expr division : divisions)
     if (const Polynomial by = factored(division[1]); const auto quotient = quotientOf(factored(flat[1]), by))
-      if (by.content() > 0 && by.asConstant().value_or(kLeastWidth) >= kLeastWidth &&
+      if (by.content() > 0 && by.asConstant().value_or(kMinWidth) >= kMinWidth &&
           (width.isZero() || extent(by) < extent(width)))
         width = by, rows = *quotient;
   // Stores through such a place could not be told apart, so there the count is taken for a whole number of rows.

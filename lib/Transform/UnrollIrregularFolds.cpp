@@ -8,7 +8,7 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kMostTrips = 1024;
+constexpr std::int64_t kMaxTrips = 1024;
 
 bool isLinear(Expr e) {
   if (e.is(Op::Mul))
@@ -26,7 +26,7 @@ void unrollIrregularFolds(Region &region) {
     const std::vector<Expr> roots = expressionsOf(region);
     std::set<Expr> foldCounters, irregular;
     for (const Expr fold : collect(roots, Op::Fold))
-      if (tripsOf(fold[0]).value_or(kMostTrips + 1) <= kMostTrips)
+      if (tripsOf(fold[0]).value_or(kMaxTrips + 1) <= kMaxTrips)
         foldCounters.insert(fold[0]);
     std::vector<Expr> places;
     for (const Expr read : collect(roots, Op::Load))

@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = llvm::sys::fs;
 
-constexpr int kDeepest = 32, kMostMebibytes = 64;
+constexpr int kDeepest = 32, kMaxMebibytes = 64;
 
 /// The parser recurses, with no limit of its own.
 void checkDepth(llvm::StringRef text) {
@@ -73,11 +73,11 @@ std::vector<std::string> JsonView::texts() const {
   return all;
 }
 
-std::int64_t JsonView::integer(std::int64_t least, std::int64_t most) const {
+std::int64_t JsonView::integer(std::int64_t min, std::int64_t max) const {
   const std::optional<double> number = value_.getAsNumber();
-  if (!number || *number < static_cast<double>(least) || *number > static_cast<double>(most) ||
+  if (!number || *number < static_cast<double>(min) || *number > static_cast<double>(max) ||
       *number != std::floor(*number))
-    reject(llvm::formatv("expected a whole number from {0} to {1}", least, most));
+    reject(llvm::formatv("expected a whole number from {0} to {1}", min, max));
   return static_cast<std::int64_t>(*number);
 }
 
@@ -114,9 +114,9 @@ llvm::json::Value parseJson(llvm::StringRef text) {
 
 std::string readText(const std::string &path) {
   if (fs::file_status status; !fs::status(path, status) &&
-                              (!fs::is_regular_file(status) || status.getSize() > std::uint64_t{kMostMebibytes} << 20))
+                              (!fs::is_regular_file(status) || status.getSize() > std::uint64_t{kMaxMebibytes} << 20))
     throw std::runtime_error(
-        llvm::formatv("cannot read '{0}': it is not a plain file of at most {1} MiB", path, kMostMebibytes));
+        llvm::formatv("cannot read '{0}': it is not a plain file of at most {1} MiB", path, kMaxMebibytes));
   const auto buffer = llvm::MemoryBuffer::getFile(path);
   if (!buffer)
     throw std::runtime_error("cannot read '" + path + "': " + buffer.getError().message());

@@ -36,11 +36,11 @@ std::vector<std::vector<double>> coordinatesOf(const Space &space) {
     const auto lacksIt = [&](const Setting &setting) { return !setting.contains(name); };
     if (taken.size() == 1 && (isAmount(name) || std::ranges::none_of(settings, lacksIt)))
       continue;
-    const double least = std::log1p(*taken.begin()), range = std::log1p(*taken.rbegin()) - least;
+    const double min = std::log1p(*taken.begin()), range = std::log1p(*taken.rbegin()) - min;
     for (size_t i = 0; i < settings.size(); ++i) {
       const auto found = settings[i].find(name);
       rows[i].push_back(found == settings[i].end() ? -kApart
-                        : isAmount(name)           ? (std::log1p(found->second) - least) / range
+                        : isAmount(name)           ? (std::log1p(found->second) - min) / range
                                                    : kApart * found->second);
     }
   }
@@ -122,9 +122,9 @@ double medianOf(std::vector<double> values) {
 }
 
 size_t winnerOf(const std::vector<std::vector<double>> &times) {
-  constexpr double kLeastGain = 1.01;
+  constexpr double kMinGain = 1.01;
   size_t winner = 0;
-  double fastest = medianOf(times[0]) / kLeastGain;
+  double fastest = medianOf(times[0]) / kMinGain;
   for (size_t i = 1; i < times.size(); ++i)
     if (std::ranges::equal(times[i], times[0], std::less()) && medianOf(times[i]) < fastest)
       winner = i, fastest = medianOf(times[i]);

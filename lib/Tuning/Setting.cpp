@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 3> kMappings = {"systolic", "parallel", "
 
 struct Dimension {
   std::string_view name;
-  int least = 0, most = 0;
+  int min = 0, max = 0;
   std::span<const std::string_view> words = {}; // in place of numbers
 };
 
@@ -25,10 +25,10 @@ const std::vector<Dimension> &dimensions() {
     std::vector<Dimension> list = {{"mapping", 0, 0, kMappings},
                                    {"layout", 0, 0, kArrangements},
                                    {"cuts", 1, kLastCut},
-                                   {"cells", 1, kMostCells},
-                                   {"steps", 1, kMostSteps}};
+                                   {"cells", 1, kMaxCells},
+                                   {"steps", 1, kMaxSteps}};
     for (const Knob &knob : kKnobs)
-      list.push_back({knob.name, knob.least, knob.most});
+      list.push_back({knob.name, knob.min, knob.max});
     return list;
   }();
   return all;
@@ -48,9 +48,9 @@ std::string spell(const Dimension &dimension, int value) {
 
 int numberIn(const Dimension &dimension, llvm::StringRef digits) {
   int value = 0;
-  if (digits.getAsInteger(10, value) || value < dimension.least || value > dimension.most)
+  if (digits.getAsInteger(10, value) || value < dimension.min || value > dimension.max)
     throw std::runtime_error(
-        llvm::formatv("{0} takes a number from {1} to {2}", dimension.name, dimension.least, dimension.most));
+        llvm::formatv("{0} takes a number from {1} to {2}", dimension.name, dimension.min, dimension.max));
   return value;
 }
 

@@ -14,7 +14,7 @@ namespace {
 constexpr int kFormat = 1;
 constexpr llvm::StringRef kFormatKey = "systole-tuning";
 constexpr std::array<llvm::StringRef, 4> kFailures = {"compile", "crash", "hang", "wrong"};
-constexpr std::int64_t kMostCount = std::int64_t{1} << 52;
+constexpr std::int64_t kMaxCount = std::int64_t{1} << 52;
 
 auto placeOf(const TuningEntry &entry) {
   return std::tie(entry.region.file, entry.region.function, entry.region.number, entry.region.loop, entry.gpu);
@@ -38,12 +38,12 @@ TuningEntry entryIn(const JsonView &view) {
   workload.allowOnly({"bytes", "launches"});
   TuningEntry entry = {view.regionKey(),
                        view["gpu"].text(),
-                       {workload["bytes"].integer(0, kMostCount), workload["launches"].integer(0, kMostCount)},
+                       {workload["bytes"].integer(0, kMaxCount), workload["launches"].integer(0, kMaxCount)},
                        view["default"].setting()};
   if (view.has("pick")) {
     const JsonView pick = view["pick"];
     pick.allowOnly({"setting", "speedup", "trials"});
-    entry.pick = {pick["setting"].setting(), pick["speedup"].positive(), pick["trials"].integer(0, kMostCount)};
+    entry.pick = {pick["setting"].setting(), pick["speedup"].positive(), pick["trials"].integer(0, kMaxCount)};
   }
   std::ranges::transform(view["trials"].items(), std::back_inserter(entry.trials), trialIn);
   return entry;
@@ -91,7 +91,7 @@ TuningFile TuningFile::parse(std::string_view text, const std::string &path) {
   try {
     const llvm::json::Value root = parseJson(text);
     const JsonView view(root);
-    if (format = view[kFormatKey].integer(1, kMostCount); format <= kFormat) {
+    if (format = view[kFormatKey].integer(1, kMaxCount); format <= kFormat) {
       view.allowOnly({kFormatKey, "entries"});
       TuningFile file;
       std::set<std::array<std::string, 4>> seen;

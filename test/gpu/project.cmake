@@ -12,7 +12,7 @@ add_compile_options(-O1 $<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>)
 set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24) # at 3.25, CMake 3.25.1 needs nvToolsExt, which CUDA 13 lacks
 find_package(CUDAToolkit REQUIRED)
 
-file(GLOB runtime_sources runtime/src/*.cpp)
+file(GLOB runtime_sources runtime/src/*/*.cpp)
 add_library(runtime STATIC ${runtime_sources})
 target_include_directories(runtime PUBLIC runtime/include)
 target_link_libraries(runtime PUBLIC CUDA::cudart_static)

@@ -1,7 +1,7 @@
 // Calls shaped like generated launchers, on each kind of memory.
 #include "check.h"
 
-#include <systole/device/survey.cuh>
+#include <systole/device/common/inspector.cuh>
 
 #include <climits>
 #include <numeric>

@@ -1,7 +1,7 @@
 // What the emulator's device functions compute.
 #include "check.h"
 
-#include <systole/device/copy_groups.cuh>
+#include <systole/device/common/copy_groups.cuh>
 
 #include <cuda_fp16.h>
 

@@ -1,7 +1,7 @@
 // Provokes the report that its argument names. CMakeLists.txt has the text expected of each.
 #include "check.h"
 
-#include <systole/device/shared.cuh>
+#include <systole/device/common/shared.cuh>
 
 #include <csignal>
 #include <map>

@@ -1,5 +1,5 @@
 // Data scopes through the runtime's API, and the copies that serve them.
-#include "../../runtime/src/staging.h"
+#include "../../runtime/src/call/staging.h"
 #include "check.h"
 
 #include <systole/host.h>

@@ -55,21 +55,21 @@ void Bench::goTo(const ChosenCall &call) try {
     ++calls_[stoppedIn_ = &spaceNamed(*name)];
   }
   // The second shows that the result is the same each time.
-  program_->rehearse(call.space->candidates[0], true, kNever);
+  program_->runDry(call.space->candidates[0], true, kNever);
   const double start = now();
-  program_->rehearse(call.space->candidates[0], true, kNever);
-  constexpr double kLeastPatience = 10, kMostSlowdown = 50;
-  patience_ = timeout_.value_or(kLeastPatience + kMostSlowdown * (now() - start));
+  program_->runDry(call.space->candidates[0], true, kNever);
+  constexpr double kMinPatience = 10, kMaxSlowdown = 50;
+  patience_ = timeout_.value_or(kMinPatience + kMaxSlowdown * (now() - start));
 } catch (const TrialFailed &failure) {
   program_.reset();
   throw Unmeasurable(failure.what());
 }
 
-double Bench::rehearse(const Candidate &candidate, bool checks) {
+double Bench::runDry(const Candidate &candidate, bool checks) {
   if (!program_)
     goTo(*wanted_);
   try {
-    return program_->rehearse(candidate, checks, now() + patience_);
+    return program_->runDry(candidate, checks, now() + patience_);
   } catch (const TrialFailed &) {
     program_.reset(); // Even a wrong result may have come with stray stores.
     throw;
@@ -80,7 +80,7 @@ double Bench::time(const Candidate &candidate, int runs, double enough) {
   constexpr double kLongEnough = 0.03; // seconds, over which the noise evens out
   std::vector<double> times;
   while (std::ssize(times) < runs && std::reduce(times.begin(), times.end()) < kLongEnough)
-    if (times.emplace_back(rehearse(candidate, false)) > enough && times.size() > 1)
+    if (times.emplace_back(runDry(candidate, false)) > enough && times.size() > 1)
       break;
   return medianOf(times);
 }

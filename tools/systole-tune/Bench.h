@@ -33,13 +33,13 @@ public:
   void goTo(const ChosenCall &call);
 
   // At that call. Both throw TrialFailed.
-  double check(const Candidate &candidate) { return rehearse(candidate, true); }
+  double check(const Candidate &candidate) { return runDry(candidate, true); }
   /// The median of up to `runs`, or of two if they take over `enough` seconds.
   double time(const Candidate &candidate, int runs, double enough);
 
 private:
   const Space &spaceNamed(const std::string &name) const;
-  double rehearse(const Candidate &candidate, bool checks);
+  double runDry(const Candidate &candidate, bool checks);
 
   const Job &job_;
   const Compilers &compilers_;

@@ -46,12 +46,13 @@ void Compilers::buildProgram(const Words &modules, const std::function<void()> &
   for (const std::string &module : modules)
     tasks.push_back(taskFor(module)); // NOLINT(performance-inefficient-vector-operation)
   Words runtime;
-  for (const fs::path source : job_.emulate ? Words{} : filesIn(job_.folder + "/lib/systole/runtime", ".cpp")) {
-    tasks.push_back({source.stem().string() + ".o", Words{tools_.cxx, "-std=c++17", "-O2", "-fPIC", "-c"} +
-                                                        tools_.includeFlags +
-                                                        Words{"lib/systole/runtime/" + source.filename().string()}});
-    runtime.push_back(build_ + "/" + tasks.back().output);
-  }
+  for (const std::string &part : job_.emulate ? Words{} : filesIn(job_.folder + "/lib/systole/runtime", ""))
+    for (const fs::path source : filesIn(part, ".cpp")) {
+      tasks.push_back({source.stem().string() + ".o", Words{tools_.cxx, "-std=c++17", "-O2", "-fPIC", "-c"} +
+                                                          tools_.includeFlags +
+                                                          Words{source.lexically_relative(job_.folder).string()}});
+      runtime.push_back(build_ + "/" + tasks.back().output);
+    }
   complete(tasks, pause);
   // Modules find all of the runtime in the program.
   const Words libraries = Words{"-rdynamic", "-Wl,--whole-archive", tools_.libraries[0], "-Wl,--no-whole-archive"} +

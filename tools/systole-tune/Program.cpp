@@ -79,7 +79,7 @@ Program::Call Program::run(const Candidate &candidate) {
   return call;
 }
 
-double Program::rehearse(const Candidate &candidate, bool checks, double deadline) {
+double Program::runDry(const Candidate &candidate, bool checks, double deadline) {
   tell(checks ? "check" : "time", candidate);
   const std::optional<std::string> line = hear(deadline);
   if (!line && !child_->outcome())

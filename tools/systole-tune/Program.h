@@ -42,7 +42,7 @@ public:
   Call run(const Candidate &candidate);
 
   /// Rehearses the call, and gives the seconds that its kernels take. The first that `checks` sets the right result.
-  double rehearse(const Candidate &candidate, bool checks, double deadline);
+  double runDry(const Candidate &candidate, bool checks, double deadline);
 
 private:
   void tell(const std::string &verb, const Candidate &candidate) const;

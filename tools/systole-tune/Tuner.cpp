@@ -16,9 +16,9 @@ namespace {
 
 using llvm::formatv;
 
-constexpr size_t kFewestTrials = 8, kFinalists = 3, kMostWishes = 64;
+constexpr size_t kFewestTrials = 8, kFinalists = 3, kMaxWishes = 64;
 constexpr int kRuns = 7, kRounds = 7, kRunsInARound = 3;
-constexpr double kSurveyShare = 0.25;
+constexpr double kInspectorShare = 0.25;
 
 struct Stopped {};
 
@@ -87,7 +87,7 @@ struct Region {
   size_t trialsLeft() const { return wanted - std::min(wanted, entry.trials.size()); }
   bool isDone() const { return trialsLeft() == 0 && entry.pick && entry.pick->trials >= std::ssize(entry.trials); }
   /// How many trials may be chosen before the result of any is known.
-  size_t lookAhead() const { return std::min({trialsLeft(), (wanted + 3) / 4, kMostWishes}); }
+  size_t lookAhead() const { return std::min({trialsLeft(), (wanted + 3) / 4, kMaxWishes}); }
 
   const ChosenCall &call;
   const Space &space;
@@ -119,7 +119,7 @@ public:
       return llvm::outs() << "Compiled " << modules.size() << (modules.size() == 1 ? " module\n" : " modules\n"), true;
 
     llvm::outs() << "Running it, to find its calls\n";
-    calls_ = bench_.survey(now() + kSurveyShare * (options_.deadline - now()));
+    calls_ = bench_.survey(now() + kInspectorShare * (options_.deadline - now()));
     listRegions();
     bool isComplete = true;
     for (; !regions_.empty(); regions_.pop_front())
@@ -185,7 +185,7 @@ private:
 
   /// Waits for the first of the next few to be compiled. Spare cores work for later regions, and then on guesses.
   std::optional<size_t> nextCandidate(const Region &region, double deadline) {
-    const std::vector<size_t> wishes = wishesOf(region, std::min(region.trialsLeft(), kMostWishes));
+    const std::vector<size_t> wishes = wishesOf(region, std::min(region.trialsLeft(), kMaxWishes));
     const llvm::ArrayRef<size_t> next = llvm::ArrayRef(wishes).take_front(region.lookAhead());
     Words modules = modulesOf(region, next);
     for (const Region &later : llvm::drop_begin(regions_))

@@ -84,17 +84,16 @@ Tuning::value_type settingOf(llvm::StringRef text) {
     throw std::runtime_error(fmt::format("--tune has no knob '{}'; it has {}", name.str(), fmt::join(names, ", ")));
   }
   int value = 0;
-  if (digits.getAsInteger(10, value) || value < knob->least || value > knob->most)
-    throw std::runtime_error(
-        fmt::format("--tune={}= takes a number from {} to {}", knob->name, knob->least, knob->most));
+  if (digits.getAsInteger(10, value) || value < knob->min || value > knob->max)
+    throw std::runtime_error(fmt::format("--tune={}= takes a number from {} to {}", knob->name, knob->min, knob->max));
   return {knob->field, value};
 }
 
-std::optional<Request<int>> countOf(const cl::opt<int> &flag, int most) {
+std::optional<Request<int>> countOf(const cl::opt<int> &flag, int max) {
   if (flag.getNumOccurrences() == 0)
     return std::nullopt;
-  if (flag < 1 || flag > most)
-    throw std::runtime_error(fmt::format("--{} takes a number from 1 to {}", flag.ArgStr.str(), most));
+  if (flag < 1 || flag > max)
+    throw std::runtime_error(fmt::format("--{} takes a number from 1 to {}", flag.ArgStr.str(), max));
   return Request<int>{flag};
 }
 
@@ -110,8 +109,8 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
   if (flags.layout.getNumOccurrences() > 0)
     options.requests.layouts = {{{flags.layout}}};
   options.mapsLines = flags.lineInfo;
-  options.requests.cells = countOf(flags.cells, kMostCells);
-  options.requests.steps = countOf(flags.steps, kMostSteps);
+  options.requests.cells = countOf(flags.cells, kMaxCells);
+  options.requests.steps = countOf(flags.steps, kMaxSteps);
   std::ranges::transform(flags.tune, std::back_inserter(options.tuning), settingOf);
   if (flags.tuning.getNumOccurrences() > 0)
     options.tuned = TuningFile::read(flags.tuning).entriesFor(flags.tuningGpu, flags.tuning);

@@ -15,7 +15,7 @@ add_compile_options(${OPTIMISATION})
 set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24) # at 3.25, CMake 3.25.1 needs nvToolsExt, which CUDA 13 lacks
 find_package(CUDAToolkit REQUIRED)
 
-file(GLOB runtime_sources runtime/src/*.cpp)
+file(GLOB runtime_sources runtime/src/*/*.cpp)
 add_library(runtime STATIC ${runtime_sources})
 set_target_properties(runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 CXX_STANDARD 17)
 target_include_directories(runtime PUBLIC runtime/include)

@@ -30,7 +30,7 @@ struct Chain {
         all.at(axis).include(one.at(axis));
     return all;
   }
-  int reach(Axis axis) const { return std::max(-cone().at(axis).least, cone().at(axis).most); }
+  int reach(Axis axis) const { return std::max(-cone().at(axis).min, cone().at(axis).max); }
 };
 
 } // namespace systole

@@ -16,9 +16,9 @@ enum Axis : std::uint8_t { kLane, kMarch, kMiddle };
 
 /// Both ends included.
 struct Reach {
-  int least = 0, most = 0;
-  int width() const { return most - least + 1; }
-  void include(Reach other) { least = std::min(least, other.least), most = std::max(most, other.most); }
+  int min = 0, max = 0;
+  int width() const { return max - min + 1; }
+  void include(Reach other) { min = std::min(min, other.min), max = std::max(max, other.max); }
 };
 
 /// The elements array[origin + rate * lane + strides[kMarch] * march + strides[kMiddle] * middle].
@@ -39,8 +39,8 @@ struct Input : Stream {
   std::optional<size_t> keeps = {}; // the domain outside which it is what the array holds
 
   // The elements beyond a cell's own that it reads.
-  int left() const { return std::max(0, -reach[kLane].least); }
-  int right() const { return std::max(0, reach[kLane].most - rate + 1); }
+  int left() const { return std::max(0, -reach[kLane].min); }
+  int right() const { return std::max(0, reach[kLane].max - rate + 1); }
 };
 
 struct Output : Stream {

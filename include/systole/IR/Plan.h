@@ -42,7 +42,7 @@ struct BlockPlace {
 struct ArrayPlan {
   Type type; // of its elements; U8 if they are of several
   bool mixed = false, written = false;
-  bool isRole = false;        // of a Ring, and so without memory or boxes of its own
+  bool isRotating = false;    // of a Ring, and so without memory or boxes of its own
   bool isScratch = false;     // nothing reads it after the region
   Expr isUnstored = {};       // when it stays in registers altogether, if ever
   std::optional<Reach> table; // these elements travel as a kernel argument
@@ -55,10 +55,10 @@ struct ArrayPlan {
   void add(Touch touch, const Box &box);
 };
 
-/// The sums of subscript * stride in `box` must lie in least..most.
+/// The sums of subscript * stride in `box` must lie in min..max.
 struct RangeCheck {
   Box box;
-  Expr least, most;
+  Expr min, max;
   std::string reason;
   auto operator<=>(const RangeCheck &) const = default;
 };
@@ -100,9 +100,9 @@ struct Schedule {
 
 struct Launch {
   Nest nest;
-  Expr when;                  // otherwise nothing is launched
-  Expr inBounds;              // which threads have a cell, if the source's loops were not a box
-  std::vector<Expr> surveyed; // arrays in which the data decides what is read
+  Expr when;                   // otherwise nothing is launched
+  Expr inBounds;               // which threads have a cell, if the source's loops were not a box
+  std::vector<Expr> inspected; // arrays in which the data decides what is read
   std::optional<Dataflow> dataflow;
   std::optional<Schedule> schedule; // with one, the mapping is systolic
   std::string whyParallel;
@@ -121,7 +121,7 @@ struct Launch {
   Mapping mapping() const;
 };
 
-struct Step;
+struct Command;
 
 /// One kernel in place of several launches, or of several iterations of them.
 struct Fusion {
@@ -135,7 +135,7 @@ struct Fusion {
 /// A loop that stays on the host, because its iterations depend on each other. A fusion takes most of them.
 struct Repeat {
   NestLoop loop;
-  std::vector<Step> steps;
+  std::vector<Command> commands;
   std::vector<Ring> rings = {};
   std::optional<Fusion> fusion = {};
   std::string whyNotMerged = {};
@@ -144,15 +144,15 @@ struct Repeat {
 /// Its launches are made only if the fusion does not apply.
 struct Pipeline {
   Fusion fusion;
-  std::vector<Step> steps;
+  std::vector<Command> commands;
 };
 
-struct Step : std::variant<Launch, Repeat, Pipeline> {
+struct Command : std::variant<Launch, Repeat, Pipeline> {
   using variant::variant;
 };
 
 /// A live-out that a kernel computes into the temporary array `slot`, or else that the host computes.
-struct Handback {
+struct LiveOutPlan {
   LiveOut liveOut;
   Expr slot;
 };
@@ -182,8 +182,8 @@ struct Plan {
   std::vector<Check> checks;
   std::set<RangeCheck> rangeChecks;
   std::vector<InPlace> inPlace;
-  std::vector<Step> steps;
-  std::vector<Handback> handbacks;
+  std::vector<Command> commands;
+  std::vector<LiveOutPlan> liveOuts;
   std::vector<Conversion> conversions;
   std::vector<std::pair<Expr, Expr>> pitches; // of the planes: Params that the launcher computes, and their values
 };
@@ -195,13 +195,13 @@ struct Variant {
   Plan plan;
 };
 
-void forEachLaunch(std::vector<Step> &steps, const std::function<void(Launch &)> &visit);
-void forEachLaunch(const std::vector<Step> &steps, const std::function<void(const Launch &)> &visit);
+void forEachLaunch(std::vector<Command> &commands, const std::function<void(Launch &)> &visit);
+void forEachLaunch(const std::vector<Command> &commands, const std::function<void(const Launch &)> &visit);
 
-/// Whether `next` is algebra on scalars that the kernel which finishes `step`'s reduction can do as well.
-bool finishesWith(const Step &step, const Step &next);
+/// Whether `next` is algebra on scalars that the kernel which finishes `command`'s reduction can do as well.
+bool finishesWith(const Command &command, const Command &next);
 
-void forEachFusion(const std::vector<Step> &steps, const std::function<void(const Fusion &)> &visit);
+void forEachFusion(const std::vector<Command> &commands, const std::function<void(const Fusion &)> &visit);
 
 /// The scheduler's cost of a cell, summed over the launches that are made once, and over those in a time loop.
 struct PlanCost {
@@ -210,7 +210,7 @@ struct PlanCost {
 PlanCost costOf(const Plan &plan);
 
 /// The array itself, or the roles of its ring from that one on.
-std::vector<Expr> turnsOf(Expr array, const Repeat *loop);
+std::vector<Expr> rotationOf(Expr array, const Repeat *loop);
 
 /// What is left of a fused kernel's tile once its halo is taken off, and what the tile's warps exchange.
 struct Overlap {

@@ -28,7 +28,7 @@ template <class T> struct Request {
   Site clause = {};
 };
 
-constexpr int kMostCells = 32, kMostSteps = 32;
+constexpr int kMaxCells = 32, kMaxSteps = 32;
 
 struct LayoutRequest {
   Request<Arrangement> arrangement;

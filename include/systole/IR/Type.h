@@ -21,8 +21,8 @@ inline bool isUnsigned(Type type) { return isInteger(type) && !isSigned(type); }
 Type integerType(int bytes, bool hasSign);
 
 /// The range of an integer or Bool type, cut to what int64_t holds.
-std::int64_t leastOf(Type type);
-std::int64_t mostOf(Type type);
+std::int64_t minOf(Type type);
+std::int64_t maxOf(Type type);
 
 /// Whether every value of the integer or Bool type `from` is also one of the integer type `to`.
 bool preservesValue(Type from, Type to);

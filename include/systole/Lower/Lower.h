@@ -1,7 +1,7 @@
 #pragma once
 
-#include "systole/IR/Kernel.h"
 #include "systole/IR/Plan.h"
+#include "systole/Kernel/Kernel.h"
 
 namespace systole {
 

@@ -1,8 +1,8 @@
 // What the translator did with a file, for people and for tools.
 #pragma once
 
-#include "systole/IR/Kernel.h"
 #include "systole/IR/Plan.h"
+#include "systole/Kernel/Kernel.h"
 
 namespace systole {
 

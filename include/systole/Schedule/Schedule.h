@@ -8,7 +8,7 @@ namespace systole {
 struct Knob {
   std::string_view name;
   int Schedule::*field;
-  int least, most;
+  int min, max;
 };
 
 constexpr std::array kKnobs = {

@@ -9,7 +9,7 @@ namespace systole {
 void checkSize(const Region &region);
 
 /// Keeps the body of a loop that exchanges buffers once, with Rings.
-void findRings(Region &region);
+void findRotatingBuffers(Region &region);
 
 /// Has the host fetch the integers that bounds and subscripts read from fixed places, as in `dims[0]`.
 void hoistSizes(Region &region);

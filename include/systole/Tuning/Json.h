@@ -20,7 +20,7 @@ public:
 
   std::string text() const;
   std::vector<std::string> texts() const;
-  std::int64_t integer(std::int64_t least, std::int64_t most) const;
+  std::int64_t integer(std::int64_t min, std::int64_t max) const;
   double positive() const;
   Setting setting() const;
   /// From an object's "file", "function", "region" and "loop".

@@ -24,7 +24,7 @@ struct Workload {
   auto operator<=>(const Workload &) const = default;
 };
 
-struct Pick {
+struct TunedConfiguration {
   Setting setting;
   double speedup = 1;
   std::int64_t trials = 0; // that there were when it was made
@@ -35,7 +35,7 @@ struct TuningEntry {
   std::string gpu;
   Workload workload = {};
   Setting modelChoice = {}; // what the default came to
-  std::optional<Pick> pick = {};
+  std::optional<TunedConfiguration> pick = {};
   std::vector<Trial> trials = {};
 };
 

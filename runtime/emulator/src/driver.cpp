@@ -1,6 +1,6 @@
 #include "driver.h"
 
-#include "../../src/process.h"
+#include "../../src/call/process.h"
 #include "errors.h"
 
 #include <atomic>

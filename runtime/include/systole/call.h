@@ -189,7 +189,7 @@ public:
   /// For a region that rounds: a GPU does so only to the nearest.
   void requireRoundingToNearest();
   /// Fails the call unless every sum of subscript * stride in `box` lies in [least, most].
-  void requireWithin(Box box, Index least, Index most, const char *reason);
+  void requireWithin(Box box, Index min, Index max, const char *reason);
   /// Each cell reads only itself from `input` before it writes `output`, at the same subscript. So the two may be
   /// one array, with equal pointers and element sizes.
   void allowInPlace(const Array &output, const Array &input);

@@ -11,23 +11,23 @@
 
 #include <systole/beside.h>
 #include <systole/call.h>
-#include <systole/device/arithmetic.cuh>
-#include <systole/device/border.cuh>
-#include <systole/device/field.cuh>
-#include <systole/device/held.cuh>
-#include <systole/device/lines.cuh>
-#include <systole/device/overlapping.cuh>
-#include <systole/device/queue.cuh>
-#include <systole/device/reader.cuh>
-#include <systole/device/scan.cuh>
-#include <systole/device/seam.cuh>
-#include <systole/device/shared.cuh>
-#include <systole/device/survey.cuh>
-#include <systole/device/table.cuh>
-#include <systole/device/threads.cuh>
-#include <systole/device/tiling.cuh>
-#include <systole/device/totals.cuh>
-#include <systole/device/writer.cuh>
+#include <systole/device/common/arithmetic.cuh>
+#include <systole/device/common/inspector.cuh>
+#include <systole/device/common/reduction.cuh>
+#include <systole/device/common/shared.cuh>
+#include <systole/device/common/table.cuh>
+#include <systole/device/common/threads.cuh>
+#include <systole/device/common/tiling.cuh>
+#include <systole/device/recurrence/lines.cuh>
+#include <systole/device/recurrence/scan.cuh>
+#include <systole/device/stencil/border.cuh>
+#include <systole/device/stencil/field.cuh>
+#include <systole/device/stencil/held.cuh>
+#include <systole/device/stencil/overlapping.cuh>
+#include <systole/device/stencil/queue.cuh>
+#include <systole/device/stencil/reader.cuh>
+#include <systole/device/stencil/seam.cuh>
+#include <systole/device/stencil/writer.cuh>
 #include <systole/version.h>
 
 // Identical files give identical launchers, which may meet in one program.

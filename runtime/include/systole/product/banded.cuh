@@ -31,7 +31,7 @@ private:
                        kImageBytes = kImageRows * kWarps * (kLineBytes + 4);
 
 public:
-  static constexpr int kLeastBytes =
+  static constexpr int kMinBytes =
       max(kImageBytes + WindowRows * kBandWords * 4, kRows * kPitch * static_cast<int>(sizeof(Sum)));
 
   __device__ __forceinline__ explicit BandedSums(const ProductTile &tile) : tile_(tile) {

@@ -8,7 +8,7 @@
 //   sums    (row, column)   (g, 2t)  (g, 2t + 1)   (g + 8, 2t)   (g + 8, 2t + 1)
 #pragma once
 
-#include <systole/device/tiling.cuh>
+#include <systole/device/common/tiling.cuh>
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>

@@ -56,7 +56,7 @@ template <class Kernel> struct ProductLaunch {
 
 template <class Sums, class Product, class Kernel>
 SYSTOLE_OWN_COPY ProductLaunch<Kernel> launchOf(const Product &product, Kernel *kernel,
-                                                int sharedBytes = Sums::kLeastBytes) {
+                                                int sharedBytes = Sums::kMinBytes) {
   const bool fits = cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel),
                                          cudaFuncAttributeMaxDynamicSharedMemorySize, sharedBytes) == cudaSuccess;
   if (!fits)
@@ -76,7 +76,7 @@ SYSTOLE_OWN_COPY ProductLaunch<Kernel> chooseTiles(const Product &product, Kerne
   };
   if (timeOf(product.template countTiles<Large>(), Large::kRows * Large::kColumns) <
       timeOf(product.template countTiles<Small>(), Small::kRows * Small::kColumns) * Shapes::kLargeSpeedup)
-    for (const int bytes : {Large::kMostBytes, Large::kLeastBytes})
+    for (const int bytes : {Large::kMaxBytes, Large::kMinBytes})
       if (const ProductLaunch<Kernel> launch = launchOf<Large>(product, large, bytes); launch.fits)
         return launch;
   return launchOf<Small>(product, small);

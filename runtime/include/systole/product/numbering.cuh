@@ -2,7 +2,7 @@
 // multiplication that the host has prepared.
 #pragma once
 
-#include <systole/device/cells.cuh>
+#include <systole/device/common/cells.cuh>
 
 namespace systole {
 

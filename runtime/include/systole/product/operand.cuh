@@ -5,7 +5,7 @@
 // across lines meets a bank twice. Hopper's tensor cores read this layout directly.
 #pragma once
 
-#include <systole/device/copy_groups.cuh>
+#include <systole/device/common/copy_groups.cuh>
 #include <systole/product/grid.cuh>
 
 #include <type_traits>

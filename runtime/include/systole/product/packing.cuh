@@ -2,8 +2,8 @@
 // image, border and all, and a warp holds as many groups as fit. The last lanes of a group only load the halo.
 #pragma once
 
-#include <systole/device/chunk.cuh>
-#include <systole/device/tiling.cuh>
+#include <systole/device/common/chunk.cuh>
+#include <systole/device/common/tiling.cuh>
 #include <systole/product/grid.cuh>
 
 namespace systole {

@@ -1,14 +1,14 @@
 // A block's way through the depth of a product. While it multiplies one step's tiles, the next two are on their way.
 #pragma once
 
-#include <systole/device/copy_groups.cuh>
+#include <systole/device/common/copy_groups.cuh>
 #include <systole/product/operand.cuh>
 #include <systole/product/staged.cuh>
 
 namespace systole {
 
-/// `Stages` pairs of tiles take turns, and the host offers room for `MostStages`. The finished sums reuse that memory.
-template <class Sum, class LeftTile, class RightTile, int Threads, int Stages = 3, int MostStages = 3> class Pipeline {
+/// `Stages` pairs of tiles take turns, and the host offers room for `MaxStages`. The finished sums reuse that memory.
+template <class Sum, class LeftTile, class RightTile, int Threads, int Stages = 3, int MaxStages = 3> class Pipeline {
   static constexpr int kStageBytes = LeftTile::kBytes + RightTile::kBytes;
   static_assert(LeftTile::kDepth == RightTile::kDepth, "both operands have elements of one size");
 
@@ -18,8 +18,8 @@ protected:
 public:
   static constexpr int kRows = LeftTile::kSides, kColumns = RightTile::kSides, kDepth = LeftTile::kDepth;
   static constexpr int kThreads = Threads, kAhead = 2;
-  static constexpr int kLeastBytes = max(3 * kStageBytes, kRows * kPitch * static_cast<int>(sizeof(Sum))),
-                       kMostBytes = max(MostStages * kStageBytes, kLeastBytes);
+  static constexpr int kMinBytes = max(3 * kStageBytes, kRows * kPitch * static_cast<int>(sizeof(Sum))),
+                       kMaxBytes = max(MaxStages * kStageBytes, kMinBytes);
 
   __device__ __forceinline__ explicit Pipeline(const ProductTile &tile) : tile_(tile) {}
 

@@ -2,7 +2,7 @@
 // follows the sum reads and writes consecutive addresses, and its code need not be unrolled for every sum.
 #pragma once
 
-#include <systole/device/tiling.cuh>
+#include <systole/device/common/tiling.cuh>
 #include <systole/product/grid.cuh>
 
 namespace systole {

@@ -1,0 +1,19 @@
+// Prepares one nest, whose serial loops are marked, to be launched.
+#pragma once
+
+#include "systole/Polyhedral/Footprints.h"
+
+namespace systole {
+
+/// What is known of the reads of each array in a launch.
+using Knowledges = std::map<Expr, Knowledge>;
+
+/// Sets aside the conditions that all cells share.
+Launch launchOf(Nest nest);
+/// Gives every thread loop fixed bounds.
+void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &outer, const Knowledges &knowledge);
+
+/// Adds the Dataflow, or the reason why there is none.
+void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledges &knowledge);
+
+} // namespace systole

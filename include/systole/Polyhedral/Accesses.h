@@ -1,0 +1,60 @@
+// The elements that loads and stores touch, as isl sets.
+#pragma once
+
+#include "systole/Polyhedral/Delinearisation.h"
+#include "systole/Polyhedral/Model.h"
+
+namespace systole {
+
+struct Access {
+  Expr array, bytes, guard;
+  Type type;
+  bool writes = false;
+  Site site;
+  std::vector<NestLoop> loops; // all of those around it, outermost first
+  size_t body = 0;             // which body it is in, in the order of the source
+  bool earlier = false;        // see LoadTime
+  bool isSpeculative = false;  // kernels may make it where the source does not
+
+  std::vector<Expr> counters() const { return Nest{loops, {}}.counters(); }
+};
+
+/// Loads first. Reads of constant tables are left out.
+std::vector<Access> accessesOf(const Body &body, const std::vector<NestLoop> &loops, size_t bodyNumber = 0);
+std::vector<Access> accessesOf(const std::vector<Statement> &statements, const std::vector<NestLoop> &outer);
+std::map<Expr, std::vector<Access>> byArray(const std::vector<Access> &accesses);
+
+/// A condition on counters alone, which holds wherever this one may.
+Expr whereItMayHold(Expr condition);
+
+/// Subscripts, with the counters still as parameters.
+struct Touched {
+  isl::set may;
+  isl::set must; // those that it touches whatever the data
+  bool exact;    // the two are the same
+};
+
+/// Some accesses to one array, in common dimensions.
+class Layout {
+public:
+  /// Subscripts count `unit` bytes.
+  Layout(Model &model, const std::vector<Access> &accesses, int unit);
+
+  size_t dimensions() const { return strides_.size(); }
+  Touched touchedBy(const Access &access) const;
+  /// With this layout's strides; nothing if the set is unbounded.
+  std::optional<Box> boxAround(const isl::set &subscripts) const;
+  /// Just the elements that a store writes, if they are evenly spaced along each dimension.
+  std::optional<Box> latticeOf(Access store) const;
+  /// The same elements, with each tile's number folded into the subscript of its cells; likewise a step and its phase.
+  isl::set withoutTiles(isl::set subscripts) const;
+
+private:
+  Model &model_;
+  int unit_;
+  std::vector<Polynomial> strides_;
+};
+
+inline int unitOf(const ArrayPlan &array) { return bytesOf(array.type); }
+
+} // namespace systole

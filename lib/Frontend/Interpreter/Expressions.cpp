@@ -1,0 +1,459 @@
+// The Interpreter's expressions.
+#include "Interpreter.h"
+#include "systole/IR/Build.h"
+#include "systole/Symbolic/Bits.h"
+#include "systole/Symbolic/Oversized.h"
+
+namespace systole {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+/// A 7 x 7 median that is sorted by hand in a time loop needs over a third of these. Reaching them takes some seconds.
+constexpr std::int64_t kMaxEvaluations = 3'000'000;
+
+/// The expression that `e` merely wraps.
+const clang::Expr *unwrapped(const clang::Expr *e) {
+  if (const auto *full = dyn_cast<clang::FullExpr>(e);
+      full && (isa<clang::ExprWithCleanups>(e) || !e->getType()->isArithmeticType()))
+    return full->getSubExpr();
+  if (const auto *substituted = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(e))
+    return substituted->getReplacement();
+  if (const auto *argument = dyn_cast<clang::CXXDefaultArgExpr>(e))
+    return argument->getExpr();
+  if (const auto *member = dyn_cast<clang::CXXDefaultInitExpr>(e))
+    return member->getExpr();
+  if (const auto *rewritten = dyn_cast<clang::CXXRewrittenBinaryOperator>(e))
+    return rewritten->getSemanticForm();
+  return e->IgnoreParens();
+}
+
+/// Arithmetic on halves is done in float, and rounded when it is assigned or cast, as in GCC and Clang.
+Expr widened(Expr e) { return isHalf(e.type()) ? convert(Type::F32, e) : e; }
+
+Expr withoutSign(Expr e) { return convert(integerType(bytesOf(e.type()), false), e); }
+
+/// A call such as std::min(a, b), whose temporaries nothing can point to once its result has been read.
+bool isCallOnNumbers(const clang::Expr *e) {
+  const auto *call = dyn_cast<clang::CallExpr>(e->IgnoreParens());
+  return call && call->getStmtClass() == clang::Stmt::CallExprClass && e->getType()->isArithmeticType() &&
+         llvm::all_of(call->arguments(), [](const clang::Expr *a) { return a->getType()->isArithmeticType(); });
+}
+
+bool hasUnorderedOperands(const clang::Expr *e, const clang::LangOptions &language) {
+  if (const auto *binary = dyn_cast<clang::BinaryOperator>(e))
+    return !binary->isLogicalOp() && !binary->isCommaOp() &&
+           !(language.CPlusPlus17 && (binary->isAssignmentOp() || binary->isShiftOp()));
+  if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e))
+    return !construction->isListInitialization();
+  if (const auto *operation = dyn_cast<clang::CXXOperatorCallExpr>(e))
+    return !language.CPlusPlus17 ||
+           !llvm::is_contained({clang::OO_LessLess, clang::OO_GreaterGreater, clang::OO_Subscript, clang::OO_AmpAmp,
+                                clang::OO_PipePipe, clang::OO_Comma},
+                               operation->getOperator());
+  return isa<clang::CallExpr, clang::ArraySubscriptExpr>(e);
+}
+
+} // namespace
+
+Expr Interpreter::condition(const clang::Expr *e) {
+  const Expr value = evaluate(e);
+  return value.type() == Type::Pointer ? comparePointers(Op::Ne, value, zero(Type::Pointer))
+                                       : convert(Type::Bool, value);
+}
+
+Expr Interpreter::evaluate(const clang::Expr *e) {
+  if (++steps_ > kMaxEvaluations)
+    throw Oversized{{{},
+                     "this region is too large once its calls are inlined and its short loops unrolled",
+                     "split it into several regions, or write repeated code as loops"}};
+  if (const clang::Expr *inner = unwrapped(e); inner != e)
+    return evaluate(inner);
+  beginOperand(e);
+  const Expr value = evaluateParts(e);
+  endOperand(e);
+  return value;
+}
+
+void Interpreter::beginOperand(const clang::Expr *e) {
+  machine_.sequencing().enter(hasUnorderedOperands(e, context_.getLangOpts()));
+}
+
+void Interpreter::endOperand(const clang::Expr *e) {
+  if (const Expr object = machine_.sequencing().leave())
+    refuse(e,
+           fmt::format("this and another operand both use {}, which one of them changes, and compilers differ in "
+                       "which comes first",
+                       object->name.empty() ? "one object" : "'" + object->name + "'"),
+           "compute one of the two into a variable first");
+}
+
+/// For an operand whose value is not needed, such as the object in `f().staticMember`.
+void Interpreter::evaluateForEffects(const clang::Expr *e) {
+  if (e->HasSideEffects(context_))
+    evaluate(e);
+}
+
+Expr Interpreter::evaluateParts(const clang::Expr *e) {
+  if (dialect_.hasOtherCharset() && isa<clang::CharacterLiteral, clang::StringLiteral>(e))
+    refuse(e, "kernels know only UTF-8, and a flag names another character set", "write the character's number");
+  if (const auto *temporary = dyn_cast<clang::MaterializeTemporaryExpr>(e)) {
+    const Expr address = allocate(e->getType(), "", e);
+    initialize(address, e->getType(), temporary->getSubExpr());
+    return address;
+  }
+  if (const auto *literal = dyn_cast<clang::CompoundLiteralExpr>(e)) {
+    const Expr address = allocate(e->getType(), "", e);
+    initialize(address, e->getType(), literal->getInitializer());
+    return e->isGLValue() || isAggregate(e->getType()) ? address : read(address, e->getType(), e);
+  }
+  if (const auto *opaque = dyn_cast<clang::OpaqueValueExpr>(e))
+    return frame().opaques.contains(opaque) ? frame().opaques.at(opaque) : evaluate(opaque->getSourceExpr());
+  if (const auto *member = dyn_cast<clang::MemberExpr>(e))
+    return evaluateMember(member);
+  if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e);
+      reference && !isa<clang::EnumConstantDecl>(reference->getDecl()))
+    return addressOf(reference);
+  if (const Expr value = evaluateComplex(e))
+    return value;
+  if (const auto *binary = dyn_cast<clang::BinaryOperator>(e))
+    return evaluateBinary(binary);
+  if (e->isPRValue() && isAggregate(e->getType())) {
+    const Expr address = allocate(e->getType(), "", e);
+    initialize(address, e->getType(), e);
+    return address;
+  }
+  if (const auto *cast = dyn_cast<clang::CastExpr>(e))
+    return evaluateCast(cast);
+  if (const auto *unary = dyn_cast<clang::UnaryOperator>(e))
+    return evaluateUnary(unary);
+  if (const auto *conditional = dyn_cast<clang::AbstractConditionalOperator>(e))
+    return evaluateConditional(conditional);
+  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(e)) {
+    const Expr array = evaluate(subscript->getBase());
+    return advance(array, evaluate(subscript->getIdx()), e->getType(), e);
+  }
+  if (const auto *invocation = dyn_cast<clang::CallExpr>(e))
+    return call(invocation);
+  if (const auto *text = dyn_cast<clang::StringLiteral>(e))
+    return evaluateString(text);
+  if (isa<clang::CXXThisExpr>(e))
+    return thisPointer(e);
+  if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(e)) { // Of one of CUDA's halves.
+    const Type type = typeOf(e->getType(), e);
+    return construction->getNumArgs() ? convert(type, valueOf(construction->getArg(0))) : zero(type);
+  }
+  if (const auto *list = dyn_cast<clang::InitListExpr>(e))
+    return list->getNumInits() ? evaluate(list->getInit(0)) : zero(typeOf(e->getType(), e));
+  if (const auto *block = dyn_cast<clang::StmtExpr>(e)) {
+    Expr value;
+    for (const clang::Stmt *statement : block->getSubStmt()->body())
+      if (statement == block->getSubStmt()->body_back() && !e->getType()->isVoidType())
+        value = evaluate(llvm::cast<clang::ValueStmt>(statement)->getExprStmt());
+      else
+        execute(statement);
+    return value;
+  }
+  if (isa<clang::CXXThrowExpr>(e)) {
+    machine_.trap(site(e));
+    return {};
+  }
+  if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(e))
+    refuse(e, "this allocates or frees memory in each cell",
+           "allocate before the region, or use a local array of constant size");
+  return evaluateLiteral(e);
+}
+
+Expr Interpreter::evaluateLiteral(const clang::Expr *e) {
+  if (isa<clang::ArrayInitIndexExpr>(e))
+    return convert(Type::U64, frame().arrayIndex);
+  if (isa<clang::CXXNullPtrLiteralExpr, clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr>(e))
+    return e->getType()->isVoidType() ? Expr() : zero(typeOf(e->getType(), e));
+  if (const auto *size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(e);
+      size && size->getKind() == clang::UETT_SizeOf && size->getTypeOfArgument()->isVariableArrayType()) {
+    if (!size->isArgumentType())
+      evaluate(size->getArgumentExpr());
+    return convert(Type::U64, sizeOf(size->getTypeOfArgument(), e));
+  }
+  if (const auto *reference = dyn_cast<clang::DeclRefExpr>(e); reference && !frame().function)
+    if (const auto name = hostNameOf(reference->getDecl()))
+      assumptions_.assertions.insert(
+          fmt::format("(long long){} == {}", *name,
+                      llvm::cast<clang::EnumConstantDecl>(reference->getDecl())->getInitVal().getExtValue()));
+
+  if (const auto dispute = disputeAbout(e, context_))
+    refuse(e, *dispute, "cast it to the type that you mean");
+
+  clang::Expr::EvalResult folded;
+  std::map<std::int64_t, Expr> scalars;
+  if (!e->isPRValue() || !e->EvaluateAsRValue(folded, context_) || folded.HasSideEffects)
+    refuse(e, fmt::format("this kind of expression ({}) cannot run on the GPU", e->getStmtClassName()),
+           "compute its value before the region");
+  typeOf(e->getType(), e);
+  if (!flatten(folded.Val, e->getType(), 0, scalars))
+    refuse(e, "this constant is not a number", "compute its value before the region");
+  assertMacro(e);
+  return scalars.at(0);
+}
+
+Expr Interpreter::evaluateString(const clang::StringLiteral *text) {
+  const auto *array = context_.getAsConstantArrayType(text->getType());
+  const Type type = typeOf(array->getElementType(), text);
+  std::vector<Expr> characters(array->getZExtSize(), zero(type));
+  for (size_t i = 0; i < std::min<size_t>(characters.size(), text->getLength()); ++i)
+    characters[i] = integer(type, text->getCodeUnit(i));
+  return named(intern(Op::Table, Type::Pointer, characters), "text");
+}
+
+Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
+  const clang::ValueDecl *member = e->getMemberDecl();
+  if (!isa<clang::FieldDecl>(member))
+    evaluateForEffects(e->getBase());
+  if (const auto *variable = dyn_cast<clang::VarDecl>(member)) {
+    const Expr known = constant(variable, e);
+    return known ? known : capture(variable, e);
+  }
+  if (isa<clang::EnumConstantDecl>(member))
+    return integer(typeOf(e->getType(), e), llvm::cast<clang::EnumConstantDecl>(member)->getInitVal().getExtValue());
+  const auto *field = dyn_cast<clang::FieldDecl>(member);
+  if (!field)
+    refuse(e, "this uses a member function as a value", "call it directly");
+  clang::QualType holder = e->isArrow() ? e->getBase()->getType()->getPointeeType() : e->getBase()->getType();
+  for (; const auto *alias = holder->getAs<clang::TypedefType>(); holder = alias->desugar())
+    requireNativeOrder(alias->getDecl(), e);
+  const Expr object = evaluate(e->getBase());
+  Expr address = memberAt(object, offsetOf(field, e));
+
+  // "image_width": the object's name and the member's, unless the member is a library's own.
+  const Expr root = object.is(Op::Member) && object->name.empty() ? object[0] : object;
+  const std::string part = field->getName().trim('_').str();
+  if (address.is(Op::Member) && !root->name.empty() &&
+      !isAggregate(field->getType()) == !field->getType()->isArrayType())
+    named(address, field->getName().starts_with("_") ? root->name
+                   : root->name == "self"            ? part
+                                                     : root->name + "_" + part);
+  else if (address.is(Op::Member) && address->value != 0)
+    named(address, field->getName().starts_with("_") ? root->name : part);
+
+  if (field->getType()->isReferenceType())
+    address = machine_.read(Type::Pointer, address, site(e));
+  return e->isPRValue() && !isAggregate(e->getType()) ? read(address, e->getType(), e) : address;
+}
+
+Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
+  const clang::Expr *operand = cast->getSubExpr();
+  switch (cast->getCastKind()) {
+  case clang::CK_LValueToRValue: {
+    const int mark = Machine::mark();
+    const Expr value = read(evaluate(operand), cast->getType(), operand);
+    if (isCallOnNumbers(operand))
+      machine_.release(mark);
+    return value;
+  }
+  case clang::CK_LValueToRValueBitCast:
+    if (isAggregate(operand->getType()))
+      return read(evaluate(operand), cast->getType(), operand);
+    return reinterpret(valueOf(operand), typeOf(cast->getType(), cast), site(cast));
+  case clang::CK_ArrayToPointerDecay:
+    return elementAt(evaluate(operand), index(0));
+  case clang::CK_ToVoid:
+    evaluate(operand);
+    return {};
+  case clang::CK_NoOp:
+    if (cast->isPRValue() && (cast->getType()->isFloat16Type() || cast->getType()->isBFloat16Type()))
+      return convert(typeOf(cast->getType(), cast), evaluate(operand));
+    return evaluate(operand);
+  case clang::CK_BitCast:
+  case clang::CK_LValueBitCast:
+  case clang::CK_FunctionToPointerDecay:
+  case clang::CK_UserDefinedConversion:
+  case clang::CK_ConstructorConversion:
+    return evaluate(operand);
+  case clang::CK_DerivedToBase:
+  case clang::CK_UncheckedDerivedToBase:
+  case clang::CK_BaseToDerived: {
+    const std::int64_t offset = offsetOf(cast);
+    const Expr object = evaluate(operand), null = zero(Type::Pointer);
+    const bool mayBeNull = cast->isPRValue() && cast->getCastKind() != clang::CK_UncheckedDerivedToBase &&
+                           !isa<clang::CXXThisExpr>(operand->IgnoreParenImpCasts());
+    return offset == 0 ? object
+                       : select(mayBeNull ? comparePointers(Op::Eq, object, null) : boolean(false), null,
+                                memberAt(object, offset));
+  }
+  case clang::CK_NullToPointer:
+    evaluateForEffects(operand);
+    return zero(Type::Pointer);
+  case clang::CK_PointerToBoolean:
+  case clang::CK_IntegralToBoolean:
+  case clang::CK_FloatingToBoolean:
+    return condition(operand);
+  case clang::CK_IntegralCast:
+  case clang::CK_IntegralToFloating:
+  case clang::CK_FloatingToIntegral:
+  case clang::CK_FloatingCast:
+    if (context_.getTypeSize(operand->getType()) > 64 && cast->isEvaluatable(context_)) // As in (float)0.1L.
+      return evaluateLiteral(cast);
+    return convert(typeOf(cast->getType(), cast), evaluate(operand));
+  case clang::CK_PointerToIntegral:
+  case clang::CK_IntegralToPointer:
+    refuse(cast, "this turns a pointer into a number or back, which hides the array that it points into",
+           "do the arithmetic on a char pointer");
+  default:
+    refuse(cast,
+           fmt::format("the conversion from '{}' to '{}' cannot run on the GPU", operand->getType().getAsString(),
+                       cast->getType().getAsString()),
+           "use integers, half, float, double, and pointers into arrays of them");
+  }
+}
+
+Expr Interpreter::advance(Expr pointer, Expr elements, clang::QualType elementType, const clang::Stmt *where) {
+  return elementAt(pointer, toIndex(elements) * sizeOf(elementType, where));
+}
+
+Expr Interpreter::evaluateUnary(const clang::UnaryOperator *e) {
+  const clang::Expr *operand = e->getSubExpr();
+  if (e->isIncrementDecrementOp()) {
+    const clang::QualType type = operand->getType();
+    const Expr address = evaluate(operand), before = read(address, type, operand);
+    const Expr step = integer(Type::I32, e->isIncrementOp() ? 1 : -1);
+    const Type promoted = bytesOf(before.type()) >= 4 ? before.type() : isFloat(before.type()) ? Type::F32 : Type::I32;
+    const Expr after =
+        type->isPointerType()
+            ? advance(before, step, type->getPointeeType(), e)
+            : convert(before.type(), arithmetic(clang::BO_Add, convert(promoted, before), convert(promoted, step)));
+    write(address, type, after, operand);
+    return e->isGLValue() ? address : e->isPrefix() ? after : before;
+  }
+  switch (e->getOpcode()) {
+  case clang::UO_Deref:
+  case clang::UO_AddrOf:
+  case clang::UO_Plus:
+  case clang::UO_Extension:
+    return evaluate(operand);
+  case clang::UO_Minus:
+    return negative(widened(evaluate(operand)));
+  case clang::UO_Not:
+    return unary(Op::Not, evaluate(operand));
+  case clang::UO_LNot:
+    return convert(typeOf(e->getType(), e), negate(condition(operand)));
+  default:
+    refuse(e, "this operator cannot run on the GPU", "compute its value before the region");
+  }
+}
+
+Expr Interpreter::arithmetic(clang::BinaryOperatorKind kind, Expr a, Expr b) {
+  static const std::map<clang::BinaryOperatorKind, Op> kOps = {
+      {clang::BO_Mul, Op::Mul}, {clang::BO_Div, Op::Div}, {clang::BO_Rem, Op::Rem}, {clang::BO_Add, Op::Add},
+      {clang::BO_Sub, Op::Sub}, {clang::BO_Shl, Op::Shl}, {clang::BO_Shr, Op::Shr}, {clang::BO_And, Op::And},
+      {clang::BO_Xor, Op::Xor}, {clang::BO_Or, Op::Or},   {clang::BO_LT, Op::Lt},   {clang::BO_GT, Op::Lt},
+      {clang::BO_LE, Op::Le},   {clang::BO_GE, Op::Le},   {clang::BO_EQ, Op::Eq},   {clang::BO_NE, Op::Ne}};
+  if (kind == clang::BO_GT || kind == clang::BO_GE)
+    std::swap(a, b);
+  if (a.type() == Type::Pointer)
+    return comparePointers(kOps.at(kind), a, b);
+  a = widened(a);
+  const Op op = kOps.at(kind);
+  if (wrapsAround(a.type()) && (op == Op::Add || op == Op::Sub || op == Op::Mul))
+    return convert(a.type(), binary(op, withoutSign(a), withoutSign(convert(a.type(), b))));
+  return binary(op, a, convert(a.type(), b));
+}
+
+/// Every later stage takes it that signed arithmetic does not overflow. Under -fwrapv it may, so it is done unsigned.
+bool Interpreter::wrapsAround(Type type) const {
+  return isSigned(type) && (context_.getLangOpts().isSignedOverflowDefined() || dialect_.asksForWrapping());
+}
+
+Expr Interpreter::negative(Expr e) const {
+  return wrapsAround(e.type()) ? convert(e.type(), unary(Op::Neg, withoutSign(e))) : unary(Op::Neg, e);
+}
+
+Expr Interpreter::evaluateAssignment(const clang::BinaryOperator *e) {
+  const clang::Expr *target = e->getLHS();
+  const clang::QualType type = target->getType();
+  Expr value = evaluate(e->getRHS());
+  const Expr address = evaluate(target);
+  if (isAggregate(type)) {
+    copy(address, value, type, target);
+    return address;
+  }
+  if (const auto *compound = dyn_cast<clang::CompoundAssignOperator>(e)) {
+    const clang::BinaryOperatorKind kind = clang::BinaryOperator::getOpForCompoundAssignment(e->getOpcode());
+    const Expr before = read(address, type, target);
+    if (type->isPointerType())
+      value =
+          advance(before, kind == clang::BO_Sub ? unary(Op::Neg, toIndex(value)) : value, type->getPointeeType(), e);
+    else
+      value = arithmetic(kind, convert(typeOf(compound->getComputationLHSType(), e), before), value);
+  }
+  value = convert(typeOf(type, e), value);
+  write(address, type, value, target);
+  return e->isGLValue() ? address : value;
+}
+
+/// a <=> b, which gives one of the library's constants.
+Expr Interpreter::evaluateOrdering(const clang::BinaryOperator *e) {
+  const Expr a = evaluate(e->getLHS()), b = evaluate(e->getRHS());
+  const clang::ComparisonCategoryInfo &category = context_.CompCategories.getInfoForType(e->getType());
+  const clang::QualType type = category.Record->field_begin()->getType();
+  const auto code = [&](const clang::ComparisonCategoryInfo::ValueInfo *outcome) {
+    return integer(typeOf(type, e), outcome->getIntValue().getExtValue());
+  };
+  Expr value = code(category.getEqualOrEquiv());
+  if (category.isPartial())
+    value = select(arithmetic(clang::BO_EQ, a, b), value, code(category.getUnordered()));
+  value = select(arithmetic(clang::BO_GT, a, b), code(category.getGreater()), value);
+  const Expr address = allocate(e->getType(), "", e);
+  write(address, type, select(arithmetic(clang::BO_LT, a, b), code(category.getLess()), value), e);
+  return address;
+}
+
+Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
+  const clang::Expr *left = e->getLHS(), *right = e->getRHS();
+  if (e->isAssignmentOp())
+    return evaluateAssignment(e);
+  if (e->isCommaOp())
+    return evaluate(left), evaluate(right);
+  if (e->isLogicalOp()) {
+    const bool isOr = e->getOpcode() == clang::BO_LOr;
+    const std::function<Expr()> rest = [&] { return condition(right); }, settled = [&] { return boolean(isOr); };
+    const Expr holds = machine_.choose(condition(left), isOr ? settled : rest, isOr ? rest : settled);
+    return convert(typeOf(e->getType(), e), holds ? holds : boolean(false));
+  }
+  if (e->getOpcode() == clang::BO_Cmp)
+    return evaluateOrdering(e);
+  if (e->isPtrMemOp())
+    refuse(e, fmt::format("the operator {} cannot run on the GPU", e->getOpcodeStr().str()),
+           "write it with plain members and comparisons");
+
+  const Expr a = evaluate(left), b = evaluate(right);
+  if (e->getType()->isPointerType()) {
+    const auto [pointer, elements] = a.type() == Type::Pointer ? std::pair(a, b) : std::pair(b, a);
+    return advance(pointer, e->getOpcode() == clang::BO_Sub ? unary(Op::Neg, toIndex(elements)) : elements,
+                   e->getType()->getPointeeType(), e);
+  }
+  if (e->getOpcode() == clang::BO_Sub && a.type() == Type::Pointer)
+    return binary(Op::Div, distance(a, b, asInteger(sizeOf(left->getType()->getPointeeType(), e)).value_or(1)),
+                  left->getType()->getPointeeType()->isConstantSizeType()
+                      ? index(1)
+                      : sizeOf(left->getType()->getPointeeType(), e));
+  const Expr value = arithmetic(e->getOpcode(), a, b);
+  return e->isComparisonOp() ? convert(typeOf(e->getType(), e), value) : value;
+}
+
+Expr Interpreter::evaluateConditional(const clang::AbstractConditionalOperator *e) {
+  if (const auto *elided = dyn_cast<clang::BinaryConditionalOperator>(e))
+    frame().opaques[elided->getOpaqueValue()] = evaluate(elided->getCommon());
+  const auto arm = [&](const clang::Expr *chosen) {
+    return [this, chosen] {
+      const Expr value = evaluate(chosen);
+      return value && chosen->getType()->isFloat16Type() ? widened(value) : value;
+    };
+  };
+  const Expr value = machine_.choose(condition(e->getCond()), arm(e->getTrueExpr()), arm(e->getFalseExpr()));
+  if (value || e->getType()->isVoidType())
+    return value;
+  return zero(e->isGLValue() ? Type::Pointer : typeOf(e->getType(), e));
+}
+
+} // namespace systole

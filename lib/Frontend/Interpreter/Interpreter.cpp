@@ -1,0 +1,161 @@
+#include "Interpreter.h"
+
+#include "Outlining/Liveness.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Symbolic/Unwrap.h"
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kMaxTemporaryBytes = 2048;
+
+clang::SourceLocation locationOf(const clang::Stmt *code) {
+  const auto *e = llvm::dyn_cast<clang::Expr>(code);
+  return e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : code->getBeginLoc();
+}
+
+/// Drops the variables of folds that nothing reads, such as temporaries declared above the nest.
+void pruneFolds(Region &region) {
+  std::set<Expr> live;
+  for (size_t known = SIZE_MAX; known != live.size();) {
+    known = live.size();
+    std::set<Expr> seen;
+    const std::function<void(Expr)> visit = [&](Expr e) {
+      if (!seen.insert(e).second)
+        return;
+      if (e.is(Op::Carried))
+        live.insert(e);
+      if (!e.is(Op::Result))
+        return static_cast<void>(llvm::for_each(e->operands, visit));
+      const Fold fold = Fold::of(e[0]);
+      live.insert(fold.variables[static_cast<size_t>(e->value)].self);
+      visit(fold.counter), visit(fold.proceed);
+      for (const Fold::Variable &variable : fold.variables)
+        if (live.contains(variable.self))
+          visit(variable.initial), visit(variable.next);
+    };
+    llvm::for_each(expressionsOf(region), visit);
+  }
+  Rewriter prune([&](Expr e) {
+    if (!e.is(Op::Result))
+      return e;
+    Fold fold = Fold::of(e[0]);
+    const Expr wanted = fold.variables[static_cast<size_t>(e->value)].self;
+    std::erase_if(fold.variables, [&](const Fold::Variable &v) { return v.self != wanted && !live.contains(v.self); });
+    const auto position = std::ranges::find(fold.variables, wanted, &Fold::Variable::self) - fold.variables.begin();
+    return named(intern(Op::Result, e.type(), {located(fold.node(), e[0]->site)}, position), e->name);
+  });
+  rewriteAll(region, std::ref(prune));
+}
+
+void requireExpressible(const Region &region) {
+  std::vector<Expr> all = expressionsOf(region);
+  for (const Expr e : all) {
+    requireKnown(e);
+    for (const Expr variable : e->variables)
+      if (variable.is(Op::Carried))
+        throw Refusal{variable->site, fmt::format("where '{}' points depends on the cells before", variable->name),
+                      "compute its place from the loops' counters"};
+  }
+  for (const LiveOut &liveOut : region.liveOuts)
+    if (!collect(liveOut.value, Op::Local).empty())
+      throw Refusal{liveOut.site,
+                    fmt::format("'{}' is left pointing at a variable of the region", liveOut.address->name),
+                    "declare it inside the region"};
+}
+
+} // namespace
+
+Interpreter::Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const GccDialect &dialect,
+                         const Marked &marked, std::set<const clang::ValueDecl *> temporaries)
+    : context_(context), preprocessor_(preprocessor), dialect_(dialect), marked_(marked),
+      temporaries_(std::move(temporaries)), frames_(1) {}
+
+Region Interpreter::run(const Requests &requests) {
+  for (const clang::Stmt *statement : marked_.statements)
+    execute(statement);
+  if (!machine_.reachable())
+    refuse(marked_.statements.front(), "this region never reaches its end", "remove the call that ends the program");
+  for (const auto &[variable, address] : frame().variables)
+    if (const auto *declared = llvm::cast<clang::ValueDecl>(variable);
+        llvm::any_of(marked_.statements, [&](const clang::Stmt *s) {
+          const auto *declarations = llvm::dyn_cast<clang::DeclStmt>(s);
+          return declarations && llvm::is_contained(declarations->decls(), declared) && isLiveAfter(declared, marked_);
+        }))
+      throw Refusal{siteOf(declared->getLocation(), context_.getSourceManager()),
+                    fmt::format("'{}' is declared in the region and used after it", declared->getNameAsString()),
+                    "declare it before #pragma scop"};
+
+  Region region;
+  const std::set<Expr> dead = deadVariables();
+  machine_.finish(region, [&](Expr base) { return !dead.contains(base); });
+  pruneFolds(region);
+  dropUnusedTemporaries(region);
+  requireExpressible(region);
+  findScratch(region, requests.scratch);
+  passScalarsByValue(region);
+  if (wrapsAround(Type::I32))
+    unwrapIndices(region);
+  return region;
+}
+
+/// The outside variables whose last values do not matter. One that the region leaves a pointer to does.
+std::set<Expr> Interpreter::deadVariables() const {
+  std::set<Expr> dead;
+  for (const auto &[address, variable] : outsiders_)
+    if (machine_.wasAssigned(address) && !isLiveAfter(variable, marked_))
+      dead.insert(address);
+  for (size_t known = SIZE_MAX; known != dead.size();) {
+    known = dead.size();
+    for (const auto &[cell, value] : machine_.variables())
+      if (value.type() == Type::Pointer && !cell.base.is(Op::Local) && !dead.contains(cell.base))
+        walk(value, [&](Expr e) { return dead.erase(e), e.type() == Type::Pointer && !e.is(Op::Field); });
+  }
+  return dead;
+}
+
+std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
+  std::set<const clang::ValueDecl *> found;
+  for (Expr array : machine_.storedArrays()) {
+    const auto outsider = outsiders_.find(array.is(Op::Member) ? array[0] : array);
+    if (outsider == outsiders_.end())
+      continue;
+    const clang::QualType type = outsider->second->getType();
+    if (!type->isIncompleteType() && type->isConstantSizeType() &&
+        context_.getTypeSizeInChars(type).getQuantity() <= kMaxTemporaryBytes &&
+        !isLiveAfter(outsider->second, marked_))
+      found.insert(outsider->second);
+  }
+  return found;
+}
+
+Site Interpreter::site(const clang::Stmt *where) const { return site(locationOf(where)); }
+
+/// Inside a library header, the user's call that led there. Its line is always one of the main file's.
+Site Interpreter::site(clang::SourceLocation location) const {
+  const clang::SourceManager &sources = context_.getSourceManager();
+  for (auto caller = frames_.rbegin(); caller->function && (location.isInvalid() || sources.isInSystemHeader(location));
+       ++caller)
+    location = caller->call;
+  Site found = siteOf(location, sources);
+  for (auto caller = frames_.rbegin(); caller->function && !sources.isInMainFile(location); ++caller)
+    location = caller->call, found.line = sources.getPresumedLineNumber(location);
+  return found;
+}
+
+void Interpreter::refuse(const clang::Stmt *where, const std::string &reason, const std::string &remedy) const {
+  refuse(locationOf(where), reason, remedy);
+}
+
+void Interpreter::refuse(clang::SourceLocation where, const std::string &reason, const std::string &remedy) const {
+  const clang::SourceManager &sources = context_.getSourceManager();
+  Refusal refusal = {site(where), reason, remedy};
+  constexpr size_t kMaxCallers = 4;
+  for (const Frame &caller : llvm::reverse(frames_))
+    if (caller.function && !sources.isInSystemHeader(caller.call) && refusal.notes.size() < kMaxCallers)
+      refusal.notes.push_back({siteOf(caller.call, sources),
+                               fmt::format("in this call to '{}'", caller.function->getQualifiedNameAsString())});
+  throw refusal;
+}
+
+} // namespace systole

@@ -1,0 +1,455 @@
+#include "HostEffects.h"
+
+#include "Pragmas/DataPragmas.h"
+#include "Syntax.h"
+#include "Uses.h"
+
+#include <llvm/Support/Regex.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace systole {
+namespace {
+
+using clang::QualType;
+using clang::Stmt;
+using llvm::dyn_cast;
+using llvm::isa;
+
+bool isTheLibrarys(const clang::Decl *decl) {
+  for (const clang::DeclContext *scope = decl->getDeclContext(); scope; scope = scope->getParent())
+    if (scope->isStdNamespace())
+      return true;
+  return false;
+}
+
+bool isKindOf(QualType type, std::initializer_list<llvm::StringRef> prefixes) {
+  const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  return record && record->getIdentifier() && isTheLibrarys(record) &&
+         llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return record->getName().starts_with(prefix); });
+}
+
+/// A vector or an array whose elements lead nowhere else.
+bool isFlatContainer(QualType type) {
+  const auto *record = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  if (!record || !isKindOf(type, {"vector", "array"}))
+    return false;
+  const QualType element = record->getTemplateArgs()[0].getAsType();
+  return element->isArithmeticType() && !element->isBooleanType();
+}
+
+/// A class of the library that holds no pointer to the user's arrays, though a string may itself be an array of bytes.
+bool isSelfContained(QualType type) {
+  return !isStandard(type, "basic_string_view") &&
+         isKindOf(type, {"basic_ostream", "basic_ofstream", "basic_ostringstream", "basic_ios", "ios_base", "_Set",
+                         "basic_string", "allocator", "duration", "time_point"});
+}
+
+/// The C library's functions that reach memory only through their arguments, or end the program without looking at it.
+bool isPlainLibraryCall(const clang::FunctionDecl *function) {
+  static const std::set<llvm::StringRef> kNames = {
+      "printf",       "fprintf",       "sprintf",   "snprintf", "__printf_chk", "__fprintf_chk",
+      "puts",         "fputs",         "putchar",   "putc",     "fputc",        "fflush",
+      "clock",        "time",          "difftime",  "rand",     "srand",        "clock_gettime",
+      "gettimeofday", "omp_get_wtime", "MPI_Wtime", "abort",    "__assert_fail"};
+  return function->isExternC() && function->getIdentifier() && kNames.contains(function->getName());
+}
+
+enum class TextUse : std::uint8_t { ReadsToNull, Reads, Writes };
+
+/// What printf and its like, or an operator of the library, does with a character pointer.
+TextUse textUseOf(const clang::Expr *pointer, const clang::FunctionDecl *function, const clang::CallExpr *call) {
+  if (function->isOverloadedOperator())
+    return function->getOverloadedOperator() == clang::OO_GreaterGreater ? TextUse::Writes : TextUse::ReadsToNull;
+  const auto position = static_cast<unsigned>(llvm::find(call->arguments(), pointer) - call->arg_begin());
+  if (position < function->getNumParams())
+    return function->getParamDecl(position)->getType()->getPointeeType().isConstQualified() ? TextUse::ReadsToNull
+                                                                                            : TextUse::Writes;
+  const auto *format =
+      dyn_cast<clang::StringLiteral>(call->getArg(function->getNumParams() - 1)->IgnoreParenImpCasts());
+  if (!format || llvm::Regex("%[^a-zA-Z%]*h*n").match(format->getBytes()))
+    return TextUse::Writes;
+  // %.4s and %p need no null.
+  return llvm::Regex("%[^a-zA-Z%]*(\\.[0-9*$]*s|p)").match(format->getBytes()) ? TextUse::Reads : TextUse::ReadsToNull;
+}
+
+class EffectFinder {
+public:
+  EffectFinder(const Stmt *root, clang::ASTContext &context) : context_(context), whole_(root), root_(root) {
+    if (const auto *e = dyn_cast<clang::Expr>(root))
+      root_ = e->IgnoreImplicit()->IgnoreParens();
+  }
+
+  HostEffects find() {
+    visit(whole_);
+    for (const auto &[access, isFixed] : candidates_)
+      if (!isFixed && changesMidway_)
+        (access.writes ? effects_.writesAny : effects_.readsAny) = true;
+      else if (!llvm::is_contained(effects_.accesses, access))
+        effects_.accesses.push_back(access);
+    return effects_;
+  }
+
+private:
+  void visit(const Stmt *code) {
+    const auto *size = llvm::dyn_cast_or_null<clang::UnaryExprOrTypeTraitExpr>(code);
+    if (!code || (size && !size->getTypeOfArgument()->isVariableArrayType()))
+      return;
+    if (const auto *lambda = dyn_cast<clang::LambdaExpr>(code))
+      return static_cast<void>(llvm::for_each(lambda->capture_inits(), [&](const Stmt *init) { visit(init); }));
+    const auto *binary = dyn_cast<clang::BinaryOperator>(code);
+    const bool chooses = (binary && binary->isLogicalOp()) || isa<clang::AbstractConditionalOperator>(code) ||
+                         !isa<clang::Expr, clang::DeclStmt, clang::ReturnStmt>(code);
+    const bool wasGuarded = isGuarded_;
+    for (const Stmt *child : code->children()) {
+      visit(child);
+      isGuarded_ |= chooses;
+    }
+    isGuarded_ = wasGuarded;
+    perform(code);
+  }
+
+  void perform(const Stmt *code) {
+    if (const auto *cast = dyn_cast<clang::CastExpr>(code)) {
+      if (isa<clang::ExplicitCastExpr>(cast))
+        visitSizesIn(cast->getType());
+      if (cast->getCastKind() == clang::CK_LValueToRValue || cast->getCastKind() == clang::CK_LValueToRValueBitCast)
+        access(cast->getSubExpr(), false, code);
+    } else if (const auto *binary = dyn_cast<clang::BinaryOperator>(code); binary && binary->isAssignmentOp()) {
+      access(binary->getLHS(), true, code);
+    } else if (const auto *unary = dyn_cast<clang::UnaryOperator>(code); unary && unary->isIncrementDecrementOp()) {
+      access(unary->getSubExpr(), true, code);
+    } else if (const auto *call = dyn_cast<clang::CallExpr>(code)) {
+      std::vector<const clang::Expr *> arguments(call->arg_begin(), call->arg_end());
+      if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(call))
+        arguments.insert(arguments.begin(), member->getImplicitObjectArgument());
+      enter(call->getDirectCallee(), arguments, code);
+    } else if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(code)) {
+      enter(construction->getConstructor(), {construction->arg_begin(), construction->arg_end()}, code);
+    } else if (const auto *temporary = dyn_cast<clang::CXXBindTemporaryExpr>(code)) {
+      effects_.isUnknown |= !isSelfContained(temporary->getType()) && !isFlatContainer(temporary->getType());
+    } else if (const auto *name = dyn_cast<clang::DeclRefExpr>(code)) { // Its first use runs its initialiser.
+      const auto *variable = dyn_cast<clang::VarDecl>(name->getDecl());
+      effects_.isUnknown |=
+          variable && variable->getTLSKind() == clang::VarDecl::TLS_Dynamic && !variable->hasConstantInitialization();
+    } else if (const auto *argument = dyn_cast<clang::CXXDefaultArgExpr>(code)) {
+      visitOutOfSight(argument->getExpr());
+    } else if (const auto *initializer = dyn_cast<clang::CXXDefaultInitExpr>(code)) {
+      visitOutOfSight(initializer->getExpr());
+    } else if (const auto *declarations = dyn_cast<clang::DeclStmt>(code)) {
+      changesMidway_ |= code != root_ || !declarations->isSingleDecl();
+      for (const clang::Decl *declaration : declarations->decls())
+        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration)) {
+          own_.insert(variable);
+          visitSizesIn(variable->getType());
+          effects_.isUnknown |= effectsOfEnding(variable, context_).isUnknown;
+        } else if (const auto *alias = dyn_cast<clang::TypedefNameDecl>(declaration)) {
+          visitSizesIn(alias->getUnderlyingType());
+        }
+    } else {
+      effects_.isUnknown |=
+          isa<clang::CXXNewExpr, clang::CXXDeleteExpr, clang::AsmStmt, clang::AtomicExpr, clang::CoroutineSuspendExpr,
+              clang::CoreturnStmt, clang::CXXInheritedCtorInitExpr>(code);
+    }
+  }
+
+  /// A pointer to a variable-length array has a size that is no child of its declaration. It may be from elsewhere.
+  void visitSizesIn(QualType type) {
+    for (; !type.isNull() && type->isVariablyModifiedType();
+         type = type->isArrayType() ? context_.getAsArrayType(type)->getElementType() : type->getPointeeType())
+      if (const auto *array = context_.getAsVariableArrayType(type))
+        visitOutOfSight(array->getSizeExpr());
+  }
+
+  void visitOutOfSight(const Stmt *code) {
+    ++depth_;
+    visit(code);
+    --depth_;
+  }
+
+  void enter(const clang::FunctionDecl *function, const std::vector<const clang::Expr *> &arguments, const Stmt *call) {
+    const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
+    if (!function || (function->isNoReturn() && !isPlainLibraryCall(function)) || (method && method->isVirtual())) {
+      effects_.isUnknown = true;
+      return;
+    }
+    if (isStandIn(function)) // A callee with updates of its own looks after its data scopes.
+      effects_.isUnknown |= depth_ > 0;
+    else if (method && !arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0]))
+      return;
+    else if (isTheLibrarys(function) || isPlainLibraryCall(function) || function->isTrivial() ||
+             (!function->hasBody() && onlyComputes(function)))
+      llvm::for_each(arguments, [&](const clang::Expr *argument) { pass(argument, function, call); });
+    else if (const clang::FunctionDecl *definition = bodyOf(function))
+      enterBody(definition, arguments, call);
+    else
+      effects_.isUnknown = true;
+  }
+
+  /// What it gives is looked at where that is used.
+  static bool isContainerQuery(const clang::CXXMethodDecl *method, const clang::Expr *object) {
+    return isKindOf(object->getType(), {"vector", "array", "span"}) &&
+           llvm::is_contained({"operator[]", "size", "empty", "data", "at", "front", "back"},
+                              method->getNameAsString());
+  }
+
+  void enterBody(const clang::FunctionDecl *function, llvm::ArrayRef<const clang::Expr *> arguments, const Stmt *call) {
+    changesMidway_ |= call != root_;
+    // A label that is only handed on, as in `report("residual", r)`, is still the caller's text.
+    bool hasNewText = false;
+    const auto isText = [](const clang::Expr *e) {
+      return e->getType()->isPointerType() && e->getType()->getPointeeType()->isCharType();
+    };
+    for (const auto [parameter, argument] : llvm::zip(llvm::reverse(function->parameters()), llvm::reverse(arguments)))
+      if (isText(argument) && !function->isVariadic() && isOnlyRead(parameter))
+        hasNewText |= texts_[parameter].insert({argument, depth_ > 0});
+    if (!entered_.insert(function).second && !hasNewText)
+      return;
+    const HostEffects before = effects_;
+    effects_.isUnknown = false;
+    if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(function))
+      for (const clang::CXXCtorInitializer *initializer : constructor->inits())
+        visitOutOfSight(initializer->getInit());
+    own_.insert(function->param_begin(), function->param_end());
+    visitOutOfSight(function->getBody());
+    if (effects_.isUnknown) // Then it is as if its body were in another file.
+      effects_.readsAny = before.readsAny, effects_.writesAny = before.writesAny;
+    effects_.isUnknown |= before.isUnknown;
+  }
+
+  /// An argument of a library function, which can reach only what its arguments lead to.
+  void pass(const clang::Expr *argument, const clang::FunctionDecl *function, const Stmt *call) {
+    const QualType type = argument->getType();
+    const clang::Expr *plain = argument->IgnoreParenImpCasts();
+    const auto *name = dyn_cast<clang::DeclRefExpr>(plain);
+    const bool isManipulator = name && isa<clang::FunctionDecl>(name->getDecl()) && isTheLibrarys(name->getDecl());
+    const bool isExchanged = function->getNameAsString() == "swap", writes = !type.isConstQualified();
+    const bool isValue = function->isTrivial() || type->isArithmeticType() || type->isEnumeralType();
+    if (isa<clang::StringLiteral, clang::PredefinedExpr>(plain) || isManipulator)
+      return;
+    if (isExchanged && isKindOf(type, {"vector"})) // Its elements stay where they are, under the other name.
+      changesMidway_ |= call != root_;
+    else if (isStandard(type, "basic_string_view"))
+      effects_.readsAny = true;
+    else if (isSelfContained(type))
+      effects_.touchesText |= isKindOf(type, {"basic_string"});
+    else if (argument->isGLValue() && isFlatContainer(type))
+      accessElements(argument, writes, call);
+    else if (argument->isGLValue() && (isValue || (isExchanged && type->isPointerType())))
+      access(argument, writes, call);
+    else if (argument->isPRValue() && type->isPointerType() && !isValue)
+      passPointer(argument, function, call);
+    else
+      effects_.isUnknown |= !isValue;
+  }
+
+  void passPointer(const clang::Expr *pointer, const clang::FunctionDecl *function, const Stmt *call) {
+    const QualType target = pointer->getType()->getPointeeType(), file = context_.getFILEType();
+    const auto *address = dyn_cast<clang::UnaryOperator>(pointer->IgnoreParenImpCasts());
+    // Elsewhere, as in ostream::write, characters may be the bytes of any array.
+    if (target->isCharType() && (isPlainLibraryCall(function) || function->isOverloadedOperator()))
+      passText(pointer, textUseOf(pointer, function, llvm::cast<clang::CallExpr>(call)), call);
+    else if (isPlainLibraryCall(function) && !function->isVariadic() && address &&
+             address->getOpcode() == clang::UO_AddrOf)
+      access(address->getSubExpr(), true, call);
+    else
+      effects_.isUnknown |= (file.isNull() || !context_.hasSameType(target, file)) &&
+                            !pointer->isNullPointerConstant(context_, clang::Expr::NPC_ValueDependentIsNotNull);
+  }
+
+  void passText(const clang::Expr *pointer, TextUse use, const Stmt *call) {
+    const clang::Expr *plain = pointer->IgnoreParenCasts();
+    const auto *name = dyn_cast<clang::DeclRefExpr>(plain);
+    const auto *method = dyn_cast<clang::CXXMemberCallExpr>(plain);
+    const auto handed = name ? texts_.find(name->getDecl()) : texts_.end();
+    if (isa<clang::StringLiteral, clang::PredefinedExpr>(plain))
+      return;
+    if (method && isStandard(method->getObjectType(), "basic_string")) {
+      effects_.touchesText = true;
+    } else if (const auto *choice = dyn_cast<clang::ConditionalOperator>(plain)) {
+      const llvm::SaveAndRestore guarded(isGuarded_, true);
+      passText(choice->getTrueExpr(), use, call), passText(choice->getFalseExpr(), use, call);
+    } else if (plain->getType()->isArrayType() && !plain->getType()->isIncompleteType()) {
+      access(plain, use == TextUse::Writes, call);
+    } else if (handed != texts_.end()) {
+      const auto callers = std::exchange(handed->second, {}); // so that recursion ends
+      for (const auto [argument, isOutOfSight] : callers) {
+        const llvm::SaveAndRestore guarded(isGuarded_, true);
+        const llvm::SaveAndRestore depth(depth_, isOutOfSight ? 1 : 0);
+        passText(argument, use, call);
+      }
+      handed->second = callers;
+    } else if (use == TextUse::ReadsToNull && !isGuarded_ && canEvaluate(pointer) && !textOf(pointer).empty()) {
+      note({"(const char *)(" + textOf(pointer) + ")", "", false}, false);
+    } else {
+      (use == TextUse::Writes ? effects_.writesAny : effects_.readsAny) = true;
+    }
+  }
+
+  void access(const clang::Expr *object, bool writes, const Stmt *by) {
+    changesMidway_ |= writes && by != root_;
+    effects_.isUnknown |= object->getType().isVolatileQualified() || object->getType()->isAtomicType();
+    object = object->IgnoreParenNoopCasts(context_);
+    if (const auto *choice = dyn_cast<clang::ConditionalOperator>(object)) {
+      const bool wasGuarded = std::exchange(isGuarded_, true);
+      access(choice->getTrueExpr(), writes, by), access(choice->getFalseExpr(), writes, by);
+      isGuarded_ = wasGuarded;
+    } else if (mayBeResident(object)) {
+      const auto *element = dyn_cast<clang::CXXOperatorCallExpr>(object);
+      const std::string text = textOf(object);
+      // A container may check its subscripts, and a guard may be what keeps this one in range.
+      if (element && isElementOfContainer(element) && canName(element->getArg(0)) && canEvaluate(element->getArg(1)) &&
+          !text.empty() && !textOf(element->getArg(0)).empty() && !textOf(element->getArg(1)).empty())
+        note({fmt::format("({}).data() + ({})", textOf(element->getArg(0)), textOf(element->getArg(1))),
+              "sizeof(" + text + ")", writes},
+             false);
+      else if (!text.empty() && !object->refersToBitField() && canName(object))
+        note({"&(" + text + ")", "sizeof(" + text + ")", writes}, isFixed(object));
+      else
+        (writes ? effects_.writesAny : effects_.readsAny) = true;
+    }
+  }
+
+  void accessElements(const clang::Expr *container, bool writes, const Stmt *by) {
+    changesMidway_ |= writes && by != root_;
+    container = container->IgnoreParenNoopCasts(context_);
+    if (isOwn(container))
+      return;
+    if (const std::string text = textOf(container); !text.empty() && isFixed(container))
+      note({fmt::format("({}).data()", text), fmt::format("({0}).size() * sizeof *({0}).data()", text), writes},
+           isStandard(container->getType(), "array"));
+    else
+      (writes ? effects_.writesAny : effects_.readsAny) = true;
+  }
+
+  void note(HostEffects::Access access, bool isFixed) { candidates_.emplace_back(std::move(access), isFixed); }
+
+  static bool isElementOfContainer(const clang::CXXOperatorCallExpr *e) {
+    return e->getOperator() == clang::OO_Subscript && isKindOf(e->getArg(0)->getType(), {"vector", "array", "span"});
+  }
+
+  /// A scalar variable is never resident, as the runtime keeps nothing so small. Nor is what an assignment or the
+  /// library gives a reference to, unless it was accessed as an operand.
+  bool mayBeResident(const clang::Expr *object) const {
+    if (const auto *name = dyn_cast<clang::DeclRefExpr>(object);
+        name && isa<clang::VarDecl>(name->getDecl()) && name->getDecl()->getType()->isScalarType())
+      return false;
+    const auto *call = dyn_cast<clang::CallExpr>(object);
+    const auto *binary = dyn_cast<clang::BinaryOperator>(object);
+    const auto *unary = dyn_cast<clang::UnaryOperator>(object);
+    const clang::FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    return !isOwn(object) && !(binary && binary->isAssignmentOp()) && !(unary && unary->isIncrementDecrementOp()) &&
+           !(callee && isTheLibrarys(callee) && llvm::is_contained({"min", "max", "clamp"}, callee->getNameAsString()));
+  }
+
+  /// Whether this is all or part of an object that the statement itself makes.
+  bool isOwn(const clang::Expr *object) const {
+    object = object->IgnoreParenImpCasts();
+    if (const auto *member = dyn_cast<clang::MemberExpr>(object))
+      return !member->isArrow() && !member->getMemberDecl()->getType()->isReferenceType() &&
+             isa<clang::FieldDecl>(member->getMemberDecl()) && isOwn(member->getBase());
+    if (const auto *element = dyn_cast<clang::ArraySubscriptExpr>(object))
+      return element->getBase()->IgnoreImpCasts()->getType()->isArrayType() && isOwn(element->getBase());
+    const auto *name = dyn_cast<clang::DeclRefExpr>(object);
+    const auto *variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+    return object->isPRValue() || isa<clang::StringLiteral>(object) ||
+           (own_.contains(variable) && variable->hasLocalStorage() && !variable->getType()->isReferenceType());
+  }
+
+  /// Whether its address depends on no variable's value.
+  bool isFixed(const clang::Expr *object) const {
+    object = object->IgnoreParenImpCasts();
+    if (const auto *member = dyn_cast<clang::MemberExpr>(object))
+      return member->isArrow() ? isa<clang::CXXThisExpr>(member->getBase()->IgnoreParenImpCasts())
+                               : isFixed(member->getBase());
+    const auto *name = dyn_cast<clang::DeclRefExpr>(object);
+    return name && isa<clang::VarDecl>(name->getDecl()) &&
+           !own_.contains(llvm::cast<clang::VarDecl>(name->getDecl())) &&
+           llvm::cast<clang::VarDecl>(name->getDecl())->getStorageClass() != clang::SC_Register;
+  }
+
+  /// Whether its address can be worked out before the statement, with no effect and no fault.
+  bool canName(const clang::Expr *object) const {
+    object = object->IgnoreParenImpCasts();
+    if (const auto *member = dyn_cast<clang::MemberExpr>(object))
+      return member->isArrow() ? canEvaluate(member->getBase()) : canName(member->getBase());
+    if (const auto *element = dyn_cast<clang::ArraySubscriptExpr>(object))
+      return element->getBase()->getType()->isPointerType() && canEvaluate(element->getBase()) &&
+             canEvaluate(element->getIdx());
+    if (const auto *unary = dyn_cast<clang::UnaryOperator>(object))
+      return unary->getOpcode() == clang::UO_Deref && canEvaluate(unary->getSubExpr());
+    return isFixed(object);
+  }
+
+  /// It may load variables and their members.
+  bool canEvaluate(const clang::Expr *value) const {
+    return !value->HasSideEffects(context_) && !anyIn(value, [&](const Stmt *part) {
+      const auto *cast = dyn_cast<clang::ImplicitCastExpr>(part);
+      const auto *binary = dyn_cast<clang::BinaryOperator>(part);
+      if (cast && cast->getCastKind() == clang::CK_LValueToRValue)
+        return !isFixed(cast->getSubExpr()) && !isa<clang::DeclRefExpr>(cast->getSubExpr()) &&
+               (isGuarded_ || !canName(cast->getSubExpr()));
+      if (binary && (binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_Rem))
+        return isGuarded_ && !isa<clang::IntegerLiteral>(binary->getRHS()->IgnoreParenImpCasts());
+      return isa<clang::CallExpr>(part);
+    });
+  }
+
+  /// Empty unless the host file can repeat it at the statement.
+  std::string textOf(const clang::Expr *e) const {
+    const llvm::StringRef text = clang::Lexer::getSourceText(clang::CharSourceRange::getTokenRange(e->getSourceRange()),
+                                                             context_.getSourceManager(), context_.getLangOpts());
+    const bool isImplicit = anyIn(e, [](const Stmt *part) {
+      const auto *name = dyn_cast<clang::DeclRefExpr>(part);
+      return isa<clang::OpaqueValueExpr>(part) || (name && name->getDecl()->isImplicit());
+    });
+    return depth_ > 0 || isImplicit || text.find_first_of("\r\n") != llvm::StringRef::npos ? "" : text.str();
+  }
+
+  clang::ASTContext &context_;
+  const Stmt *whole_;
+  const Stmt *root_; // its outermost operation, which comes last
+  HostEffects effects_;
+  std::vector<std::pair<HostEffects::Access, bool>> candidates_; // each with whether its address is fixed
+  std::set<const clang::VarDecl *> own_;
+  std::set<const clang::FunctionDecl *> entered_;
+  /// For a character pointer that is a parameter, its arguments, each with whether it is out of the statement's sight.
+  std::map<const clang::ValueDecl *, llvm::SetVector<std::pair<const clang::Expr *, unsigned>>> texts_;
+  int depth_ = 0;              // of calls
+  bool isGuarded_ = false;     // what is being visited may not run
+  bool changesMidway_ = false; // an address worked out before the statement may not be the one that it uses
+};
+
+} // namespace
+
+HostEffects effectsOf(const Stmt *code, clang::ASTContext &context) {
+  return code ? EffectFinder(code, context).find() : HostEffects();
+}
+
+HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context) {
+  HostEffects effects;
+  const QualType type = variable->getType();
+  const std::string name = variable->getNameAsString();
+  if (!variable->hasLocalStorage())
+    return effects;
+  if (variable->hasAttr<clang::CleanupAttr>() || isa<clang::DecompositionDecl>(variable))
+    effects.isUnknown = true;
+  else if (type->isReferenceType())
+    effects.isUnknown =
+        anyIn(variable->getInit(), [](const Stmt *s) { return isa<clang::MaterializeTemporaryExpr>(s); });
+  else if (isSelfContained(type))
+    effects.touchesText = isKindOf(type, {"basic_string"});
+  else if (variable->needsDestruction(context) != QualType::DK_none)
+    (isFlatContainer(type) ? effects.writesAny : effects.isUnknown) = true;
+  else if (!type->isScalarType() && variable->getStorageClass() != clang::SC_Register)
+    effects.accesses.push_back({"&" + name, "sizeof " + name, true});
+  return effects;
+}
+
+bool onlyComputes(const clang::FunctionDecl *function) {
+  const clang::Builtin::Context &builtins = function->getASTContext().BuiltinInfo;
+  const unsigned id = function->getBuiltinID();
+  return id != 0 && (builtins.isConst(id) || builtins.isPure(id) || builtins.isConstWithoutErrnoAndExceptions(id) ||
+                     builtins.isConstWithoutExceptions(id));
+}
+
+} // namespace systole

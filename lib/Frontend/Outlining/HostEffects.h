@@ -1,0 +1,33 @@
+// What a statement that stays on the host may do to the arrays that the regions around it keep on the GPU. Every answer
+// errs on the safe side.
+#pragma once
+
+#include "Pragmas/Marked.h"
+
+namespace systole {
+
+struct HostEffects {
+  /// One object or one container's elements, as expressions that may be evaluated just before the statement.
+  struct Access {
+    std::string address, bytes; // without a size, it is a string that is read up to its null
+    bool writes;
+    bool operator==(const Access &) const = default;
+  };
+  std::vector<Access> accesses = {}; // what an address is loaded from comes before it
+  bool touchesText = false;          // in a std::string
+  bool readsAny = false, writesAny = false;
+  bool isUnknown = false; // it runs code that is out of sight
+
+  bool operator==(const HostEffects &) const = default;
+  bool empty() const { return *this == HostEffects(); }
+};
+
+HostEffects effectsOf(const clang::Stmt *code, clang::ASTContext &context);
+
+/// Those of the end of a variable's life, which for the runtime is a write to all of it.
+HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context);
+
+/// Whether a function with no body is one that only computes a value, such as sqrt.
+bool onlyComputes(const clang::FunctionDecl *function);
+
+} // namespace systole

@@ -1,0 +1,399 @@
+#include "Split.h"
+
+#include "Liveness.h"
+#include "Nests.h"
+#include "Pragmas/DataPragmas.h"
+#include "Syntax.h"
+#include "Uses.h"
+#include "systole/Symbolic/Oversized.h"
+
+namespace systole {
+namespace {
+
+using clang::SourceLocation;
+using clang::Stmt;
+using llvm::dyn_cast;
+using llvm::isa;
+using Statements = std::vector<const Stmt *>;
+using Places = std::set<SourceLocation>;
+
+/// The statements that a block, a branch or a loop holds. Nothing for what cannot be taken apart.
+Statements innerStatementsOf(const Stmt *code) {
+  Statements inner;
+  if (const auto *choice = dyn_cast<clang::IfStmt>(code))
+    inner = {choice->getThen(), choice->getElse()};
+  else if (isa<clang::CompoundStmt, clang::CXXTryStmt>(code))
+    inner.assign(code->child_begin(), code->child_end());
+  else if (const auto *loop = dyn_cast<clang::DoStmt>(code))
+    inner = {loop->getBody()};
+  else if (isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt, clang::SwitchStmt, clang::SwitchCase,
+               clang::LabelStmt, clang::AttributedStmt, clang::CXXCatchStmt>(code))
+    for (const Stmt *child : code->children())
+      inner = {child};
+  std::erase(inner, nullptr);
+  return inner;
+}
+
+class Splitter {
+public:
+  Splitter(const Mark &mark, const Marked &marked, const std::vector<Mark> &marks,
+           const std::vector<Directive> &directives, const RegionMaker &maker, Places &onHost)
+      : mark_(mark), whole_(marked), directives_(directives), maker_(maker), onHost_(onHost),
+        context_(marked.function->getASTContext()), sources_(context_.getSourceManager()), nests_(marks, mark),
+        ancestors_(marked.ancestors) {}
+
+  Split run() {
+    if (onHost_.empty())
+      translateWholeOrInParts();
+    else
+      placeAll(whole_.statements);
+    if (!split_.isWhole)
+      checkOpenMp(), checkScratch();
+    return std::move(split_);
+  }
+
+private:
+  void translateWholeOrInParts() {
+    try {
+      split_ = {{{mark_.begin, mark_.end, maker_.translate(whole_)}}, {}, {}, true};
+    } catch (const Oversized &) {
+      throw;
+    } catch (const Refusal &refusal) {
+      if (isAboutAClause(refusal) || !maySplit())
+        throw;
+      // If the interpreter takes them all, a later stage has refused.
+      if (llvm::all_of(whole_.statements, [&](const Stmt *s) { return !refusalOf(s); }) && !suspect(whole_.statements))
+        throw;
+      placeAll(whole_.statements);
+      if (split_.runs.empty())
+        throw;
+    }
+  }
+
+  bool isAboutAClause(const Refusal &refusal) const {
+    const SourceLocation site = SourceLocation::getFromRawEncoding(refusal.site.token);
+    return refusal.site &&
+           sources_.isPointWithin(site, mark_.directive->begin.getLocWithOffset(1), mark_.directive->end);
+  }
+
+  /// The host file puts the statements in a block, which cannot be jumped into and whose names end with it.
+  bool maySplit() const {
+    const auto *block = dyn_cast<clang::CompoundStmt>(whole_.ancestors.back());
+    const bool endsItsBlock = !block || block->body_back() == whole_.statements.back();
+    const auto outlives = [&](const clang::VarDecl *variable) {
+      return isLiveAfter(variable, whole_) ||
+             (!endsItsBlock && variable->hasLocalStorage() && mayBeReachedUnnamed(variable));
+    };
+    return llvm::none_of(whole_.statements, [&](const Stmt *statement) {
+      return jumpInto(statement, whole_) || llvm::any_of(variablesOf(statement), outlives);
+    });
+  }
+
+  Marked markedFor(Statements statements) const {
+    return {whole_.function, &directives_, std::move(statements), ancestors_, true};
+  }
+
+  /// Null if the interpreter takes the statement by itself.
+  const Refusal *refusalOf(const Stmt *statement) {
+    const auto [entry, isNew] = trials_.try_emplace(statement);
+    if (isNew) {
+      Marked marked = markedFor({statement});
+      if (isa<clang::DeclStmt>(statement)) // in a block, so that its variables end with it
+        marked.statements = {clang::CompoundStmt::Create(context_, const_cast<Stmt *>(statement), {},
+                                                         statement->getBeginLoc(), statement->getEndLoc())};
+      try {
+        entry->second.region = maker_.interpret(marked);
+      } catch (const Oversized &) {
+        throw;
+      } catch (const Refusal &refusal) {
+        entry->second.refusal = refusal;
+      }
+    }
+    return entry->second.region ? nullptr : &entry->second.refusal;
+  }
+
+  bool holdsNest(const Stmt *statement) {
+    const auto isLoop = [](const Statement &s) { return std::holds_alternative<Loop>(s); };
+    return nests_.holdsNest(statement) ||
+           (!refusalOf(statement) && llvm::any_of(trials_.at(statement).region->statements, isLoop));
+  }
+
+  void keepOnHost(const Stmt *statement) { onHost_.insert(statement->getBeginLoc()); }
+  bool isKeptOnHost(const Stmt *statement) const { return onHost_.contains(statement->getBeginLoc()); }
+
+  void placeAll(const Statements &statements) {
+    Statements run;
+    for (const Stmt *statement : statements) {
+      if (!isKeptOnHost(statement) && !isa<clang::LabelStmt>(statement) && rangeOf(statement).isValid() &&
+          !refusalOf(statement)) {
+        run.push_back(statement);
+        continue;
+      }
+      placeRun(std::exchange(run, {}));
+      placeOnHost(statement);
+      keepOnHost(statement);
+    }
+    placeRun(run);
+  }
+
+  void placeRun(const Statements &statements) {
+    if (llvm::none_of(statements, [&](const Stmt *statement) { return holdsNest(statement); }))
+      return static_cast<void>(llvm::for_each(statements, [&](const Stmt *statement) { keepWhole(statement); }));
+    Marked marked = markedFor(statements);
+    std::vector<Hoist> hoists;
+    std::vector<const clang::VarDecl *> hoisted;
+    for (const Stmt *statement : llvm::reverse(statements)) {
+      const auto variables = variablesOf(statement);
+      const bool outlives =
+          llvm::any_of(variables, [&](auto *v) { return isLiveAfter(v, marked) || !v->hasLocalStorage(); });
+      if (!isa<clang::DeclStmt>(statement) || (!variables.empty() && !outlives))
+        continue;
+      const std::optional<Hoist> hoist = hoistOf(statement, statements, mark_.pattern != nullptr, context_);
+      if (!hoist)
+        return keepOnHost(statement), placeAll(statements);
+      hoists.push_back(*hoist);
+      hoisted.insert(hoisted.end(), variables.begin(), variables.end());
+    }
+    if (!hoisted.empty())
+      marked = {whole_.function, &directives_, {withAssignmentsTo(hoisted, statements, context_)}, ancestors_, true,
+                hoisted,         statements};
+    try {
+      split_.runs.push_back(
+          {startOf(statements.front()), endOf(statements.back(), context_), maker_.translate(marked), hoists});
+    } catch (const Refusal &refusal) {
+      if (isAboutAClause(refusal) || !suspect(statements))
+        throw;
+      placeAll(statements);
+    }
+  }
+
+  /// After a run has been refused, keeps on the host what the data may decide, or failing that all but the nests.
+  bool suspect(const Statements &statements) {
+    const size_t before = onHost_.size();
+    for (const Stmt *statement : statements)
+      suspectControl(statement);
+    if (onHost_.size() == before)
+      for (const Stmt *statement : statements)
+        if (isa<clang::CompoundStmt>(statement) ? statements.size() == 1
+                                                : !holdsNest(statement) && statements.size() > 1)
+          keepOnHost(statement);
+    return onHost_.size() > before;
+  }
+
+  bool suspectControl(const Stmt *code) {
+    const bool isAroundNests = nests_.isAroundNests(code, innerStatementsOf(code));
+    if (isLoop(code) && (!isAroundNests || nests_.isOverCells(code)))
+      return false;
+    bool suspected =
+        isAroundNests && (isa<clang::IfStmt, clang::SwitchStmt>(code) || (isLoop(code) && !isCounted(code)));
+    if (!nests_.holdsNest(code)) // The interpreter takes a failed assertion for something to rule out before the call.
+      suspected = mayLeave(code);
+    else
+      for (const Stmt *inner : innerStatementsOf(code))
+        suspected |= suspectControl(inner);
+    if (suspected)
+      keepOnHost(code);
+    return suspected;
+  }
+
+  static bool mayLeave(const Stmt *code) {
+    return !isLoop(code) && anyIn(code, [](const Stmt *part) {
+      const auto *call = dyn_cast<clang::CallExpr>(part);
+      return isa<clang::CXXThrowExpr, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(part) ||
+             (call && call->getDirectCallee() && call->getDirectCallee()->isNoReturn());
+    });
+  }
+
+  void placeOnHost(const Stmt *statement) {
+    if (!nests_.holdsNest(statement))
+      return keepWhole(statement);
+    const Statements inner = innerStatementsOf(statement);
+    const auto needsHost = [&](const Stmt *body) {
+      return anyIn(body, [&](const Stmt *part) { return nests_.needsHost(part); });
+    };
+    const bool mayOpen =
+        nests_.isAroundNests(statement, inner) && rangeOf(statement).isValid() &&
+        (!isLoop(statement) || (!nests_.isOverCells(statement) &&
+                                (!isCounted(statement) || isKeptOnHost(statement) || needsHost(statement))));
+    if (!mayOpen)
+      throw refusalOf(statement) ? *refusalOf(statement) : inAMacro(statement);
+    if (isLoop(statement) || isa<clang::IfStmt, clang::SwitchStmt>(statement))
+      explain(statement, isLoop(statement) ? "the loop, with its arrays kept on the GPU" : "the branch");
+    noteHeader(statement, inner);
+    ancestors_.push_back(statement);
+    if (const auto *block = dyn_cast<clang::CompoundStmt>(statement))
+      placeAll(inner), noteVariablesOf(block);
+    else
+      llvm::for_each(inner, [&](const Stmt *body) { placeAll({body}); });
+    ancestors_.pop_back();
+  }
+
+  /// A statement with no nest. Its branches are told apart, since `if (t % 100 == 0) save(u)` should rarely move u.
+  void keepWhole(const Stmt *statement) {
+    const HostEffects effects = effectsOf(statement, context_);
+    const Statements inner = innerStatementsOf(statement);
+    const auto isPlain = [&](const Stmt *part) { return part->getBeginLoc().isFileID(); };
+    const auto *choice = dyn_cast<clang::IfStmt>(statement);
+    const bool opens = choice ? !choice->getInit() && !choice->getConditionVariable() : !isLoop(statement);
+    if (!effects.empty() && !inner.empty() && opens && isPlain(statement) &&
+        llvm::all_of(inner, [&](const Stmt *part) { return rangeOf(part).isValid(); })) {
+      noteHeader(statement, inner);
+      ancestors_.push_back(statement);
+      llvm::for_each(inner, [&](const Stmt *part) { keepWhole(part); });
+      ancestors_.pop_back();
+    } else if (!isUpdate(statement)) {
+      note(statement, isInBlock() ? HostCode::Statement : HostCode::Body, effects);
+    }
+  }
+
+  /// The parts of a branch or a loop that are not the statements in it.
+  void noteHeader(const Stmt *statement, const Statements &inner) {
+    const auto *choice = dyn_cast<clang::IfStmt>(statement);
+    if (isa<clang::SwitchCase>(statement) || (choice && (choice->isConstexpr() || choice->isConsteval())))
+      return;
+    if (const auto *loop = dyn_cast<clang::CXXForRangeStmt>(statement))
+      throw Refusal{siteOf(loop->getBeginLoc(), sources_), "this range-based loop holds both nests and host statements",
+                    "write it with a counter"};
+    for (const Stmt *part : statement->children()) {
+      if (!part || llvm::is_contained(inner, part))
+        continue;
+      if (isa<clang::Expr>(part))
+        note(part, HostCode::Expression, effectsOf(part, context_));
+      for (const clang::VarDecl *variable : variablesOf(part)) {
+        const HostEffects effects = effectsOf(variable->getInit(), context_);
+        if (!effectsOfEnding(variable, context_).empty() ||
+            (!effects.empty() && variable->getInitStyle() != variable->CInit))
+          throw Refusal{
+              siteOf(variable->getLocation(), sources_),
+              fmt::format("'{}' is declared in the head of a statement that holds both nests and host statements",
+                          variable->getNameAsString()),
+              "declare it before that statement"};
+        note(variable->getInit(), HostCode::Expression, effects);
+      }
+    }
+  }
+
+  /// What a region has left on the GPU must not outlive the host's copy.
+  void noteVariablesOf(const clang::CompoundStmt *block) {
+    for (const Stmt *statement : block->body()) {
+      const SourceLocation end = endOf(statement, context_);
+      if (split_.runs.empty() || split_.runs.back().end < end || isInARun(statement->getEndLoc()))
+        continue;
+      HostEffects effects;
+      for (const clang::VarDecl *variable : variablesOf(statement))
+        if (const HostEffects ending = effectsOfEnding(variable, context_); !ending.empty())
+          effects = effects.empty() ? ending : HostEffects{.isUnknown = true};
+      if (effects.empty())
+        continue;
+      if (const Stmt *jump = jumpOver(statement, block, whole_.function))
+        throw Refusal{siteOf(statement->getBeginLoc(), sources_),
+                      "a jump skips this declaration, whose memory the nests after it may keep on the GPU",
+                      "declare it before the jump, or in a block of its own",
+                      {{siteOf(jump->getBeginLoc(), sources_), "the jump is here"}}};
+      split_.hostCode.push_back({end, end, HostCode::Variable, effects});
+    }
+  }
+
+  void note(const Stmt *code, HostCode::Kind kind, const HostEffects &effects) {
+    if (effects.empty())
+      return;
+    const clang::CharSourceRange range = rangeOf(code);
+    if (range.isInvalid())
+      throw inAMacro(code);
+    const bool isExpression = kind == HostCode::Expression;
+    split_.hostCode.push_back({isExpression ? range.getBegin() : startOf(code),
+                               isExpression ? range.getEnd() : endOf(code, context_), kind, effects});
+    if (effects.isUnknown || effects.writesAny)
+      explain(code, "may write any array: all come back before it, and go to the GPU again after");
+    else if (effects.readsAny)
+      explain(code, "may read any array: what regions wrote comes back before it");
+    else if (!effects.accesses.empty())
+      explain(code, "moves at most the elements that it names");
+  }
+
+  /// Around host statements, OpenMP would have several threads run each region.
+  void checkOpenMp() const {
+    for (const Directive &directive : directives_)
+      if (!directive.words.empty() && directive.words[0] == "omp" &&
+          sources_.isPointWithin(directive.begin, mark_.begin, mark_.end) && !isInARun(directive.begin))
+        throw Refusal{siteOf(directive.begin, sources_),
+                      "this OpenMP directive governs statements that stay on the host",
+                      "write 'omp parallel for' on each nest instead"};
+  }
+
+  void checkScratch() const {
+    for (const Request<std::string> &name : mark_.directive->requests.scratch)
+      if (llvm::none_of(whole_.statements, [&](const Stmt *statement) { return mentions(statement, name.value); }))
+        throw Refusal{name.clause, fmt::format("'{}' is not an array that this region writes", name.value),
+                      "name only those in scratch()"};
+  }
+
+  bool isInARun(SourceLocation location) const {
+    return llvm::any_of(split_.runs, [&](const Run &run) {
+      return sources_.isPointWithin(sources_.getExpansionLoc(location), run.begin, run.end);
+    });
+  }
+
+  /// Whether a statement may be put before the current one. The marked statements get a block of their own.
+  bool isInBlock() const {
+    const auto isLabel = [](const Stmt *s) { return isa<clang::LabelStmt, clang::SwitchCase>(s); };
+    const auto parent = llvm::find_if_not(llvm::reverse(ancestors_), isLabel);
+    return ancestors_.rend() - parent <= std::ssize(whole_.ancestors) || isa<clang::CompoundStmt>(*parent);
+  }
+
+  clang::CharSourceRange rangeOf(const Stmt *code) const { return ownTextOf(code, context_); }
+
+  SourceLocation startOf(const Stmt *statement) const {
+    const SourceLocation begin = sources_.getExpansionLoc(statement->getBeginLoc());
+    return statement == whole_.statements.front() ? mark_.begin : withLoopPragmas(begin, directives_, context_);
+  }
+
+  Refusal inAMacro(const Stmt *code) const {
+    return {siteOf(code->getBeginLoc(), sources_),
+            "this is part of a macro or of another file, where nests and host statements cannot be parted",
+            "write it out here, or put the pragma on each nest"};
+  }
+
+  void explain(const Stmt *code, std::string_view text) {
+    split_.explanation +=
+        fmt::format("  host     line {}: {}\n", sources_.getPresumedLineNumber(code->getBeginLoc()), text);
+  }
+
+  struct Trial {
+    std::optional<Region> region;
+    Refusal refusal;
+  };
+
+  const Mark &mark_;
+  const Marked &whole_;
+  const std::vector<Directive> &directives_;
+  const RegionMaker &maker_;
+  Places &onHost_; // where the statements begin that are outside runs in some instantiation
+  clang::ASTContext &context_;
+  const clang::SourceManager &sources_;
+  NestFinder nests_;
+  Statements ancestors_;
+  std::map<const Stmt *, Trial> trials_;
+  Split split_;
+};
+
+} // namespace
+
+std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const std::vector<Directive> &directives,
+                         const RegionMaker &maker) {
+  // Instantiations share one text, so what any of them leaves on the host, all must. A dry run finds that out.
+  const RegionMaker dryRunner = {maker.interpret, [&](const Marked &marked) {
+                                   return maker.interpret(marked), TranslatedInstance{marked, {}, {}};
+                                 }};
+  Places onHost;
+  for (const Marked &marked : mark.instances)
+    if (mark.instances.size() > 1)
+      Splitter(mark, marked, marks, directives, dryRunner, onHost).run();
+  std::vector<Split> splits;
+  splits.reserve(mark.instances.size());
+  for (const Marked &marked : mark.instances)
+    splits.push_back(Splitter(mark, marked, marks, directives, maker, onHost).run());
+  return splits;
+}
+
+} // namespace systole

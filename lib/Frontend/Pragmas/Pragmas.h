@@ -1,0 +1,57 @@
+// What the preprocessor sees: Systole's pragmas, other tools' loop pragmas, and quoted includes.
+#pragma once
+
+#include "Conditionals.h"
+#include "GccDialect.h"
+#include "systole/IR/Region.h"
+
+namespace systole {
+
+/// Part of an array, in the user's own words.
+struct Section {
+  struct Range {
+    std::string start, length;
+  };
+  std::string use; // in, out, inout or scratch; for an update, host or device
+  std::string array = {};
+  std::vector<Range> ranges = {};
+};
+
+struct Directive {
+  enum Kind : std::uint8_t { Systole, Scop, EndScop, Data, Update, Foreign };
+  Kind kind;
+  clang::SourceLocation begin, end;
+  Requests requests = {};
+  std::vector<std::string> words = {}; // of an OpenMP, OpenACC or compiler pragma
+  std::vector<Section> sections = {};
+  std::set<std::string> names = {};    // that its clauses may read, also through macros
+  std::set<std::string> privates = {}; // that keep their values, since each thread works on a copy
+  bool isActive = false;               // the compiler is building with OpenMP
+  clang::SourceLocation next = {};     // of the token after it
+
+  bool isRegion() const { return kind == Systole || kind == Scop; }
+  bool isParallel() const { return !words.empty() && (words[0] == "omp" || words[0] == "acc"); }
+};
+
+/// An include that was found beside the source file, where the host file will not be.
+struct NearbyInclude {
+  clang::CharSourceRange name;
+  std::string path;
+};
+
+struct Preprocessed {
+  std::vector<Directive> directives;
+  std::vector<NearbyInclude> includes;
+  std::vector<Conditional> conditionals;
+  GccDialect dialect;
+  int openBraces = 0; // so far
+};
+
+/// Fills `found` as the file is parsed. Faulty pragmas are reported as errors.
+void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found);
+
+Site siteOf(clang::SourceLocation location, const clang::SourceManager &sources);
+/// Reports a refusal as one error with notes, at `fallback` if it has no site.
+void report(const Refusal &refusal, clang::SourceLocation fallback, clang::DiagnosticsEngine &diagnostics);
+
+} // namespace systole

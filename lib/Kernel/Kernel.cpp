@@ -1,0 +1,97 @@
+#include "systole/Kernel/Kernel.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+namespace systole {
+namespace {
+
+void removeUnused(Block &block, std::set<std::string> &mentioned) {
+  Block kept;
+  for (Instruction &instruction : block | std::views::reverse) {
+    const auto *declare = std::get_if<Declare>(&instruction);
+    if (declare && !mentioned.erase(declare->name) && declare->value && declare->type.starts_with("const"))
+      continue;
+    for (Block *inner : blocksOf(instruction)) {
+      std::set<std::string> inside;
+      removeUnused(*inner, inside);
+      mentioned.merge(inside);
+    }
+    for (const Code *code : codeOf(instruction))
+      code->has([&](const Code &part) { return part.kind == Code::Atom && (mentioned.insert(part.text), false); });
+    kept.push_back(std::move(instruction));
+  }
+  std::ranges::reverse(kept);
+  block = std::move(kept);
+}
+
+} // namespace
+
+Code Code::with(std::vector<Code> arguments) const {
+  arguments.insert(arguments.begin(), *this);
+  return {Call, {}, std::move(arguments)};
+}
+
+size_t Code::length() const {
+  size_t sum = text.size();
+  for (const Code &operand : operands)
+    sum += operand.length() + 1;
+  return sum;
+}
+
+bool Code::has(const std::function<bool(const Code &)> &test) const {
+  return test(*this) || std::ranges::any_of(operands, [&](const Code &operand) { return operand.has(test); });
+}
+
+Code number(std::int64_t value) {
+  const std::string digits = std::to_string(value);
+  return value < 0 ? prefix("-", digits.substr(1)) : digits;
+}
+
+Code plus(Code a, std::int64_t b) { return b == 0 ? a : infix(std::move(a), b < 0 ? "-" : "+", number(std::abs(b))); }
+
+Code conjunction(Code a, Code b) {
+  if (a == "true" || b == "true")
+    return a == "true" ? b : a;
+  return infix(std::move(a), "&&", std::move(b));
+}
+
+std::vector<const Code *> codeOf(const Instruction &instruction) {
+  std::vector<const Code *> all;
+  const auto include = [&](const std::optional<Code> &code) { code ? all.push_back(&*code) : void(); };
+  if (const auto *declare = std::get_if<Declare>(&instruction)) {
+    include(declare->value);
+    for (const auto *list : {&declare->extents, &declare->constructorArguments})
+      for (const Code &code : *list)
+        all.push_back(&code);
+  } else if (const auto *assign = std::get_if<Assign>(&instruction)) {
+    all = {&assign->target, &assign->value};
+  } else if (const auto *perform = std::get_if<Perform>(&instruction)) {
+    all = {&perform->call};
+  } else if (const auto *leave = std::get_if<Leave>(&instruction)) {
+    include(leave->value);
+  } else if (const auto *loop = std::get_if<For>(&instruction)) {
+    all = {&loop->test, &loop->step};
+    if (loop->counter)
+      include(loop->counter->value);
+  } else if (const auto *branch = std::get_if<If>(&instruction)) {
+    all = {&branch->test};
+  }
+  return all;
+}
+
+std::vector<Block *> blocksOf(Instruction &instruction) {
+  if (auto *loop = std::get_if<For>(&instruction))
+    return {&loop->body};
+  if (auto *branch = std::get_if<If>(&instruction))
+    return {&branch->then, &branch->otherwise};
+  return {};
+}
+
+void removeUnused(Block &block) {
+  std::set<std::string> mentioned;
+  removeUnused(block, mentioned);
+}
+
+} // namespace systole

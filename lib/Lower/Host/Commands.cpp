@@ -1,0 +1,110 @@
+// The launcher's launches, in order, with the loops and the choices around them.
+#include "Routine.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+void lowerCommand(Host &host, const Launch &launch) {
+  host.evaluate.when(launch.when, [&] {
+    if (!launch.inspected.empty())
+      lowerInspector(host, launch);
+    if (launch.contraction)
+      lowerContraction(host, launch, *launch.contraction);
+    else if (launch.scan)
+      lowerScan(host, launch, *launch.scan);
+    else if (launch.wavefront)
+      lowerWavefront(host, launch, *launch.wavefront);
+    else if (launch.dataflow && launch.schedule)
+      lowerSystolic(host, launch, *launch.dataflow, *launch.schedule);
+    else
+      lowerParallel(host, launch);
+  });
+}
+
+void lowerSideBySide(Host &host, const Launch &first, const Launch &second) {
+  Block both = host.writer.nested([&] {
+    const Code beside =
+        host.writer.declare({"Beside", "beside", {}, {}, {quoted(host.plan.file), number(host.plan.site.line)}});
+    lowerCommand(host, first);
+    host.writer.add(Perform{beside.dot("enter")()});
+    // Its workspaces must end on the stream that they began on.
+    host.writer.add(If{"true", host.writer.nested([&] { lowerCommand(host, second); }), {}});
+    host.writer.add(Perform{beside.dot("join")()});
+  });
+  host.writer.add(If{"true", std::move(both), {}});
+}
+
+void lowerCommand(Host &host, const Pipeline &pipeline) {
+  const Chain &chain = pipeline.fusion.chain;
+  const Code test = conjunction(mayRewrite(host, chain), host.evaluate(chain.applies));
+  if (test == "true")
+    return lowerPipeline(host, pipeline.fusion);
+  Block fused = host.writer.nested([&] { lowerPipeline(host, pipeline.fusion); });
+  host.writer.add(If{test, std::move(fused), host.writer.nested([&] { lowerCommands(host, pipeline.commands); })});
+}
+
+void lowerSweeps(Host &host, Expr counter, const Launch &launch, const Wavefront &wavefront) {
+  host.evaluate.when(launch.when, [&] {
+    const std::string left = host.writer.name("left");
+    const Code max = number(wavefront.sweeps), all = host.evaluate(collectTerms(counter[1] - counter[0]));
+    host.writer.add(For{Declare{"Index", left, all}, infix(left, ">", "0"), infix(left, "-=", max), kUnrollAsUsual,
+                        host.writer.nested([&] {
+                          if (!launch.inspected.empty())
+                            lowerInspector(host, launch);
+                          lowerWavefront(host, launch, wavefront, Code("int")(Code("min")(left, max)));
+                        })});
+  });
+}
+
+void lowerCommand(Host &host, const Repeat &repeat) {
+  if (const auto *only = std::get_if<Launch>(repeat.commands.data());
+      only && only->wavefront && only->wavefront->sweeps > 1)
+    return lowerSweeps(host, repeat.loop.counter, *only, *only->wavefront);
+  std::vector<Code> rings;
+  for (const Ring &ring : repeat.rings) {
+    std::vector<Code> members;
+    std::ranges::transform(ring.arrays, std::back_inserter(members),
+                           [&](Expr array) { return prefix("&", host.arrays.at(array)); });
+    rings.push_back(host.writer.declare({fmt::format("Ring<{}>", members.size()), "ring", braces({braces(members)})}));
+    for (size_t role = 0; role < ring.roles.size(); ++role)
+      host.arrays[ring.roles[role]] = rings.back()[std::to_string(role)];
+  }
+  const Expr done = repeat.fusion ? fresh(Op::Param, Type::I64, "done") : Expr();
+  if (repeat.fusion) {
+    host.writer.bind(done, host.writer.declare({"Index", "done", "0"}));
+    lowerPasses(host, repeat, *repeat.fusion, rings, host.evaluate(done));
+  }
+  const auto iterate = [&] {
+    lowerCommands(host, repeat.commands);
+    for (const Code &ring : rings)
+      host.writer.add(Perform{ring.dot("turn")("1")});
+  };
+  host.evaluate.loop(repeat.loop.counter, repeat.loop.descending, kUnrollAsUsual, iterate, "true", done);
+}
+
+} // namespace
+
+void lowerCommands(Host &host, const std::vector<Command> &commands) {
+  for (size_t i = 0; i < commands.size(); ++i) {
+    host.writer.paragraph();
+    const Command::variant &command = commands[i];
+    if (i + 1 < commands.size() && finishesWith(commands[i], commands[i + 1]))
+      host.afterReduction = &std::get<Launch>(commands[++i]);
+    else if (const auto *next = i + 1 < commands.size() ? std::get_if<Launch>(&commands[i + 1]) : nullptr;
+             next && next->isBeside) {
+      lowerSideBySide(host, std::get<Launch>(commands[i++]), *next);
+      continue;
+    }
+    std::visit([&](const auto &kind) { lowerCommand(host, kind); }, command);
+  }
+}
+
+} // namespace systole

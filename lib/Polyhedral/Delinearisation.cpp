@@ -1,0 +1,247 @@
+#include "systole/Polyhedral/Delinearisation.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Dataflow.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Polyhedral/Sample.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+namespace systole {
+namespace {
+
+/// A literal factor above this inside a select is taken for a pitch.
+constexpr std::int64_t kLargestRate = 64;
+constexpr std::int64_t kLongestPhase = 8;
+constexpr std::int64_t kWidestGhosts = 16; // cells before the start of a row that belong to it
+constexpr int kDeepestSelects = 6;
+
+Polynomial expand(Expr e, int bits, Expr guard, int depth, std::vector<NoWrap> *assumed) {
+  return toPolynomial(e, bits, [&](Expr atom) -> std::optional<Polynomial> {
+    if (isInvariant(atom))
+      return std::nullopt;
+    if (mayWrap(atom) && bytesOf(atom.type()) >= 4 && !atom->loads) {
+      Polynomial value = expand(atom, bitsOf(atom.type()), guard, depth, assumed);
+      if (assumed)
+        assumed->push_back({value, atom.type(), guard});
+      return value;
+    }
+    if (!atom.is(Op::Select) || depth == kDeepestSelects)
+      return std::nullopt;
+    const auto arm = [&](size_t i, std::vector<NoWrap> *record) {
+      return expand(atom[i], bits, both(guard, i == 1 ? atom[0] : negate(atom[0])), depth + 1, record);
+    };
+    const auto holdsStride = [](const Polynomial &p) {
+      return std::ranges::any_of(p.terms(), [](const auto &term) {
+        return term.first.size() > 1 || (!term.first.empty() && std::abs(term.second) > kLargestRate);
+      });
+    };
+    std::vector<NoWrap> inArms;
+    const Polynomial whenTrue = arm(1, &inArms), whenFalse = arm(2, &inArms);
+    if (!holdsStride(whenTrue) && !holdsStride(whenFalse))
+      return std::nullopt;
+    if (assumed)
+      assumed->insert(assumed->end(), inArms.begin(), inArms.end());
+    return whenFalse + Polynomial::atom(atom[0]) * (whenTrue - whenFalse);
+  });
+}
+
+bool isCondition(Expr atom) { return atom.type() == Type::Bool; }
+size_t degreeOf(const Polynomial &p) { return p.terms().begin()->first.size(); }
+
+/// Takes out of `rest` the multiples of `stride`, leaving the smaller remainder.
+Polynomial divideOut(Polynomial &rest, const Polynomial &stride) {
+  const auto &[lead, factor] = *stride.terms().begin();
+  Polynomial quotient;
+  for (const auto &[monomial, coefficient] : rest.terms()) {
+    if (!std::ranges::includes(monomial, lead) || (lead.empty() && !monomial.empty() && coefficient % factor != 0))
+      continue;
+    Monomial others;
+    std::ranges::set_difference(monomial, lead, std::back_inserter(others));
+    quotient += Polynomial(others, floorDivide(coefficient + (factor - 1) / 2, factor));
+  }
+  rest = rest - quotient * stride;
+  return quotient;
+}
+
+/// Planes of one array, as in `f[k * size + y * w + x]` with k unrolled, whose distance is no counter's stride.
+void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr> &counters,
+               std::vector<Polynomial> &strides) {
+  const std::vector<Expr> sizes = hostScalarsOf(counters);
+  std::vector<Polynomial> shifts;
+  for (const Polynomial &address : addresses) {
+    std::map<Monomial, Polynomial> column = coefficientsOf(subscriptsOf(address, strides).back());
+    const Polynomial shift = column[{}] - column[{}].constantTerm();
+    if (column.size() == 1)
+      return;
+    shifts.push_back(shift);
+  }
+  for (const Polynomial &shift : shifts) {
+    const Polynomial apart = shift - shifts.front();
+    if (apart.terms().size() == 1 &&
+        !apart.hasAtom([&](Expr atom) { return std::ranges::includes(sizes, hostScalarsOf({&atom, 1})); })) {
+      strides.insert(strides.end() - 1, apart.dividedBy(apart.content()));
+      return;
+    }
+  }
+}
+
+/// Whether a counter with this much left over, after whole rows, walks along a diagonal.
+bool isDiagonal(const Polynomial &rest, const Polynomial &stride) {
+  return (rest == 1 || rest == -1) && stride.asConstant().value_or(INT64_MAX) > kLongestPhase;
+}
+
+/// `a[i * w + i]` moves by w + 1, which is no stride where w is one. Of two such, the rows' is the one that goes with
+/// columns, or else the simpler.
+void dropDiagonals(const std::vector<Polynomial> &addresses, std::vector<Polynomial> &strides) {
+  std::set<Polynomial> rows;
+  for (const Polynomial &address : addresses) {
+    std::set<Polynomial> steps;
+    for (const auto &[varying, coefficient] : coefficientsOf(address))
+      if (!varying.empty())
+        steps.insert({coefficient, coefficient * -1});
+    if (steps.contains(1))
+      rows.merge(steps);
+  }
+  // Planes of w * h show that the rows are w long, even if no counter moves along a column.
+  for (size_t i = strides.size() - 2; i > 0; --i) {
+    Polynomial plane = strides[i - 1];
+    const Polynomial row = strides[i] - strides[i].constantTerm();
+    if (!row.isZero() && isDiagonal(strides[i] - row, row) && (divideOut(plane, row), plane.isZero()) &&
+        std::ranges::count(strides, row) == 0)
+      strides[i] = row;
+  }
+  const auto claim = [&](const Polynomial &stride) {
+    return std::pair(rows.contains(stride), -std::ssize(stride.terms()));
+  };
+  for (const Polynomial &stride : std::vector(strides))
+    if (std::ranges::any_of(strides, [&](const Polynomial &row) {
+          return isDiagonal(stride - row, row) && claim(row) >= claim(stride);
+        }))
+      std::erase(strides, stride);
+}
+
+/// How many whole rows to move into a column; likewise planes into a row. Division reads `y * w + w - 1 - x` as row
+/// y + 1, column -1 - x, and `y * 64 + x + 40` as row y + 1, column x - 24.
+std::int64_t rowsToBorrow(const Polynomial &row, const Polynomial &column, const Polynomial &width, bool isLast) {
+  const auto moves = [&](int sign) {
+    return std::ranges::any_of(column.terms(),
+                               [&](const auto &term) { return !term.first.empty() && term.second * sign > 0; });
+  };
+  // Row -1 of plane z is more likely a ghost row than the last of plane z - 1.
+  if (!moves(1) && column.constantTerm() < 0 && (isLast || row.constantTerm() > 0))
+    return 1;
+  if (const auto reach = width.asConstant() ? reachOf(column.toExpr()) : std::nullopt) {
+    const std::int64_t ghosts = std::min(kWidestGhosts, width.asConstant().value_or(0) / 4);
+    const bool isBefore = reach->min + reach->max < 0 && (moves(-1) || reach->min < -ghosts);
+    return isBefore ? 1 : reach->min >= width.asConstant() ? -1 : 0;
+  }
+  const Expr place = moves(-1) ? column.toExpr() : index(0);
+  return Sample(collect(place, Op::Counter), Sample::Small).valueOf(place).value_or(0) < -kWidestGhosts ? 1 : 0;
+}
+
+} // namespace
+
+std::map<Monomial, Polynomial> coefficientsOf(const Polynomial &address) {
+  std::map<Monomial, Polynomial> coefficients;
+  for (const auto &[monomial, coefficient] : address.terms()) {
+    Monomial fixed, varying;
+    std::ranges::partition_copy(monomial, std::back_inserter(fixed), std::back_inserter(varying),
+                                [](Expr atom) { return isInvariant(atom) && atom.type() != Type::Bool; });
+    coefficients[varying] += Polynomial(fixed, coefficient);
+  }
+  return coefficients;
+}
+
+Polynomial expandAddress(Expr address, std::vector<NoWrap> *assumed) {
+  return expand(address, 64, boolean(true), 0, assumed);
+}
+
+std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, const std::vector<Expr> &counters) {
+  // Coefficients that differ by a literal factor are one stride (2 * y * w and dy * w), unless they
+  // belong to different loops over cells in one address (640 * y and x).
+  struct Family {
+    std::int64_t smallest = 0;
+    std::set<std::int64_t> pitches;
+  };
+  std::map<Polynomial, Family> families;
+  for (const Polynomial &address : addresses) {
+    std::map<Polynomial, std::multimap<std::int64_t, std::vector<Expr>>> factors;
+    for (const auto &[varying, coefficient] : coefficientsOf(address)) {
+      if (coefficient.isZero() || std::ranges::all_of(varying, isCondition))
+        continue;
+      const Expr atom = *std::ranges::find_if_not(varying, isCondition);
+      std::vector<Expr> loops;
+      std::ranges::copy_if(counters, std::back_inserter(loops),
+                           [&](Expr c) { return atom == c || (!atom.is(Op::Counter) && dependsOn(atom, c)); });
+      const Polynomial primitive = coefficient.dividedBy(coefficient.content());
+      families[primitive].smallest = std::gcd(families[primitive].smallest, coefficient.content());
+      // A phase, as in `y * w + 2 * x + y % 2`, is no dimension.
+      const auto counts = [&](Expr c) { return address.hasAtom([&](Expr other) { return other == c; }); };
+      const bool isPeriodic =
+          (atom.is(Op::Rem) || atom.is(Op::And)) && asInteger(atom[1]).value_or(INT64_MAX) <= kLongestPhase;
+      const bool isPhase = !atom.is(Op::Counter) &&
+                           (std::ranges::all_of(loops, counts) || (isPeriodic && std::ranges::any_of(loops, counts)));
+      if (!loops.empty() && !isPhase)
+        factors[primitive].insert({std::abs(coefficient.content()), loops});
+    }
+    for (const auto &[primitive, uses] : factors)
+      for (const auto &[factor, loops] : uses)
+        if (factor > uses.begin()->first && std::ranges::find_first_of(loops, uses.begin()->second) == loops.end())
+          families[primitive].pitches.insert(factor);
+  }
+
+  // The rows of a block, as in `8 * y * w + 3 * w`, are rows too.
+  for (const Polynomial &address : addresses)
+    for (auto &[primitive, family] : families) {
+      const auto &[lead, factor] = *primitive.terms().begin();
+      if (const std::int64_t offset = address.coefficient(lead); offset % factor == 0)
+        family.smallest = std::gcd(family.smallest, offset / factor);
+    }
+
+  families[Polynomial(1)].smallest = 1;
+  std::vector<Polynomial> strides;
+  for (const auto &[primitive, family] : families) {
+    strides.push_back(primitive * family.smallest);
+    for (const std::int64_t pitch : family.pitches)
+      strides.push_back(primitive * pitch);
+  }
+  std::ranges::stable_sort(strides, std::greater(),
+                           [](const Polynomial &p) { return std::pair(degreeOf(p), p.content()); });
+  if (strides.size() > 2)
+    dropDiagonals(addresses, strides);
+  if (strides.size() > 1)
+    addPlanes(addresses, counters, strides);
+  return strides;
+}
+
+std::vector<Polynomial> subscriptsOf(const Polynomial &address, const std::vector<Polynomial> &strides) {
+  std::vector<Polynomial> subscripts(strides.size());
+  for (auto [varying, coefficient] : coefficientsOf(address)) {
+    const bool counts = !std::ranges::all_of(varying, isCondition);
+    for (size_t i = 0; i < strides.size() && !coefficient.isZero(); ++i) {
+      Polynomial rest = coefficient;
+      const Polynomial quotient = i + 1 == strides.size() ? std::exchange(rest, {}) : divideOut(rest, strides[i]);
+      // Off a diagonal, a counter stays in one dimension, with a literal factor.
+      const bool fits = rest.isZero() || (i + 2 == strides.size() && isDiagonal(rest, strides[i]));
+      if (counts && i + 1 < strides.size() && (!fits || !quotient.asConstant()))
+        continue;
+      subscripts[i] += quotient * Polynomial(varying, 1);
+      coefficient = rest;
+    }
+  }
+  for (size_t i = strides.size() - 1; i > 0; --i) {
+    Polynomial rest = strides[i - 1];
+    const Polynomial extent = divideOut(rest, strides[i]);
+    const std::int64_t rows =
+        rest.isZero() ? rowsToBorrow(subscripts[i - 1], subscripts[i], extent, i + 1 == strides.size()) : 0;
+    subscripts[i] += extent * rows;
+    subscripts[i - 1] += -rows;
+  }
+  return subscripts;
+}
+
+} // namespace systole

@@ -1,0 +1,181 @@
+#include "systole/Polyhedral/Dependences.h"
+
+#include "systole/IR/Build.h"
+#include "systole/Polyhedral/Sample.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+using Constrain = isl_map *(*)(isl_map *, isl_dim_type, int, isl_dim_type, int);
+
+isl::map constrain(const isl::map &pairs, Constrain how, size_t depth) {
+  const int at = static_cast<int>(depth);
+  return IslContext::own(pairs.ctx(), how(pairs.copy(), isl_dim_in, at, isl_dim_out, at));
+}
+
+isl::map sameUpTo(isl::map pairs, size_t depth) {
+  for (size_t i = 0; i < depth; ++i)
+    pairs = constrain(pairs, isl_map_equate, i);
+  return pairs;
+}
+
+} // namespace
+
+Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Access> &accesses, size_t outer)
+    : model_(model), outer_(outer) {
+  for (const auto &[array, group] : byArray(accesses)) {
+    if (std::ranges::none_of(group, &Access::writes))
+      continue;
+    const Layout layout(model, group, unitOf(plan.arrays.at(array)));
+    std::optional<isl::set> all;
+    for (const Access &access : group) {
+      model.extendBudget();
+      const std::vector<Expr> counters = access.counters();
+      const isl::set touched =
+          model.eliminate(layout.touchedBy(access).may, [&](Expr c) { return std::ranges::count(counters, c) > 0; });
+      isl::id_list names(model.ctx(), 0);
+      for (const Expr counter : counters)
+        names = names.add(model.idOf(counter));
+      const isl::multi_id tuple(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names);
+      const isl::map &elements =
+          arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple)).elements;
+      // Relaxed, a red-black sweep over structs seems to run past its rows, and every call would fall back.
+      const bool staysExact = access.writes && group.size() <= 2 && model.precision() == Precision::Coarse;
+      const isl::set range = staysExact ? elements.range() : model.relaxed(elements.range());
+      all = (all ? all->unite(range) : range).coalesce();
+    }
+    if (all && layout.dimensions() > 1)
+      extents_[array] = layout.boxAround(*all);
+  }
+}
+
+bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write, const Instance &other,
+                              std::optional<size_t> depth) const {
+  // In another nest, the other access may have sizes of its own, which could otherwise be taken for empty.
+  std::vector<Expr> counters = write.access.counters();
+  if (const std::vector<Expr> others = other.access.counters();
+      std::ranges::mismatch(counters, others).in1 != counters.end())
+    counters.insert(counters.end(), others.begin(), others.end());
+  const Sample sample(counters, Sample::Large);
+  isl::set typical = write.elements.domain().params(); // A call that writes nothing is not typical.
+  if (depth) { // Nor is one whose guard leaves a single iteration of the loop, as in `if (i < m) total[0] += a[i]`.
+    const isl::map twice = sameUpTo(write.elements.domain().product(write.elements.domain()).unwrap(), outer_);
+    if (const isl::set repeats = constrain(twice, isl_map_order_lt, *depth).domain().params(); !repeats.is_empty())
+      typical = repeats;
+  }
+  for (const isl::id &id : parametersOf(conflicting.intersect(typical)))
+    if (const Expr atom = model_.atomOf(id); sample.isSize(atom))
+      if (const auto value = sample.valueOf(atom))
+        typical = typical.intersect(model_.parameter(id).eq_set(model_.valueOf(index(*value)).it));
+  return !typical.is_subset(conflicting);
+}
+
+Verdict Dependences::judge(const Harm &harmful, std::optional<size_t> depth) const {
+  Verdict verdict;
+  for (const auto &[array, instances] : arrays_) {
+    const bool unbounded = extents_.contains(array) && !extents_.at(array);
+    isl::set conflicting = model_.universe().complement();
+    for (const Instance &write : instances)
+      for (const Instance &other : instances) {
+        if (!write.access.writes)
+          break;
+        const auto pairs = harmful(write.access, other.access, write.elements.apply_range(other.elements.reverse()));
+        if (!pairs)
+          continue;
+        const isl::set when = pairs->domain().params().coalesce();
+        // A subscript without bounds may run into any other row.
+        if (unbounded ? !isBounded(other.elements.range())
+                      : !when.is_empty() && !isAvoidable(when, write, other, depth))
+          return {std::pair(write.access, other.access)};
+        conflicting = conflicting.unite(when).coalesce();
+      }
+    if (const Expr fails = model_.toExpr(conflicting); !isFalse(fails))
+      verdict.checks.push_back(
+          {negate(fails), fmt::format("one cell writes an element of '{}' that another uses", array->name)});
+  }
+  return verdict;
+}
+
+Verdict Dependences::isFree(size_t depth) const {
+  return judge(
+      [&](const Access &, const Access &, const isl::map &pairs) {
+        const isl::map inside = sameUpTo(pairs, outer_);
+        return constrain(inside, isl_map_order_lt, depth).unite(constrain(inside, isl_map_order_gt, depth));
+      },
+      depth);
+}
+
+Verdict Dependences::canDistribute() const {
+  return judge([&](const Access &write, const Access &other, const isl::map &pairs) -> std::optional<isl::map> {
+    if (write.body == other.body)
+      return std::nullopt;
+    // Harmful where the later body comes first, by being in an earlier iteration of a shared loop.
+    isl::map backwards = isl::map::empty(pairs.space());
+    for (size_t depth = outer_; depth < std::min(write.loops.size(), other.loops.size()) &&
+                                write.loops[depth].counter == other.loops[depth].counter;
+         ++depth) {
+      const bool otherIsLower = (write.body < other.body) != write.loops[depth].descending;
+      backwards =
+          backwards.unite(constrain(sameUpTo(pairs, depth), otherIsLower ? isl_map_order_gt : isl_map_order_lt, depth));
+    }
+    return backwards;
+  });
+}
+
+Verdict Dependences::keepsEarlierReads() const {
+  return judge([](const Access &, const Access &other, const isl::map &pairs) {
+    return other.earlier ? std::optional(pairs) : std::nullopt;
+  });
+}
+
+Verdict Dependences::judgeDistances(
+    const std::function<bool(const Access &, const Access &, const Distance &)> &isHarmless) const {
+  return judge([&](const Access &write, const Access &other, const isl::map &pairs) -> std::optional<isl::map> {
+    const isl::map inside = sameUpTo(pairs, outer_);
+    if (inside.is_empty())
+      return std::nullopt;
+    const isl::set deltas = inside.deltas().project_out_all_params();
+    Distance distance;
+    for (int i = 0; i < static_cast<int>(deltas.tuple_dim()); ++i) {
+      const isl::val min = deltas.dim_min_val(i);
+      distance.push_back(min.is_int() && min.eq(deltas.dim_max_val(i)) ? std::optional(min.num_si()) : std::nullopt);
+    }
+    return isHarmless(write, other, distance) ? std::nullopt : std::optional(inside);
+  });
+}
+
+void Dependences::rely(const Verdict &verdict, Plan &plan) const {
+  for (const Check &check : verdict.checks)
+    if (std::ranges::find(plan.checks, check.holds, &Check::holds) == plan.checks.end())
+      plan.checks.push_back(check);
+  for (const auto &[array, extent] : extents_)
+    if (extent)
+      plan.arrays.at(array).add(Touch::RequireDistinct, *extent);
+}
+
+Refusal refusalFor(const std::pair<Access, Access> &conflict) {
+  const auto &[write, other] = conflict;
+  const std::string &name = write.array->name;
+  if (write.array.is(Op::Temporary))
+    return {write.site,
+            fmt::format("'{}' is carried from one cell to the next, so no loop around it can run in parallel", name),
+            "give it a value in every cell before it is read, or compute it in a loop outside the region"};
+  if (other.writes)
+    return {
+        write.site,
+        fmt::format("several cells write the same element of '{}' here, so no loop around it can run in parallel",
+                    name),
+        "have each cell write an element of its own, and gather what it needs; declare a temporary inside the loops",
+        {{other.site, fmt::format("another cell writes it here")}}};
+  return {write.site,
+          fmt::format(
+              "this writes an element of '{}' that another cell reads, so no loop around it can run in parallel", name),
+          "write the results to a second array, or update the cells in red-black order",
+          {{other.site, fmt::format("another cell reads '{}' here", name)}}};
+}
+
+} // namespace systole

@@ -1,0 +1,52 @@
+#include "systole/Polyhedral/Sample.h"
+
+#include "systole/IR/Build.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kLarge = 4096, kSmall = 2;
+
+} // namespace
+
+Sample::Sample(const std::vector<Expr> &counters, Others others) : others_(others) {
+  for (const Expr counter : counters) {
+    noteScalars(counter[0], false);
+    noteScalars(counter[1], true);
+  }
+}
+
+void Sample::noteScalars(Expr e, bool enlarges) {
+  if (isHostScalar(e))
+    (enlarges ? sizes_ : margins_).insert(e);
+  if (isHostScalar(e) || e.is(Op::Counter) || e.is(Op::Result))
+    return;
+  for (size_t i = e.is(Op::Select) ? 1 : 0; i < e->operands.size(); ++i) {
+    const bool opposes = e.is(Op::Neg) || (i == 1 && (e.is(Op::Sub) || e.is(Op::Div) || e.is(Op::Shr))) ||
+                         (e.is(Op::Mul) && asInteger(e[1]) < 0 && asInteger(e[1]));
+    noteScalars(e[i], enlarges != opposes);
+  }
+}
+
+bool Sample::isSize(Expr e) const {
+  return std::ranges::all_of(hostScalarsOf({&e, 1}),
+                             [&](Expr scalar) { return sizes_.contains(scalar) || margins_.contains(scalar); });
+}
+
+std::optional<std::int64_t> Sample::valueOf(Expr e, const Substitution &moved) const {
+  Rewriter evaluate({}, [&](Expr node) {
+    if (const auto found = moved.find(node); found != moved.end())
+      return found->second;
+    if (node.is(Op::Counter))
+      return convert(node.type(), binary(Op::Shr, evaluate(node[0] + node[1] - index(1)), index(1)));
+    if (!isHostScalar(node) || !isInteger(node.type()))
+      return isHostScalar(node) || node.is(Op::Result) || node.is(Op::Load) ? node : Expr();
+    const bool large = !margins_.contains(node) && (sizes_.contains(node) || others_ == Large);
+    return integer(node.type(), large ? std::min(kLarge, maxOf(node.type())) : kSmall);
+  });
+  return asInteger(evaluate(e));
+}
+
+} // namespace systole

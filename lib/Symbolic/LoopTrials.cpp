@@ -1,0 +1,230 @@
+// LoopRunner: finding out what a loop does, and choosing how to run it.
+#include "systole/Symbolic/LoopRunner.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr int kDeepestLoops = 10, kFullTrials = 400;
+constexpr std::int64_t kMaxUnrolled = 1024;      // trips of a loop that cannot stay one
+constexpr std::int64_t kMaxUnrolledStores = 32;  // the same, where a loop over cells would serve too
+constexpr std::int64_t kMaxChannels = 4;         // an inner loop this short is over components, not cells
+constexpr std::int64_t kMaxComponentsOfGrid = 9; // the same, inside two or more loops
+
+/// Whether a store takes from two arrays that each follow a counter of its own that the other lacks. Such a sum is a
+/// contraction, which is found from its loops.
+bool holdsProduct(const Store &store) {
+  const std::vector<Expr> reads = collect(store.value, Op::Load);
+  const auto hasOwnCounter = [&](Expr read, Expr other) {
+    return std::ranges::any_of(store.bytes->variables, [&](Expr counter) {
+      return dependsOn(read[1], counter) && !dependsOn(other[1], counter);
+    });
+  };
+  return std::ranges::any_of(reads, [&](Expr a) {
+    return std::ranges::any_of(reads, [&](Expr b) { return hasOwnCounter(a, b) && hasOwnCounter(b, a); });
+  });
+}
+
+} // namespace
+
+void LoopRunner::run() {
+  if (!machine_.reachable())
+    return;
+  if (machine_.loopDepth_ == kDeepestLoops)
+    throw Refusal{source_.site, fmt::format("loops nest more than {} deep here", kDeepestLoops),
+                  "put the pragma on an inner loop"};
+  if (machine_.isSkimming_) {
+    const Machine::Label exit = machine_.label();
+    machine_.jumpIf(negate(source_.condition()), exit);
+    ++machine_.loopDepth_;
+    if (machine_.reachable())
+      source_.iterate(exit);
+    --machine_.loopDepth_;
+    return machine_.land(exit);
+  }
+  firstAge_ = Machine::mark();
+  entry_ = machine_.state_;
+
+  Trial trial = skim();
+  if (isFalse(trial.condition)) {
+    source_.condition();
+    return;
+  }
+  for (size_t known = SIZE_MAX; known != symbols_.size() + storedArrays_.size();) {
+    known = symbols_.size() + storedArrays_.size();
+    trial = tryOnce();
+  }
+  if (!trial.end.reachable) // It never comes round again.
+    return static_cast<void>(unrollUntilDone());
+  findInductions(trial);
+  count_ = countTrips({trial.condition, inductions_, symbols_, trial.breaks || trial.returns, machine_.isInTrial_});
+  if (!count_ && unrollUntilDone())
+    return;
+
+  for (auto &[symbol, induction] : inductions_)
+    induction.wraps &= !count_ || !count_->straight.contains(symbol);
+  const auto trips = count_ ? asInteger(count_->trips) : std::nullopt;
+  machine_.branch(
+      count_ ? count_->entered : boolean(true),
+      [&] {
+        for (const Check &assumed : count_ ? count_->assumed : std::vector<Check>())
+          machine_.branch(negate(assumed.holds), [&] {
+            machine_.trap(source_.site, fmt::format("the loop at line {} {}", source_.site.line, assumed.reason));
+          });
+        if (!machine_.reachable())
+          return;
+        entry_ = machine_.state_;
+        if (trips && shouldUnroll(trial, *trips))
+          return unroll(*trips);
+        if (trial.returns)
+          throw Refusal{source_.site,
+                        "this loop is left by a return, after a number of iterations that is not constant",
+                        "set a variable and break instead"};
+        if (storesFold(trial))
+          return runAsFold(trial);
+        if (!count_)
+          throw Refusal{source_.site, "the number of iterations of this loop is not known when it starts",
+                        "compare a counter that moves by a fixed step with a bound that the loop does not change"};
+        if (trial.breaks)
+          throw Refusal{source_.site, "this loop over cells is left early by a break",
+                        "put the limit in the loop's condition, or skip cells with continue"};
+        findCycle(trial);
+        chooseCounter(trial.condition, false);
+        runAsLoop();
+      },
+      [&] { source_.condition(); });
+}
+
+/// The first trial only gathers what the loop changes, and the next ones add whatever it misses. So the loops inside
+/// need no trials of their own, which would triple the work at each level of a nest. Early on they still get them,
+/// since a full trial meets the arrays in the source's order, which generated code keeps.
+LoopRunner::Trial LoopRunner::skim() {
+  const llvm::SaveAndRestore skimming(machine_.isSkimming_, ++machine_.trials_ > kFullTrials);
+  return tryOnce();
+}
+
+LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {
+  const llvm::SaveAndRestore trying(machine_.isInTrial_, true);
+  const Machine::Progress progress = machine_.progress_;
+  std::vector<Statement> statements = std::exchange(machine_.statements_, {});
+  ++machine_.loopDepth_;
+
+  // Nothing is known of memory: an earlier iteration may have changed it.
+  for (const Store &store : std::exchange(machine_.state_.pending, {}))
+    machine_.touch(store.array);
+  for (const Expr array : storedArrays_)
+    machine_.touch(array);
+  machine_.progress_.stored.clear();
+  for (const auto &[cell, variable] : variables_)
+    assign(cell, variable.symbol);
+  for (const auto &[cell, value] : known)
+    machine_.state_.cells[cell] = value;
+  const State start = machine_.state_;
+
+  Trial trial;
+  const Machine::Label exit = machine_.label();
+  trial.condition = source_.condition();
+  if (!isFalse(trial.condition))
+    source_.iterate(exit);
+  trial.end = machine_.state_;
+  trial.nests = !machine_.statements_.empty();
+  noteChanges(start, trial.end);
+  for (size_t i = exit.jumps; i < machine_.progress_.jumps.size(); ++i) {
+    const Machine::Jump &jump = machine_.progress_.jumps[i];
+    (jump.target == exit.id ? trial.breaks : trial.returns) = true;
+    noteChanges(start, jump.state);
+  }
+  // An unknown pointer is a new one in each trial.
+  std::ranges::copy_if(machine_.progress_.stored, std::inserter(storedArrays_, storedArrays_.end()),
+                       [](Expr array) { return !array.is(Op::Unknown); });
+
+  --machine_.loopDepth_;
+  machine_.statements_ = std::move(statements);
+  machine_.progress_ = progress;
+  machine_.state_ = entry_;
+  return trial;
+}
+
+void LoopRunner::noteChanges(const State &start, const State &end) {
+  for (const auto &[cell, value] : end.cells) {
+    const auto before = start.cells.find(cell);
+    if ((cell.base.is(Op::Local) && cell.base->age >= firstAge_) ||
+        (before != start.cells.end() && before->second == value))
+      continue;
+    const bool isPointer = value.type() == Type::Pointer;
+    const auto newSymbol = [&, &cell = cell](Type type) {
+      const Expr member = memberAt(cell.base, cell.bytes);
+      const std::string &name = member.is(Op::Member) && !member->name.empty() ? member->name : cell.base->name;
+      return *symbols_.insert(located(fresh(Op::Carried, type, name), machine_.assignments_[cell])).first;
+    };
+    if (!variables_.contains(cell)) {
+      const auto first = entry_.cells.find(cell);
+      const Expr initial = first != entry_.cells.end() ? first->second : machine_.initialValue(cell, value.type());
+      variables_[cell] = {newSymbol(isPointer ? Type::I64 : value.type()), isPointer ? split(initial).base : Expr()};
+    }
+    Variable &variable = variables_[cell];
+    if (isPointer && !variable.changesArray && (variable.array.is(Op::Select) || split(value).base != variable.array)) {
+      variable.changesArray = true;
+      variable.symbol = newSymbol(Type::I64);
+    }
+  }
+}
+
+bool LoopRunner::varies(Expr e) const {
+  return std::ranges::any_of(e->variables, [&](Expr variable) { return symbols_.contains(variable); });
+}
+
+void LoopRunner::findInductions(const Trial &trial) {
+  for (const auto &[cell, variable] : variables_) {
+    const Expr symbol = variable.symbol, next = valueIn(trial.end, cell);
+    if (!isInteger(symbol.type()) || variable.changesArray)
+      continue;
+    Polynomial gain = toResidue(next) - Polynomial::atom(symbol);
+    if (gain.hasAtom([&](Expr atom) { return varies(atom) || !temporariesIn(atom).empty(); }))
+      continue;
+    const Expr step = substitute(next, {{symbol, zero(symbol.type())}});
+    const bool wraps = toPolynomial(next, kExact).hasAtom([&](Expr atom) { return atom != symbol && varies(atom); });
+    inductions_[symbol] = {valueIn(entry_, cell), varies(step) ? convert(symbol.type(), gain.toExpr()) : step, wraps,
+                           static_cast<bool>(variable.array)};
+  }
+}
+
+bool LoopRunner::wantsConstants() const {
+  return std::ranges::any_of(symbols_, [&](Expr symbol) { return machine_.wantedConstant_.contains(symbol); });
+}
+
+bool LoopRunner::storesMove(const Trial &trial) const {
+  return trial.nests || std::ranges::any_of(trial.end.pending, [&](const Store &store) { return varies(store.bytes); });
+}
+
+/// Whether each store can wait until after the loop, without a flag to say that it happened.
+bool LoopRunner::storesFold(const Trial &trial) const {
+  if (storesMove(trial) || (trial.breaks && !storedArrays_.empty()))
+    return false;
+  return std::ranges::all_of(trial.end.pending, [&](const Store &store) {
+    return isTrue(store.guard) || std::ranges::any_of(entry_.pending, [&](const Store &earlier) {
+             return earlier.array == store.array && isTrue(earlier.guard) && isTrue(equal(earlier.bytes, store.bytes));
+           });
+  });
+}
+
+bool LoopRunner::shouldUnroll(const Trial &trial, std::int64_t trips) const {
+  const bool isProduct = !trial.breaks && trial.end.pending.size() == 1 && holdsProduct(trial.end.pending[0]);
+  if (!storesMove(trial) && (wantsConstants() || trial.returns || (!storesFold(trial) && !isProduct)))
+    return trips <= kMaxUnrolled;
+  if (wantsConstants() || trial.breaks || trial.returns)
+    return trips <= kMaxUnrolledStores;
+  if (!storesMove(trial) || trial.nests || machine_.loopDepth_ == 0)
+    return false;
+  return trips <= (machine_.loopDepth_ == 1 ? kMaxChannels : kMaxComponentsOfGrid);
+}
+
+} // namespace systole

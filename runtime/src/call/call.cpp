@@ -1,0 +1,198 @@
+#include "../residency/implicit_scope.h"
+#include "../residency/residence.h"
+#include "checks.h"
+#include "lifetime.h"
+#include "live_out.h"
+#include "observer.h"
+#include "order.h"
+#include "original.h"
+#include "stream.h"
+#include "transfer.h"
+
+#include <cstring>
+#include <functional>
+
+namespace systole {
+
+using namespace detail;
+
+namespace {
+
+/// For calls with more arrays than their own storage holds. Never destroyed, since static destructors may run regions.
+std::pmr::memory_resource &overflowMemory() {
+  static auto &pool = *new std::pmr::synchronized_pool_resource({0, 1 << 20}, std::pmr::new_delete_resource());
+  return pool;
+}
+
+void locate(CallState &call, ArrayState &array) {
+  if (array.isTemporary()) {
+    array.memory = Memory::Device;
+    array.declared = hull(array.declared, hull(array.maybeRead));
+    if (ArrayState *block = array.block) {
+      block->memory = Memory::Device;
+      block->declared =
+          hull(block->declared, {array.offsetInBlock + array.declared.begin, array.offsetInBlock + array.declared.end});
+    }
+    return;
+  }
+  if (array.pointer == 0) {
+    if (!array.certain.empty())
+      call.fail(quoted(array.name) + " is null");
+    return;
+  }
+  const Whereabouts where = whereaboutsOf(call.site, array.name, byteAt(array.pointer, array.anchor()));
+  array.memory = where.memory;
+  if (array.memory != Memory::Host) {
+    array.device = array.pointer;
+    array.cutSpan();
+    // Some kernels load the old values of cells that they skip, but only within the span.
+    if (!array.partlyWritten.empty() && !array.certain.contains(array.declared))
+      array.declared = allocatedPartOf(call.site, array, array.span());
+  } else if (where.onDevice) {
+    array.pinned = addressOf(byteAt(addressOf(where.onDevice), -array.anchor()));
+  }
+}
+
+std::optional<std::uint64_t> bitsLoadedFrom(const CallState &call, const void *variable, Index bytes) {
+  for (const LoadedValue &value : call.loaded)
+    if (value.object + value.bytes.offset == addressOf(variable) && value.bytes.runBytes == bytes)
+      return value.bits;
+  return std::nullopt;
+}
+
+void checkStream(CallState &call) {
+  // A call that is all in device memory could not fall back, and so need not spend time on asking about captures.
+  const bool isCopied = std::any_of(call.arrays.begin(), call.arrays.end(), std::mem_fn(&ArrayState::copied));
+  if (const char *why = isCopied ? whyStreamIsUnusable() : whyCudaIsDown())
+    call.fail(why);
+}
+
+/// Subscript zero is as well aligned as in an array from cudaMalloc.
+void allocateTemporary(Site site, ArrayState &array) {
+  if (array.block) {
+    array.device = addressOf(byteAt(array.block->device, array.offsetInBlock));
+    return;
+  }
+  const Index lead = array.declared.begin & 255;
+  array.buffer = DeviceBuffer(site, array.name, lead + array.declared.size());
+  array.device = addressOf(byteAt(array.buffer.address(), lead - array.declared.begin));
+}
+
+} // namespace
+
+CallState::CallState(Site site, Rounding rounding)
+    : site(site), rounding(rounding), scope(takeNamedScope()), memory(arena, sizeof arena, &overflowMemory()) {}
+
+CallState::~CallState() = default;
+
+Call::Call(const char *file, int line, Rounding rounding) : state_(new (storage_) CallState({file, line}, rounding)) {
+  static_assert(sizeof(CallState) <= sizeof storage_);
+}
+
+Call::~Call() {
+  const bool hadCopies = std::any_of(state_->arrays.begin(), state_->arrays.end(),
+                                     [](const ArrayState &array) { return array.buffer && array.copied(); });
+  state_->~CallState();
+  if (const KeptErrno kept; hadCopies)
+    trimIdleMemory();
+}
+
+void Call::loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes, bool isCertain) {
+  if (!object)
+    return;
+  const char *source = byteAt(addressOf(object), offset);
+  const Whereabouts where = whereaboutsOf(state_->site, name, source);
+  const Memory memory = where.memory;
+  awaitScalar(*state_, name, where);
+  if (memory == Memory::Device) {
+    trace(state_->site, "copy-out %s, %" PRId64 " bytes", name, bytes);
+    fetch(state_->site, name, value, source, bytes);
+  } else {
+    bringToHost(*state_, addressesOf(addressOf(source), {0, bytes}));
+    if (isCertain)
+      std::memcpy(value, source, bytes);
+    else
+      readWhatExists(state_->site, name, value, source, bytes);
+  }
+  LoadedValue &loaded = state_->loaded.emplace_back(LoadedValue{name, addressOf(object), {offset, bytes}, memory, 0});
+  std::memcpy(&loaded.bits, value, std::min<size_t>(bytes, sizeof loaded.bits));
+}
+
+void Call::handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded) {
+  if (!variable)
+    return;
+  const Whereabouts where = whereaboutsOf(state_->site, name, variable);
+  awaitScalar(*state_, name, where);
+  state_->liveOuts.push_back({name, addressOf(variable), value, element, where.memory, wasLoaded,
+                              bitsLoadedFrom(*state_, variable, element.bytes)});
+}
+
+void Call::handBack(const char *name, void *variable, const Array &temporary, Index offset, Element element,
+                    bool wasLoaded) {
+  if (!variable)
+    return;
+  ArrayState &array = *temporary.state_;
+  array.declared = hull(array.declared, {offset, offset + element.bytes});
+  state_->liveOuts.push_back({name, addressOf(variable), nullptr, element, memoryOf(state_->site, name, variable),
+                              wasLoaded, bitsLoadedFrom(*state_, variable, element.bytes), &array, offset});
+}
+
+void Call::require(bool holds, const char *reason) {
+  if (!holds)
+    state_->fail(reason);
+}
+
+void Call::requireWithin(Box box, Index min, Index max, const char *reason) {
+  if (isEmpty(box))
+    return;
+  WideIndex lowest = 0, highest = 0;
+  bool overflowed = false;
+  for (const Range &range : box) {
+    const WideIndex first = WideIndex{range.first} * range.stride, last = WideIndex{range.last} * range.stride;
+    overflowed |= __builtin_add_overflow(lowest, std::min(first, last), &lowest);
+    overflowed |= __builtin_add_overflow(highest, std::max(first, last), &highest);
+  }
+  require(!overflowed && min <= lowest && highest <= max, reason);
+}
+
+void Call::allowInPlace(const Array &output, const Array &input) {
+  state_->inPlace.emplace_back(output.state_, input.state_);
+}
+
+bool Call::begin() {
+  for (ArrayState &array : state_->arrays) {
+    array.written.insert(array.written.end(), array.partlyWritten.begin(), array.partlyWritten.end());
+    if (array.touched())
+      locate(*state_, array);
+    array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
+  }
+  checkStream(*state_);
+  checkOverlaps(*state_);
+  checkSections(*state_);
+  if (!mayProceed(*state_))
+    return false;
+  if (Verification::isRequested())
+    state_->verification = Verification::start(*state_);
+  findResidents(*state_);
+  awaitArrays(*state_);
+  for (ArrayState &array : state_->arrays)
+    if (array.copied())
+      copyIn(state_->site, array), takeSnapshot(state_->site, array);
+    else if (array.isTemporary() && array.touched())
+      allocateTemporary(state_->site, array);
+    else if (array.isSpeculative && array.memory != Memory::Host)
+      padIfShort(state_->site, array);
+  if (Observer::current)
+    Observer::current->beforeKernels(*state_);
+  return true;
+}
+
+void Call::recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status) {
+  trace(state_->site, "launch %s, %ux%ux%u blocks of %ux%ux%u threads", mapping, grid.x, grid.y, grid.z, block.x,
+        block.y, block.z);
+  checkCuda(state_->site, status, "launch", "a kernel");
+  state_->computed |= !state_->inspecting;
+  ++state_->launches;
+}
+
+} // namespace systole

@@ -1,0 +1,36 @@
+// The scope around a marked statement that was split into regions and host code. It adopts the host arrays that those
+// regions touch, and is told before host code may touch them. It belongs to one thread, and only its own regions see
+// it.
+#pragma once
+
+#include "../call/live_out.h"
+#include "../call/state.h"
+#include "resident.h"
+
+struct systole_scope {
+  systole::detail::Site site;
+  systole::detail::Residents residents = {};
+  systole::detail::ByteSet borrowed = {};                // the data scopes' residents that its regions have used
+  std::vector<systole::detail::Interval> lent = {};      // parts of those that the host writes, until the next region
+  std::vector<systole::detail::Address> deferrable = {}; // the variables that the current region need not deliver
+  std::vector<systole::detail::Result> deferred = {};
+  bool hasCaughtUp = false; // with what the program has put on the stream
+  systole::detail::ScopeExit exit = {};
+};
+
+namespace systole::detail {
+
+/// The scope that the host file has named for the call that is starting, if any.
+systole_scope *takeNamedScope();
+void nameScope(systole_scope *scope);
+
+/// Makes resident the host arrays that no data scope holds, with what the region needs of them present.
+void adoptArrays(CallState &call);
+
+/// Makes these bytes current on the host.
+void prepareHostAccess(systole_scope &scope, Interval bytes, bool writes);
+
+/// Gives every array and scalar back to the host.
+void giveBackAll(systole_scope &scope);
+
+} // namespace systole::detail

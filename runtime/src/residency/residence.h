@@ -1,0 +1,27 @@
+// How a call uses the host arrays that stay on the device between calls.
+#pragma once
+
+#include "../call/state.h"
+
+namespace systole::detail {
+
+/// Fails the call if a data scope holds only a part of what the loop may touch, and all that it is sure to.
+void checkSections(CallState &call);
+
+/// Points each host array whose span is resident at that copy, with what the region needs of it present. A survey that
+/// has widened a span calls this again.
+void findResidents(CallState &call);
+
+/// Notes what the call's kernels write, once all are queued, and lets other threads move resident data again.
+void leaveResidents(CallState &call);
+
+/// For bytes at these addresses that the host is about to read, or has written.
+void bringToHost(const CallState &call, Interval bytes);
+void hostWrote(const CallState &call, Interval bytes);
+void bringFromDataScopes(Site site, Interval bytes);
+
+/// Brings to the host all the residents that the original loop may touch. Gives those that it may write.
+std::vector<Interval> lendToHost(CallState &call);
+void takeBackFromHost(Site site, const std::vector<Interval> &lent);
+
+} // namespace systole::detail
