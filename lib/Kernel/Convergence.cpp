@@ -56,7 +56,7 @@ struct Divergence {
       return true;
     }
     for (Block *block : blocksOf(instruction))
-      enter(*block, differs, loop != nullptr);
+      enter(*block, differs || std::holds_alternative<Visit>(instruction), loop != nullptr);
     return false;
   }
 

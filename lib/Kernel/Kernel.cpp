@@ -77,6 +77,8 @@ std::vector<const Code *> codeOf(const Instruction &instruction) {
       include(loop->counter->value);
   } else if (const auto *branch = std::get_if<If>(&instruction)) {
     all = {&branch->test};
+  } else if (const auto *visit = std::get_if<Visit>(&instruction)) {
+    all = {&visit->call};
   }
   return all;
 }
@@ -86,6 +88,8 @@ std::vector<Block *> blocksOf(Instruction &instruction) {
     return {&loop->body};
   if (auto *branch = std::get_if<If>(&instruction))
     return {&branch->then, &branch->otherwise};
+  if (auto *visit = std::get_if<Visit>(&instruction))
+    return {&visit->body};
   return {};
 }
 

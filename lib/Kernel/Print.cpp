@@ -64,8 +64,17 @@ std::string print(const Code &code) {
     return fmt::format("{} ? {} : {}", printAtLeast(kOr, parts[0]), printAtLeast(kOr, parts[1]), print(parts[2]));
   case Code::Braces:
     return fmt::format("{}{{{}}}", code.text, printList(parts));
+  case Code::Label:
+    return fmt::format("/*{}=*/{}", code.text, print(parts[0]));
   }
   return {};
+}
+
+std::string printList(const std::vector<Parameter> &parameters) {
+  std::string text;
+  for (const Parameter &parameter : parameters)
+    text += (text.empty() ? "" : ", ") + parameter.type + " " + parameter.name;
+  return text;
 }
 
 bool isPlain(const Block &block) {
@@ -73,7 +82,8 @@ bool isPlain(const Block &block) {
     return false;
   const auto *loop = std::get_if<For>(block.data());
   return loop ? isPlain(loop->body)
-              : !std::holds_alternative<If>(block[0]) && !std::holds_alternative<Declare>(block[0]);
+              : std::holds_alternative<Assign>(block[0]) || std::holds_alternative<Perform>(block[0]) ||
+                    std::holds_alternative<Leave>(block[0]);
 }
 
 /// Prints the instructions that belong to one line of the source. With line zero, it writes no #line.
@@ -124,9 +134,18 @@ struct InstructionPrinter {
     return head + printBody(branch.then, plain) +
            (branch.otherwise.empty() ? "" : "else" + printBody(branch.otherwise, plain));
   }
+  std::string operator()(const Visit &visit) const {
+    const std::span<const Code> parts = visit.call.operands;
+    return mark() + fmt::format("{}({}{}[&]({}) {{\n{}}});\n", print(parts[0]), printList(parts.subspan(1)),
+                                parts.size() > 1 ? ", " : "", printList(visit.parameters), printBlock(visit.body));
+  }
 };
 
 } // namespace
+
+std::string instanceOf(std::string_view name, const std::vector<Code> &arguments) {
+  return fmt::format("{}<{}>", name, printList(arguments));
+}
 
 std::string print(const Declare &declare) {
   std::string text = declare.type + " " + declare.name;
@@ -149,12 +168,8 @@ std::string print(const Function &function, bool mapsLines) {
   std::string text;
   for (const std::string &line : function.comment)
     text += (line.empty() ? "//" : "// ") + commentText(line) + "\n";
-  std::vector<std::string> parameters;
-  parameters.reserve(function.parameters.size());
-  for (const Parameter &parameter : function.parameters)
-    parameters.push_back(parameter.type + " " + parameter.name);
   return text + fmt::format("{}{} {}({}) {{\n{}}}\n", printer.mark(), function.head, function.name,
-                            fmt::join(parameters, ", "), printer.printBlock(function.body));
+                            printList(function.parameters), printer.printBlock(function.body));
 }
 
 } // namespace systole

@@ -14,9 +14,9 @@ namespace systole {
 
 /// A CUDA expression.
 struct Code {
-  enum Kind : std::uint8_t { Atom, Call, Member, Subscript, Prefix, Infix, Conditional, Braces };
+  enum Kind : std::uint8_t { Atom, Call, Member, Subscript, Prefix, Infix, Conditional, Braces, Label };
   Kind kind = Atom;
-  std::string text;           // a name, a literal, an operator, or the type before braces
+  std::string text;           // a name, a literal, an operator, a label, or the type before braces
   std::vector<Code> operands; // a call's first is what is called
 
   Code() = default;
@@ -50,6 +50,9 @@ inline Code conditional(Code test, Code a, Code b) {
 inline Code braces(std::vector<Code> items, std::string type = {}) {
   return {Code::Braces, std::move(type), std::move(items)};
 }
+/// `/*cells=*/4`: says what a number in a list is for.
+inline Code labelled(std::string label, Code value) { return {Code::Label, std::move(label), {std::move(value)}}; }
+inline Code labelled(std::string label, std::int64_t value) { return labelled(std::move(label), number(value)); }
 // These leave out what changes nothing.
 Code plus(Code a, std::int64_t b);
 Code conjunction(Code a, Code b);
@@ -96,13 +99,21 @@ struct If {
   Block then, otherwise;
 };
 
-struct Instruction : std::variant<Comment, Declare, Assign, Perform, Leave, For, If> {
-  using variant::variant;
-  Site site = {}; // of the source's statement; without one, that of what is around it
-};
-
 struct Parameter {
   std::string type, name;
+};
+
+/// A call with a lambda as one more argument, which each lane runs any number of times:
+/// `patch.each(domain, [&](int at, Index x) { body });`
+struct Visit {
+  Code call;
+  std::vector<Parameter> parameters;
+  Block body;
+};
+
+struct Instruction : std::variant<Comment, Declare, Assign, Perform, Leave, For, If, Visit> {
+  using variant::variant;
+  Site site = {}; // of the source's statement; without one, that of what is around it
 };
 
 struct Function {
@@ -133,6 +144,9 @@ struct Program {
 
 /// `if (test) instruction;`
 inline If onlyIf(Code test, Instruction instruction) { return {std::move(test), {std::move(instruction)}, {}}; }
+
+/// `Band</*Chunk=*/32, /*Ahead=*/2>`.
+std::string instanceOf(std::string_view name, const std::vector<Code> &arguments);
 
 /// The expressions of an instruction itself, and the blocks inside it.
 std::vector<const Code *> codeOf(const Instruction &instruction);
