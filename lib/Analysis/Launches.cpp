@@ -82,7 +82,7 @@ void requireInspectable(const Nest &nest) {
 } // namespace
 
 Launch launchOf(Nest nest) {
-  Launch launch = {std::move(nest), boolean(true), boolean(true), {}, {}, {}, {}, 0, {}, {}};
+  Launch launch = {std::move(nest), boolean(true), boolean(true)};
   hoistSharedConditions(launch);
   return launch;
 }
@@ -91,7 +91,7 @@ void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &ou
   for (const auto &[array, known] : knowledge)
     if (known != Knowledge::Exact)
       launch.inspected.push_back(array);
-  if (!launch.reduction && !launch.scan && !launch.wavefront)
+  if (!launch.reduction && launch.is<Parallel>())
     foldSerialLoops(launch.nest);
   if (!launch.inspected.empty() && std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
     requireInspectable(launch.nest);
@@ -103,14 +103,17 @@ void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &ou
 }
 
 void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledges &knowledge) {
+  auto *parallel = launch.as<Parallel>();
+  if (!parallel)
+    return;
   const Nest &nest = launch.nest;
   if (const auto serial = std::ranges::find_if(nest.loops, &NestLoop::serial); serial != nest.loops.end())
-    launch.whyParallel = fmt::format("each iteration over {} needs the ones before", serial->counter->name);
+    parallel->why = fmt::format("each iteration over {} needs the ones before", serial->counter->name);
   else if (nest.loops.empty())
-    launch.whyParallel = "this statement is not in a loop over cells";
+    parallel->why = "this statement is not in a loop over cells";
   else if (!isTrue(launch.inBounds))
-    launch.whyParallel = "the bounds of one loop depend on the counter of another";
-  if (!launch.whyParallel.empty())
+    parallel->why = "the bounds of one loop depend on the counter of another";
+  if (!parallel->why.empty())
     return;
 
   std::int64_t fewestDirect = INT64_MAX;
@@ -119,12 +122,14 @@ void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledge
     const auto built = buildDataflow(nest, findInterior(model, nest, Sample(nest.counters(), others)), plan, knowledge);
     const auto *dataflow = std::get_if<Dataflow>(&built);
     if (!dataflow) {
-      launch.whyParallel = std::get<std::string>(built);
+      parallel->why = std::get<std::string>(built);
       continue;
     }
     const std::int64_t direct = workOf(expressionsOf(*dataflow), plan).directLoads;
-    if (direct < fewestDirect)
-      fewestDirect = direct, launch.dataflow = *dataflow;
+    if (direct < fewestDirect) {
+      fewestDirect = direct;
+      parallel->dataflow = *dataflow;
+    }
     if (direct == 0)
       return;
   }

@@ -70,14 +70,12 @@ MainKernel kernelOf(MainKernel::Kind kind, const Dataflow &dataflow, const Sched
 }
 
 MainKernel kernelOf(const Launch &launch, double weight) {
-  if (launch.scan)
-    return {.kind = MainKernel::Scan, .numbers = {{"cells", launch.scan->cells}}, .cost = 0};
-  if (launch.wavefront)
-    return {.kind = MainKernel::Wavefront,
-            .numbers = {{"rows", launch.wavefront->chunk}, {"queue", launch.wavefront->ahead}},
-            .cost = 0};
-  if (launch.schedule && !launch.converts && !launch.contraction)
-    return kernelOf(MainKernel::Sweep, *launch.dataflow, *launch.schedule, weight * launch.cost);
+  if (const auto *scan = launch.as<Scan>())
+    return {.kind = MainKernel::Scan, .numbers = {{"cells", scan->cells}}, .cost = 0};
+  if (const auto *front = launch.as<Wavefront>())
+    return {.kind = MainKernel::Wavefront, .numbers = {{"rows", front->chunk}, {"queue", front->ahead}}, .cost = 0};
+  if (const auto *systolic = launch.as<Systolic>(); systolic && !launch.converts)
+    return kernelOf(MainKernel::Sweep, systolic->dataflow, systolic->schedule, weight * launch.cost);
   return {};
 }
 
@@ -158,8 +156,9 @@ struct Planned {
 
 class Lister {
 public:
-  Lister(const Region &region, const Tuning &flags, const CandidateSink &sink)
-      : region_(region), flags_(flags), sink_(sink), planner_(region, [](Dump, const auto &) {}), default_(plan({})) {}
+  Lister(const Region &region, const Target &target, const Tuning &flags, const CandidateSink &sink)
+      : region_(region), flags_(flags), sink_(sink), planner_(region, target, [](Dump, const auto &) {}),
+        default_(plan({})) {}
 
   Setting run() {
     offer(default_);
@@ -212,8 +211,8 @@ private:
     bool hasDataflow = false, isPlain = true;
     forEachLaunch(commands, [&](const Launch &launch) {
       nests += !launch.converts;
-      hasDataflow |= launch.dataflow && !launch.contraction;
-      isPlain &= !launch.scan && !launch.wavefront && !launch.contraction;
+      hasDataflow |= launch.dataflow() != nullptr;
+      isPlain &= launch.is<Parallel, Systolic>();
     });
     const bool repeats =
         std::ranges::any_of(commands, [](const Command &s) { return std::holds_alternative<Repeat>(s); });
@@ -296,8 +295,8 @@ private:
 
 } // namespace
 
-Setting listCandidates(const Region &region, const Tuning &flags, const CandidateSink &sink) {
-  return Lister(region, flags, sink).run();
+Setting listCandidates(const Region &region, const Target &target, const Tuning &flags, const CandidateSink &sink) {
+  return Lister(region, target, flags, sink).run();
 }
 
 } // namespace systole

@@ -16,6 +16,6 @@ using CandidateSink = std::function<void(const Setting &, double predicted, cons
 
 /// The default comes first, and if it is refused, so is the region. Several may come to the same code. Gives the
 /// setting that the default amounts to.
-Setting listCandidates(const Region &region, const Tuning &flags, const CandidateSink &sink);
+Setting listCandidates(const Region &region, const Target &target, const Tuning &flags, const CandidateSink &sink);
 
 } // namespace systole

@@ -26,7 +26,7 @@ public:
     requests.steps = requests.steps ? requests.steps : options_.requests.steps;
     requests.layouts.insert(requests.layouts.end(), options_.requests.layouts.begin(), options_.requests.layouts.end());
     if (options_.listsCandidates)
-      return writeModules(region, key, options_.tuning, translation_);
+      return writeModules(region, key, options_, translation_);
 
     const TuningEntry *entry = tuned_.find(key);
     std::optional<std::vector<Variant>> tuned = entry ? planAsTuned(region, entry->pick->setting) : std::nullopt;
@@ -62,7 +62,8 @@ private:
   std::vector<Variant> plan(Region region, const Setting &setting) {
     Tuning tuning = options_.tuning;
     apply(setting, region.requests, tuning);
-    return Planner(region, [&](Dump stage, const std::function<std::string()> &text) { dump(stage, text); })
+    return Planner(region, *options_.target,
+                   [&](Dump stage, const std::function<std::string()> &text) { dump(stage, text); })
         .variants(region.requests, tuning);
   }
 

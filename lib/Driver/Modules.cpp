@@ -105,7 +105,7 @@ private:
 
 } // namespace
 
-Launcher writeModules(const Region &region, const RegionKey &key, const Tuning &flags, Translation &translation) {
+Launcher writeModules(const Region &region, const RegionKey &key, const Options &options, Translation &translation) {
   const std::uint64_t hash = llvm::xxh3_64bits(key.file + "/" + key.function + "/" + key.loop);
   Space space = {fmt::format("{}_{:016x}", identifierFrom(region.function).substr(0, kLongestName), hash),
                  fmt::format("{}:{}: {}", key.file, region.site.line, key.function),
@@ -113,7 +113,8 @@ Launcher writeModules(const Region &region, const RegionKey &key, const Tuning &
                  {},
                  {}};
   ModuleWriter writer(space);
-  space.modelChoice = listCandidates(region, flags, std::bind_front(&ModuleWriter::add, &writer));
+  space.modelChoice =
+      listCandidates(region, *options.target, options.tuning, std::bind_front(&ModuleWriter::add, &writer));
   return writer.finish(region.file, translation);
 }
 

@@ -7,6 +7,6 @@
 namespace systole {
 
 /// Adds the stub to `translation.kernels`, and the rest to `translation.candidates`. Throws a Refusal.
-Launcher writeModules(const Region &region, const RegionKey &key, const Tuning &flags, Translation &translation);
+Launcher writeModules(const Region &region, const RegionKey &key, const Options &options, Translation &translation);
 
 } // namespace systole

@@ -13,9 +13,9 @@ namespace {
 
 void dumpStages(const Plan &plan, const Dumper &dump) {
   forEachLaunch(plan.commands, [&](const Launch &launch) {
-    if (launch.dataflow)
+    if (const Dataflow *dataflow = launch.dataflow())
       dump(Dump::Dataflow,
-           [&] { return fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*launch.dataflow)); });
+           [&] { return fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*dataflow)); });
   });
   forEachFusion(plan.commands, [&](const Fusion &fusion) {
     dump(Dump::Dataflow, [&] {
@@ -32,7 +32,7 @@ void narrow(Variant &variant, Expr when, const std::string &qualifier) {
 
 } // namespace
 
-Planner::Planner(Region region, Dumper dump) : dump_(std::move(dump)) {
+Planner::Planner(Region region, const Target &target, Dumper dump) : target_(target), dump_(std::move(dump)) {
   findRotatingBuffers(region);
   region.statements = openLoneFolds(region.statements);
   hoistSizes(region);
@@ -57,7 +57,7 @@ std::vector<Variant> Planner::variantsOf(Version &version, const Requests &reque
   }
   const Scheduler scheduler = [&](Plan &plan, bool mayDecline) {
     findContractions(plan, requests);
-    schedule(plan, requests, tuning, mayDecline);
+    schedule(plan, target_, requests, tuning, mayDecline);
   };
   std::vector<Variant> variants = planLayouts(region, *version.analysed, scheduler, isLastResort);
   for (const Variant &variant : variants)

@@ -12,7 +12,7 @@ using Dumper = std::function<void(Dump, const std::function<std::string()> &)>;
 /// Analyses a region once, however many settings it is scheduled with.
 class Planner {
 public:
-  Planner(Region region, Dumper dump);
+  Planner(Region region, const Target &target, Dumper dump);
 
   /// Flags and clauses have been merged in `requests`. They may differ from the region's only in what is tuned. Throws
   /// a Refusal.
@@ -25,6 +25,7 @@ private:
   };
   std::vector<Variant> variantsOf(Version &version, const Requests &requests, const Tuning &tuning, bool isLastResort);
 
+  const Target &target_;
   Dumper dump_;
   Precision precision_ = Precision::Full; // of the last analysis, since what was too dear for one version is for all
   Version general_;

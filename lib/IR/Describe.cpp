@@ -142,19 +142,19 @@ void describeHalos(const Dataflow &dataflow, const std::function<Reach(size_t, A
 
 std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
   std::vector<std::string> lines;
-  if (launch.contraction) {
-    lines = describe(*launch.contraction, plan);
-  } else if (launch.scan) {
-    lines = describeScan(*launch.scan);
-  } else if (launch.wavefront) {
-    lines = describeWavefront(*launch.wavefront);
-  } else if (launch.schedule && launch.dataflow) {
-    describeSystolic(*launch.dataflow, *launch.schedule, plan, 32 * launch.schedule->cells, lines);
+  if (const auto *contraction = launch.as<Contraction>()) {
+    lines = describe(*contraction, plan);
+  } else if (const auto *scan = launch.as<Scan>()) {
+    lines = describeScan(*scan);
+  } else if (const auto *front = launch.as<Wavefront>()) {
+    lines = describeWavefront(*front);
+  } else if (const auto *systolic = launch.as<Systolic>()) {
+    describeSystolic(systolic->dataflow, systolic->schedule, plan, 32 * systolic->schedule.cells, lines);
   } else {
     std::vector<Expr> threads, serial;
     for (const NestLoop &loop : launch.nest.loops)
       (loop.serial ? serial : threads).push_back(loop.counter);
-    lines.push_back("why      " + launch.whyParallel);
+    lines.push_back("why      " + std::get<Parallel>(launch.algorithm).why);
     lines.push_back(threads.empty() ? "threads  one" : "threads  one for each " + namesOf(threads));
     if (!serial.empty())
       lines.back() += ", running " + namesOf(serial) + " in order";
@@ -169,7 +169,7 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
     lines.push_back(fmt::format(
         "survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output",
         namesOf(launch.inspected)));
-  if (const auto &dataflow = launch.dataflow; dataflow && !launch.contraction)
+  if (const Dataflow *dataflow = launch.dataflow())
     describeHalos(
         *dataflow,
         [&](size_t i, Axis axis) {
@@ -240,8 +240,8 @@ std::string toString(const Plan &plan) {
   };
   forEachLaunch(plan.commands, [&](const Launch &launch) {
     text += fmt::format("  launch {}, line {}\n", nameOf(launch.mapping()), launch.nest.site().line);
-    if (launch.schedule && launch.dataflow)
-      printLags(*launch.dataflow, *launch.schedule);
+    if (const auto *systolic = launch.as<Systolic>())
+      printLags(systolic->dataflow, systolic->schedule);
   });
   forEachFusion(plan.commands, [&](const Fusion &fusion) {
     text += fmt::format("  fusion, line {}, if {}\n", fusion.chain.sites[0].line, toString(fusion.chain.applies));

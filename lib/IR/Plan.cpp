@@ -77,12 +77,21 @@ void ArrayPlan::add(Touch touch, const Box &box) {
     boxes.emplace_back(touch, box);
 }
 
+const Dataflow *Launch::dataflow() const {
+  if (const auto *systolic = as<Systolic>())
+    return &systolic->dataflow;
+  const auto *parallel = as<Parallel>();
+  return parallel && parallel->dataflow ? &*parallel->dataflow : nullptr;
+}
+
 Mapping Launch::mapping() const {
-  if (contraction)
+  if (const auto *contraction = as<Contraction>())
     return contraction->mapping;
-  if (scan || wavefront)
-    return wavefront && wavefront->skew > 0 ? Mapping::Wavefront : Mapping::Scan;
-  return schedule ? Mapping::Systolic : Mapping::Parallel;
+  if (const auto *wavefront = as<Wavefront>())
+    return wavefront->skew > 0 ? Mapping::Wavefront : Mapping::Scan;
+  if (is<Scan>())
+    return Mapping::Scan;
+  return is<Systolic>() ? Mapping::Systolic : Mapping::Parallel;
 }
 
 void forEachLaunch(std::vector<Command> &commands, const std::function<void(Launch &)> &visit) {

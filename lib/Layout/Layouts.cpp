@@ -20,7 +20,7 @@ constexpr std::int64_t kVectorBytes = 16;
 bool isReadAcrossRows(const Records &records, const Plan &source) {
   bool found = false;
   forEachLaunch(source.commands, [&](const Launch &launch) {
-    if (launch.threadAxes.size() < 2 || launch.scan || launch.wavefront)
+    if (launch.threadAxes.size() < 2 || launch.is<Scan, Wavefront>())
       return;
     const auto movesWithLanes = [&](const Polynomial &subscript) {
       return subscript.hasAtom([&](Expr atom) { return dependsOn(atom, launch.threadAxes[0]); });

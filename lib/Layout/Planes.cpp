@@ -251,8 +251,8 @@ Launch Planes::conversion(const Original &original, const Box &box, const std::s
     if (ArrayPlan &described = plan.arrays.at(plane); fills)
       described.written = true, described.isUnstored = {};
   }
-  launch.whyParallel =
-      fmt::format("it converts {} {} the layout {}", array->name, fills ? "to" : "back from", nameOf(arrangement_));
+  launch.algorithm = Parallel{
+      fmt::format("it converts {} {} the layout {}", array->name, fills ? "to" : "back from", nameOf(arrangement_))};
   return launch;
 }
 

@@ -41,13 +41,13 @@ void noteFusion(std::map<Expr, Site> &sites, const Fusion &fusion, const std::ve
 void noteLaunch(std::map<Expr, Site> &sites, const Launch &launch) {
   for (const Store &store : launch.nest.body.stores) {
     noteSite(sites, store.value, store.site);
-    if (launch.wavefront)
-      for (const Wavefront::Output &output : launch.wavefront->outputs)
+    if (const auto *front = launch.as<Wavefront>())
+      for (const Wavefront::Output &output : front->outputs)
         if (output.array == store.array)
           noteSite(sites, output.value, store.site);
   }
-  if (launch.dataflow)
-    noteStreams(sites, *launch.dataflow, {&launch});
+  if (const Dataflow *dataflow = launch.dataflow())
+    noteStreams(sites, *dataflow, {&launch});
 }
 
 void noteCommands(std::map<Expr, Site> &sites, const std::vector<Command> &commands) {

@@ -9,6 +9,6 @@ namespace systole {
 std::string drawSchedule(const KernelFacts &kernel);
 
 /// Each prediction under the GPU's ceilings, with its number. Empty if none has both bytes and operations.
-std::string drawRoofline(const std::map<int, Prediction> &predictions);
+std::string drawRoofline(const std::map<int, Prediction> &predictions, const Target &target);
 
 } // namespace systole

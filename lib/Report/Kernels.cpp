@@ -43,7 +43,7 @@ void addMarch(KernelFacts &kernel, const Dataflow &dataflow, const Schedule &sch
 }
 
 void addMapping(KernelFacts &kernel, const Launch &launch) {
-  if (const auto &product = launch.contraction) {
+  if (const auto *product = launch.as<Contraction>()) {
     if (product->mapping == Mapping::Systolic) {
       addAxes(kernel, "lanes", {product->window[0].cell}), addAxes(kernel, "march", {product->window[1].cell});
       kernel.schedule = {{"cells", product->cells}};
@@ -54,16 +54,16 @@ void addMapping(KernelFacts &kernel, const Launch &launch) {
               product->window.empty() ? product->operands[1].axes : std::vector{product->window[0].cell});
     }
     addAxes(kernel, "terms", product->depth), addAxes(kernel, "batches", product->batches);
-  } else if (const auto &scan = launch.scan) {
+  } else if (const auto *scan = launch.as<Scan>()) {
     addAxes(kernel, "lanes", Nest{scan->along, {}}.counters()), addAxes(kernel, "batches", scan->lines);
     kernel.schedule = {{"cells", scan->cells}};
-  } else if (const auto &front = launch.wavefront) {
+  } else if (const auto *front = launch.as<Wavefront>()) {
     addAxes(kernel, "lanes", {front->lines.counter}), addAxes(kernel, "march", {front->cells.counter});
     addAxes(kernel, "batches", front->batches);
     kernel.schedule = {
         {"steps", front->sweeps}, {"skew", front->skew}, {"rows", front->chunk}, {"queue", front->ahead}};
-  } else if (launch.dataflow && launch.schedule) {
-    addMarch(kernel, *launch.dataflow, *launch.schedule);
+  } else if (const auto *systolic = launch.as<Systolic>()) {
+    addMarch(kernel, systolic->dataflow, systolic->schedule);
   } else {
     for (const NestLoop &loop : launch.nest.loops)
       addAxes(kernel, loop.serial ? "serial" : "threads", {loop.counter});
@@ -85,8 +85,10 @@ void addSourceLines(KernelFacts &kernel, const Launch &launch) {
 std::string kindApart(const Launch &launch) {
   if (launch.reduction)
     return "reduction";
-  if (launch.scan || launch.wavefront || launch.contraction)
-    return launch.contraction ? "product" : "recurrence";
+  if (launch.is<Contraction>())
+    return "product";
+  if (launch.is<Scan, Wavefront>())
+    return "recurrence";
   return std::ranges::any_of(launch.nest.body.stores, [](const Store &store) { return store.array.is(Op::Temporary); })
              ? "store to a temporary"
              : "";

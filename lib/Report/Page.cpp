@@ -87,24 +87,25 @@ public:
                        "<title>{0} · Systole</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n{2}{3}"
                        "<h2>Whole files</h2>\n<details><summary>Source</summary>{4}</details>\n"
                        "<details><summary>Kernels and launchers</summary>{5}</details>\n</body>\n</html>\n",
-                       escaped(contents_.path), kStyleSheet, overview(), regions, listingOf(contents_.source),
-                       listingOf(contents_.kernels));
+                       escaped(contents_.path), kStyleSheet, overview(explanation), regions,
+                       listingOf(contents_.source), listingOf(contents_.kernels));
   }
 
 private:
-  std::string overview() const {
+  std::string overview(const Explanation &explanation) const {
     if (kernels_ == 0)
       return "<p>This file has no kernel.</p>\n";
+    const Target &target = *explanation.target;
     const Resources &resources = contents_.resources;
     const std::string registers =
         resources.whyNone.empty()
             ? fmt::format("Registers and spills are from ptxas, for {}.", kReportedArchitecture)
             : fmt::format("There are no registers and spills from ptxas, since {}.", escaped(resources.whyNone));
-    return fmt::format("<p class=\"note\">Speeds are predictions for an H100 and a grid that fills it, not "
+    return fmt::format("<p class=\"note\">Speeds are predictions for {} and a grid that fills it, not "
                        "measurements. {}</p>\n{}<div class=\"beside\">\n{}{}</div>\n",
-                       registers, resources.log.empty() ? "" : listingOf(resources.log),
+                       target.name, registers, resources.log.empty() ? "" : listingOf(resources.log),
                        tableOf({"Kernel", "Line", "Mapping", "Bound by", "Speed", "Registers", "Spilled bytes"}, rows_),
-                       figureOf(drawRoofline(predictions_)));
+                       figureOf(drawRoofline(predictions_, target)));
   }
 
   std::string regionSection(const RegionFacts &region) {

@@ -103,6 +103,7 @@ Explanation Report::explain() const {
   Explanation explanation;
   for (const auto &[variants, program, hostNotes] : regions_) {
     const Plan &general = variants.back().plan;
+    explanation.target = general.target;
     RegionFacts region = {general.file, general.function, general.site.line, symbolOf(program)};
     std::span<const Function> functions = program.functions;
     for (const Variant &variant : variants)

@@ -24,8 +24,9 @@ struct LogScale {
 
 } // namespace
 
-std::string drawRoofline(const std::map<int, Prediction> &predictions) {
-  constexpr double kWidth = 520, kHeight = 320, kTera = 1e12, kSlope = kBytesPerSecond / kTera;
+std::string drawRoofline(const std::map<int, Prediction> &predictions, const Target &target) {
+  constexpr double kWidth = 520, kHeight = 320, kTera = 1e12;
+  const double slope = target.bytesPerSecond / kTera;
   LogScale across = {-1, 2, 46, kWidth - 16}, up = {0, 2, kHeight - 44, 28};
   std::set<double> peaks;
   std::map<int, Point> kernels;
@@ -34,14 +35,14 @@ std::string drawRoofline(const std::map<int, Prediction> &predictions) {
       const Point &point = kernels[number] = {prediction.operations / prediction.bytes,
                                               prediction.operations * prediction.speed / kTera};
       peaks.insert(prediction.peak / kTera);
-      across.include(point.x), across.include(prediction.peak / kBytesPerSecond);
+      across.include(point.x), across.include(prediction.peak / target.bytesPerSecond);
       up.include(point.y), up.include(prediction.peak / kTera);
     }
   if (kernels.empty())
     return {};
 
   Svg svg;
-  svg.heading({8, 10}, "10¹² operations each second, as predicted for an H100");
+  svg.heading({8, 10}, fmt::format("10¹² operations each second, as predicted for {}", target.name));
   svg.text({(across.start + across.end) / 2, kHeight - 10}, "operations for each byte of device memory", Svg::Middle);
   for (int power = across.min; power <= across.max; ++power) {
     const double value = std::pow(10, power);
@@ -54,12 +55,12 @@ std::string drawRoofline(const std::map<int, Prediction> &predictions) {
     svg.text({across.start - 6, up(value)}, rounded(value), Svg::End);
   }
 
-  const double lowest = std::max(std::pow(10, up.min), kSlope * std::pow(10, across.min)), highest = *peaks.rbegin();
-  svg.line({across(lowest / kSlope), up(lowest)}, {across(highest / kSlope), up(highest)}, kGrey, 2);
-  svg.text({across(highest / 4 / kSlope) - 14, up(highest / 4) - 8}, fmt::format("memory, {} TB/s", rounded(kSlope)),
+  const double lowest = std::max(std::pow(10, up.min), slope * std::pow(10, across.min)), highest = *peaks.rbegin();
+  svg.line({across(lowest / slope), up(lowest)}, {across(highest / slope), up(highest)}, kGrey, 2);
+  svg.text({across(highest / 4 / slope) - 14, up(highest / 4) - 8}, fmt::format("memory, {} TB/s", rounded(slope)),
            Svg::End);
   for (const double peak : peaks) {
-    svg.line({across(peak / kSlope), up(peak)}, {across.end, up(peak)}, kGrey, 2);
+    svg.line({across(peak / slope), up(peak)}, {across.end, up(peak)}, kGrey, 2);
     svg.text({across.end - 4, up(peak) - 9}, "peak, " + rounded(peak), Svg::End);
   }
 

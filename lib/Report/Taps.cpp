@@ -199,14 +199,14 @@ std::vector<std::string> distinctNamesOf(const std::vector<Expr> &things) {
 }
 
 void followReads(KernelFacts &kernel, const Launch &launch, const Plan &plan) {
-  if (launch.contraction)
-    followContraction(kernel, launch, *launch.contraction);
-  else if (launch.scan)
-    kernel.shape = followScan(kernel, launch, *launch.scan, plan);
-  else if (launch.wavefront)
-    kernel.shape = followWavefront(kernel, launch, *launch.wavefront, plan);
-  else if (launch.dataflow && launch.schedule)
-    kernel.shape = followMarch(kernel, *launch.dataflow, *launch.schedule, plan);
+  if (const auto *contraction = launch.as<Contraction>())
+    followContraction(kernel, launch, *contraction);
+  else if (const auto *scan = launch.as<Scan>())
+    kernel.shape = followScan(kernel, launch, *scan, plan);
+  else if (const auto *front = launch.as<Wavefront>())
+    kernel.shape = followWavefront(kernel, launch, *front, plan);
+  else if (const auto *systolic = launch.as<Systolic>())
+    kernel.shape = followMarch(kernel, systolic->dataflow, systolic->schedule, plan);
   else
     addLoads(kernel, cellExpressionsOf(launch), plan);
 }

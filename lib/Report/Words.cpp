@@ -65,8 +65,8 @@ std::vector<Detail> detailsOf(const Prediction &prediction) {
     ceilings.push_back(rateOf(prediction.arithmeticCeiling(), prediction) + " for arithmetic");
   details.push_back({"bound", fmt::format("by {}{}{}", nameOf(prediction.bound), kCeilingLeads.at(ceilings.size()),
                                           fmt::join(ceilings, " and "))});
-  details.push_back({"speed", fmt::format("{} {} on an H100, as predicted", prediction.isRoofline ? "at most" : "about",
-                                          rateOf(prediction.speed, prediction))});
+  details.push_back({"speed", fmt::format("{} {} on {}, as predicted", prediction.isRoofline ? "at most" : "about",
+                                          rateOf(prediction.speed, prediction), prediction.target->name)});
   return details;
 }
 

@@ -1,4 +1,4 @@
-// Memory moves in sectors of 32 bytes. Lanes whose elements lie apart each take a sector of their own, which no choice
+// Memory moves in sectors. Lanes whose elements lie apart each take a sector of their own, which no choice
 // of schedule changes much: only another layout does.
 #include "systole/Schedule/Coalescing.h"
 
@@ -11,18 +11,14 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kSectorBytes = 32, kLineBytes = 128, kVectorBytes = 16;
-constexpr double kPerCachedByte = kPerByte / 2; // The L2 cache is about twice as fast as memory.
-constexpr double kUnalignedRows = 1.05;         // As measured for a 7 x 7 filter.
-
 /// How far apart the elements of neighbouring lanes are; nothing if each is in a cache line of its own.
-std::optional<std::int64_t> laneStrideOf(Expr bytes, Expr lane) {
+std::optional<std::int64_t> laneStrideOf(Expr bytes, Expr lane, const Target &target) {
   std::optional<std::int64_t> stride = 0;
   const Polynomial address = withoutWrapping(bytes);
   for (const auto &[monomial, coefficient] : address.terms())
     if (std::ranges::any_of(monomial, [&](Expr atom) { return dependsOn(atom, lane); }))
       stride = stride && monomial.size() == 1 ? std::optional(std::max(*stride, std::abs(coefficient))) : std::nullopt;
-  return stride <= kLineBytes ? stride : std::nullopt;
+  return stride <= target.lineBytes ? stride : std::nullopt;
 }
 
 /// The bytes for each cell that leave memory, and that pass between the L2 cache and the multiprocessors.
@@ -31,6 +27,7 @@ struct Traffic {
 };
 
 Traffic trafficOf(const Launch &launch, const Plan &plan) {
+  const Target &target = *plan.target;
   struct Use {
     std::int64_t stride = 0, bytes = 0;
   };
@@ -39,76 +36,76 @@ Traffic trafficOf(const Launch &launch, const Plan &plan) {
   const auto add = [&](Expr array, Expr bytes, Type type, bool writes) {
     if (array.is(Op::Table) || plan.arrays.at(array).table)
       return;
-    const std::optional<std::int64_t> stride = laneStrideOf(bytes, launch.threadAxes[0]);
+    const std::optional<std::int64_t> stride = laneStrideOf(bytes, launch.threadAxes[0], target);
     Use &use = uses[{array, writes}];
-    use.stride = std::max(use.stride, stride.value_or(bytesOf(type))), use.bytes += bytesOf(type);
+    use.stride = std::max(use.stride, stride.value_or(bytesOf(type)));
+    use.bytes += bytesOf(type);
     // The L1 cache keeps what neighbouring loads share, but each store goes through.
     if (writes || !stride)
-      traffic.cache += static_cast<double>(std::min(stride.value_or(kSectorBytes), kSectorBytes));
+      traffic.cache += static_cast<double>(std::min(stride.value_or(target.sectorBytes), target.sectorBytes));
   };
   for (const Expr read : collect(expressionsOf(launch.nest.body), Op::Load))
     add(read[0], read[1], read.type(), false);
   for (const Store &store : launch.nest.body.stores)
     add(store.array, store.bytes, store.value.type(), true);
   for (const auto &[array, use] : uses)
-    traffic.memory += static_cast<double>(std::min(use.stride, use.bytes + kSectorBytes));
+    traffic.memory += static_cast<double>(std::min(use.stride, use.bytes + target.sectorBytes));
   return traffic;
 }
 
-double penaltyOf(const Dataflow &dataflow) {
-  const auto isUnaligned = [](const Stream &stream) {
+double penaltyOf(const Dataflow &dataflow, const Target &target) {
+  const auto isUnaligned = [&](const Stream &stream) {
     return std::ranges::any_of(std::array{kMarch, kMiddle}, [&](Axis axis) {
-      return asInteger(stream.strides.at(axis)).value_or(0) * bytesOf(stream.type) % kVectorBytes != 0;
+      return asInteger(stream.strides.at(axis)).value_or(0) * bytesOf(stream.type) % target.vectorBytes != 0;
     });
   };
-  return std::ranges::any_of(dataflow.inputs, isUnaligned) ? kUnalignedRows : 1;
+  return std::ranges::any_of(dataflow.inputs, isUnaligned) ? target.costs.unalignedRows : 1;
 }
 
 void price(Launch &launch, const Plan &plan) {
-  if (launch.threadAxes.empty() || launch.scan || launch.wavefront || launch.contraction)
+  if (launch.threadAxes.empty() || !launch.is<Parallel, Systolic>())
     return;
+  const Target &target = *plan.target;
   const Traffic traffic = trafficOf(launch, plan);
   if (launch.cost == 0) {
     const Work work = workOf(expressionsOf(launch.nest.body), plan);
     const auto operations = static_cast<double>(work.fmas + work.otherOperations);
-    launch.cost = overlapped(kPerByte * traffic.memory,
-                             kPerThread + std::max(operations, kPerTap * static_cast<double>(work.directLoads)));
+    launch.cost = target.threadCost(traffic.memory, operations, static_cast<double>(work.directLoads));
   }
   // A lane of a systolic kernel stores the members of its cells together, as far as their alignment lets it.
   double cache = traffic.cache;
-  if (launch.dataflow && launch.schedule) {
-    launch.cost *= penaltyOf(*launch.dataflow);
-    for (const Output &output : launch.dataflow->outputs)
+  if (const auto *systolic = launch.as<Systolic>()) {
+    const int cells = systolic->schedule.cells;
+    launch.cost *= penaltyOf(systolic->dataflow, target);
+    for (const Output &output : systolic->dataflow.outputs)
       if (const std::int64_t bytes = output.rate * bytesOf(output.type); output.rate > 1)
-        cache += static_cast<double>(accessesOf(output, launch.schedule->cells) *
-                                     std::min(bytes * launch.schedule->cells, kSectorBytes)) /
-                     launch.schedule->cells -
-                 static_cast<double>(output.rate * std::min(bytes, kSectorBytes));
+        cache += static_cast<double>(accessesOf(output, cells) * std::min(bytes * cells, target.sectorBytes)) / cells -
+                 static_cast<double>(output.rate * std::min(bytes, target.sectorBytes));
   }
-  launch.cost = std::max({launch.cost, kPerByte * traffic.memory, kPerCachedByte * cache});
+  launch.cost = std::max({launch.cost, target.costs.perByte * traffic.memory, target.costs.perCachedByte * cache});
 }
 
-void price(Fusion &fusion) {
+void price(Fusion &fusion, const Target &target) {
   const Dataflow &dataflow = fusion.chain.dataflow;
   double scattered = 0;
   for (const Expr read : collect(expressionsOf(dataflow), Op::Load))
-    scattered += laneStrideOf(read[1], dataflow.axes[kLane]) ? 0 : kSectorBytes;
-  fusion.cost = std::max(fusion.cost * penaltyOf(dataflow), kPerCachedByte * scattered);
+    scattered += laneStrideOf(read[1], dataflow.axes[kLane], target) ? 0 : static_cast<double>(target.sectorBytes);
+  fusion.cost = std::max(fusion.cost * penaltyOf(dataflow, target), target.costs.perCachedByte * scattered);
 }
 
-void priceFusions(std::vector<Command> &commands) {
+void priceFusions(std::vector<Command> &commands, const Target &target) {
   for (Command &command : commands)
     if (auto *pipeline = std::get_if<Pipeline>(&command))
-      price(pipeline->fusion);
+      price(pipeline->fusion, target);
     else if (auto *repeat = std::get_if<Repeat>(&command))
-      repeat->fusion ? price(*repeat->fusion) : priceFusions(repeat->commands);
+      repeat->fusion ? price(*repeat->fusion, target) : priceFusions(repeat->commands, target);
 }
 
 } // namespace
 
 void priceAccesses(Plan &plan) {
   forEachLaunch(plan.commands, [&](Launch &launch) { price(launch, plan); });
-  priceFusions(plan.commands);
+  priceFusions(plan.commands, *plan.target);
 }
 
 } // namespace systole

@@ -221,7 +221,7 @@ private:
     const auto begin = commands.begin() + static_cast<std::ptrdiff_t>(first);
     const auto isOther = [](const Command &command) {
       const auto *launch = std::get_if<Launch>(&command);
-      return !launch || launch->reduction || launch->scan || launch->wavefront || launch->contraction ||
+      return !launch || launch->reduction || !launch->is<Parallel, Systolic>() ||
              std::ranges::any_of(launch->nest.body.stores,
                                  [](const Store &store) { return store.array.is(Op::Temporary); });
     };

@@ -11,7 +11,7 @@
 namespace systole {
 namespace {
 
-constexpr double kWarpLanes = 32;
+Prediction blankFor(const Target &target) { return {.target = &target, .peak = target.instructionsPerSecond}; }
 
 double tripsOr(Expr counter, std::int64_t assumed) { return static_cast<double>(tripsOf(counter).value_or(assumed)); }
 
@@ -56,14 +56,14 @@ double streamedBytes(const Dataflow &dataflow) {
 
 /// The arithmetic of these expressions, and the bytes of the loads that they make cell by cell.
 Prediction countWork(const std::vector<Expr> &roots, const std::vector<Expr> &counters, const Plan &plan) {
-  Prediction prediction;
+  Prediction prediction = blankFor(*plan.target);
   const Work work = workOf(roots, plan);
   prediction.operations = static_cast<double>(work.fmas + work.otherOperations);
   prediction.bytes = loadedBytes(roots, counters, plan);
   walk(roots, [&](Expr e) {
     prediction.assumesTrips |= e.is(Op::Fold) && !tripsOf(e[0]);
     if (e.type() == Type::F64 && e->op > Op::Convert && isData(e))
-      prediction.peak = kInstructionsPerSecond / 2;
+      prediction.peak = plan.target->doubleInstructionsPerSecond;
     return true;
   });
   return prediction;
@@ -77,13 +77,14 @@ Prediction atRoofline(Prediction prediction, Bound arithmetic = Bound::Instructi
 }
 
 Bound boundAt(const Prediction &prediction, double cost) {
-  constexpr double kShareOfEquals = 0.83; // of the model's time, for traffic that takes as long as the instructions
-  return kInstructionsPerSecond / cost >= kShareOfEquals * prediction.memoryCeiling() ? Bound::Memory
-                                                                                      : Bound::Instructions;
+  const Target &target = *prediction.target;
+  return target.instructionsPerSecond / cost >= target.overlap.memoryBoundShare * prediction.memoryCeiling()
+             ? Bound::Memory
+             : Bound::Instructions;
 }
 
 Prediction atCost(Prediction prediction, double cost) {
-  prediction.speed = std::min(kInstructionsPerSecond / cost, prediction.memoryCeiling());
+  prediction.speed = std::min(prediction.target->instructionsPerSecond / cost, prediction.memoryCeiling());
   prediction.bound = boundAt(prediction, cost);
   return prediction;
 }
@@ -91,7 +92,7 @@ Prediction atCost(Prediction prediction, double cost) {
 /// `priced` also counts the sectors that are wasted where the elements of neighbouring lanes lie apart.
 Prediction withLayout(Prediction prediction, double priced) {
   constexpr double kClearlySlower = 0.9;
-  const double speed = kInstructionsPerSecond / priced;
+  const double speed = prediction.target->instructionsPerSecond / priced;
   if (speed < kClearlySlower * prediction.speed)
     prediction.bound = Bound::ScatteredAccesses;
   prediction.speed = std::min(prediction.speed, speed);
@@ -103,10 +104,10 @@ double shufflesPerCell(const Dataflow &dataflow, const Schedule &schedule, const
 }
 
 /// A single sweep computes nothing twice, but it loads the halo of each tile.
-double haloWasteOf(const Dataflow &dataflow, const Schedule &schedule) {
+double haloWasteOf(const Dataflow &dataflow, const Schedule &schedule, const Target &target) {
   double own = 0, loaded = 0;
   for (const Input &input : dataflow.inputs) {
-    const double columns = kWarpLanes * schedule.cells * input.rate, rows = schedule.tileRows;
+    const double columns = target.lanes * schedule.cells * input.rate, rows = schedule.tileRows;
     own += columns * rows * schedule.middleRows;
     loaded += (columns + input.left() + input.right()) * (rows + input.reach[kMarch].width() - 1) *
               (schedule.middleRows + input.reach[kMiddle].width() - 1);
@@ -132,12 +133,13 @@ Prediction predictSweep(const Launch &launch, const Dataflow &dataflow, const Pl
   Prediction prediction = countWork(expressionsOf(dataflow), launch.nest.counters(), launch, plan);
   prediction.bytes += streamedBytes(dataflow);
   const CostModel model(dataflow, plan);
-  if (!launch.schedule)
+  const auto *systolic = launch.as<Systolic>();
+  if (!systolic)
     return atCost(prediction, model.parallel());
-  prediction.shuffles = shufflesPerCell(dataflow, *launch.schedule, plan);
-  prediction.haloWaste = haloWasteOf(dataflow, *launch.schedule);
-  prediction = atCost(prediction, model.systolic(*launch.schedule));
-  prediction.bound = model.instructions(*launch.schedule) > model.traffic() ? Bound::Instructions : Bound::Memory;
+  prediction.shuffles = shufflesPerCell(dataflow, systolic->schedule, plan);
+  prediction.haloWaste = haloWasteOf(dataflow, systolic->schedule, *plan.target);
+  prediction = atCost(prediction, model.systolic(systolic->schedule));
+  prediction.bound = model.instructions(systolic->schedule) > model.traffic() ? Bound::Instructions : Bound::Memory;
   return prediction;
 }
 
@@ -163,10 +165,9 @@ Prediction predictWavefront(const Launch &launch, const Wavefront &front, const 
   return atRoofline(prediction);
 }
 
-/// Dense multiply-adds each second, as NVIDIA states them.
-double tensorPeakFor(Type operand) {
-  constexpr double kOfHalves = 494.7e12, kOfDoubles = 33.5e12;
-  return operand == Type::F64 ? kOfDoubles : kOfHalves * 2 / bytesOf(operand);
+double tensorPeakFor(Type operand, const Target &target) {
+  return operand == Type::F64 ? target.tensorDoubleFmasPerSecond
+                              : target.tensorHalfFmasPerSecond * 2 / bytesOf(operand);
 }
 
 /// The caches serve what tiles share, so each operand comes from memory once.
@@ -196,15 +197,16 @@ void countWindow(Prediction &prediction, const Launch &launch, const Contraction
     prediction.haloWaste = 1 - kBandRows * kBandColumns / ((kBandRows + rows - 1) * (kBandColumns + columns - 1));
   } else { // As in a wide image, where a warp is one group of lanes.
     prediction.shuffles = (columns - 1) / product.cells;
-    prediction.haloWaste = static_cast<double>(ceilDivide(static_cast<int>(columns) - 1, product.cells)) / kWarpLanes;
+    prediction.haloWaste =
+        static_cast<double>(ceilDivide(static_cast<int>(columns) - 1, product.cells)) / prediction.target->lanes;
   }
 }
 
 Prediction predictContraction(const Launch &launch, const Contraction &product, const Plan &plan) {
-  Prediction prediction;
+  Prediction prediction = blankFor(*plan.target);
   product.window.empty() ? countProduct(prediction, launch, product) : countWindow(prediction, launch, product);
   if (product.mapping == Mapping::Tensor) {
-    prediction.peak = tensorPeakFor(product.operands[0].value.type());
+    prediction.peak = tensorPeakFor(product.operands[0].value.type(), *plan.target);
     return atRoofline(prediction, Bound::TensorCores);
   }
   prediction.operations *= std::max(countWork({product.step}, {}, plan).operations, 1.0);
@@ -230,43 +232,44 @@ std::vector<CountedRead> countReads(const std::vector<Expr> &roots) {
 }
 
 std::vector<Expr> cellExpressionsOf(const Launch &launch) {
-  if (launch.scan) {
-    std::vector<Expr> roots = expressionsOf(launch.scan->body);
-    std::ranges::copy(launch.scan->terms, std::back_inserter(roots));
+  if (const auto *scan = launch.as<Scan>()) {
+    std::vector<Expr> roots = expressionsOf(scan->body);
+    std::ranges::copy(scan->terms, std::back_inserter(roots));
     return roots;
   }
-  if (launch.wavefront) {
-    std::vector<Expr> roots = expressionsOf(launch.wavefront->body);
-    std::ranges::transform(launch.wavefront->outputs, std::back_inserter(roots), &Wavefront::Output::value);
-    std::ranges::transform(launch.wavefront->carries, std::back_inserter(roots), &Carry::next);
+  if (const auto *front = launch.as<Wavefront>()) {
+    std::vector<Expr> roots = expressionsOf(front->body);
+    std::ranges::transform(front->outputs, std::back_inserter(roots), &Wavefront::Output::value);
+    std::ranges::transform(front->carries, std::back_inserter(roots), &Carry::next);
     return roots;
   }
-  return launch.dataflow && launch.schedule ? expressionsOf(*launch.dataflow) : expressionsOf(launch.nest.body);
+  const auto *systolic = launch.as<Systolic>();
+  return systolic ? expressionsOf(systolic->dataflow) : expressionsOf(launch.nest.body);
 }
 
 std::optional<Prediction> predict(const Launch &launch, const Plan &plan) {
-  if (launch.contraction)
-    return predictContraction(launch, *launch.contraction, plan);
-  if (launch.scan)
-    return predictScan(launch, *launch.scan, plan);
-  if (launch.wavefront)
-    return predictWavefront(launch, *launch.wavefront, plan);
+  if (const auto *contraction = launch.as<Contraction>())
+    return predictContraction(launch, *contraction, plan);
+  if (const auto *scan = launch.as<Scan>())
+    return predictScan(launch, *scan, plan);
+  if (const auto *front = launch.as<Wavefront>())
+    return predictWavefront(launch, *front, plan);
   if (launch.threadAxes.empty())
     return std::nullopt;
-  if (launch.dataflow)
-    return withLayout(predictSweep(launch, *launch.dataflow, plan), launch.cost);
+  if (const Dataflow *dataflow = launch.dataflow())
+    return withLayout(predictSweep(launch, *dataflow, plan), launch.cost);
   Prediction prediction = countWork(cellExpressionsOf(launch), launch.nest.counters(), launch, plan);
   prediction.bytes += storedBytes(launch.nest.body.stores);
   const auto loads = static_cast<double>(workOf(cellExpressionsOf(launch), plan).directLoads);
-  const double instructions = kPerThread + std::max(prediction.operations, kPerTap * loads);
-  return withLayout(atCost(prediction, overlapped(kPerByte * prediction.bytes, instructions)), launch.cost);
+  return withLayout(atCost(prediction, plan.target->threadCost(prediction.bytes, prediction.operations, loads)),
+                    launch.cost);
 }
 
 Prediction predict(const Fusion &fusion, const Plan &plan) {
   const Dataflow &dataflow = fusion.chain.dataflow;
   const Schedule &schedule = fusion.schedule;
   const Overlap overlap = overlapOf(fusion.chain, schedule);
-  double stored = overlap.columns / (kWarpLanes * schedule.cells);
+  double stored = 1.0 * overlap.columns / (plan.target->lanes * schedule.cells);
   if (dataflow.axes.size() > kMarch)
     stored *= 1.0 * schedule.tileRows / (schedule.tileRows + schedule.steps * schedule.warmUp);
   if (dataflow.axes.size() > kMiddle)

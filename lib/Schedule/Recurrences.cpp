@@ -11,16 +11,15 @@
 namespace systole {
 namespace {
 
-constexpr int kScannedBytes = 128; // in each lane
-constexpr int kMaxBandBytes = 46 << 10;
-constexpr int kMaxStaticBytes = 48 << 10; // of shared memory, in any kernel
+/// What a kernel keeps for a ticket and alignment.
+constexpr int kSpareSharedBytes = 256;
 
-/// What is left of a kernel's shared memory where its tables are staged there, less some for a ticket and alignment.
+/// What is left of a kernel's shared memory where its tables are staged there.
 int roomBesideTables(const Launch &launch, const Plan &plan) {
   std::set<Expr> arrays;
   for (const Expr load : collect(expressionsOf(launch.nest.body), Op::Load))
     arrays.insert(load[0]);
-  int room = kMaxStaticBytes - 256;
+  int room = plan.target->staticSharedBytes - kSpareSharedBytes;
   for (const auto &[pointer, array] : plan.arrays)
     if (array.table && arrays.contains(pointer))
       room -= (array.table->width() * bytesOf(array.type) + 15) / 16 * 16;
@@ -33,17 +32,21 @@ int sharedBytesOfScan(int cells, int totalBytes) {
   return kWarps * (totalBytes * (cells * (kLanes + 1) + 1) + 4 * kLanes);
 }
 
-/// A few warps must keep all of memory busy, so they fetch far ahead. In a wavefront, a long chunk holds up the next
-/// band.
-void chooseChunks(Wavefront &front, const Tuning &tuning, int room) {
+/// As far ahead as the target likes, or the user asks, and shared memory allows.
+void chooseChunks(Wavefront &front, const Target &target, const Tuning &tuning, int room) {
   Schedule wished;
-  wished.tileRows = 32, wished.queue = front.skew > 0 ? 2 : 8;
+  wished.tileRows = target.lanes;
+  wished.queue = front.skew > 0 ? target.recurrences.wavefrontChunksAhead : target.recurrences.lineChunksAhead;
   for (const auto &[field, value] : tuning)
     wished.*field = value;
-  front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, 32))));
+  front.chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(wished.tileRows, target.lanes))));
   front.ahead = std::max(wished.queue, 1);
-  while (sharedBytesOf(front) > std::min(kMaxBandBytes, room) && (front.ahead > 1 || front.chunk > 1))
-    front.ahead > (front.chunk > 16 ? 2 : 1) || front.chunk == 1 ? front.ahead -= 1 : front.chunk /= 2;
+  while (sharedBytesOf(front) > std::min(target.recurrences.bandSharedBytes, room) &&
+         (front.ahead > 1 || front.chunk > 1))
+    if (front.ahead > (front.chunk > 16 ? 2 : 1) || front.chunk == 1)
+      front.ahead -= 1;
+    else
+      front.chunk /= 2;
 }
 
 /// `users` counts what touches each temporary array.
@@ -75,10 +78,10 @@ void startCarries(std::vector<Command> &commands, const std::map<Expr, int> &use
     std::vector<Carry> none;
     for (Carry &carry : launch->reduction && before->nest.loops.empty() ? launch->reduction->carries : none)
       start(carry, *before, users, true);
+    auto *scan = launch->as<Scan>();
+    auto *front = launch->as<Wavefront>();
     if (std::ranges::is_permutation(before->nest.counters(), launch->threadAxes))
-      for (Carry &carry : launch->scan        ? launch->scan->accumulation.carries
-                          : launch->wavefront ? launch->wavefront->carries
-                                              : none)
+      for (Carry &carry : scan ? scan->accumulation.carries : front ? front->carries : none)
         start(carry, *before, users, false);
     if (before->nest.body.stores.empty())
       commands.erase(commands.begin() + static_cast<std::ptrdiff_t>(--i));
@@ -90,9 +93,9 @@ void startCarries(std::vector<Command> &commands, const std::map<Expr, int> &use
 bool overlapSweeps(Repeat &repeat, const Requests &requests) {
   auto *launch =
       repeat.commands.size() == 1 && repeat.rings.empty() ? std::get_if<Launch>(repeat.commands.data()) : nullptr;
-  if (!launch || !launch->wavefront || launch->reduction)
+  if (!launch || !launch->is<Wavefront>() || launch->reduction)
     return false;
-  Wavefront &front = *launch->wavefront;
+  auto &front = std::get<Wavefront>(launch->algorithm);
   std::vector<Expr> all = expressionsOf(launch->nest.body);
   std::ranges::copy(launch->nest.counters(), std::back_inserter(all));
   all.push_back(launch->when);
@@ -121,8 +124,10 @@ void startCarries(Plan &plan) {
 
 void scheduleRecurrence(Launch &launch, const Plan &plan, const Requests &requests, const Tuning &tuning) {
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
-    if (!launch.threadAxes.empty())
-      return launch.scan.reset(), launch.wavefront.reset();
+    if (!launch.threadAxes.empty()) {
+      launch.algorithm = Parallel{};
+      return;
+    }
     if (requests.mapping->clause)
       throw Refusal{requests.mapping->clause,
                     "mapping(parallel) cannot be honoured: each cell needs the ones before",
@@ -130,20 +135,20 @@ void scheduleRecurrence(Launch &launch, const Plan &plan, const Requests &reques
                     {{launch.nest.site(), "the nest is here"}}};
   }
   const int room = roomBesideTables(launch, plan);
-  if (launch.wavefront)
-    chooseChunks(*launch.wavefront, tuning, room);
-  if (launch.scan) {
-    const int totalBytes = bytesOf(launch.scan->accumulation);
-    int max = kScannedBytes / totalBytes;
+  if (auto *front = launch.as<Wavefront>())
+    chooseChunks(*front, *plan.target, tuning, room);
+  if (auto *scan = launch.as<Scan>()) {
+    const int totalBytes = bytesOf(scan->accumulation);
+    int max = plan.target->recurrences.scannedBytes / totalBytes;
     while (max > 1 &&
            sharedBytesOfScan(static_cast<int>(std::bit_floor(static_cast<unsigned>(max))), totalBytes) > room)
       max /= 2;
     const int cells = requests.cells ? requests.cells->value : max;
-    launch.scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(cells, max))));
-    if (launch.scan->cells != cells && requests.cells && requests.cells->clause)
+    scan->cells = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::min(cells, max))));
+    if (scan->cells != cells && requests.cells && requests.cells->clause)
       throw Refusal{requests.cells->clause,
                     fmt::format("cells() cannot be honoured: this scan takes a power of two up to {}", max),
-                    fmt::format("write cells({})", launch.scan->cells),
+                    fmt::format("write cells({})", scan->cells),
                     {{launch.nest.site(), "the nest is here"}}};
   }
 }

@@ -61,40 +61,55 @@ Schedule cheapest(const Dataflow &dataflow, const Plan &plan, const Requests &re
 }
 
 void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, const Tuning &tuning) {
-  if (launch.scan || launch.wavefront)
+  if (launch.is<Scan, Wavefront>())
     scheduleRecurrence(launch, plan, requests, tuning);
+  auto *parallel = launch.as<Parallel>();
+  if (!parallel)
+    return;
+  std::optional<Dataflow> &dataflow = parallel->dataflow;
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
-    launch.whyParallel = requests.mapping->clause ? "mapping(parallel) asks for it"
-                         : tuning.setsMapping     ? "the tuning file asks for it"
-                                                  : "--mapping=parallel asks for it";
-    launch.cost = launch.dataflow && !launch.contraction ? CostModel(*launch.dataflow, plan).parallel() : 0;
+    parallel->why = requests.mapping->clause ? "mapping(parallel) asks for it"
+                    : tuning.setsMapping     ? "the tuning file asks for it"
+                                             : "--mapping=parallel asks for it";
+    launch.cost = dataflow ? CostModel(*dataflow, plan).parallel() : 0;
     return;
   }
-  if (!launch.dataflow || launch.contraction)
+  if (!dataflow)
     return;
-  verify(*launch.dataflow);
-  Schedule best = cheapest(*launch.dataflow, plan, requests, tuning);
-  if (const auto reloading = reloadPlanes(*launch.dataflow, best)) {
+  verify(*dataflow);
+  Schedule best = cheapest(*dataflow, plan, requests, tuning);
+  if (const auto reloading = reloadPlanes(*dataflow, best)) {
     const Schedule other = cheapest(*reloading, plan, requests, tuning);
-    if (CostModel(*reloading, plan).systolic(other) < CostModel(*launch.dataflow, plan).systolic(best))
-      launch.dataflow = reloading, best = other;
+    if (CostModel(*reloading, plan).systolic(other) < CostModel(*dataflow, plan).systolic(best)) {
+      dataflow = reloading;
+      best = other;
+    }
   }
-  const CostModel model(*launch.dataflow, plan);
+  const CostModel model(*dataflow, plan);
   const bool isAskedFor = requests.mapping || requests.cells;
   launch.cost = isAskedFor ? model.systolic(best) : std::min(model.systolic(best), model.parallel());
   // Under a reduction, a parallel thread divides to find each of its cells.
-  const bool suitsTiles = launch.reduction && launch.dataflow->axes.size() > 1 && best.registers <= kMaxRegisters;
+  const bool suitsTiles = launch.reduction && dataflow->axes.size() > 1 && best.registers <= kMaxRegisters;
   if (isAskedFor || suitsTiles || model.systolic(best) < model.parallel())
-    launch.schedule = best;
+    launch.algorithm = Systolic{std::move(*dataflow), best};
   else if (best.registers > kMaxRegisters)
-    launch.whyParallel = fmt::format("a systolic kernel would need about {} registers, and spill", best.registers);
+    parallel->why = fmt::format("a systolic kernel would need about {} registers, and spill", best.registers);
   else
-    launch.whyParallel = "it is as fast: there is little to reuse, and memory is the limit either way";
+    parallel->why = "it is as fast: there is little to reuse, and memory is the limit either way";
+}
+
+std::string whyNotSystolic(const Launch &launch) {
+  if (const auto *parallel = launch.as<Parallel>())
+    return parallel->why;
+  if (const auto serial = std::ranges::find_if(launch.nest.loops, &NestLoop::serial); serial != launch.nest.loops.end())
+    return fmt::format("each iteration over {} needs the ones before", serial->counter->name);
+  return "the nest runs as a product";
 }
 
 } // namespace
 
-void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool mayDecline) {
+void schedule(Plan &plan, const Target &target, const Requests &requests, const Tuning &tuning, bool mayDecline) {
+  plan.target = &target;
   Requests followed = requests;
   const bool cellsByClause = requests.cells && requests.cells->clause;
   const bool stepsByClause = requests.steps && requests.steps->clause && requests.steps->value > 1;
@@ -105,8 +120,8 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
   bool anySystolic = false;
   forEachLaunch(plan.commands, [&](Launch &launch) {
     scheduleLaunch(launch, plan, followed, tuning);
-    anySystolic |= launch.mapping() == Mapping::Systolic || (launch.scan && !followed.mapping);
-    if (!launch.schedule && (!declined || declined->nest.loops.size() < launch.nest.loops.size()))
+    anySystolic |= launch.mapping() == Mapping::Systolic || (launch.is<Scan>() && !followed.mapping);
+    if (!launch.is<Systolic>() && (!declined || declined->nest.loops.size() < launch.nest.loops.size()))
       declined = &launch;
   });
 
@@ -123,7 +138,7 @@ void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool m
     return;
   throw Refusal{mappingByClause ? followed.mapping->clause : requests.cells->clause,
                 fmt::format("{} cannot be honoured: {}", mappingByClause ? "mapping(systolic)" : "cells()",
-                            declined->whyParallel),
+                            whyNotSystolic(*declined)),
                 "remove the clause, and the nest runs with one thread for each cell",
                 {{declined->nest.site(), "the nest is here"}}};
 }

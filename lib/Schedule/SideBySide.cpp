@@ -34,7 +34,7 @@ void place(std::vector<Command> &commands, size_t axes) {
       place(repeat->commands, axes);
     auto *second = std::get_if<Launch>(&commands[i]), *first = i > 0 ? std::get_if<Launch>(&commands[i - 1]) : nullptr;
     if (!first || !second || first->isBeside || !isLarge(*first, axes) || !isLarge(*second, axes) ||
-        first->contraction || second->contraction)
+        first->is<Contraction>() || second->is<Contraction>())
       continue;
     const Touches a(*first), b(*second);
     second->isBeside = !a.disturbs(b) && !b.disturbs(a);

@@ -10,6 +10,7 @@ namespace systole {
 enum class Dump : std::uint8_t { Region, Transformed, Dataflow, Plan, Kernel };
 
 struct Options {
+  const Target *target = &h100();
   Requests requests; // from flags; a clause wins
   Tuning tuning;
   std::vector<TuningEntry> tuned; // for one GPU; clauses and flags win

@@ -5,6 +5,7 @@
 #include "systole/IR/Chain.h"
 #include "systole/IR/Contraction.h"
 #include "systole/IR/Recurrence.h"
+#include "systole/Target/Target.h"
 
 #include <map>
 
@@ -98,26 +99,39 @@ struct Schedule {
   int registers = 0;  // estimated
 };
 
+/// One thread for each cell. Every nest that is no recurrence starts so.
+struct Parallel {
+  std::string why = {};
+  std::optional<Dataflow> dataflow = {}; // if a systolic kernel is possible too
+};
+
+/// Warps march through tiles.
+struct Systolic {
+  Dataflow dataflow;
+  Schedule schedule;
+};
+
+using Algorithm = std::variant<Parallel, Systolic, Scan, Wavefront, Contraction>;
+
 struct Launch {
   Nest nest;
-  Expr when;                   // otherwise nothing is launched
-  Expr inBounds;               // which threads have a cell, if the source's loops were not a box
-  std::vector<Expr> inspected; // arrays in which the data decides what is read
-  std::optional<Dataflow> dataflow;
-  std::optional<Schedule> schedule; // with one, the mapping is systolic
-  std::string whyParallel;
-  double cost = 0;              // of a cell, as the scheduler reckons it
-  std::string whyNotFused = {}; // with the launch before
-  std::vector<Expr> threadAxes; // the counters of the loops that are not serial, smallest stride first
-
-  std::optional<Accumulation> reduction = {}; // of the terms of all cells, under any mapping
-  // Each of these takes the place of the dataflow.
-  std::optional<Scan> scan = {};
-  std::optional<Wavefront> wavefront = {};
-  std::optional<Contraction> contraction = {};
-  bool isBeside = false; // it may run at the same time as the launch before
+  Expr when;     // otherwise nothing is launched
+  Expr inBounds; // which threads have a cell, if the source's loops were not a box
+  Algorithm algorithm = {};
+  std::optional<Accumulation> reduction = {}; // of the terms of all cells, under any algorithm
+  std::vector<Expr> inspected = {};           // arrays in which the data decides what is read
+  std::vector<Expr> threadAxes = {};          // the counters of the loops that are not serial, smallest stride first
+  double cost = 0;                            // of a cell, as the scheduler reckons it
+  std::string whyNotFused = {};               // with the launch before
+  bool isBeside = false;                      // it may run at the same time as the launch before
   bool converts = false; // it is no nest of the source's, but copies an array to or from its planes
 
+  /// Null under another algorithm.
+  template <class Kind> Kind *as() { return std::get_if<Kind>(&algorithm); }
+  template <class Kind> const Kind *as() const { return std::get_if<Kind>(&algorithm); }
+  template <class... Kinds> bool is() const { return (std::holds_alternative<Kinds>(algorithm) || ...); }
+  /// That of a systolic kernel, be it chosen or only possible. Null if there is none.
+  const Dataflow *dataflow() const;
   Mapping mapping() const;
 };
 
@@ -173,6 +187,7 @@ struct Conversion {
 enum class Precision : std::uint8_t { Full, Coarse, Linear };
 
 struct Plan {
+  const Target *target = nullptr; // that it is scheduled for
   std::string file, function;
   Site site;
   FpMode fp = FpMode::Contract;

@@ -121,6 +121,7 @@ struct RegionFacts {
 };
 
 struct Explanation {
+  const Target *target = nullptr; // of the predictions; null if there is no region
   std::vector<RegionFacts> regions;
 };
 

@@ -1,7 +1,8 @@
-// How fast a kernel should run on an H100, on a grid that fills it.
+// How fast a kernel should run on its plan's target, on a grid that fills it.
 #pragma once
 
 #include "systole/IR/Expr.h"
+#include "systole/Target/Target.h"
 
 namespace systole {
 
@@ -9,7 +10,6 @@ struct Fusion;
 struct Launch;
 struct Plan;
 
-constexpr double kBytesPerSecond = 3.0e12, kInstructionsPerSecond = 32.7e12;
 /// For a fold whose length is known only at the call.
 constexpr int kAssumedTrips = 8;
 
@@ -17,19 +17,20 @@ enum class Bound : std::uint8_t { Memory, Instructions, TensorCores, ScatteredAc
 
 /// The amounts are for one cell of one time step.
 struct Prediction {
+  const Target *target = nullptr;
   bool isPerTerm = false;    // of a product's sum instead, whose length is known only at the call
   bool isRoofline = false;   // the lower of the two ceilings, since the scheduler has no model of this kernel
   bool assumesTrips = false; // it rests on kAssumedTrips
   double bytes = 0;          // to and from device memory
   double operations = 0;     // on data; an FMA is one
   double shuffles = 0;
-  double haloWaste = 0;                 // the share of the cells that a tile takes in and does not store
-  double peak = kInstructionsPerSecond; // of such operations
+  double haloWaste = 0; // the share of the cells that a tile takes in and does not store
+  double peak = 0;      // of such operations
   Bound bound = Bound::Memory;
   double speed = 0; // in cells each second
 
   /// In cells each second; infinite if there is nothing to move, or to compute.
-  double memoryCeiling() const { return kBytesPerSecond / bytes; }
+  double memoryCeiling() const { return target->bytesPerSecond / bytes; }
   double arithmeticCeiling() const { return peak / operations; }
 };
 

@@ -30,6 +30,6 @@ struct Tuning : Numbers {
 
 /// Gives each launch its mapping. With `mayDecline`, a clause is followed only where it can be; otherwise
 /// one that cannot be honoured is a Refusal.
-void schedule(Plan &plan, const Requests &requests, const Tuning &tuning, bool mayDecline);
+void schedule(Plan &plan, const Target &target, const Requests &requests, const Tuning &tuning, bool mayDecline);
 
 } // namespace systole

@@ -89,7 +89,7 @@ private:
 
   /// Whether the user asks for the ordinary systolic mapping, in a way that binds this launch.
   bool wantsSweep(const Launch &launch) const {
-    const auto binds = [&](const auto &request) { return request && (request->clause || launch.dataflow); };
+    const auto binds = [&](const auto &request) { return request && (request->clause || launch.dataflow()); };
     return binds(requests_.mapping) || binds(requests_.cells);
   }
 
@@ -108,7 +108,7 @@ private:
     const auto &[left, right] = product.parts.operands;
     const bool mayReorder = mayRegroup(product.parts);
     if (wantsSweep(launch) || !hasAtLeast(left.axes, kFewestRows) || !hasAtLeast(right.axes, kFewestRows) ||
-        !hasAtLeast(product.parts.depth, kFewestTerms) || (launch.dataflow && onlySlides(product.parts)))
+        !hasAtLeast(product.parts.depth, kFewestTerms) || (launch.dataflow() && onlySlides(product.parts)))
       return std::nullopt;
     exposeLoads(product, plan_);
     if (bytesOf(left.value.type()) != bytesOf(right.value.type()))
@@ -162,20 +162,21 @@ private:
     Launch launch = folded.finish();
     for (const Product &product : productsOf(launch, requests_.tensor || plan_.fp == FpMode::Reassociate)) {
       const Contraction &parts = product.parts;
+      std::optional<Contraction> contraction;
       if (requests_.tensor)
-        launch.contraction = asTensor(product, launch);
+        contraction = asTensor(product, launch);
       else if (!parts.addsZeros || !isHalf(parts.partial.type()))
-        launch.contraction = parts.operands[1].axes.empty() ? packed(product, launch) : inOrder(product, launch);
-      if (!launch.contraction || !isInvariant(isCountable(*launch.contraction)) ||
-          lacksSpan(*launch.contraction, launch))
+        contraction = parts.operands[1].axes.empty() ? packed(product, launch) : inOrder(product, launch);
+      if (!contraction || !isInvariant(isCountable(*contraction)) || lacksSpan(*contraction, launch))
         continue;
-      launch.dataflow.reset(), launch.when = both(launch.when, product.applies);
+      launch.algorithm = std::move(*contraction);
+      launch.when = both(launch.when, product.applies);
       return launch;
     }
     return std::nullopt;
   }
 
-  /// Takes in the step at `place`, if it is a launch that can be joined.
+  /// Takes in the command at `place`, if it is a launch that can be joined.
   bool absorb(std::vector<Command> &commands, size_t place, bool isBefore, FoldedLaunch &folded, Launch &found) {
     const auto *neighbour = place < commands.size() ? std::get_if<Launch>(&commands[place]) : nullptr;
     const auto joined = neighbour ? folded.joined(*neighbour, isBefore) : std::nullopt;
@@ -200,14 +201,14 @@ private:
         --i;
       while (absorb(commands, i + 1, false, *folded, *found)) {
       }
-      if (const Expr countable = isCountable(*found->contraction); !isTrue(countable))
+      if (const Expr countable = isCountable(std::get<Contraction>(found->algorithm)); !isTrue(countable))
         plan_.checks.push_back({countable, "a product has 2^31 or more rows, columns, terms or batches"});
       const Expr applies = found->when;
       commands[i] = std::move(*found), anyFound_ = true;
       if (applies != folded->launch.when) {
         Launch otherwise = folded->finish();
-        otherwise.when = both(otherwise.when, negate(applies)), otherwise.dataflow.reset();
-        otherwise.whyParallel = "this stands in for the kernel above where no cell uses some of the weights";
+        otherwise.when = both(otherwise.when, negate(applies));
+        otherwise.algorithm = Parallel{"this stands in for the kernel above where no cell uses some of the weights"};
         commands.insert(commands.begin() + static_cast<std::ptrdiff_t>(++i), std::move(otherwise));
       }
     }
@@ -224,7 +225,7 @@ private:
       return plan_.arrays.at(store.array).isScratch && !read.contains(store.array);
     };
     forEachLaunch(plan_.commands, [&](Launch &launch) {
-      if (launch.contraction && !std::ranges::all_of(launch.nest.body.stores, isUnread))
+      if (launch.is<Contraction>() && !std::ranges::all_of(launch.nest.body.stores, isUnread))
         std::erase_if(launch.nest.body.stores, isUnread);
     });
   }

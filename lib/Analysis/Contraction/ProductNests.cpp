@@ -43,8 +43,7 @@ bool isPlain(const Launch &launch) {
 }
 
 bool isCellWork(const Launch &launch) {
-  return !launch.reduction && !launch.scan && !launch.wavefront && !launch.contraction &&
-         !launch.nest.body.stores.empty();
+  return !launch.reduction && launch.is<Parallel>() && !launch.nest.body.stores.empty();
 }
 
 /// The counters of `other` as those of `own`, if they move two addresses alike and through the same values.

@@ -80,8 +80,8 @@ bool Order::mayRegroup(const Carry &carry) const {
 
 std::vector<Access> Order::accesses() const {
   Body body = nest().body;
-  if (launch_.scan)
-    std::ranges::copy(launch_.scan->terms, std::back_inserter(body.terms));
+  if (const auto *scan = launch_.as<Scan>())
+    std::ranges::copy(scan->terms, std::back_inserter(body.terms));
   std::vector<Access> all = accessesOf(body, allLoops());
   for (Access &access : all) {
     access.guard = both(launch_.when, access.guard);
@@ -262,7 +262,7 @@ bool Order::findScan(const std::vector<NestLoop> &serial, const std::vector<Expr
                 "split it into several loops"};
     return false;
   }
-  launch_.scan = Scan{accumulation, terms, serial, free, parts->body};
+  launch_.algorithm = Scan{accumulation, terms, serial, free, parts->body};
   noteSpeculation(parts->carries);
   return true;
 }
@@ -336,7 +336,7 @@ void Order::rely(Plan &plan) const {
 Launch Order::launch(const Knowledges &knowledge) const {
   Launch launch = launch_;
   if (lines_)
-    launch.wavefront = buildWavefront(model_, *lines_, plan_, knowledge);
+    launch.algorithm = buildWavefront(model_, *lines_, plan_, knowledge);
   prepareLaunch(model_, launch, outer_, knowledge);
   return launch;
 }

@@ -29,7 +29,7 @@ Sides sidesOf(const Layout &layout, const isl::set &written, const Access &store
 
 void requirePlain(const Launch &launch) {
   const unsigned line = launch.nest.site().line;
-  if (launch.contraction)
+  if (launch.is<Contraction>())
     throw Obstacle{fmt::format("the nest at line {} is a contraction", line)};
   if (launch.reduction ||
       std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); }))

@@ -16,14 +16,14 @@ void lowerCommand(Host &host, const Launch &launch) {
   host.evaluate.when(launch.when, [&] {
     if (!launch.inspected.empty())
       lowerInspector(host, launch);
-    if (launch.contraction)
-      lowerContraction(host, launch, *launch.contraction);
-    else if (launch.scan)
-      lowerScan(host, launch, *launch.scan);
-    else if (launch.wavefront)
-      lowerWavefront(host, launch, *launch.wavefront);
-    else if (launch.dataflow && launch.schedule)
-      lowerSystolic(host, launch, *launch.dataflow, *launch.schedule);
+    if (const auto *contraction = launch.as<Contraction>())
+      lowerContraction(host, launch, *contraction);
+    else if (const auto *scan = launch.as<Scan>())
+      lowerScan(host, launch, *scan);
+    else if (const auto *front = launch.as<Wavefront>())
+      lowerWavefront(host, launch, *front);
+    else if (const auto *systolic = launch.as<Systolic>())
+      lowerSystolic(host, launch, systolic->dataflow, systolic->schedule);
     else
       lowerParallel(host, launch);
   });
@@ -65,9 +65,9 @@ void lowerSweeps(Host &host, Expr counter, const Launch &launch, const Wavefront
 }
 
 void lowerCommand(Host &host, const Repeat &repeat) {
-  if (const auto *only = std::get_if<Launch>(repeat.commands.data());
-      only && only->wavefront && only->wavefront->sweeps > 1)
-    return lowerSweeps(host, repeat.loop.counter, *only, *only->wavefront);
+  const auto *only = std::get_if<Launch>(repeat.commands.data());
+  if (const auto *front = only ? only->as<Wavefront>() : nullptr; front && front->sweeps > 1)
+    return lowerSweeps(host, repeat.loop.counter, *only, *front);
   std::vector<Code> rings;
   for (const Ring &ring : repeat.rings) {
     std::vector<Code> members;

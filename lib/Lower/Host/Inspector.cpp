@@ -24,7 +24,7 @@ std::vector<Expr> steeringLoads(const std::vector<Expr> &roots) {
 } // namespace
 
 void lowerInspector(Host &host, Launch launch) {
-  if (launch.scan || launch.wavefront) { // Without the stores, nothing orders the cells.
+  if (launch.is<Scan, Wavefront>()) { // Without the stores, nothing orders the cells.
     for (NestLoop &loop : launch.nest.loops)
       if (std::exchange(loop.serial, false))
         launch.threadAxes.insert(launch.threadAxes.begin(), loop.counter);

@@ -35,10 +35,12 @@ void include(std::vector<Expr> &all, const std::vector<Command> &commands) {
     std::ranges::copy(expressionsOf(launch), std::back_inserter(all));
     std::ranges::copy(launch.nest.counters(), std::back_inserter(all));
     all.push_back(launch.when);
-    for (const auto &more : {launch.reduction ? expressionsOf(*launch.reduction) : std::vector<Expr>{},
-                             launch.scan ? expressionsOf(*launch.scan) : std::vector<Expr>{},
-                             launch.wavefront ? expressionsOf(*launch.wavefront) : std::vector<Expr>{}})
-      all.insert(all.end(), more.begin(), more.end());
+    if (launch.reduction)
+      std::ranges::copy(expressionsOf(*launch.reduction), std::back_inserter(all));
+    if (const auto *scan = launch.as<Scan>())
+      std::ranges::copy(expressionsOf(*scan), std::back_inserter(all));
+    if (const auto *front = launch.as<Wavefront>())
+      std::ranges::copy(expressionsOf(*front), std::back_inserter(all));
   }
 }
 
@@ -79,8 +81,10 @@ bool regroups(const Plan &plan) {
   };
   bool any = false;
   forEachLaunch(plan.commands, [&](const Launch &launch) {
-    any |= (launch.contraction && launch.mapping() == Mapping::Tensor && isFloat(launch.contraction->partial.type())) ||
-           (launch.reduction && rounds(*launch.reduction)) || (launch.scan && rounds(launch.scan->accumulation));
+    const auto *product = launch.as<Contraction>();
+    const auto *scan = launch.as<Scan>();
+    any |= (product && product->mapping == Mapping::Tensor && isFloat(product->partial.type())) ||
+           (launch.reduction && rounds(*launch.reduction)) || (scan && rounds(scan->accumulation));
   });
   return any;
 }

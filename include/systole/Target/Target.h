@@ -1,0 +1,52 @@
+// What the compiler knows of a GPU: its hardware, and the numbers that the models were fitted with.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace systole {
+
+struct Target {
+  std::string_view name; // as in "on an H100"
+
+  int lanes; // of a warp
+  int multiprocessors;
+  int registersPerMultiprocessor, registersPerThread;
+  int sharedBytesPerBlock; // if a kernel asks for them at its launch
+  int staticSharedBytes;   // that it may declare
+  std::int64_t sectorBytes, lineBytes;
+  std::int64_t vectorBytes; // the widest access of one lane
+
+  double bytesPerSecond;                                     // to and from device memory
+  double instructionsPerSecond, doubleInstructionsPerSecond; // each for one lane
+  double tensorHalfFmasPerSecond, tensorDoubleFmasPerSecond;
+
+  /// In the time that the GPU takes to issue one instruction for one lane.
+  struct Costs {
+    double perByte;       // to or from device memory
+    double perCachedByte; // to or from the L2 cache
+    double perThread;     // to start one, and find its cell
+    double perCachedLoad; // that the L1 cache serves
+    double unalignedRows; // a factor, where rows do not start at a multiple of `vectorBytes`
+  } costs;
+
+  struct Overlap {
+    double exponent; // of the norm that joins the times of traffic and instructions: 1 adds them, infinity hides one
+    double memoryBoundShare; // of memory's ceiling, from which on a kernel counts as bound by it
+  } overlap;
+
+  struct Recurrences {
+    int scannedBytes;                          // that each lane of a scan takes
+    int bandSharedBytes;                       // at most, for a band of lines
+    int lineChunksAhead, wavefrontChunksAhead; // that a band fetches before their use
+  } recurrences;
+
+  /// The cost of traffic and instructions together. They overlap, but not perfectly.
+  double overlapped(double traffic, double instructions) const;
+  /// The cost of a cell that has a thread to itself.
+  double threadCost(double bytes, double operations, double loads) const;
+};
+
+const Target &h100();
+
+} // namespace systole
