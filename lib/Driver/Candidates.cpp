@@ -1,6 +1,6 @@
 #include "Candidates.h"
 
-#include "Planning.h"
+#include "Pipeline.h"
 #include "Settings.h"
 
 #include <algorithm>
@@ -157,7 +157,7 @@ struct Planned {
 class Lister {
 public:
   Lister(const Region &region, const Target &target, const Tuning &flags, const CandidateSink &sink)
-      : region_(region), flags_(flags), sink_(sink), planner_(region, target, [](Dump, const auto &) {}),
+      : region_(region), target_(target), flags_(flags), sink_(sink), analysed_(analyseRegion(region, noDumps_)),
         default_(plan({})) {}
 
   Setting run() {
@@ -180,7 +180,9 @@ private:
     Requests requests = region_.requests;
     Tuning tuning = flags_;
     apply(setting, requests, tuning);
-    Planned planned = {freePartOf(setting, region_.requests, flags_), planner_.variants(requests, tuning), {}};
+    Planned planned = {freePartOf(setting, region_.requests, flags_),
+                       scheduleRegion(analysed_, target_, requests, tuning, noDumps_),
+                       {}};
     planned.kernel = mainKernelOf(planned.variants.front().plan.commands);
     const PlanCost cost = costOf(planned.variants.front().plan);
     planned.cost = cost.once + kTypicalIterations * cost.perIteration;
@@ -285,9 +287,11 @@ private:
   }
 
   const Region &region_;
+  const Target &target_;
   const Tuning &flags_;
   const CandidateSink &sink_;
-  Planner planner_;
+  Dumper noDumps_;
+  const Analysed analysed_;
   const Planned default_;
   std::map<Setting, std::optional<Planned>> plans_;
   std::set<Setting> offered_;

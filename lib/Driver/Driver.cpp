@@ -1,12 +1,11 @@
-// The pipeline, from a region to its kernels.
+// Takes each region of a file through the pipeline, as its clauses, the flags and the tuning file ask.
 #include "systole/Driver/Driver.h"
 
 #include "Modules.h"
-#include "Planning.h"
+#include "Pipeline.h"
 #include "Settings.h"
 #include "TunedConfigurations.h"
 #include "systole/Kernel/Emit.h"
-#include "systole/Lower/Lower.h"
 
 namespace systole {
 namespace {
@@ -14,11 +13,10 @@ namespace {
 class Translator {
 public:
   Translator(const Options &options, Translation &translation)
-      : options_(options), translation_(translation), tuned_(options.tuned) {}
+      : options_(options), translation_(translation), dump_(options.dumps), tuned_(options.tuned) {}
 
   Launcher run(Region region, const RegionKey &key) {
-    verify(region);
-    dump(Dump::Region, [&] { return toString(region); });
+
     Requests &requests = region.requests;
     requests.fp = requests.fp ? requests.fp : options_.requests.fp;
     requests.mapping = requests.mapping ? requests.mapping : options_.requests.mapping;
@@ -28,15 +26,17 @@ public:
     if (options_.listsCandidates)
       return writeModules(region, key, options_, translation_);
 
+    const Analysed analysed = analyseRegion(region, dump_);
     const TuningEntry *entry = tuned_.find(key);
-    std::optional<std::vector<Variant>> tuned = entry ? planAsTuned(region, entry->pick->setting) : std::nullopt;
-    const std::vector<Variant> variants = tuned ? std::move(*tuned) : plan(region, {});
+    std::optional<std::vector<Variant>> tuned =
+        entry ? planAsTuned(analysed, requests, entry->pick->setting) : std::nullopt;
+    const std::vector<Variant> variants = tuned ? std::move(*tuned) : plan(analysed, requests, {});
     tuned_.noteRegion(key, region.site);
     if (entry && !tuned)
       warnings_.push_back({region.site, "the tuning file's pick does not go with this region's clauses, so it is "
                                         "ignored; run systole-tune again"});
 
-    Lowered lowered = lower(variants);
+    Lowered lowered = lowerRegion(variants);
     if (tuned)
       lowered.program.launcher.comment.push_back("Tuned for " + entry->gpu + ": " +
                                                  toString(freePartOf(entry->pick->setting, requests, options_.tuning)));
@@ -52,39 +52,33 @@ public:
   }
 
   void finish(const std::string &path) {
-    if (options_.listsCandidates)
-      return;
-    translation_.kernels = formatCuda(emit(programs_, path, options_.mapsLines));
-    dump(Dump::Kernel, [&] { return translation_.kernels; });
+    if (!options_.listsCandidates)
+      translation_.kernels = printPrograms(programs_, path, options_.mapsLines, dump_);
+    translation_.dumps = dump_.text();
   }
 
 private:
-  std::vector<Variant> plan(Region region, const Setting &setting) {
+  std::vector<Variant> plan(const Analysed &analysed, Requests requests, const Setting &setting) {
     Tuning tuning = options_.tuning;
-    apply(setting, region.requests, tuning);
-    return Planner(region, *options_.target,
-                   [&](Dump stage, const std::function<std::string()> &text) { dump(stage, text); })
-        .variants(region.requests, tuning);
+    apply(setting, requests, tuning);
+    return scheduleRegion(analysed, *options_.target, requests, tuning, dump_);
   }
 
-  /// A pick must not make an error of a clause that was added after it.
-  std::optional<std::vector<Variant>> planAsTuned(const Region &region, const Setting &setting) {
-    const size_t dumped = translation_.dumps.size();
+  /// A tuned configuration must not make an error of a clause that was added after it.
+  std::optional<std::vector<Variant>> planAsTuned(const Analysed &analysed, const Requests &requests,
+                                                  const Setting &setting) {
+    const Dumper before = dump_;
     try {
-      return plan(region, setting);
+      return plan(analysed, requests, setting);
     } catch (const Refusal &) {
-      translation_.dumps.resize(dumped);
+      dump_ = before;
       return std::nullopt;
     }
   }
 
-  void dump(Dump stage, const std::function<std::string()> &text) {
-    if (options_.dumps.contains(stage))
-      translation_.dumps += text();
-  }
-
   const Options &options_;
   Translation &translation_;
+  Dumper dump_;
   TunedConfigurations tuned_;
   std::vector<Note> warnings_;
   std::vector<Program> programs_;

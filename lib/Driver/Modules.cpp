@@ -1,9 +1,9 @@
 #include "Modules.h"
 
 #include "Candidates.h"
+#include "Pipeline.h"
 #include "systole/IR/Text.h"
 #include "systole/Kernel/Emit.h"
-#include "systole/Lower/Lower.h"
 #include "systole/Tuning/Space.h"
 
 #include <fmt/format.h>
@@ -30,7 +30,7 @@ public:
   explicit ModuleWriter(Space &space) : space_(space) {}
 
   void add(const Setting &setting, double predicted, const std::vector<Variant> &variants) {
-    Lowered lowered = lower(variants);
+    Lowered lowered = lowerRegion(variants);
     if (!seen_.insert(codeOf(lowered.program, true)).second)
       return;
     fp_ = variants.back().plan.fp;

@@ -239,7 +239,8 @@ std::string toString(const Plan &plan) {
       print("stage", stage.value->name.empty() ? "partial" : stage.value->name, stage);
   };
   forEachLaunch(plan.commands, [&](const Launch &launch) {
-    text += fmt::format("  launch {}, line {}\n", nameOf(launch.mapping()), launch.nest.site().line);
+    text += fmt::format("  launch {}, line {}{}\n", nameOf(launch.mapping()), launch.nest.site().line,
+                        launch.isBeside ? ", beside the one before" : "");
     if (const auto *systolic = launch.as<Systolic>())
       printLags(systolic->dataflow, systolic->schedule);
   });

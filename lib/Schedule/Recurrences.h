@@ -10,7 +10,4 @@ void scheduleRecurrence(Launch &launch, const Plan &plan, const Requests &reques
 /// Lets the iterations of a loop around one wavefront follow each other through the arrays, if they are all alike.
 bool overlapSweeps(Repeat &repeat, const Requests &requests);
 
-/// Gives a carry the value that the launch before would store for it, which often spares that launch.
-void startCarries(Plan &plan);
-
 } // namespace systole

@@ -6,7 +6,6 @@
 #include "Recurrences.h"
 #include "Reload.h"
 #include "Retiming.h"
-#include "SideBySide.h"
 
 #include <fmt/format.h>
 
@@ -126,8 +125,6 @@ void schedule(Plan &plan, const Target &target, const Requests &requests, const 
   });
 
   const std::string whyNotMerged = fuse(plan, followed, tuning);
-  startCarries(plan);
-  placeSideBySide(plan);
   if (!whyNotMerged.empty() && stepsByClause && !mayDecline)
     throw Refusal{requests.steps->clause, "steps() cannot be honoured: " + whyNotMerged,
                   "remove the clause, and each step is a launch of its own, with the arrays kept on the device"};

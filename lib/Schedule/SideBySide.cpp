@@ -1,4 +1,4 @@
-#include "SideBySide.h"
+#include "systole/Schedule/SideBySide.h"
 
 #include "systole/IR/Rewrite.h"
 

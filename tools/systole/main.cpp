@@ -41,12 +41,8 @@ struct Flags {
   Reporting reporting{own};
   cl::opt<bool> lineInfo{"line-info", cl::desc("Make profilers and debuggers show the source's lines in kernels"),
                          cl::cat(own)};
-  cl::list<Dump> dumps{"dump", cl::desc("Print a stage's result, and write no file"), cl::CommaSeparated, cl::cat(own),
-                       cl::values(clEnumValN(Dump::Region, "region", "loops and stores, from the front end"),
-                                  clEnumValN(Dump::Transformed, "transformed", "the same, with FMAs placed"),
-                                  clEnumValN(Dump::Dataflow, "dataflow", "the interior, as taps of streams"),
-                                  clEnumValN(Dump::Plan, "plan", "footprints, checks, launches and lags"),
-                                  clEnumValN(Dump::Kernel, "kernel", "the CUDA file"))};
+  cl::list<Dump> dumps{"dump", cl::desc("Print what a pass leaves, and write no file"), cl::CommaSeparated,
+                       cl::cat(own)};
   cl::opt<FpMode> fp{"fp", cl::desc("How floating-point results may differ from the host's"), cl::cat(own),
                      cl::values(clEnumValN(FpMode::Strict, "strict", "not at all"),
                                 clEnumValN(FpMode::Contract, "contract", "a product and a sum may fuse (the default)"),
@@ -73,6 +69,11 @@ struct Flags {
                                   cl::value_desc("DIR"), cl::Hidden, cl::cat(own)};
   cl::opt<bool> allowNoRegion{"allow-no-region", cl::desc("For a file without a region, write nothing and succeed"),
                               cl::cat(own)};
+
+  Flags() {
+    for (const auto &[dump, name, description] : kDumps)
+      dumps.getParser().addLiteralOption(name, dump, description);
+  }
 };
 
 Tuning::value_type settingOf(llvm::StringRef text) {

@@ -1,13 +1,12 @@
 #pragma once
 
+#include "systole/Driver/Dump.h"
 #include "systole/Frontend/Frontend.h"
 #include "systole/Report/Report.h"
 #include "systole/Schedule/Schedule.h"
 #include "systole/Tuning/TuningFile.h"
 
 namespace systole {
-
-enum class Dump : std::uint8_t { Region, Transformed, Dataflow, Plan, Kernel };
 
 struct Options {
   const Target *target = &h100();

@@ -1,0 +1,55 @@
+// What --dump can print, in the order of lib/Driver/Pipeline.cpp.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace systole {
+
+enum class Dump : std::uint8_t {
+  Region,
+  RotatingBuffers,
+  OpenFolds,
+  HoistSizes,
+  SplitFlatLoops,
+  Pitches,
+  Windows,
+  UnrollFolds,
+  Transformed,
+  Analysis,
+  Contractions,
+  Schedule,
+  StartCarries,
+  SideBySide,
+  Dataflow,
+  Plan,
+  Kernel,
+};
+
+struct DumpName {
+  Dump dump;
+  std::string_view name, description;
+};
+
+inline constexpr std::array kDumps = {
+    DumpName{Dump::Region, "region", "loops and stores, from the front end"},
+    DumpName{Dump::RotatingBuffers, "rotating-buffers", "with swapped buffers as rings"},
+    DumpName{Dump::OpenFolds, "open-folds", "with long sums outside any nest as loops"},
+    DumpName{Dump::HoistSizes, "hoist-sizes", "with sizes in memory read by the host"},
+    DumpName{Dump::SplitFlatLoops, "split-flat-loops", "with a loop over w * h cells as two"},
+    DumpName{Dump::Pitches, "pitches", "with pitches counted in elements"},
+    DumpName{Dump::Windows, "windows", "a copy for each common size of a window"},
+    DumpName{Dump::UnrollFolds, "unroll-folds", "with irregular tap loops written out"},
+    DumpName{Dump::Transformed, "transformed", "with FMAs placed"},
+    DumpName{Dump::Analysis, "analysis", "footprints, checks and launches"},
+    DumpName{Dump::Contractions, "contractions", "with products found, for each layout that is tried"},
+    DumpName{Dump::Schedule, "schedule", "with mappings and fusion, likewise"},
+    DumpName{Dump::StartCarries, "start-carries", "without launches that only start a sum, likewise"},
+    DumpName{Dump::SideBySide, "side-by-side", "with launches that may run at once, likewise"},
+    DumpName{Dump::Dataflow, "dataflow", "the interior, as taps of streams"},
+    DumpName{Dump::Plan, "plan", "each plan that the launcher chooses between"},
+    DumpName{Dump::Kernel, "kernel", "the CUDA file"},
+};
+
+} // namespace systole

@@ -1,0 +1,42 @@
+#include "Dumper.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+std::string dataflowsOf(const Plan &plan) {
+  std::string text;
+  forEachLaunch(plan.commands, [&](const Launch &launch) {
+    if (const Dataflow *dataflow = launch.dataflow())
+      text += fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*dataflow));
+  });
+  forEachFusion(plan.commands, [&](const Fusion &fusion) {
+    text += fmt::format("chain, line {}\n{}", fusion.chain.sites[0].line, toString(fusion.chain.dataflow));
+  });
+  return text;
+}
+
+} // namespace
+
+void Dumper::operator()(Dump dump, const Region &region) {
+  if (wanted_.contains(dump))
+    (*this)(dump, toString(region));
+}
+
+void Dumper::operator()(Dump dump, const Plan &plan) {
+  if (wanted_.contains(dump))
+    (*this)(dump, dump == Dump::Dataflow ? dataflowsOf(plan) : toString(plan));
+}
+
+void Dumper::operator()(Dump dump, const std::string &text) {
+  if (!wanted_.contains(dump))
+    return;
+  if (wanted_.size() > 1)
+    text_ += fmt::format("// --dump={}\n", std::ranges::find(kDumps, dump, &DumpName::dump)->name);
+  text_ += text;
+}
+
+} // namespace systole

@@ -1,0 +1,124 @@
+// Every pass, in order, each with its --dump. See test/compiler/passes.c for what each one changes.
+#include "Pipeline.h"
+
+#include "LayoutChoice.h"
+#include "systole/Analysis/Analysis.h"
+#include "systole/Analysis/Contraction/Contractions.h"
+#include "systole/Frontend/Frontend.h"
+#include "systole/IR/Build.h"
+#include "systole/Kernel/Emit.h"
+#include "systole/Schedule/SideBySide.h"
+#include "systole/Schedule/StartCarries.h"
+
+#include <fmt/format.h>
+
+namespace systole {
+namespace {
+
+/// One thread for each cell gains nothing from knowing a window's size.
+bool wantsWindows(const Requests &requests) {
+  return !requests.mapping || requests.mapping->value != Mapping::Parallel;
+}
+
+void narrow(Variant &variant, Expr when, const std::string &qualifier) {
+  variant.when = both(variant.when, when);
+  variant.qualifier += (variant.qualifier.empty() ? "" : " and ") + qualifier;
+}
+
+} // namespace
+
+Analysed analyseRegion(Region region, Dumper &dump) {
+  verify(region);
+  dump(Dump::Region, region);
+
+  findRotatingBuffers(region);
+  dump(Dump::RotatingBuffers, region);
+
+  region.statements = openLoneFolds(region.statements);
+  dump(Dump::OpenFolds, region);
+
+  hoistSizes(region);
+  dump(Dump::HoistSizes, region);
+
+  splitFlatLoops(region);
+  dump(Dump::SplitFlatLoops, region);
+
+  countPitchesInElements(region);
+  dump(Dump::Pitches, region);
+
+  std::vector<Specialisation> versions = specialiseWindows(region);
+  if (!wantsWindows(region.requests))
+    versions.clear();
+  versions.push_back({{}, 0, std::move(region)});
+
+  Analysed analysed;
+  Precision precision = Precision::Full;
+  for (Specialisation &version : versions) {
+    dump(Dump::Windows, version.region);
+
+    unrollIrregularFolds(version.region);
+    dump(Dump::UnrollFolds, version.region);
+
+    const FpMode fp = version.region.requests.fp.value_or(FpMode::Contract);
+    placeRounding(version.region, fp);
+    dump(Dump::Transformed, version.region);
+
+    Plan plan = analyse(version.region, fp, precision);
+    dump(Dump::Analysis, plan);
+
+    precision = plan.precision; // What was too dear for one version is for all.
+    analysed.versions.push_back({std::move(version), std::move(plan)});
+  }
+  return analysed;
+}
+
+std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &target, const Requests &requests,
+                                    const Tuning &tuning, Dumper &dump) {
+  // Layouts are compared by the cost of their schedules, so these passes run for each one that is tried.
+  const Scheduler scheduleLayout = [&](Plan &plan, bool mayDecline) {
+    findContractions(plan, requests);
+    dump(Dump::Contractions, plan);
+
+    schedule(plan, target, requests, tuning, mayDecline);
+    dump(Dump::Schedule, plan);
+
+    startCarries(plan);
+    dump(Dump::StartCarries, plan);
+
+    placeSideBySide(plan);
+    dump(Dump::SideBySide, plan);
+  };
+
+  std::vector<Variant> variants;
+  for (const auto &[source, plan] : analysed.versions) {
+    const bool isGeneral = source.sizes.empty(), isLastResort = isGeneral && !variants.empty();
+    if (!isGeneral && !wantsWindows(requests))
+      continue;
+    Region region = source.region;
+    region.requests = requests;
+
+    for (Variant &variant : planLayouts(region, plan, scheduleLayout, isLastResort)) {
+      dump(Dump::Dataflow, variant.plan);
+      dump(Dump::Plan, variant.plan);
+
+      for (const Expr size : source.sizes)
+        narrow(variant, equal(size, integer(size.type(), source.size)),
+               fmt::format("{} is {}", size->name, source.size));
+      if (isLastResort)
+        narrow(variant, boolean(true), "the window has any other size");
+      variants.push_back(std::move(variant));
+    }
+  }
+  return variants;
+}
+
+Lowered lowerRegion(const std::vector<Variant> &variants) { return lower(variants); }
+
+std::string printPrograms(const std::vector<Program> &programs, const std::string &sourcePath, bool mapsLines,
+                          Dumper &dump) {
+  std::string text = formatCuda(emit(programs, sourcePath, mapsLines));
+  dump(Dump::Kernel, text);
+  return text;
+}
+
+} // namespace systole

@@ -1,0 +1,34 @@
+// From a region to CUDA, in four parts. The tuner analyses a region once, and schedules it many times.
+#pragma once
+
+#include "Dumper.h"
+#include "systole/Lower/Lower.h"
+#include "systole/Schedule/Schedule.h"
+#include "systole/Transform/Passes.h"
+
+namespace systole {
+
+/// A region's versions: one for each common size of its window, if it has any, and then the general one.
+struct Analysed {
+  struct Version {
+    Specialisation source;
+    Plan plan;
+  };
+  std::vector<Version> versions;
+};
+
+/// Flags and clauses have been merged in the region's requests. Throws a Refusal.
+Analysed analyseRegion(Region region, Dumper &dump);
+
+/// The plans that the launcher chooses between. `requests` differ from the region's only in what is tuned. Throws a
+/// Refusal.
+std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &target, const Requests &requests,
+                                    const Tuning &tuning, Dumper &dump);
+
+Lowered lowerRegion(const std::vector<Variant> &variants);
+
+/// The text of a file's .cu.
+std::string printPrograms(const std::vector<Program> &programs, const std::string &sourcePath, bool mapsLines,
+                          Dumper &dump);
+
+} // namespace systole
