@@ -66,8 +66,10 @@ void grantToRest(const Request<Arrangement> &request, const std::vector<LayoutSu
   for (size_t i = subjects.size(); i-- > 0;)
     if (subjects[i].obstacles.contains(request.value))
       reason = obstacleOf(subjects[i], request.value);
-    else if (!wishes.arrangements[i])
-      wishes.arrangements[i] = request.value, applies = true;
+    else if (!wishes.arrangements[i]) {
+      wishes.arrangements[i] = request.value;
+      applies = true;
+    }
   if (!applies && request.clause)
     throw unhonoured(request.clause, reason);
 }
@@ -183,8 +185,10 @@ private:
     for (const Arrangement arrangement : kTried) {
       const Choices more = widened(choices, arrangement);
       std::optional<Variant> other = more != choices && mayPay() ? attempt(more) : std::nullopt;
-      if (other && paybackOf(other->plan, plain) && (!best || paybackOf(other->plan, best->plan)))
-        best = std::move(other), choices = more;
+      if (other && paybackOf(other->plan, plain) && (!best || paybackOf(other->plan, best->plan))) {
+        best = std::move(other);
+        choices = more;
+      }
     }
     if (!best)
       return {{boolean(true), {}, std::move(plain)}};

@@ -74,8 +74,10 @@ public:
 
     std::vector<std::string> parameters;
     std::string addresses;
-    for (size_t i = 0; i < types_.size(); ++i)
-      parameters.push_back(fmt::format("{} a{}", types_[i], i)), addresses += fmt::format("&a{}, ", i);
+    for (size_t i = 0; i < types_.size(); ++i) {
+      parameters.push_back(fmt::format("{} a{}", types_[i], i));
+      addresses += fmt::format("&a{}, ", i);
+    }
     if (translation.kernels.empty())
       translation.kernels = "#include <stdint.h>\nextern \"C\" int systole_serve_trials(const char *, void **);\n";
     translation.kernels += fmt::format("extern \"C\" __attribute__((weak)) int systole_tuned_{0}({1}) {{\n"
@@ -90,8 +92,10 @@ private:
   size_t placeOf(Expr argument, const std::string &type) {
     const auto isSame = [&](Expr other) { return other->text == argument->text && other.type() == argument.type(); };
     const size_t place = std::ranges::find_if(arguments_, isSame) - arguments_.begin();
-    if (place == arguments_.size())
-      arguments_.push_back(argument), types_.push_back(type);
+    if (place == arguments_.size()) {
+      arguments_.push_back(argument);
+      types_.push_back(type);
+    }
     return place;
   }
 

@@ -65,7 +65,7 @@ public:
         writer.addConditional(conditional);
       output_.text = writer.finish(preprocessed_);
     } catch (const Refusal &refusal) {
-      report(inTermsOfPragmas(refusal), current, diagnostics);
+      report(refusal, current, diagnostics);
     } catch (const std::exception &fault) {
       report({{}, fmt::format("internal error: {}", fault.what()), "please report this region as a bug"}, current,
              diagnostics);
@@ -73,15 +73,6 @@ public:
   }
 
 private:
-  /// To the interpreter, a data or update pragma is a call that it cannot enter.
-  static Refusal inTermsOfPragmas(Refusal refusal) {
-    if (refusal.reason.find(kStandInName) == std::string::npos)
-      return refusal;
-    refusal.reason = "this pragma is inside another region";
-    refusal.remedy = "put it between the nests, or outside the region";
-    return refusal;
-  }
-
   struct Interpretation {
     Region region;
     Assumptions assumptions;

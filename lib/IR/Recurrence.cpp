@@ -23,7 +23,8 @@ int bytesOf(const Accumulation &accumulation) {
   int bytes = 0, alignment = 4;
   for (const Accumulation::Part &part : accumulation.parts) {
     const int size = std::max(bytesOf(part.left.type()), 4);
-    bytes = (bytes + size - 1) / size * size + size, alignment = std::max(alignment, size);
+    bytes = (bytes + size - 1) / size * size + size;
+    alignment = std::max(alignment, size);
   }
   return (bytes + alignment - 1) / alignment * alignment;
 }

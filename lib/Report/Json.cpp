@@ -17,12 +17,17 @@ public:
   explicit JsonWriter(llvm::raw_ostream &stream) : json_(stream, 2) {}
 
   void write(const Explanation &explanation) {
-    json_.object([&] { field("version", kJsonVersion), field("regions", explanation.regions); });
+    json_.object([&] {
+      field("version", kJsonVersion);
+      field("regions", explanation.regions);
+    });
   }
 
 private:
   template <class Value> void field(std::string_view key, const Value &value) {
-    json_.attributeBegin(key), write(value), json_.attributeEnd();
+    json_.attributeBegin(key);
+    write(value);
+    json_.attributeEnd();
   }
   void fieldOrNull(std::string_view key, const std::string &text) {
     text.empty() ? json_.attribute(key, nullptr) : field(key, text);
@@ -47,13 +52,17 @@ private:
   }
 
   void write(const Detail &detail) {
-    json_.object([&] { field("key", detail.key), field("text", detail.text); });
+    json_.object([&] {
+      field("key", detail.key);
+      field("text", detail.text);
+    });
   }
 
   void write(const Reads &reads) {
     static constexpr std::array<std::string_view, 4> kSupplies = {"direct", "loaded", "queued", "computed"};
     json_.object([&] {
-      field("array", reads.array), field("supply", kSupplies.at(reads.supply));
+      field("array", reads.array);
+      field("supply", kSupplies.at(reads.supply));
       json_.attributeObject("from", [&] {
         for (const auto &[source, count] : reads.counts)
           field(nameOf(source), count);
@@ -68,55 +77,80 @@ private:
       field("unit", prediction->isPerTerm ? "term" : "cell");
       field("model", prediction->isRoofline ? "roofline" : "scheduler");
       field("assumes_trips", prediction->assumesTrips);
-      field("bytes", prediction->bytes), field("operations", prediction->operations);
-      field("shuffles", prediction->shuffles), field("halo_waste", prediction->haloWaste);
+      field("bytes", prediction->bytes);
+      field("operations", prediction->operations);
+      field("shuffles", prediction->shuffles);
+      field("halo_waste", prediction->haloWaste);
       field("memory_ceiling", prediction->memoryCeiling());
       field("arithmetic_ceiling", prediction->arithmeticCeiling());
-      field("bound", nameOf(prediction->bound)), field("speed", prediction->speed);
+      field("bound", nameOf(prediction->bound));
+      field("speed", prediction->speed);
     });
   }
 
   void write(const KernelFacts &kernel) {
     static constexpr std::array<std::string_view, 3> kRoles = {"main", "fallback", "conversion"};
     json_.object([&] {
-      field("name", kernel.name), field("helpers", kernel.helpers), field("role", kRoles.at(kernel.role));
-      field("mapping", kernel.mapping), field("lines", kernel.lines);
-      objectField("axes", kernel.axes), objectField("schedule", kernel.schedule);
-      field("reads", kernel.reads), field("prediction", kernel.prediction);
-      fieldOrNull("why_not_fused", kernel.whyNotFused), fieldOrNull("why_not_merged", kernel.whyNotMerged);
+      field("name", kernel.name);
+      field("helpers", kernel.helpers);
+      field("role", kRoles.at(kernel.role));
+      field("mapping", kernel.mapping);
+      field("lines", kernel.lines);
+      objectField("axes", kernel.axes);
+      objectField("schedule", kernel.schedule);
+      field("reads", kernel.reads);
+      field("prediction", kernel.prediction);
+      fieldOrNull("why_not_fused", kernel.whyNotFused);
+      fieldOrNull("why_not_merged", kernel.whyNotMerged);
       field("details", kernel.details);
     });
   }
 
   void write(const ArrayFacts &array) {
     json_.object([&] {
-      field("name", array.name), field("type", array.type);
-      field("copied_in", array.isCopiedIn), field("copied_out", array.isCopiedOut), field("argument", array.isArgument);
+      field("name", array.name);
+      field("type", array.type);
+      field("copied_in", array.isCopiedIn);
+      field("copied_out", array.isCopiedOut);
+      field("argument", array.isArgument);
     });
   }
 
   void write(const LayoutFacts &layout) {
     json_.object([&] {
-      field("arrays", layout.arrays), field("layout", layout.arrangement), field("description", layout.description);
+      field("arrays", layout.arrays);
+      field("layout", layout.arrangement);
+      field("description", layout.description);
     });
   }
 
   void write(const VariantFacts &variant) {
     json_.object([&] {
-      fieldOrNull("when", variant.when), field("fp", variant.fp), field("kernels", variant.kernels);
-      field("arrays", variant.arrays), field("layouts", variant.layouts);
-      field("must_not_overlap", variant.exclusive), field("runs_on_host_if", variant.fallbacks);
+      fieldOrNull("when", variant.when);
+      field("fp", variant.fp);
+      field("kernels", variant.kernels);
+      field("arrays", variant.arrays);
+      field("layouts", variant.layouts);
+      field("must_not_overlap", variant.exclusive);
+      field("runs_on_host_if", variant.fallbacks);
     });
   }
 
   void write(const HostNote &note) {
-    json_.object([&] { field("line", note.line), field("text", note.text); });
+    json_.object([&] {
+      field("line", note.line);
+      field("text", note.text);
+    });
   }
 
   void write(const RegionFacts &region) {
     json_.object([&] {
-      field("file", region.file), field("line", region.line), field("function", region.function);
-      field("launcher", region.symbol), field("variants", region.variants), field("host", region.host);
+      field("file", region.file);
+      field("line", region.line);
+      field("function", region.function);
+      field("launcher", region.symbol);
+      field("variants", region.variants);
+      field("host", region.host);
     });
   }
 

@@ -180,8 +180,10 @@ private:
                                       prediction->isRoofline ? "≤ " : "", rateOf(prediction->speed, *prediction))
                         : "<td></td><td></td>";
     int registers = 0, spilledBytes = 0;
-    for (const Resources::Instance &instance : instances)
-      registers = std::max(registers, instance.registers), spilledBytes = std::max(spilledBytes, instance.spilledBytes);
+    for (const Resources::Instance &instance : instances) {
+      registers = std::max(registers, instance.registers);
+      spilledBytes = std::max(spilledBytes, instance.spilledBytes);
+    }
     rows_ +=
         instances.empty() ? "<td></td><td></td>" : fmt::format("<td>{}</td>{}", registers, spillsCell(spilledBytes));
     rows_ += "</tr>\n";

@@ -35,8 +35,10 @@ std::string drawRoofline(const std::map<int, Prediction> &predictions, const Tar
       const Point &point = kernels[number] = {prediction.operations / prediction.bytes,
                                               prediction.operations * prediction.speed / kTera};
       peaks.insert(prediction.peak / kTera);
-      across.include(point.x), across.include(prediction.peak / target.bytesPerSecond);
-      up.include(point.y), up.include(prediction.peak / kTera);
+      across.include(point.x);
+      across.include(prediction.peak / target.bytesPerSecond);
+      up.include(point.y);
+      up.include(prediction.peak / kTera);
     }
   if (kernels.empty())
     return {};

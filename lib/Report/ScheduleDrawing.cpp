@@ -217,7 +217,8 @@ std::string drawShape(const ScanShape &shape) {
   Svg svg;
   svg.heading({8, 14}, fmt::format("A warp scans {} along {}: {} lanes, {} each", shape.carried, shape.axis,
                                    kLanesOfWarp, amountOf(shape.cells, "cell")));
-  svg.text({xOf(0), 38}, "lane 0", Svg::Middle), svg.text({xOf(kLanesOfWarp - 1), 38}, "lane 31", Svg::Middle);
+  svg.text({xOf(0), 38}, "lane 0", Svg::Middle);
+  svg.text({xOf(kLanesOfWarp - 1), 38}, "lane 31", Svg::Middle);
   double y = 50;
   // After the round with this distance, a lane has the total of twice as many lanes.
   for (int step = 0, distance = 0; distance < kLanesOfWarp; ++step, distance = std::max(2 * distance, 1)) {
@@ -253,8 +254,10 @@ std::string drawShape(const WavefrontShape &shape) {
   constexpr int kLanesDrawn = 8;
   constexpr double kPitch = kCellsWidth / kLanesDrawn, kStepHeight = 36, kBoxWidth = 34, kBoxHeight = 18, kTop = 66;
   Neighbour followed = {2, 2 * shape.skew + 2};
-  for (const Neighbour use : shape.uses)
-    followed.lane = std::max(followed.lane, -use.lane), followed.march = std::max(followed.march, -use.march);
+  for (const Neighbour use : shape.uses) {
+    followed.lane = std::max(followed.lane, -use.lane);
+    followed.march = std::max(followed.march, -use.march);
+  }
   followed.march = std::max(followed.march, followed.lane * shape.skew + 2);
   const int steps = followed.march + 3;
   const auto topOf = [&](int lane, int step) {

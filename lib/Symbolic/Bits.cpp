@@ -83,8 +83,10 @@ std::optional<Expr> bitFunction(std::string_view name, const std::function<Expr(
   const Type type = x.type();
   if (stem == "bswap") {
     std::vector<Piece> bytes(static_cast<size_t>(bytesOf(type)));
-    for (std::int64_t i = 0; Piece &byte : bytes)
-      byte = {assemble(Type::U8, {{x, -i}}, {}), bytesOf(type) - 1 - i}, ++i;
+    for (std::int64_t i = 0; Piece &byte : bytes) {
+      byte = {assemble(Type::U8, {{x, -i}}, {}), bytesOf(type) - 1 - i};
+      ++i;
+    }
     return assemble(type, bytes, {});
   }
   if (stem == "ctz")

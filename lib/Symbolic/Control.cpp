@@ -118,8 +118,15 @@ Expr Machine::choose(Expr condition, const std::function<Expr()> &whenTrue, cons
   Expr first, second;
   bool firstEnds = false, secondEnds = false;
   branch(
-      condition, [&] { first = whenTrue(), firstEnds = reachable(); },
-      [&] { second = whenFalse(), secondEnds = reachable(); });
+      condition,
+      [&] {
+        first = whenTrue();
+        firstEnds = reachable();
+      },
+      [&] {
+        second = whenFalse();
+        secondEnds = reachable();
+      });
   if (first && second && firstEnds && secondEnds)
     return select(condition, first, second);
   return firstEnds || !second ? first : second;

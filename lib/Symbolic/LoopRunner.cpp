@@ -176,7 +176,9 @@ void LoopRunner::runAsLoop() {
   const size_t before = machine_.statements_.size();
   Loop loop = runIteration();
   while (findCarried(loop, machine_.state_)) {
-    machine_.progress_ = progress, machine_.homes_ = outerHomes, machine_.state_ = entry_;
+    machine_.progress_ = progress;
+    machine_.homes_ = outerHomes;
+    machine_.state_ = entry_;
     machine_.statements_.resize(before, Body{});
     loop = runIteration();
   }

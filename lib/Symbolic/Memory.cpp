@@ -65,8 +65,10 @@ Expr Machine::allocateConstant(const std::string &name, std::int64_t bytes,
   if (elements.size() > 1 && std::ssize(elements) * bytesOf(elements[0].type()) == bytes)
     return named(intern(Op::Table, Type::Pointer, elements), name);
   const Expr object = allocate(name, bytes, false);
-  for (const auto &[at, value] : scalars)
-    constants_[{object, at}] = value, layout_[{object, at}] = value.type();
+  for (const auto &[at, value] : scalars) {
+    constants_[{object, at}] = value;
+    layout_[{object, at}] = value.type();
+  }
   return object;
 }
 
@@ -272,8 +274,10 @@ Expr Machine::readPointerTable(const Address &address, Site site) {
 Expr Machine::readArray(Type type, const Address &address, Site site) {
   if (isMisaligned(address, type)) {
     std::vector<Piece> bytes(static_cast<size_t>(bytesOf(type)));
-    for (std::int64_t at = 0; Piece &byte : bytes)
-      byte = {readArray(Type::U8, {address.base, address.bytes + index(at)}, site), at}, ++at;
+    for (std::int64_t at = 0; Piece &byte : bytes) {
+      byte = {readArray(Type::U8, {address.base, address.bytes + index(at)}, site), at};
+      ++at;
+    }
     return assemble(type, bytes, site);
   }
   for (const Expr written : progress_.stored)

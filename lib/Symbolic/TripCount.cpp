@@ -186,8 +186,10 @@ private:
     // The window from y - 1 to y + 1 is empty at the edge, where its start is huge.
     const auto width = isUnsigned(type) ? toResidue(test.b - test.a).asConstant() : std::nullopt;
     const bool isWindow = width >= 0 && *width <= kLargestModerate;
-    if (isWindow)
-      gap = *width, enter(firstTest);
+    if (isWindow) {
+      gap = *width;
+      enter(firstTest);
+    }
     if (bytesOf(type) == 8 && !holdsInduction(test.test, &Induction::isPointer) && !(isWindow && isOnlyExit_))
       assumeModerateBounds(test, firstTest);
 

@@ -134,7 +134,8 @@ void replaceText(const std::string &path, const std::string &text) {
   llvm::Expected<fs::TempFile> draft = fs::TempFile::create(target + ".draft-%%%%%%");
   check(llvm::errorToErrorCode(draft.takeError()));
   llvm::raw_fd_ostream stream(draft->FD, false, true);
-  const std::error_code error = (stream << text, stream.error());
+  stream << text;
+  const std::error_code error = stream.error();
   stream.clear_error();
   const std::error_code renaming = llvm::errorToErrorCode(error ? draft->discard() : draft->keep(target));
   check(error ? error : renaming);

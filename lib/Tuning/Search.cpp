@@ -63,7 +63,8 @@ Search::Search(const Space &space)
       double alone = 0, together = 1;
       for (size_t d = 0; d < at[i].size(); ++d) {
         const double distance = std::min(std::abs(at[i][d] - at[j][d]), 2.0);
-        alone += std::exp(-3 * distance * distance), together *= std::exp(-distance / 2);
+        alone += std::exp(-3 * distance * distance);
+        together *= std::exp(-distance / 2);
       }
       covariances_[i * size_ + j] = covariances_[j * size_ + i] =
           kAlone * kAlone * alone + kTogether * kTogether * together +
@@ -106,8 +107,10 @@ std::vector<size_t> Search::wishes(size_t count, const std::function<double(size
     double greatest = 0;
     for (size_t i = 0; i < size_; ++i)
       if (!imagined.isTried_[i])
-        if (const double promise = imagined.expectedImprovement(i) * convenience(i); !next || promise > greatest)
-          next = i, greatest = promise;
+        if (const double promise = imagined.expectedImprovement(i) * convenience(i); !next || promise > greatest) {
+          next = i;
+          greatest = promise;
+        }
     if (!next)
       break;
     chosen.push_back(*next);
@@ -126,8 +129,10 @@ size_t winnerOf(const std::vector<std::vector<double>> &times) {
   size_t winner = 0;
   double fastest = medianOf(times[0]) / kMinGain;
   for (size_t i = 1; i < times.size(); ++i)
-    if (std::ranges::equal(times[i], times[0], std::less()) && medianOf(times[i]) < fastest)
-      winner = i, fastest = medianOf(times[i]);
+    if (std::ranges::equal(times[i], times[0], std::less()) && medianOf(times[i]) < fastest) {
+      winner = i;
+      fastest = medianOf(times[i]);
+    }
   return winner;
 }
 

@@ -23,8 +23,10 @@ auto placeOf(const TuningEntry &entry) {
 Trial trialIn(const JsonView &view) {
   Trial trial = {view["setting"].setting(), view["predicted"].positive()};
   view.allowOnly({"setting", "predicted", view.has("failure") ? "failure" : "seconds"});
-  if (!view.has("failure"))
-    return trial.seconds = view["seconds"].positive(), trial;
+  if (!view.has("failure")) {
+    trial.seconds = view["seconds"].positive();
+    return trial;
+  }
   const auto *failure = llvm::find(kFailures, view["failure"].text());
   if (failure == kFailures.end())
     view["failure"].reject("expected one of " + llvm::join(kFailures, ", "));

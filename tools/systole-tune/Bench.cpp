@@ -44,8 +44,11 @@ std::vector<ChosenCall> Bench::survey(double deadline) try {
 
 void Bench::goTo(const ChosenCall &call) try {
   wanted_ = &call;
-  if (!program_ || calls_[call.space] >= call.number)
-    program_.emplace(job_, compilers_, input_, idle_), calls_.clear(), stoppedIn_ = nullptr;
+  if (!program_ || calls_[call.space] >= call.number) {
+    program_.emplace(job_, compilers_, input_, idle_);
+    calls_.clear();
+    stoppedIn_ = nullptr;
+  }
   while (calls_[call.space] < call.number) {
     if (stoppedIn_)
       program_->run(stoppedIn_->candidates[0]);

@@ -82,9 +82,10 @@ void Compilers::advance() {
   for (auto entry = running_.begin(); entry != running_.end();) {
     const std::optional<std::string> outcome = entry->second.outcome();
     const std::string &output = entry->first, draft = buildFolder() + "/scratch/" + output;
-    if (outcome && outcome->empty())
-      fs::rename(draft, buildFolder() + "/" + output), ready_.insert(output);
-    else if (outcome)
+    if (outcome && outcome->empty()) {
+      fs::rename(draft, buildFolder() + "/" + output);
+      ready_.insert(output);
+    } else if (outcome)
       failures_[output] = *outcome + endOfLog(draft + ".log");
     entry = outcome ? running_.erase(entry) : std::next(entry);
   }

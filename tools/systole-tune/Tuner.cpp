@@ -115,8 +115,10 @@ public:
       throw Error("--only matches no region; they are named like '" + job_.spaces.at(0).label + "'");
     llvm::outs() << "Compiling the program for " << (job_.emulate ? "the " : "") << compilers_.target() << "\n";
     compilers_.buildProgram(modules, [this] { pause(); });
-    if (options_.onlyCompiles)
-      return llvm::outs() << "Compiled " << modules.size() << (modules.size() == 1 ? " module\n" : " modules\n"), true;
+    if (options_.onlyCompiles) {
+      llvm::outs() << "Compiled " << modules.size() << (modules.size() == 1 ? " module\n" : " modules\n");
+      return true;
+    }
 
     llvm::outs() << "Running it, to find its calls\n";
     calls_ = bench_.survey(now() + kInspectorShare * (options_.deadline - now()));
@@ -265,7 +267,8 @@ private:
     for (int round = 0; round < (finalists.size() > 1 ? kRounds : 1); ++round)
       for (size_t i = 0; i < finalists.size(); ++i)
         if (!attempt(region, finalists[i], [&](const Candidate &candidate) {
-              return times[i].push_back(bench_.time(candidate, kRunsInARound, kNever)), medianOf(times[i]);
+              times[i].push_back(bench_.time(candidate, kRunsInARound, kNever));
+              return medianOf(times[i]);
             }))
           return false;
     const size_t winner = finalists[winnerOf(times)];

@@ -1,5 +1,6 @@
 // The Interpreter's calls: each is inlined.
 #include "Interpreter.h"
+#include "Pragmas/DataPragmas.h"
 #include "Syntax.h"
 #include "systole/IR/Build.h"
 
@@ -12,6 +13,8 @@ using llvm::isa;
 constexpr size_t kDeepestCalls = 64;
 
 Refusal whyNotVisible(const clang::FunctionDecl *function) {
+  if (isStandIn(function))
+    return {{}, "this pragma is inside another region", "put it between the nests, or outside the region"};
   const std::string name = function->getQualifiedNameAsString();
   const llvm::StringRef plain = function->getIdentifier() ? function->getName() : "";
   const auto isOneOf = [&](std::initializer_list<llvm::StringRef> endings) {

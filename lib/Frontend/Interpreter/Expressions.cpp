@@ -412,8 +412,10 @@ Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
   const clang::Expr *left = e->getLHS(), *right = e->getRHS();
   if (e->isAssignmentOp())
     return evaluateAssignment(e);
-  if (e->isCommaOp())
-    return evaluate(left), evaluate(right);
+  if (e->isCommaOp()) {
+    evaluate(left);
+    return evaluate(right);
+  }
   if (e->isLogicalOp()) {
     const bool isOr = e->getOpcode() == clang::BO_LOr;
     const std::function<Expr()> rest = [&] { return condition(right); }, settled = [&] { return boolean(isOr); };

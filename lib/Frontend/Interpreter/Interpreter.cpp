@@ -29,10 +29,13 @@ void pruneFolds(Region &region) {
         return static_cast<void>(llvm::for_each(e->operands, visit));
       const Fold fold = Fold::of(e[0]);
       live.insert(fold.variables[static_cast<size_t>(e->value)].self);
-      visit(fold.counter), visit(fold.proceed);
+      visit(fold.counter);
+      visit(fold.proceed);
       for (const Fold::Variable &variable : fold.variables)
-        if (live.contains(variable.self))
-          visit(variable.initial), visit(variable.next);
+        if (live.contains(variable.self)) {
+          visit(variable.initial);
+          visit(variable.next);
+        }
     };
     llvm::for_each(expressionsOf(region), visit);
   }
@@ -109,7 +112,10 @@ std::set<Expr> Interpreter::deadVariables() const {
     known = dead.size();
     for (const auto &[cell, value] : machine_.variables())
       if (value.type() == Type::Pointer && !cell.base.is(Op::Local) && !dead.contains(cell.base))
-        walk(value, [&](Expr e) { return dead.erase(e), e.type() == Type::Pointer && !e.is(Op::Field); });
+        walk(value, [&](Expr e) {
+          dead.erase(e);
+          return e.type() == Type::Pointer && !e.is(Op::Field);
+        });
   }
   return dead;
 }
@@ -138,8 +144,10 @@ Site Interpreter::site(clang::SourceLocation location) const {
        ++caller)
     location = caller->call;
   Site found = siteOf(location, sources);
-  for (auto caller = frames_.rbegin(); caller->function && !sources.isInMainFile(location); ++caller)
-    location = caller->call, found.line = sources.getPresumedLineNumber(location);
+  for (auto caller = frames_.rbegin(); caller->function && !sources.isInMainFile(location); ++caller) {
+    location = caller->call;
+    found.line = sources.getPresumedLineNumber(location);
+  }
   return found;
 }
 

@@ -98,7 +98,12 @@ void Interpreter::executeSerially(const clang::Stmt *statement) {
              loop->getInit(), loop->getRangeStmt(), loop->getBeginStmt(), loop->getEndStmt()})
       execute(setUp);
     executeLoop(
-        loop, loop->getCond(), [&] { execute(loop->getLoopVarStmt()), execute(loop->getBody()); }, loop->getInc());
+        loop, loop->getCond(),
+        [&] {
+          execute(loop->getLoopVarStmt());
+          execute(loop->getBody());
+        },
+        loop->getInc());
   } else if (const auto *cases = dyn_cast<clang::SwitchStmt>(statement)) {
     executeSwitch(cases);
   } else if (const auto *exit = dyn_cast<clang::ReturnStmt>(statement)) {

@@ -1,5 +1,7 @@
 #include "Fingerprint.h"
 
+#include "RawLexer.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SHA256.h>
 
@@ -87,14 +89,8 @@ private:
 
   std::string tokensOf(clang::SourceRange code) {
     const clang::CharSourceRange range = sources_.getExpansionRange(code);
-    const auto [file, offset] = sources_.getDecomposedLoc(range.getBegin());
-    const llvm::StringRef buffer = sources_.getBufferData(file);
-    clang::Lexer lexer(sources_.getLocForStartOfFile(file), context_.getLangOpts(), buffer.begin(),
-                       buffer.begin() + offset, buffer.end());
     std::string text;
-    clang::Token token;
-    for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof) && token.getLocation() <= range.getEnd();
-         lexer.LexFromRawLexer(token))
+    for (const clang::Token &token : rawTokensIn(range.getAsRange(), sources_, context_.getLangOpts()))
       text += wordOf(token, token.getLocation());
     return text;
   }

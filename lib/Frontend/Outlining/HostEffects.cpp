@@ -212,7 +212,10 @@ private:
     own_.insert(function->param_begin(), function->param_end());
     visitOutOfSight(function->getBody());
     if (effects_.isUnknown) // Then it is as if its body were in another file.
-      effects_.readsAny = before.readsAny, effects_.writesAny = before.writesAny;
+    {
+      effects_.readsAny = before.readsAny;
+      effects_.writesAny = before.writesAny;
+    }
     effects_.isUnknown |= before.isUnknown;
   }
 
@@ -267,7 +270,8 @@ private:
       effects_.touchesText = true;
     } else if (const auto *choice = dyn_cast<clang::ConditionalOperator>(plain)) {
       const llvm::SaveAndRestore guarded(isGuarded_, true);
-      passText(choice->getTrueExpr(), use, call), passText(choice->getFalseExpr(), use, call);
+      passText(choice->getTrueExpr(), use, call);
+      passText(choice->getFalseExpr(), use, call);
     } else if (plain->getType()->isArrayType() && !plain->getType()->isIncompleteType()) {
       access(plain, use == TextUse::Writes, call);
     } else if (handed != texts_.end()) {
@@ -291,7 +295,8 @@ private:
     object = object->IgnoreParenNoopCasts(context_);
     if (const auto *choice = dyn_cast<clang::ConditionalOperator>(object)) {
       const bool wasGuarded = std::exchange(isGuarded_, true);
-      access(choice->getTrueExpr(), writes, by), access(choice->getFalseExpr(), writes, by);
+      access(choice->getTrueExpr(), writes, by);
+      access(choice->getFalseExpr(), writes, by);
       isGuarded_ = wasGuarded;
     } else if (mayBeResident(object)) {
       const auto *element = dyn_cast<clang::CXXOperatorCallExpr>(object);

@@ -88,9 +88,7 @@ private:
   }
 
   bool isConstruct(const Stmt *code) const {
-    return llvm::any_of(*marked_.directives, [&](const Directive &directive) {
-      return directive.isParallel() && directive.next == code->getBeginLoc();
-    });
+    return directiveOn(code, *marked_.directives, std::mem_fn(&Directive::isParallel)) != nullptr;
   }
 
   /// Another thread, or a deferred task, may read it at a place that comes before the region.

@@ -47,8 +47,10 @@ public:
       translateWholeOrInParts();
     else
       placeAll(whole_.statements);
-    if (!split_.isWhole)
-      checkOpenMp(), checkScratch();
+    if (!split_.isWhole) {
+      checkOpenMp();
+      checkScratch();
+    }
     return std::move(split_);
   }
 
@@ -149,8 +151,10 @@ private:
       if (!isa<clang::DeclStmt>(statement) || (!variables.empty() && !outlives))
         continue;
       const std::optional<Hoist> hoist = hoistOf(statement, statements, mark_.pattern != nullptr, context_);
-      if (!hoist)
-        return keepOnHost(statement), placeAll(statements);
+      if (!hoist) {
+        keepOnHost(statement);
+        return placeAll(statements);
+      }
       hoists.push_back(*hoist);
       hoisted.insert(hoisted.end(), variables.begin(), variables.end());
     }
@@ -221,9 +225,10 @@ private:
       explain(statement, isLoop(statement) ? "the loop, with its arrays kept on the GPU" : "the branch");
     noteHeader(statement, inner);
     ancestors_.push_back(statement);
-    if (const auto *block = dyn_cast<clang::CompoundStmt>(statement))
-      placeAll(inner), noteVariablesOf(block);
-    else
+    if (const auto *block = dyn_cast<clang::CompoundStmt>(statement)) {
+      placeAll(inner);
+      noteVariablesOf(block);
+    } else
       llvm::for_each(inner, [&](const Stmt *body) { placeAll({body}); });
     ancestors_.pop_back();
   }
@@ -383,7 +388,8 @@ std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const
                          const RegionMaker &maker) {
   // Instantiations share one text, so what any of them leaves on the host, all must. A dry run finds that out.
   const RegionMaker dryRunner = {maker.interpret, [&](const Marked &marked) {
-                                   return maker.interpret(marked), TranslatedInstance{marked, {}, {}};
+                                   maker.interpret(marked);
+                                   return TranslatedInstance{marked, {}, {}};
                                  }};
   Places onHost;
   for (const Marked &marked : mark.instances)

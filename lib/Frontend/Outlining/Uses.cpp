@@ -39,7 +39,10 @@ public:
       uses.declaration.assign(open_.rbegin(), open_.rend());
     return true;
   }
-  bool dataTraverseStmtPost(Stmt *) override { return open_.pop_back(), true; }
+  bool dataTraverseStmtPost(Stmt *) override {
+    open_.pop_back();
+    return true;
+  }
 
   Uses uses;
 

@@ -1,5 +1,7 @@
 #include "Conditionals.h"
 
+#include "RawLexer.h"
+
 namespace systole {
 namespace {
 
@@ -46,13 +48,9 @@ private:
     const llvm::StringRef text = sources_.getBufferData(file);
     if (first == at)
       open_.push_back({at.getLocWithOffset(static_cast<int>(text.find_last_of("#%", offset) - offset)), {}});
-    clang::Lexer lexer(sources_.getLocForStartOfFile(file), preprocessor_.getLangOpts(), text.begin(),
-                       text.begin() + offset, text.end());
-    lexer.setParsingPreprocessorDirective(true);
-    clang::Token token;
-    lexer.LexFromRawLexer(token);
     const size_t start = condition.size();
-    for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
+    const RawLine line = restOfDirective(at, sources_, preprocessor_.getLangOpts());
+    for (clang::Token token : llvm::drop_begin(line.tokens)) {
       condition += (token.hasLeadingSpace() && condition.size() > start ? " " : "") + preprocessor_.getSpelling(token);
       if (token.is(clang::tok::raw_identifier))
         preprocessor_.LookUpIdentifierInfo(token);
@@ -73,20 +71,15 @@ private:
 std::vector<clang::Token> codeIn(clang::SourceRange code, clang::Preprocessor &preprocessor) {
   const clang::SourceManager &sources = preprocessor.getSourceManager();
   const clang::CharSourceRange range = sources.getExpansionRange(code);
-  const auto [file, offset] = sources.getDecomposedLoc(range.getBegin());
-  const llvm::StringRef text = sources.getBufferData(file);
-  clang::Lexer lexer(sources.getLocForStartOfFile(file), preprocessor.getLangOpts(), text.begin(),
-                     text.begin() + offset, text.end());
   std::vector<clang::Token> tokens;
-  clang::Token token;
-  bool isCode = true;
-  for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof) && token.getLocation() <= range.getEnd();
-       lexer.LexFromRawLexer(token)) {
+  bool isCode = true, followsHash = false;
+  for (clang::Token token : rawTokensIn(range.getAsRange(), sources, preprocessor.getLangOpts())) {
     isCode |= token.isAtStartOfLine();
-    if (token.is(clang::tok::hash) && (token.isAtStartOfLine() || token.getLocation() == range.getBegin())) {
-      lexer.LexFromRawLexer(token);
+    if (std::exchange(followsHash, false)) {
       isCode = token.is(clang::tok::raw_identifier) &&
                llvm::is_contained({"define", "undef", "include"}, token.getRawIdentifier());
+    } else if (token.is(clang::tok::hash) && (token.isAtStartOfLine() || token.getLocation() == range.getBegin())) {
+      followsHash = true;
     } else if (isCode) {
       if (token.is(clang::tok::raw_identifier))
         preprocessor.LookUpIdentifierInfo(token);

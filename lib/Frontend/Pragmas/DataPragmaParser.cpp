@@ -31,9 +31,13 @@ public:
   std::vector<Token> parse(Tokens tokens) {
     const bool isData = textOf(tokens.first(1)) == "data";
     directive_.kind = isData ? Directive::Data : Directive::Update;
-    if (isData)
-      add("if"), add(tok::l_paren);
-    add(kStandInName), add(tok::l_paren), add("__LINE__");
+    if (isData) {
+      add("if");
+      add(tok::l_paren);
+    }
+    add(kStandInName);
+    add(tok::l_paren);
+    add("__LINE__");
     if (!isData && tokens.size() == 1)
       refuse(tokens[0], "this update has no direction");
     for (tokens = tokens.subspan(isData ? 0 : 1); !tokens.empty();)

@@ -1,5 +1,7 @@
 #include "Marked.h"
 
+#include "RawLexer.h"
+
 namespace systole {
 namespace {
 
@@ -41,11 +43,9 @@ bool adjoins(const Directive &directive, SourceLocation next, const clang::ASTCo
   const clang::SourceManager &sources = context.getSourceManager();
   if (!sources.isInMainFile(directive.end) || !sources.isInMainFile(next))
     return false;
-  const llvm::StringRef text = sources.getBufferData(sources.getMainFileID());
-  clang::Lexer lexer(sources.getLocForStartOfFile(sources.getMainFileID()), context.getLangOpts(), text.begin(),
-                     text.begin() + sources.getFileOffset(directive.end), text.end());
   bool inDirective = false;
-  for (clang::Token token; !lexer.LexFromRawLexer(token) && token.getLocation() < next;) {
+  for (const clang::Token &token :
+       rawTokensIn({directive.end, next.getLocWithOffset(-1)}, sources, context.getLangOpts())) {
     inDirective = token.isAtStartOfLine() ? token.is(clang::tok::hash) : inDirective;
     if (!inDirective)
       return false;
@@ -175,8 +175,10 @@ std::vector<Mark> findMarks(clang::ASTContext &context, const std::vector<Direct
                     directive->isRegion() ? "remove one of the two" : "put it before the region",
                     {{siteOf(regionStart->begin, sources), "the other region starts here"}}};
     marks.push_back(finder.find(*directive, directive->kind == Directive::Scop ? expectedEnd : nullptr));
-    if (directive->isRegion())
-      regionStart = &*directive, regionEnd = marks.back().end;
+    if (directive->isRegion()) {
+      regionStart = &*directive;
+      regionEnd = marks.back().end;
+    }
   }
   return marks;
 }

@@ -1,6 +1,7 @@
 #include "Pragmas.h"
 
 #include "DataPragmas.h"
+#include "RawLexer.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
@@ -75,8 +76,10 @@ std::vector<Word> takeArguments(std::span<const Word> &words) {
   std::vector<Word> arguments;
   for (size_t i = 0; i + 2 < words.size() && words[i].text == (i == 0 ? "(" : ","); i += 2) {
     arguments.push_back(words[i + 1]);
-    if (words[i + 2].text == ")")
-      return words = words.subspan(i + 3), arguments;
+    if (words[i + 2].text == ")") {
+      words = words.subspan(i + 3);
+      return arguments;
+    }
   }
   return {};
 }
@@ -239,15 +242,14 @@ public:
     if (!reader || introducer == clang::PIK___pragma)
       return;
     const clang::FileID file = sources.getFileID(sources.getSpellingLoc(reader->getFileLoc()));
-    clang::Lexer lexer(sources.getLocForStartOfFile(file), preprocessor_.getLangOpts(), reader->getBuffer().begin(),
-                       reader->getBufferLocation(), reader->getBuffer().end());
-    lexer.setParsingPreprocessorDirective(true);
+    const auto offset = static_cast<int>(reader->getBufferLocation() - reader->getBuffer().begin());
+    const RawLine line = restOfDirective(sources.getLocForStartOfFile(file).getLocWithOffset(offset), sources,
+                                         preprocessor_.getLangOpts());
     Directive directive = {Directive::Foreign, sources.getExpansionLoc(location), {}};
     std::string clause;
     std::set<std::string> kept;
     int depth = 0;
-    clang::Token token;
-    for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
+    for (const clang::Token &token : line.tokens) {
       const std::string word = preprocessor_.getSpelling(token);
       depth += token.is(clang::tok::l_paren) - token.is(clang::tok::r_paren);
       if (token.is(clang::tok::l_paren))
@@ -264,7 +266,7 @@ public:
     std::erase_if(directive.privates, [&](const std::string &name) { return kept.contains(name); });
     directive.isActive = preprocessor_.isMacroDefined("_OPENMP") &&
                          llvm::is_contained(llvm::ArrayRef(directive.words).take_front(), "omp");
-    directive.end = introducer == clang::PIK_HashPragma ? token.getLocation() : endOfOperator(location);
+    directive.end = introducer == clang::PIK_HashPragma ? line.end : endOfOperator(location);
     if (directive.words.empty())
       return;
     found_.dialect.seePragma(directive.words, location);
@@ -313,13 +315,9 @@ private:
 /// Adds a clause to the pragma that starts at `hash`. Another fp mode replaces the one that is there.
 clang::FixItHint fixWith(const std::string &clause, clang::SourceLocation hash, const clang::SourceManager &sources) {
   const clang::LangOptions language;
-  const auto [file, offset] = sources.getDecomposedLoc(hash);
-  const llvm::StringRef text = sources.getBufferData(file);
-  clang::Lexer lexer(sources.getLocForStartOfFile(file), language, text.begin(), text.begin() + offset, text.end());
-  lexer.setParsingPreprocessorDirective(true);
+  const RawLine line = restOfDirective(hash, sources, language);
   clang::SourceLocation end = hash, same;
-  clang::Token token;
-  for (lexer.LexFromRawLexer(token); !token.isOneOf(clang::tok::eod, clang::tok::eof); lexer.LexFromRawLexer(token)) {
+  for (const clang::Token &token : line.tokens) {
     end = token.getEndLoc();
     if (token.is(clang::tok::raw_identifier) && token.getRawIdentifier() == "fp" && clause.starts_with("fp("))
       same = token.getLocation();
@@ -330,6 +328,14 @@ clang::FixItHint fixWith(const std::string &clause, clang::SourceLocation hash, 
 }
 
 } // namespace
+
+const Directive *directiveOn(const clang::Stmt *statement, const std::vector<Directive> &directives,
+                             llvm::function_ref<bool(const Directive &)> test) {
+  const auto found = llvm::find_if(directives, [&](const Directive &directive) {
+    return directive.next == statement->getBeginLoc() && test(directive);
+  });
+  return found != directives.end() ? &*found : nullptr;
+}
 
 void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
   preprocessor.setPredefines(preprocessor.getPredefines() + fmt::format("int {}(int, ...);\n", kStandInName));

@@ -33,6 +33,10 @@ struct Directive {
   bool isParallel() const { return !words.empty() && (words[0] == "omp" || words[0] == "acc"); }
 };
 
+/// The first directive on the statement that passes the test. Null if there is none.
+const Directive *directiveOn(const clang::Stmt *statement, const std::vector<Directive> &directives,
+                             llvm::function_ref<bool(const Directive &)> test);
+
 /// An include that was found beside the source file, where the host file will not be.
 struct NearbyInclude {
   clang::CharSourceRange name;

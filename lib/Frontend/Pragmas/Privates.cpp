@@ -38,21 +38,12 @@ bool isPrivateByDefault(const clang::VarDecl *variable, const Directive &directi
     return false;
   const clang::SourceManager &sources = variable->getASTContext().getSourceManager();
   return !anyIn(function->getBody(), [&](const clang::Stmt *around) {
-    return llvm::any_of(directives, [&](const Directive &other) {
-      return other.next == around->getBeginLoc() && has(other, "parallel") &&
-             !other.privates.contains(variable->getNameAsString()) &&
-             sources.isPointWithin(other.begin, variable->getLocation(), directive.begin) &&
-             !sources.isBeforeInTranslationUnit(around->getEndLoc(), directive.next);
-    });
+    return directiveOn(around, directives, [&](const Directive &other) {
+             return has(other, "parallel") && !other.privates.contains(variable->getNameAsString()) &&
+                    sources.isPointWithin(other.begin, variable->getLocation(), directive.begin) &&
+                    !sources.isBeforeInTranslationUnit(around->getEndLoc(), directive.next);
+           }) != nullptr;
   });
-}
-
-const Directive *directiveOn(const clang::Stmt *statement, const std::vector<Directive> &directives,
-                             llvm::function_ref<bool(const Directive &)> test) {
-  const auto found = llvm::find_if(directives, [&](const Directive &directive) {
-    return directive.isActive && directive.next == statement->getBeginLoc() && test(directive);
-  });
-  return found != directives.end() ? &*found : nullptr;
 }
 
 } // namespace
@@ -61,7 +52,7 @@ std::vector<const clang::DeclRefExpr *> privatesOf(const clang::Stmt *statement,
                                                    const std::vector<Directive> &directives) {
   std::vector<const clang::DeclRefExpr *> found;
   std::set<const clang::Decl *> seen;
-  anyIn(directiveOn(statement, directives, [](const Directive &) { return true; }) ? statement : nullptr,
+  anyIn(directiveOn(statement, directives, std::mem_fn(&Directive::isActive)) ? statement : nullptr,
         [&](const clang::Stmt *code) {
           llvm::for_each(variablesOf(code), [&](const clang::VarDecl *own) { seen.insert(own); });
           if (const auto *lambda = dyn_cast<clang::LambdaExpr>(code))
@@ -69,9 +60,9 @@ std::vector<const clang::DeclRefExpr *> privatesOf(const clang::Stmt *statement,
           const auto *name = dyn_cast<clang::DeclRefExpr>(code);
           const auto *variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
           const auto makesItPrivate = [&](const Directive &directive) {
-            return directive.privates.contains(variable->getNameAsString()) ||
-                   countersOf(statement, directive).contains(variable->getNameAsString()) ||
-                   isPrivateByDefault(variable, directive, directives);
+            return directive.isActive && (directive.privates.contains(variable->getNameAsString()) ||
+                                          countersOf(statement, directive).contains(variable->getNameAsString()) ||
+                                          isPrivateByDefault(variable, directive, directives));
           };
           if (variable && name->getType()->isScalarType() && seen.insert(variable).second &&
               directiveOn(statement, directives, makesItPrivate) && mayAssign(statement, variable))
@@ -87,7 +78,7 @@ bool isPrivateThroughout(const clang::ValueDecl *variable, const Marked &marked)
     if (!code)
       return false;
     if (!llvm::isa<clang::Expr>(code) && directiveOn(code, *marked.directives, [&](const Directive &directive) {
-          return directive.privates.contains(variable->getNameAsString());
+          return directive.isActive && directive.privates.contains(variable->getNameAsString());
         })) {
       isPrivate = true;
       return false;
@@ -102,12 +93,13 @@ bool isPrivateThroughout(const clang::ValueDecl *variable, const Marked &marked)
 bool isUnlistedInOpenMp(const clang::ValueDecl *variable, const Marked &marked) {
   const clang::SourceManager &sources = variable->getASTContext().getSourceManager();
   const std::string name = variable->getNameAsString();
-  return llvm::any_of(*marked.directives, [&](const Directive &directive) {
+  const auto leavesItOut = [&](const Directive &directive) {
     return directive.isActive && llvm::is_contained(directive.words, "none") &&
            !llvm::is_contained(directive.words, name) && !directive.names.contains(name) &&
-           sources.isBeforeInTranslationUnit(variable->getLocation(), directive.begin) &&
-           llvm::any_of(marked.ancestors,
-                        [&](const clang::Stmt *around) { return around->getBeginLoc() == directive.next; });
+           sources.isBeforeInTranslationUnit(variable->getLocation(), directive.begin);
+  };
+  return llvm::any_of(marked.ancestors, [&](const clang::Stmt *around) {
+    return directiveOn(around, *marked.directives, leavesItOut) != nullptr;
   });
 }
 
