@@ -6,6 +6,7 @@
 #include "systole/Analysis/Analysis.h"
 
 #include "Arrays.h"
+#include "Markers.h"
 #include "Merge.h"
 #include "Recurrence/LineFolds.h"
 #include "Recurrence/Order.h"
@@ -67,7 +68,10 @@ public:
       addTrap(model_, trap, plan_);
     roles_.handOverBoxes(plan_);
     for (auto &[pointer, array] : plan_.arrays)
-      array.isScratch = region_.scratch.contains(pointer) && !roles_.exchanges(pointer);
+      array.isScratch = isScratch(pointer);
+    if (plan_.hasUnmarkedStores)
+      plan_.markers.clear();
+    dropNeedlessLoadChecks(plan_);
     chooseTables(plan_);
     allowInPlace(region_, plan_);
 
@@ -80,6 +84,8 @@ public:
   }
 
 private:
+  bool isScratch(Expr array) const { return region_.scratch.contains(array) && !roles_.exchanges(array); }
+
   /// Those that need memory are stores like any other, to a temporary array.
   void addLiveOuts() {
     Body body;
@@ -242,12 +248,13 @@ private:
 
     order.rely(plan_);
     const std::vector<Access> accesses = order.accesses();
-    addFootprints(model_, roles_.toArrays(order.accessesOfTotals()), plan_);
-    const Knowledges &knowledge =
-        launched_
-            .emplace_back(order.nest(),
-                          roles_.toRoles(accesses, addFootprints(model_, roles_.toArrays(accesses), plan_)))
-            .second;
+    std::set<Expr> masked = addFootprints(model_, roles_.toArrays(order.accessesOfTotals()), plan_).masked;
+    Coverage coverage = addFootprints(model_, roles_.toArrays(accesses), plan_);
+    const Knowledges knowledge = roles_.toRoles(accesses, coverage.knowledge);
+    launched_.emplace_back(order.nest(), knowledge);
+    masked.merge(coverage.masked);
+    std::erase_if(masked, [&](Expr array) { return array.is(Op::Temporary) || isScratch(array); });
+    addMarker(model_, nest, outer, masked, knowledge, roles_, plan_);
     return {order.launch(knowledge)};
   }
 

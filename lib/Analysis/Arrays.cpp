@@ -112,6 +112,11 @@ void chooseTables(Plan &plan) {
   }
 }
 
+void dropNeedlessLoadChecks(Plan &plan) {
+  for (auto &[pointer, array] : plan.arrays)
+    array.checksLoads &= array.written || array.has(Touch::MayRead) || array.has(Touch::MayReadAnywhere);
+}
+
 void allowInPlace(const Region &region, Plan &plan) {
   std::map<Expr, int> users;
   forEachLaunch(std::as_const(plan.commands), [&](const Launch &launch) {

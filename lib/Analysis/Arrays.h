@@ -15,6 +15,9 @@ void findEnds(const std::vector<Access> &accesses, Plan &plan);
 /// Marks the small read-only arrays that every cell reads alike, to be passed as kernel arguments.
 void chooseTables(Plan &plan);
 
+/// The runtime pads an input of which kernels read only whole boxes, if it is too short for them.
+void dropNeedlessLoadChecks(Plan &plan);
+
 /// Notes the outputs that may be the same array as an input.
 void allowInPlace(const Region &region, Plan &plan);
 

@@ -102,7 +102,7 @@ void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &ou
   launch.threadAxes = byStride(launch.threadAxes, leadingAddressOf(launch.nest.body));
 }
 
-void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledges &knowledge) {
+void addDataflow(Model &model, Launch &launch, const Plan &plan, Knowledges knowledge) {
   auto *parallel = launch.as<Parallel>();
   if (!parallel)
     return;
@@ -116,6 +116,10 @@ void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledge
   if (!parallel->why.empty())
     return;
 
+  // A stream tests none of its loads, and only an input can be padded.
+  for (auto &[pointer, known] : knowledge)
+    if (const ArrayPlan &array = plan.arrays.at(pointer); launch.reduction && array.checksLoads && array.written)
+      known = Knowledge::Loose;
   std::int64_t fewestDirect = INT64_MAX;
   for (const Sample::Others others : {Sample::Large, Sample::Small}) {
     model.extendBudget();

@@ -4,6 +4,7 @@
 #include "LayoutChoice.h"
 #include "systole/Analysis/Analysis.h"
 #include "systole/Analysis/Contraction/Contractions.h"
+#include "systole/Analysis/Marks.h"
 #include "systole/Frontend/Frontend.h"
 #include "systole/IR/Build.h"
 #include "systole/Kernel/Emit.h"
@@ -11,6 +12,8 @@
 #include "systole/Schedule/StartCarries.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace systole {
 namespace {
@@ -69,6 +72,12 @@ Analysed analyseRegion(Region region, Dumper &dump) {
     precision = plan.precision; // What was too dear for one version is for all.
     analysed.versions.push_back({std::move(version), std::move(plan)});
   }
+
+  if (std::ranges::any_of(analysed.versions, [](const auto &version) { return version.plan.hasUnmarkedStores; })) {
+    const auto &[source, plan] = analysed.versions.back();
+    analysed.withMarks = analyseWithMarks(source.region, plan);
+    dump(Dump::Analysis, *analysed.withMarks);
+  }
   return analysed;
 }
 
@@ -108,6 +117,18 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
         narrow(variant, boolean(true), "the window has any other size");
       variants.push_back(std::move(variant));
     }
+  }
+
+  if (analysed.withMarks) {
+    Plan plan = *analysed.withMarks;
+    try {
+      scheduleLayout(plan, true);
+    } catch (const Refusal &) { // With a second store, a nest may no longer be the product that a clause asks for.
+      plan = *analysed.withMarks;
+      schedule(plan, target, {}, tuning, true);
+    }
+    dump(Dump::Plan, plan);
+    variants.push_back({boolean(true), "a data scope is open", std::move(plan), true});
   }
   return variants;
 }

@@ -15,6 +15,7 @@ struct Analysed {
     Plan plan;
   };
   std::vector<Version> versions;
+  std::optional<Plan> withMarks; // for calls in a data scope, if the others do not serve there
 };
 
 /// Flags and clauses have been merged in the region's requests. Throws a Refusal.

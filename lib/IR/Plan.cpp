@@ -66,6 +66,8 @@ PlanCost costOf(const Plan &plan) {
   return cost;
 }
 
+bool ArrayPlan::has(Touch touch) const { return std::ranges::count(boxes, touch, &std::pair<Touch, Box>::first) > 0; }
+
 void ArrayPlan::add(Touch touch, const Box &box) {
   for (auto other = boxes.begin(); (touch == Touch::Reads || touch == Touch::Speculates) && other != boxes.end();
        ++other)

@@ -28,7 +28,8 @@ constexpr std::string_view kSpoken =
     " ScanShape ScanTile Scanning Spread Tally Totalling"
     " Along BandedSums Operand OrderedShapes PackedLane Packing Pieces Product ProductTile Staged Sums TensorShapes"
     " VectorPlaces chooseTiles isInVectors kPackingThreads launchOf requireTensorCores storeCells"
-    " Element Rounding Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor Table Threads Tile Tiling "
+    " Bits Extent isLoadable Element Rounding Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor "
+    "Table Threads Tile Tiling "
     "Window ";
 
 bool mayBeTaken(const std::string &name) {

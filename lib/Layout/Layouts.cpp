@@ -35,8 +35,7 @@ LayoutSubject subjectOf(const Records &records, const Plan &source) {
   LayoutSubject subject = {records.arrays, {}, {}};
   std::string obstacle = records.obstacle;
   for (const Expr array : records.arrays)
-    if (obstacle.empty() &&
-        std::ranges::count(source.arrays.at(array).boxes, Touch::MayReadAnywhere, &std::pair<Touch, Box>::first) > 0)
+    if (obstacle.empty() && source.arrays.at(array).has(Touch::MayReadAnywhere))
       obstacle = "which part of it is read cannot be known in advance";
   const auto prevent = [&](bool applies, std::initializer_list<Arrangement> arrangements, const std::string &reason) {
     for (const Arrangement arrangement : applies ? arrangements : std::initializer_list<Arrangement>{})
@@ -164,6 +163,8 @@ Variant planOnPlanes(const Region &region, const Plan &source, const std::vector
       plan.checks.push_back(check);
   plan.rangeChecks.insert(source.rangeChecks.begin(), source.rangeChecks.end());
   plan.inPlace = source.inPlace;
+  plan.markers = source.markers;
+  plan.hasUnmarkedStores = source.hasUnmarkedStores;
   return {when, {}, plan};
 }
 

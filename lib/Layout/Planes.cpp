@@ -58,7 +58,7 @@ Expr isSpanKnown(const Records &records, const ArrayPlan &array) {
   Expr known = boolean(true);
   for (const Expr stride : strides)
     known = both(known, lessEqual(index(0), stride));
-  if (std::ranges::count(array.boxes, Touch::MayRead, &std::pair<Touch, Box>::first) == 0)
+  if (!array.has(Touch::MayRead))
     return known;
   const auto [begin, end] = certainSpanOf(array);
   const auto [min, max] = spanOf(array, {Touch::MayRead});
@@ -206,6 +206,7 @@ void Planes::describe(Plan &plan) const {
       for (size_t i = 0; i < whole.ranges.size(); ++i)
         whole.ranges[i].stride = strides_.at(bytesOf(type))[i] * index(bytesOf(type));
       ArrayPlan &described = plan.arrays.at(plane);
+      described.checksLoads = false;
       described.isPlane = true, described.table.reset(), described.boxes = {{Touch::Writes, whole}};
       if (block)
         described.place = {block, offsets_.at(member)};
@@ -281,6 +282,7 @@ void Planes::addConversions(Expr array, const std::vector<Access> &accesses, Pla
     return plan.pitches.emplace_back(fresh(Op::Param, Type::I64, array->name + suffix), value).first;
   };
   ArrayPlan &described = plan.arrays[array] = source_.arrays.at(array);
+  described.checksLoads |= described.has(Touch::MayWrite); // The span then holds cells that need not exist.
   auto &[begin, end] = original.span;
   if (!filled.empty() || !written.empty())
     begin = define("_begin", begin), end = define("_end", end);

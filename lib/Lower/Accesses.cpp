@@ -26,7 +26,8 @@ Expr Evaluator::subscriptOf(Expr array, Expr bytes, Type type) const {
 }
 
 Code Evaluator::element(Expr array, Type type, Code subscript) {
-  const bool mixed = array.is(Op::Table) ? type != array[0].type() : plan_.arrays.at(array).mixed;
+  const ArrayPlan *known = array.is(Op::Table) ? nullptr : &plan_.arrays.at(array);
+  const bool mixed = known ? known->mixed || (known->type == Type::Bool && type == Type::U8) : type != array[0].type();
   return mixed ? instance("at", type)((*this)(array), std::move(subscript)) : (*this)(array)[std::move(subscript)];
 }
 
@@ -34,7 +35,11 @@ Code Evaluator::read(Expr load) {
   const auto value = [&] { return element(load[0], load.type(), (*this)(subscriptOf(load[0], load[1], load.type()))); };
   if (!load[0].is(Op::Table) && plan_.arrays.at(load[0]).table) // Every element within its reach is there.
     return value();
-  const Code guard = conjunction(dialect_.permission({load[1], load[2]}), guardOf(load[2]));
+  Code guard = conjunction(dialect_.permission({load[1], load[2]}), guardOf(load[2]));
+  if (const Code *known = writer_.find(extentOf(load[0]))) {
+    const Code extent = *known;
+    guard = conjunction(guard, instance("isLoadable", load.type())(extent, (*this)(load[1])));
+  }
   if (const auto probed = dialect_.probe ? dialect_.probe(load, guard, [&] { return (*this)(load[1]); }) : std::nullopt)
     return *probed;
   return guard == "true" ? value() : conditional(guard, value(), literal(zero(load.type())));

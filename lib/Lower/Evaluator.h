@@ -44,6 +44,8 @@ public:
   /// Adds one cell's terms, if there are any, to what totals() is bound to. It must come before the cell's stores.
   void accumulate(const std::vector<Expr> &terms, const Code &permission = "true");
   static Expr totals() { return intern(Op::Param, Type::Pointer, {}, -1, "totals"); }
+  /// Where this is bound, loads from the array test that they lie within it.
+  static Expr extentOf(Expr array) { return intern(Op::Param, Type::Pointer, {array}, -1, "extent"); }
 
 private:
   std::vector<Expr> operandsOf(Expr e) const;

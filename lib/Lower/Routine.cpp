@@ -76,12 +76,18 @@ void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<E
       writer_.bind(import, addParameter(typeOf(import), import->name.empty() ? "factor" : import->name,
                                         array ? host_.arrays.at(import).dot(instance("device", array->type).text)()
                                               : host_.evaluate(import)));
+    if (array && array->checksLoads)
+      writer_.bind(Evaluator::extentOf(import),
+                   addParameter("Extent", import->name + "_extent", host_.arrays.at(import).dot("loadable")()));
   }
 }
 
 void Routine::importFrom(const Writer &caller, const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters) {
-  for (const Expr import : importsOf(roots, ownCounters))
+  for (const Expr import : importsOf(roots, ownCounters)) {
     writer_.bind(import, addParameter(typeOf(import), caller.find(import)->text, *caller.find(import)));
+    if (const Code *extent = caller.find(Evaluator::extentOf(import)))
+      writer_.bind(Evaluator::extentOf(import), addParameter("Extent", extent->text, *extent));
+  }
 }
 
 void Routine::bindCell(const std::vector<Expr> &axes, const Code &cell) {
@@ -121,9 +127,9 @@ Code Routine::kernel(const std::string &argument) const {
   return conditional(tablesOnHost_, start + "false>", start + "true>");
 }
 
-Perform Routine::launch(Mapping mapping, Code kernel, Code grid, Code block) const {
-  std::vector<Code> arguments = {quoted(fmt::format("{} {}", place(), nameOf(mapping))), std::move(kernel),
-                                 std::move(grid), std::move(block)};
+Perform Routine::launch(std::string_view word, Code kernel, Code grid, Code block) const {
+  std::vector<Code> arguments = {quoted(fmt::format("{} {}", place(), word)), std::move(kernel), std::move(grid),
+                                 std::move(block)};
   std::ranges::copy(arguments_, std::back_inserter(arguments));
   return {host_.call.dot("launch").with(arguments)};
 }

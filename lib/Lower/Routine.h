@@ -42,7 +42,11 @@ public:
   void finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment);
   /// The launcher's code for the kernel, given the argument of its own template parameter.
   Code kernel(const std::string &argument = {}) const;
-  Perform launch(Mapping mapping, Code kernel, Code grid, Code block) const;
+  /// The trace calls it `word`.
+  Perform launch(std::string_view word, Code kernel, Code grid, Code block) const;
+  Perform launch(Mapping mapping, Code kernel, Code grid, Code block) const {
+    return launch(nameOf(mapping), std::move(kernel), std::move(grid), std::move(block));
+  }
   /// Adds it to the program as a device function.
   void finishFunction(std::vector<std::string> comment);
   Perform call(const std::string &templateArguments = {}) const;
@@ -89,5 +93,8 @@ void lowerPipeline(Host &host, const Fusion &fusion);
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
                  const Code &done);
 void lowerInspector(Host &host, Launch launch);
+void lowerMarker(Host &host, const Launch &marker);
+/// Gives `marks` the runtime's Array for those of `array`.
+void declareMarks(Host &host, Expr marks, Expr array);
 
 } // namespace systole

@@ -104,6 +104,8 @@ public:
     return mayRead && mustRead ? addUncertainReads(mayRead->set(), mustRead->set()) : Knowledge::Exact;
   }
 
+  bool isMasked() const { return isMasked_; }
+
 private:
   static std::int64_t offCentre(const Access &access) {
     std::int64_t distance = 0;
@@ -119,6 +121,7 @@ private:
     const std::optional<Box> box = layout_.boxAround(set);
     if (touch == Touch::Reads && std::ranges::any_of(accesses_, &Access::isSpeculative))
       touch = Touch::Speculates;
+    isMasked_ |= touch == Touch::MayWrite;
     array_.add(box ? touch : Touch::MayReadAnywhere, box ? *box : Box{model_.toExpr(set.params()), {}});
   }
 
@@ -187,7 +190,7 @@ private:
   ArrayPlan &array_;
   Layout layout_;
   std::optional<Union> ragged_; // certain reads that lack some corner of their box
-  bool loose_ = false;
+  bool loose_ = false, isMasked_ = false;
   bool hasUnsureSubscript_ = false; // one that no data decides, and that isl still has not placed exactly
 };
 
@@ -245,13 +248,16 @@ Refusal scatteredWrite(const Access &write) {
           "turn it round: loop over the elements to write, and gather the value of each"};
 }
 
-std::map<Expr, Knowledge> addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan) {
-  std::map<Expr, Knowledge> knowledge;
+Coverage addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan) {
+  Coverage coverage;
   for (const auto &[array, group] : byArray(accesses)) {
-    knowledge[array] = ArrayFootprint(model, group, plan.arrays.at(array)).add();
+    ArrayFootprint footprint(model, group, plan.arrays.at(array));
+    coverage.knowledge[array] = footprint.add();
+    if (footprint.isMasked())
+      coverage.masked.insert(array);
     checkWrapping(model, group, plan);
   }
-  return knowledge;
+  return coverage;
 }
 
 void addTrap(Model &model, const Trap &trap, Plan &plan) {

@@ -196,7 +196,7 @@ private:
       if (!kernel.name.empty() && !finishes)
         return;
       kernel.code += emit(function) + "\n";
-      if (finishes || function.purpose == "survey")
+      if (finishes || function.purpose == "survey" || function.purpose == "marks")
         kernel.helpers.push_back(function.name);
       else if (function.isKernel)
         kernel.name = function.name;

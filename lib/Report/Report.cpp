@@ -38,13 +38,15 @@ void addRunTime(VariantFacts &variant, const Plan &plan) {
   for (const RangeCheck &check : plan.rangeChecks)
     fallsBackIf(check.reason);
   for (const auto &[pointer, array] : plan.arrays) {
-    if (array.isRotating || array.isPlane || pointer.is(Op::Temporary))
+    if (array.isRotating || array.isPlane || array.marked || pointer.is(Op::Temporary))
       continue;
     variant.arrays.push_back(factsOf(pointer, array));
     if (array.written)
       written.push_back(pointer);
-    if (touches(array, {Touch::RequireDistinct, Touch::ReadsWithin}))
+    if (array.has(Touch::RequireDistinct))
       pitched.push_back(pointer);
+    if (array.refusesDataScope)
+      fallsBackIf(fmt::format("a data scope holds '{}'", pointer->name));
   }
   if (!pitched.empty())
     fallsBackIf("the rows of one array overlap each other: " + listOf(distinctNamesOf(pitched)));
@@ -85,6 +87,8 @@ VariantFacts explainVariant(const Variant &variant, std::span<const Function> &f
     facts.layouts.push_back(
         {distinctNamesOf(conversion.arrays), std::string(nameOf(conversion.arrangement)), conversion.description});
   facts.details = detailsOf(facts);
+  if (!plan.markers.empty())
+    facts.details.push_back({"marks", "in a data scope, a kernel first marks the cells that guards let it store to"});
   return facts;
 }
 

@@ -127,6 +127,42 @@ void graphs() {
   CHECK(plain[0] == 2);
 }
 
+bool needsMarks(int *out, const int *mask, int scalar) {
+  static char marker;
+  Call call("marks.c", 1);
+  Array output(call, "out", out, 4), input(call, "mask", mask, 4);
+  output.mayWrite({{0, 3, 4}}), input.reads({{0, 3, 4}});
+  CHECK(call.begin());
+  const bool isNeeded = call.needsMarks(&marker, {&output}, {&input}, {scalar});
+  if (isNeeded) {
+    const Array marks("marks", output);
+    call.endMarks();
+  }
+  call.finish();
+  return isNeeded;
+}
+
+/// A marker runs again only if its marks are gone, or could differ.
+void markersAreRemembered() {
+  int out[4] = {}, mask[4] = {}, plain[4] = {};
+  CHECK(!needsMarks(out, mask, 0));
+  const Data outScope(out, 4), maskScope(mask, 4);
+  CHECK(needsMarks(out, mask, 0) && needsMarks(out, mask, 1));
+  CHECK(!needsMarks(out, mask, 0) && !needsMarks(out, mask, 1));
+  increment(mask);
+  CHECK(needsMarks(out, mask, 0) && !needsMarks(out, mask, 0));
+  updateHost(out, 1);
+  CHECK(needsMarks(out, mask, 0) && !needsMarks(out, mask, 0));
+  CHECK(needsMarks(out, plain, 0) && needsMarks(out, plain, 0));
+
+  for (int *pointer : {out, plain}) {
+    Call call("marks.c", 2);
+    Array array(call, "out", pointer, 4);
+    array.refusesDataScope(), array.mayWrite({{0, 3, 4}});
+    CHECK(call.begin() == (pointer == plain));
+  }
+}
+
 int allocations = 0;
 
 void steadyStateTakesNoHeap() {
@@ -184,7 +220,21 @@ void stagedCopies() {
                     {addressOf(before), 1}},
                    3) == cudaSuccess);
   CHECK(source == target);
-  cudaFree(device), cudaFree(before);
+
+  // And what is marked.
+  char *marks = nullptr;
+  cudaMalloc(&marks, kBytes);
+  cudaMemset(marks, 0, kBytes), cudaMemset(marks + 1009, 1, 1), cudaMemset(marks + 30000 * 1009, 1, 1);
+  source[1009] = 1009 % 101, source[30000 * 1009] = 30000 * 1009 % 101;
+  CHECK(copyStaged({cudaMemcpyDeviceToHost,
+                    addressOf(target.data()),
+                    addressOf(device),
+                    {0, kBytes},
+                    false,
+                    {addressOf(before), 1, true, addressOf(marks)}},
+                   3) == cudaSuccess);
+  CHECK(source == target);
+  cudaFree(device), cudaFree(before), cudaFree(marks);
 }
 
 } // namespace
@@ -193,6 +243,7 @@ int main() {
   randomHistories();
   partlyResident();
   graphs();
+  markersAreRemembered();
   stagedCopies();
   steadyStateTakesNoHeap();
 }

@@ -14,6 +14,6 @@ Launch launchOf(Nest nest);
 void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &outer, const Knowledges &knowledge);
 
 /// Adds the Dataflow, or the reason why there is none.
-void addDataflow(Model &model, Launch &launch, const Plan &plan, const Knowledges &knowledge);
+void addDataflow(Model &model, Launch &launch, const Plan &plan, Knowledges knowledge);
 
 } // namespace systole

@@ -50,8 +50,12 @@ struct ArrayPlan {
   std::vector<std::pair<Touch, Box>> boxes;
   bool isPlane = false; // the device's own copy of a user's array, or of one member of its structs, in another layout
   std::optional<BlockPlace> place = {};
-  Expr end = {}; // in bytes: guards on the flat index keep every access before it, wherever the boxes reach
+  Expr end = {};            // in bytes: guards on the flat index keep every access before it, wherever the boxes reach
+  bool checksLoads = false; // kernels may load what the source does not, and so first test that it exists
+  Expr marked = {};         // the array whose marks these are; see Analysis/Marks.h
+  bool refusesDataScope = false; // since its stores cannot be marked
 
+  bool has(Touch touch) const;
   /// Unless it is empty or there already. Reads that are shifted along one dimension become one box.
   void add(Touch touch, const Box &box);
 };
@@ -198,6 +202,8 @@ struct Plan {
   std::set<RangeCheck> rangeChecks;
   std::vector<InPlace> inPlace;
   std::vector<Command> commands;
+  std::vector<Launch> markers;    // come before the commands in a data scope, and store to their arrays' marks
+  bool hasUnmarkedStores = false; // no marker can foresee them, so this plan does not serve in a data scope
   std::vector<LiveOutPlan> liveOuts;
   std::vector<Conversion> conversions;
   std::vector<std::pair<Expr, Expr>> pitches; // of the planes: Params that the launcher computes, and their values
@@ -208,6 +214,7 @@ struct Variant {
   Expr when;
   std::string qualifier; // the same in words; empty if it is the only one
   Plan plan;
+  bool isForDataScopes = false; // it comes last, and the others then serve only while none is open
 };
 
 void forEachLaunch(std::vector<Command> &commands, const std::function<void(Launch &)> &visit);

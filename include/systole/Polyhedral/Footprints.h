@@ -15,8 +15,13 @@ enum class Knowledge : std::uint8_t {
 
 Refusal scatteredWrite(const Access &write);
 
+struct Coverage {
+  std::map<Expr, Knowledge> knowledge;
+  std::set<Expr> masked; // arrays whose written boxes hold cells that may be skipped
+};
+
 /// Adds the boxes to the plan. Throws a Refusal for a store that may go anywhere.
-std::map<Expr, Knowledge> addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan);
+Coverage addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan);
 
 /// Adds the checks that show that a trap is not reached, or throws a Refusal.
 void addTrap(Model &model, const Trap &trap, Plan &plan);

@@ -136,11 +136,18 @@ private:
     return condition.is(Op::Not) ? negate(whateverTheCarries(condition[0], !hopeful)) : boolean(hopeful);
   }
 
-  /// No cell knows its carries when it loads its term, so it makes the loads that they would decide on.
+  /// No cell knows its carries when it loads its term, so it makes the loads that they would decide on. Those from an
+  /// array are held to what exists of it by ArrayPlan::checksLoads.
   Expr readingAlways(Expr next) const {
-    return Rewriter(
-        [&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], whateverTheCarries(e[2], true)}) : e; },
-        [&](Expr e) { return e->loads && usesCarries(e) ? Expr() : e; })(next);
+    const auto widen = [&](Expr read) {
+      Expr guard = whateverTheCarries(read[2], true);
+      if (const Expr table = read[0]; table.is(Op::Table) && guard != read[2])
+        guard = both(guard, both(lessEqual(index(0), read[1]),
+                                 less(read[1], index(std::ssize(table->operands) * bytesOf(table[0].type())))));
+      return rebuild(read, {read[0], read[1], guard});
+    };
+    return Rewriter([&](Expr e) { return e.is(Op::Load) ? widen(e) : e; },
+                    [&](Expr e) { return e->loads && usesCarries(e) ? Expr() : e; })(next);
   }
 
   Expr addTerm(const Carry &carry, const Term &term) {

@@ -23,7 +23,16 @@ bool isMadeOnce(const Store &store, const std::vector<NestLoop> &loops) {
 }
 
 bool isAt(const Carry &carry, Expr array, Expr bytes, Type type) {
-  return carry.home && carry.home->array == array && carry.self.type() == type && isSamePlace(carry.home->bytes, bytes);
+  const bool hasType = carry.self.type() == type || (type == Type::Bool && carry.self.type() == Type::U8);
+  return carry.home && carry.home->array == array && hasType && isSamePlace(carry.home->bytes, bytes);
+}
+
+/// A bool that the loop only assigns may hold any byte before, which would pass for `true` and so for unchanged.
+Type typeOfCarry(const Store &store, const std::vector<Expr> &reads) {
+  const auto isIts = [&](Expr read) { return read[0] == store.array && isSamePlace(read[1], store.bytes); };
+  const bool mayHaveNoValue =
+      !store.array.is(Op::Temporary) && isData(store.guard) && std::ranges::none_of(reads, isIts);
+  return store.value.type() == Type::Bool && mayHaveNoValue ? Type::U8 : store.value.type();
 }
 
 /// One store for each place.
@@ -58,6 +67,7 @@ std::optional<Separated> separateCarries(const Body &body, const std::vector<Nes
                                          const std::vector<Carry> &except) {
   Separated parts = {{}, {{}, body.terms}};
   std::vector<Store> homes;
+  const std::vector<Expr> reads = collect(expressionsOf(body), Op::Load);
   for (const Store &store : body.stores) {
     const Type type = store.value.type();
     const auto isIts = [&](const Carry &carry) { return isAt(carry, store.array, store.bytes, type); };
@@ -67,11 +77,12 @@ std::optional<Separated> separateCarries(const Body &body, const std::vector<Nes
     }
     auto carry = std::ranges::find_if(parts.carries, isIts);
     if (carry == parts.carries.end()) {
-      const Expr self = fresh(Op::Carried, type, store.array->name + (store.array.is(Op::Temporary) ? "" : "_now"));
+      const Expr self = fresh(Op::Carried, typeOfCarry(store, reads),
+                              store.array->name + (store.array.is(Op::Temporary) ? "" : "_now"));
       homes.push_back({store.array, store.bytes, self, boolean(false), store.site});
       carry = parts.carries.insert(carry, {self, {}, self, homes.back()});
     }
-    carry->next = select(store.guard, store.value, carry->next);
+    carry->next = select(store.guard, convert(carry->self.type(), store.value), carry->next);
     // A temporary's element is always there. The user's is known to be only where the loop may write it.
     Expr &guard = homes[static_cast<size_t>(carry - parts.carries.begin())].guard;
     carry->mayBeUntouched |= !store.array.is(Op::Temporary) && isData(store.guard);
@@ -79,7 +90,6 @@ std::optional<Separated> separateCarries(const Body &body, const std::vector<Nes
   }
 
   Substitution registers;
-  const std::vector<Expr> reads = collect(expressionsOf(body), Op::Load);
   for (size_t i = 0; i < homes.size(); ++i) {
     Carry &carry = parts.carries[i];
     const Store &home = carry.home.emplace(homes[i]);
@@ -90,7 +100,7 @@ std::optional<Separated> separateCarries(const Body &body, const std::vector<Nes
       if (isData(read[2]) && whereItMayHold(read[2]) != home.guard && !isTrue(home.guard))
         return std::nullopt;
       isRead = either(isRead, whereItMayHold(read[2]));
-      registers[read] = carry.self;
+      registers[read] = convert(read.type(), carry.self);
     }
     carry.initial = located(load(carry.self.type(), home.array, home.bytes, isRead), home.site);
   }

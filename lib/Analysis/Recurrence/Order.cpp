@@ -98,6 +98,12 @@ void Order::noteSpeculation(const std::vector<Carry> &carries) {
         speculated_.insert(read[0]);
 }
 
+void Order::noteHomes(const std::vector<Carry> &carries) {
+  for (const Carry &carry : carries)
+    if (carry.home && carry.mayBeUntouched)
+      homes_.insert(carry.home->array);
+}
+
 std::vector<Access> Order::accessesOfTotals() const {
   std::vector<Access> all;
   for (const Store &home : totals_)
@@ -169,6 +175,7 @@ bool Order::reduce(const Separated &parts) {
   launch_.nest.body = {parts.body.stores, totals.terms};
   launch_.reduction = totals.accumulation;
   noteSpeculation(parts.carries);
+  noteHomes(parts.carries);
   findings_.clear();
   findings_.push_back({all, apart});
   markSerialLoops();
@@ -264,6 +271,10 @@ bool Order::findScan(const std::vector<NestLoop> &serial, const std::vector<Expr
   }
   launch_.algorithm = Scan{accumulation, terms, serial, free, parts->body};
   noteSpeculation(parts->carries);
+  noteHomes(parts->carries);
+  for (const Link &link : *links) // A cell that is skipped passes on its old value.
+    if (isData(link.store.guard))
+      speculated_.insert(link.store.array);
   return true;
 }
 
@@ -288,6 +299,7 @@ bool Order::findLines(const std::vector<NestLoop> &serial, std::vector<Expr> fre
   if (linked.size() > kMaxLinked || !std::ranges::all_of(*links, [&](const Link &l) { return lines.isEven(l, plan_); }))
     return false;
   lines_ = std::move(lines);
+  noteHomes(parts->carries);
   return true;
 }
 
@@ -331,6 +343,8 @@ Refusal Order::refusal() const {
 void Order::rely(Plan &plan) const {
   for (const auto &[dependences, verdict] : findings_)
     dependences.rely(verdict, plan);
+  for (auto &[pointer, array] : plan.arrays)
+    array.checksLoads |= speculated_.contains(pointer) || homes_.contains(pointer);
 }
 
 Launch Order::launch(const Knowledges &knowledge) const {

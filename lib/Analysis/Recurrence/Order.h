@@ -55,6 +55,7 @@ private:
   bool findScan(const std::vector<NestLoop> &serial, const std::vector<Expr> &free);
   bool findLines(const std::vector<NestLoop> &serial, std::vector<Expr> free);
   void noteSpeculation(const std::vector<Carry> &carries);
+  void noteHomes(const std::vector<Carry> &carries);
   bool mayRegroup(const Carry &carry) const;
 
   Model &model_;
@@ -67,6 +68,7 @@ private:
   std::optional<Refusal> refusal_;
   std::vector<Store> totals_; // a reduction's homes, with the guards that the cells give them
   std::set<Expr> speculated_; // arrays that cells read before they know whether the source would
+  std::set<Expr> homes_;      // arrays from which a carry is loaded although the data may keep the source from it
   std::optional<Lines> lines_;
 };
 

@@ -62,6 +62,7 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
   for (const auto &[pitch, value] : plan.pitches)
     all.push_back(value);
   include(all, plan.commands);
+  include(all, {plan.markers.begin(), plan.markers.end()});
   return all;
 }
 
@@ -117,13 +118,18 @@ public:
     for (const auto &[pitch, value] : host_.plan.pitches)
       writer_.bind(pitch, writer_.let("Index", pitch->name, evaluate_.assigned(value)));
     for (const auto &[pointer, array] : host_.plan.arrays)
-      if (!array.isRotating)
+      if (!array.isRotating && !array.marked)
         declare(pointer, array);
     describeBoxes();
     for (const LiveOutPlan &planned : host_.plan.liveOuts)
       handBack(planned, fields);
     check();
     writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
+    for (const auto &[pointer, array] : host_.plan.arrays)
+      if (!array.isRotating && array.marked)
+        declareMarks(host_, pointer, array.marked);
+    for (const Launch &marker : host_.plan.markers)
+      lowerMarker(host_, marker);
     lowerCommands(host_, host_.plan.commands);
     writer_.add(Leave{"return", host_.call.dot("finish")()});
   }
@@ -171,6 +177,8 @@ private:
     host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
     if (array.end && !array.isPlane)
       writer_.add(Perform{host_.arrays.at(pointer).dot("endsAt")(evaluate_(array.end))});
+    if (array.refusesDataScope)
+      writer_.add(Perform{host_.arrays.at(pointer).dot("refusesDataScope")()});
   }
 
   /// Consecutive boxes with one condition share its test.
@@ -257,7 +265,7 @@ Lowered lower(const std::vector<Variant> &variants) {
     std::ranges::copy(expressionsOf(variant.plan), std::back_inserter(all));
     all.push_back(variant.when);
     for (const auto &[pointer, array] : variant.plan.arrays)
-      if (array.isRotating || array.isPlane)
+      if (array.isRotating || array.isPlane || array.marked)
         own.push_back(pointer);
     for (const auto &[pitch, value] : variant.plan.pitches)
       own.push_back(pitch);
@@ -305,8 +313,9 @@ Lowered lower(const std::vector<Variant> &variants) {
   };
   for (const Variant &variant : variants) {
     Evaluator evaluate(writer, variant.plan, expressionsOf(variant.plan), dialect);
-    evaluate.when(variant.when,
-                  [&] { PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(); });
+    evaluate.when(
+        variant.when, [&] { PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(); },
+        variants.back().isForDataScopes && !variant.isForDataScopes ? prefix("!", call.dot("inDataScope")()) : "true");
   }
   program.launcher.head = "SYSTOLE_LAUNCHER int";
   program.launcher.body = writer.finish();

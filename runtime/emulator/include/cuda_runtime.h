@@ -14,6 +14,12 @@ namespace systole {
 namespace emulator {
 /// Stands in for the driver's cuCtxGetId.
 unsigned long long contextId();
+
+struct AddressRange {
+  size_t start, bytes;
+};
+/// And for cuPointerGetAttributes: the allocation that holds this byte, or zeros.
+AddressRange rangeAround(const void *pointer);
 } // namespace emulator
 } // namespace systole
 

@@ -98,6 +98,14 @@ Allocation locate(const void *pointer) {
   return {owner->second.bytes - (address - owner->first), owner->second.type, owner->second.origin};
 }
 
+AddressRange rangeAround(const void *pointer) {
+  const Lock lock(driver().mutex);
+  const auto owner = driver().allocations.lower_bound(numberOf(pointer));
+  if (owner == driver().allocations.end() || numberOf(pointer) - owner->first >= owner->second.bytes)
+    return {0, 0};
+  return {owner->first, owner->second.bytes};
+}
+
 } // namespace systole::emulator
 
 using namespace systole::emulator;

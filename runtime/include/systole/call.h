@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <type_traits>
 
@@ -72,6 +73,15 @@ struct Element {
   }
 };
 
+/// A scalar of any type, to be compared with others.
+struct Bits {
+  std::uint64_t bits = 0;
+  template <class T> Bits(const T &value) {
+    static_assert(sizeof value <= sizeof bits);
+    std::memcpy(&bits, static_cast<const void *>(&value), sizeof value);
+  }
+};
+
 /// How far the kernels' results may be from the original loop's: not at all, by the rounding of single operations, or
 /// by that of regrouped sums.
 enum class Rounding : std::uint8_t { Exact, Close, Regrouped };
@@ -98,13 +108,16 @@ public:
   Array(Call &call, const char *name, const void *pointer, Element element, Kind kind = Grid);
   /// A Temporary whose subscript zero lies `offset` bytes into another, so that the rows of several may take turns.
   Array(Call &call, const char *name, const Array &block, Index offset, Element element);
+  /// After Call::begin: the marks of another array, which have its shape. An element with a bit set there is copied
+  /// back from a data scope even if its value has not changed.
+  Array(const char *name, const Array &marked);
 
   /// The loop touches no byte at or past this one, whatever the boxes that follow say.
   void endsAt(Index bytes);
   /// The loop reads the first and the last byte of this box, and maybe those between.
   void reads(Box box);
-  /// The loop reads some of this box, and reads() names the first and the last of that. Fails the call unless each
-  /// dimension's stride steps over all that follow it.
+  /// The loop reads some of this box. If each dimension's stride steps over all that follow it, reads() names the first
+  /// and the last of that. Otherwise this is speculates().
   void readsWithin(Box box);
   /// Kernels read this box, of which the loop may read only some. The rest need not exist.
   void speculates(Box box);
@@ -115,6 +128,8 @@ public:
   void writes(Box box);
   /// The loop writes some elements of this box, and the others are left alone. They need not exist.
   void mayWrite(Box box);
+  /// Fails the call if a data scope holds the array, since no kernel marks its stores.
+  void refusesDataScope();
   /// Fails the call unless different subscripts in this box name different elements.
   void requireDistinct(Box box);
 
@@ -122,6 +137,7 @@ public:
   template <class T> T *device() const; // the device's counterpart of `pointer`
   Span span() const;                    // the hull of reads(), writes(), mayWrite() and what surveys found
   Span readSpan() const;                // what a kernel may read ahead: not what only mayWrite() adds
+  Extent loadable() const;              // holds all that the loop reads, and nothing that a load could fault on
   bool isPrivate() const;               // only this thread's kernels can reach device()
   bool onHost() const;                  // with no resident copy
   template <class T, int N> Table<T, N> table(Index firstElement) const;
@@ -210,6 +226,14 @@ public:
   bool survey(std::initializer_list<const Array *> arrays);
   /// Whether a survey has failed the call, as begin() can.
   bool failed() const;
+
+  /// Whether any array may be in a data scope.
+  bool inDataScope() const;
+  /// Whether to launch the kernel that sets these arrays' marks, and then call endMarks(). `marker` stands for that
+  /// kernel. It is not needed outside a data scope, or if it has left its marks for the same inputs and scalars.
+  bool needsMarks(const void *marker, std::initializer_list<const Array *> marked,
+                  std::initializer_list<const Array *> inputs, std::initializer_list<Bits> scalars);
+  void endMarks();
 
   /// Ends a run of kernels that replace arrays: each is where it was before.
   void settle();

@@ -31,7 +31,10 @@ Interval declare(CallState &call, ArrayState &array, Footprints &footprints, Box
   if (!footprint)
     return {};
   if (Verification::isRequested())
-    (&footprints == &array.read ? array.readBoxes : array.writtenBoxes).emplace_back(box);
+    (&footprints == &array.read      ? array.readBoxes
+     : &footprints == &array.written ? array.writtenBoxes
+                                     : array.partlyWrittenBoxes)
+        .emplace_back(box);
   addUpTo(array.end, footprints, *footprint);
   array.declared = hull(array.declared, footprint->hull());
   return footprint->hull();
@@ -72,13 +75,13 @@ void Array::readsWithin(Box box) {
   const std::optional<Footprint> footprint = checkedFootprint(*call_, *state_, box);
   if (!footprint)
     return;
-  addFootprint(state_->read, *footprint);
-  state_->isPatchy = true;
   Index inner = 0;
   for (const Range *range = box.end(); range-- != box.begin();
        inner += (range->last - range->first) * std::abs(range->stride))
     if (range->first < range->last && std::abs(range->stride) < inner)
-      call_->fail("the rows of " + quoted(state_->name) + " overlap each other");
+      return speculates(box);
+  addFootprint(state_->read, *footprint);
+  state_->isPatchy = true;
 }
 
 void Array::mayRead(Box box) {
@@ -101,6 +104,8 @@ void Array::mayWrite(Box box) {
   state_->isPatchy = true;
 }
 
+void Array::refusesDataScope() { state_->refusesDataScope = true; }
+
 void Array::requireDistinct(Box box) {
   if (checkedFootprint(*call_, *state_, box) && mayOverlapItself(box, state_->element.bytes))
     call_->fail("different subscripts of " + quoted(state_->name) + " name one element: its rows overlap each other");
@@ -118,11 +123,18 @@ Span Array::readSpan() const {
   // An interior may be sure of reads that isl was not. Where no survey has found them, all that may be read counts.
   if (const Interval possible = hull(state_->maybeRead); !possible.empty() && !bytes.contains(possible)) {
     if (state_->memory != Memory::Host)
-      bytes = allocatedPartOf(call_->site, *state_, hull(bytes, possible));
+      bytes = intersection(hull(bytes, possible), allocatedPartOf(call_->site, *state_));
     else if (state_->isWhollyResident || !state_->mayReadUndeclared())
       bytes = hull(bytes, possible);
   }
   return {byteAt(state_->device, bytes.begin), byteAt(state_->device, std::max(bytes.begin, bytes.end))};
+}
+
+Extent Array::loadable() const {
+  // The device has a copy of all that kernels read of a host array, even of what does not exist.
+  const Interval bytes =
+      state_->memory == Memory::Host ? Interval{-kMaxOffset, kMaxOffset} : allocatedPartOf(call_->site, *state_);
+  return {bytes.begin, bytes.end};
 }
 
 bool Array::isPrivate() const { return state_->isTemporary() || state_->onHost() || state_->isAdopted; }

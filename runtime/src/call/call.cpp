@@ -24,6 +24,19 @@ std::pmr::memory_resource &overflowMemory() {
   return pool;
 }
 
+/// Some kernels load the old values of cells that they skip, but only within the span. An array that is only read keeps
+/// its span, for padIfShort().
+void cutToAllocation(Site site, ArrayState &array) {
+  const Interval there = allocatedPartOf(site, array);
+  if (there.contains(array.declared))
+    return;
+  for (Footprints *footprints : {&array.read, &array.written})
+    for (const Footprint &footprint : std::exchange(*footprints, Footprints(footprints->get_allocator())))
+      clip(footprint, there, *footprints);
+  if (!array.partlyWritten.empty() || !array.written.empty())
+    array.declared = intersection(array.declared, there);
+}
+
 void locate(CallState &call, ArrayState &array) {
   if (array.isTemporary()) {
     array.memory = Memory::Device;
@@ -45,9 +58,8 @@ void locate(CallState &call, ArrayState &array) {
   if (array.memory != Memory::Host) {
     array.device = array.pointer;
     array.cutSpan();
-    // Some kernels load the old values of cells that they skip, but only within the span.
-    if (!array.partlyWritten.empty() && !array.certain.contains(array.declared))
-      array.declared = allocatedPartOf(call.site, array, array.span());
+    if (!array.certain.contains(array.declared))
+      cutToAllocation(call.site, array);
   } else if (where.onDevice) {
     array.pinned = addressOf(byteAt(addressOf(where.onDevice), -array.anchor()));
   }
@@ -65,17 +77,6 @@ void checkStream(CallState &call) {
   const bool isCopied = std::any_of(call.arrays.begin(), call.arrays.end(), std::mem_fn(&ArrayState::copied));
   if (const char *why = isCopied ? whyStreamIsUnusable() : whyCudaIsDown())
     call.fail(why);
-}
-
-/// Subscript zero is as well aligned as in an array from cudaMalloc.
-void allocateTemporary(Site site, ArrayState &array) {
-  if (array.block) {
-    array.device = addressOf(byteAt(array.block->device, array.offsetInBlock));
-    return;
-  }
-  const Index lead = array.declared.begin & 255;
-  array.buffer = DeviceBuffer(site, array.name, lead + array.declared.size());
-  array.device = addressOf(byteAt(array.buffer.address(), lead - array.declared.begin));
 }
 
 } // namespace
@@ -182,6 +183,8 @@ bool Call::begin() {
       allocateTemporary(state_->site, array);
     else if (array.isSpeculative && array.memory != Memory::Host)
       padIfShort(state_->site, array);
+  if (state_->verification)
+    state_->verification->noteMaskedArrays(*state_);
   if (Observer::current)
     Observer::current->beforeKernels(*state_);
   return true;

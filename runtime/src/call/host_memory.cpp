@@ -9,32 +9,34 @@
 namespace systole::detail {
 namespace {
 
-template <class Word> void copyChanged(char *to, const char *from, const char *before, Index bytes) {
-  for (Index at = 0; at < bytes; at += sizeof(Word)) {
-    Word now = 0, old = 0;
-    std::memcpy(&now, from + at, sizeof now);
-    std::memcpy(&old, before + at, sizeof old);
-    if (now != old)
-      std::memcpy(to + at, &now, sizeof now);
-  }
+template <class Word> Word wordAt(Address base, Index offset) {
+  Word word = 0;
+  std::memcpy(&word, byteAt(base, offset), sizeof word);
+  return word;
+}
+
+template <class Word> void copyChanged(Address target, Address source, Interval run, Snapshot before) {
+  for (Index at = run.begin; at < run.end; at += sizeof(Word))
+    if (const Word now = wordAt<Word>(source, at);
+        now != wordAt<Word>(before.base, at) || (before.hasMarks && wordAt<Word>(before.marks, at) != 0))
+      std::memcpy(byteAt(target, at), &now, sizeof now);
 }
 
 void copyRun(Address target, Address source, Interval run, Snapshot before) {
   char *to = byteAt(target, run.begin);
-  const char *from = byteAt(source, run.begin), *old = byteAt(before.base, run.begin);
   if (!before) {
-    std::memcpy(to, from, run.size());
+    std::memcpy(to, byteAt(source, run.begin), run.size());
     return;
   }
   switch (granuleOf(addressOf(to) | run.size(), before.granule)) {
   case 8:
-    return copyChanged<std::uint64_t>(to, from, old, run.size());
+    return copyChanged<std::uint64_t>(target, source, run, before);
   case 4:
-    return copyChanged<std::uint32_t>(to, from, old, run.size());
+    return copyChanged<std::uint32_t>(target, source, run, before);
   case 2:
-    return copyChanged<std::uint16_t>(to, from, old, run.size());
+    return copyChanged<std::uint16_t>(target, source, run, before);
   default:
-    return copyChanged<std::uint8_t>(to, from, old, run.size());
+    return copyChanged<std::uint8_t>(target, source, run, before);
   }
 }
 

@@ -1,8 +1,7 @@
 // The runtime's own loads from and stores to the program's memory, where the loop may not have made them.
 //
 // Such a load is made by the operating system, which reports a missing page instead of faulting. Such a store is made
-// only for an element that differs from what the device was given: the loop must have written that one, and storing
-// any other would change nothing.
+// only for an element that differs from what the device was given, or that a kernel has marked as written.
 #pragma once
 
 #include "footprint.h"
@@ -20,6 +19,8 @@ Index copyReadable(void *to, const void *from, Index bytes);
 struct Snapshot {
   Address base = 0;
   Index granule = 0;
+  bool hasMarks = false;
+  Address marks = 0; // a third copy: what is not zero there counts as different
   explicit operator bool() const { return granule != 0; }
 };
 

@@ -1,5 +1,6 @@
 #include "memory_kind.h"
 
+#include "driver.h"
 #include "host_memory.h"
 #include "lifetime.h"
 
@@ -12,7 +13,38 @@ Whereabouts tryToRead(const void *pointer) {
   return copyReadable(&byte, pointer, 1) == 0 ? Whereabouts{Memory::Device, pointer} : Whereabouts{};
 }
 
+bool isMapped(Site site, const void *pointer) {
+  cudaPointerAttributes attributes{};
+  checkCuda(site, cudaPointerGetAttributes(&attributes, pointer), "locate", "an array");
+  return attributes.devicePointer &&
+         (attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged);
+}
+
+/// The last byte from `inside` towards `outside` that is mapped. Allocations may adjoin, and one that is made by
+/// cuMemAddressReserve need not be mapped to its end.
+Index lastMapped(Site site, Address base, Index inside, Index outside) {
+  const Index step = outside < inside ? -1 : 1;
+  while (inside != outside && isMapped(site, byteAt(base, inside + step))) {
+    inside += step;
+    const Interval allocation = addressesOf(-base, allocationAround(byteAt(base, inside)));
+    Index last = allocation.empty() ? outside : std::clamp(outside, allocation.begin, allocation.end - 1);
+    if (isMapped(site, byteAt(base, last)))
+      inside = last;
+    while (std::abs(last - inside) > 1) {
+      const Index middle = inside + (last - inside) / 2;
+      (isMapped(site, byteAt(base, middle)) ? inside : last) = middle;
+    }
+  }
+  return inside;
+}
+
 } // namespace
+
+Interval allocatedAround(Site site, Address base, Index inside, Interval wanted) {
+  if (!isCudaUp() || !isMapped(site, byteAt(base, inside))) // CUDA does not know yet what a capture allocates.
+    return wanted;
+  return {lastMapped(site, base, inside, wanted.begin), lastMapped(site, base, inside, wanted.end - 1) + 1};
+}
 
 Whereabouts whereaboutsOf(Site site, const char *name, const void *pointer) {
   if (!isCudaUp())

@@ -1,6 +1,7 @@
 // Which side of the bus an address is on.
 #pragma once
 
+#include "address.h"
 #include "stream.h"
 
 #include <cstdint>
@@ -21,5 +22,9 @@ Whereabouts whereaboutsOf(Site site, const char *name, const void *pointer);
 inline Memory memoryOf(Site site, const char *name, const void *pointer) {
   return whereaboutsOf(site, name, pointer).memory;
 }
+
+/// How far device or managed memory goes on without a gap from the byte `inside`, up to the ends of `wanted`. All count
+/// from `base`.
+Interval allocatedAround(Site site, Address base, Index inside, Interval wanted);
 
 } // namespace systole::detail

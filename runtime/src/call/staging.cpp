@@ -54,11 +54,15 @@ Ring takeRing() {
   return ring;
 }
 
-/// Moves `bytes` of a copy between the host's memory and `slot`. A snapshot's bytes lie `apart` further on.
+/// A slot holds the same piece of the array, of its snapshot and of its marks.
+Index piecesInSlot(const Copy &copy) { return !copy.before ? 1 : copy.before.hasMarks ? 4 : 2; }
+
+/// Moves `bytes` of a copy between the host's memory and `slot`, whose pieces lie `apart`.
 void serve(const Copy &copy, Interval bytes, char *slot, Index apart) {
   const Address staged = addressOf(slot) - bytes.begin;
   if (copy.kind == cudaMemcpyDeviceToHost)
-    copyRuns(copy.host, staged, copy.footprint, bytes, {staged + apart, copy.before.granule});
+    copyRuns(copy.host, staged, copy.footprint, bytes,
+             {staged + apart, copy.before.granule, copy.before.hasMarks, staged + 2 * apart});
   else if (copy.mayHaveHoles)
     copyReadable(slot, byteAt(copy.host, bytes.begin), bytes.size());
   else
@@ -67,14 +71,18 @@ void serve(const Copy &copy, Interval bytes, char *slot, Index apart) {
 
 /// Queues their move between `slot` and the device.
 cudaError_t cross(const Copy &copy, Interval bytes, char *slot, Index apart) {
-  char *device = byteAt(copy.device, bytes.begin);
   if (copy.kind == cudaMemcpyHostToDevice)
-    return cudaMemcpyAsync(device, slot, bytes.size(), copy.kind, systole_get_stream());
-  const cudaError_t status = cudaMemcpyAsync(slot, device, bytes.size(), copy.kind, systole_get_stream());
-  if (status != cudaSuccess || !copy.before)
-    return status;
-  return cudaMemcpyAsync(slot + apart, byteAt(copy.before.base, bytes.begin), bytes.size(), copy.kind,
-                         systole_get_stream());
+    return cudaMemcpyAsync(byteAt(copy.device, bytes.begin), slot, bytes.size(), copy.kind, systole_get_stream());
+  const auto fetchPiece = [&](Index piece, Address device) {
+    return cudaMemcpyAsync(slot + piece * apart, byteAt(device, bytes.begin), bytes.size(), copy.kind,
+                           systole_get_stream());
+  };
+  cudaError_t status = fetchPiece(0, copy.device);
+  if (status == cudaSuccess && copy.before)
+    status = fetchPiece(1, copy.before.base);
+  if (status == cudaSuccess && copy.before.hasMarks)
+    status = fetchPiece(2, copy.before.marks);
+  return status;
 }
 
 /// Piece i of the footprint's hull passes through slot i % kSlots. Only the calling thread talks to CUDA, since a
@@ -83,7 +91,7 @@ class StagedCopy {
 public:
   StagedCopy(const Copy &copy, char *ring)
       : copy_(copy), inward_(copy.kind == cudaMemcpyHostToDevice), ring_(ring),
-        pieceBytes_(copy.before ? kSlotBytes / 2 : kSlotBytes),
+        pieceBytes_(kSlotBytes / piecesInSlot(copy)),
         pieces_((copy.footprint.hull().size() + pieceBytes_ - 1) / pieceBytes_), offered_(inward_ ? kSlots : 0) {
     for (cudaEvent_t &event : crossed_)
       note(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
@@ -177,7 +185,7 @@ cudaError_t copyAlone(const Copy &copy) {
   }
   const Interval all = copy.footprint.hull();
   const Index pieceBytes = std::min(all.size(), kSlotBytes);
-  std::vector<char> slot(copy.before ? 2 * pieceBytes : pieceBytes);
+  std::vector<char> slot(piecesInSlot(copy) * pieceBytes);
   cudaError_t status = inward ? cudaStreamSynchronize(systole_get_stream()) : cudaSuccess; // The host's may be pinned.
   for (Index at = all.begin; at < all.end && status == cudaSuccess; at += pieceBytes) {
     const Interval bytes = intersection({at, at + pieceBytes}, all);

@@ -35,7 +35,8 @@ struct ArrayState {
   bool maybeReadAnywhere = false;
   bool isPatchy = false;      // the loop may skip some of what is declared, which then need not exist
   bool isSpeculative = false; // kernels read such bytes all the same
-  std::vector<std::vector<Range>> readBoxes, writtenBoxes; // only for SYSTOLE_VERIFY
+  bool refusesDataScope = false;
+  std::vector<std::vector<Range>> readBoxes, writtenBoxes, partlyWrittenBoxes; // only for SYSTOLE_VERIFY
 
   Index end = kMaxOffset; // footprints are cut off here
   Interval declared;      // the hull of the boxes in `read` and `written`
@@ -43,7 +44,8 @@ struct ArrayState {
   Interval loadable;      // the hull of the bytes that kernels may read without asking
   Interval needed;        // the hull of the bytes whose values matter on entry
   Interval inspected;
-  DeviceBuffer missed; // an Extent, while the array is surveyed
+  std::optional<Interval> allocated; // see allocatedPartOf()
+  DeviceBuffer missed;               // an Extent, while the array is surveyed
 
   Memory memory = Memory::Host;
   Address device = 0; // the counterpart of `pointer`
@@ -128,6 +130,8 @@ struct CallState {
   std::optional<std::string> failure;                                                   // the first check that failed
   std::shared_lock<std::shared_mutex> residence; // held while arrays point to data scopes' residents
   std::unique_ptr<Verification> verification;
+  std::vector<std::uint64_t> marking; // the marker that is being launched, and all that decides its marks
+  std::vector<Resident *> marked;     // those that may remember it
 
   bool hasCaughtUp = false; // with the work that was on the stream before it
   bool inspecting = false;

@@ -1,9 +1,8 @@
 #include "stream.h"
 
+#include "driver.h"
 #include "lifetime.h"
 #include "process.h"
-
-#include <dlfcn.h>
 
 #include <utility>
 
@@ -30,14 +29,7 @@ unsigned long long currentContextId() {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   if (cudaStreamIsCapturing(cudaStreamPerThread, &status) != cudaSuccess) // This gives a new thread its context.
     return cudaGetLastError(), 0;
-#ifdef SYSTOLE_EMULATOR
-  return emulator::contextId();
-#else
-  static const auto cuCtxGetId = reinterpret_cast<int (*)(void *, unsigned long long *)>(
-      dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "cuCtxGetId"));
-  unsigned long long id = 0;
-  return cuCtxGetId(nullptr, &id) == 0 ? id + 1 : 0;
-#endif
+  return contextId();
 }
 
 bool isCapturing(Site site, cudaStream_t stream) {

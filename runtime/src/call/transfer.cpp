@@ -20,18 +20,6 @@ bool isSolid(const Footprint &footprint) {
   return true;
 }
 
-/// The last byte from `inside` towards `outside` that is in the array's kind of memory.
-Index lastInMemory(Site site, const ArrayState &array, Index inside, Index outside) {
-  const auto isIn = [&](Index at) { return memoryOf(site, array.name, byteAt(array.pointer, at)) == array.memory; };
-  if (outside == inside || isIn(outside))
-    return outside;
-  while (std::abs(outside - inside) > 1) {
-    const Index middle = inside + (outside - inside) / 2;
-    (isIn(middle) ? inside : outside) = middle;
-  }
-  return inside;
-}
-
 } // namespace
 
 bool mayHaveHoles(const ArrayState &array) {
@@ -92,6 +80,16 @@ void copyIn(Site site, ArrayState &array) {
   upload(site, array.name, array.device, array.pointer, {old.end, span.end}, true);
 }
 
+void allocateTemporary(Site site, ArrayState &array) {
+  if (array.block) {
+    array.device = addressOf(byteAt(array.block->device, array.offsetInBlock));
+    return;
+  }
+  const Index lead = array.declared.begin & 255;
+  array.buffer = DeviceBuffer(site, array.name, lead + array.declared.size());
+  array.device = addressOf(byteAt(array.buffer.address(), lead - array.declared.begin));
+}
+
 void takeSnapshot(Site site, ArrayState &array) {
   const Interval bytes = hull(array.partlyWritten);
   if (bytes.empty() || array.kind == Array::Scratch)
@@ -109,21 +107,28 @@ void copyOut(Site site, const ArrayState &array) {
   download(site, array.name, array.pointer, array.device, array.whollyWrittenParts(), array.partlyWritten, before);
 }
 
-Interval allocatedPartOf(Site site, const ArrayState &array, Interval span) {
-  return {lastInMemory(site, array, array.anchor(), span.begin),
-          lastInMemory(site, array, array.anchor(), span.end - 1) + 1};
+Interval allocatedPartOf(Site site, ArrayState &array) {
+  if (array.isTemporary())
+    return array.span();
+  if (!array.allocated) {
+    const Interval possible =
+        array.maybeReadAnywhere ? Interval{-kMaxOffset, kMaxOffset} : hull(array.span(), hull(array.maybeRead));
+    const Index anchor = array.anchor();
+    array.allocated =
+        array.certain.contains(possible)
+            ? array.certain
+            : hull(array.certain, allocatedAround(site, array.pointer, anchor, hull(possible, {anchor, anchor + 1})));
+  }
+  return *array.allocated;
 }
 
 void padIfShort(Site site, ArrayState &array) {
-  const Interval span = array.span();
-  if (span.empty() || !array.written.empty())
+  const Interval there = allocatedPartOf(site, array), padded = hull(array.span(), there);
+  if (there.contains(padded))
     return;
-  const Interval there = allocatedPartOf(site, array, span);
-  if (there.contains(span))
-    return;
-  const Index lead = leadOf(array.addresses().begin);
-  array.buffer = DeviceBuffer(site, array.name, lead + span.size());
-  array.device = addressOf(byteAt(array.buffer.address(), lead - span.begin));
+  const Index lead = leadOf(addressesOf(array.pointer, padded).begin);
+  array.buffer = DeviceBuffer(site, array.name, lead + padded.size());
+  array.device = addressOf(byteAt(array.buffer.address(), lead - padded.begin));
   checkCuda(site,
             cudaMemcpyAsync(byteAt(array.device, there.begin), byteAt(array.pointer, there.begin), there.size(),
                             cudaMemcpyDefault, systole_get_stream()),

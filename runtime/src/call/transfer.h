@@ -20,14 +20,17 @@ void download(Site site, const char *name, Address host, Address device, const F
 /// If it had a smaller buffer, the contents of that one carry over.
 void copyIn(Site site, ArrayState &array);
 
+/// Subscript zero is as well aligned as in an array from cudaMalloc.
+void allocateTemporary(Site site, ArrayState &array);
+
 /// Keeps what copyIn() brought of the cells that the loop may skip, for copyOut().
 void takeSnapshot(Site site, ArrayState &array);
 void copyOut(Site site, const ArrayState &array);
 
-/// Of some bytes of an array on the device, which must not be none.
-Interval allocatedPartOf(Site site, const ArrayState &array, Interval span);
+/// What exists of the bytes that kernels may touch in an array on the device.
+Interval allocatedPartOf(Site site, ArrayState &array);
 
-/// If kernels would read past the allocation of an array on the device, has them read a longer copy instead.
+/// If kernels would read past the allocation of an input on the device, has them read a longer copy instead.
 void padIfShort(Site site, ArrayState &array);
 
 /// Reads host memory that need not exist. False if some of it does not.

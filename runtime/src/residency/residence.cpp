@@ -8,9 +8,6 @@
 namespace systole::detail {
 namespace {
 
-/// A region inside an original loop must share that loop's view of memory, which is the host's.
-bool anyResident() { return dataScopes().anyOpen && !isInOriginal(); }
-
 bool mayBeResident(const ArrayState &array) {
   return array.memory == Memory::Host && array.touched() && array.kind != Array::Unused;
 }
@@ -45,9 +42,12 @@ void findInDataScopes(CallState &call) {
 
 } // namespace
 
+// A region inside an original loop must share that loop's view of memory, which is the host's.
+bool anyResident() { return dataScopes().anyOpen && !isInOriginal(); }
+
 void checkSections(CallState &call) {
   const auto isInDoubt = [](const ArrayState &array) {
-    return mayBeResident(array) && !array.certain.contains(array.declared);
+    return mayBeResident(array) && (array.refusesDataScope || !array.certain.contains(array.declared));
   };
   if (!anyResident() || std::none_of(call.arrays.begin(), call.arrays.end(), isInDoubt))
     return;
@@ -58,6 +58,9 @@ void checkSections(CallState &call) {
     const Resident *around = isInDoubt(array) ? dataScopes().residents.firstIn(possible) : nullptr;
     if (around)
       array.cutSpan();
+    if (around && array.refusesDataScope && !array.partlyWritten.empty())
+      call.fail("a data scope holds " + quoted(array.name) +
+                ", and which of its cells are stored to is too intricate to record");
     if (around && !around->extent().contains(possible) &&
         around->extent().contains(addressesOf(array.pointer, array.certain)))
       call.fail("the data decides whether " + quoted(array.name) + " stays within the section " +

@@ -5,7 +5,11 @@
 
 namespace systole::detail {
 
-/// Fails the call if a data scope holds only a part of what the loop may touch, and all that it is sure to.
+/// Whether a data scope is open, as far as this thread's regions are concerned.
+bool anyResident();
+
+/// Fails the call if a data scope holds only a part of what the loop may touch, and all that it is sure to, or
+/// an array that refuses one.
 void checkSections(CallState &call);
 
 /// Points each host array whose span is resident at that copy, with what the region needs of it present. A survey that

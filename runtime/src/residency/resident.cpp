@@ -1,12 +1,17 @@
 #include "resident.h"
 
 #include "../call/lifetime.h"
+#include "../call/process.h"
 #include "../call/stream.h"
 #include "../call/strided_copy.h"
 #include "../call/transfer.h"
 
+#include <atomic>
+
 namespace systole::detail {
 namespace {
+
+constexpr size_t kMaxMarkings = 64;
 
 /// Stands in for the thread's stream while it lives.
 class SideStream {
@@ -59,7 +64,8 @@ void Resident::sendToDevice(Site site, Interval bytes, bool mayHaveHoles) {
       const DeviceBuffer aside = newer.empty() ? DeviceBuffer() : DeviceBuffer(site, name(), run.size());
       copyOnDevice(site, aside.address() - run.begin, shift_, newer);
       upload(site, name(), shift_, 0, run, mayHaveHoles);
-      updateSnapshot(site, {footprintOf(run)});
+      updateSnapshot(site, run);
+      version_ = 0;
       copyOnDevice(site, shift_, aside.address() - run.begin, newer);
       waitForStream(site);
     }
@@ -92,13 +98,64 @@ void Resident::takeSnapshot(Site site) {
   snapshotBuffer_ = DeviceBuffer(site, name(), room_.size());
   snapshot_ = {snapshotBuffer_.address() - room_.begin, sizeof(std::uint64_t)};
   followLastUse(site);
-  updateSnapshot(site, {footprintOf(extent_)});
+  updateSnapshot(site, extent_);
   waitForStream(site);
 }
 
-void Resident::updateSnapshot(Site site, const Footprints &footprints) {
+void Resident::updateSnapshot(Site site, Interval bytes) {
   if (snapshot_)
-    copyOnDevice(site, snapshot_.base, shift_, footprints);
+    copyOnDevice(site, snapshot_.base, shift_, {footprintOf(bytes)});
+  if (snapshot_.hasMarks)
+    clearMarks(site, bytes);
+}
+
+void Resident::clearMarks(Site site, Interval bytes) {
+  checkCuda(site, cudaMemsetAsync(byteAt(snapshot_.marks, bytes.begin), 0, bytes.size(), systole_get_stream()),
+            "clear the marks of", name());
+  markings_.clear();
+}
+
+bool Resident::takesMarks() {
+  const std::lock_guard lock(mutex_);
+  return snapshot_ && !isScratch;
+}
+
+// Like the snapshot, they must outlast a graph.
+Address Resident::marksOf(Site site, Address host) {
+  const std::lock_guard lock(mutex_);
+  if (!snapshot_.hasMarks) {
+    std::optional<SideStream> side;
+    if (isCapturing(site))
+      side.emplace(site);
+    marksBuffer_ = DeviceBuffer(site, name(), leadOf(room_.begin) + room_.size());
+    snapshot_.marks = marksBuffer_.address() + leadOf(room_.begin) - room_.begin;
+    clearMarks(site, room_);
+    waitForStream(site);
+    snapshot_.hasMarks = true;
+  }
+  return snapshot_.marks + host;
+}
+
+bool Resident::hasMarksOf(const std::vector<std::uint64_t> &marking) {
+  const std::lock_guard lock(mutex_);
+  return std::find(markings_.begin(), markings_.end(), marking) != markings_.end();
+}
+
+void Resident::noteMarksOf(const std::vector<std::uint64_t> &marking) {
+  const std::lock_guard lock(mutex_);
+  if (markings_.size() == kMaxMarkings)
+    markings_.pop_front();
+  markings_.push_back(marking);
+}
+
+std::optional<std::uint64_t> Resident::version() {
+  static auto &lastVersion = processWide<std::atomic<std::uint64_t>>("last version of a resident");
+  const std::lock_guard lock(mutex_);
+  if (!replayed_.all().empty() || !partlyReplayed_.all().empty())
+    return std::nullopt;
+  if (version_ == 0)
+    version_ = ++lastVersion;
+  return version_;
 }
 
 void Resident::bringToHost(Site site, Interval bytes) {
@@ -114,7 +171,7 @@ void Resident::bringToHost(Site site, Interval bytes) {
     refuseCapture(site, name());
     followLastUse(site);
     download(site, name(), 0, shift_, newer, partlyNewer, snapshot_);
-    updateSnapshot(site, {footprintOf(hull(hull(newer), hull(partlyNewer)))});
+    updateSnapshot(site, hull(hull(newer), hull(partlyNewer)));
     waitForStream(site);
   } else {
     deliverRescued(site, newer, partlyNewer);
@@ -135,17 +192,19 @@ void Resident::rescue() noexcept {
       (replayed.empty() ? cudaEventSynchronize(lastUse_) : cudaDeviceSynchronize()) == cudaSuccess) {
     rescued_ = {shift_, newer};
     rescuedSnapshot_ = snapshot_ ? Rescued(snapshot_.base, newer) : Rescued();
+    rescuedMarks_ = snapshot_.hasMarks ? Rescued(snapshot_.marks, newer) : Rescued();
   }
   cudaSetDevice(current);
 }
 
 void Resident::deliverRescued(Site site, const Footprints &wholly, const Footprints &partly) {
-  if (!rescued_ || (!partly.empty() && !rescuedSnapshot_))
+  if (!rescued_ || (!partly.empty() && (!rescuedSnapshot_ || (snapshot_.hasMarks && !rescuedMarks_))))
     raiseError(site, "cannot copy out " + name_ + ": " + whyCudaIsDown());
   for (const Footprint &footprint : wholly)
     copyRuns(0, rescued_.base(), footprint, footprint.hull());
   for (const Footprint &footprint : partly)
-    copyRuns(0, rescued_.base(), footprint, footprint.hull(), {rescuedSnapshot_.base(), snapshot_.granule});
+    copyRuns(0, rescued_.base(), footprint, footprint.hull(),
+             {rescuedSnapshot_.base(), snapshot_.granule, snapshot_.hasMarks, rescuedMarks_.base()});
   replayed_ = partlyReplayed_ = {}; // No graph can run any more.
 }
 
@@ -171,8 +230,10 @@ void Resident::beginUse(Site site) {
 void Resident::endUse(Site site, Address base, const Footprints &wholly, const Footprints &partly) {
   const std::lock_guard lock(mutex_);
   const bool capturing = isCapturing(site);
-  if (!wholly.empty() || !partly.empty())
+  if (!wholly.empty() || !partly.empty()) {
     rescued_ = {};
+    version_ = 0;
+  }
   for (const Footprint &box : partly)
     if (snapshot_)
       (capturing ? partlyReplayed_ : partlyWritten_).add(box.at(base));

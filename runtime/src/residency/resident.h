@@ -2,7 +2,8 @@
 //
 // Each byte's current value is on the device alone if it is `written`, else on the host alone if it is `missing`, and
 // else on both. Only written bytes are ever stored to the host, so borders and padding are left alone.
-// Where regions may have skipped cells, the bytes are `partlyWritten`, and a snapshot tells which ones they did write.
+// Where regions may have skipped cells, the bytes are `partlyWritten`, and a snapshot tells which ones they changed.
+// In a data scope, marks tell of stores that changed nothing on the device; see marks.cpp.
 #pragma once
 
 #include "../call/device_buffer.h"
@@ -10,10 +11,13 @@
 #include "byte_set.h"
 #include "rescued.h"
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace systole::detail {
 
@@ -45,6 +49,16 @@ public:
   void beginUse(Site site);
   void endUse(Site site, Address base, const Footprints &wholly, const Footprints &partly);
 
+  /// Whether it will copy back only the elements that seem written.
+  bool takesMarks();
+  /// The counterpart of an address among its marks, which are zero at first and once their bytes have crossed.
+  Address marksOf(Site site, Address host);
+  /// A marking is any list of numbers that decides some marks. The last few whose marks are still there are remembered.
+  bool hasMarksOf(const std::vector<std::uint64_t> &marking);
+  void noteMarksOf(const std::vector<std::uint64_t> &marking);
+  /// Tells the device's present contents from all others, of any resident. Nothing if a graph may change them.
+  std::optional<std::uint64_t> version();
+
   /// Saves what only the device holds, for bringToHost to use once CUDA has shut down. The host's own bytes are left
   /// alone: a scope that is never ended may have outlived them. A failure is an error only if the data is wanted.
   void rescue() noexcept;
@@ -62,7 +76,8 @@ private:
   void followLastUse(Site site);
   void deliverRescued(Site site, const Footprints &wholly, const Footprints &partly);
   void takeSnapshot(Site site);
-  void updateSnapshot(Site site, const Footprints &footprints);
+  void updateSnapshot(Site site, Interval bytes);
+  void clearMarks(Site site, Interval bytes);
   void copyOnDevice(Site site, Address targetShift, Address sourceShift, const Footprints &footprints) const;
 
   std::mutex mutex_;
@@ -70,11 +85,13 @@ private:
   Interval extent_, room_;
   DeviceBuffer buffer_;
   Address shift_;
-  DeviceBuffer snapshotBuffer_;
+  DeviceBuffer snapshotBuffer_, marksBuffer_;
   Snapshot snapshot_; // of the device's copy, as each byte was when it last crossed to or from the host
   ByteSet written_, partlyWritten_, missing_;
   ByteSet replayed_, partlyReplayed_; // what captured graphs write, which they may have done again at any time
-  Rescued rescued_, rescuedSnapshot_;
+  std::deque<std::vector<std::uint64_t>> markings_;
+  std::uint64_t version_ = 0; // zero until it is asked for
+  Rescued rescued_, rescuedSnapshot_, rescuedMarks_;
   cudaEvent_t lastUse_ = nullptr;
   unsigned long long lastStream_ = 0;
 };

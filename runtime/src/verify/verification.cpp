@@ -54,10 +54,10 @@ std::vector<char> save(const Cells &cells) {
 }
 
 void restore(const Cells &cells, const std::vector<char> &values) {
-  const char *next = values.data();
+  size_t number = 0;
   forEachValue(cells, [&](char *cell, const char *value, auto &) {
-    if (const char *wanted = std::exchange(next, next + cells.element.bytes);
-        cells.isKnown(cell) && std::memcmp(value, wanted, cells.element.bytes) != 0)
+    const char *wanted = &values[number * cells.element.bytes];
+    if (!cells.isSkipped(number++) && std::memcmp(value, wanted, cells.element.bytes) != 0)
       std::memcpy(cell, wanted, cells.element.bytes);
   });
 }
@@ -73,9 +73,10 @@ double largestFinite(const Cells &cells) {
 
 std::optional<std::string> firstDifference(const Cells &cells, double tolerance) {
   std::optional<std::string> difference;
-  const char *next = cells.computed.data();
+  size_t next = 0;
   forEachValue(cells, [&](const char *cell, const char *value, const std::vector<Index> &at) {
-    const char *computed = std::exchange(next, next + cells.element.bytes);
+    const size_t number = next++;
+    const char *computed = &cells.computed[number * cells.element.bytes];
     if (difference || !cells.isKnown(cell) || agree(computed, value, cells.element, tolerance))
       return;
     std::string place;
@@ -84,7 +85,8 @@ std::optional<std::string> firstDifference(const Cells &cells, double tolerance)
     if (at.size() > 1)
       place += ", element " + std::to_string(static_cast<Index>(addressOf(cell) - cells.pointer) / cells.element.bytes);
     difference = quoted(cells.name.c_str()) + " differs" + place + ": the GPU gives " + spell(computed, cells.element) +
-                 ", and the original loop " + spell(value, cells.element);
+                 ", and the original loop " + (cells.isSkipped(number) ? "or another thread " : "") +
+                 spell(value, cells.element);
   });
   return difference;
 }
@@ -96,15 +98,28 @@ Cells cellsOf(const ArrayState &array, const std::vector<Range> &box) {
   return cells;
 }
 
-/// The hull of what the loop is sure to touch of an array with a snapshot, and of what the kernels have changed.
-Interval knownPartOf(Site site, const ArrayState &array) {
-  const Interval box = hull(array.partlyWritten);
-  std::vector<char> before(box.size()), after(box.size());
-  fetch(site, array.name, before.data(), array.before.get(), box.size());
-  fetch(site, array.name, after.data(), byteAt(array.device, box.begin), box.size());
-  const Index first = std::mismatch(before.begin(), before.end(), after.begin()).first - before.begin();
-  const Index fromEnd = std::mismatch(before.rbegin(), before.rend(), after.rbegin()).first - before.rbegin();
-  return hull(array.certain, {box.begin + first - first % array.element.bytes, box.end - fromEnd});
+Interval writtenPartOf(const ArrayState &array) { return intersection(hull(array.written), array.span()); }
+
+std::vector<char> fetchWritten(Site site, const ArrayState &array) {
+  const Interval bytes = writtenPartOf(array);
+  std::vector<char> values(bytes.size());
+  fetch(site, array.name, values.data(), byteAt(array.device, bytes.begin), bytes.size());
+  return values;
+}
+
+/// `before` and `after` are the device's written part of the array.
+void noteChanges(Cells &cells, const ArrayState &array, const std::vector<char> &before,
+                 const std::vector<char> &after) {
+  const Interval part = writtenPartOf(array);
+  cells.known = array.certain;
+  forEachCell(cells, [&](const char *cell, auto &) {
+    const auto at = static_cast<Index>(addressOf(cell) - cells.pointer);
+    const Interval bytes{at, at + cells.element.bytes};
+    cells.changed.push_back(part.contains(bytes) &&
+                            std::memcmp(&before[at - part.begin], &after[at - part.begin], bytes.size()) != 0);
+    if (cells.changed.back())
+      cells.known = hull(cells.known, bytes);
+  });
 }
 
 void warnOnce(Site site, const std::string &obstacle) {
@@ -138,6 +153,8 @@ std::unique_ptr<Verification> Verification::start(CallState &call) {
       continue;
     for (const std::vector<Range> &box : array.writtenBoxes)
       verification->outputs_.push_back(cellsOf(array, box));
+    for (const std::vector<Range> &box : array.partlyWrittenBoxes)
+      verification->outputs_.emplace_back(cellsOf(array, box)).mayBeSkipped = true;
     if (call.rounding != Rounding::Exact && (array.kind == Array::Grid || array.kind == Array::Weights))
       for (const std::vector<Range> &box : array.readBoxes)
         verification->largestInput_ = std::max(verification->largestInput_, largestFinite(cellsOf(array, box)));
@@ -149,14 +166,20 @@ std::unique_ptr<Verification> Verification::start(CallState &call) {
   return verification;
 }
 
+void Verification::noteMaskedArrays(const CallState &call) {
+  for (const ArrayState &array : call.arrays)
+    if (array.kind == Array::Grid && !array.partlyWritten.empty() && !writtenPartOf(array).empty())
+      masked_[&array] = fetchWritten(site_, array);
+}
+
 void Verification::rewind(CallState &call) {
-  lendToHost(call);
-  for (const ArrayState &array : call.arrays) {
-    const Interval known = array.before ? knownPartOf(site_, array) : Interval{};
+  for (const auto &[array, before] : masked_) {
+    const std::vector<char> after = fetchWritten(site_, *array);
     for (Cells &output : outputs_)
-      if (array.before && output.pointer == array.pointer)
-        output.known = known;
+      if (output.mayBeSkipped && output.pointer == array->pointer)
+        noteChanges(output, *array, before, after);
   }
+  lendToHost(call);
   for (Cells &output : outputs_)
     output.computed = save(output);
   for (Cells &output : outputs_)

@@ -16,6 +16,11 @@ template <int Axes> dim3 surveyGrid(const Cells<Axes> &cells) {
   return dim3(blockCount(min(divideUp(cells.count(), kSurveyBlock), kMaxBlocks)));
 }
 
+/// For a load that the source may never make. See Array::loadable.
+template <class T> __device__ __forceinline__ bool isLoadable(Extent extent, Index bytes) {
+  return extent.begin <= bytes && bytes <= extent.end - static_cast<Index>(sizeof(T));
+}
+
 /// A survey computes a value only for the loads on the way to it.
 template <class T> __device__ void discard(T) {}
 
