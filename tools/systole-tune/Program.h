@@ -41,7 +41,7 @@ public:
   };
   Call run(const Candidate &candidate);
 
-  /// Rehearses the call, and gives the seconds that its kernels take. The first that `checks` sets the right result.
+  /// Makes a dry run, and gives the seconds that its kernels take. The first that `checks` sets the right result.
   double runDry(const Candidate &candidate, bool checks, double deadline);
 
 private:

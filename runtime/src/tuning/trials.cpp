@@ -2,7 +2,7 @@
 // its call on a socket, and obeys the tuner. Each message is a line.
 //
 //   program   call REGION
-//   tuner     time MODULE LAUNCHER    rehearse the call      program   took NANOSECONDS
+//   tuner     time MODULE LAUNCHER    make a dry run         program   took NANOSECONDS
 //   tuner     check MODULE LAUNCHER   the same, and compare  program   took NANOSECONDS, or wrong WHY
 //   tuner     run MODULE LAUNCHER     make it, and go on     program   ran BYTES LAUNCHES GPU
 //
@@ -89,7 +89,7 @@ private:
   std::map<std::string, Module> modules_;
 };
 
-/// Reports the size of a real call, however that ends. One that cannot be rehearsed counts as having no launches.
+/// Reports the size of a real call, however that ends. One that allows no dry run counts as having no launches.
 class Gauge : public Observer {
 public:
   ~Gauge() override { Tuner::instance().say("ran " + report_); }
