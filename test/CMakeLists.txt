@@ -5,16 +5,19 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
 endif()
 
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+add_subdirectory(kernel)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Each folder is one CTest test, within which lit uses every core.
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(FILTER suites EXCLUDE REGEX "[.]|^(fuzzers|gpu|runtime|support|__pycache__)$")
+list(FILTER suites EXCLUDE REGEX "[.]|^(fuzzers|gpu|kernel|runtime|support|__pycache__)$")
 foreach(suite ${suites})
   add_test(NAME ${suite} COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit --verbose ${CMAKE_CURRENT_BINARY_DIR}/${suite})
 endforeach()
 # The longest start first. The tuner's jobs have time budgets, so they get the machine to themselves.
 set_tests_properties(differential examples PROPERTIES COST 1000)
+set_tests_properties(differential PROPERTIES FIXTURES_SETUP generated_files)
 set_tests_properties(tuning PROPERTIES RUN_SERIAL ON)
 
 if(CUDAToolkit_FOUND)

@@ -12,7 +12,7 @@ tests = Path(__file__).parent
 config.name = "Systole"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".test", ".c", ".cpp", ".cu"]
-config.excludes = ["Inputs", "fuzzers", "gpu", "runtime", "support"]
+config.excludes = ["Inputs", "fuzzers", "gpu", "kernel", "runtime", "support"]
 config.test_source_root = str(tests)
 
 tool_folders = [config.systole_bin, config.llvm_bin]

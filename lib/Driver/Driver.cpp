@@ -41,8 +41,8 @@ public:
       lowered.program.launcher.comment.push_back("Tuned for " + entry->gpu + ": " +
                                                  toString(freePartOf(entry->pick->setting, requests, options_.tuning)));
     translation_.report.addRegion(variants, lowered.program);
-    programs_.push_back(std::move(lowered.program));
-    return {symbolOf(programs_.back()), lowered.arguments, variants.back().plan.fp};
+    translation_.programs.push_back(std::move(lowered.program));
+    return {symbolOf(translation_.programs.back()), lowered.arguments, variants.back().plan.fp};
   }
 
   std::vector<Note> warnings() const {
@@ -53,7 +53,7 @@ public:
 
   void finish(const std::string &path) {
     if (!options_.listsCandidates)
-      translation_.kernels = printPrograms(programs_, path, options_.mapsLines, dump_);
+      translation_.kernels = printPrograms(translation_.programs, path, options_.mapsLines, dump_);
     translation_.dumps = dump_.text();
   }
 
@@ -81,7 +81,6 @@ private:
   Dumper dump_;
   TunedConfigurations tuned_;
   std::vector<Note> warnings_;
-  std::vector<Program> programs_;
 };
 
 } // namespace

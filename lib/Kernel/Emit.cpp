@@ -21,7 +21,7 @@ std::string printAs(const Program &program, const std::string &symbol, bool maps
   for (const Record &record : program.records)
     text += print(record) + "\n";
   for (const Function &function : program.functions)
-    text += print(function, mapsLines) + "\n";
+    text += function.isReached ? print(function, mapsLines) + "\n" : "";
   Function launcher = program.launcher;
   launcher.name = symbol;
   return text + print(launcher, mapsLines);

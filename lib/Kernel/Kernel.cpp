@@ -1,32 +1,8 @@
 #include "systole/Kernel/Kernel.h"
 
 #include <algorithm>
-#include <ranges>
-#include <set>
 
 namespace systole {
-namespace {
-
-void removeUnused(Block &block, std::set<std::string> &mentioned) {
-  Block kept;
-  for (Instruction &instruction : block | std::views::reverse) {
-    const auto *declare = std::get_if<Declare>(&instruction);
-    if (declare && !mentioned.erase(declare->name) && declare->value && declare->type.starts_with("const"))
-      continue;
-    for (Block *inner : blocksOf(instruction)) {
-      std::set<std::string> inside;
-      removeUnused(*inner, inside);
-      mentioned.merge(inside);
-    }
-    for (const Code *code : codeOf(instruction))
-      code->has([&](const Code &part) { return part.kind == Code::Atom && (mentioned.insert(part.text), false); });
-    kept.push_back(std::move(instruction));
-  }
-  std::ranges::reverse(kept);
-  block = std::move(kept);
-}
-
-} // namespace
 
 Code Code::with(std::vector<Code> arguments) const {
   arguments.insert(arguments.begin(), *this);
@@ -57,27 +33,29 @@ Code conjunction(Code a, Code b) {
   return infix(std::move(a), "&&", std::move(b));
 }
 
-std::vector<const Code *> codeOf(const Instruction &instruction) {
-  std::vector<const Code *> all;
-  const auto include = [&](const std::optional<Code> &code) { code ? all.push_back(&*code) : void(); };
-  if (const auto *declare = std::get_if<Declare>(&instruction)) {
+std::vector<Code *> codeOf(Instruction &instruction) {
+  std::vector<Code *> all;
+  const auto include = [&](std::optional<Code> &code) { code ? all.push_back(&*code) : void(); };
+  if (auto *declare = std::get_if<Declare>(&instruction)) {
     include(declare->value);
-    for (const auto *list : {&declare->extents, &declare->constructorArguments})
-      for (const Code &code : *list)
+    for (auto *list : {&declare->extents, &declare->constructorArguments})
+      for (Code &code : *list)
         all.push_back(&code);
-  } else if (const auto *assign = std::get_if<Assign>(&instruction)) {
+  } else if (auto *assign = std::get_if<Assign>(&instruction)) {
     all = {&assign->target, &assign->value};
-  } else if (const auto *perform = std::get_if<Perform>(&instruction)) {
+  } else if (auto *perform = std::get_if<Perform>(&instruction)) {
     all = {&perform->call};
-  } else if (const auto *leave = std::get_if<Leave>(&instruction)) {
+  } else if (auto *assume = std::get_if<Assume>(&instruction)) {
+    all = {&assume->test};
+  } else if (auto *leave = std::get_if<Leave>(&instruction)) {
     include(leave->value);
-  } else if (const auto *loop = std::get_if<For>(&instruction)) {
+  } else if (auto *loop = std::get_if<For>(&instruction)) {
     all = {&loop->test, &loop->step};
     if (loop->counter)
       include(loop->counter->value);
-  } else if (const auto *branch = std::get_if<If>(&instruction)) {
+  } else if (auto *branch = std::get_if<If>(&instruction)) {
     all = {&branch->test};
-  } else if (const auto *visit = std::get_if<Visit>(&instruction)) {
+  } else if (auto *visit = std::get_if<Visit>(&instruction)) {
     all = {&visit->call};
   }
   return all;
@@ -93,9 +71,12 @@ std::vector<Block *> blocksOf(Instruction &instruction) {
   return {};
 }
 
-void removeUnused(Block &block) {
-  std::set<std::string> mentioned;
-  removeUnused(block, mentioned);
+void forEachInstruction(Block &block, const std::function<void(Instruction &)> &visit) {
+  for (Instruction &instruction : block) {
+    visit(instruction);
+    for (Block *inner : blocksOf(instruction))
+      forEachInstruction(*inner, visit);
+  }
 }
 
 } // namespace systole

@@ -1,5 +1,6 @@
 #include "systole/Kernel/Names.h"
 
+#include "Intrinsics.h"
 #include "systole/IR/Text.h"
 
 #include <algorithm>
@@ -23,7 +24,7 @@ constexpr std::string_view kSpoken =
     " kAllLanes kCells kMiddleRows kStaged kSurveyBlock"
     " hull nextDepth kAllCells kEdge kPlace Place kSteps sharedMemory opaque receiveRows Border BorderRows BorderShape"
     " Domain FieldWriter Overlapping OverlappedTile PassShape RowQueue Ring Seam TileShape View"
-    " combine isWithin kBandWarps kFinishingThreads kLanes kMostScanWarps Band BandShape Banding Bands Beside"
+    " combine isWithin kBandThreads kFinishingThreads kLanes kMaxScanThreads Band BandShape Banding Bands Beside"
     " LineReader LineWriter"
     " ScanShape ScanTile Scanning Spread Tally Totalling"
     " Along BandedSums Operand OrderedShapes PackedLane Packing Pieces Product ProductTile Staged Sums TensorShapes"
@@ -35,7 +36,7 @@ constexpr std::string_view kSpoken =
 bool mayBeTaken(const std::string &name) {
   const auto isUpper = [](char c) { return c >= 'A' && c <= 'Z'; };
   const bool likeMacro = name.size() > 2 && isUpper(name[0]) && (isUpper(name[1]) || name[1] == '_');
-  return likeMacro || name.ends_with("_t") || name.starts_with("cuda") ||
+  return likeMacro || name.ends_with("_t") || name.starts_with("cuda") || findIntrinsic(name) ||
          kSpoken.find(" " + name + " ") != std::string_view::npos;
 }
 

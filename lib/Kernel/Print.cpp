@@ -107,9 +107,13 @@ struct InstructionPrinter {
   }
   std::string operator()(const Declare &declare) const { return mark() + systole::print(declare) + ";\n"; }
   std::string operator()(const Assign &assign) const {
+    const Code &value = assign.value;
+    if (value.kind == Code::Infix && bindingOf(value) == kSum && value.operands[0] == assign.target)
+      return mark() + fmt::format("{} {}= {};\n", print(assign.target), value.text, print(value.operands[1]));
     return mark() + print(assign.target) + " = " + print(assign.value) + ";\n";
   }
   std::string operator()(const Perform &perform) const { return mark() + print(perform.call) + ";\n"; }
+  std::string operator()(const Assume &) const { return {}; }
   std::string operator()(const Leave &leave) const {
     return mark() + leave.keyword + (leave.value ? " " + print(*leave.value) : "") + ";\n";
   }

@@ -11,14 +11,6 @@ namespace {
 constexpr size_t kLongestInline = 72, kLongestRepeated = 28;
 constexpr std::int64_t kMaxUnrolledTrips = 33;
 
-std::string wishFor(Expr e) {
-  if (!e->name.empty())
-    return e->name;
-  if (e.is(Op::Load) || e.type() == Type::Bool)
-    return e.is(Op::Load) ? e[0]->name + "_here" : "holds";
-  return e.is(Op::Fma) || (e.is(Op::Add) && isFloat(e.type())) ? "sum" : "value";
-}
-
 } // namespace
 
 Evaluator::Evaluator(Writer &writer, const Plan &plan, const std::vector<Expr> &roots, Dialect dialect)
@@ -67,6 +59,12 @@ bool Evaluator::deservesName(Expr e, const Code &code) {
          (uses_[e] > 1 && (costly || code.length() > kLongestRepeated));
 }
 
+Code Evaluator::hold(Expr e, Code code) {
+  writer_.workOn(e);
+  const std::string type = variableTypeOf(e.type());
+  return e->name.empty() ? writer_.temporary(type, std::move(code)) : writer_.let(type, e->name, std::move(code));
+}
+
 Code Evaluator::operator()(Expr e) {
   if (const Code *known = writer_.find(e))
     return *known;
@@ -91,11 +89,11 @@ Code Evaluator::operator()(Expr e) {
     for (const Expr operand : operandsOf(e))
       operands.push_back((*this)(operand));
     code = spell(e, std::move(operands), dialect_.side);
+    if (castOf(code) && castOf(code.operands[1])) // Two conversions are easier to read one at a time.
+      code.operands[1] = writer_.temporary(cudaNameOf(*castOf(code.operands[1])), code.operands[1]);
   }
-  if (deservesName(e, code)) {
-    writer_.workOn(e);
-    code = writer_.let(variableTypeOf(e.type()), wishFor(e), std::move(code));
-  }
+  if (deservesName(e, code))
+    code = hold(e, std::move(code));
   if (dialect_.probe && e.is(Op::Load))
     writer_.add(Perform{Code("discard")(code)});
   writer_.bind(e, code);
@@ -113,10 +111,8 @@ Code Evaluator::assigned(Expr e) {
 
 Code Evaluator::fixed(Expr e) {
   Code code = (*this)(e);
-  if (code.kind != Code::Atom && e->loads) {
-    writer_.workOn(e);
-    writer_.bind(e, code = writer_.let(variableTypeOf(e.type()), wishFor(e), code));
-  }
+  if (code.kind != Code::Atom && e->loads)
+    writer_.bind(e, code = hold(e, code));
   return code;
 }
 
@@ -165,7 +161,8 @@ Code Evaluator::choose(Expr select) {
   if (test == "true")
     return (*this)(select[1]);
   hoistShared(select[1]), hoistShared(select[2]);
-  const std::string variable = writer_.name(wishFor(select));
+  const bool isTemporary = select->name.empty();
+  const std::string variable = writer_.name(isTemporary ? "temporary" : select->name);
   Code first, second;
   Block then = writer_.nested([&] { assume(select[0]), first = armOf(select, 1, assigned(select[1])); });
   Block otherwise = writer_.nested([&] { assume(negate(select[0])), second = armOf(select, 2, assigned(select[2])); });
@@ -175,13 +172,30 @@ Code Evaluator::choose(Expr select) {
   }
   then.emplace_back(Assign{variable, first});
   if (otherwise.empty() && second.kind == Code::Atom) {
-    writer_.add(Declare{variableTypeOf(select.type()), variable, second});
+    writer_.add(Declare{variableTypeOf(select.type()), variable, second, {}, {}, isTemporary});
   } else {
-    writer_.add(Declare{variableTypeOf(select.type()), variable});
+    writer_.add(Declare{variableTypeOf(select.type()), variable, {}, {}, {}, isTemporary});
     otherwise.emplace_back(Assign{variable, second});
   }
   writer_.add(If{test, std::move(then), std::move(otherwise)});
   return variable;
+}
+
+void Evaluator::assumeInRange(const std::vector<Expr> &counters) {
+  const auto isAtHand = [&](Expr bound) {
+    bool all = true;
+    walk({bound}, [&](Expr e) {
+      all &= writer_.find(e) || e.is(Op::Constant) || (e->op >= Op::Convert && isInteger(e.type()));
+      return !writer_.find(e);
+    });
+    return all;
+  };
+  writer_.withOwnValues([&] {
+    for (const Expr counter : counters)
+      for (const Expr test : {lessEqual(counter[0], toIndex(counter)), less(toIndex(counter), counter[1])})
+        if (isAtHand(test))
+          writer_.add(Assume{Evaluator(writer_, plan_, {}).assigned(test)});
+  });
 }
 
 void Evaluator::when(Expr condition, const Writer::Action &action, const Code &permission) {

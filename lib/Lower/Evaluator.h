@@ -34,6 +34,8 @@ public:
   /// As an atom, which later stores cannot change.
   Code fixed(Expr e);
 
+  /// Tells the passes that these counters are within their loops' bounds, as far as those are in scope.
+  void assumeInRange(const std::vector<Expr> &counters);
   /// Runs `action` where the condition is known to hold.
   void when(Expr condition, const Writer::Action &action, const Code &permission = "true");
   /// Without the `skipped` first iterations.
@@ -51,6 +53,7 @@ private:
   std::vector<Expr> operandsOf(Expr e) const;
   void countUses(const std::vector<Expr> &roots);
   bool deservesName(Expr e, const Code &code);
+  Code hold(Expr e, Code code);
   void hoist(Expr e, std::set<Expr> &seen);
   void hoistShared(Expr branch);
   void assume(Expr condition);

@@ -21,6 +21,7 @@ void lowerParallel(Host &host, const Launch &launch) {
   const auto runCell = [&](const Code &cell) {
     kernel.bindCell(launch.threadAxes, cell);
     Evaluator evaluate(writer, host.plan, roots);
+    evaluate.assumeInRange(launch.threadAxes);
     inCell(evaluate, launch,
            [&] { evaluate.accumulate(launch.nest.body.terms), evaluate.store(launch.nest.body.stores); });
   };

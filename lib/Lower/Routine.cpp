@@ -3,6 +3,8 @@
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Text.h"
+#include "systole/Kernel/Mentions.h"
+#include "systole/Kernel/Passes.h"
 
 #include <fmt/format.h>
 
@@ -28,6 +30,18 @@ std::vector<Expr> importsOf(const std::vector<Expr> &roots, const std::vector<Ex
   });
   std::ranges::sort(imports, {}, [](Expr e) { return std::pair(e.type() != Type::Pointer, e); });
   return imports;
+}
+
+/// Enough of an invariant's code to name it after.
+Code sketchOf(Expr e, int depth = 3) {
+  if (e.is(Op::Constant))
+    return literal(e);
+  if (!e->name.empty() || e->op < Op::Convert || depth == 0)
+    return e->name.empty() ? "" : identifierFrom(e->name);
+  std::vector<Code> operands;
+  for (const Expr operand : e->operands)
+    operands.push_back(sketchOf(operand, depth - 1));
+  return spell(e, std::move(operands), Side::Host);
 }
 
 } // namespace
@@ -57,6 +71,20 @@ std::string Routine::typeOf(Expr import) const {
                      mayAlias || array.table ? "" : "__restrict__");
 }
 
+void Routine::addImport(Expr import, std::string_view wish, Code argument) {
+  const Code parameter = addParameter(typeOf(import), wish, std::move(argument));
+  imports_.insert(parameter.text);
+  writer_.bind(import, parameter);
+}
+
+void Routine::dropUnusedImports() {
+  const NameSet mentioned = namesIn(function_.body);
+  for (auto i = std::ssize(arguments_); i-- > 0;)
+    if (const auto parameter = function_.parameters.begin() + i;
+        imports_.contains(parameter->name) && !mentioned.contains(parameter->name))
+      function_.parameters.erase(parameter), arguments_.erase(arguments_.begin() + i);
+}
+
 void Routine::importTable(Expr pointer, const ArrayPlan &array, Reach reach) {
   const std::string shape = fmt::format("<{}, {}>", cudaNameOf(array.type), reach.width());
   const Code &source = host_.arrays.at(pointer);
@@ -73,9 +101,8 @@ void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<E
     if (array && array->table)
       importTable(import, *array, *array->table);
     else
-      writer_.bind(import, addParameter(typeOf(import), import->name.empty() ? "factor" : import->name,
-                                        array ? host_.arrays.at(import).dot(instance("device", array->type).text)()
-                                              : host_.evaluate(import)));
+      addImport(import, import->name.empty() ? nameAfter(sketchOf(import)) : import->name,
+                array ? host_.arrays.at(import).dot(instance("device", array->type).text)() : host_.evaluate(import));
     if (array && array->checksLoads)
       writer_.bind(Evaluator::extentOf(import),
                    addParameter("Extent", import->name + "_extent", host_.arrays.at(import).dot("loadable")()));
@@ -84,7 +111,7 @@ void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<E
 
 void Routine::importFrom(const Writer &caller, const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters) {
   for (const Expr import : importsOf(roots, ownCounters)) {
-    writer_.bind(import, addParameter(typeOf(import), caller.find(import)->text, *caller.find(import)));
+    addImport(import, caller.find(import)->text, *caller.find(import));
     if (const Code *extent = caller.find(Evaluator::extentOf(import)))
       writer_.bind(Evaluator::extentOf(import), addParameter("Extent", extent->text, *extent));
   }
@@ -100,7 +127,7 @@ void Routine::finish(std::string head, std::vector<std::string> comment) {
   if (!templateParameters_.empty())
     head = fmt::format("template <{}>\n{}", fmt::join(templateParameters_, ", "), head);
   function_.head = std::move(head), function_.comment = std::move(comment), function_.body = writer_.finish();
-  verify(function_);
+  dropUnusedImports();
   host_.program.functions.push_back(function_);
 }
 

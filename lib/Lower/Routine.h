@@ -38,7 +38,7 @@ public:
 
   void addAttribute(std::string_view attribute) { attributes_ += " " + std::string(attribute); }
 
-  /// Adds it to the program. `bounds` are its __launch_bounds__.
+  /// Adds it to the program, after which it can be launched. `bounds` are its __launch_bounds__.
   void finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment);
   /// The launcher's code for the kernel, given the argument of its own template parameter.
   Code kernel(const std::string &argument = {}) const;
@@ -47,7 +47,7 @@ public:
   Perform launch(Mapping mapping, Code kernel, Code grid, Code block) const {
     return launch(nameOf(mapping), std::move(kernel), std::move(grid), std::move(block));
   }
-  /// Adds it to the program as a device function.
+  /// Adds it to the program as a device function, after which it can be called.
   void finishFunction(std::vector<std::string> comment);
   Perform call(const std::string &templateArguments = {}) const;
 
@@ -55,6 +55,8 @@ private:
   /// FILE:LINE of a finished kernel.
   std::string place() const;
   std::string typeOf(Expr import) const;
+  void addImport(Expr import, std::string_view wish, Code argument);
+  void dropUnusedImports();
   void importTable(Expr pointer, const ArrayPlan &array, Reach reach);
   void finish(std::string head, std::vector<std::string> comment);
 
@@ -62,6 +64,7 @@ private:
   Function function_;
   Writer writer_;
   std::vector<Code> arguments_;
+  std::set<std::string> imports_; // the parameters that stand for expressions
   std::vector<std::string> templateParameters_;
   std::string attributes_;
   Code tablesOnHost_ = "true";

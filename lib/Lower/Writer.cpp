@@ -1,5 +1,7 @@
 #include "Writer.h"
 
+#include "systole/Kernel/Passes.h"
+
 #include <ranges>
 
 namespace systole {
@@ -46,6 +48,10 @@ Code Writer::declare(Declare declaration) {
 Code Writer::let(std::string_view type, std::string_view wish, Code value) {
   return declare(
       {(type.starts_with("const ") ? "" : "const ") + std::string(type), std::string(wish), std::move(value)});
+}
+
+Code Writer::temporary(std::string_view type, Code value) {
+  return declare({"const " + std::string(type), "temporary", std::move(value), {}, {}, true});
 }
 
 Block Writer::nested(const Action &action) {

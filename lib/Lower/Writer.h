@@ -30,6 +30,8 @@ public:
   /// Adds a declaration, under a free name like its own.
   Code declare(Declare declaration);
   Code let(std::string_view type, std::string_view wish, Code value);
+  /// A constant that the source has no name for. The passes give it one.
+  Code temporary(std::string_view type, Code value);
 
   /// The instructions that `action` adds.
   Block nested(const Action &action);

@@ -155,7 +155,9 @@ void Machine::writeCell(const Cell &start, Expr value, Site site) {
     const Expr whole = cell == start && held == value.type()
                            ? value
                            : overwrite(valueOf(cell, held), {value, start.bytes - cell.bytes}, site);
-    const bool names = object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(held));
+    // A trial may run with x = 0, and would give the name of `i = y * w + x` to `y * w`.
+    const bool names = object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(held)) &&
+                       !(isInTrial_ && isInteger(held));
     state_.cells[cell] = names ? named(whole, cell.base->name) : whole;
     layout_[cell] = held;
     assignments_[cell] = site;

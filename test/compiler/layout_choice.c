@@ -4,7 +4,7 @@
 // A field that every step reads down its columns is transposed, once there are enough steps.
 // CHECK:      it converts gain to the layout transposed
 // CHECK:      SYSTOLE_LAUNCHER int systole_damp
-// CHECK:      if ({{[0-9]+}} <= steps
+// CHECK:      if (steps >= {{[0-9]+}}
 void damp(float *u, const float *gain, int w, int h, int steps) {
 #pragma systole
   for (int t = 0; t < steps; ++t) {

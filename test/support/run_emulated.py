@@ -18,7 +18,7 @@ def main() -> None:
     program = options.scratch / "translated"
     flags = [*test.translator_options(), "-O0", "-fsanitize=address", *test.compiler_flags()]
     try:
-        call("systole-cc", "--emulate", *flags, test.source, "-o", program, "-lm")
+        call("systole-cc", "--emulate", f"--keep-kernels={options.scratch}", *flags, test.source, "-o", program, "-lm")
         test.check([program], test.original_output(options.scratch / "original"))
     except TestFailedError as failure:
         sys.exit(str(failure))

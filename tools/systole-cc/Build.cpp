@@ -120,7 +120,15 @@ private:
     if (!translated && !isCuda)
       throw Error("the pragmas in '" + source.spelling() + "' are hidden from Clang, which translates them; " +
                   "take them out of any #if that tests the compiler or its version");
+    if (translated && line_.keptKernels)
+      keep(kernelsFile(source, folder), *line_.keptKernels);
     return translated;
+  }
+
+  static void keep(const std::string &file, const std::string &folder) {
+    const std::string copy = folder + "/" + path::filename(file).str();
+    if (const std::error_code error = fs::copy_file(file, copy))
+      throw Error("cannot write '" + copy + "': " + error.message());
   }
 
   void compileHost(Language language, const std::string &file, const Words &firstFlags,

@@ -24,6 +24,7 @@ Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compil
   --tuning=FILE       Follow the picks that systole-tune has written to this file.
   --tuning-gpu=NAME   Take the picks for the GPU that has this in its name.
   --line-info         Make profilers and debuggers show the source's lines in kernels.
+  --keep-kernels=DIR  Leave a copy of each generated .cu file in this folder.
   -c                  Write one object for each source, holding its host code and its kernels.
   --help, --version
 
@@ -62,6 +63,8 @@ void addFlag(CommandLine &line, const Words &words) {
     line.emulate = true;
   } else if (flag.consume_front("--cuda-arch=")) {
     line.cudaArchitecture = flag.str();
+  } else if (flag.consume_front("--keep-kernels=")) {
+    line.keptKernels = flag.str();
   } else if (llvm::any_of(kTranslatorOptions, [&](StringRef option) { return flag.starts_with(option); })) {
     line.translatorOptions += words;
   } else if (flag.consume_front("-o")) {

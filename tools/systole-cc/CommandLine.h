@@ -29,7 +29,8 @@ struct CommandLine {
   bool emulate = false;
   std::optional<std::string> cudaArchitecture;
   std::optional<std::string> output;
-  std::optional<std::string> candidates; // the folder that gets them, when systole-tune builds the program
+  std::optional<std::string> keptKernels; // the folder that gets a copy of each generated .cu file
+  std::optional<std::string> candidates;  // the folder that gets them, when systole-tune builds the program
   Words translatorOptions;
   std::vector<Argument> dependencyFlags; // -MD, -MF and their kin
   std::vector<Argument> arguments;       // all the rest, in order, which matters to the linker

@@ -21,6 +21,7 @@ struct Options {
 struct Translation {
   HostFile host;
   std::string kernels, dumps;
+  std::vector<Program> programs; // that `kernels` is printed from
   Report report;
   std::map<std::string, std::string> candidates; // texts, by file name
 };

@@ -1,7 +1,8 @@
-// Generated code as a tree: what Lower builds and Emit prints.
+// Generated code as a tree: what Lower builds, the passes (Passes.h) improve and check, and Emit prints.
 #pragma once
 
 #include "systole/IR/Diagnostic.h"
+#include "systole/IR/Type.h"
 
 #include <cstdint>
 #include <functional>
@@ -12,12 +13,32 @@
 
 namespace systole {
 
+/// Between which threads of a block something may differ.
+enum class Variation : std::uint8_t { None, ByWarp, ByLane };
+
+/// What inferTypes() knows of a value. The defaults claim nothing.
+struct ValueType {
+  std::optional<Type> element = {}; // of a number, or of an array or a pointer that leads to numbers
+  std::string name = {};            // of a class instead, without its template arguments
+  int subscripts = 0;               // that it takes to reach either
+  Variation variation = Variation::ByLane;
+  bool isPure = false;  // evaluating it changes nothing
+  bool isFixed = false; // it is pure, and has one value for as long as its variables are in scope
+
+  std::optional<Type> scalar() const { return subscripts == 0 ? element : std::nullopt; }
+  bool isInteger() const { return scalar() && systole::isInteger(*element); }
+};
+
+struct Intrinsic;
+
 /// A CUDA expression.
 struct Code {
   enum Kind : std::uint8_t { Atom, Call, Member, Subscript, Prefix, Infix, Conditional, Braces, Label };
   Kind kind = Atom;
   std::string text;           // a name, a literal, an operator, a label, or the type before braces
   std::vector<Code> operands; // a call's first is what is called
+  ValueType type;
+  const Intrinsic *intrinsic = nullptr; // what inferTypes() has found a call to be
 
   Code() = default;
   Code(std::string atom) : text(std::move(atom)) {}
@@ -32,7 +53,9 @@ struct Code {
     return {Call, {}, {*this, Code(std::move(arguments))...}};
   }
 
-  bool operator==(const Code &) const = default;
+  bool operator==(const Code &other) const {
+    return kind == other.kind && text == other.text && operands == other.operands;
+  }
   /// Roughly its length in characters.
   size_t length() const;
   /// Whether `test` holds for it or any part of it.
@@ -57,6 +80,9 @@ inline Code labelled(std::string label, std::int64_t value) { return labelled(st
 Code plus(Code a, std::int64_t b);
 Code conjunction(Code a, Code b);
 
+/// The type that a cast such as `int(x)` converts to.
+std::optional<Type> castOf(const Code &code);
+
 struct Instruction;
 using Block = std::vector<Instruction>;
 
@@ -69,6 +95,9 @@ struct Declare {
   std::optional<Code> value = {};
   std::vector<Code> extents = {};
   std::vector<Code> constructorArguments = {};
+  bool isTemporary = false;             // the compiler's own, which the passes may rename or do without
+  ValueType variable = {};              // from inferTypes(),
+  const Intrinsic *intrinsic = nullptr; // as is its class
 };
 
 struct Assign {
@@ -77,6 +106,11 @@ struct Assign {
 
 struct Perform {
   Code call;
+};
+
+/// Tells the passes that this holds for the rest of the block. It is not printed.
+struct Assume {
+  Code test;
 };
 
 struct Leave {
@@ -111,9 +145,10 @@ struct Visit {
   Block body;
 };
 
-struct Instruction : std::variant<Comment, Declare, Assign, Perform, Leave, For, If, Visit> {
+struct Instruction : std::variant<Comment, Declare, Assign, Perform, Assume, Leave, For, If, Visit> {
   using variant::variant;
-  Site site = {}; // of the source's statement; without one, that of what is around it
+  Site site = {};                        // of the source's statement; without one, that of what is around it
+  Variation control = Variation::ByLane; // from inferTypes(): between which threads it differs whether they get here
 };
 
 struct Function {
@@ -125,6 +160,7 @@ struct Function {
   Site site = {};           // of its nest
   std::string purpose = {}; // what its name ends in, such as "systolic", "rim" or "finish"
   bool isKernel = false;
+  bool isReached = true; // The passes may show that it is not, and it is then left out of the file.
 };
 
 struct Record {
@@ -149,13 +185,9 @@ inline If onlyIf(Code test, Instruction instruction) { return {std::move(test), 
 std::string instanceOf(std::string_view name, const std::vector<Code> &arguments);
 
 /// The expressions of an instruction itself, and the blocks inside it.
-std::vector<const Code *> codeOf(const Instruction &instruction);
+std::vector<Code *> codeOf(Instruction &instruction);
 std::vector<Block *> blocksOf(Instruction &instruction);
-
-/// Drops the constants that nothing mentions.
-void removeUnused(Block &block);
-
-/// Throws std::logic_error if a shuffle, or a store by a whole warp, is under control flow that differs between lanes.
-void verify(Function function);
+/// Visits each instruction before those inside it.
+void forEachInstruction(Block &block, const std::function<void(Instruction &)> &visit);
 
 } // namespace systole

@@ -226,7 +226,9 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   Expr address = memberAt(object, offsetOf(field, e));
 
   // "image_width": the object's name and the member's, unless the member is a library's own.
-  const Expr root = object.is(Op::Member) && object->name.empty() ? object[0] : object;
+  // An object has the address of its first member, and so may have got that one's name.
+  const bool hasOwnName = !object->name.empty() && (object->value != 0 || field->getName().starts_with("_"));
+  const Expr root = object.is(Op::Member) && !hasOwnName ? object[0] : object;
   const std::string part = field->getName().trim('_').str();
   if (address.is(Op::Member) && !root->name.empty() &&
       !isAggregate(field->getType()) == !field->getType()->isArrayType())

@@ -40,8 +40,9 @@ void lowerBanded(Host &host, const Launch &launch, const Contraction &contractio
   kernel.end();
 
   const std::string type =
-      fmt::format("BandedSums<{}, {}, {}, {}, {}>", cudaNameOf(contraction.partial.type()), cudaNameOf(pixel.type()),
-                  cudaNameOf(weight.type()), tripsOf(down.tap).value_or(1), tripsOf(across.tap).value_or(1));
+      fmt::format("BandedSums<{}, {}, {}, /*WindowRows=*/{}, /*WindowColumns=*/{}>",
+                  cudaNameOf(contraction.partial.type()), cudaNameOf(pixel.type()), cudaNameOf(weight.type()),
+                  tripsOf(down.tap).value_or(1), tripsOf(across.tap).value_or(1));
   const std::string band = host.writer.declare({"using", "Shape", type}).text;
   kernel.launch(Code("launchOf<" + band + ">")(kernel.hostProduct, kernel.routine.kernel(band)));
 }

@@ -79,7 +79,8 @@ private:
       std::vector<Code> ranges;
       ranges.reserve(strides.size());
       for (const auto &[first, last, elements] : strides)
-        ranges.push_back(braces({host_.evaluate(first), host_.evaluate(last), host_.evaluate(elements)}));
+        ranges.push_back(
+            braces({host_.evaluate(first), host_.evaluate(last), labelled("stride", host_.evaluate(elements))}));
       return braces(ranges);
     };
     const Code &array = host_.arrays.at(operand.value[0]);

@@ -143,11 +143,16 @@ TileKernel::TileKernel(Host &host, const Launch &launch, const Contraction &cont
     : routine(host, fmt::format("_{}", nameOf(contraction.mapping))), host_(host), launch_(launch),
       contraction_(contraction), rows_(std::move(rows)), columns_(std::move(columns)),
       epilogue_(launch, contraction, host.plan, contraction.addsZeros) {
-  std::vector<size_t> counts;
+  std::vector<std::int64_t> counts;
   std::vector<Code> boxes;
   for (const std::vector<Expr> &axes : {rows_, columns_, contraction.depth, contraction.batches})
-    counts.push_back(std::max<size_t>(axes.size(), 1)), boxes.push_back(cellsOf(host.evaluate, axes));
-  productType = fmt::format("const Product<{}>", fmt::join(counts, ", "));
+    counts.push_back(std::max<std::int64_t>(std::ssize(axes), 1)), boxes.push_back(cellsOf(host.evaluate, axes));
+  const std::string alias = host.names.take(host.program.name + "_axes");
+  host.program.constants.push_back(
+      {"using", alias,
+       instanceOf("Product", {labelled("RowAxes", counts[0]), labelled("ColumnAxes", counts[1]),
+                              labelled("DepthAxes", counts[2]), labelled("BatchAxes", counts[3])})});
+  productType = "const " + alias;
   hostProduct = host.writer.declare({productType, "axes", {}, {}, boxes});
   product = routine.addParameter(productType, "axes", hostProduct);
   routine.addTemplateParameter("class Sums");

@@ -5,6 +5,7 @@
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Text.h"
+#include "systole/Kernel/Passes.h"
 #include "systole/Lower/Lower.h"
 
 #include <fmt/format.h>
@@ -155,7 +156,8 @@ private:
     std::vector<Code> ranges;
     ranges.reserve(box.ranges.size());
     for (const Range &range : box.ranges)
-      ranges.push_back(braces({evaluate_(range.first), evaluate_(range.last), evaluate_(range.stride)}));
+      ranges.push_back(
+          braces({evaluate_(range.first), evaluate_(range.last), labelled("stride", evaluate_(range.stride))}));
     return braces(ranges);
   }
 
@@ -319,6 +321,7 @@ Lowered lower(const std::vector<Variant> &variants) {
   }
   program.launcher.head = "SYSTOLE_LAUNCHER int";
   program.launcher.body = writer.finish();
+  runPasses(program);
   return lowered;
 }
 

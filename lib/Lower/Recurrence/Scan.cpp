@@ -21,7 +21,7 @@ public:
 
   void lower() {
     const std::string types =
-        fmt::format("<{}, {}, {}>", record_.name, scan_.cells, std::max<size_t>(scan_.lines.size(), 1));
+        fmt::format("<{}, /*N=*/{}, /*Axes=*/{}>", record_.name, scan_.cells, std::max<size_t>(scan_.lines.size(), 1));
     Expr length = index(1);
     for (const NestLoop &loop : scan_.along)
       length = length * lengthOf(loop);
@@ -48,7 +48,7 @@ public:
 
     kernel.writer().add(If{tile.dot("isFull")(), {cells_.call("<true>")}, {cells_.call("<false>")}});
     reducer.leave(kernel.writer());
-    kernel.finishKernel(launch_.nest.site(), fmt::format("kMostScanWarps * kLanes, {}", blocksThatFit()),
+    kernel.finishKernel(launch_.nest.site(), fmt::format("kMaxScanThreads, {}", blocksThatFit()),
                         describe(launch_, host_.plan));
     host_.writer.add(kernel.launch(Mapping::Scan, kernel.kernel(), scanning.dot("grid"), scanning.dot("block")));
     reducer.finish();

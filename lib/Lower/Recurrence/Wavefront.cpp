@@ -34,7 +34,11 @@ public:
     import();
     reducer.start(kernel_);
     const Code batch = writer_.declare({fmt::format("Cell<{}>", axes), "batch"});
-    bandType_ = fmt::format("Band<{}, {}, {}>", front_.chunk, front_.ahead, front_.skew);
+    bandType_ = writer_
+                    .declare({"using", "Lanes",
+                              instanceOf("Band", {labelled("Chunk", front_.chunk), labelled("Ahead", front_.ahead),
+                                                  labelled("Skew", front_.skew)})})
+                    .text;
     band_ = writer_.declare({bandType_, "band", {}, {}, {bands, batch}});
     kernel_.bindCell(front_.batches, batch);
     bindCounter(front_.lines, band_.dot("line")());
@@ -54,7 +58,7 @@ public:
     reducer.leave(writer_);
     if (isPaired())
       kernel_.addAttribute("SYSTOLE_PAIRED");
-    kernel_.finishKernel(launch_.nest.site(), "kBandWarps * kLanes", describe(launch_, host_.plan));
+    kernel_.finishKernel(launch_.nest.site(), "kBandThreads", describe(launch_, host_.plan));
     host_.writer.add(kernel_.launch(launch_.mapping(), kernel_.kernel(), banding.dot("grid"), banding.dot("block")));
     reducer.finish();
   }
@@ -85,8 +89,8 @@ private:
       mailBytes += mailBytesOf(output);
     }
     const int margin = collect(expressionsOf(front_), Op::Inside).empty() ? 0 : Wavefront::kFarthestCell;
-    return braces({number(oldestInput + oldestResult), number(lead), number(margin), number(mailBytes),
-                   isPaired() ? "true" : "false"},
+    return braces({labelled("warmUp", oldestInput + oldestResult), labelled("lead", lead), labelled("margin", margin),
+                   labelled("mailBytes", mailBytes), labelled("isPaired", isPaired() ? "true" : "false")},
                   "BandShape");
   }
 
@@ -118,12 +122,14 @@ private:
                                                : infix(plain(first), loop.descending ? "-" : "+", trip)));
   }
 
-  Code open(const std::string &type, const Wavefront::Grid &grid, const std::string &suffix,
+  Code open(const std::string &instance, const Wavefront::Grid &grid, const std::string &suffix,
             const std::vector<Code> &more) {
+    const std::string type = writer_.declare({"using", grid.array->name + suffix + "_type", instance}).text;
     const Code memory = writer_.declare({"__shared__ " + type + "::Memory", grid.array->name + suffix + "_memory"});
     const Code array = *writer_.find(grid.array);
     std::vector<Code> arguments = {memory, band_, isFalse(grid.origin) ? array : infix(array, "+", plain(grid.origin)),
-                                   plain(grid.lineStride), plain(grid.cellStride)};
+                                   labelled("lineStride", plain(grid.lineStride)),
+                                   labelled("cellStride", plain(grid.cellStride))};
     arguments.insert(arguments.end(), more.begin(), more.end());
     return writer_.declare({type, grid.array->name + suffix, {}, {}, arguments});
   }
@@ -136,10 +142,11 @@ private:
   void openInputs() {
     for (const Wavefront::Input &input : front_.inputs) {
       Stream &stream = inputs_.emplace_back();
-      stream.object = open(fmt::format("LineReader<{}, {}, {}, {}, {}, {}{}>", cudaNameOf(input.type), bandType_,
-                                       *input.lines.begin(), *input.lines.rbegin(), input.steps.max, input.isAlongCells,
-                                       input.isOnlyBorder ? ", true" : ""),
-                           input, "_in", {spans_.at(input.array)});
+      stream.object =
+          open(fmt::format("LineReader<{}, {}, /*Least=*/{}, /*Most=*/{}, /*Lead=*/{}, /*AlongCells=*/{}{}>",
+                           cudaNameOf(input.type), bandType_, *input.lines.begin(), *input.lines.rbegin(),
+                           input.steps.max, input.isAlongCells, input.isOnlyBorder ? ", /*OnlyBorder=*/true" : ""),
+               input, "_in", {spans_.at(input.array)});
       for (const int line : input.lines)
         stream.registers[line] = declareRegisters(input, "_old", line, input.steps.width());
     }
@@ -149,11 +156,11 @@ private:
     int mailAt = 0;
     for (const Wavefront::Output &output : front_.outputs) {
       Stream &stream = outputs_.emplace_back();
-      stream.object =
-          open(fmt::format("LineWriter<{}, {}, {}, {}{}>", cudaNameOf(output.type), bandType_, output.isAlongCells,
-                           output.depth(), output.isMasked ? ", true" : ""),
-               output, "_out",
-               output.depth() > 0 ? std::vector{spans_.at(output.array), number(mailAt)} : std::vector<Code>{});
+      stream.object = open(
+          fmt::format("LineWriter<{}, {}, /*AlongCells=*/{}, /*Depth=*/{}{}>", cudaNameOf(output.type), bandType_,
+                      output.isAlongCells, output.depth(), output.isMasked ? ", /*Masked=*/true" : ""),
+          output, "_out",
+          output.depth() > 0 ? std::vector{spans_.at(output.array), labelled("mailAt", mailAt)} : std::vector<Code>{});
       mailAt += mailBytesOf(output);
       stream.registers[0] = declareRegisters(output, "_new", 0, 1 + (output.ages.contains(0) ? output.ages.at(0) : 1));
       for (const auto &[back, age] : output.ages)

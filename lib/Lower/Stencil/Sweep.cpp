@@ -50,10 +50,11 @@ private:
                                      {},
                                      arguments});
     if (intake.shuffled && intake.shuffled->min > 0)
-      source.waiting = writer_.declare({fmt::format("decltype({}.next())", source.reader.text),
-                                        input.array->name + "_loaded",
-                                        braces({}),
-                                        {number(intake.shuffled->min + 1)}});
+      source.waiting =
+          writer_.declare({fmt::format("RowReader<{}, {}{}>::Rows", cudaNameOf(input.type), window, fetching()),
+                           input.array->name + "_loaded",
+                           braces({}),
+                           {number(intake.shuffled->min + 1)}});
   }
 
   void openOutput(const Output &output) {

@@ -36,6 +36,7 @@ template <int Axes> struct Bands : BandShape {
 };
 
 enum BandWarp { kComputingWarp, kLoadingWarp, kStoringWarp, kReceivingWarp, kBandWarps };
+constexpr int kBandThreads = kBandWarps * kLanes;
 
 template <int Axes> class Banding {
 public:

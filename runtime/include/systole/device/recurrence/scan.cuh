@@ -7,7 +7,7 @@
 
 namespace systole {
 
-constexpr int kMostScanWarps = 8;
+constexpr int kMaxScanWarps = 8, kMaxScanThreads = kMaxScanWarps * kLanes;
 
 /// T is as for a reduction, and N the cells of a lane.
 template <class T, int N, int Axes> struct ScanShape {
@@ -19,7 +19,7 @@ template <class T, int N, int Axes> struct ScanShape {
   Mail<T> *mail = nullptr;
 
   ScanShape(const Cells<Axes> &all, Index cells)
-      : lines(all), length(cells), warps(static_cast<int>(min(max(divideUp(cells, N * kLanes), 1), kMostScanWarps))),
+      : lines(all), length(cells), warps(static_cast<int>(min(max(divideUp(cells, N * kLanes), 1), kMaxScanWarps))),
         tiles(blockCount(divideUp(cells, Index{warps} * N * kLanes))) {}
 
   SYSTOLE_INLINE Index mailPerLine() const { return tiles > 1 ? tiles + tiles / kLanes : 0; }
@@ -118,10 +118,10 @@ private:
   static constexpr uint32_t kOwnTotal = 1, kTotalSoFar = 2;
 
   struct Shared {
-    uint32_t cells[kMostScanWarps][Words<T>::kCount]
+    uint32_t cells[kMaxScanWarps][Words<T>::kCount]
                   [N * kLanes + N]; // with a gap after every 32, so that no two lanes share a bank
-    Words<T> warps[kMostScanWarps];
-    volatile uint32_t sink[kMostScanWarps * kLanes];
+    Words<T> warps[kMaxScanWarps];
+    volatile uint32_t sink[kMaxScanThreads];
     unsigned ticket;
   };
   __device__ __forceinline__ static Shared &shared() {
