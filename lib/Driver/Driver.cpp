@@ -36,7 +36,7 @@ public:
       warnings_.push_back({region.site, "the tuning file's pick does not go with this region's clauses, so it is "
                                         "ignored; run systole-tune again"});
 
-    Lowered lowered = lowerRegion(variants);
+    Lowered lowered = lowerRegion(variants, dump_);
     if (tuned)
       lowered.program.launcher.comment.push_back("Tuned for " + entry->gpu + ": " +
                                                  toString(freePartOf(entry->pick->setting, requests, options_.tuning)));

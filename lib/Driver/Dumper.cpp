@@ -1,5 +1,8 @@
 #include "Dumper.h"
 
+#include "systole/Frontend/Frontend.h"
+#include "systole/Kernel/Emit.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -29,6 +32,11 @@ void Dumper::operator()(Dump dump, const Region &region) {
 void Dumper::operator()(Dump dump, const Plan &plan) {
   if (wanted_.contains(dump))
     (*this)(dump, dump == Dump::Dataflow ? dataflowsOf(plan) : toString(plan));
+}
+
+void Dumper::operator()(Dump dump, const Program &program) {
+  if (wanted_.contains(dump))
+    (*this)(dump, formatCuda(emit({program}, program.file, false)));
 }
 
 void Dumper::operator()(Dump dump, const std::string &text) {

@@ -2,6 +2,7 @@
 
 #include "systole/Driver/Dump.h"
 #include "systole/IR/Plan.h"
+#include "systole/Kernel/Kernel.h"
 
 #include <set>
 
@@ -14,6 +15,7 @@ public:
 
   void operator()(Dump dump, const Region &region);
   void operator()(Dump dump, const Plan &plan);
+  void operator()(Dump dump, const Program &program);
   void operator()(Dump dump, const std::string &text);
 
   const std::string &text() const { return text_; }

@@ -30,7 +30,8 @@ public:
   explicit ModuleWriter(Space &space) : space_(space) {}
 
   void add(const Setting &setting, double predicted, const std::vector<Variant> &variants) {
-    Lowered lowered = lowerRegion(variants);
+    Dumper noDumps;
+    Lowered lowered = lowerRegion(variants, noDumps);
     if (!seen_.insert(codeOf(lowered.program, true)).second)
       return;
     fp_ = variants.back().plan.fp;

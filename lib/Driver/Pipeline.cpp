@@ -8,6 +8,7 @@
 #include "systole/Frontend/Frontend.h"
 #include "systole/IR/Build.h"
 #include "systole/Kernel/Emit.h"
+#include "systole/Kernel/Passes.h"
 #include "systole/Schedule/SideBySide.h"
 #include "systole/Schedule/StartCarries.h"
 
@@ -26,6 +27,15 @@ bool wantsWindows(const Requests &requests) {
 void narrow(Variant &variant, Expr when, const std::string &qualifier) {
   variant.when = both(variant.when, when);
   variant.qualifier += (variant.qualifier.empty() ? "" : " and ") + qualifier;
+}
+
+void forEachFunction(Program &program, const std::function<void(Function &)> &pass) {
+  std::ranges::for_each(program.functions, pass);
+  pass(program.launcher);
+}
+
+void forEachBody(Program &program, void (*pass)(Block &)) {
+  forEachFunction(program, [&](Function &function) { pass(function.body); });
 }
 
 } // namespace
@@ -133,7 +143,41 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
   return variants;
 }
 
-Lowered lowerRegion(const std::vector<Variant> &variants) { return lower(variants); }
+Lowered lowerRegion(const std::vector<Variant> &variants, Dumper &dump) {
+  Lowered lowered = lower(variants);
+  dump(Dump::Lowered, lowered.program);
+
+  improveProgram(lowered.program, dump);
+  return lowered;
+}
+
+void improveProgram(Program &program, Dumper &dump) {
+  inferTypes(program);
+  verifyConvergence(program);
+
+  forEachBody(program, simplify);
+  dump(Dump::Simplify, program);
+
+  forEachBody(program, removeUnused);
+  dump(Dump::RemoveUnused, program);
+
+  forEachBody(program, cleanUp);
+  forEachBody(program, removeUnused); // What only an empty loop or branch tested.
+  dump(Dump::CleanUp, program);
+
+  forEachBody(program, spellConstants);
+  for (Record &record : program.records)
+    spellConstants(record);
+  dump(Dump::SpellConstants, program);
+
+  forEachBody(program, dropNeedlessCasts);
+  dump(Dump::DropCasts, program);
+
+  forEachFunction(program, [&](Function &function) { nameValues(function, program); });
+  dump(Dump::NameValues, program);
+
+  markUnreached(program);
+}
 
 std::string printPrograms(const std::vector<Program> &programs, const std::string &sourcePath, bool mapsLines,
                           Dumper &dump) {

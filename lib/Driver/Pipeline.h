@@ -26,7 +26,9 @@ Analysed analyseRegion(Region region, Dumper &dump);
 std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &target, const Requests &requests,
                                     const Tuning &tuning, Dumper &dump);
 
-Lowered lowerRegion(const std::vector<Variant> &variants);
+Lowered lowerRegion(const std::vector<Variant> &variants, Dumper &dump);
+/// The part of lowerRegion() that works on the kernel tree.
+void improveProgram(Program &program, Dumper &dump);
 
 /// The text of a file's .cu.
 std::string printPrograms(const std::vector<Program> &programs, const std::string &sourcePath, bool mapsLines,

@@ -41,6 +41,13 @@ int total(const int *a, int n) {
 // HOIST-SIZES: dims[0]
 // HOIST-SIZES: --dump=hoist-sizes
 // HOIST-SIZES: dims_value
+//
+// test/kernel/passes.cpp has what each pass on the kernel tree changes.
+// RUN: systole --dump=lowered,simplify,remove-unused,clean-up,spell-constants,drop-casts,name-values %s \
+// RUN:   -- -DCASE=3 | FileCheck %s --check-prefix=TREE
+// TREE-COUNT-5: /*stride=*/4L}
+// TREE: --dump=drop-casts
+// TREE-COUNT-2: /*stride=*/4}
 void sized(float *out, const int *dims, int n) {
 #pragma systole
   for (int i = 0; i < n; ++i)

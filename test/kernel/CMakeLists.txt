@@ -3,7 +3,8 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(kernel_passes passes.cpp)
-target_link_libraries(kernel_passes PRIVATE SystoleKernel)
+target_link_libraries(kernel_passes PRIVATE SystoleDriver)
+target_include_directories(kernel_passes PRIVATE "${PROJECT_SOURCE_DIR}/lib/Driver")
 add_test(NAME kernel.passes COMMAND kernel_passes)
 
 add_executable(kernel_planted_faults planted_faults.cpp)

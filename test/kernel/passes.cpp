@@ -1,5 +1,5 @@
 // What the passes make of small functions, and what they must leave alone.
-#include "systole/Kernel/Passes.h"
+#include "Pipeline.h"
 #include "systole/Kernel/Emit.h"
 
 #include <fmt/format.h>
@@ -17,7 +17,8 @@ void expect(Block body, std::string_view expected) {
                                "f",
                                {{"int", "y"}, {"int", "h"}, {"unsigned", "u"}, {"float", "x"}, {"int *", "a"}},
                                std::move(body)});
-  runPasses(program);
+  Dumper noDumps;
+  improveProgram(program, noDumps);
   std::string text = emit(program.functions[0]);
   text = text.substr(text.find('\n') + 1);
   text.resize(text.size() - std::string_view("}\n").size());

@@ -24,6 +24,13 @@ enum class Dump : std::uint8_t {
   SideBySide,
   Dataflow,
   Plan,
+  Lowered,
+  Simplify,
+  RemoveUnused,
+  CleanUp,
+  SpellConstants,
+  DropCasts,
+  NameValues,
   Kernel,
 };
 
@@ -49,6 +56,13 @@ inline constexpr std::array kDumps = {
     DumpName{Dump::SideBySide, "side-by-side", "with launches that may run at once, likewise"},
     DumpName{Dump::Dataflow, "dataflow", "the interior, as taps of streams"},
     DumpName{Dump::Plan, "plan", "each plan that the launcher chooses between"},
+    DumpName{Dump::Lowered, "lowered", "a region's kernels and launcher, as first built"},
+    DumpName{Dump::Simplify, "simplify", "with integers and tests simplified"},
+    DumpName{Dump::RemoveUnused, "remove-unused", "without unused variables"},
+    DumpName{Dump::CleanUp, "clean-up", "without empty blocks and needless temporaries"},
+    DumpName{Dump::SpellConstants, "spell-constants", "with large integers made readable"},
+    DumpName{Dump::DropCasts, "drop-casts", "without casts that C makes anyway"},
+    DumpName{Dump::NameValues, "name-values", "with temporaries named for their use"},
     DumpName{Dump::Kernel, "kernel", "the CUDA file"},
 };
 

@@ -1,12 +1,10 @@
 // The passes on the kernel tree, one to a file. None of them touches floating-point arithmetic.
+// lib/Driver/Pipeline.cpp has their order.
 #pragma once
 
 #include "systole/Kernel/Kernel.h"
 
 namespace systole {
-
-/// Runs all of these, in order.
-void runPasses(Program &program);
 
 /// Fills in the types of all code, and who reaches each instruction. The other passes need them.
 /// Throws std::logic_error if device code uses something that Intrinsics.cpp does not describe.

@@ -2,6 +2,9 @@
 
 #include "RawLexer.h"
 
+#include <set>
+#include <utility>
+
 namespace systole {
 namespace {
 

@@ -5,7 +5,6 @@
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Text.h"
-#include "systole/Kernel/Passes.h"
 #include "systole/Lower/Lower.h"
 
 #include <fmt/format.h>
@@ -321,7 +320,6 @@ Lowered lower(const std::vector<Variant> &variants) {
   }
   program.launcher.head = "SYSTOLE_LAUNCHER int";
   program.launcher.body = writer.finish();
-  runPasses(program);
   return lowered;
 }
 

@@ -70,7 +70,7 @@ private:
     std::map<int, Code> registers;
   };
 
-  static int mailBytesOf(const Wavefront::Output &output) {
+  static int exchangeBytesOf(const Wavefront::Output &output) {
     return output.depth() * 2 * std::max(bytesOf(output.type), 4);
   }
 
@@ -80,17 +80,17 @@ private:
   }
 
   Code shape() const {
-    int oldestInput = 0, oldestResult = 0, lead = 0, mailBytes = 0;
+    int oldestInput = 0, oldestResult = 0, lead = 0, exchangeBytes = 0;
     for (const Wavefront::Input &input : front_.inputs)
       oldestInput = std::max(oldestInput, input.steps.width() - 1), lead = std::max(lead, input.steps.max);
     for (const Wavefront::Output &output : front_.outputs) {
       for (const auto &[back, age] : output.ages)
         oldestResult = std::max(oldestResult, age);
-      mailBytes += mailBytesOf(output);
+      exchangeBytes += exchangeBytesOf(output);
     }
     const int margin = collect(expressionsOf(front_), Op::Inside).empty() ? 0 : Wavefront::kFarthestCell;
     return braces({labelled("warmUp", oldestInput + oldestResult), labelled("lead", lead), labelled("margin", margin),
-                   labelled("mailBytes", mailBytes), labelled("isPaired", isPaired() ? "true" : "false")},
+                   labelled("exchangeBytes", exchangeBytes), labelled("isPaired", isPaired() ? "true" : "false")},
                   "BandShape");
   }
 
@@ -153,15 +153,16 @@ private:
   }
 
   void openOutputs() {
-    int mailAt = 0;
+    int exchangeAt = 0;
     for (const Wavefront::Output &output : front_.outputs) {
       Stream &stream = outputs_.emplace_back();
-      stream.object = open(
-          fmt::format("LineWriter<{}, {}, /*AlongCells=*/{}, /*Depth=*/{}{}>", cudaNameOf(output.type), bandType_,
-                      output.isAlongCells, output.depth(), output.isMasked ? ", /*Masked=*/true" : ""),
-          output, "_out",
-          output.depth() > 0 ? std::vector{spans_.at(output.array), labelled("mailAt", mailAt)} : std::vector<Code>{});
-      mailAt += mailBytesOf(output);
+      stream.object =
+          open(fmt::format("LineWriter<{}, {}, /*AlongCells=*/{}, /*Depth=*/{}{}>", cudaNameOf(output.type), bandType_,
+                           output.isAlongCells, output.depth(), output.isMasked ? ", /*Masked=*/true" : ""),
+               output, "_out",
+               output.depth() > 0 ? std::vector{spans_.at(output.array), labelled("exchangeAt", exchangeAt)}
+                                  : std::vector<Code>{});
+      exchangeAt += exchangeBytesOf(output);
       stream.registers[0] = declareRegisters(output, "_new", 0, 1 + (output.ages.contains(0) ? output.ages.at(0) : 1));
       for (const auto &[back, age] : output.ages)
         if (back > 0)

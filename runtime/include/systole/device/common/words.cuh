@@ -55,9 +55,9 @@ __device__ __forceinline__ void fence() {
 }
 
 /// A value that one block leaves for another in zeroed memory. Each word travels with a stamp, so no fence is needed.
-template <class T> class Mail {
+template <class T> class Flagged {
 public:
-  __device__ __forceinline__ void post(const T &value, uint32_t stamp = 1) {
+  __device__ __forceinline__ void publish(const T &value, uint32_t stamp = 1) {
     const Words<T> all = Words<T>::of(value);
 #pragma unroll
     for (int i = 0; i < Words<T>::kCount; ++i)
@@ -78,30 +78,30 @@ public:
     return stamp;
   }
 
-  /// Every lane of a warp calls it, and those with `mail` get its value. They wait together: lanes that spun on
+  /// Every lane of a warp calls it, and those with a `source` get its value. They wait together: lanes that spun on
   /// their own have been seen to miss the barrier that follows. The sender must have an earlier ticket, and so be
   /// running.
-  __device__ __forceinline__ static void wait(const Mail *mail, T &value, uint32_t stamp = 1) {
-    for (bool hasCome = !mail; !__all_sync(kAllLanes, hasCome);)
-      hasCome = hasCome || mail->peek(value) == stamp;
+  __device__ __forceinline__ static void wait(const Flagged *source, T &value, uint32_t stamp = 1) {
+    for (bool hasCome = !source; !__all_sync(kAllLanes, hasCome);)
+      hasCome = hasCome || source->peek(value) == stamp;
   }
 
 private:
   volatile uint64_t slots_[Words<T>::kCount];
 };
 
-/// Zeroed device memory: a counter that gives out tickets, and then some Mail.
-class PostOffice {
+/// Zeroed device memory: a counter that gives out tickets, and then the Flagged values that blocks exchange.
+class InterBlockBuffer {
 public:
-  PostOffice(Call &call, Index mailBytes)
-      : memory_(call, mailBytes > 0 ? kMailAt + mailBytes : 0, true), isOpen_(mailBytes > 0) {}
+  InterBlockBuffer(Call &call, Index exchangeBytes)
+      : memory_(call, exchangeBytes > 0 ? kExchangeAt + exchangeBytes : 0, true), isOpen_(exchangeBytes > 0) {}
 
-  /// Null if there is no mail, and so no order among the blocks.
+  /// Null if nothing is exchanged, and so no order among the blocks.
   unsigned *tickets() const { return isOpen_ ? memory_.device<unsigned>() : nullptr; }
-  void *mail() const { return offset(tickets(), kMailAt); }
+  void *exchange() const { return offset(tickets(), kExchangeAt); }
 
 private:
-  static constexpr Index kMailAt = 256;
+  static constexpr Index kExchangeAt = 256;
   Workspace memory_;
   bool isOpen_;
 };

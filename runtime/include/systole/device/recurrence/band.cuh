@@ -18,10 +18,10 @@
 namespace systole {
 
 struct BandShape {
-  int warmUp;    // steps before the first cell, in which the registers fill
-  int lead;      // the most steps ahead that an old value is read
-  int margin;    // how near an end of the nest the taps must be tested; zero if they never are
-  int mailBytes; // that a band leaves for the next, for each cell of a line
+  int warmUp;        // steps before the first cell, in which the registers fill
+  int lead;          // the most steps ahead that an old value is read
+  int margin;        // how near an end of the nest the taps must be tested; zero if they never are
+  int exchangeBytes; // that a band leaves for the next, for each cell of a line
   bool isPaired;
 };
 
@@ -31,7 +31,7 @@ template <int Axes> struct Bands : BandShape {
   unsigned count, ofSweep; // in each batch, and in all
   int sweeps;
   unsigned *tickets;
-  char *mail;
+  char *exchange;
   volatile Index *stored; // by ticket: how many steps' results are in the arrays
 };
 
@@ -55,16 +55,16 @@ public:
               nullptr,
               nullptr},
         grid(length > 0 ? blockCount(Index{bands.ofSweep} * sweeps + (shape.isPaired ? bands.ofSweep % 2 : 0)) : 0),
-        block(kLanes * (shape.mailBytes > 0 ? kBandWarps : kReceivingWarp)),
-        mailBytes_(bands.count > 1 ? bands.ofSweep * length * shape.mailBytes : 0),
-        office_(call, mailBytes_ + (sweeps > 1 ? grid.x * Index{sizeof(Index)} : 0)) {
-    bands.tickets = office_.tickets(), bands.mail = static_cast<char *>(office_.mail());
-    bands.stored = sweeps > 1 ? static_cast<Index *>(offset(office_.mail(), mailBytes_)) : nullptr;
+        block(kLanes * (shape.exchangeBytes > 0 ? kBandWarps : kReceivingWarp)),
+        exchangeBytes_(bands.count > 1 ? bands.ofSweep * length * shape.exchangeBytes : 0),
+        interBlock_(call, exchangeBytes_ + (sweeps > 1 ? grid.x * Index{sizeof(Index)} : 0)) {
+    bands.tickets = interBlock_.tickets(), bands.exchange = static_cast<char *>(interBlock_.exchange());
+    bands.stored = sweeps > 1 ? static_cast<Index *>(offset(interBlock_.exchange(), exchangeBytes_)) : nullptr;
   }
 
 private:
-  Index mailBytes_;
-  PostOffice office_;
+  Index exchangeBytes_;
+  InterBlockBuffer interBlock_;
 };
 
 /// What a Band asks of each LineReader and LineWriter, for the chunk that starts at `first`.
@@ -82,8 +82,8 @@ public:
   int lines;
   bool isFirst, isLast;
   unsigned sweep;
-  char *mail; // its own; that of the band before is `mailBytes` lower
-  Index mailBytes;
+  char *exchange; // its own; that of the band before is `exchangeBytes` lower
+  Index exchangeBytes;
   // The present chunk: its first step, and which buffers hold its inputs and its results.
   Index first;
   int slot = Ahead, side = 1;
@@ -106,7 +106,8 @@ public:
     if (isPaired_ && ticket == bands.ofSweep) // It only makes up a pair.
       lines = 0, sweep = 0;
     isFirst = firstLine == 0, isLast = firstLine + kLanes >= bands.lines;
-    mailBytes = bands.count > 1 ? length * bands.mailBytes : 0, mail = bands.mail + number * mailBytes;
+    exchangeBytes = bands.count > 1 ? length * bands.exchangeBytes : 0,
+    exchange = bands.exchange + number * exchangeBytes;
     stored_ = bands.stored ? bands.stored + ticket : nullptr, ofSweep_ = bands.ofSweep, lead_ = bands.lead;
     warmUp_ = bands.warmUp, end_ = length + Index{Skew} * (lines - 1);
     first = -divideUp(warmUp_ + Chunk, Chunk) * Chunk;
@@ -188,7 +189,8 @@ private:
     commitCopies();
   }
 
-  /// Waits until the sweep before has stored this step in this band and the next, and so has read their mail too.
+  /// Waits until the sweep before has stored this step in this band and the next, and so has read what they exchange
+  /// too.
   __device__ __forceinline__ void followSweepBefore(Index step) const {
     const int next = isLast ? 0 : laneIndex() % 2;
     while (__any_sync(kAllLanes, (stored_ - ofSweep_)[next] <= max(step - Index{Skew} * kLanes * next, 0))) {

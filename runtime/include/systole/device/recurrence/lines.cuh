@@ -101,7 +101,7 @@ private:
 };
 
 /// Collects a chunk's results, and stores them unless they are `Masked`. Those of the band's last `Depth` lines also go
-/// to the next band, `mailAt` bytes for each cell into its mail.
+/// to the next band, `exchangeAt` bytes for each cell into its part of the inter-block buffer.
 template <class T, class Band, bool AlongCells, int Depth = 0, bool Masked = false> class LineWriter : public Mover {
   static constexpr int kChunk = Band::kChunk;
 
@@ -111,9 +111,9 @@ public:
   };
 
   __device__ __forceinline__ LineWriter(Memory &memory, const Band &band, T *first, Index lineStride, Index cellStride,
-                                        Span span = {}, int mailAt = 0)
+                                        Span span = {}, int exchangeAt = 0)
       : memory_(counted(memory)), band_(band), array_(band, first, lineStride, cellStride), span_(span),
-        mailAt_(mailAt * band.length) {}
+        exchangeAt_(exchangeAt * band.length) {}
 
   __device__ __forceinline__ void put(int step, T value) const {
     memory_.sides[band_.side][Depth + laneIndex()][step] = value;
@@ -129,7 +129,7 @@ public:
     __syncwarp(); // Each lane takes results that another put.
     for (int row = 0, step = laneIndex(); !band_.isLast && row < Depth && step < kChunk; ++row)
       if (const int line = kLanes - Depth + row; band_.hasCell(line, band_.first + step))
-        mail(band_.mail, row)[Band::cellOf(line, band_.first + step)].post(
+        exchange(band_.exchange, row)[Band::cellOf(line, band_.first + step)].publish(
             memory_.sides[band_.side][Depth + line][step], band_.sweep + 1);
   }
 
@@ -138,11 +138,13 @@ public:
     const Index step = first + laneIndex() - 1;
 #pragma unroll
     for (int line = -Depth; line < 0; ++line) {
-      const bool isWanted = laneIndex() < kChunk, isMailed = isWanted && !band_.isFirst && band_.hasCell(line, step);
+      const bool isWanted = laneIndex() < kChunk, isExchanged = isWanted && !band_.isFirst && band_.hasCell(line, step);
       const T *element = array_.at(line, step);
-      T value = isWanted && !isMailed && isWithin(span_, element) ? *element : T();
-      Mail<T>::wait(isMailed ? mail(band_.mail - band_.mailBytes, Depth + line) + Band::cellOf(line, step) : nullptr,
-                    value, band_.sweep + 1);
+      T value = isWanted && !isExchanged && isWithin(span_, element) ? *element : T();
+      Flagged<T>::wait(isExchanged
+                           ? exchange(band_.exchange - band_.exchangeBytes, Depth + line) + Band::cellOf(line, step)
+                           : nullptr,
+                       value, band_.sweep + 1);
       if (isWanted)
         memory_.sides[side][Depth + line][laneIndex()] = value;
     }
@@ -165,15 +167,15 @@ public:
   }
 
 private:
-  __device__ __forceinline__ Mail<T> *mail(char *ofBand, int row) const {
-    return reinterpret_cast<Mail<T> *>(ofBand + mailAt_) + row * band_.length;
+  __device__ __forceinline__ Flagged<T> *exchange(char *ofBand, int row) const {
+    return reinterpret_cast<Flagged<T> *>(ofBand + exchangeAt_) + row * band_.length;
   }
 
   Memory &memory_;
   const Band &band_;
   Skewed<T> array_;
   Span span_;
-  Index mailAt_;
+  Index exchangeAt_;
 };
 
 } // namespace systole

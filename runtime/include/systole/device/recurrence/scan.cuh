@@ -1,6 +1,7 @@
 // Scans, in one pass over memory. A block takes a tile of one line: serially within a lane, by Kogge-Stone across the
-// lanes, and then across its warps. It gets the total of the tiles before it by mail. Tiles form fixed groups of 32,
-// whose totals are combined one after another, so the grouping does not depend on which block is first.
+// lanes, and then across its warps. It gets the total of the tiles before it from an inter-block buffer. Tiles form
+// fixed groups of 32, whose totals are combined one after another, so the grouping does not depend on which block is
+// first.
 #pragma once
 
 #include <systole/device/common/words.cuh>
@@ -16,13 +17,13 @@ template <class T, int N, int Axes> struct ScanShape {
   int warps;
   unsigned tiles; // of each line
   unsigned *tickets = nullptr;
-  Mail<T> *mail = nullptr;
+  Flagged<T> *exchange = nullptr;
 
   ScanShape(const Cells<Axes> &all, Index cells)
       : lines(all), length(cells), warps(static_cast<int>(min(max(divideUp(cells, N * kLanes), 1), kMaxScanWarps))),
         tiles(blockCount(divideUp(cells, Index{warps} * N * kLanes))) {}
 
-  SYSTOLE_INLINE Index mailPerLine() const { return tiles > 1 ? tiles + tiles / kLanes : 0; }
+  SYSTOLE_INLINE Index exchangePerLine() const { return tiles > 1 ? tiles + tiles / kLanes : 0; }
 };
 
 template <class T, int N, int Axes> class Scanning {
@@ -32,12 +33,12 @@ public:
 
   Scanning(Call &call, const Cells<Axes> &lines, Index length)
       : shape(lines, length), grid(blockCount(lines.count() * shape.tiles)), block(blockCount(shape.warps * kLanes)),
-        office_(call, lines.count() * shape.mailPerLine() * Index{sizeof(Mail<T>)}) {
-    shape.tickets = office_.tickets(), shape.mail = static_cast<Mail<T> *>(office_.mail());
+        interBlock_(call, lines.count() * shape.exchangePerLine() * Index{sizeof(Flagged<T>)}) {
+    shape.tickets = interBlock_.tickets(), shape.exchange = static_cast<Flagged<T> *>(interBlock_.exchange());
   }
 
 private:
-  PostOffice office_;
+  InterBlockBuffer interBlock_;
 };
 
 template <class T, int N, int Axes> class ScanTile {
@@ -56,7 +57,7 @@ public:
     // The last line first, so that a pass that follows finds the first ones in the cache.
     line = shape.lines[gridDim.x / tiles_ - 1 - ticket / tiles_];
     number_ = ticket % tiles_;
-    mail_ = shape.mail + ticket / tiles_ * shape.mailPerLine();
+    exchange_ = shape.exchange + ticket / tiles_ * shape.exchangePerLine();
     first = Index{number_} * blockDim.x * N + static_cast<int>(threadIdx.x / kLanes * N * kLanes) + laneIndex();
     left_ = static_cast<int>(min(shape.length - first, N * kLanes + 1));
     isFull_ = Index{number_ + 1} * blockDim.x * N <= shape.length;
@@ -147,9 +148,9 @@ private:
   /// Posts the tile's own total, and gives that of the tiles before it.
   __device__ __forceinline__ T lookBack(const T &own) const {
     const int group = static_cast<int>(number_ / kLanes), rank = static_cast<int>(number_ % kLanes);
-    Mail<T> *groups = mail_ + tiles_;
+    Flagged<T> *groups = exchange_ + tiles_;
     if (laneIndex() == 0)
-      mail_[number_].post(own);
+      exchange_[number_].publish(own);
     // Lane l reads the group that is 32 - l back. Before the first group, the total so far is the identity.
     const int other = group - kLanes + laneIndex();
     T value = {};
@@ -157,12 +158,12 @@ private:
     uint32_t stamp = peek();
 
     T ofTile = {};
-    Mail<T>::wait(laneIndex() < rank ? &mail_[group * kLanes + laneIndex()] : nullptr, ofTile);
+    Flagged<T>::wait(laneIndex() < rank ? &exchange_[group * kLanes + laneIndex()] : nullptr, ofTile);
     const T inGroup = combineLanes(ofTile);
     const bool endsGroup = rank == kLanes - 1 && laneIndex() == 0;
     const T ofGroup = combine(inGroup, own);
     if (endsGroup)
-      groups[group].post(ofGroup, kOwnTotal);
+      groups[group].publish(ofGroup, kOwnTotal);
 
     unsigned soFar = 0;
     while ((soFar = __ballot_sync(kAllLanes, stamp == kTotalSoFar)) <= __ballot_sync(kAllLanes, stamp == 0))
@@ -174,12 +175,12 @@ private:
     while (++lane < kLanes)
       total = combine(total, fromLane(value, lane));
     if (endsGroup)
-      groups[group].post(combine(total, ofGroup), kTotalSoFar);
+      groups[group].publish(combine(total, ofGroup), kTotalSoFar);
     return combine(total, inGroup);
   }
 
   unsigned tiles_, number_;
-  Mail<T> *mail_;
+  Flagged<T> *exchange_;
   int left_;
   bool isFull_;
 };
