@@ -59,9 +59,10 @@ Bounds::Sum Bounds::add(Sum a, const Sum &b, Wide factor) {
     const auto like = std::ranges::find(a.terms, term.code, &Term::code);
     if (like == a.terms.end())
       a.terms.push_back({term.code, term.range, term.factor * factor});
-    else if ((like->factor += term.factor * factor) == 0)
-      a.terms.erase(like);
+    else
+      like->factor += term.factor * factor;
   }
+  std::erase_if(a.terms, [](const Term &term) { return term.factor == 0; });
   return a;
 }
 
@@ -149,12 +150,23 @@ Bounds::Interval Bounds::rangeOf(const Code &code, const std::vector<Sum> &opera
   return isWithin(range, any) ? range : any;
 }
 
-Bounds::Sum Bounds::sumOf(const Code &code) const {
-  if (const auto value = integerOf(code))
-    return {{*value, *value}};
+std::vector<Bounds::Sum> Bounds::operandsOf(const Code &code) const {
   std::vector<Sum> operands;
   for (const Code &operand : integerOperandsOf(code))
     operands.push_back(sumOf(operand));
+  return operands;
+}
+
+bool Bounds::isExact(const Code &code) const {
+  const std::vector<Sum> operands = operandsOf(code);
+  const std::optional<Sum> sum = operands.empty() ? std::nullopt : takeApart(code, operands);
+  return sum && fits(*sum, *code.type.element);
+}
+
+Bounds::Sum Bounds::sumOf(const Code &code) const {
+  if (const auto value = integerOf(code))
+    return {{*value, *value}};
+  const std::vector<Sum> operands = operandsOf(code);
   // Where the exact result fits, so does the one that wraps around, whatever became of the operands on the way.
   if (auto sum = operands.empty() ? std::nullopt : takeApart(code, operands); sum && fits(*sum, *code.type.element))
     return std::move(*sum);

@@ -33,6 +33,8 @@ public:
   bool isAtMost(const Code &a, const Code &b) const;
   /// Whether the value of an integer is one of this type's too.
   bool fits(const Code &code, Type type) const;
+  /// Whether a sum or a product by a constant cannot overflow.
+  bool isExact(const Code &code) const;
 
 private:
   struct Interval {
@@ -55,6 +57,7 @@ private:
 
   static Sum add(Sum a, const Sum &b, Wide factor);
   Sum sumOf(const Code &code) const;
+  std::vector<Sum> operandsOf(const Code &code) const;
   std::optional<Sum> takeApart(const Code &code, const std::vector<Sum> &operands) const;
   Interval rangeOf(const Code &code, const std::vector<Sum> &operands) const;
   Interval rangeOf(const Sum &sum) const;

@@ -12,7 +12,8 @@ enum class Group : std::uint8_t { Thread, Warp, Block };
 struct Intrinsic {
   std::string_view name; // "laneIndex", "Tile", "Tile::has" or "Slices::[]", without template arguments
   /// A type; or "T" for the first template argument, "first" for the first argument's type, or "common" for that of
-  /// the arguments' sum. It may be left empty unless its members are used.
+  /// the arguments' sum. It may be left empty unless its members are used. A number's must be exact, since casts are
+  /// dropped on the strength of it.
   std::string_view result = {};
   Variation variation = Variation::None;
   bool isPure = true;

@@ -21,7 +21,7 @@ struct Words {
   std::string_view noun, between = {}; // a_b_sum, or a_plus_b
 };
 
-const std::map<std::string_view, Words> kOperations = {
+constexpr std::pair<std::string_view, Words> kOperations[] = {
     {"+", {"sum", "plus"}},
     {"-", {"difference", "minus"}},
     {"*", {"product", "times"}},
@@ -109,8 +109,8 @@ public:
     const std::string operation = isCall ? withoutTemplateArguments(value.operands[0].text) : value.text;
     if (operation == "at" || operation == "read")
       return about(value, "element");
-    const auto words = kOperations.find(operation);
-    if (words == kOperations.end())
+    const auto words = std::ranges::find(kOperations, operation, &std::pair<std::string_view, Words>::first);
+    if (words == std::end(kOperations))
       return about(value, identifierFrom(operation));
     const std::span<const Code> operands = std::span(value.operands).subspan(isCall ? 1 : 0);
     if (words->second.between.empty())

@@ -134,6 +134,23 @@ private:
     return code;
   }
 
+  /// `int64_t(n) * 4 - 8 == 0` becomes `int64_t(n) == 2`.
+  Code solve(Code test) const {
+    const Code &left = test.operands[0];
+    const std::optional<Wide> right = integerOf(test.operands[1]),
+                              literal = left.kind == Code::Infix ? integerOf(left.operands[1]) : std::nullopt;
+    if (!right || !literal || !left.type.isInteger() || !isSigned(*left.type.element) ||
+        left.operands[0].type.scalar() != left.type.scalar() || !isSigned(*test.operands[1].type.element))
+      return test;
+    const bool divides = isInfix(left, "*") && *literal > 0 && *right % *literal == 0;
+    if ((!divides && !offsetOf(left)) || !bounds_.isExact(left))
+      return test;
+    const Wide value = divides ? *right / *literal : *right - *offsetOf(left);
+    return holdsValue(*left.type.element, value)
+               ? solve(typed(infix(left.operands[0], test.text, integerLiteral(*left.type.element, value))))
+               : test;
+  }
+
   void simplifyLogic(Code &code) {
     const bool isAnd = code.text == "&&";
     Code &a = code.operands[0], &b = code.operands[1];
@@ -164,7 +181,7 @@ private:
       simplify(operand);
     const std::vector<Code> &parts = code.operands;
     if (isComparison(code))
-      code = withLiteralLast(std::move(code));
+      code = solve(withLiteralLast(std::move(code)));
     if (code.kind == Code::Prefix && code.text == "!" && (parts[0] == "true" || parts[0] == "false")) {
       code = truth(parts[0] == "false");
     } else if (const auto outcome = code.type.scalar() == Type::Bool ? bounds_.decide(code) : std::nullopt) {

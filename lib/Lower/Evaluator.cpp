@@ -9,6 +9,7 @@ namespace systole {
 namespace {
 
 constexpr size_t kLongestInline = 72, kLongestRepeated = 28;
+constexpr int kDeepestChoices = 32; // Each level looks through all below it, and a subscripted local array makes many.
 constexpr std::int64_t kMaxUnrolledTrips = 33;
 
 } // namespace
@@ -82,8 +83,10 @@ Code Evaluator::operator()(Expr e) {
   }
   if (e.is(Op::Load)) {
     code = read(e);
-  } else if (e.is(Op::Select) && dialect_.branches) {
+  } else if (e.is(Op::Select) && dialect_.branches && choices_ < kDeepestChoices) {
+    ++choices_;
     code = choose(e);
+    --choices_;
   } else {
     std::vector<Code> operands;
     for (const Expr operand : operandsOf(e))

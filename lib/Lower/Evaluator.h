@@ -68,6 +68,7 @@ private:
   Writer &writer_;
   const Plan &plan_;
   Dialect dialect_;
+  int choices_ = 0; // around what is being evaluated
   std::map<Expr, int> uses_;
   std::set<Expr> nameless_;
   std::map<Expr, Expr> continued_; // an inner fold that goes on in this variable of the fold around it

@@ -58,7 +58,7 @@ def faults_in(code: str, source: str) -> Iterator[str]:
 def nvcc_accepts(nvcc: Path, files: list[Path]) -> bool:
     """Its front end gives the warnings. All files go through it as one, since the headers take most of its time."""
     with tempfile.TemporaryDirectory() as folder:
-        regions = {}  # Two tests may have the same one.
+        regions: dict[str, str] = {}  # Two tests may have the same one.
         for file in files:
             regions |= {
                 found[1]: found[0]
@@ -69,7 +69,15 @@ def nvcc_accepts(nvcc: Path, files: list[Path]) -> bool:
         whole = Path(folder, "all.cu")
         whole.write_text("\n".join([first, *sorted(includes - {first}), *regions.values(), ""]))
         flags = ["-std=c++17", "-arch=sm_90", "-Werror", "all-warnings", f"-I{TESTS.parent}/runtime/include"]
-        command = [nvcc, *flags, "-fdevice-syntax-only", "-ptx", whole, "-o", whole.with_suffix(".ptx")]
+        command: list[str | Path] = [
+            nvcc,
+            *flags,
+            "-fdevice-syntax-only",
+            "-ptx",
+            whole,
+            "-o",
+            whole.with_suffix(".ptx"),
+        ]
         return subprocess.run(command, check=False).returncode == 0
 
 
