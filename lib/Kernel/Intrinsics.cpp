@@ -115,7 +115,7 @@ constexpr Intrinsic kIntrinsics[] = {
     action("Sums::multiply").needing(kBlock), action("Sums::stage").needing(kBlock),
     value("EmptyTile::elements", "Pieces"),
     object("VectorPlaces"), action("VectorPlaces::locating", "Pieces"), action("VectorPlaces::in", "Pieces"),
-    action("Pieces::find", "Cell", kByLane), action("Pieces::line", {}, kByLane),
+    action("Pieces::find", "Cell", kByLane), action("Pieces::line", "const void *", kByLane),
     value("Pieces::term", "int", kByLane), value("Pieces::anyTerm", "Index", kByLane),
     action("Pieces::copy"), action("Pieces::set"),
     value("Staged::kCount", "int"), value("Staged::kRounds", "int"), value("Staged::isWhole", "bool"),

@@ -66,6 +66,11 @@ bool testsRange(const Code &code) {
                              : isInfix(code, "< <= > >=") && code.operands[0].type.isInteger();
 }
 
+bool isTermOf(const Code &sum, const std::string &variable) {
+  return sum == variable ||
+         (isInfix(sum, "+ -") && (isTermOf(sum.operands[0], variable) || isTermOf(sum.operands[1], variable)));
+}
+
 std::string_view nounForChoice(const Code &choice) {
   const auto bare = [](const Code &arm) -> const Code & {
     return arm.kind == Code::Call && arm.operands[0] == "verbatim" ? arm.operands[1] : arm;
@@ -230,6 +235,9 @@ private:
     const std::vector<Code> &parts = user.operands;
     if (user.kind == Code::Subscript && parts[1] == temporary)
       return about(parts[0], "index");
+    if ((user.kind == Code::Subscript || isInfix(user, "+")) && parts[0].type.subscripts > 0 &&
+        isTermOf(parts[1], temporary))
+      return about(parts[0], "offset");
     const auto decides = [&](const Code &test) {
       return test == temporary || (isInfix(test, "&&") && std::ranges::count(test.operands, Code(temporary)) > 0);
     };

@@ -105,6 +105,8 @@ struct Cases {
     const auto temporary = [](const char *type, const Code &value) { return Declare{type, "t", value, {}, {}, true}; };
     expect({temporary("const int", y), use("t")}, "discard(y);");
     expect({temporary("const int", infix(y, "*", h)), use(a["t"])}, "const int a_index = y * h;discard(a[a_index]);");
+    expect({temporary("const int", infix(y, "*", h)), use(a[plus("t", 1)])},
+           "const int a_offset = y * h;discard(a[a_offset + 1]);");
     expect({temporary("const int", infix(y, "/", h)), use("t")}, "const int y_over_h = y / h;discard(y_over_h);");
     expect({temporary("const bool", infix(x, "!=", x)), use("t")}, "const bool x_is_nan = x != x;discard(x_is_nan);");
   }
