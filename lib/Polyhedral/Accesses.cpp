@@ -150,21 +150,40 @@ std::optional<Box> Layout::latticeOf(Access store) const {
   return lattice.is_equal(firsts) ? box : std::nullopt;
 }
 
-isl::set Layout::withoutTiles(isl::set subscripts) const {
+Layout::Folded Layout::foldTiles(const isl::set &original) const {
+  Folded folded = {original, {}};
+  isl::set &subscripts = folded.subscripts;
   const isl::multi_aff position = subscripts.space().identity_multi_aff_on_domain();
   for (int inner = static_cast<int>(dimensions()) - 1, outer = inner - 1; outer >= 0; --outer) {
     const std::int64_t tile = strides_[outer].content() / strides_[inner].content();
     const isl::val reach = strides_[inner] * tile == strides_[outer]
                                ? subscripts.dim_max_val(inner).sub(subscripts.dim_min_val(inner))
                                : isl::val::nan(model_.ctx());
-    if (!reach.is_int() || reach.lt(tile - 1) || reach.gt(kLargestTile)) {
+    // Half of a tile will do: its last cell may be a struct, of which only the start is used.
+    if (!reach.is_int() || reach.lt((tile + 1) / 2) || reach.gt(kLargestTile)) {
       inner = outer;
       continue;
     }
+    if (folded.firsts.empty() && hasItsCorners(original))
+      break;
     const isl::multi_aff fold = position.set_at(inner, position.at(outer).scale(tile).add(position.at(inner)));
     subscripts = subscripts.apply(fold.set_at(outer, position.at(outer).scale(0)).as_map()).coalesce();
+    folded.firsts[inner] = outer;
   }
-  return subscripts;
+  return folded;
+}
+
+// The last tile of a row may reach past its end. So tiles must only be distinct within a row, and rows as they are.
+std::vector<Box> Layout::distinctBoxesOf(const isl::set &subscripts) const {
+  const std::optional<Box> whole = boxAround(subscripts);
+  if (!whole)
+    return {};
+  const Folded folded = foldTiles(subscripts);
+  const std::optional<Box> rows = folded.firsts.empty() ? std::nullopt : boxAround(folded.subscripts);
+  std::vector<Box> boxes = {rows.value_or(*whole)};
+  for (const auto &[last, first] : folded.firsts)
+    boxes.push_back({whole->when, {whole->ranges.begin() + first, whole->ranges.begin() + last + 1}});
+  return boxes;
 }
 
 } // namespace systole

@@ -41,15 +41,12 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
       for (const Expr counter : counters)
         names = names.add(model.idOf(counter));
       const isl::multi_id tuple(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names);
-      const isl::map &elements =
-          arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple)).elements;
-      // Relaxed, a red-black sweep over structs seems to run past its rows, and every call would fall back.
-      const bool staysExact = access.writes && group.size() <= 2 && model.precision() == Precision::Coarse;
-      const isl::set range = staysExact ? elements.range() : model.relaxed(elements.range());
+      arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple));
+      const isl::set range = model.relaxed(touched, access.writes);
       all = (all ? all->unite(range) : range).coalesce();
     }
     if (all && layout.dimensions() > 1)
-      extents_[array] = layout.boxAround(*all);
+      extents_[array] = layout.distinctBoxesOf(*all);
   }
 }
 
@@ -77,7 +74,7 @@ bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write
 Verdict Dependences::judge(const Harm &harmful, std::optional<size_t> depth) const {
   Verdict verdict;
   for (const auto &[array, instances] : arrays_) {
-    const bool unbounded = extents_.contains(array) && !extents_.at(array);
+    const bool unbounded = extents_.contains(array) && extents_.at(array).empty();
     isl::set conflicting = model_.universe().complement();
     for (const Instance &write : instances)
       for (const Instance &other : instances) {
@@ -152,9 +149,9 @@ void Dependences::rely(const Verdict &verdict, Plan &plan) const {
   for (const Check &check : verdict.checks)
     if (std::ranges::find(plan.checks, check.holds, &Check::holds) == plan.checks.end())
       plan.checks.push_back(check);
-  for (const auto &[array, extent] : extents_)
-    if (extent)
-      plan.arrays.at(array).add(Touch::RequireDistinct, *extent);
+  for (const auto &[array, boxes] : extents_)
+    for (const Box &box : boxes)
+      plan.arrays.at(array).add(Touch::RequireDistinct, box);
 }
 
 Refusal refusalFor(const std::pair<Access, Access> &conflict) {

@@ -21,21 +21,6 @@ std::vector<isl::set> piecesOf(const isl::set &set) {
 
 bool isDense(const isl::set &set) { return isBounded(set) && hullOf(set).is_subset(set); }
 
-/// Whether the set has every corner of its box, and so the same span under any strides.
-bool hasItsCorners(const isl::set &set) {
-  if (!isBounded(set))
-    return false;
-  isl::set corners = isl::set::universe(set.space());
-  const isl::multi_pw_aff min = set.min_multi_pw_aff(), max = set.max_multi_pw_aff();
-  const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
-  for (int i = 0; i < static_cast<int>(set.tuple_dim()); ++i) {
-    const isl::pw_aff at = position.at(i);
-    corners = corners.intersect(
-        at.eq_set(min.at(i).insert_domain(set.space())).unite(at.eq_set(max.at(i).insert_domain(set.space()))));
-  }
-  return corners.is_subset(set);
-}
-
 /// A union that stays small when most of what is added is already there.
 class Union {
 public:
@@ -75,8 +60,8 @@ public:
     for (const Access *access : ordered) {
       model_.extendBudget();
       Touched touched = layout_.touchedBy(*access);
-      const isl::set strided = model_.eliminate(touched.may), may = model_.relaxed(strided);
-      if (model_.precision() != Precision::Full && !(touched.exact && may.is_subset(strided)))
+      const isl::set may = model_.relaxed(touched.may);
+      if (model_.precision() != Precision::Full && !(touched.exact && may.is_subset(model_.eliminate(touched.may))))
         touched.exact = false, touched.must = isl::set::empty(may.space());
       if (access->writes && !isBounded(may))
         throw scatteredWrite(*access);
@@ -163,7 +148,7 @@ private:
   /// The span of a checkerboard or a triangle is that of its first and last elements, whichever way each stride runs.
   /// That needs rows that do not overlap, and a box of whole tiles would reach past the end of a row.
   void addRaggedReads(const isl::set &ragged) {
-    const isl::set set = hasItsCorners(ragged) ? ragged : layout_.withoutTiles(ragged);
+    const isl::set set = layout_.tightened(ragged);
     if (hasItsCorners(set))
       return addBox(Touch::Reads, set);
     loose_ = !isBounded(set) || set.tuple_dim() > kMaxRaggedDimensions;
@@ -200,12 +185,13 @@ bool addRangeCheck(Model &model, const std::vector<Access> &values, const RangeC
   std::optional<Union> all;
   for (const Access &value : values) {
     model.extendBudget();
-    const isl::set may = model.relaxed(model.eliminate(layout.touchedBy(value).may));
+    const isl::set may = model.relaxed(layout.touchedBy(value).may);
     (all ? *all : all.emplace(may)).add(may);
   }
   if (!all || !isBounded(all->set()))
     return false;
-  for (const isl::set &piece : hasItsCorners(all->set()) ? std::vector{all->set()} : piecesOf(all->set()))
+  const isl::set set = layout.tightened(all->set());
+  for (const isl::set &piece : hasItsCorners(set) ? std::vector{set} : piecesOf(set))
     if (const auto box = layout.boxAround(piece); box && !isFalse(box->when))
       plan.rangeChecks.insert({*box, limits.min, limits.max, limits.reason});
   return true;

@@ -27,6 +27,20 @@ isl::set hullOf(const isl::set &set) {
       .coalesce();
 }
 
+bool hasItsCorners(const isl::set &set) {
+  if (!isBounded(set))
+    return false;
+  isl::set corners = isl::set::universe(set.space());
+  const isl::multi_pw_aff min = set.min_multi_pw_aff(), max = set.max_multi_pw_aff();
+  const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
+  for (int i = 0; i < static_cast<int>(set.tuple_dim()); ++i) {
+    const isl::pw_aff at = position.at(i);
+    corners = corners.intersect(
+        at.eq_set(min.at(i).insert_domain(set.space())).unite(at.eq_set(max.at(i).insert_domain(set.space()))));
+  }
+  return corners.is_subset(set);
+}
+
 /// isl's arithmetic is unbounded, and the launcher's `last + 1` is not. A limit such as LONG_MAX, which no counter
 /// comes near, means the same when it is a little less far.
 Expr Model::saturated(Expr atom) const {

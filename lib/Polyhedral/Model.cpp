@@ -4,6 +4,8 @@
 #include "systole/Polyhedral/Intricacy.h"
 #include "systole/Polyhedral/Sample.h"
 
+#include <isl/constraint.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -26,6 +28,28 @@ Value choose(const Truth &condition, const Value &whenTrue, const Value &whenFal
           condition.facts.intersect(whenTrue.facts).intersect(whenFalse.facts),
           condition.exact.intersect(
               condition.it.intersect(whenTrue.exact).unite(otherwise.intersect(whenFalse.exact)).coalesce())};
+}
+
+/// Moves each bound on a column of `loose` in, until it touches `exact`. Each takes one integer program, and none of
+/// those has parameters.
+isl::set movedIn(isl::set loose, const isl::set &exact) {
+  const unsigned columns = loose.tuple_dim() - 1;
+  std::vector<isl::aff> bounds;
+  loose.foreach_basic_set([&](const isl::basic_set &piece) {
+    isl_constraint_list *all = isl_basic_set_get_constraint_list(piece.get());
+    for (int i = 0; i < isl_constraint_list_size(all); ++i) {
+      isl_constraint *constraint = isl_constraint_list_get_at(all, i);
+      if (columns > 0 && isl_constraint_involves_dims(constraint, isl_dim_set, 1, columns) == isl_bool_true)
+        if (isl_aff *bound = isl_constraint_get_aff(constraint))
+          bounds.push_back(isl::manage(bound));
+      isl_constraint_free(constraint);
+    }
+    isl_constraint_list_free(all);
+  });
+  for (const isl::aff &bound : bounds)
+    if (const isl::val slack = exact.min_val(bound); slack.is_int() && slack.is_pos())
+      loose = loose.intersect(bound.ge_set(bound.scale(0).add_constant(slack)));
+  return loose.coalesce();
 }
 
 } // namespace
@@ -88,8 +112,18 @@ isl::set Model::eliminate(isl::set set, const std::function<bool(Expr)> &keep) c
   return set.coalesce();
 }
 
-isl::set Model::relaxed(const isl::set &set) const {
-  return precision_ == Precision::Full ? set : IslContext::own(ctx(), isl_set_remove_divs(set.copy())).coalesce();
+// The counters are projected out over the rationals, which keeps their bounds. Done exactly, `8 * x + 4` for x >= 0
+// would give a stride, and without that stride might seem to start at -4, in the row before.
+isl::set Model::relaxed(const isl::set &set, bool isTight) const {
+  if (precision_ == Precision::Full)
+    return eliminate(set);
+  isl::set rest = IslContext::own(ctx(), isl_set_remove_divs(set.copy()));
+  for (const isl::id &id : parametersOf(rest))
+    if (const Expr atom = atomOf(id); !atom || atom.is(Op::Counter)) {
+      const auto at = static_cast<unsigned>(isl_set_find_dim_by_id(rest.get(), isl_dim_param, id.get()));
+      rest = IslContext::own(ctx(), isl_set_remove_dims(rest.release(), isl_dim_param, at, 1));
+    }
+  return isTight ? movedIn(rest.coalesce(), set) : rest.coalesce();
 }
 
 isl::pw_aff Model::constant(std::int64_t value) const { return universe().pw_aff_on_domain(isl::val(ctx(), value)); }
@@ -113,7 +147,8 @@ bool Model::assume(const isl::set &holds, const Value &value, Expr e) {
   if (isData(e))
     return false;
   const Truth domain = domainOf(e->variables);
-  isl::set wrong = eliminate(domain.it.intersect(domain.facts).intersect(value.facts).subtract(holds));
+  const isl::set cells = domain.it.intersect(domain.facts).intersect(value.facts);
+  isl::set wrong = eliminate(cells.subtract(holds));
   wrong = wrong.intersect(typeRanges(wrong));
   isl::set typical = wrong;
   const Sample sample(e->variables, Sample::Large);
@@ -121,6 +156,9 @@ bool Model::assume(const isl::set &holds, const Value &value, Expr e) {
     if (const auto usual = sample.valueOf(atomOf(id)))
       typical = typical.intersect(parameter(id).eq_set(constant(*usual)));
   if (!typical.is_empty())
+    return false;
+  // The sample may have no cells, and then says nothing.
+  if (!wrong.is_empty() && eliminate(cells).intersect(typeRanges(wrong)).is_subset(wrong))
     return false;
   misjudged_ = misjudged_.unite(wrong).coalesce();
   return true;

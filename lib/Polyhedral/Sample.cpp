@@ -13,8 +13,19 @@ constexpr std::int64_t kLarge = 4096, kSmall = 2;
 
 Sample::Sample(const std::vector<Expr> &counters, Others others) : others_(others) {
   for (const Expr counter : counters) {
-    noteScalars(counter[0], false);
-    noteScalars(counter[1], true);
+    Sample own({}, others);
+    own.noteScalars(counter[0], false);
+    own.noteScalars(counter[1], true);
+    // In both bounds, h is a size in [h / 2, h), and r a margin in [r, w + r).
+    for (const Expr scalar : own.sizes_)
+      if (own.margins_.contains(scalar)) {
+        const std::optional<std::int64_t> asMargin = own.valueOf(counter[1] - counter[0]);
+        own.margins_.erase(scalar);
+        if (!asMargin || own.valueOf(counter[1] - counter[0]) <= asMargin)
+          own.margins_.insert(scalar);
+      }
+    sizes_.merge(own.sizes_);
+    margins_.merge(own.margins_);
   }
 }
 

@@ -158,7 +158,8 @@ void Machine::writeCell(const Cell &start, Expr value, Site site) {
     // A trial may run with x = 0, and would give the name of `i = y * w + x` to `y * w`.
     const bool names = object != objects_.end() && (object->second.isScalar || object->second.bytes == bytesOf(held)) &&
                        !(isInTrial_ && isInteger(held));
-    state_.cells[cell] = names ? named(whole, cell.base->name) : whole;
+    // A reference must not lend its name to the members of each object that it is bound to.
+    state_.cells[cell] = names && !whole.is(Op::Member) ? named(whole, cell.base->name) : whole;
     layout_[cell] = held;
     assignments_[cell] = site;
   }

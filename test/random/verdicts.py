@@ -66,5 +66,7 @@ def judge(source: Source, expected: Run, got: Run) -> Verdict:
         fallback = re.search(r"^systole: fallback (.*) at ", got.trace[call], re.MULTILINE)
         if fallback and call not in source.excused:
             return Verdict(source, failure=f"call {call} has no reason to fall back, but did {fallback[1]}")
-    mappings = re.findall(r"^systole: launch (\w+)", "".join(got.trace.values()), re.MULTILINE)
+    trace = "".join(got.trace.values())
+    mappings = re.findall(r"^systole: launch (\w+)", trace, re.MULTILINE)
+    mappings += re.findall(r"^systole: launch .*, (fused) at ", trace, re.MULTILINE)
     return Verdict(source, mappings=set(mappings))

@@ -11,6 +11,8 @@ prints just what its build by gcc prints. Comments in the test change that:
     // max-fallbacks: N    at most N calls run the original loop
     // sanitize: no        on a GPU, never run under compute-sanitizer
     // alone: yes          on a GPU, run while no other test does
+
+A pragma whose line ends in `// fused` must launch the march of a fused kernel, which a grid that is all rim does not.
 """
 
 import itertools
@@ -91,6 +93,10 @@ class Test:
             if limit and events[event] > int(limit[0]):
                 first = re.findall(rf"^systole: {event}.*", trace, re.MULTILINE)[0]
                 raise TestFailedError(f"{events[event]} {event} events, expected at most {limit[0]}; first: {first}")
+        fused = re.findall(r"^systole: launch .*, fused at .*:(\d+)$", trace, re.MULTILINE)
+        for number, line in enumerate(self.source.read_text().splitlines(), 1):
+            if line.startswith("#pragma") and line.endswith("// fused") and str(number) not in fused:
+                raise TestFailedError(f"the region at line {number} launched no fused march")
         listed = set(self.directives("mapping"))
         launched = MAPPINGS.intersection(re.findall(r"^systole: launch (\w+)", trace, re.MULTILINE))
         if listed and launched != listed:

@@ -46,10 +46,19 @@ public:
   std::optional<Box> boxAround(const isl::set &subscripts) const;
   /// Just the elements that a store writes, if they are evenly spaced along each dimension.
   std::optional<Box> latticeOf(Access store) const;
-  /// The same elements, with each tile's number folded into the subscript of its cells; likewise a step and its phase.
-  isl::set withoutTiles(isl::set subscripts) const;
+  /// The same elements in a closer box. Unless they have its corners already, each tile's number is folded into the
+  /// subscript of its cells; likewise a step and its phase.
+  isl::set tightened(const isl::set &subscripts) const { return foldTiles(subscripts).subscripts; }
+  /// If no two subscripts in any one of these boxes name one element, no two in the set do. None if it is unbounded.
+  std::vector<Box> distinctBoxesOf(const isl::set &subscripts) const;
 
 private:
+  struct Folded {
+    isl::set subscripts;
+    std::map<int, int> firsts; // for each dimension that others are folded into, the outermost of those
+  };
+  Folded foldTiles(const isl::set &subscripts) const;
+
   Model &model_;
   int unit_;
   std::vector<Polynomial> strides_;

@@ -50,7 +50,7 @@ private:
   Model &model_;
   size_t outer_;
   std::map<Expr, std::vector<Instance>> arrays_; // those that are written
-  std::map<Expr, std::optional<Box>> extents_;   // of those with several dimensions
+  std::map<Expr, std::vector<Box>> extents_;     // of those with several dimensions; none if unbounded
 };
 
 /// Says why a loop has no parallelism, at both accesses.

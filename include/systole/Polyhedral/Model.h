@@ -55,8 +55,10 @@ public:
   Expr atomOf(const isl::id &id) const;
   /// Projects out the unknowns, and the counters for which `keep` is false.
   isl::set eliminate(isl::set set, const std::function<bool(Expr)> &keep = {}) const;
-  /// The set itself at full precision. Otherwise one that holds it and has no strides, which make its bounds dear.
-  isl::set relaxed(const isl::set &set) const;
+  /// As eliminate() at full precision. Otherwise a set that holds that one and has no strides, which make its bounds
+  /// dear.
+  /// It may then seem to run into the next row, unless it `isTight`.
+  isl::set relaxed(const isl::set &set, bool isTight = false) const;
   /// The parameter values for which some unsigned comparison was modelled wrongly.
   isl::set misjudged() const { return misjudged_; }
 
@@ -96,6 +98,8 @@ private:
 Truth meet(const Truth &a, const Truth &b);
 /// The smallest box around a bounded set, as a set.
 isl::set hullOf(const isl::set &set);
+/// Whether the set has every corner of its box, and so the same span under any strides.
+bool hasItsCorners(const isl::set &set);
 bool isBounded(const isl::set &set);
 std::vector<isl::id> parametersOf(const isl::set &set);
 

@@ -214,8 +214,8 @@ public:
   /// warning has been given. A failed check on device memory goes to the error handler.
   bool begin();
 
-  /// Launches on the thread's stream, unless the grid is empty. `name` is "FILE:LINE MAPPING": profilers see it as an
-  /// NVTX range, and the trace has its last word.
+  /// Launches on the thread's stream, unless the grid is empty. `name` is "FILE:LINE MAPPING", or "FILE:LINE fused
+  /// MAPPING": profilers see an NVTX range of the former, and the trace has the words.
   template <class... Parameters, class... Arguments>
   SYSTOLE_OWN_COPY void launch(const char *name, void (*kernel)(Parameters...), dim3 grid, Block block,
                                const Arguments &...arguments);
@@ -248,7 +248,7 @@ private:
 
   void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes, bool isCertain);
   void handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded);
-  void recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status);
+  void recordLaunch(const char *name, dim3 grid, dim3 block, cudaError_t status);
 
   alignas(std::max_align_t) unsigned char storage_[8192]; // holds the state, so that a call need not use the heap
   detail::CallState *state_;
@@ -294,8 +294,7 @@ void Call::launch(const char *name, void (*kernel)(Parameters...), dim3 grid, Bl
   if (grid.x == 0 || grid.y == 0 || grid.z == 0)
     return;
   const detail::LaunchRange range(name);
-  recordLaunch(range.mapping(), grid, block.threads,
-               detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
+  recordLaunch(name, grid, block.threads, detail::Launcher<Parameters...>::launch(kernel, grid, block, arguments...));
 }
 
 } // namespace systole

@@ -29,11 +29,6 @@ public:
   LaunchRange(const LaunchRange &) = delete;
   LaunchRange &operator=(const LaunchRange &) = delete;
   ~LaunchRange();
-
-  const char *mapping() const;
-
-private:
-  const char *name_;
 };
 
 /// CUDA takes arguments by address, so they must first have exactly the parameters' types.

@@ -190,9 +190,10 @@ bool Call::begin() {
   return true;
 }
 
-void Call::recordLaunch(const char *mapping, dim3 grid, dim3 block, cudaError_t status) {
-  trace(state_->site, "launch %s, %ux%ux%u blocks of %ux%ux%u threads", mapping, grid.x, grid.y, grid.z, block.x,
-        block.y, block.z);
+void Call::recordLaunch(const char *name, dim3 grid, dim3 block, cudaError_t status) {
+  const char *space = std::strrchr(name, ' ');
+  trace(state_->site, "launch %s, %ux%ux%u blocks of %ux%ux%u threads%s", space ? space + 1 : name, grid.x, grid.y,
+        grid.z, block.x, block.y, block.z, std::strstr(name, " fused ") ? ", fused" : "");
   checkCuda(state_->site, status, "launch", "a kernel");
   state_->computed |= !state_->inspecting;
   ++state_->launches;

@@ -3,6 +3,8 @@
 #include "original.h"
 #include "overlap.h"
 
+#include <cstring>
+
 namespace systole::detail {
 namespace {
 
@@ -36,14 +38,16 @@ bool conflicts(const CallState &call, const ArrayState &output, const ArrayState
          (!other.mayReadUndeclared() && writesToPossibleReads(output, other));
 }
 
-void failOverlap(CallState &call, const ArrayState &output, const char *other) {
-  call.fail(quoted(output.name) + " is written and overlaps " + quoted(other));
+// Pointers from one table, such as buffers[0] and buffers[1], share a name.
+void failOverlap(CallState &call, const char *written, const char *other) {
+  call.fail(quoted(written) + " is written and overlaps " +
+            (std::strcmp(written, other) == 0 ? "something else of that name" : quoted(other)));
 }
 
 void checkLiveOut(CallState &call, const LiveOut &liveOut) {
   const auto check = [&](const char *name, Address base, const Footprint &footprint) {
     if (mayOverlap(liveOut.variable, {0, liveOut.element.bytes}, base, footprint))
-      call.fail(quoted(liveOut.name) + " is written and overlaps " + quoted(name));
+      failOverlap(call, liveOut.name, name);
   };
   for (const ArrayState &array : call.arrays)
     for (const auto *footprints : {&array.read, &array.maybeRead, &array.written})
@@ -69,10 +73,10 @@ void checkOverlaps(CallState &call) {
       continue;
     for (const ArrayState &other : call.arrays)
       if (&other != &output && !other.isTemporary() && conflicts(call, output, other))
-        return failOverlap(call, output, other.name);
+        return failOverlap(call, output.name, other.name);
     for (const LoadedValue &value : call.loaded)
       if (writesTo(output, value.object, value.bytes))
-        return failOverlap(call, output, value.name);
+        return failOverlap(call, output.name, value.name);
   }
 }
 
@@ -82,7 +86,7 @@ void checkInspection(CallState &call, const ArrayState &array) {
   const Footprint found{array.span().begin, array.span().size()};
   for (const ArrayState &output : call.arrays)
     if (writesToPossibleReads(output, array) && writesTo(output, array.pointer, found))
-      return failOverlap(call, output, array.name);
+      return failOverlap(call, output.name, array.name);
 }
 
 bool mayReadWritten(const CallState &call, const ArrayState &array) {

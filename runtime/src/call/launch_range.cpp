@@ -3,16 +3,16 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstring>
+#include <string>
 
 namespace systole::detail {
 
-LaunchRange::LaunchRange(const char *name) : name_(name) { nvtxRangePushA(name); }
+// A range has the same name whichever of a nest's kernels runs in it.
+LaunchRange::LaunchRange(const char *name) {
+  const char *fused = std::strstr(name, " fused ");
+  nvtxRangePushA(fused ? (std::string(name, fused) + std::strrchr(name, ' ')).c_str() : name);
+}
 
 LaunchRange::~LaunchRange() { nvtxRangePop(); }
-
-const char *LaunchRange::mapping() const {
-  const char *space = std::strrchr(name_, ' ');
-  return space ? space + 1 : name_;
-}
 
 } // namespace systole::detail

@@ -19,6 +19,10 @@ class HostStatements:
         self.program.before.add(f"const size_t {(name := self.program.fresh('count'))} = {self.field.count};")
         return name
 
+    def is_in_table(self) -> bool:
+        """Whether the nests reach the field through a table. In a region, its own name would then overlap that."""
+        return any("buffers[2]" in line for line in self.program.before.lines)
+
     def digest(self, data: str, count: str) -> str:
         return f'report_elements("{self.field.name} meanwhile", "{self.field.tags}", {data}, {count})'
 
@@ -70,8 +74,7 @@ class HostStatements:
             program.leave_no_side_below(1)
             program.before.add(f"{field.element} *{saved} = ({field.element} *)calloc({count}, sizeof *{saved});")
             data, copies = saved, [f"memcpy({saved}, {field.data}, {count} * sizeof *{saved})"]
-        # Inside a region, a copy would overlap the table through which the nests reach the same field.
-        on_host = ", fflush(stdout)" * any("buffers[2]" in line for line in program.before.lines)
+        on_host = ", fflush(stdout)" * self.is_in_table()
         self.code.add(f"{self.swap()}{self.dice.choice(copies)}{on_host};")
         shown = self.digest(data, count)
         self.code.add(self.dice.pick(f"{shown};", 'printf("saved %d\\n", t);'))
@@ -105,7 +108,8 @@ class HostStatements:
 
     def read_text(self) -> None:
         words, of = self.words()
-        letter, text = f"'a' + (t + i) % 7 + ({self.element()} > 0)", f"(const char *){words}"
+        of_field = "" if self.is_in_table() else f" + ({self.element()} > 0)"
+        letter, text = f"'a' + (t + i) % 7{of_field}", f"(const char *){words}"
         self.code.add("for (int i = 0; i < 15; ++i)", f"  {words}[i] = ({of})(0x0101010101010101U * ({letter}));")
         reads = [f"puts({text});", f'printf("%s\\n", {text});', f"printf(\"%d\\n\", strchr({text}, 'h') != NULL);"]
         self.code.add(self.dice.pick(*reads, f'fwrite({words}, 1, 8, stdout), puts("");'))
