@@ -77,7 +77,7 @@ public:
 
     size_t number = 0;
     forEachLaunch(plan_.commands,
-                  [&](Launch &launch) { addDataflow(model_, launch, plan_, launched_[number++].second); });
+                  [&](Launch &launch) { addStageGraph(model_, launch, plan_, launched_[number++].second); });
     if (const Expr wraps = model_.toExpr(model_.misjudged()); !isFalse(wraps))
       plan_.checks.push_back({negate(wraps), "a counter is too large for the 32-bit arithmetic done on it"});
     return plan_;

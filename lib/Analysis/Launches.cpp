@@ -1,6 +1,7 @@
 #include "systole/Analysis/Launches.h"
 
-#include "Stencil/Streams.h"
+#include "Stencil/Axes.h"
+#include "Stencil/Sweeps.h"
 #include "systole/IR/Build.h"
 #include "systole/Transform/Passes.h"
 
@@ -102,7 +103,7 @@ void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &ou
   launch.threadAxes = byStride(launch.threadAxes, leadingAddressOf(launch.nest.body));
 }
 
-void addDataflow(Model &model, Launch &launch, const Plan &plan, Knowledges knowledge) {
+void addStageGraph(Model &model, Launch &launch, const Plan &plan, Knowledges knowledge) {
   auto *parallel = launch.as<Parallel>();
   if (!parallel)
     return;
@@ -120,23 +121,11 @@ void addDataflow(Model &model, Launch &launch, const Plan &plan, Knowledges know
   for (auto &[pointer, known] : knowledge)
     if (const ArrayPlan &array = plan.arrays.at(pointer); launch.reduction && array.checksLoads && array.written)
       known = Knowledge::Loose;
-  std::int64_t fewestDirect = INT64_MAX;
-  for (const Sample::Others others : {Sample::Large, Sample::Small}) {
-    model.extendBudget();
-    const auto built = buildDataflow(nest, findInterior(model, nest, Sample(nest.counters(), others)), plan, knowledge);
-    const auto *dataflow = std::get_if<Dataflow>(&built);
-    if (!dataflow) {
-      parallel->why = std::get<std::string>(built);
-      continue;
-    }
-    const std::int64_t direct = workOf(expressionsOf(*dataflow), plan).directLoads;
-    if (direct < fewestDirect) {
-      fewestDirect = direct;
-      parallel->dataflow = *dataflow;
-    }
-    if (direct == 0)
-      return;
-  }
+  auto built = graphOfSweep(model, nest, plan, knowledge);
+  if (auto *graph = std::get_if<StageGraph>(&built))
+    parallel->graph = std::move(*graph);
+  else
+    parallel->why = std::get<std::string>(built);
 }
 
 } // namespace systole

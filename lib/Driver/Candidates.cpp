@@ -47,9 +47,10 @@ struct MainKernel {
   double cost = -1;
 };
 
-MainKernel kernelOf(MainKernel::Kind kind, const Dataflow &dataflow, const Schedule &schedule, double cost) {
-  const size_t axes = dataflow.axes.size();
-  const bool isSweep = kind == MainKernel::Sweep, canSkip = isSweep && !schedule.movingSums.empty();
+MainKernel kernelOf(MainKernel::Kind kind, const StageGraph &graph, const Schedule &schedule, double cost) {
+  const size_t axes = graph.axes.size();
+  const bool isSweep = kind == MainKernel::Sweep,
+             canSkip = isSweep && std::ranges::any_of(schedule.partials, &Partial::isMoving);
   Setting numbers = {{"mapping", isSweep ? kSystolicMapping : kFusedMapping}, {"cells", schedule.cells}};
   const auto add = [&](bool applies, const char *name, int value) {
     if (applies)
@@ -75,13 +76,13 @@ MainKernel kernelOf(const Launch &launch, double weight) {
   if (const auto *front = launch.as<Wavefront>())
     return {.kind = MainKernel::Wavefront, .numbers = {{"rows", front->chunk}, {"queue", front->ahead}}, .cost = 0};
   if (const auto *systolic = launch.as<Systolic>(); systolic && !launch.converts)
-    return kernelOf(MainKernel::Sweep, systolic->dataflow, systolic->schedule, weight * launch.cost);
+    return kernelOf(MainKernel::Sweep, systolic->graph, systolic->schedule, weight * launch.cost);
   return {};
 }
 
 MainKernel mainKernelOf(const std::vector<Command> &commands, double weight = 1) {
   const auto fused = [](MainKernel::Kind kind, const Fusion &fusion, double times) {
-    return kernelOf(kind, fusion.chain.dataflow, fusion.schedule, times * fusion.cost);
+    return kernelOf(kind, fusion.graph, fusion.schedule, times * fusion.cost);
   };
   MainKernel main;
   for (const Command &command : commands) {
@@ -210,10 +211,10 @@ private:
   Settings structures() const {
     const std::vector<Command> &commands = default_.variants.front().plan.commands;
     int nests = 0;
-    bool hasDataflow = false, isPlain = true;
+    bool hasGraph = false, isPlain = true;
     forEachLaunch(commands, [&](const Launch &launch) {
       nests += !launch.converts;
-      hasDataflow |= launch.dataflow() != nullptr;
+      hasGraph |= launch.graph() != nullptr;
       isPlain &= launch.is<Parallel, Systolic>();
     });
     const bool repeats =
@@ -221,9 +222,9 @@ private:
     const Setting fused = {{"mapping", kFusedMapping}}, single = repeats ? Setting{{"steps", 1}} : Setting{};
 
     Settings all = {{}};
-    if (hasDataflow && default_.kernel.kind == MainKernel::None)
+    if (hasGraph && default_.kernel.kind == MainKernel::None)
       all.push_back({{"mapping", kSystolicMapping}});
-    if (hasDataflow && isPlain)
+    if (hasGraph && isPlain)
       all.push_back({{"mapping", kParallelMapping}});
     for (size_t layout = 0; layout < kArrangements.size(); ++layout)
       all.push_back({{"layout", layout}});

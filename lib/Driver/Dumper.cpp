@@ -10,14 +10,14 @@
 namespace systole {
 namespace {
 
-std::string dataflowsOf(const Plan &plan) {
+std::string graphsOf(const Plan &plan) {
   std::string text;
   forEachLaunch(plan.commands, [&](const Launch &launch) {
-    if (const Dataflow *dataflow = launch.dataflow())
-      text += fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*dataflow));
+    if (const StageGraph *graph = launch.graph())
+      text += fmt::format("dataflow, line {}\n{}", launch.nest.site().line, toString(*graph));
   });
   forEachFusion(plan.commands, [&](const Fusion &fusion) {
-    text += fmt::format("chain, line {}\n{}", fusion.chain.sites[0].line, toString(fusion.chain.dataflow));
+    text += fmt::format("fusion, line {}\n{}{}", fusion.sites[0].line, toString(fusion.graph), toString(fusion.rim));
   });
   return text;
 }
@@ -31,7 +31,7 @@ void Dumper::operator()(Dump dump, const Region &region) {
 
 void Dumper::operator()(Dump dump, const Plan &plan) {
   if (wanted_.contains(dump))
-    (*this)(dump, dump == Dump::Dataflow ? dataflowsOf(plan) : toString(plan));
+    (*this)(dump, dump == Dump::Dataflow ? graphsOf(plan) : toString(plan));
 }
 
 void Dumper::operator()(Dump dump, const Program &program) {

@@ -66,39 +66,37 @@ std::vector<std::string> describeWavefront(const Wavefront &front) {
   return lines;
 }
 
-std::string describeHeld(const Dataflow &dataflow, const Schedule &schedule) {
+std::string describeHeld(const StageGraph &graph, const Schedule &schedule) {
   std::vector<std::string> parts;
   std::int64_t sums = 0;
-  for (const Stage &stage : schedule.stages)
-    sums += stage.held;
-  for (const Stage &sum : schedule.movingSums)
-    sums += (tripsOf(sum.value[0]).value_or(1) - 1) * std::ssize(Fold::of(sum.value).variables);
+  for (const Partial &partial : schedule.partials)
+    sums += partial.isMoving ? (tripsOf(partial) - 1) * std::ssize(Fold::of(partial.value).variables) : partial.held;
   if (sums > 0)
     parts.push_back(counted(sums, "row") + " of partial results");
-  for (size_t i = 0; i < dataflow.inputs.size(); ++i)
-    if (schedule.inputs[i].held > 0)
-      parts.push_back(counted(schedule.inputs[i].held, "row") + " of " + dataflow.inputs[i].array->name);
+  for (size_t i = 0; i < graph.stages.size(); ++i)
+    if (schedule.stages[i].held > 0)
+      parts.push_back(counted(schedule.stages[i].held, "row") + " of " + graph.stages[i].array->name);
   if (parts.size() < 2)
     return parts.empty() ? "nothing" : parts[0];
   return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
 }
 
-void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan, int columns,
+void describeSystolic(const StageGraph &graph, const Schedule &schedule, const Plan &plan,
                       std::vector<std::string> &lines) {
-  const std::vector<Expr> &axes = dataflow.axes;
+  const std::vector<Expr> &axes = graph.axes;
   lines.push_back(fmt::format("lanes    along {}, {} each: a warp writes {} columns", axes[kLane]->name,
-                              counted(schedule.cells, "cell"), columns));
+                              counted(schedule.cells, "cell"), tileSizeOf(graph, schedule).columns));
   if (axes.size() > kMarch)
     lines.push_back(fmt::format("march    {} {} in tiles of up to {}, holding {}",
                                 schedule.direction > 0 ? "down" : "up", axes[kMarch]->name,
-                                counted(schedule.tileRows, "row"), describeHeld(dataflow, schedule)));
+                                counted(schedule.tileRows, "row"), describeHeld(graph, schedule)));
   if (axes.size() > kMiddle)
     lines.push_back(
         fmt::format("middle   {} of {} in each lane", counted(schedule.middleRows, "row"), axes[kMiddle]->name));
   if (axes.size() > kMiddle + 1)
     lines.push_back("batches  " + namesOf({axes.begin() + kMiddle + 1, axes.end()}));
 
-  const Work work = workPerStep(dataflow, schedule, plan);
+  const Work work = workPerRow(graph, schedule, plan);
   std::string step = counted(work.loads, "load") + ", " + counted(work.shuffles, "shuffle");
   if (work.fmas > 0)
     step += ", " + counted(work.fmas, "FMA");
@@ -108,31 +106,34 @@ void describeSystolic(const Dataflow &dataflow, const Schedule &schedule, const 
       fmt::format("per step {}, {}; about {} registers", step, counted(work.stores, "store"), schedule.registers));
 
   std::vector<Expr> direct;
-  for (const Expr read : collect(expressionsOf(dataflow), Op::Load))
+  for (const Expr read : collect(expressionsOf(graph), Op::Load))
     if (!read[0].is(Op::Table) && !plan.arrays.at(read[0]).table)
       direct.push_back(read[0]);
   if (!direct.empty())
     lines.push_back(fmt::format(
         "direct   reads of {} go to memory cell by cell: they are not at fixed offsets, or the data decides on them",
         namesOf(direct)));
-  if (dataflow.hasRim)
+  if (graph.hasRim && graph.halo == Halo::Loaded)
     lines.emplace_back("rim      cells that the border rule affects run the loop's own body, one per thread");
 }
 
 /// How far beyond the cells that are written each array is read: what a neighbouring sub-grid must supply.
-void describeHalos(const Dataflow &dataflow, const std::function<Reach(size_t, Axis)> &reachOf,
-                   std::vector<std::string> &lines) {
-  std::map<Expr, std::array<Reach, 3>> halos;
-  for (size_t i = 0; i < dataflow.inputs.size(); ++i)
-    for (const Axis axis : {kLane, kMarch, kMiddle})
-      if (!dataflow.inputs[i].value)
-        halos[dataflow.inputs[i].array].at(axis).include(reachOf(i, axis));
+void describeHalos(const StageGraph &graph, int steps, std::vector<std::string> &lines) {
+  Cone earlier = {};
+  for (int step = 1; step < steps; ++step)
+    earlier = earlier + graph.cone();
+  std::map<Expr, Cone> halos;
+  for (const Stage &stage : graph.stages)
+    if (Cone own = stage.cone; !stage.value) {
+      own[kLane].max -= stage.rate - 1;
+      halos[stage.array].include(own + earlier);
+    }
   for (const auto &[array, halo] : halos) {
     std::vector<std::string> sides;
-    for (size_t axis = 0; axis < std::min<size_t>(dataflow.axes.size(), 3); ++axis)
+    for (size_t axis = 0; axis < std::min<size_t>(graph.axes.size(), 3); ++axis)
       if (halo.at(axis).width() > 1)
         sides.push_back(fmt::format("{} before and {} after along {}", -halo.at(axis).min, halo.at(axis).max,
-                                    dataflow.axes[axis]->name));
+                                    graph.axes[axis]->name));
     if (!sides.empty())
       lines.push_back(fmt::format("halo     {}: {}", array->name, fmt::join(sides, ", ")));
   }
@@ -149,7 +150,7 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
   } else if (const auto *front = launch.as<Wavefront>()) {
     lines = describeWavefront(*front);
   } else if (const auto *systolic = launch.as<Systolic>()) {
-    describeSystolic(systolic->dataflow, systolic->schedule, plan, 32 * systolic->schedule.cells, lines);
+    describeSystolic(systolic->graph, systolic->schedule, plan, lines);
   } else {
     std::vector<Expr> threads, serial;
     for (const NestLoop &loop : launch.nest.loops)
@@ -169,48 +170,48 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
     lines.push_back(fmt::format(
         "survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output",
         namesOf(launch.inspected)));
-  if (const Dataflow *dataflow = launch.dataflow())
-    describeHalos(
-        *dataflow,
-        [&](size_t i, Axis axis) {
-          const Input &input = dataflow->inputs[i];
-          return axis == kLane ? Reach{-input.left(), input.right()} : input.reach.at(axis);
-        },
-        lines);
+  if (const StageGraph *graph = launch.graph())
+    describeHalos(*graph, 1, lines);
   if (launch.isBeside)
     lines.emplace_back("beside   the nest before, on a second stream, since neither needs the other");
   return lines;
 }
 
 std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
-  const Chain &chain = fusion.chain;
+  const StageGraph &graph = fusion.graph;
   const Schedule &schedule = fusion.schedule;
-  const Overlap overlap = overlapOf(chain, schedule);
   std::vector<std::string> lines;
-  if (chain.sites.size() > 1) {
-    std::vector<unsigned> numbers(chain.sites.size());
-    std::ranges::transform(chain.sites, numbers.begin(), &Site::line);
+  if (fusion.sites.size() > 1) {
+    std::vector<unsigned> numbers(fusion.sites.size());
+    std::ranges::transform(fusion.sites, numbers.begin(), &Site::line);
     lines.push_back(fmt::format("fuses    the nests at lines {}", fmt::join(numbers, ", ")));
   }
-  if (chain.dataflow.outputs[0].feeds)
+  if (graph.repeats)
     lines.push_back(fmt::format(
         "steps    {} in each pass over memory; a remainder takes shorter passes, or single sweeps", schedule.steps));
-  describeSystolic(chain.dataflow, schedule, plan, overlap.columns, lines);
-  if (chain.dataflow.axes.size() > kMiddle)
+  describeSystolic(graph, schedule, plan, lines);
+  if (graph.axes.size() > kMiddle)
     lines.push_back(fmt::format("block    {} write {} of {}, and exchange the rest in shared memory",
-                                counted(schedule.warps, "warp"), counted(overlap.middleRows, "row"),
-                                chain.dataflow.axes[kMiddle]->name));
-  if (!chain.unstored.empty())
+                                counted(schedule.warps, "warp"), counted(tileSizeOf(graph, schedule).middleRows, "row"),
+                                graph.axes[kMiddle]->name));
+  if (const int last = fusion.trailingSteps; !fusion.unstored.empty())
+    lines.push_back(fmt::format("unstored {}{}", namesOf(fusion.unstored),
+                                last == 0   ? ""
+                                : last == 1 ? ", until the last step"
+                                            : fmt::format(", until the last {} steps", last)));
+  std::vector<Expr> wrapped;
+  for (size_t axis = 0; axis < graph.axes.size(); ++axis)
+    if (fusion.rim.wraps.at(axis))
+      wrapped.push_back(graph.axes[axis]);
+  if (std::ranges::any_of(graph.stages, &Stage::hasBorder))
+    lines.emplace_back("border   tiles that meet the fixed border take its cells from the arrays");
+  if (graph.hasRim)
     lines.push_back(
-        fmt::format("unstored {}{}", namesOf(chain.unstored), chain.needsLastIteration ? ", until the last step" : ""));
-  lines.emplace_back("edges    only tiles that meet a border test for it");
-  describeHalos(
-      chain.dataflow,
-      [&](size_t input, Axis axis) {
-        const Reach own = chain.cones[input].at(axis), step = chain.cone().at(axis);
-        return Reach{own.min + (schedule.steps - 1) * step.min, own.max + (schedule.steps - 1) * step.max};
-      },
-      lines);
+        fmt::format("rim      a second kernel runs the loops' own statements near the border, on patches in "
+                    "{} memory{}",
+                    fusion.patchesAreShared ? "shared" : "global",
+                    wrapped.empty() ? "" : " that wrap around along " + namesOf(wrapped)));
+  describeHalos(graph, schedule.steps, lines);
   return lines;
 }
 
@@ -227,26 +228,27 @@ std::string toString(const Plan &plan) {
     }
   for (const Check &check : plan.checks)
     text += fmt::format("  require {}\n", toString(check.holds));
-  const auto printLags = [&](const Dataflow &dataflow, const Schedule &schedule) {
+  const auto printLags = [&](const StageGraph &graph, const Schedule &schedule) {
     const auto print = [&](std::string_view kind, const std::string &name, const auto &stage) {
       text += fmt::format("    {} {}: lead {}, held {}\n", kind, name, stage.lead, stage.held);
     };
-    for (size_t i = 0; i < dataflow.inputs.size(); ++i)
-      print(dataflow.inputs[i].value ? "version" : "input", dataflow.inputs[i].array->name, schedule.inputs[i]);
-    for (const Stage &sum : schedule.movingSums)
-      print("moving", Fold::of(sum.value).variables[0].self->name, sum);
-    for (const Stage &stage : schedule.stages)
-      print("stage", stage.value->name.empty() ? "partial" : stage.value->name, stage);
+    for (size_t i = 0; i < graph.stages.size(); ++i)
+      print(graph.stages[i].value ? "stage" : "input", graph.stages[i].array->name, schedule.stages[i]);
+    for (const Partial &partial : schedule.partials)
+      if (partial.isMoving)
+        print("moving", Fold::of(partial.value).variables[0].self->name, partial);
+      else
+        print("partial", partial.value->name.empty() ? "result" : partial.value->name, partial);
   };
   forEachLaunch(plan.commands, [&](const Launch &launch) {
     text += fmt::format("  launch {}, line {}{}\n", nameOf(launch.mapping()), launch.nest.site().line,
                         launch.isBeside ? ", beside the one before" : "");
     if (const auto *systolic = launch.as<Systolic>())
-      printLags(systolic->dataflow, systolic->schedule);
+      printLags(systolic->graph, systolic->schedule);
   });
   forEachFusion(plan.commands, [&](const Fusion &fusion) {
-    text += fmt::format("  fusion, line {}, if {}\n", fusion.chain.sites[0].line, toString(fusion.chain.applies));
-    printLags(fusion.chain.dataflow, fusion.schedule);
+    text += fmt::format("  fusion, line {}, if {}\n", fusion.sites[0].line, toString(fusion.applies));
+    printLags(fusion.graph, fusion.schedule);
   });
   return text;
 }

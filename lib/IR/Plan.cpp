@@ -79,11 +79,11 @@ void ArrayPlan::add(Touch touch, const Box &box) {
     boxes.emplace_back(touch, box);
 }
 
-const Dataflow *Launch::dataflow() const {
+const StageGraph *Launch::graph() const {
   if (const auto *systolic = as<Systolic>())
-    return &systolic->dataflow;
+    return &systolic->graph;
   const auto *parallel = as<Parallel>();
-  return parallel && parallel->dataflow ? &*parallel->dataflow : nullptr;
+  return parallel && parallel->graph ? &*parallel->graph : nullptr;
 }
 
 Mapping Launch::mapping() const {
@@ -124,48 +124,6 @@ std::vector<Expr> rotationOf(Expr array, const Repeat *loop) {
   return {array};
 }
 
-int seamBytesOf(const Input &input, const Schedule &schedule) {
-  constexpr int kBuffers = 2;
-  return kBuffers * schedule.warps * (input.reach[kMiddle].width() - 1) * 32 * schedule.cells *
-         std::max(bytesOf(input.type), isHalf(input.type) ? 2 : 4);
-}
-
-int borderWidthOf(const Chain &chain, const Schedule &schedule, Axis axis) {
-  int width = 0;
-  for (const Input &input : chain.dataflow.inputs)
-    width = std::max({width, -input.reach.at(axis).min, input.reach.at(axis).max});
-  while (axis == kLane && width > 0 && width < schedule.cells && schedule.cells % width != 0)
-    ++width;
-  return width;
-}
-
-int borderBytesOf(const Input &input, const Chain &chain, const Schedule &schedule) {
-  if (!input.keeps || !chain.hasSideTiles)
-    return 0;
-  const auto roundUp = [](int n, int unit) { return (std::max(n, 1) + unit - 1) / unit * unit; };
-  const int inEnds = 2 * borderWidthOf(chain, schedule, kLane) * schedule.warps * schedule.middleRows;
-  const int inRows = 2 * borderWidthOf(chain, schedule, kMiddle) * 32 * schedule.cells;
-  const int inSlot = roundUp(inEnds + inRows, inRows > 0 ? 16 : 2); // as BorderShape has it
-  return roundUp((copiedAhead(schedule) + 1) * inSlot * bytesOf(input.type), 16);
-}
-
-int queueBytesOf(const Input &input, const Schedule &schedule) {
-  const int bytes = input.value || schedule.queue == 0 || bytesOf(input.type) < 4 ? 0 : bytesOf(input.type);
-  return (schedule.queue + 1) * schedule.warps * schedule.middleRows * 32 * schedule.cells * bytes;
-}
-
-Overlap overlapOf(const Chain &chain, const Schedule &schedule) {
-  const std::array<Reach, 3> cone = chain.cone();
-  const auto lanesFor = [&](int cells) { return (schedule.steps * cells + schedule.cells - 1) / schedule.cells; };
-  Overlap overlap = {(32 - lanesFor(-cone[kLane].min) - lanesFor(cone[kLane].max)) * schedule.cells,
-                     schedule.warps * schedule.middleRows - schedule.steps * (cone[kMiddle].width() - 1), 0, 0};
-  for (const Input &input : chain.dataflow.inputs) {
-    overlap.sharedBytesPerStep += seamBytesOf(input, schedule) + borderBytesOf(input, chain, schedule);
-    overlap.queueBytes += queueBytesOf(input, schedule);
-  }
-  return overlap;
-}
-
 Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
   std::map<Expr, std::int64_t> trips; // of the fold that each variable belongs to
   for (const Expr node : collect(roots, Op::Fold)) {
@@ -190,16 +148,16 @@ Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
   return work;
 }
 
-Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan) {
-  Work work = workOf(expressionsOf(dataflow), plan);
+Work workPerRow(const StageGraph &graph, const Schedule &schedule, const Plan &plan) {
+  Work work = workOf(expressionsOf(graph), plan);
   const std::int64_t cells = std::int64_t{schedule.cells} * schedule.middleRows;
   work.fmas *= cells, work.otherOperations *= cells, work.directLoads *= cells;
-  for (const Input &input : dataflow.inputs) {
-    const int halo = input.left() + input.right();
-    work.loads += input.value ? 0 : schedule.middleRows + (dataflow.isChain ? 0 : input.reach[kMiddle].width() - 1);
-    work.shuffles += std::int64_t{halo} * (schedule.middleRows + input.shuffledRows.width() - 1);
+  for (const Stage &stage : graph.stages) {
+    work.loads += loadedRowsOf(graph, stage, schedule);
+    work.shuffles += shufflesOf(graph, stage, schedule);
   }
-  work.stores = schedule.middleRows * std::ssize(dataflow.outputs) + cells * std::ssize(dataflow.stores);
+  work.stores = schedule.middleRows * std::ranges::count(graph.outputs, true, &Output::isStored) +
+                cells * std::ssize(graph.stores);
   return work;
 }
 

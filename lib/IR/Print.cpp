@@ -69,7 +69,7 @@ private:
     case Op::Tap:
       return call(e->name + "@", e);
     case Op::Inside:
-      return e->value < 0 ? "edge" : fmt::format("inside{}", e->value);
+      return call("inside", e);
     case Op::Fold:
       return spellFold(Fold::of(e));
     case Op::Result:

@@ -83,14 +83,14 @@ void lowerCommands(Host &host, const std::vector<Command> &commands);
 
 // Each adds a kernel to the program, and its launch to the launcher.
 void lowerParallel(Host &host, const Launch &launch);
-void lowerSystolic(Host &host, const Launch &launch, const Dataflow &dataflow, const Schedule &schedule);
+void lowerSystolic(Host &host, const Launch &launch, const StageGraph &graph, const Schedule &schedule);
 void lowerContraction(Host &host, const Launch &launch, const Contraction &contraction);
 void lowerScan(Host &host, const Launch &launch, const Scan &scan);
 /// `sweeps` is how many the launch makes, if more than one.
 void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront,
                     const std::optional<Code> &sweeps = {});
 /// The launcher's test that nothing else can see the cells that a fused kernel stores back unchanged.
-Code mayRewrite(const Host &host, const Chain &chain);
+Code mayRewrite(const Host &host, const Fusion &fusion);
 void lowerPipeline(Host &host, const Fusion &fusion);
 /// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,

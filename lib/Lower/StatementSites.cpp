@@ -14,28 +14,16 @@ void noteSite(std::map<Expr, Site> &sites, Expr value, Site site) {
     place->second = {};
 }
 
-/// A dataflow's values are made of taps, and so are not those of the stores that they stand for.
-void noteStreams(std::map<Expr, Site> &sites, const Dataflow &dataflow, const std::vector<const Launch *> &launches) {
-  const auto noteWriters = [&](Expr value, Expr array) {
-    for (const Launch *launch : launches)
-      for (const Store &store : launch->nest.body.stores)
-        if (store.array == array && launch->nest.loops.size() >= dataflow.axes.size()) // not a loop over a border
-          noteSite(sites, value, store.site);
-  };
-  for (const Input &input : dataflow.inputs)
-    if (input.value)
-      noteWriters(input.value, input.array);
-  for (const Output &output : dataflow.outputs)
-    for (const Expr value : output.values)
-      noteWriters(value, output.array);
-  for (const Store &store : dataflow.stores)
+/// A graph's values are made of taps, and so are not those of the stores that they stand for.
+void noteGraph(std::map<Expr, Site> &sites, const StageGraph &graph) {
+  for (const Stage &stage : graph.stages)
+    if (stage.value && stage.site)
+      noteSite(sites, stage.value, stage.site);
+  for (const Output &output : graph.outputs)
+    for (const Expr value : output.site ? output.values : std::vector<Expr>{})
+      noteSite(sites, value, output.site);
+  for (const Store &store : graph.stores)
     noteSite(sites, store.value, store.site);
-}
-
-void noteFusion(std::map<Expr, Site> &sites, const Fusion &fusion, const std::vector<Command> &commands) {
-  std::vector<const Launch *> launches;
-  forEachLaunch(commands, [&](const Launch &launch) { launches.push_back(&launch); });
-  noteStreams(sites, fusion.chain.dataflow, launches);
 }
 
 void noteLaunch(std::map<Expr, Site> &sites, const Launch &launch) {
@@ -46,18 +34,18 @@ void noteLaunch(std::map<Expr, Site> &sites, const Launch &launch) {
         if (output.array == store.array)
           noteSite(sites, output.value, store.site);
   }
-  if (const Dataflow *dataflow = launch.dataflow())
-    noteStreams(sites, *dataflow, {&launch});
+  if (const StageGraph *graph = launch.graph())
+    noteGraph(sites, *graph);
 }
 
 void noteCommands(std::map<Expr, Site> &sites, const std::vector<Command> &commands) {
   for (const Command &command : commands)
     if (const auto *pipeline = std::get_if<Pipeline>(&command)) {
-      noteFusion(sites, pipeline->fusion, pipeline->commands);
+      noteGraph(sites, pipeline->fusion.graph);
       noteCommands(sites, pipeline->commands);
     } else if (const auto *repeat = std::get_if<Repeat>(&command)) {
       if (repeat->fusion)
-        noteFusion(sites, *repeat->fusion, repeat->commands);
+        noteGraph(sites, repeat->fusion->graph);
       noteCommands(sites, repeat->commands);
     } else {
       noteLaunch(sites, std::get<Launch>(command));

@@ -1,8 +1,8 @@
 #include "systole/Polyhedral/Delinearisation.h"
 
 #include "systole/IR/Build.h"
-#include "systole/IR/Dataflow.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Stream.h"
 #include "systole/Polyhedral/Sample.h"
 
 #include <algorithm>

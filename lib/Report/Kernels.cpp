@@ -32,10 +32,10 @@ void addAxes(KernelFacts &kernel, const std::string &job, const std::vector<Expr
     kernel.axes[job].push_back(counter->name);
 }
 
-void addMarch(KernelFacts &kernel, const Dataflow &dataflow, const Schedule &schedule) {
+void addMarch(KernelFacts &kernel, const StageGraph &graph, const Schedule &schedule) {
   static constexpr std::array kJobs = {"lanes", "march", "middle", "batches"};
-  for (size_t axis = 0; axis < dataflow.axes.size(); ++axis)
-    addAxes(kernel, kJobs.at(std::min(axis, kJobs.size() - 1)), {dataflow.axes[axis]});
+  for (size_t axis = 0; axis < graph.axes.size(); ++axis)
+    addAxes(kernel, kJobs.at(std::min(axis, kJobs.size() - 1)), {graph.axes[axis]});
   kernel.schedule = {{"cells", schedule.cells}, {"steps", schedule.steps}};
   for (const Knob &knob : kKnobs)
     kernel.schedule.emplace_back(knob.name, schedule.*knob.field);
@@ -63,7 +63,7 @@ void addMapping(KernelFacts &kernel, const Launch &launch) {
     kernel.schedule = {
         {"steps", front->sweeps}, {"skew", front->skew}, {"rows", front->chunk}, {"queue", front->ahead}};
   } else if (const auto *systolic = launch.as<Systolic>()) {
-    addMarch(kernel, systolic->dataflow, systolic->schedule);
+    addMarch(kernel, systolic->graph, systolic->schedule);
   } else {
     for (const NestLoop &loop : launch.nest.loops)
       addAxes(kernel, loop.serial ? "serial" : "threads", {loop.counter});
@@ -146,7 +146,7 @@ private:
 
   void add(const Pipeline &pipeline, const KernelFacts &around) {
     addFusion(pipeline.fusion, pipeline.commands, around);
-    if (!isTrue(pipeline.fusion.chain.applies))
+    if (!isTrue(pipeline.fusion.applies))
       list(pipeline.commands, {.role = KernelFacts::Fallback});
   }
 
@@ -166,12 +166,12 @@ private:
 
   void addFusion(const Fusion &fusion, const std::vector<Command> &commands, KernelFacts kernel) {
     kernel.mapping = nameOf(Mapping::Systolic);
-    std::ranges::transform(fusion.chain.sites, std::back_inserter(kernel.lines), &Site::line);
-    addMarch(kernel, fusion.chain.dataflow, fusion.schedule), followReads(kernel, fusion, plan_);
+    std::ranges::transform(fusion.sites, std::back_inserter(kernel.lines), &Site::line);
+    addMarch(kernel, fusion.graph, fusion.schedule), followReads(kernel, fusion, plan_);
     forEachLaunch(commands, [&](const Launch &launch) { addSourceLines(kernel, launch); });
     kernel.prediction = predict(fusion, plan_);
     std::vector<Detail> details = parted(describe(fusion, plan_));
-    if (!isTrue(fusion.chain.applies))
+    if (!isTrue(fusion.applies))
       details.push_back({"applies", "if the sizes and strides at the call allow; otherwise each nest is a launch"});
     finish(std::move(kernel), std::move(details));
   }
@@ -188,15 +188,17 @@ private:
     kernels.push_back(std::move(kernel));
   }
 
-  /// A kernel follows its survey and the functions that it calls. Only the kernel that finishes it comes later.
+  /// A kernel follows its survey and the functions that it calls. Only its rim, or the kernel that finishes it, comes
+  /// later.
   void takeCode(KernelFacts &kernel) {
     for (; !functions_.empty(); functions_ = functions_.subspan(1)) {
       const Function &function = functions_[0];
       const bool finishes = function.isKernel && function.purpose == "finish";
-      if (!kernel.name.empty() && !finishes)
+      const bool follows = finishes || (function.isKernel && function.purpose == "rim");
+      if (!kernel.name.empty() && !follows)
         return;
       kernel.code += emit(function) + "\n";
-      if (finishes || function.purpose == "survey" || function.purpose == "marks")
+      if (follows || function.purpose == "survey" || function.purpose == "marks")
         kernel.helpers.push_back(function.name);
       else if (function.isKernel)
         kernel.name = function.name;

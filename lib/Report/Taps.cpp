@@ -56,13 +56,13 @@ double shareWithin(int offset, int count, int pitch = 1) {
   return 1.0 * std::max(count - hops, 0) / count;
 }
 
-/// A chain stores an output by a tap of its last version, which is no read of the source's.
-std::vector<Expr> readingExpressionsOf(Dataflow dataflow) {
-  for (Output &output : dataflow.outputs)
+/// A fusion may store an output by a tap of its last stage, which is no read of the source's.
+std::vector<Expr> readingExpressionsOf(StageGraph graph) {
+  for (Output &output : graph.outputs)
     std::erase_if(output.values, [&](Expr value) {
-      return value.is(Op::Tap) && dataflow.inputs[static_cast<size_t>(value->value)].value;
+      return value.is(Op::Tap) && graph.stages[static_cast<size_t>(value->value)].value;
     });
-  return expressionsOf(dataflow);
+  return expressionsOf(graph);
 }
 
 /// Streams that would look the same are drawn once.
@@ -77,31 +77,31 @@ void addStream(MarchShape &shape, MarchShape::Stream stream) {
   shape.streams.push_back(std::move(stream));
 }
 
-MarchShape followMarch(KernelFacts &kernel, const Dataflow &dataflow, const Schedule &schedule, const Plan &plan) {
-  MarchShape shape = {dataflow.axes[kLane]->name, dataflow.axes.size() > kMarch ? dataflow.axes[kMarch]->name : "",
+MarchShape followMarch(KernelFacts &kernel, const StageGraph &graph, const Schedule &schedule, const Plan &plan) {
+  MarchShape shape = {graph.axes[kLane]->name, graph.axes.size() > kMarch ? graph.axes[kMarch]->name : "",
                       schedule.direction, schedule.cells, schedule.steps};
-  const std::vector<Expr> roots = readingExpressionsOf(dataflow), taps = collect(roots, Op::Tap);
-  for (size_t i = 0; i < dataflow.inputs.size(); ++i) {
-    const Input &input = dataflow.inputs[i];
-    const Intake &intake = schedule.inputs[i];
-    MarchShape::Stream stream = {input.array->name,
-                                 static_cast<bool>(input.value),
-                                 schedule.cells * input.rate,
-                                 input.left(),
-                                 input.right(),
+  const std::vector<Expr> roots = readingExpressionsOf(graph), taps = collect(roots, Op::Tap);
+  for (size_t i = 0; i < graph.stages.size(); ++i) {
+    const Stage &stage = graph.stages[i];
+    const Intake &intake = schedule.stages[i];
+    MarchShape::Stream stream = {stage.array->name,
+                                 static_cast<bool>(stage.value),
+                                 schedule.cells * stage.rate,
+                                 stage.left(),
+                                 stage.right(),
                                  intake.lead,
                                  intake.held,
                                  intake.shuffled.value_or(Reach{}).min};
-    const Reads::Supply supply = input.value                                             ? Reads::Computed
-                                 : dataflow.isChain && queueBytesOf(input, schedule) > 0 ? Reads::Queued
-                                                                                         : Reads::Loaded;
+    const Reads::Supply supply = stage.value                                ? Reads::Computed
+                                 : queueBytesOf(graph, stage, schedule) > 0 ? Reads::Queued
+                                                                            : Reads::Loaded;
     for (const Expr tap : taps)
       for (const auto &[lane, march, middle] :
            std::cmp_equal(tap->value, i) ? offsetsOf(tap) : std::vector<TapOffsets>{}) {
         stream.taps.insert({lane, march * schedule.direction});
         // A single sweep loads the rows that lie beyond a warp's own, where a fused kernel gets them from other warps.
-        const double inLane = shareWithin(lane, schedule.cells, input.rate),
-                     inWarp = dataflow.isChain ? shareWithin(middle, schedule.middleRows) : 1;
+        const double inLane = shareWithin(lane, schedule.cells, stage.rate),
+                     inWarp = graph.halo == Halo::Recomputed ? shareWithin(middle, schedule.middleRows) : 1;
         addReads(kernel, stream.array, supply, Source::Register, inLane * inWarp);
         addReads(kernel, stream.array, supply, Source::Shared, inLane * (1 - inWarp));
         addReads(kernel, stream.array, supply, Source::Shuffle, 1 - inLane);
@@ -109,15 +109,15 @@ MarchShape followMarch(KernelFacts &kernel, const Dataflow &dataflow, const Sche
     if (!stream.taps.empty())
       addStream(shape, std::move(stream));
   }
-  if (dataflow.axes.size() > kMiddle)
-    shape.middleAxis = dataflow.axes[kMiddle]->name;
+  if (graph.axes.size() > kMiddle)
+    shape.middleAxis = graph.axes[kMiddle]->name;
   addLoads(kernel, roots, plan);
 
   std::vector<Expr> stored;
-  for (const Output &output : dataflow.outputs)
-    if (!dataflow.isChain || !output.domains.empty())
+  for (const Output &output : graph.outputs)
+    if (output.isStored)
       stored.push_back(output.array);
-  std::ranges::transform(dataflow.stores, std::back_inserter(stored), &Store::array);
+  std::ranges::transform(graph.stores, std::back_inserter(stored), &Store::array);
   shape.stored = listOf(distinctNamesOf(stored));
   return shape;
 }
@@ -206,15 +206,15 @@ void followReads(KernelFacts &kernel, const Launch &launch, const Plan &plan) {
   else if (const auto *front = launch.as<Wavefront>())
     kernel.shape = followWavefront(kernel, launch, *front, plan);
   else if (const auto *systolic = launch.as<Systolic>())
-    kernel.shape = followMarch(kernel, systolic->dataflow, systolic->schedule, plan);
+    kernel.shape = followMarch(kernel, systolic->graph, systolic->schedule, plan);
   else
     addLoads(kernel, cellExpressionsOf(launch), plan);
 }
 
 void followReads(KernelFacts &kernel, const Fusion &fusion, const Plan &plan) {
   const Schedule &schedule = fusion.schedule;
-  MarchShape shape = followMarch(kernel, fusion.chain.dataflow, schedule, plan);
-  const Reach cone = fusion.chain.cone()[kLane];
+  MarchShape shape = followMarch(kernel, fusion.graph, schedule, plan);
+  const Reach cone = fusion.graph.cone()[kLane];
   shape.haloLanesBefore = static_cast<int>(ceilDivide(-cone.min * schedule.steps, schedule.cells));
   shape.haloLanesAfter = static_cast<int>(ceilDivide(cone.max * schedule.steps, schedule.cells));
   kernel.shape = std::move(shape);

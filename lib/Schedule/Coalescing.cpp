@@ -53,13 +53,15 @@ Traffic trafficOf(const Launch &launch, const Plan &plan) {
   return traffic;
 }
 
-double penaltyOf(const Dataflow &dataflow, const Target &target) {
+double penaltyOf(const StageGraph &graph, const Target &target) {
   const auto isUnaligned = [&](const Stream &stream) {
     return std::ranges::any_of(std::array{kMarch, kMiddle}, [&](Axis axis) {
       return asInteger(stream.strides.at(axis)).value_or(0) * bytesOf(stream.type) % target.vectorBytes != 0;
     });
   };
-  return std::ranges::any_of(dataflow.inputs, isUnaligned) ? target.costs.unalignedRows : 1;
+  return std::ranges::any_of(graph.stages, [&](const Stage &stage) { return !stage.value && isUnaligned(stage); })
+             ? target.costs.unalignedRows
+             : 1;
 }
 
 void price(Launch &launch, const Plan &plan) {
@@ -76,8 +78,8 @@ void price(Launch &launch, const Plan &plan) {
   double cache = traffic.cache;
   if (const auto *systolic = launch.as<Systolic>()) {
     const int cells = systolic->schedule.cells;
-    launch.cost *= penaltyOf(systolic->dataflow, target);
-    for (const Output &output : systolic->dataflow.outputs)
+    launch.cost *= penaltyOf(systolic->graph, target);
+    for (const Output &output : systolic->graph.outputs)
       if (const std::int64_t bytes = output.rate * bytesOf(output.type); output.rate > 1)
         cache += static_cast<double>(accessesOf(output, cells) * std::min(bytes * cells, target.sectorBytes)) / cells -
                  static_cast<double>(output.rate * std::min(bytes, target.sectorBytes));
@@ -86,11 +88,11 @@ void price(Launch &launch, const Plan &plan) {
 }
 
 void price(Fusion &fusion, const Target &target) {
-  const Dataflow &dataflow = fusion.chain.dataflow;
+  const StageGraph &graph = fusion.graph;
   double scattered = 0;
-  for (const Expr read : collect(expressionsOf(dataflow), Op::Load))
-    scattered += laneStrideOf(read[1], dataflow.axes[kLane], target) ? 0 : static_cast<double>(target.sectorBytes);
-  fusion.cost = std::max(fusion.cost * penaltyOf(dataflow, target), target.costs.perCachedByte * scattered);
+  for (const Expr read : collect(expressionsOf(graph), Op::Load))
+    scattered += laneStrideOf(read[1], graph.axes[kLane], target) ? 0 : static_cast<double>(target.sectorBytes);
+  fusion.cost = std::max(fusion.cost * penaltyOf(graph, target), target.costs.perCachedByte * scattered);
 }
 
 void priceFusions(std::vector<Command> &commands, const Target &target) {

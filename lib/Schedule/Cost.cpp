@@ -1,7 +1,6 @@
 #include "Cost.h"
 
 #include "Graph.h"
-#include "systole/IR/Rewrite.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,172 +8,177 @@
 namespace systole {
 namespace {
 
-constexpr double kPerStep = 24, kPerAccess = 6, kPerShuffle = 4, kPerDirectLoad = 8;
-constexpr int kBaseRegisters = 24, kEdgeRegisters = 22, kFewEdgeRegisters = 8, kPerStreamRegisters = 6,
-              kPerBorderRegisters = 12;
-
-/// Memory serves a warp best when each lane takes one or two full vectors.
-double awkwardness(const Dataflow &dataflow, int cells) {
-  int bytes = 1;
-  for (const Input &input : dataflow.inputs)
-    bytes = std::max(bytes, cells * input.rate * bytesOf(input.type));
-  return bytes < 16 ? 1 + (16 - bytes) / 24.0 : 1 + (bytes - 16) / 400.0;
-}
-
-int resultRegisters(Expr fold) {
+int registersOfResults(const Partial &partial) {
+  if (!partial.isMoving)
+    return registersOf(partial.value.type());
   int registers = 0;
-  for (const Fold::Variable &variable : Fold::of(fold).variables)
+  for (const Fold::Variable &variable : Fold::of(partial.value).variables)
     registers += registersOf(variable.self.type());
   return registers;
 }
 
-} // namespace
+/// How often a cell evaluates a node, as the folds around it run.
+double timesOf(Expr e, const std::vector<Expr> &folds) {
+  double times = 1;
+  for (const Expr fold : folds)
+    times *= dependsOn(e, fold[0]) ? static_cast<double>(tripsOf(fold[0]).value_or(1)) : 1;
+  return times;
+}
 
-double overlapped(double a, double b) { return std::pow(std::pow(a, 4) + std::pow(b, 4), 0.25); }
+} // namespace
 
 int accessesOf(const Stream &stream, int cells) {
   const int bytes = cells * stream.rate * bytesOf(stream.type);
   return bytes / std::min(bytes & -bytes, 16);
 }
 
-CostModel::CostModel(const Dataflow &dataflow, const Plan &plan)
-    : dataflow_(dataflow), work_(workOf(expressionsOf(dataflow), plan)) {
-  walk(expressionsOf(dataflow), [&](Expr e) {
-    if (e.is(Op::Select) && !e[0]->taps && !collect(e[0], Op::Inside).empty())
-      edgeChoices_ += registersOf(e.type());
-    return !e.is(Op::Load);
-  });
-  int widest = 1;
-  std::set<std::pair<Expr, Expr>> loaded;
-  for (const Input &input : dataflow.inputs) {
-    traffic_ += input.value || !loaded.insert({input.array, input.origin}).second
-                    ? 0
-                    : kPerByte * input.rate * bytesOf(input.type);
-    widest = std::max(widest, registersOf(input.type));
-  }
-  for (const Output &output : dataflow.outputs)
-    traffic_ += dataflow.isChain && output.domains.empty() ? 0 : kPerByte * output.rate * bytesOf(output.type);
-  for (const Store &store : dataflow.stores)
-    traffic_ += kPerByte * bytesOf(store.value.type());
-  arithmetic_ = static_cast<double>(widest * (work_.fmas + work_.otherOperations)) +
-                kPerDirectLoad * static_cast<double>(work_.directLoads + std::ssize(dataflow.stores));
-  for (const Expr tap : collect(expressionsOf(dataflow), Op::Tap)) {
-    double times = registersOf(tap.type());
-    for (const Expr counter : tap->variables)
-      times *= static_cast<double>(tripsOf(counter).value_or(1));
-    taps_ += times;
-  }
+int registersFor(int warps, const Target &target) {
+  constexpr int kSchedulers = 4, kUnit = 8; // Each scheduler has its own share, and hands it out in these.
+  const int each = target.registersPerMultiprocessor / kSchedulers / target.lanes;
+  return std::min(target.registersPerThread, each / ((warps + kSchedulers - 1) / kSchedulers) / kUnit * kUnit);
 }
 
-int CostModel::heldResults(const Schedule &schedule) const {
-  const int cells = schedule.cells * schedule.middleRows;
-  int registers = 0;
-  for (const Stage &stage : schedule.stages)
-    registers += cells * stage.held * registersOf(stage.value.type());
-  for (const Stage &sum : schedule.movingSums)
-    registers +=
-        cells * (static_cast<int>(tripsOf(sum.value[0]).value_or(1)) - 1 + sum.held) * resultRegisters(sum.value);
-  return registers;
+double instructionsOf(Expr e, const Target &target) {
+  if (e.is(Op::Div) || e.is(Op::Rem) || isSquareRoot(e))
+    return isFloat(e.type()) ? target.march.perDivision : 1;
+  return e->op > Op::Convert ? 1 : 0;
+}
+
+CostModel::CostModel(const StageGraph &graph, const Plan &plan)
+    : graph_(graph), target_(*plan.target), costs_(target_.march) {
+  const std::vector<Expr> roots = expressionsOf(graph), folds = collect(roots, Op::Fold);
+  int widest = 1;
+  std::set<std::pair<Expr, Expr>> loaded;
+  double bytes = 0;
+  for (const Stage &stage : graph.stages) {
+    bytes += !stage.value && loaded.insert({stage.array, stage.origin}).second ? stage.rate * bytesOf(stage.type) : 0;
+    widest = std::max(widest, registersOf(stage.type));
+  }
+  for (const Output &output : graph.outputs)
+    bytes += output.isStored ? output.rate * bytesOf(output.type) : 0;
+  for (const Store &store : graph.stores)
+    bytes += bytesOf(store.value.type());
+  traffic_ = target_.costs.perByte * bytes;
+
+  const Work work = workOf(roots, plan);
+  auto operations = static_cast<double>(work.fmas + work.otherOperations);
+  walk(roots, [&](Expr e) {
+    operations += e->taps ? std::max(instructionsOf(e, target_) - 1, 0.0) * timesOf(e, folds) : 0;
+    taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
+    return e->taps;
+  });
+  arithmetic_ =
+      widest * operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
 }
 
 int CostModel::registers(const Schedule &schedule) const {
-  int registers = kBaseRegisters + heldResults(schedule);
-  for (size_t i = 0; i < dataflow_.inputs.size(); ++i) {
-    const Input &input = dataflow_.inputs[i];
-    const Intake &intake = schedule.inputs[i];
-    const int own = schedule.cells * input.rate, halo = input.left() + input.right();
-    int elements =
-        own * (schedule.middleRows + input.reach[kMiddle].width() - 1) * (1 + intake.held + schedule.loadsEarly);
-    if (intake.shuffled)
-      elements +=
-          (halo * intake.shuffled->width() + std::min(own, halo) * (intake.shuffled->min + schedule.loadsEarly)) *
-          (schedule.middleRows + input.shuffledRows.width() - 1);
-    registers += kPerStreamRegisters + elements * registersOf(input.type);
+  const bool loadsHalo = graph_.halo == Halo::Loaded;
+  const int cells = schedule.cells * schedule.middleRows;
+  int partials = 0, windows = 0; // held from row to row, for each time step
+  int arriving = 0;              // on their way from or to memory, or from step to step
+  int newest = 0; // the rows that have just been taken in. Where a halo is recomputed, few are needed at once.
+  for (const Partial &partial : schedule.partials)
+    partials += cells * (tripsOf(partial) - 1 + partial.held) * registersOfResults(partial);
+  for (size_t i = 0; i < graph_.stages.size(); ++i) {
+    const Stage &stage = graph_.stages[i];
+    const Intake &intake = schedule.stages[i];
+    const int size = registersOf(stage.type), own = schedule.cells * stage.rate, beside = stage.left() + stage.right();
+    const int shuffledRows = schedule.middleRows + stage.shuffledRows.width() - 1;
+    const int seam = own * (stage.reach[kMiddle].width() - 1), halo = intake.shuffled ? beside * shuffledRows : 0;
+    const Reach ages = intake.shuffled.value_or(Reach{});
+    // Another warp's seam comes a row late.
+    windows += size * (cells * stage.rate * intake.held + seam * std::max(intake.held - (loadsHalo ? 0 : 1), 0) +
+                       halo * (ages.width() - 1));
+    newest = loadsHalo ? newest + size * (cells * stage.rate + seam + halo)
+                       : std::max(newest, size * (cells + (seam + halo) / 2));
+    arriving += stage.hasBorder ? costs_.borderRegisters : 0;
+    if (stage.value)
+      continue;
+    const int early = queueBytesOf(graph_, stage, schedule) > 0 ? 0 : schedule.loadsEarly;
+    const int beyond = loadsHalo && intake.shuffled ? std::min(own, beside) * shuffledRows * (ages.min + early) : 0;
+    arriving += costs_.streamRegisters + size * (own * loadedRowsOf(graph_, stage, schedule) * early + beyond);
+    arriving += graph_.repeats && i > 0 ? size * cells : 0;
   }
-  for (const Output &output : dataflow_.outputs)
-    registers += kPerStreamRegisters + schedule.cells * output.rate * registersOf(output.type);
-  return registers;
+  for (const Output &output : graph_.outputs)
+    arriving += loadsHalo ? costs_.streamRegisters + schedule.cells * output.rate * registersOf(output.type)
+                          : output.isStored * costs_.streamRegisters / 2;
+  if (loadsHalo)
+    return costs_.baseRegisters + partials + windows + arriving + newest;
+  const double windowSlack = graph_.repeats && schedule.unroll > 1 ? costs_.unrolledSlack : costs_.slack;
+  const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * (partials + windows)
+                                                   : costs_.slack * partials + windowSlack * windows;
+  return costs_.baseRegisters + costs_.overlapRegisters + static_cast<int>(schedule.steps * held) + arriving + newest;
+}
+
+/// The cells that a tile computes, for each that it stores.
+double CostModel::redundancy(const Schedule &schedule) const {
+  if (graph_.halo == Halo::Loaded)
+    return 1;
+  const TileSize tile = tileSizeOf(graph_, schedule);
+  const double rows = std::min(schedule.tileRows, costs_.typicalRows);
+  return 1.0 * target_.lanes * schedule.cells / tile.columns * schedule.warps * schedule.middleRows / tile.middleRows *
+         (rows + schedule.steps * schedule.warmUp) / rows;
 }
 
 double CostModel::instructions(const Schedule &schedule) const {
-  double step = kPerStep;
-  for (const Input &input : dataflow_.inputs) {
-    step += kPerAccess * accessesOf(input, schedule.cells) * (schedule.middleRows + input.reach[kMiddle].width() - 1);
-    step += kPerShuffle * (input.left() + input.right()) * registersOf(input.type) *
-            (schedule.middleRows + input.shuffledRows.width() - 1);
+  const double perShuffle = graph_.halo == Halo::Loaded ? costs_.perLoadedShuffle : costs_.perShuffle;
+  const double cells = schedule.cells * schedule.middleRows;
+  double accesses = costs_.perRow, exchanges = 0;
+  for (const Stage &stage : graph_.stages) {
+    accesses += costs_.perAccess * accessesOf(stage, schedule.cells) * loadedRowsOf(graph_, stage, schedule);
+    exchanges += perShuffle * shufflesOf(graph_, stage, schedule) * registersOf(stage.type);
+    // A window's rows move on by copies, unless unrolling renames them. A partial result moves as its FMA's
+    // destination.
+    if (graph_.repeats && schedule.unroll == 1)
+      exchanges +=
+          costs_.perCopy * cells * registersOf(stage.type) * schedule.stages[&stage - graph_.stages.data()].held;
+    if (seamBytesOf(graph_, stage, schedule) > 0)
+      exchanges += costs_.perSeamAccess * 2 * accessesOf(stage, schedule.cells) * (stage.reach[kMiddle].width() - 1);
   }
-  for (const Output &output : dataflow_.outputs)
-    step += kPerAccess * accessesOf(output, schedule.cells) * schedule.middleRows;
-  return arithmetic_ + step / (schedule.cells * schedule.middleRows);
+  for (const Output &output : graph_.outputs)
+    accesses += output.isStored ? costs_.perAccess * accessesOf(output, schedule.cells) * schedule.middleRows : 0;
+  return (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy(schedule);
+}
+
+/// A factor for the want of warps with which to hide latency.
+double CostModel::stalls(const Schedule &schedule) const {
+  if (graph_.halo == Halo::Recomputed && graph_.axes.size() > kMiddle) // At a barrier, all of a block's warps wait.
+    return 1 + costs_.perMissingWarp * std::max(0, costs_.warpsAtABarrier - schedule.warps);
+  const Target::Crowding &crowding = graph_.halo == Halo::Loaded ? costs_.sweepCrowding : costs_.passCrowding;
+  return crowding.at(1.0 * schedule.registers / target_.registersPerThread);
 }
 
 double CostModel::systolic(const Schedule &schedule) const {
-  // Many registers leave few warps to hide latency with; too many spill.
-  const double used = static_cast<double>(registers(schedule)) / kMaxRegisters;
-  const double crowding = 1 + 0.1 * used * used + 2 * std::max(0.0, used - 0.68);
-  return overlapped(traffic_ * awkwardness(dataflow_, schedule.cells), instructions(schedule)) * crowding;
-}
-
-int CostModel::fusedRegisters(const Schedule &schedule) const {
-  const int cells = schedule.cells * schedule.middleRows;
-  int held = heldResults(schedule), arriving = 0, passing = 0;
-  for (size_t i = 0; i < dataflow_.inputs.size(); ++i) {
-    const Input &input = dataflow_.inputs[i];
-    const Intake &intake = schedule.inputs[i];
-    const int size = registersOf(input.type), seam = (input.reach[kMiddle].width() - 1) * schedule.cells;
-    const int halo = (input.left() + input.right()) * (schedule.middleRows + input.shuffledRows.width() - 1);
-    held += size * (cells * intake.held + seam * std::max(intake.held - 1, 0) +
-                    (intake.shuffled ? halo * (intake.shuffled->width() - 1) : 0));
-    arriving += input.value ? 0
-                            : kPerStreamRegisters +
-                                  (queueBytesOf(input, schedule) > 0 ? 0 : size * cells * schedule.loadsEarly);
-    passing = std::max(passing, size * (cells + (seam + halo) / 2));
-  }
-  // The compiler needs some slack, and a choice at the edges keeps both of its values alive for a while. In a 2D pass,
-  // so few tiles are at an edge that they may spill.
-  const bool is3d = dataflow_.axes.size() > kMiddle, isFlatPass = !is3d && schedule.steps > 1;
-  const double slack = is3d ? 0.25 * held : isFlatPass ? 2.2 : 0.1 * held;
-  const double perStep = held + slack + 0.65 * cells * edgeChoices_;
-  // kEdgeRegisters has room for one field's border.
-  const auto borders =
-      std::ranges::count_if(dataflow_.inputs, [](const Input &input) { return input.keeps.has_value(); });
-  return kBaseRegisters + (isFlatPass ? kFewEdgeRegisters : kEdgeRegisters) +
-         kPerBorderRegisters * std::max(static_cast<int>(borders) - 1, 0) + static_cast<int>(schedule.steps * perStep) +
-         arriving + passing;
-}
-
-double CostModel::fused(const Chain &chain, const Schedule &schedule) const {
-  constexpr double kPerLaneShuffle = 2, kPerSeamAccess = 16, kTypicalRows = 400;
-  const double cells = schedule.cells * schedule.middleRows;
-  double exchanges = 0, accesses = kPerStep;
-  for (const Input &input : dataflow_.inputs) {
-    exchanges += kPerLaneShuffle * (input.left() + input.right()) * registersOf(input.type) *
-                 (schedule.middleRows + input.shuffledRows.width() - 1);
-    exchanges += kPerSeamAccess * 2 * accessesOf(input, schedule.cells) * (input.reach[kMiddle].width() - 1);
-    accesses += input.value ? 0 : 2 * kPerAccess * accessesOf(input, schedule.cells) * schedule.middleRows;
-  }
-  const Overlap overlap = overlapOf(chain, schedule);
-  const double rows = std::min<double>(schedule.tileRows, kTypicalRows);
-  const double lanes = 32.0 * schedule.cells / overlap.columns,
-               middle = dataflow_.axes.size() > kMiddle
-                            ? 1.0 * schedule.warps * schedule.middleRows / overlap.middleRows
-                            : 1;
-  const double redundancy = lanes * middle * (rows + schedule.steps * schedule.warmUp) / rows;
-  const double instructions = (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy;
+  // Memory serves a warp best when each lane takes one or two full vectors.
+  int bytes = 1;
+  for (const Stage &stage : graph_.stages)
+    bytes = std::max(bytes, schedule.cells * stage.rate * bytesOf(stage.type));
+  const auto excess = static_cast<double>(bytes - target_.vectorBytes);
+  const double awkwardness = 1 + (excess < 0 ? -excess * costs_.perMissingByte : excess * costs_.perExcessByte);
   // A halo is read, but not written.
-  const double traffic = traffic_ * awkwardness(dataflow_, schedule.cells) / schedule.steps * (1 + redundancy) / 2;
-  // The registers decide how many warps there are to hide latency, and at a barrier all of a block's wait.
-  const bool is3d = dataflow_.axes.size() > kMiddle, isQueued = schedule.queue > 0;
-  const double used = 1.0 * schedule.registers / kMaxRegisters;
-  const double crowding = is3d ? 1 + 0.05 * std::max(0, 12 - schedule.warps) : 1 + 0.5 * std::max(0.0, used - 0.75);
+  const double traffic = traffic_ * awkwardness / schedule.steps * (1 + redundancy(schedule)) / 2;
+
   // A queue hides the time that memory takes, for which a whole block would wait. But a warp on its own then waits for
-  // shared memory in each step.
-  constexpr double kWaiting = 1.1;
-  return overlapped(traffic * (!isQueued && schedule.steps > 1 ? kWaiting : 1),
-                    instructions * (schedule.steps > 1 && isQueued != is3d ? kWaiting : 1)) *
-         crowding;
+  // shared memory in each row.
+  const bool isDeep = schedule.steps > 1, isQueued = schedule.queue > 0, isBlock = graph_.axes.size() > kMiddle;
+  return target_.overlapped(traffic * (isDeep && !isQueued ? costs_.waiting : 1),
+                            instructions(schedule) * (isDeep && isQueued != isBlock ? costs_.waiting : 1)) *
+         stalls(schedule);
 }
 
-double CostModel::parallel() const { return overlapped(traffic_, kPerThread + std::max(arithmetic_, kPerTap * taps_)); }
+double CostModel::parallel() const {
+  return target_.overlapped(traffic_,
+                            target_.costs.perThread + std::max(arithmetic_, target_.costs.perCachedLoad * taps_));
+}
+
+double CostModel::patches(const Rim &rim, int steps) const {
+  // The rim is steps - 1 cones thick, and its halo shrinks from step to step.
+  const size_t axes = graph_.axes.size();
+  double layers = 0;
+  for (size_t axis = 0; axis < axes; ++axis)
+    layers += (rim.step.at(axis).width() - 1) * (1.5 * steps - 1);
+  return layers / costs_.typicalSides.at(axes - 1) * costs_.patchOverheads.at(axes - 1) *
+         (target_.costs.perThread + std::max(arithmetic_, target_.costs.perCachedLoad * taps_));
+}
 
 } // namespace systole

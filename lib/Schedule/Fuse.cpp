@@ -3,7 +3,8 @@
 #include "Cost.h"
 #include "Recurrences.h"
 #include "Retiming.h"
-#include "systole/Analysis/Stencil/Chains.h"
+#include "Sharing.h"
+#include "systole/Analysis/Stencil/Fusion.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 
@@ -15,75 +16,79 @@
 namespace systole {
 namespace {
 
-constexpr size_t kLongestChain = 12;
+constexpr size_t kMaxFusedNests = 12;
 constexpr int kDeepest = 16;
-constexpr const char *kDoesNotPay = "the halos would cost more than the traffic that is saved";
-constexpr const char *kIsCut = "the tuning file cuts the pipeline here";
-/// Every GPU has the first. A time loop can do without its fused kernel on one that lacks the second.
-constexpr int kSureSharedBytes = 48 << 10, kMaxSharedBytes = 200 << 10;
+constexpr int kStaticReserve = 16 << 10; // of shared memory, for tables
 
-bool isFeasible(const Chain &chain, const Schedule &schedule, bool repeats) {
-  const Overlap overlap = overlapOf(chain, schedule);
-  return overlap.columns > 0 && overlap.middleRows > 0 &&
-         schedule.steps * overlap.sharedBytesPerStep + overlap.queueBytes <=
-             (repeats ? kMaxSharedBytes : kSureSharedBytes) &&
-         std::ranges::all_of(chain.dataflow.inputs, [&](const Input &input) {
-           return std::max(input.left(), input.right()) <= schedule.cells &&
-                  std::max(-input.reach[kMiddle].min, input.reach[kMiddle].max) <= schedule.middleRows;
+struct Declined {
+  enum Kind : std::uint8_t {
+    Impossible,
+    Cut,       // by the tuning file
+    DoesNotPay // A longer run of nests still may.
+  };
+  Kind kind;
+  std::string reason;
+};
+
+/// A time loop can do without its fused kernels on a GPU that has too little. A pipeline cannot, since its
+/// intermediates are never allocated.
+int sharedBytesFor(const StageGraph &graph, const Target &target) {
+  return graph.repeats ? target.sharedBytesPerBlock - kStaticReserve : target.staticSharedBytes;
+}
+
+bool isFeasible(const StageGraph &graph, const Schedule &schedule, const Target &target) {
+  const TileSize tile = tileSizeOf(graph, schedule);
+  constexpr int kMaskBits = 32;
+  if (graph.keepsBorder &&
+      (borderWidthOf(graph, schedule, kLane) > schedule.cells || schedule.cells + schedule.middleRows > kMaskBits))
+    return false;
+  return tile.columns > 0 && tile.middleRows > 0 &&
+         schedule.steps * tile.stepBytes + tile.queueBytes <= sharedBytesFor(graph, target) &&
+         std::ranges::all_of(graph.stages, [&](const Stage &stage) {
+           return std::max(-stage.reach[kMiddle].min, stage.reach[kMiddle].max) <= schedule.middleRows;
          });
 }
 
+/// Whether shared memory has room for a patch that stores as much as its halo along each axis.
+bool patchFits(const Fusion &fusion, int steps, const Target &target) {
+  constexpr int kShortestSide = 8;
+  double bytes = fusion.rim.cellBytes();
+  for (size_t axis = 0; axis < fusion.graph.axes.size(); ++axis) {
+    const int halo = steps * (fusion.rim.step.at(axis).width() - 1) + 2 * (fusion.rim.walls.at(axis).width() - 1);
+    bytes *= std::max(2 * halo, kShortestSide);
+  }
+  return bytes <= sharedBytesFor(fusion.graph, target);
+}
+
 /// How far ahead rows may be copied into shared memory. Only a pass of several steps has too few warps to do without.
-std::vector<int> queuesFor(const Chain &chain, Schedule schedule) {
+std::vector<int> queuesFor(const StageGraph &graph, Schedule schedule) {
   constexpr int kBytesForOneWarp = 16 << 10; // So that the registers still limit the warps.
-  const size_t axes = chain.dataflow.axes.size();
-  schedule.queue = 7, schedule.middleRows = schedule.warps = 1;
-  const int bytes = overlapOf(chain, schedule).queueBytes;
+  const size_t axes = graph.axes.size();
+  schedule.queue = 7;
+  schedule.middleRows = schedule.warps = 1;
+  const int bytes = tileSizeOf(graph, schedule).queueBytes;
   if (schedule.steps == 1 || axes == 1 || bytes == 0)
     return {0};
   return {0, axes > 2 ? 2 : bytes <= kBytesForOneWarp ? 7 : 3};
 }
 
-/// A tile at a side restores only the border cells next to what a stage writes. So no stage may be wider than one
-/// whose border is kept.
-bool suitsSideTiles(const Chain &chain) {
-  const auto isOrdered = [](Expr a, Expr b) { return toPolynomial(b - a, 64).asConstant().value_or(-1) >= 0; };
-  bool keeps = false, isWidest = true;
-  for (const Input &input : chain.dataflow.inputs)
-    for (const Sides &other : input.keeps ? chain.domains : std::vector<Sides>{}) {
-      keeps = true;
-      for (size_t axis = 0; axis < other.size(); ++axis) {
-        const auto &[first, end] = chain.domains[*input.keeps][axis];
-        isWidest &= axis == kMarch || (isOrdered(first, other[axis].first) && isOrdered(other[axis].second, end));
-      }
-    }
-  return chain.dataflow.axes.size() > kMarch && keeps && isWidest;
-}
-
-/// A row of the outputs is right once every row that it depends on has come through.
-Schedule retimed(const Chain &chain) {
-  Schedule schedule = retime(chain.dataflow);
-  for (size_t i = 0; i < chain.cones.size(); ++i)
-    schedule.warmUp = std::max(schedule.warmUp, schedule.inputs[i].lead - std::min(chain.cones[i][kMarch].min, 0));
-  return schedule;
-}
-
 /// Whether a pass of this depth ends in an array that it reads, which then needs a second copy.
-bool needsMirror(const Chain &chain, const Repeat &loop, int depth) {
-  const Dataflow &dataflow = chain.dataflow;
-  return std::ranges::any_of(dataflow.outputs, [&](const Output &output) {
-    const std::vector<Expr> turns = rotationOf(output.array, &loop);
-    return !output.domains.empty() &&
-           std::ranges::count(dataflow.outputs, turns[static_cast<size_t>(depth) % turns.size()], &Output::array) > 0;
+bool needsMirror(const Rim &rim, const Repeat &loop, int depth) {
+  const auto isOutput = [&](Expr array) {
+    return std::ranges::any_of(rim.buffers, [&](const Buffer &b) { return b.array == array && !b.stored.empty(); });
+  };
+  return std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
+    const std::vector<Expr> turns = rotationOf(buffer.array, &loop);
+    return isOutput(buffer.array) && isOutput(turns[static_cast<size_t>(depth) % turns.size()]);
   });
 }
 
 /// The deepest pass, one a little shorter to even out the remainder, and some for few steps. They need a second copy
 /// only if the deepest does.
-std::vector<int> depthsOf(const Chain &chain, const Repeat &loop, int deepest) {
+std::vector<int> depthsOf(const Rim &rim, const Repeat &loop, int deepest) {
   std::vector<int> depths = {deepest};
   for (int depth : {deepest - 1, deepest / 2, deepest / 4}) {
-    while (depth > 1 && needsMirror(chain, loop, depth) && !needsMirror(chain, loop, deepest))
+    while (depth > 1 && needsMirror(rim, loop, depth) && !needsMirror(rim, loop, deepest))
       --depth;
     if (depth > 1 && depth < depths.back())
       depths.push_back(depth);
@@ -99,22 +104,25 @@ public:
   std::string run() {
     unsigned cuts = tuning_.cuts << 1;
     forEachLaunch(plan_.commands, [&](Launch &launch) {
-      if (!launch.converts && (std::exchange(cuts, cuts >> 1) & 1))
-        launch.whyNotFused = kIsCut;
+      if (!launch.converts && (std::exchange(cuts, cuts >> 1) & 1)) {
+        cutBefore_.insert(launch.nest.body.stores.data());
+        launch.whyNotFused = "the tuning file cuts the pipeline here";
+      }
     });
     visit(plan_.commands);
     return merged_ ? "" : whyNotMerged_;
   }
 
 private:
-  std::vector<Schedule> candidatesFor(const Chain &chain, bool repeats) const {
-    const size_t axes = chain.dataflow.axes.size();
+  std::vector<Schedule> candidatesFor(const StageGraph &graph) const {
+    const size_t axes = graph.axes.size();
+    const bool repeats = graph.repeats;
     const bool stepsAreSet = !repeats || requests_.steps;
     const int deepest = !repeats ? 1 : requests_.steps ? requests_.steps->value : axes == 1 ? kMaxSteps : kDeepest;
     Numbers numbers = tuning_.fused.value_or(Numbers());
     numbers.insert(numbers.end(), tuning_.begin(), tuning_.end());
     std::vector<Schedule> candidates;
-    Schedule schedule = retimed(chain);
+    Schedule schedule = retime(graph);
     for (schedule.steps = stepsAreSet ? deepest : 1; schedule.steps <= deepest; ++schedule.steps)
       for (const int cells : {1, 2, 4, 8, 16})
         for (const int middleRows : {1, 2, 3, 4, 6, 8})
@@ -123,73 +131,95 @@ private:
             schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
             // A pass of one step is mostly bound by memory, and a longer prefetch only gets in its way.
             schedule.lookAhead = axes != 2 ? 0 : schedule.steps > 1 ? 3 : 1;
-            // In 3D, ptxas tends to spill from an unrolled march, and the reloads queue up behind the copies.
-            schedule.unroll = axes == 2 ? 2 : 1;
-            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 256 : std::max(32, 8 * schedule.warmUp);
-            for (const int queue : queuesFor(chain, schedule)) {
-              schedule.queue = queue;
-              for (const auto &[field, value] : numbers)
-                schedule.*field = value;
-              if (axes <= kMiddle)
-                schedule.middleRows = schedule.warps = 1;
-              if (isFeasible(chain, schedule, repeats))
-                candidates.push_back(schedule);
-            }
+            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 512 : std::max(32, 8 * schedule.warmUp);
+            for (const int queue : queuesFor(graph, schedule))
+              for (const int unroll : {2, 1}) {
+                schedule.queue = queue;
+                schedule.unroll = axes == 1 ? 1 : unroll;
+                for (const auto &[field, value] : numbers)
+                  schedule.*field = value;
+                if (axes <= kMiddle)
+                  schedule.middleRows = schedule.warps = 1;
+                if (isFeasible(graph, schedule, *plan_.target))
+                  candidates.push_back(schedule);
+              }
           }
     return candidates;
   }
 
-  std::variant<Fusion, std::string> tryFusion(std::span<const Command> launches, const Repeat *loop) const {
-    if (requests_.mapping && requests_.mapping->value == Mapping::Parallel)
-      return "the parallel mapping was asked for";
-    if (std::ranges::any_of(launches, [&](const Command &command) {
-          const auto *launch = std::get_if<Launch>(&command);
-          return &command != launches.data() && launch && launch->whyNotFused == kIsCut;
-        }))
-      return kIsCut;
-    auto built = chainOf(plan_, launches, loop);
-    if (const auto *reason = std::get_if<std::string>(&built))
-      return *reason;
-    Chain &chain = std::get<Chain>(built);
-    verify(chain.dataflow);
-    chain.hasSideTiles = suitsSideTiles(chain);
-    const CostModel model(chain.dataflow, plan_);
-    std::vector<Schedule> candidates = candidatesFor(chain, loop != nullptr);
-    if (candidates.empty())
-      return "the halo would leave nothing of a tile";
-    for (Schedule &candidate : candidates)
-      candidate.registers = model.fusedRegisters(candidate);
-    const auto spills = [](const Schedule &schedule) { return schedule.registers > registersFor(schedule.warps); };
-    const auto costOf = [&](const Schedule &schedule) {
-      constexpr double kCopiesPerStep = 0.01; // There and back, once in a typical run.
-      return model.fused(chain, schedule) +
-             (loop && needsMirror(chain, *loop, schedule.steps) ? kCopiesPerStep * model.traffic() : 0);
-    };
-    const Schedule best =
-        std::ranges::min(candidates, {}, [&](const Schedule &s) { return std::pair(spills(s), costOf(s)); });
-
-    double apart = 0;
-    for (const Command &command : launches)
-      if (const auto &launch = std::get<Launch>(command); launch.nest.loops.size() == chain.dataflow.axes.size())
-        apart += std::max(launch.cost, model.traffic() / static_cast<double>(chain.dataflow.inputs.size()));
-    const bool isAskedFor = loop && requests_.steps && requests_.steps->value > 1;
-    if (!isAskedFor && spills(best))
-      return fmt::format("one kernel would need about {} registers, and spill", best.registers);
-    if (!isAskedFor && ((!tuning_.fused && model.fused(chain, best) > apart) || best.steps * launches.size() == 1))
-      return loop && requests_.steps ? "one step for each pass was asked for" : kDoesNotPay;
-    const double cost = costOf(best);
-    limitStrides(chain, best);
-    const std::vector<int> depths = loop ? depthsOf(chain, *loop, best.steps) : std::vector{1};
-    return Fusion{std::move(chain), best, depths, isAskedFor, cost};
+  bool spills(const Schedule &schedule) const {
+    return schedule.registers > registersFor(schedule.warps, *plan_.target);
   }
 
-  /// Tiles at an edge find the border's elements with 32-bit offsets.
-  static void limitStrides(Chain &chain, const Schedule &schedule) {
-    const int rows = schedule.tileRows + 3 * schedule.steps * schedule.warmUp + copiedAhead(schedule) +
-                     schedule.warps * schedule.middleRows;
-    for (const Input &input : chain.dataflow.inputs)
-      if (input.keeps)
-        chain.applies = both(chain.applies, lessEqual(input.strides[kMarch], index((1 << 29) / rows)));
+  /// Gives a fusion its cheapest schedule. False if it has none.
+  bool chooseSchedule(Fusion &fusion, const Repeat *loop) const {
+    constexpr double kCopiesPerStep = 0.01; // There and back, once in a typical run.
+    constexpr double kInGlobalMemory = 3;   // the time of a patch there, over that of one in shared memory
+    const CostModel model(fusion.graph, plan_);
+    std::optional<std::pair<bool, double>> best;
+    for (Schedule &candidate : candidatesFor(fusion.graph)) {
+      candidate.registers = model.registers(candidate);
+      const bool fits = patchFits(fusion, candidate.steps, *plan_.target);
+      const double cost =
+          model.systolic(candidate) +
+          (fusion.graph.hasRim && !fusion.graph.keepsBorder ? model.patches(fusion.rim, candidate.steps) : 0) *
+              (fits ? 1 : kInGlobalMemory) +
+          (loop && needsMirror(fusion.rim, *loop, candidate.steps) ? kCopiesPerStep * model.traffic() : 0);
+      if (best && *best <= std::pair(spills(candidate), cost))
+        continue;
+      best = {spills(candidate), cost};
+      fusion.schedule = candidate;
+      fusion.cost = cost;
+      fusion.patchesAreShared = fits;
+    }
+    return best.has_value();
+  }
+
+  std::variant<Fusion, Declined> tryFusion(std::span<const Command> launches, const Repeat *loop) const {
+    if (requests_.mapping && requests_.mapping->value == Mapping::Parallel)
+      return Declined{Declined::Impossible, "the parallel mapping was asked for"};
+    for (const Command &command : launches.subspan(1))
+      if (const auto *launch = std::get_if<Launch>(&command);
+          launch && cutBefore_.contains(launch->nest.body.stores.data()))
+        return Declined{Declined::Cut, launch->whyNotFused};
+    auto built = fusionOf(plan_, launches, loop);
+    if (const auto *reason = std::get_if<std::string>(&built))
+      return Declined{Declined::Impossible, *reason};
+    Fusion &fusion = std::get<Fusion>(built);
+    const auto rankOf = [&](const Fusion &some) { return std::pair(spills(some.schedule), some.cost); };
+    if (!chooseSchedule(fusion, loop))
+      return Declined{Declined::Impossible, "the halo would leave nothing of a tile"};
+    if (auto graph = shareShiftedValues(fusion.graph, *plan_.target)) {
+      Fusion sharing = fusion;
+      sharing.graph = std::move(*graph);
+      if (chooseSchedule(sharing, loop) && rankOf(sharing) < rankOf(fusion))
+        fusion = std::move(sharing);
+    }
+
+    const Schedule &best = fusion.schedule;
+    const double oneStream =
+        CostModel(fusion.graph, plan_).traffic() / static_cast<double>(fusion.rim.buffers.size() + 1);
+    double apart = 0;
+    for (const Command &command : launches)
+      if (const auto &launch = std::get<Launch>(command); launch.nest.loops.size() == fusion.graph.axes.size())
+        apart += std::max(launch.cost, oneStream);
+    fusion.depthIsSet = loop && requests_.steps && requests_.steps->value > 1;
+    if (!fusion.depthIsSet && spills(best))
+      return Declined{Declined::Impossible,
+                      fmt::format("one kernel would need about {} registers, and spill", best.registers)};
+    if (!fusion.depthIsSet && ((!tuning_.fused && fusion.cost > apart) || best.steps * launches.size() == 1))
+      return Declined{Declined::DoesNotPay, loop && requests_.steps
+                                                ? "one step for each pass was asked for"
+                                                : "the halos would cost more than the traffic that is saved"};
+    if (fusion.graph.keepsBorder)
+      for (const auto &[axis, cells] : {std::pair(kLane, best.cells), std::pair(kMiddle, best.middleRows)}) {
+        const auto &[first, end] = fusion.graph.interior[axis];
+        fusion.applies = both(fusion.applies, lessEqual(index(cells), collectTerms(end - first)));
+      }
+    fusion.alwaysMarches = !fusion.graph.hasRim || fusion.graph.keepsBorder || fusion.depthIsSet || requests_.mapping ||
+                           requests_.cells || tuning_.fused;
+    fusion.depths = loop ? depthsOf(fusion.rim, *loop, best.steps) : std::vector{1};
+    return fusion;
   }
 
   void visit(std::vector<Command> &commands) {
@@ -205,13 +235,14 @@ private:
       merged_ = true;
       return;
     }
-    auto fusion = repeat.commands.size() > kLongestChain ? fmt::format("it has more than {} nests", kLongestChain)
-                                                         : tryFusion(repeat.commands, &repeat);
+    auto fusion = repeat.commands.size() > kMaxFusedNests
+                      ? Declined{Declined::Impossible, fmt::format("it has more than {} nests", kMaxFusedNests)}
+                      : tryFusion(repeat.commands, &repeat);
     if (auto *found = std::get_if<Fusion>(&fusion)) {
       repeat.fusion = std::move(*found), merged_ = true;
       return;
     }
-    whyNotMerged_ = repeat.whyNotMerged = std::get<std::string>(fusion);
+    whyNotMerged_ = repeat.whyNotMerged = std::get<Declined>(fusion).reason;
     visit(repeat.commands);
   }
 
@@ -226,27 +257,26 @@ private:
                                  [](const Store &store) { return store.array.is(Op::Temporary); });
     };
     const std::ptrdiff_t max =
-        std::min<std::ptrdiff_t>(kLongestChain, std::find_if(begin, commands.end(), isOther) - begin);
+        std::min<std::ptrdiff_t>(kMaxFusedNests, std::find_if(begin, commands.end(), isOther) - begin);
     std::optional<Fusion> best;
     for (std::ptrdiff_t possible = 1, prevented = max + 1; possible + 1 < prevented;) {
       const std::ptrdiff_t length = prevented > max ? std::min(2 * possible, max) : (possible + prevented) / 2;
       auto fusion = tryFusion({begin, begin + length}, nullptr);
-      const auto *reason = std::get_if<std::string>(&fusion);
-      (reason && *reason != kDoesNotPay ? prevented : possible) = length;
-      if (!reason)
+      const auto *declined = std::get_if<Declined>(&fusion);
+      (declined && declined->kind != Declined::DoesNotPay ? prevented : possible) = length;
+      if (!declined)
         best = std::get<Fusion>(std::move(fusion));
-      else if (*reason != kIsCut)
-        std::get<Launch>(begin[length - 1]).whyNotFused = *reason;
+      else if (declined->kind != Declined::Cut)
+        std::get<Launch>(begin[length - 1]).whyNotFused = declined->reason;
     }
     if (!best)
       return;
-    const Chain &chain = best->chain;
-    for (const Expr array : chain.unstored)
-      if (isInvariant(chain.applies) && chain.rewritten.empty() &&
-          std::ranges::none_of(chain.dataflow.inputs,
-                               [&](const Input &input) { return input.array == array && input.keeps; }))
-        plan_.arrays.at(array).isUnstored = chain.applies;
-    const auto end = begin + std::ssize(chain.sites);
+    for (const Expr array : best->unstored)
+      if (isInvariant(best->applies) && best->rewritten.empty() &&
+          std::ranges::none_of(best->rim.buffers,
+                               [&](const Buffer &buffer) { return buffer.array == array && buffer.isLoaded; }))
+        plan_.arrays.at(array).isUnstored = best->applies;
+    const auto end = begin + std::ssize(best->sites);
     *begin = Pipeline{std::move(*best), {begin, end}};
     commands.erase(begin + 1, end);
   }
@@ -254,6 +284,7 @@ private:
   Plan &plan_;
   const Requests &requests_;
   const Tuning &tuning_;
+  std::set<const Store *> cutBefore_; // A launch is known by its stores, which stay in place when it is moved.
   bool merged_ = false;
   std::string whyNotMerged_ = "this region has no time loop";
 };

@@ -14,36 +14,23 @@ namespace {
 /// Weights compare rows of a lane with this many cells.
 constexpr int kTypicalCells = 4;
 
-class GraphBuilder {
+class UseFinder {
 public:
-  GraphBuilder(const Dataflow &dataflow, int direction) : dataflow_(dataflow), direction_(direction) {}
+  UseFinder(const StageGraph &stages, int direction, bool movesSums)
+      : stages_(stages), direction_(direction), movesSums_(movesSums) {}
 
-  Graph build(bool movesSums) {
-    const std::vector<Expr> roots = expressionsOf(dataflow_);
+  Graph build() {
+    const std::vector<Expr> roots = expressionsOf(stages_);
     for (const Expr fold : collect(roots, Op::Fold))
       foldCounters_.insert(fold[0]);
     for (const Expr read : collect(roots, Op::Load))
       walk(read[1],
            [&](Expr e) { return e.type() == Type::I64 && e->op >= Op::Convert && inAddresses_.insert(e).second; });
-    walk(roots, [&](Expr e) {
-      if (isVertex(e))
-        numbers_[e] = 0;
-      return e->taps;
-    });
-    const auto addInputsUpTo = [&](int age) {
-      for (size_t i = 0; i < dataflow_.inputs.size(); ++i)
-        if (dataflow_.inputs[i].age <= age && inputNumbers_.emplace(i, graph_.vertices.size()).second)
-          addInput(i);
-    };
-    addInputsUpTo(0);
-    for (auto &[value, number] : numbers_) {
-      addInputsUpTo(value->age);
-      number = graph_.vertices.size();
-      addVertex(value, movesSums);
-    }
-    addInputsUpTo(INT_MAX);
+    for (size_t stage = 0; stage < stages_.stages.size(); ++stage)
+      addStage(stage);
+    addVerticesIn(resultsOf(stages_));
     graph_.vertices.emplace_back();
-    addUses(resultsOf(dataflow_), 0);
+    addUses(resultsOf(stages_), 0);
     return graph_;
   }
 
@@ -76,22 +63,42 @@ private:
     return marches && !stays;
   }
 
-  void addInput(size_t number) {
-    const Input &input = dataflow_.inputs[number];
-    const int width = kTypicalCells * input.rate + (input.left() + input.right()) / 2;
-    graph_.vertices.push_back(
-        {{}, 1 + registersOf(input.type) * width * (1 + input.reach[kMiddle].width()) / 2, false, number});
-    if (input.value)
-      addUses({input.value}, 0);
+  void addVerticesIn(const std::vector<Expr> &roots) {
+    std::set<Expr> values; // Operands are older than their users.
+    walk(roots, [&](Expr e) {
+      if (numbers_.contains(e))
+        return false;
+      if (isVertex(e))
+        values.insert(e);
+      return e->taps;
+    });
+    for (const Expr value : values) {
+      numbers_[value] = graph_.vertices.size();
+      addVertex(value);
+    }
   }
 
-  void addVertex(Expr value, bool movesSums) {
+  /// Rows are held only for a lane's own cells, so a stage that is computed for more holds nothing within itself.
+  void addStage(size_t number) {
+    const Stage &stage = stages_.stages[number];
+    const Cone extra = extraCellsOf(stages_, stage);
+    if (stage.value && extra.isPoint())
+      addVerticesIn({stage.value});
+    const int width = kTypicalCells * stage.rate + (stage.left() + stage.right()) / 2;
+    stageNumbers_.push_back(graph_.vertices.size());
+    graph_.vertices.push_back(
+        {{}, 1 + registersOf(stage.type) * width * (1 + stage.reach[kMiddle].width()) / 2, false, number});
+    if (stage.value)
+      addUses({stage.value}, 0, extra);
+  }
+
+  void addVertex(Expr value) {
     if (!value.is(Op::Fold)) {
       graph_.vertices.push_back({value, kTypicalCells * registersOf(value.type())});
       return addUses(value->operands, 0);
     }
     const Fold fold = Fold::of(value);
-    Graph::Vertex vertex = {value, 0, movesSums && canMove(fold)};
+    Graph::Vertex vertex = {value, 0, movesSums_ && canMove(fold)};
     std::vector<Expr> initials, nexts;
     for (const Fold::Variable &variable : fold.variables) {
       vertex.weight += kTypicalCells * registersOf(variable.self.type());
@@ -105,18 +112,16 @@ private:
   }
 
   /// Adds edges to the newest vertex, which evaluates `roots` for the row that is `ahead` of its own.
-  void addUses(const std::vector<Expr> &roots, const Polynomial &ahead) {
+  void addUses(const std::vector<Expr> &roots, const Polynomial &ahead, const Cone &extra = {}) {
     const size_t consumer = graph_.vertices.size() - 1;
     walk(roots, [&](Expr e) {
       if (e.is(Op::Tap)) {
-        const auto input = static_cast<size_t>(e->value);
-        const Reach lanes = reachOf(e[kLane]).value_or(Reach{});
-        const Reach middle = reachOf(e[kMiddle]).value_or(Reach{});
-        graph_.edges.push_back({inputNumbers_.at(input), consumer,
+        const Cone cone = coneOf(e) + extra;
+        graph_.edges.push_back({stageNumbers_.at(static_cast<size_t>(e->value)), consumer,
                                 reachOf((rowOf(e) + ahead).toExpr()).value_or(Reach{}),
-                                lanes.min < 0 || lanes.max >= dataflow_.inputs[input].rate,
-                                dataflow_.isChain && (middle.min != 0 || middle.max != 0) ? 1 : 0});
-      } else if (isVertex(e)) {
+                                cone[kLane].min < 0 || cone[kLane].max >= stages_.stageOf(e).rate,
+                                stages_.halo == Halo::Recomputed && cone[kMiddle] != Reach{} ? 1 : 0});
+      } else if (isVertex(e) && extra.isPoint()) {
         graph_.edges.push_back({numbers_.at(e), consumer, reachOf(ahead.toExpr()).value_or(Reach{})});
         return false;
       }
@@ -124,11 +129,12 @@ private:
     });
   }
 
-  const Dataflow &dataflow_;
+  const StageGraph &stages_;
   int direction_;
+  bool movesSums_;
   std::set<Expr> foldCounters_, inAddresses_;
   std::map<Expr, size_t> numbers_;
-  std::map<size_t, size_t> inputNumbers_;
+  std::vector<size_t> stageNumbers_;
   Graph graph_;
 };
 
@@ -176,8 +182,8 @@ Graph mergeChains(const Graph &graph) {
 
 } // namespace
 
-Graph graphOf(const Dataflow &dataflow, int direction, bool movesSums) {
-  return mergeChains(GraphBuilder(dataflow, direction).build(movesSums));
+Graph graphOf(const StageGraph &stages, int direction, bool movesSums) {
+  return mergeChains(UseFinder(stages, direction, movesSums).build());
 }
 
 } // namespace systole

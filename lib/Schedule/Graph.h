@@ -1,16 +1,16 @@
-// A dataflow as the retiming problem sees it: who uses which rows of what.
+// A StageGraph as the retiming problem sees it: who uses which rows of what.
 #pragma once
 
-#include "systole/IR/Dataflow.h"
+#include "systole/IR/StageGraph.h"
 
 namespace systole {
 
 struct Graph {
   struct Vertex {
-    Expr value;          // empty for an input and for the sink; a Fold stands for its results
+    Expr value;          // empty for a stage and for the sink; a Fold stands for its results
     int weight = 0;      // of one row of it, if held
-    bool moving = false; // a fold that takes one trip in each step
-    std::optional<size_t> input = {};
+    bool moving = false; // a fold that takes one trip for each row
+    std::optional<size_t> stage = {};
   };
   /// To compute a row, `consumer` uses these rows of `producer`, counted from that one in marching order.
   struct Edge {
@@ -25,7 +25,7 @@ struct Graph {
 };
 
 /// Values that gain nothing from a lag of their own are merged into their consumer.
-Graph graphOf(const Dataflow &dataflow, int direction, bool movesSums);
+Graph graphOf(const StageGraph &stages, int direction, bool movesSums);
 
 /// How many 32-bit registers a value takes.
 inline int registersOf(Type type) { return bytesOf(type) > 4 ? 2 : 1; }

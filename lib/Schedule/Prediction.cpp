@@ -42,14 +42,14 @@ double storedBytes(const std::vector<Store> &stores) {
   return sum;
 }
 
-double streamedBytes(const Dataflow &dataflow) {
-  double sum = storedBytes(dataflow.stores);
+double streamedBytes(const StageGraph &graph) {
+  double sum = storedBytes(graph.stores);
   std::set<std::pair<Expr, Expr>> loaded;
-  for (const Input &input : dataflow.inputs)
-    if (!input.value && loaded.insert({input.array, input.origin}).second)
-      sum += input.rate * bytesOf(input.type);
-  for (const Output &output : dataflow.outputs)
-    if (!dataflow.isChain || !output.domains.empty())
+  for (const Stage &stage : graph.stages)
+    if (!stage.value && loaded.insert({stage.array, stage.origin}).second)
+      sum += stage.rate * bytesOf(stage.type);
+  for (const Output &output : graph.outputs)
+    if (output.isStored)
       sum += output.rate * bytesOf(output.type);
   return sum;
 }
@@ -99,18 +99,18 @@ Prediction withLayout(Prediction prediction, double priced) {
   return prediction;
 }
 
-double shufflesPerCell(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan) {
-  return static_cast<double>(workPerStep(dataflow, schedule, plan).shuffles) / (schedule.cells * schedule.middleRows);
+double shufflesPerCell(const StageGraph &graph, const Schedule &schedule, const Plan &plan) {
+  return static_cast<double>(workPerRow(graph, schedule, plan).shuffles) / (schedule.cells * schedule.middleRows);
 }
 
 /// A single sweep computes nothing twice, but it loads the halo of each tile.
-double haloWasteOf(const Dataflow &dataflow, const Schedule &schedule, const Target &target) {
+double haloWasteOf(const StageGraph &graph, const Schedule &schedule, const Target &target) {
   double own = 0, loaded = 0;
-  for (const Input &input : dataflow.inputs) {
-    const double columns = target.lanes * schedule.cells * input.rate, rows = schedule.tileRows;
+  for (const Stage &stage : graph.stages) {
+    const double columns = target.lanes * schedule.cells * stage.rate, rows = schedule.tileRows;
     own += columns * rows * schedule.middleRows;
-    loaded += (columns + input.left() + input.right()) * (rows + input.reach[kMarch].width() - 1) *
-              (schedule.middleRows + input.reach[kMiddle].width() - 1);
+    loaded += (columns + stage.left() + stage.right()) * (rows + stage.reach[kMarch].width() - 1) *
+              (schedule.middleRows + stage.reach[kMiddle].width() - 1);
   }
   return loaded > 0 ? 1 - own / loaded : 0;
 }
@@ -129,15 +129,15 @@ Prediction countWork(const std::vector<Expr> &roots, const std::vector<Expr> &co
   return prediction;
 }
 
-Prediction predictSweep(const Launch &launch, const Dataflow &dataflow, const Plan &plan) {
-  Prediction prediction = countWork(expressionsOf(dataflow), launch.nest.counters(), launch, plan);
-  prediction.bytes += streamedBytes(dataflow);
-  const CostModel model(dataflow, plan);
+Prediction predictSweep(const Launch &launch, const StageGraph &graph, const Plan &plan) {
+  Prediction prediction = countWork(expressionsOf(graph), launch.nest.counters(), launch, plan);
+  prediction.bytes += streamedBytes(graph);
+  const CostModel model(graph, plan);
   const auto *systolic = launch.as<Systolic>();
   if (!systolic)
     return atCost(prediction, model.parallel());
-  prediction.shuffles = shufflesPerCell(dataflow, systolic->schedule, plan);
-  prediction.haloWaste = haloWasteOf(dataflow, systolic->schedule, *plan.target);
+  prediction.shuffles = shufflesPerCell(graph, systolic->schedule, plan);
+  prediction.haloWaste = haloWasteOf(graph, systolic->schedule, *plan.target);
   prediction = atCost(prediction, model.systolic(systolic->schedule));
   prediction.bound = model.instructions(systolic->schedule) > model.traffic() ? Bound::Instructions : Bound::Memory;
   return prediction;
@@ -244,7 +244,7 @@ std::vector<Expr> cellExpressionsOf(const Launch &launch) {
     return roots;
   }
   const auto *systolic = launch.as<Systolic>();
-  return systolic ? expressionsOf(systolic->dataflow) : expressionsOf(launch.nest.body);
+  return systolic ? expressionsOf(systolic->graph) : expressionsOf(launch.nest.body);
 }
 
 std::optional<Prediction> predict(const Launch &launch, const Plan &plan) {
@@ -256,8 +256,8 @@ std::optional<Prediction> predict(const Launch &launch, const Plan &plan) {
     return predictWavefront(launch, *front, plan);
   if (launch.threadAxes.empty())
     return std::nullopt;
-  if (const Dataflow *dataflow = launch.dataflow())
-    return withLayout(predictSweep(launch, *dataflow, plan), launch.cost);
+  if (const StageGraph *graph = launch.graph())
+    return withLayout(predictSweep(launch, *graph, plan), launch.cost);
   Prediction prediction = countWork(cellExpressionsOf(launch), launch.nest.counters(), launch, plan);
   prediction.bytes += storedBytes(launch.nest.body.stores);
   const auto loads = static_cast<double>(workOf(cellExpressionsOf(launch), plan).directLoads);
@@ -266,23 +266,23 @@ std::optional<Prediction> predict(const Launch &launch, const Plan &plan) {
 }
 
 Prediction predict(const Fusion &fusion, const Plan &plan) {
-  const Dataflow &dataflow = fusion.chain.dataflow;
+  const StageGraph &graph = fusion.graph;
   const Schedule &schedule = fusion.schedule;
-  const Overlap overlap = overlapOf(fusion.chain, schedule);
+  const TileSize overlap = tileSizeOf(graph, schedule);
   double stored = 1.0 * overlap.columns / (plan.target->lanes * schedule.cells);
-  if (dataflow.axes.size() > kMarch)
+  if (graph.axes.size() > kMarch)
     stored *= 1.0 * schedule.tileRows / (schedule.tileRows + schedule.steps * schedule.warmUp);
-  if (dataflow.axes.size() > kMiddle)
+  if (graph.axes.size() > kMiddle)
     stored *= 1.0 * overlap.middleRows / (schedule.warps * schedule.middleRows);
 
-  Prediction prediction = countWork(expressionsOf(dataflow), dataflow.axes, plan);
-  prediction.bytes = (prediction.bytes + streamedBytes(dataflow)) / schedule.steps / stored;
-  prediction.shuffles = shufflesPerCell(dataflow, schedule, plan);
+  Prediction prediction = countWork(expressionsOf(graph), graph.axes, plan);
+  prediction.bytes = (prediction.bytes + streamedBytes(graph)) / schedule.steps / stored;
+  prediction.shuffles = shufflesPerCell(graph, schedule, plan);
   prediction.haloWaste = 1 - stored;
   prediction = atCost(prediction, fusion.cost);
   Schedule uncrowded = schedule; // A want of warps slows traffic and instructions alike.
   uncrowded.registers = 0;
-  prediction.bound = boundAt(prediction, CostModel(dataflow, plan).fused(fusion.chain, uncrowded));
+  prediction.bound = boundAt(prediction, CostModel(graph, plan).systolic(uncrowded));
   return prediction;
 }
 

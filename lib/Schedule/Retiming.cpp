@@ -19,27 +19,27 @@ namespace {
 constexpr size_t kMaxVertices = 72;
 constexpr unsigned long kIslBudget = 400'000;
 
-/// The loaded inputs of a chain are the outputs of the iteration before, and so all come at one lead.
-std::vector<size_t> inStep(const Dataflow &dataflow, const Graph &graph) {
+/// The loaded stages of a time loop are the outputs of the step before, and so all come at one lead.
+std::vector<size_t> inStep(const StageGraph &stages, const Graph &graph) {
   std::vector<size_t> vertices;
-  for (size_t v = 0; dataflow.isChain && v < graph.vertices.size(); ++v)
-    if (const auto input = graph.vertices[v].input; input && !dataflow.inputs[*input].value)
+  for (size_t v = 0; stages.repeats && v < graph.vertices.size(); ++v)
+    if (const auto stage = graph.vertices[v].stage; stage && !stages.stages[*stage].value)
       vertices.push_back(v);
   return vertices;
 }
 
 /// Everything as late as it can be: valid, but it holds whole windows of inputs.
-std::vector<int> latestLeads(const Dataflow &dataflow, const Graph &graph) {
-  const int unset = dataflow.isChain ? 0 : INT_MIN;
+std::vector<int> latestLeads(const StageGraph &stages, const Graph &graph) {
+  const int unset = stages.repeats ? 0 : INT_MIN;
   std::vector<int> leads(graph.vertices.size(), unset);
   leads.back() = 0;
   for (const Graph::Edge &edge : graph.edges | std::views::reverse)
     leads[edge.producer] = std::max(leads[edge.producer], leads[edge.consumer] + edge.rows.max + edge.latency);
   std::ranges::replace(leads, INT_MIN, 0);
   int max = 0;
-  for (const size_t v : inStep(dataflow, graph))
+  for (const size_t v : inStep(stages, graph))
     max = std::max(max, leads[v]);
-  for (const size_t v : inStep(dataflow, graph))
+  for (const size_t v : inStep(stages, graph))
     leads[v] = max;
   return leads;
 }
@@ -56,8 +56,8 @@ isl_mat *matrixOf(const IslContext &context, const std::vector<Constraint> &cons
   return matrix;
 }
 
-std::vector<int> bestLeads(const Dataflow &dataflow, const Graph &graph) {
-  std::vector<int> leads = latestLeads(dataflow, graph);
+std::vector<int> bestLeads(const StageGraph &stages, const Graph &graph) {
+  std::vector<int> leads = latestLeads(stages, graph);
   const size_t count = leads.size();
   if (count > kMaxVertices)
     return leads;
@@ -74,7 +74,7 @@ std::vector<int> bestLeads(const Dataflow &dataflow, const Graph &graph) {
     notNegative.push_back({{lead(producer), 1}, {lead(consumer), -1}, {kConstant, -rows.max - latency}});
     notNegative.push_back({{held(producer), 1}, {lead(producer), -1}, {lead(consumer), 1}, {kConstant, rows.min}});
   }
-  for (const std::vector<size_t> loaded = inStep(dataflow, graph); const size_t v : loaded)
+  for (const std::vector<size_t> loaded = inStep(stages, graph); const size_t v : loaded)
     if (v != loaded[0])
       zero.push_back({{lead(v), 1}, {lead(loaded[0]), -1}});
   try {
@@ -88,8 +88,18 @@ std::vector<int> bestLeads(const Dataflow &dataflow, const Graph &graph) {
       leads[v] = static_cast<int>(best.at(static_cast<int>(v) + 1).num_si());
     return leads;
   } catch (const isl::exception_quota &) {
-    return latestLeads(dataflow, graph);
+    return latestLeads(stages, graph);
   }
+}
+
+/// nvcc would not see that two loops compute the same, across the branch that these need.
+bool isCostly(Expr value) {
+  bool found = false;
+  walk(value, [&](Expr e) {
+    found |= e->taps && isFloat(e.type()) && (e.is(Op::Div) || e.is(Op::Call));
+    return e->taps && !found;
+  });
+  return found;
 }
 
 struct Retimed {
@@ -97,41 +107,43 @@ struct Retimed {
   int cost = 0;
 };
 
-Retimed retime(const Dataflow &dataflow, const Graph &graph, int direction) {
-  const std::vector<int> leads = bestLeads(dataflow, graph);
+Retimed retime(const StageGraph &stages, const Graph &graph, int direction) {
+  const std::vector<int> leads = bestLeads(stages, graph);
   Retimed retimed;
   Schedule &schedule = retimed.schedule;
   schedule.direction = direction;
-  schedule.inputs.resize(dataflow.inputs.size());
+  schedule.stages.resize(stages.stages.size());
   std::vector<int> held(leads.size());
+  std::vector<std::set<size_t>> users(leads.size());
   for (const Graph::Edge &edge : graph.edges) {
     const int gap = leads[edge.producer] - leads[edge.consumer];
     const Reach waits = {gap - edge.rows.max, gap - edge.rows.min};
     held[edge.producer] = std::max(held[edge.producer], waits.max);
+    users[edge.producer].insert(edge.consumer);
     if (edge.crossesLanes) {
-      std::optional<Reach> &shuffled = schedule.inputs[graph.vertices[edge.producer].input.value_or(0)].shuffled;
+      std::optional<Reach> &shuffled = schedule.stages[graph.vertices[edge.producer].stage.value_or(0)].shuffled;
       (shuffled ? *shuffled : shuffled.emplace(waits)).include(waits);
     }
   }
 
-  const std::vector<Expr> results = collect(expressionsOf(dataflow), Op::Result);
+  const std::vector<Expr> results = collect(expressionsOf(stages), Op::Result);
+  size_t follows = 0;
   for (size_t v = 0; v + 1 < leads.size(); ++v) {
-    const auto &[value, weight, moving, input] = graph.vertices[v];
+    const auto &[value, weight, moving, stage] = graph.vertices[v];
     const int trips = moving ? static_cast<int>(tripsOf(value[0]).value_or(1)) : 1;
     retimed.cost += weight * (held[v] + trips - 1);
     int warmUp = leads[v] + trips - 1;
-    if (input) {
-      const Reach rows = dataflow.inputs[*input].reach[kMarch];
-      warmUp = std::max(0, leads[v] - (direction > 0 ? rows.min : -rows.max));
-      schedule.inputs[*input] = {leads[v], held[v], schedule.inputs[*input].shuffled, warmUp};
-    } else if (moving) {
-      schedule.movingSums.push_back({value, leads[v], held[v]});
-    } else if (held[v] > 0 && !value.is(Op::Fold)) {
-      schedule.stages.push_back({value, leads[v], held[v]});
+    if (stage) { // A row of the outputs is right once every row that it depends on has come through.
+      const Reach rows = stages.stages[*stage].cone[kMarch];
+      warmUp = std::max(0, leads[v] - std::min(direction > 0 ? rows.min : -rows.max, stages.repeats ? 0 : INT_MAX));
+      schedule.stages[*stage] = {leads[v], held[v], schedule.stages[*stage].shuffled, warmUp};
+      ++follows;
+    } else if (moving || (!value.is(Op::Fold) && (held[v] > 0 || (users[v].size() > 1 && isCostly(value))))) {
+      schedule.partials.push_back({value, follows, leads[v], held[v], moving});
     } else if (held[v] > 0) {
       for (const Expr result : results)
         if (result[0] == value)
-          schedule.stages.push_back({result, leads[v], held[v]});
+          schedule.partials.push_back({result, follows, leads[v], held[v]});
     }
     schedule.warmUp = std::max(schedule.warmUp, warmUp);
   }
@@ -140,16 +152,16 @@ Retimed retime(const Dataflow &dataflow, const Graph &graph, int direction) {
 
 } // namespace
 
-Schedule retime(const Dataflow &dataflow) {
+Schedule retime(const StageGraph &stages) {
   const bool marches =
-      std::ranges::any_of(dataflow.inputs, [](const Input &input) { return input.reach[kMarch].width() > 1; });
+      std::ranges::any_of(stages.stages, [](const Stage &stage) { return stage.reach[kMarch].width() > 1; });
   std::optional<Retimed> best;
   for (const int direction : {1, -1})
     for (const bool movesSums : {true, false}) {
-      if (best && (!marches || (dataflow.isChain && direction < 0)))
+      if (best && (!marches || (stages.halo == Halo::Recomputed && direction < 0)))
         break;
-      const Graph graph = graphOf(dataflow, direction, movesSums);
-      if (Retimed next = retime(dataflow, graph, direction); !best || next.cost < best->cost)
+      const Graph graph = graphOf(stages, direction, movesSums);
+      if (Retimed next = retime(stages, graph, direction); !best || next.cost < best->cost)
         best = std::move(next);
       if (std::ranges::none_of(graph.vertices, &Graph::Vertex::moving))
         break;

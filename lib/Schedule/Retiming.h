@@ -5,6 +5,6 @@
 namespace systole {
 
 /// The direction of the march, and when each value is computed, so that the fewest registers are held.
-Schedule retime(const Dataflow &dataflow);
+Schedule retime(const StageGraph &stages);
 
 } // namespace systole

@@ -6,6 +6,7 @@
 #include "Recurrences.h"
 #include "Reload.h"
 #include "Retiming.h"
+#include "Sharing.h"
 
 #include <fmt/format.h>
 
@@ -16,13 +17,13 @@ namespace {
 
 /// A kernel that is bound by memory wants short tiles, which keep the GPU on few pages at a time. One that is bound
 /// by arithmetic wants tall ones, which spend less on warming up.
-void chooseTile(Schedule &schedule, const Dataflow &dataflow, const CostModel &model) {
+void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &model) {
   constexpr int kLongestSkipped = 14; // Past this, the tests cost more than the warm-up that they save.
   const double intensity = model.instructions(schedule) / model.traffic();
   const int warmUp = schedule.warmUp;
-  if (dataflow.axes.size() > kMiddle) {
+  if (graph.axes.size() > kMiddle) {
     schedule.tileRows = intensity < 0.5 && warmUp < 4 ? 8 : 32;
-    schedule.loadsEarly = warmUp < 4 && registersOf(dataflow.inputs[0].type) == 1;
+    schedule.loadsEarly = warmUp < 4 && registersOf(graph.stages[0].type) == 1;
     schedule.skipsIdle = intensity > 0.9;
   } else if (intensity < 0.5 && warmUp <= 6) {
     schedule.tileRows = warmUp < 4 ? 4 : warmUp + 2;
@@ -36,9 +37,9 @@ void chooseTile(Schedule &schedule, const Dataflow &dataflow, const CostModel &m
   }
 }
 
-Schedule cheapest(const Dataflow &dataflow, const Plan &plan, const Requests &requests, const Tuning &tuning) {
-  const CostModel model(dataflow, plan);
-  const Schedule retimed = retime(dataflow);
+Schedule cheapest(const StageGraph &graph, const Plan &plan, const Requests &requests, const Tuning &tuning) {
+  const CostModel model(graph, plan);
+  const Schedule retimed = retime(graph);
   std::vector<Schedule> candidates;
   for (const int cells : {1, 2, 4, 8, 16})
     for (const int middleRows : {1, 2, 4}) {
@@ -46,13 +47,13 @@ Schedule cheapest(const Dataflow &dataflow, const Plan &plan, const Requests &re
       const auto tune = [&] {
         for (const auto &[field, value] : tuning)
           candidate.*field = value;
-        if (dataflow.axes.size() <= kMiddle)
+        if (graph.axes.size() <= kMiddle)
           candidate.middleRows = 1;
       };
       candidate.cells = requests.cells ? requests.cells->value : cells;
       candidate.middleRows = middleRows;
       tune();
-      chooseTile(candidate, dataflow, model);
+      chooseTile(candidate, graph, model);
       tune();
       candidate.registers = model.registers(candidate);
     }
@@ -65,33 +66,36 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   auto *parallel = launch.as<Parallel>();
   if (!parallel)
     return;
-  std::optional<Dataflow> &dataflow = parallel->dataflow;
+  std::optional<StageGraph> &graph = parallel->graph;
   if (requests.mapping && requests.mapping->value == Mapping::Parallel) {
     parallel->why = requests.mapping->clause ? "mapping(parallel) asks for it"
                     : tuning.setsMapping     ? "the tuning file asks for it"
                                              : "--mapping=parallel asks for it";
-    launch.cost = dataflow ? CostModel(*dataflow, plan).parallel() : 0;
+    launch.cost = graph ? CostModel(*graph, plan).parallel() : 0;
     return;
   }
-  if (!dataflow)
+  if (!graph)
     return;
-  verify(*dataflow);
-  Schedule best = cheapest(*dataflow, plan, requests, tuning);
-  if (const auto reloading = reloadPlanes(*dataflow, best)) {
-    const Schedule other = cheapest(*reloading, plan, requests, tuning);
-    if (CostModel(*reloading, plan).systolic(other) < CostModel(*dataflow, plan).systolic(best)) {
-      dataflow = reloading;
-      best = other;
+  Schedule best = cheapest(*graph, plan, requests, tuning);
+  const double alone = CostModel(*graph, plan).parallel();
+  const auto consider = [&](const std::optional<StageGraph> &other) {
+    const Schedule schedule = other ? cheapest(*other, plan, requests, tuning) : best;
+    if (other && CostModel(*other, plan).systolic(schedule) < CostModel(*graph, plan).systolic(best)) {
+      graph = other;
+      best = schedule;
     }
-  }
-  const CostModel model(*dataflow, plan);
+  };
+  consider(shareShiftedValues(*graph, *plan.target));
+  consider(reloadPlanes(*graph, best));
+  const CostModel model(*graph, plan);
   const bool isAskedFor = requests.mapping || requests.cells;
-  launch.cost = isAskedFor ? model.systolic(best) : std::min(model.systolic(best), model.parallel());
+  launch.cost = isAskedFor ? model.systolic(best) : std::min(model.systolic(best), alone);
   // Under a reduction, a parallel thread divides to find each of its cells.
-  const bool suitsTiles = launch.reduction && dataflow->axes.size() > 1 && best.registers <= kMaxRegisters;
-  if (isAskedFor || suitsTiles || model.systolic(best) < model.parallel())
-    launch.algorithm = Systolic{std::move(*dataflow), best};
-  else if (best.registers > kMaxRegisters)
+  const bool suitsTiles =
+      launch.reduction && graph->axes.size() > 1 && best.registers <= plan.target->registersPerThread;
+  if (isAskedFor || suitsTiles || model.systolic(best) < alone)
+    launch.algorithm = Systolic{std::move(*graph), best};
+  else if (best.registers > plan.target->registersPerThread)
     parallel->why = fmt::format("a systolic kernel would need about {} registers, and spill", best.registers);
   else
     parallel->why = "it is as fast: there is little to reuse, and memory is the limit either way";

@@ -38,6 +38,36 @@ const Target &h100() {
               .exponent = 4,
               .memoryBoundShare = 0.83, // Traffic that takes as long as the instructions gets 2^(-1/4) of its ceiling.
           },
+      // Fitted to the tuner's trials of the benchmarks, and the registers to ptxas's reports on them.
+      .march =
+          {
+              .perRow = 24,
+              .perAccess = 6,
+              .perDirectLoad = 8,
+              .perShuffle = 2,
+              .perLoadedShuffle = 4,
+              .perSeamAccess = 16,
+              .perCopy = 0.5,
+              .perDivision = 12, // by the instructions of divideRow
+              .perHeldRow = 1.5,
+              .perMissingByte = 1.0 / 24,
+              .perExcessByte = 1.0 / 400,
+              .waiting = 1.1,
+              .sweepCrowding = {.bySquare = 0.1, .knee = 0.68, .pastKnee = 2},
+              .passCrowding = {.bySquare = 0, .knee = 0.75, .pastKnee = 0.3},
+              .warpsAtABarrier = 12,
+              .perMissingWarp = 0.05,
+              .baseRegisters = 24,
+              .overlapRegisters = 8,
+              .streamRegisters = 6,
+              .borderRegisters = 10,
+              .slack = 1.08,
+              .unrolledSlack = 1.6,
+              .seamSlack = 1.2,
+              .typicalRows = 256,
+              .typicalSides = {1 << 24, 6000, 500},
+              .patchOverheads = {1, 1.5, 4.5}, // In a volume, two faces have every cell in a row of its own.
+          },
       .recurrences =
           {
               .scannedBytes = 128, // a cache line

@@ -37,7 +37,7 @@ __global__ void exitedWarp() {
 template <int Bytes> __global__ void useShared() {
   __shared__ char declared[Bytes];
   counted(declared)[0] = 1;
-  sharedMemory<32>()[threadIdx.x] = 1;
+  sharedMemory()[threadIdx.x] = 1;
 }
 
 template <int StaticBytes> void launchShared(size_t dynamicBytes) {

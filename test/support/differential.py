@@ -6,7 +6,7 @@ prints just what its build by gcc prints. Comments in the test change that:
     // mapping: WORD       the mappings so listed, and no others, are launched (systolic is asked for by flag)
     // fp: default         translate without --fp=strict
     // option: OPTION      pass this to the translator, such as --cells=2
-    // max-launches: N     the whole run launches at most N kernels
+    // max-launches: N     the whole run launches at most N kernels, and as many more for rims
     // max-copies: N       the whole run makes at most N copies between host and device
     // max-fallbacks: N    at most N calls run the original loop
     // sanitize: no        on a GPU, never run under compute-sanitizer
@@ -82,6 +82,8 @@ class Test:
 
     def check_trace(self, trace: str) -> None:
         events = Counter(re.findall(r"^systole: (launch|copy|fallback)\b", trace, re.MULTILINE))
+        rims = len(re.findall(r"^systole: launch rim\b", trace, re.MULTILINE))
+        events["launch"] = max(events["launch"] - rims, rims)
         if not events["launch"]:
             raise TestFailedError("no kernel was launched")
         limits = {

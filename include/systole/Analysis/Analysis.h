@@ -5,7 +5,7 @@
 namespace systole {
 
 /// Splits a region into kernels that keep its dependences, finds what each touches, and gives those
-/// with reads at constant offsets their Dataflow. Throws a Refusal if that cannot be done.
+/// with reads at constant offsets their StageGraph. Throws a Refusal if that cannot be done.
 Plan analyse(const Region &region, FpMode fp, Precision finest = Precision::Full);
 
 std::string islVersion();

@@ -13,7 +13,7 @@ Launch launchOf(Nest nest);
 /// Gives every thread loop fixed bounds.
 void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &outer, const Knowledges &knowledge);
 
-/// Adds the Dataflow, or the reason why there is none.
-void addDataflow(Model &model, Launch &launch, const Plan &plan, Knowledges knowledge);
+/// Adds the StageGraph, or the reason why there is none.
+void addStageGraph(Model &model, Launch &launch, const Plan &plan, Knowledges knowledge);
 
 } // namespace systole

@@ -35,7 +35,7 @@ enum class Op : std::uint8_t {
   // Memory and loops.
   Load,   // (array, bytes, guard); see LoadTime for `value`
   Tap,    // (lane, march, middle): the element of stream `value` at these offsets from the cell
-  Inside, // (axes...): whether the cell is in domain `value` of a Chain; for -1, whether its tile is at an edge
+  Inside, // (array, bytes): see Wavefront
   Fold,   // see the class Fold
   Result, // (fold): the last value of its variable number `value`
   // Arithmetic. And, Or and Xor serve Bool too.

@@ -2,9 +2,9 @@
 // Analysis fills in all but the schedules.
 #pragma once
 
-#include "systole/IR/Chain.h"
 #include "systole/IR/Contraction.h"
 #include "systole/IR/Recurrence.h"
+#include "systole/IR/Schedule.h"
 #include "systole/Target/Target.h"
 
 #include <map>
@@ -68,50 +68,15 @@ struct RangeCheck {
   auto operator<=>(const RangeCheck &) const = default;
 };
 
-/// A value that a systolic kernel computes for each cell, `lead` rows ahead of the row it stores.
-struct Stage {
-  Expr value;
-  int lead = 0;
-  int held = 0; // earlier rows of it that are kept in registers
-};
-
-/// How a kernel takes in a stream: a row in each step, `lead` rows ahead of the row it stores.
-struct Intake {
-  int lead = 0, held = 0;
-  std::optional<Reach> shuffled; // how many steps old a row is when other lanes' elements of it are used
-  int warmUp = 0;                // steps before the first row is finished
-};
-
-struct Schedule {
-  int direction = 1; // of the march
-  std::vector<Stage> stages;
-  std::vector<Stage> movingSums; // Folds that take one trip in each step; `lead` is that of the last trip
-  std::vector<Intake> inputs;
-  int warmUp = 0; // steps before the first row is finished
-
-  int steps = 1;      // iterations of a time loop in each pass
-  int cells = 1;      // per lane, along the lane axis
-  int middleRows = 1; // per lane, along the middle axis
-  int tileRows = 1;
-  int warps = 4;      // per block
-  int lookAhead = 0;  // rows that are asked of the L2 cache before they are loaded
-  int loadsEarly = 0; // 1: each row is loaded one step before its use
-  int queue = 0;      // in a fused kernel, rows that are on their way to shared memory
-  int skipsIdle = 0;  // 1: a moving sum is not computed for rows outside the tile
-  int unroll = 1;     // steps in the body of the marching loop
-  int blocks = 1;     // that must fit on a multiprocessor, which limits the registers
-  int registers = 0;  // estimated
-};
-
 /// One thread for each cell. Every nest that is no recurrence starts so.
 struct Parallel {
   std::string why = {};
-  std::optional<Dataflow> dataflow = {}; // if a systolic kernel is possible too
+  std::optional<StageGraph> graph = {}; // if a systolic kernel is possible too
 };
 
 /// Warps march through tiles.
 struct Systolic {
-  Dataflow dataflow;
+  StageGraph graph;
   Schedule schedule;
 };
 
@@ -135,19 +100,28 @@ struct Launch {
   template <class Kind> const Kind *as() const { return std::get_if<Kind>(&algorithm); }
   template <class... Kinds> bool is() const { return (std::holds_alternative<Kinds>(algorithm) || ...); }
   /// That of a systolic kernel, be it chosen or only possible. Null if there is none.
-  const Dataflow *dataflow() const;
+  const StageGraph *graph() const;
   Mapping mapping() const;
 };
 
 struct Command;
 
-/// One kernel in place of several launches, or of several iterations of them.
+/// A march and its rim, in place of several launches or of several steps of them.
 struct Fusion {
-  Chain chain;
+  StageGraph graph;
+  Rim rim;
+  Expr applies;                // otherwise the nests run one by one
+  std::vector<Site> sites;     // of the nests
+  std::vector<Expr> unstored;  // arrays that are written, but are no output
+  std::vector<Expr> rewritten; // arrays in which it stores their old values to cells that the source never touches
+  int trailingSteps = 0;       // that run nest by nest, since they alone write what the passes leave out
+
   Schedule schedule;
-  std::vector<int> depths = {}; // of the passes that are compiled, from schedule.steps down
+  std::vector<int> depths;      // of the passes that are compiled, from schedule.steps down
   bool depthIsSet = false;      // by the user, and so holds for small grids too
-  double cost = 0;              // of a cell in one iteration, as the scheduler reckons it
+  bool alwaysMarches = false;   // as the user has asked, even where a grid is small enough to be all rim
+  bool patchesAreShared = true; // Otherwise they are too large for shared memory, and lie in a workspace.
+  double cost = 0;              // of a cell in one step, as the scheduler reckons it
 };
 
 /// A loop that stays on the host, because its iterations depend on each other. A fusion takes most of them.
@@ -234,32 +208,14 @@ PlanCost costOf(const Plan &plan);
 /// The array itself, or the roles of its ring from that one on.
 std::vector<Expr> rotationOf(Expr array, const Repeat *loop);
 
-/// What is left of a fused kernel's tile once its halo is taken off, and what the tile's warps exchange.
-struct Overlap {
-  int columns, middleRows;
-  int sharedBytesPerStep;
-  int queueBytes; // of shared memory too, before the seams and borders
-};
-Overlap overlapOf(const Chain &chain, const Schedule &schedule);
-/// The shared memory through which a version's rows reach the neighbouring warps.
-int seamBytesOf(const Input &input, const Schedule &schedule);
-/// How far a border is restored beside what is written: as far as any tap reaches, in a divisor of a lane's cells.
-int borderWidthOf(const Chain &chain, const Schedule &schedule, Axis axis);
-/// The shared memory in which the border of a version waits in tiles at the sides, for each time step.
-int borderBytesOf(const Input &input, const Chain &chain, const Schedule &schedule);
-/// How many steps before their use rows are copied into shared memory, be they inputs or borders.
-inline int copiedAhead(const Schedule &schedule) { return schedule.queue > 0 ? schedule.queue : 3; }
-/// The shared memory in which an input's rows wait; none if they are loaded straight into registers.
-int queueBytesOf(const Input &input, const Schedule &schedule);
-
-/// What a lane does in one step, or a thread for its cell.
+/// What a lane does for one row, or a thread for its cell.
 struct Work {
   std::int64_t loads = 0, shuffles = 0, fmas = 0, otherOperations = 0, stores = 0;
   std::int64_t directLoads = 0; // made cell by cell
 };
 /// Counts the operations in expressions, folds included; one of unknown length counts as a few trips.
 Work workOf(const std::vector<Expr> &roots, const Plan &plan);
-Work workPerStep(const Dataflow &dataflow, const Schedule &schedule, const Plan &plan);
+Work workPerRow(const StageGraph &graph, const Schedule &schedule, const Plan &plan);
 
 /// The lines that describe a launch, in --explain and above its kernel.
 std::vector<std::string> describe(const Launch &launch, const Plan &plan);

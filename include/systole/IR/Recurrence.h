@@ -4,7 +4,8 @@
 // `sums[y] += x` are the same thing: a store whose address stands still while some loops run.
 #pragma once
 
-#include "systole/IR/Dataflow.h"
+#include "systole/IR/Nest.h"
+#include "systole/IR/Stream.h"
 
 #include <map>
 #include <set>

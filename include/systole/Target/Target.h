@@ -1,6 +1,7 @@
 // What the compiler knows of a GPU: its hardware, and the numbers that the models were fitted with.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -34,6 +35,37 @@ struct Target {
     double exponent; // of the norm that joins the times of traffic and instructions: 1 adds them, infinity hides one
     double memoryBoundShare; // of memory's ceiling, from which on a kernel counts as bound by it
   } overlap;
+
+  /// A factor on a march's time, for the share of a thread's registers that it uses: many leave few warps.
+  struct Crowding {
+    double bySquare, knee, pastKnee;
+    double at(double used) const { return 1 + bySquare * used * used + (used > knee ? pastKnee * (used - knee) : 0); }
+  };
+
+  /// Costs as above, and factors on them.
+  struct March {
+    double perRow;                        // to go round the loop
+    double perAccess, perDirectLoad;      // a vector of a stream, and a load that one cell makes
+    double perShuffle, perLoadedShuffle;  // The latter first chooses what to offer.
+    double perSeamAccess;                 // a vector to or from another warp
+    double perCopy;                       // of a register that is held
+    double perDivision;                   // or square root
+    double perHeldRow;                    // what a row of a shared value must save to be worth its registers
+    double perMissingByte, perExcessByte; // by which a lane's cells are short of a vector, or exceed it
+    double waiting;                       // for memory without a queue, or for the queue without other warps
+    Crowding sweepCrowding, passCrowding;
+    int warpsAtABarrier; // that a block needs to hide it
+    double perMissingWarp;
+
+    int baseRegisters, overlapRegisters, streamRegisters, borderRegisters;
+    // The registers that a pass takes for each one that it holds. In an unrolled march, ptxas starts early on what
+    // needs only the old rows of a window, and keeps the results.
+    double slack, unrolledSlack, seamSlack;
+
+    int typicalRows;                      // of a tile that fills a wave
+    std::array<double, 3> typicalSides;   // of a grid with one, two and three axes
+    std::array<double, 3> patchOverheads; // likewise: a cell of a patch, over one with a thread to itself
+  } march;
 
   struct Recurrences {
     int scannedBytes;                          // that each lane of a scan takes

@@ -89,7 +89,7 @@ private:
 
   /// Whether the user asks for the ordinary systolic mapping, in a way that binds this launch.
   bool wantsSweep(const Launch &launch) const {
-    const auto binds = [&](const auto &request) { return request && (request->clause || launch.dataflow()); };
+    const auto binds = [&](const auto &request) { return request && (request->clause || launch.graph()); };
     return binds(requests_.mapping) || binds(requests_.cells);
   }
 
@@ -108,7 +108,7 @@ private:
     const auto &[left, right] = product.parts.operands;
     const bool mayReorder = mayRegroup(product.parts);
     if (wantsSweep(launch) || !hasAtLeast(left.axes, kFewestRows) || !hasAtLeast(right.axes, kFewestRows) ||
-        !hasAtLeast(product.parts.depth, kFewestTerms) || (launch.dataflow() && onlySlides(product.parts)))
+        !hasAtLeast(product.parts.depth, kFewestTerms) || (launch.graph() && onlySlides(product.parts)))
       return std::nullopt;
     exposeLoads(product, plan_);
     if (bytesOf(left.value.type()) != bytesOf(right.value.type()))

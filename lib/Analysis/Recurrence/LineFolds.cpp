@@ -1,7 +1,7 @@
 #include "LineFolds.h"
 
 #include "Order.h"
-#include "Stencil/Streams.h"
+#include "Stencil/Axes.h"
 #include "systole/IR/Temporary.h"
 #include "systole/Transform/Passes.h"
 

@@ -1,6 +1,6 @@
 #include "Order.h"
 
-#include "Stencil/Streams.h"
+#include "Stencil/Axes.h"
 #include "systole/IR/Build.h"
 
 #include <algorithm>

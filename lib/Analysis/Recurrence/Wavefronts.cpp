@@ -1,6 +1,6 @@
 #include "Wavefronts.h"
 
-#include "Stencil/Streams.h"
+#include "Stencil/Axes.h"
 #include "systole/IR/Build.h"
 
 #include <fmt/format.h>

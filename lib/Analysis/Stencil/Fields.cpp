@@ -1,7 +1,6 @@
 #include "Fields.h"
 
 #include "systole/IR/Build.h"
-#include "systole/Polyhedral/Footprints.h"
 
 #include <fmt/format.h>
 
@@ -16,29 +15,49 @@ template <class T> std::vector<T> byAxis(std::vector<T> dimensions) {
   return dimensions;
 }
 
-Sides sidesOf(const Layout &layout, const isl::set &written, const Access &store) {
-  const std::optional<Box> box = layout.boxAround(written);
-  if (!box || !isWrittenAsOneBox(written))
-    throw Obstacle{
-        fmt::format("the cells of '{}' that line {} writes are not one box", store.array->name, store.site.line)};
-  Sides sides;
-  for (const Range &range : box->ranges)
-    sides.emplace_back(range.first, select(box->when, collectTerms(range.last + index(1)), range.first));
-  return byAxis(sides);
+/// Different coordinates must be different elements.
+void assumeDistinct(Preconditions &preconditions, const Field &field) {
+  const std::optional<Box> box = field.layout.boxAround(field.touched);
+  Expr fits = boolean(box.has_value());
+  for (size_t i = 1; box && i < field.strides.size(); ++i) {
+    const Polynomial extent = toPolynomial(box->ranges[i].last - box->ranges[i].first, 64) + 1;
+    fits = both(fits, lessEqual(index(0), (field.strides[i - 1] - extent * field.strides[i]).toExpr()));
+  }
+  if (!box || isFalse(fits))
+    throw Obstacle{fmt::format("reads of '{}' run from one row into the next", field.arrays[0]->name)};
+  preconditions.assume(either(negate(box->when), fits));
 }
 
-void requirePlain(const Launch &launch) {
-  const unsigned line = launch.nest.site().line;
-  if (launch.is<Contraction>())
-    throw Obstacle{fmt::format("the nest at line {} is a contraction", line)};
-  if (launch.reduction ||
-      std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); }))
-    throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
-  if (!launch.inspected.empty())
-    throw Obstacle{
-        fmt::format("the data decides what the nest at line {} reads of '{}'", line, launch.inspected[0]->name)};
-  if (std::ranges::any_of(launch.nest.loops, &NestLoop::serial) || !isTrue(launch.inBounds))
-    throw Obstacle{fmt::format("the cells of the nest at line {} are not a box of independent ones", line)};
+Field fieldOf(Preconditions &preconditions, const Plan &plan, const std::vector<Expr> &arrays,
+              const std::vector<Access> &accesses, size_t axes) {
+  const ArrayPlan &array = plan.arrays.at(arrays[0]);
+  const std::string &name = arrays[0]->name;
+  std::vector<Polynomial> addresses;
+  std::set<Expr> counters;
+  for (const Access &access : accesses) {
+    addresses.push_back(expandAddress(access.bytes).dividedBy(unitOf(array)));
+    std::ranges::copy(access.counters(), std::inserter(counters, counters.end()));
+  }
+  const std::vector<Polynomial> strides = stridesOf(addresses, {counters.begin(), counters.end()});
+  if (array.mixed)
+    throw Obstacle{fmt::format("the elements of '{}' are of several types", name)};
+  if (strides.size() != axes)
+    throw Obstacle{fmt::format("'{}' has {} dimension{}, and the deepest nest has {} loop{}", name, strides.size(),
+                               strides.size() == 1 ? "" : "s", axes, axes == 1 ? "" : "s")};
+  if (std::ranges::any_of(arrays, [&](Expr role) { return static_cast<bool>(plan.arrays.at(role).end); }))
+    throw Obstacle{fmt::format("a test on the flat index of '{}' may end it in the middle of a row", name)};
+
+  const Layout layout(preconditions.model(), accesses, unitOf(array));
+  std::optional<isl::set> touched;
+  for (const Access &access : accesses) {
+    preconditions.model().extendBudget();
+    const isl::set may = preconditions.overall(layout.touchedBy(access).may);
+    if (!touched || !may.is_subset(*touched))
+      touched = touched ? touched->unite(may).coalesce() : may;
+  }
+  const Field field = {arrays, array.type, strides, layout, touched.value()};
+  assumeDistinct(preconditions, field);
+  return field;
 }
 
 } // namespace
@@ -54,81 +73,21 @@ Stream Field::streamOf(Expr array) const {
   return stream;
 }
 
-Fields::Fields(Model &model, const Plan &plan, std::span<const Command> launches, const Repeat *loop)
-    : step_(loop ? loop->loop.counter : Expr()), distinct_(boolean(true)) {
-  std::map<Expr, std::vector<Access>> groups; // by the first array of each field
-  std::map<Expr, std::vector<Expr>> members;
-  for (size_t number = 0; const Command &command : launches) {
-    const auto &launch = std::get<Launch>(command);
-    requirePlain(launch);
-    axes_ = std::max(axes_, launch.nest.loops.size());
-    for (const Access &access : accessesOf(launch.nest.body, launch.nest.loops, number++)) {
+Fields::Fields(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests, const Repeat *loop)
+    : axes_(nests[preconditions.mainNest()].loops.size()) {
+  if (axes_ < 1 || axes_ > kAxes.size())
+    throw Obstacle{"the nests do not have one, two or three loops"};
+  std::map<std::vector<Expr>, std::vector<Access>> groups;
+  for (const Nest &nest : nests)
+    for (const Access &access : accessesOf(nest.body, nest.loops)) {
       std::vector<Expr> arrays = {access.array};
       for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})
         arrays = std::ranges::count(ring.roles, access.array) > 0 ? ring.roles : arrays;
-      groups[arrays[0]].push_back(access), members[arrays[0]] = arrays;
+      groups[arrays].push_back(access);
     }
-  }
-  if (axes_ < 1 || axes_ > 3)
-    throw Obstacle{"the nests do not have one, two or three loops"};
-
-  for (const auto &[first, accesses] : groups) {
-    const ArrayPlan &array = plan.arrays.at(first);
-    std::vector<Polynomial> addresses;
-    std::set<Expr> counters;
-    for (const Access &access : accesses) {
-      addresses.push_back(expandAddress(access.bytes).dividedBy(unitOf(array)));
-      std::ranges::copy(access.counters(), std::inserter(counters, counters.end()));
-    }
-    Field field = {members.at(first), array.type, stridesOf(addresses, {counters.begin(), counters.end()})};
-    field.written = field.arrays.size() > 1 || std::ranges::any_of(accesses, &Access::writes);
-    const bool conforms = !array.mixed && !array.table && field.strides.size() == axes_;
-    if (field.written && !conforms)
-      throw Obstacle{
-          fmt::format("'{}' is not a plain array with a dimension for each of the {} loops", first->name, axes_)};
-    if (field.written)
-      examine(model, field, accesses);
-    if (conforms)
-      fields_.push_back(std::move(field));
-  }
-}
-
-void Fields::examine(Model &model, Field &field, const std::vector<Access> &accesses) {
-  const Layout layout(model, accesses, bytesOf(field.type));
-  std::optional<isl::set> touched, stored;
-  std::vector<isl::set> certain, guarded;
-  field.covered = field.arrays.size() == 1;
-  for (const Access &access : accesses) {
-    model.extendBudget();
-    const Touched elements = layout.touchedBy(access);
-    const isl::set may = model.eliminate(elements.may);
-    touched = touched ? (may.is_subset(*touched) ? *touched : touched->unite(may).coalesce()) : may;
-    certain.push_back(elements.must);
-    if (access.writes && !isTrue(access.guard)) {
-      guarded_[{access.array, access.bytes, access.guard}] = sidesOf(layout, may, access);
-      guarded.push_back(hullOf(may));
-    }
-    if (!access.writes)
-      field.covered = field.covered && stored && may.is_subset(*stored);
-    else if (elements.exact && (!step_ || !dependsOn(access.guard, step_)))
-      stored = stored ? stored->unite(may).coalesce() : may;
-  }
-
-  for (isl::set untouched : guarded) {
-    for (auto set = certain.begin(); set != certain.end() && !untouched.is_empty(); ++set)
-      untouched = untouched.subtract(model.eliminate(*set)).coalesce();
-    field.hasUntouchedCells |= !untouched.is_empty();
-  }
-
-  const std::optional<Box> box = touched ? layout.boxAround(*touched) : std::nullopt;
-  Expr fits = boolean(box.has_value());
-  for (size_t i = 1; box && i < axes_; ++i) {
-    const Polynomial extent = toPolynomial(box->ranges[i].last - box->ranges[i].first, 64) + 1;
-    fits = both(fits, lessEqual(index(0), (field.strides[i - 1] - extent * field.strides[i]).toExpr()));
-  }
-  if (!box || isFalse(fits))
-    throw Obstacle{fmt::format("reads of '{}' run from one row into the next", field.arrays[0]->name)};
-  distinct_ = both(distinct_, either(negate(box->when), fits));
+  for (const auto &[arrays, accesses] : groups)
+    if (arrays.size() > 1 || std::ranges::any_of(accesses, &Access::writes))
+      fields_.push_back(fieldOf(preconditions, plan, arrays, accesses, axes_));
 }
 
 const Field *Fields::find(Expr array) const {
@@ -137,29 +96,20 @@ const Field *Fields::find(Expr array) const {
   return found == fields_.end() ? nullptr : &*found;
 }
 
-Placement Fields::place(const Nest &nest, const Store &store) const {
-  Placement placement = {find(store.array)->coordinatesOf(store.bytes), {}, {}};
+const Field &Fields::of(Expr array) const {
+  const Field *field = find(array);
+  if (!field)
+    throw std::logic_error(array->name + " is no field");
+  return *field;
+}
+
+Sides Fields::sidesOf(const Box &box) const {
+  Sides sides;
   for (size_t axis = 0; axis < axes_; ++axis) {
-    Polynomial offset = placement.cell[axis], first = 0, end = 1;
-    for (const Expr counter : nest.counters())
-      if (offset.coefficient({counter}) == 1 &&
-          placement.counters.emplace(counter, std::pair(axis, offset - Polynomial::atom(counter))).second) {
-        offset = placement.counters.at(counter).second;
-        first = toPolynomial(counter[0], 64), end = toPolynomial(counter[1], 64);
-        break;
-      }
-    const auto &[from, to] = placement.domain.emplace_back((first + offset).toExpr(), (end + offset).toExpr());
-    if (nest.varies(from))
-      throw Obstacle{fmt::format("the store to '{}' at line {} does not go to consecutive cells", store.array->name,
-                                 store.site.line)};
-    if (step_ && (dependsOn(from, step_) || dependsOn(to, step_)))
-      throw Obstacle{fmt::format("the cells of '{}' that line {} writes move from step to step", store.array->name,
-                                 store.site.line)};
+    const Range &range = box.ranges.at(static_cast<size_t>(dimensionOf(axis)));
+    sides.emplace_back(range.first, select(box.when, collectTerms(range.last + index(1)), range.first));
   }
-  if (placement.counters.size() != nest.loops.size())
-    throw Obstacle{
-        fmt::format("the store to '{}' at line {} does not move with each loop", store.array->name, store.site.line)};
-  return placement;
+  return sides;
 }
 
 } // namespace systole

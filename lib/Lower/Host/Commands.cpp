@@ -23,7 +23,7 @@ void lowerCommand(Host &host, const Launch &launch) {
     else if (const auto *front = launch.as<Wavefront>())
       lowerWavefront(host, launch, *front);
     else if (const auto *systolic = launch.as<Systolic>())
-      lowerSystolic(host, launch, systolic->dataflow, systolic->schedule);
+      lowerSystolic(host, launch, systolic->graph, systolic->schedule);
     else
       lowerParallel(host, launch);
   });
@@ -43,8 +43,7 @@ void lowerSideBySide(Host &host, const Launch &first, const Launch &second) {
 }
 
 void lowerCommand(Host &host, const Pipeline &pipeline) {
-  const Chain &chain = pipeline.fusion.chain;
-  const Code test = conjunction(mayRewrite(host, chain), host.evaluate(chain.applies));
+  const Code test = conjunction(mayRewrite(host, pipeline.fusion), host.evaluate(pipeline.fusion.applies));
   if (test == "true")
     return lowerPipeline(host, pipeline.fusion);
   Block fused = host.writer.nested([&] { lowerPipeline(host, pipeline.fusion); });

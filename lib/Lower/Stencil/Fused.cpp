@@ -1,243 +1,279 @@
-// A fused kernel, whose march is compiled for each place that a tile can have, and the launcher's passes with it.
+// A fusion's march kernel, and the launcher's passes with it and its rim.
 #include "March.h"
-
+#include "Rim.h"
 #include "systole/IR/Build.h"
-#include "systole/IR/Polynomial.h"
-#include "systole/IR/Rewrite.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 
 namespace systole {
 namespace {
 
-/// A tile away from the edges makes its direct loads untested, even in the rows in which it only warms up.
-int marginOf(const Fusion &fusion) {
-  const Dataflow &flow = fusion.chain.dataflow;
-  const bool loadsByRow =
-      flow.axes.size() > kMarch && std::ranges::any_of(collect(expressionsOf(flow), Op::Load), [&](Expr load) {
-        return std::ranges::count(load->variables, flow.axes[kMarch]) > 0;
-      });
-  return loadsByRow ? fusion.schedule.warmUp : fusion.chain.reach(kMarch);
-}
-
-class FusedKernel {
+class Passes {
 public:
-  FusedKernel(Host &host, const Fusion &fusion, const Repeat *loop)
-      : host_(host), fusion_(fusion), flow_(fusion.chain.dataflow), loop_(loop),
-        kernel_(host, loop ? "_steps" : "_fused"), tiling_(host.writer.name("tiling")),
-        tilingType_(fmt::format("const Overlapping<{}>", flow_.axes.size())) {
-    for (const Sides &domain : fusion.chain.domains)
-      domains_.push_back(host.writer.let("auto", "domain", cellsOf(host.evaluate, domain)));
-    interior_ = host.writer.let("auto", "interior", cellsOf(host.evaluate, flow_.interior));
-    for (const Input &input : flow_.inputs)
-      for (const Expr array :
-           input.keeps ? rotationOf(input.array, loop) : std::vector<Expr>(input.value ? 0 : 1, input.array))
-        read_.insert(array);
+  Passes(Host &host, const Fusion &fusion, const Repeat *loop)
+      : host_(host), writer_(host.writer), fusion_(fusion), graph_(fusion.graph), schedule_(fusion.schedule),
+        loop_(loop), axes_(graph_.axes.size()), boxes_(host), march_(host, loop ? "_steps" : "_fused"),
+        rim_(host, "_rim") {
+    if (graph_.hasRim)
+      declareRim();
+    declareMarch();
+    tiling_ = writer_.name("tiling");
+    patches_ = writer_.name("rim");
+    workspace_ = writer_.name("workspace");
   }
 
-  const std::set<Expr> &read() const { return read_; }
-  const Routine &routine() const { return kernel_; }
-  const Code &interior() const { return interior_; }
-  Code tiling() const { return tiling_; }
-
-  /// `targets` are the launcher's pointers for the outputs of a time loop. A pipeline writes to the arrays themselves.
-  void build(const std::map<size_t, Code> &targets, const Code &firstStep) {
-    std::vector<Expr> roots = expressionsOf(flow_), own = flow_.axes;
-    std::ranges::copy(read_, std::back_inserter(roots));
-    for (const Input &input : flow_.inputs)
-      roots.insert(roots.end(), input.strides.begin(), input.strides.end());
-    for (const Output &output : loop_ ? std::vector<Output>{} : flow_.outputs)
-      roots.push_back(output.array);
-    if (loop_)
-      own.push_back(loop_->loop.counter), kernel_.addTemplateParameter("int kSteps");
-
-    const Code tiling = kernel_.addParameter(tilingType_, "tiling", tiling_);
-    kernel_.importFromHost(roots, own);
-    Writer &writer = kernel_.writer();
-    const std::string tileType = fmt::format("OverlappedTile<{}>", flow_.axes.size());
-    std::vector<Code> search = {writer.declare({tileType, "tile"})};
-
-    Routine march(host_, "_march");
-    PassArguments arguments;
-    arguments.tile = march.addParameter("const " + tileType + " &", "tile", search[0]);
-    march.importFrom(writer, roots, own);
-    const auto forward = [&](const std::string &type, const std::string &wish, const Code &argument) {
-      const Code inKernel = kernel_.addParameter(type, wish, argument);
-      return std::pair(inKernel, march.addParameter(type, wish, inKernel));
-    };
-    for (const Expr array : read_)
-      arguments.spans[array] = forward("Span", array->name + "_span", host_.arrays.at(array).dot("span")()).second;
-    for (size_t i = 0; i < flow_.outputs.size(); ++i) {
-      const Output &output = flow_.outputs[i];
-      arguments.targets.push_back(targets.contains(i) ? forward(fmt::format("{} *", cudaNameOf(output.type)),
-                                                                output.array->name + "_target", targets.at(i))
-                                                            .second
-                                  : loop_             ? Code()
-                                                      : *march.writer().find(output.array));
-    }
-    for (size_t i = 0; i < domains_.size(); ++i) {
-      const auto [inKernel, inMarch] = forward(fmt::format("Cells<{}>", flow_.axes.size()), "written", domains_[i]);
-      arguments.domains.push_back(inMarch);
-      if (std::ranges::count(fusion_.chain.avoided, i) > 0)
-        search.push_back(inKernel);
-    }
-    if (loop_)
-      arguments.firstStep = forward("Index", "first_step", firstStep).second, march.addTemplateParameter("int kSteps");
-    march.addTemplateParameter("Place kPlace");
-    lowerPass(march.writer(), host_.plan, fusion_, loop_, arguments);
-    march.finishFunction(describe(fusion_, host_.plan));
-
-    writer.add(onlyIf(prefix("!", tiling.dot("findTile").with(search)), Leave{"return"}));
-    const std::string start = loop_ ? "<kSteps, " : "<";
-    Instruction choice = march.call(start + "Place::Anywhere>");
-    const auto prefer = [&](const std::string &place) {
-      choice = If{infix(search[0].dot("place"), "==", place), {march.call(start + place + ">")}, {choice}};
-    };
-    if (fusion_.chain.hasSideTiles)
-      prefer("Place::Side");
-    prefer("Place::Inner");
-    writer.add(choice);
-    kernel_.finishKernel(fusion_.chain.sites[0], launchBoundsOf(fusion_.schedule, fusion_.schedule.warps == 1), {});
+  void lowerOnce() {
+    buildKernels({});
+    const Code kernel = declareShares(march_.kernel(), "1");
+    launchBoth(kernel);
   }
 
-  Declare declareTiling(const Code &kernel, const Code &steps) const {
-    const Schedule &schedule = fusion_.schedule;
-    const std::array<Reach, 3> cone = fusion_.chain.cone();
-    std::vector<Code> shape;
-    for (const int value :
-         {schedule.cells, schedule.middleRows, schedule.warps, schedule.tileRows,
-          overlapOf(fusion_.chain, schedule).queueBytes, -cone[kLane].min, cone[kLane].max, -cone[kMiddle].min,
-          cone[kMiddle].max, marginOf(fusion_), schedule.warmUp, overlapOf(fusion_.chain, schedule).sharedBytesPerStep})
-      shape.push_back(number(value));
-    std::set<size_t> stored;
-    std::optional<Code> cells, origin;
-    for (const Output &output : flow_.outputs)
-      for (const size_t domain : output.domains) {
-        origin = origin.value_or(host_.arrays.at(output.array).dot(instance("device", output.type).text)());
-        if (stored.insert(domain).second)
-          cells = cells ? Code("hull")(*cells, domains_[domain]) : domains_[domain];
+  /// Deep passes come first. A depth that does not fit the GPU is left to the shorter ones.
+  void lowerLoop(const std::vector<Code> &rings, const Code &done, const Code &all) {
+    std::vector<Code> depths;
+    std::ranges::transform(fusion_.depths, std::back_inserter(depths), number);
+    const auto plan = [&](Code deepest) {
+      return Code("planPasses")(infix(all, "-", done), labelled("depths", braces(depths)), std::move(deepest));
+    };
+    const Code passes = writer_.name("passes"), depth = passes.dot("depth");
+    const Code deepest = fusion_.depthIsSet || graph_.keepsBorder || !graph_.hasRim
+                             ? depths[0]
+                             : Code("maxDepthFor")(shape_, interior_, labelled("depths", braces(depths)), marches());
+    Block body = writer_.nested([&] {
+      const std::string kernel = writer_.name("kernel"), pass = writer_.name("pass");
+      Block onePass = writer_.nested([&] { lowerPass(rings, done, depth, kernel); });
+      writer_.release(kernel);
+      std::optional<Code> choice;
+      for (const int steps : fusion_.depths | std::views::reverse) {
+        const Code instance = march_.kernel(std::to_string(steps));
+        choice = choice ? conditional(infix(depth, "==", number(steps)), instance, *choice) : instance;
       }
-    const Code computed = std::accumulate(domains_.begin() + 1, domains_.end(), domains_[0],
-                                          [](const Code &a, const Code &b) { return Code("hull")(a, b); });
-    return {tilingType_,
-            tiling_,
-            {},
-            {},
-            {kernel, braces(shape, "PassShape"), steps, cells.value(), computed, interior_, origin.value()}};
-  }
-
-  Perform launch(const Code &kernel) const {
-    return kernel_.launch(Mapping::Systolic, kernel, tiling().dot("grid"), tiling().dot("block"));
+      declareShares(choice.value(), depth);
+      writer_.when(conjunction(tiling_.dot("fits")(), graph_.hasRim ? patches_.dot("fits")() : "true"), [&] {
+        writer_.add(For{Declare{"Index", pass, "0"}, infix(pass, "<", passes.dot("count")), prefix("++", pass),
+                        kUnrollAsUsual, onePass});
+      });
+    });
+    writer_.add(For{Declare{"Passes", passes.text, plan(deepest)}, infix(passes.dot("count"), ">", "0"),
+                    infix(passes, "=", plan(plus(depth, -1))), kUnrollAsUsual, std::move(body)});
+    writer_.add(Perform{host_.call.dot("settle")()});
   }
 
 private:
+  std::string typeOf(std::string_view name) const { return fmt::format("const {}<{}>", name, axes_); }
+
+  Code marches() const {
+    return fusion_.rim.readsOutputs ? "Marches::UnlessHoled"
+           : fusion_.alwaysMarches  ? "Marches::Always"
+                                    : "Marches::IfLarge";
+  }
+
+  void declareRim() {
+    const Rim &rim = fusion_.rim;
+    for (const Update &update : rim.updates)
+      boxes_(update.domain, update.body.stores[0].array->name + "_cells");
+    std::set<Sides> stored;
+    std::optional<Code> written;
+    for (const Buffer &buffer : rim.buffers) {
+      const std::string wish = buffer.array->name + "_cells";
+      for (const Sides &sides : buffer.stored)
+        if (stored.insert(sides).second)
+          written = written ? Code("hull")(*written, boxes_(sides, wish)) : boxes_(sides, wish);
+      if (buffer.isLoaded && buffer.overwritten)
+        boxes_(*buffer.overwritten, wish);
+    }
+    written_ = stored.size() == 1 ? written.value() : writer_.let("auto", "written", written.value());
+    touched_ = boxes_(rim.touched, "touched");
+    for (const Sides &sides : rim.avoided)
+      avoided_.push_back(boxes_(sides, "avoided"));
+    rimShape_ = writer_.declare({typeOf("RimShape"), "rim_shape", rimShapeOf(fusion_)});
+  }
+
+  void declareMarch() {
+    interior_ =
+        isTrue(graph_.hasInterior)
+            ? boxes_(graph_.interior, "interior")
+            : writer_.let("auto", "interior",
+                          conditional(host_.evaluate(graph_.hasInterior), cellsOf(host_.evaluate, graph_.interior),
+                                      braces({}, fmt::format("Cells<{}>", axes_))));
+
+    const TileSize size = tileSizeOf(graph_, schedule_);
+    shape_ = writer_.declare({typeOf("PassShape"), "shape",
+                              braces({labelled("cells", schedule_.cells), labelled("middleRows", schedule_.middleRows),
+                                      labelled("warps", schedule_.warps), labelled("rows", schedule_.tileRows),
+                                      labelled("vector", size.vector), labelled("queueBytes", size.queueBytes),
+                                      labelled("warmUp", schedule_.warmUp), labelled("stepBytes", size.stepBytes),
+                                      labelled("cone", codeOf(graph_.cone(), axes_)),
+                                      labelled("keepsBorder", graph_.keepsBorder ? "true" : "false")})});
+  }
+
+  /// Returns the variable for the march's kernel.
+  Code declareShares(const Code &march, const Code &depth) {
+    const Output &output = *std::ranges::find_if(graph_.outputs, &Output::isStored);
+    const Code origin = host_.arrays.at(output.array).dot(instance("device", output.type).text)();
+    const Code kernel = writer_.let("auto", "kernel", march);
+    if (!graph_.hasRim) {
+      writer_.add(
+          Declare{typeOf("Overlapping"), tiling_.text, {}, {}, {kernel, shape_, depth, interior_, interior_, origin}});
+      return kernel;
+    }
+    const Code parts = writer_.declare({typeOf("Partition"),
+                                        "parts",
+                                        {},
+                                        {},
+                                        {shape_, depth, interior_, labelled("avoided", braces(avoided_)), marches()}});
+    writer_.add(Declare{
+        typeOf("Overlapping"), tiling_.text, {}, {}, {kernel, shape_, depth, parts.dot("marched"), interior_, origin}});
+    writer_.add(Declare{"const " + rimTypeOf(fusion_),
+                        patches_.text,
+                        {},
+                        {},
+                        {rim_.kernel(), rimShape_, depth, parts, written_, touched_}});
+    if (!fusion_.patchesAreShared)
+      writer_.add(Declare{"const Workspace",
+                          workspace_.text,
+                          {},
+                          {},
+                          {host_.call, patches_.dot("workspaceBytes")(), labelled("zeroed", "false")}});
+    return kernel;
+  }
+
+  void buildKernels(PassArguments arguments) {
+    arguments.shares = tiling_;
+    buildMarch(arguments);
+    if (!graph_.hasRim)
+      return;
+    arguments.shares = patches_;
+    arguments.workspace = workspace_;
+    buildRim(host_, rim_, fusion_, boxes_, arguments);
+  }
+
+  void buildMarch(const PassArguments &arguments) {
+    std::vector<Expr> own = graph_.axes;
+    if (loop_) {
+      own.push_back(loop_->loop.counter);
+      march_.addTemplateParameter("int kSteps");
+    }
+    const Code tiling = march_.addParameter(typeOf("Overlapping"), "tiling", arguments.shares);
+    std::vector<Expr> roots = importsOf(graph_);
+    std::set<Expr> read;
+    for (const Stage &stage : graph_.stages)
+      for (const Expr array :
+           stage.hasBorder ? rotationOf(stage.array, loop_) : std::vector(stage.value ? 0 : 1, stage.array)) {
+        read.insert(array);
+        roots.insert(roots.end(), {array, stage.strides[kMarch], stage.strides[kMiddle]});
+      }
+    march_.importFromHost(roots, own);
+    MarchArguments given = {march_.writer().let("auto", "tile", tiling.dot("tile")()), {}};
+    for (const Expr array : read) {
+      const bool isField = std::ranges::count(fusion_.rim.buffers, array, &Buffer::array) > 0;
+      given.spans[array] = march_.addParameter("Span", array->name + "_span",
+                                               host_.arrays.at(array).dot(isField ? "span" : "readSpan")());
+    }
+    if (loop_) {
+      for (const Output &output : graph_.outputs)
+        if (output.isStored)
+          given.targets[output.array] =
+              march_.addParameter(fmt::format("{} *", cudaNameOf(output.type)), output.array->name + "_target",
+                                  arguments.targets.at(output.array));
+      given.loop = loop_;
+      given.firstStep = march_.addParameter("Index", "first_step", arguments.firstStep);
+    }
+    March(march_.writer(), host_.plan, graph_, schedule_, given).lower();
+    march_.finishKernel(fusion_.sites[0], launchBoundsOf(schedule_, schedule_.warps == 1),
+                        describe(fusion_, host_.plan));
+  }
+
+  /// The rim comes second, since it stores the holes again.
+  void launchBoth(const Code &kernel) {
+    writer_.add(march_.launch("fused systolic", kernel, tiling_.dot("grid"), tiling_.dot("block")));
+    if (graph_.hasRim)
+      writer_.add(rim_.launch("rim", rim_.kernel(), patches_.dot("grid"), patches_.dot("block")));
+  }
+
+  bool isOutput(Expr array) const {
+    return std::ranges::any_of(fusion_.rim.buffers,
+                               [&](const Buffer &buffer) { return buffer.array == array && !buffer.stored.empty(); });
+  }
+
+  /// Where a pass must write an output, so as not to overwrite what it reads.
+  Code targetOf(const Buffer &buffer, const std::vector<Code> &rings, const Code &depth) const {
+    const std::string method = instance("replace", buffer.type).text;
+    for (size_t i = 0; i < rings.size(); ++i) {
+      const std::vector<Expr> &roles = loop_->rings[i].roles;
+      unsigned read = 0;
+      for (size_t role = 0; role < roles.size(); ++role)
+        read |= isOutput(roles[role]) ? 1U << role : 0;
+      if (const auto role = std::ranges::find(roles, buffer.array); role != roles.end())
+        return rings[i].dot(method)(labelled("role", role - roles.begin()), depth,
+                                    labelled("read", fmt::format("{:#b}", read)));
+    }
+    return host_.arrays.at(buffer.array).dot(method)(labelled("reads", "true"));
+  }
+
+  void lowerPass(const std::vector<Code> &rings, const Code &done, const Code &depth, const Code &kernel) {
+    // Finding the targets moves the arrays, so where they were is noted first.
+    std::map<Expr, Code> arrays = host_.arrays;
+    for (const Buffer &buffer : fusion_.rim.buffers)
+      arrays[buffer.array] = writer_.let("View", buffer.array->name + "_before", arrays.at(buffer.array).dot("view")());
+    const NestLoop &loop = loop_->loop;
+    PassArguments arguments = {{},
+                               loop_,
+                               loop.descending ? infix(host_.evaluate(loop.counter[1] - index(1)), "-", done)
+                                               : infix(host_.evaluate(loop.counter[0]), "+", done)};
+    for (const Buffer &buffer : fusion_.rim.buffers)
+      if (!buffer.stored.empty())
+        arguments.targets[buffer.array] =
+            writer_.let("auto", buffer.array->name + "_target", targetOf(buffer, rings, depth));
+    std::swap(arrays, host_.arrays);
+    buildKernels(arguments);
+    host_.arrays = arrays;
+
+    launchBoth(kernel);
+    for (const Code &ring : rings)
+      writer_.add(Perform{ring.dot("turn")(depth)});
+    writer_.add(Assign{done, infix(done, "+", depth)});
+  }
+
   Host &host_;
+  Writer &writer_;
   const Fusion &fusion_;
-  const Dataflow &flow_;
+  const StageGraph &graph_;
+  const Schedule &schedule_;
   const Repeat *loop_;
-  Routine kernel_;
-  std::string tiling_, tilingType_;
-  std::vector<Code> domains_;
-  Code interior_;
-  std::set<Expr> read_;
+  const size_t axes_;
+  Boxes boxes_;
+  Routine march_, rim_;
+  Code interior_, written_, touched_, shape_, rimShape_, tiling_, patches_, workspace_;
+  std::vector<Code> avoided_;
 };
-
-/// Where a pass of `steps` steps must write an output.
-Code targetOf(const Host &host, const Repeat &repeat, const Dataflow &dataflow, const Output &output,
-              const std::vector<Code> &rings, const Code &steps) {
-  const std::string method = instance("replace", output.type).text;
-  for (size_t i = 0; i < rings.size(); ++i) {
-    const std::vector<Expr> &roles = repeat.rings[i].roles;
-    const auto place = std::ranges::find(roles, output.array) - roles.begin();
-    if (place == std::ssize(roles))
-      continue;
-    unsigned loaded = 0;
-    for (size_t role = 0; role < roles.size(); ++role)
-      if (std::ranges::any_of(dataflow.inputs,
-                              [&](const Input &input) { return input.array == roles[role] && !input.value; }))
-        loaded |= 1U << role;
-    return rings[i].dot(method)(number(place), steps, fmt::format("{:#b}", loaded));
-  }
-  return host.arrays.at(output.array).dot(method)("true");
-}
-
-void lowerPassLoops(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
-                    const Code &done, const Code &max) {
-  Writer &writer = host.writer;
-  const Dataflow &dataflow = fusion.chain.dataflow;
-  FusedKernel fused(host, fusion, &repeat);
-  const std::string steps = writer.name("depth"), kernel = writer.name("kernel");
-  std::map<size_t, Code> targets;
-  for (size_t i = 0; i < dataflow.outputs.size(); ++i)
-    if (!dataflow.outputs[i].domains.empty())
-      targets[i] = targetOf(host, repeat, dataflow, dataflow.outputs[i], rings, steps);
-
-  // Finding the targets moves the arrays, so where they were is noted first.
-  Block pass;
-  const std::map<Expr, Code> arrays = host.arrays;
-  for (const Expr array : fused.read()) {
-    const std::string view = writer.name(array->name + "_before");
-    pass.emplace_back(Declare{"const View", view, arrays.at(array).dot("view")()});
-    host.arrays[array] = view;
-  }
-  const Expr counter = repeat.loop.counter;
-  fused.build(targets, repeat.loop.descending ? infix(host.evaluate(counter[1] - index(1)), "-", done)
-                                              : infix(host.evaluate(counter[0]), "+", done));
-  host.arrays = arrays;
-  pass.emplace_back(fused.launch(kernel));
-  for (const Code &ring : rings)
-    pass.emplace_back(Perform{ring.dot("turn")(steps)});
-  pass.emplace_back(Assign{done, infix(done, "+", steps)});
-
-  std::optional<Code> choice;
-  std::vector<Code> depths;
-  for (const int depth : fusion.depths | std::views::reverse) {
-    const Code instance = fused.routine().kernel(std::to_string(depth));
-    choice = choice ? conditional(infix(steps, "==", number(depth)), instance, *choice) : instance;
-    depths.insert(depths.begin(), number(depth));
-  }
-  const Code next = Code("nextDepth")(infix(max, "-", done), braces(depths),
-                                      fusion.depthIsSet ? "INT64_MAX" : fused.interior().dot("count")());
-  pass.insert(pass.begin(), {Declare{"const auto", kernel, choice}, fused.declareTiling(kernel, steps),
-                             onlyIf(prefix("!", fused.tiling().dot("fits")()), Leave{"break"})});
-  writer.add(For{Declare{"int", steps, next}, infix(steps, ">", "0"), infix(steps, "=", next), kUnrollAsUsual,
-                 std::move(pass)});
-  writer.add(Perform{host.call.dot("settle")()});
-}
 
 } // namespace
 
-Code mayRewrite(const Host &host, const Chain &chain) {
+Code mayRewrite(const Host &host, const Fusion &fusion) {
   Code all = "true";
-  for (const Expr array : chain.rewritten)
+  for (const Expr array : fusion.rewritten)
     all = conjunction(all, host.arrays.at(array).dot("isPrivate")());
   return all;
 }
 
-void lowerPipeline(Host &host, const Fusion &fusion) {
-  FusedKernel fused(host, fusion, nullptr);
-  fused.build({}, {});
-  const Code kernel = host.writer.let("auto", "kernel", fused.routine().kernel());
-  host.writer.add(fused.declareTiling(kernel, "1"));
-  host.writer.add(fused.launch(kernel));
-}
+void lowerPipeline(Host &host, const Fusion &fusion) { Passes(host, fusion, nullptr).lowerOnce(); }
 
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
                  const Code &done) {
-  // A pass stores to each array of a ring where any stage does, so each must have had every role.
+  // A pass stores to each array of a ring where any statement does, so each must have had every role.
   const Expr trips = collectTerms(repeat.loop.counter[1] - repeat.loop.counter[0]);
-  Expr applies = fusion.chain.applies;
+  Expr applies = fusion.applies;
   for (const Ring &ring : repeat.rings)
     applies = both(applies, lessEqual(index(std::ssize(ring.roles)), trips));
   const auto passes = [&] {
-    lowerPassLoops(host, repeat, fusion, rings, done,
-                   host.evaluate(trips - index(fusion.chain.needsLastIteration ? 1 : 0)));
+    const Code all = host.evaluate(collectTerms(trips - index(fusion.trailingSteps)));
+    Passes(host, fusion, &repeat).lowerLoop(rings, done, all);
   };
-  host.evaluate.when(applies, passes, mayRewrite(host, fusion.chain));
+  host.evaluate.when(applies, passes, mayRewrite(host, fusion));
 }
 
 } // namespace systole

@@ -1,7 +1,6 @@
 #include "March.h"
 
 #include "systole/IR/Build.h"
-#include "systole/IR/Rewrite.h"
 
 #include <fmt/format.h>
 
@@ -11,8 +10,6 @@
 namespace systole {
 namespace {
 
-int tripsIn(const Stage &sum) { return static_cast<int>(tripsOf(sum.value[0]).value_or(1)); }
-
 void requireHeld(const Polynomial &age, int oldest) {
   if (const auto reach = reachOf(age.toExpr()); !reach || reach->min < 0 || reach->max > oldest)
     throw std::logic_error("a row is used that the schedule does not hold");
@@ -20,24 +17,32 @@ void requireHeld(const Polynomial &age, int oldest) {
 
 } // namespace
 
+std::vector<Expr> importsOf(const StageGraph &graph) {
+  std::vector<Expr> roots = expressionsOf(graph);
+  const auto include = [&](const Stream &stream) {
+    roots.insert(roots.end(), {stream.origin, stream.strides[kMarch], stream.strides[kMiddle]});
+  };
+  for (const Stage &stage : graph.stages)
+    if (!stage.value) {
+      include(stage);
+      roots.push_back(stage.array);
+    }
+  for (const Output &output : graph.outputs) {
+    include(output);
+    if (!graph.repeats)
+      roots.push_back(output.array);
+  }
+  return roots;
+}
+
 std::string launchBoundsOf(const Schedule &schedule, bool isGreedy) {
   const std::string threads = std::to_string(32 * schedule.warps);
   return isGreedy || schedule.blocks > 1 ? fmt::format("{}, {}", threads, schedule.blocks) : threads;
 }
 
-March::March(Writer &writer, const Plan &plan, const Dataflow &dataflow, const Schedule &schedule, Code tile)
-    : writer_(writer), plan_(plan), flow_(dataflow), schedule_(schedule), tile_(std::move(tile)),
-      marches_(dataflow.axes.size() > kMarch), hasMiddle_(dataflow.axes.size() > kMiddle) {
-  writer_.add(Declare{"constexpr int", "kCells", number(schedule.cells)});
-  if (hasMiddle_)
-    writer_.add(Declare{"constexpr int", "kMiddleRows", number(schedule.middleRows)});
-  for (size_t axis = 0; axis < flow_.axes.size(); ++axis)
-    if (axis > kMiddle)
-      bindCounter(axis, tileAt(axis));
-    else
-      writer_.bind(corner_.emplace_back(fresh(Op::Param, Type::I64, "corner")), tileAt(axis));
-  writer_.bind(rows_, tile_.dot("rows"));
-}
+March::March(Writer &writer, const Plan &plan, const StageGraph &graph, const Schedule &schedule,
+             MarchArguments arguments)
+    : writer_(writer), plan_(plan), graph_(graph), schedule_(schedule), arguments_(std::move(arguments)) {}
 
 Code March::code(const Polynomial &p, Type type) {
   Dialect plain;
@@ -45,199 +50,245 @@ Code March::code(const Polynomial &p, Type type) {
   return Evaluator(writer_, plan_, {}, plain)(p.toExpr(type));
 }
 
-void March::bindCounter(size_t axis, Code position) {
-  const Expr counter = flow_.axes[axis];
-  writer_.bind(counter, writer_.let(variableTypeOf(counter.type()), counter->name, std::move(position)));
+void March::lower() {
+  writer_.add(Declare{"constexpr int", "kCells", number(schedule_.cells)});
+  if (hasMiddle_)
+    writer_.add(Declare{"constexpr int", "kMiddleRows", number(schedule_.middleRows)});
+  for (size_t axis = 0; axis < graph_.axes.size(); ++axis)
+    if (axis > kMiddle)
+      bindCounter(axis, tileAt(axis));
+    else
+      writer_.bind(corner_.emplace_back(fresh(Op::Param, Type::I64, "corner")), tileAt(axis));
+  writer_.bind(rows_, tile_.dot("rows"));
+  writer_.bind(steps_, "kSteps");
+  if (size_.queueBytes + size_.stepBytes > 0)
+    shared_ = writer_.let("auto", "shared", Code("sharedMemory")());
+
+  for (size_t stage = 0; stage < graph_.stages.size() && !graph_.stages[stage].value; ++stage)
+    openSource(stage);
+  for (const Output &output : graph_.outputs)
+    if (output.isStored)
+      openSink(output);
+  for (size_t stage = 0; stage < graph_.stages.size(); ++stage)
+    if (graph_.stages[stage].hasBorder)
+      openBorder(stage);
+  synchronise(1, false);
+  declareRegisters();
+
+  writer_.paragraph();
+  if (!marches_) {
+    writer_.bind(row_, "0");
+    return oneRow();
+  }
+  const std::string row = writer_.name("row");
+  writer_.bind(row_, row);
+  const Code rows = !loadsHalo_ && schedule_.unroll > 1 ? Code("opaque")(tile_.dot("rows")) : tile_.dot("rows");
+  writer_.add(For{Declare{"int", row, code(depth_ * -schedule_.warmUp)}, infix(row, "<", rows), prefix("++", row),
+                  schedule_.unroll, writer_.nested([&] { oneRow(); })});
 }
 
-Code March::startOf(const Stream &stream, const Code &pointer, const Polynomial &rows, int middle) {
-  Polynomial element = toPolynomial(stream.origin, 64);
-  const std::array<Polynomial, 3> offsets = {0, rows * schedule_.direction, middle};
-  for (size_t axis = 0; axis < corner_.size(); ++axis)
-    element += toPolynomial(stream.strides.at(axis), 64) * (atom(corner_[axis]) + offsets.at(axis));
-  return infix(pointer, "+", code(element, Type::I64));
-}
-
-Code March::strideOf(const Stream &stream, Axis axis) {
-  return code(toPolynomial(stream.strides.at(axis), 64) * (axis == kMarch ? schedule_.direction : 1), Type::I64);
-}
-
-std::string March::fetching() const {
-  return marches_ && (schedule_.lookAhead || schedule_.loadsEarly)
-             ? fmt::format(", {}, {}", schedule_.lookAhead, schedule_.loadsEarly != 0)
-             : "";
-}
-
-void March::declareRegisters(const std::optional<Code> &copy) {
+void March::declareRegisters() {
+  if (graph_.repeats)
+    stepCounter_ = writer_.name("step");
   const auto declare = [&](Type type, const std::string &wish, int ages, Code middleRows, Code cells) {
     std::vector<Code> extents = {number(ages), std::move(cells)};
     if (hasMiddle_)
       extents.insert(extents.begin() + 1, std::move(middleRows));
-    if (copy)
+    if (graph_.repeats)
       extents.insert(extents.begin(), "kSteps");
     const Code registers = writer_.declare({variableTypeOf(type), wish, braces({}), extents});
-    return copy ? registers[*copy] : registers;
+    return graph_.repeats ? registers[stepCounter_] : registers;
   };
-  for (size_t i = 0; const Input &input : flow_.inputs)
-    windows_.push_back(declare(input.type, input.array->name + (input.value ? "_new" : "_window"),
-                               schedule_.inputs[i++].held + 1, plus("kMiddleRows", input.reach[kMiddle].width() - 1),
-                               plus(cellsTimes(input.rate), input.left() + input.right())));
-  const auto hold = [&](Expr value, const std::string &wish, const Stage &stage, int newest) {
-    held_.emplace(value, Held{declare(value.type(), wish, newest + stage.held + 1, "kMiddleRows", "kCells"), stage.lead,
-                              newest, stage.held});
-  };
-  for (const Stage &sum : schedule_.movingSums)
-    for (size_t i = 0; const Fold::Variable &variable : Fold::of(sum.value).variables)
-      hold(resultOf(sum.value, i++), variable.self->name + "_after", sum, tripsIn(sum));
-  for (const Stage &stage : schedule_.stages)
-    hold(stage.value, stage.value->name.empty() ? "partial" : stage.value->name + "_held", stage, 0);
-}
-
-void March::eachRow(const Code &firstRow, const Writer::Action &step) {
-  writer_.paragraph();
-  if (!marches_) {
-    writer_.bind(row_, "0");
-    return step();
-  }
-  const std::string row = writer_.name("row");
-  writer_.bind(row_, row);
-  const Code rows = flow_.isChain && schedule_.unroll > 1 ? Code("opaque")(tile_.dot("rows")) : tile_.dot("rows");
-  writer_.add(For{Declare{"int", row, firstRow}, infix(row, "<", rows), prefix("++", row), schedule_.unroll,
-                  writer_.nested(step)});
-}
-
-void March::eachWindowRow(size_t input, int first, int count, const std::function<void(const Code &)> &action) {
-  const int place = first - flow_.inputs[input].reach[kMiddle].min;
-  hasMiddle_ ? writer_.forEach("m", number(place), number(place + count), action) : action("0");
-}
-
-Code March::windowRow(size_t input, int age, const Code &middle) const {
-  return hasMiddle_ ? windows_[input][number(age)][middle] : windows_[input][number(age)];
-}
-
-Code March::heldAt(const Held &held, const Polynomial &place) {
-  requireHeld(place, held.newest + held.count);
-  const Code row = held.rows[code(place)];
-  return (hasMiddle_ ? row[middle()] : row)[code(atom(cell_))];
-}
-
-Code March::tapAt(Expr tap, const Polynomial &lead) {
-  const auto stream = static_cast<size_t>(tap->value);
-  const Input &input = flow_.inputs[stream];
-  const Polynomial age = schedule_.inputs[stream].lead - lead - toPolynomial(tap[kMarch], 32) * schedule_.direction;
-  requireHeld(age, schedule_.inputs[stream].held);
-  Code row = windows_[stream][code(age)];
-  if (hasMiddle_)
-    row = row[code(atom(middle_) + toPolynomial(tap[kMiddle], 32) - input.reach[kMiddle].min)];
-  return row[code(atom(cell_) * input.rate + toPolynomial(tap[kLane], 32) + input.left())];
-}
-
-void March::eachMiddleRow(const Writer::Action &action) {
-  if (!hasMiddle_)
-    return action();
-  writer_.forEach("m", "0", "kMiddleRows", [&](const Code &middle) { writer_.bind(middle_, middle), action(); });
-}
-
-void March::eachCell(const Polynomial &lead, const std::vector<Expr> &roots, const std::vector<Expr> &own,
-                     const CellAction &action) {
-  writer_.forEach("c", "0", "kCells", [&](const Code &cell) {
-    writer_.bind(cell_, cell);
-    const Code column = infix(infix(Code("laneIndex")(), "*", "kCells"), "+", cell), row = code(present_ + lead);
-    bindCounter(kLane, infix(tileAt(kLane), "+", column));
-    if (marches_)
-      bindCounter(kMarch, infix(tileAt(kMarch), schedule_.direction > 0 ? "+" : "-", row));
-    if (hasMiddle_)
-      bindCounter(kMiddle, infix(tileAt(kMiddle), "+", middle()));
-
-    Dialect dialect;
-    dialect.stands = [&](Expr e) { return e.is(Op::Tap) || (held_.contains(e) && std::ranges::count(own, e) == 0); };
-    dialect.standIn = [&](Expr e) {
-      return e.is(Op::Tap) ? tapAt(e, lead) : heldAt(held_.at(e), held_.at(e).newest + held_.at(e).lead - lead);
+  for (size_t i = 0; const Stage &stage : graph_.stages)
+    windows_.push_back(declare(stage.type, stage.array->name + (stage.site ? "_new" : "_window"),
+                               schedule_.stages[i++].held + 1, plus("kMiddleRows", stage.reach[kMiddle].width() - 1),
+                               plus(cellsTimes(stage.rate), stage.left() + stage.right())));
+  for (const Partial &partial : schedule_.partials) {
+    const int newest = partial.isMoving ? tripsOf(partial) : 0;
+    const auto hold = [&](Expr value, const std::string &wish) {
+      const Code rows = declare(value.type(), wish, newest + partial.held + 1, "kMiddleRows", "kCells");
+      held_.emplace(value, Held{rows, partial.lead, newest, partial.held});
     };
-    adapt(dialect, column, row, middle());
-    Evaluator evaluate(writer_, plan_, roots, dialect);
-    action(evaluate);
-  });
+    if (!partial.isMoving)
+      hold(partial.value, partial.value->name.empty() ? "partial" : partial.value->name + "_held");
+    else
+      for (size_t i = 0; const Fold::Variable &variable : Fold::of(partial.value).variables)
+        hold(resultOf(partial.value, i++), variable.self->name + "_after");
+  }
 }
 
-/// Puts values into their places among the held rows.
-void March::compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders,
-                    const Polynomial &place, const Writer::Action &prepare) {
+void March::oneRow() {
+  for (const auto &[stage, border] : borders_)
+    writer_.add(Perform{border.dot("next")()});
+  if (graph_.repeats) {
+    feedRows();
+    writer_.bind(step_, stepCounter_);
+    present_ = atom(row_) + (depth_ - 1 - atom(step_)) * lag_;
+    writer_.add(For{Declare{"int", stepCounter_.text, "0"}, infix(stepCounter_, "<", "kSteps"),
+                    prefix("++", stepCounter_), kUnrollFully, writer_.nested([&] { oneStep(); })});
+    finishRow();
+  } else {
+    computeStages();
+    finishRow();
+    advanceRegisters();
+  }
+  synchronise(copiedAhead(schedule_), std::ranges::any_of(graph_.stages, [&](const Stage &stage) {
+                return seamBytesOf(graph_, stage, schedule_) > 0;
+              }));
+}
+
+void March::oneStep() {
+  const NestLoop &loop = arguments_.loop->loop;
+  writer_.bind(loop.counter, writer_.let(variableTypeOf(loop.counter.type()), loop.counter->name,
+                                         infix(arguments_.firstStep, loop.descending ? "-" : "+", stepCounter_)));
+  computeStages();
+  writer_.paragraph();
+  computeResults();
+  advanceRegisters();
+}
+
+void March::computeResults() {
   eachMiddleRow([&] {
-    eachCell(lead, values, holders, [&](Evaluator &evaluate) {
-      if (prepare)
-        prepare();
-      for (size_t i = 0; i < values.size(); ++i)
-        writer_.add(Assign{heldAt(held_.at(holders[i]), place), evaluate.assigned(values[i])});
+    computeCells({0, resultsOf(graph_)}, [&](Evaluator &evaluate) {
+      for (size_t i = 0; i < results_.size(); ++i)
+        writer_.add(Assign{inMiddle(results_[i])[code(atom(cell_))], evaluate.assigned(graph_.outputs[i].values[0])});
     });
   });
 }
 
-void March::moveSums(const Stage &sum) {
-  const Fold fold = Fold::of(sum.value);
-  std::vector<Expr> initials, nexts, results;
-  for (const Fold::Variable &variable : fold.variables)
-    initials.push_back(variable.initial), nexts.push_back(variable.next),
-        results.push_back(resultOf(sum.value, results.size()));
-  const int trips = tripsIn(sum);
-  writer_.paragraph();
-  compute(sum.lead + trips - 1, initials, results, 0);
+/// Neighbours in the schedule's order share a loop where they can, and so share their common parts.
+void March::computeStages() {
+  std::vector<const Partial *> partials;
+  std::vector<size_t> stages;
+  const auto finishGroup = [&] { computeTogether(std::exchange(partials, {}), std::exchange(stages, {})); };
+  const auto makeRoomFor = [&](Expr value, int lead) {
+    const bool isInStep =
+        partials.empty() ? stages.empty() || schedule_.stages[stages[0]].lead == lead : partials[0]->lead == lead;
+    if (!isInStep || std::ranges::any_of(collect(value, Op::Tap), [&](Expr tap) {
+          return std::ranges::count(stages, static_cast<size_t>(tap->value)) > 0;
+        }))
+      finishGroup();
+  };
 
-  const Polynomial after = toPolynomial(tripsAfter(fold), 64), before = trips - 1 - after, lead = after + sum.lead;
+  auto partial = schedule_.partials.begin();
+  for (size_t next = 0; next <= graph_.stages.size(); ++next) {
+    for (; partial != schedule_.partials.end() && partial->follows == next; ++partial)
+      if (partial->isMoving) {
+        finishGroup();
+        moveSums(*partial);
+      } else {
+        makeRoomFor(partial->value, partial->lead);
+        partials.push_back(&*partial);
+      }
+    if (next == graph_.stages.size())
+      break;
+    const Stage &stage = graph_.stages[next];
+    if (!stage.value) {
+      takeIn(next);
+      continue;
+    }
+    const bool isWider = !extraCellsOf(graph_, stage).isPoint();
+    isWider ? finishGroup() : makeRoomFor(stage.value, schedule_.stages[next].lead);
+    stages.push_back(next);
+    if (isWider)
+      finishGroup();
+  }
+  finishGroup();
+}
+
+void March::computeTogether(const std::vector<const Partial *> &partials, const std::vector<size_t> &stages) {
+  if (partials.empty() && stages.empty())
+    return;
+  Group group = {partials.empty() ? schedule_.stages[stages[0]].lead : partials[0]->lead};
+  std::ranges::transform(partials, std::back_inserter(group.own), &Partial::value);
+  group.values = group.own;
+  for (const size_t stage : stages) {
+    group.values.push_back(graph_.stages[stage].value);
+    group.extra = extraCellsOf(graph_, graph_.stages[stage]);
+  }
+  const auto assignAll = [&](Evaluator &evaluate) {
+    for (const Expr value : group.own)
+      writer_.add(Assign{heldAt(held_.at(value), 0), evaluate.assigned(value)});
+    for (const size_t stage : stages)
+      writer_.add(Assign{newestOf(stage), evaluate.assigned(graph_.stages[stage].value)});
+  };
+  writer_.paragraph();
+  eachMiddleRow([&] { computeCells(group, assignAll); }, group.extra[kMiddle]);
+  for (const size_t stage : loadsHalo_ ? std::vector<size_t>{} : stages) {
+    restoreBorder(stage);
+    exchangeHalo(stage);
+  }
+}
+
+void March::moveSums(const Partial &sum) {
+  const Fold fold = Fold::of(sum.value);
+  const int trips = tripsOf(sum);
+  const Polynomial after = toPolynomial(tripsAfter(fold), 64), before = trips - 1 - after;
+  Group first = {sum.lead + trips - 1}, next = {after + sum.lead};
+  for (const Fold::Variable &variable : fold.variables) {
+    first.values.push_back(variable.initial);
+    next.values.push_back(variable.next);
+    next.own.push_back(resultOf(sum.value, next.own.size()));
+  }
+  const auto compute = [&](const Group &group, const Polynomial &place, bool continues) {
+    eachMiddleRow([&] {
+      eachCell(group, [&](Evaluator &evaluate) {
+        for (size_t i = 0; continues && i < next.own.size(); ++i)
+          writer_.bind(fold.variables[i].self, heldAt(held_.at(next.own[i]), before));
+        for (size_t i = 0; i < next.own.size(); ++i)
+          writer_.add(Assign{heldAt(held_.at(next.own[i]), place), evaluate.assigned(group.values[i])});
+      });
+    });
+  };
+  writer_.paragraph();
+  compute(first, 0, false);
   Evaluator(writer_, plan_, {}).loop(fold.counter, !fold.descending, kUnrollFully, [&] {
     writer_.add(Comment{fmt::format(
         "Each partial result takes this row's taps and moves one place on; number {} is finished.", trips)});
-    const Code row = code(present_ + lead);
-    const bool skips = schedule_.skipsIdle && !flow_.isChain;
-    writer_.when(skips ? conjunction(infix(row, ">=", "0"), infix(row, "<", tile_.dot("rows"))) : "true", [&] {
-      compute(lead, nexts, results, before + 1, [&] {
-        for (size_t i = 0; i < results.size(); ++i)
-          writer_.bind(fold.variables[i].self, heldAt(held_.at(results[i]), before));
-      });
-    });
+    const Code row = code(present_ + next.lead);
+    const bool skips = schedule_.skipsIdle && loadsHalo_;
+    writer_.when(skips ? conjunction(infix(row, ">=", "0"), infix(row, "<", tile_.dot("rows"))) : "true",
+                 [&] { compute(next, before + 1, true); });
   });
-}
-
-void March::computeAll() {
-  // A value is younger than all that it uses.
-  std::vector<Stage> stages = schedule_.stages;
-  std::ranges::copy(schedule_.movingSums, std::back_inserter(stages));
-  std::ranges::sort(stages, {}, &Stage::value);
-  std::set<size_t> taken;
-  const auto takeInUpTo = [&](int age) {
-    for (size_t i = 0; i < flow_.inputs.size(); ++i)
-      if (flow_.inputs[i].age <= age && taken.insert(i).second)
-        takeIn(i);
-  };
-  const auto isReady = [&](const Stage &stage) {
-    return std::ranges::count_if(flow_.inputs, [&](const Input &input) { return input.age <= stage.value->age; }) ==
-           std::ssize(taken);
-  };
-  takeInUpTo(0);
-  for (auto stage = stages.begin(); stage != stages.end();) {
-    takeInUpTo(stage->value->age);
-    if (stage->value.is(Op::Fold)) {
-      moveSums(*stage++);
-      continue;
-    }
-    const int lead = stage->lead;
-    std::vector<Expr> values;
-    for (; stage != stages.end() && stage->lead == lead && !stage->value.is(Op::Fold) && isReady(*stage); ++stage)
-      values.push_back(stage->value);
-    writer_.paragraph();
-    compute(lead, values, values, 0);
-  }
-  takeInUpTo(INT32_MAX);
 }
 
 void March::advanceRegisters() {
   for (size_t i = 0; i < windows_.size(); ++i)
-    if (schedule_.inputs[i].held > 0)
+    if (schedule_.stages[i].held > 0)
       writer_.add(Perform{Code("advanceRows")(windows_[i])});
   for (const auto &[value, held] : held_)
     if (held.count > 0)
       writer_.add(
           Perform{Code(held.newest > 0 ? fmt::format("advanceRows<{}>", held.newest) : "advanceRows")(held.rows)});
+  for (const auto &[stage, source] : sources_)
+    if (source.waiting)
+      writer_.add(Perform{Code("advanceRows")(*source.waiting)});
+}
+
+Code March::windowRow(size_t stage, int age, const Code &middle) const {
+  return hasMiddle_ ? windows_[stage][number(age)][middle] : windows_[stage][number(age)];
+}
+
+Code March::newestOf(size_t stage) {
+  const Stage &shape = graph_.stages[stage];
+  const Code row = windowRow(stage, 0, hasMiddle_ ? code(atom(middle_) - shape.reach[kMiddle].min) : "0");
+  return row[code(atom(cell_) + shape.left())];
+}
+
+Code March::heldAt(const Held &held, const Polynomial &place) {
+  requireHeld(place, held.newest + held.count);
+  return inMiddle(held.rows[code(place)])[code(atom(cell_))];
+}
+
+Code March::tapAt(Expr tap, const Polynomial &lead) {
+  const auto number = static_cast<size_t>(tap->value);
+  const Stage &stage = graph_.stages[number];
+  const Polynomial age = schedule_.stages[number].lead - lead - toPolynomial(tap[kMarch], 32) * schedule_.direction;
+  requireHeld(age, schedule_.stages[number].held);
+  Code row = windows_[number][code(age)];
+  if (hasMiddle_)
+    row = row[code(atom(middle_) + toPolynomial(tap[kMiddle], 32) - stage.reach[kMiddle].min)];
+  return row[code(atom(cell_) * stage.rate + toPolynomial(tap[kLane], 32) + stage.left())];
 }
 
 } // namespace systole

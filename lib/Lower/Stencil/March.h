@@ -1,6 +1,6 @@
-// A warp's way through its tile. In each step it takes in a row of every input, moves every partial result one
-// place on, and finishes a row. This is what a single sweep and a fused pass have in common: the registers that are
-// held from step to step, and the arithmetic on them.
+// A warp's way through its tile. For each row it takes in a row of every stage, moves every partial result one place
+// on, and finishes a row of the outputs. In a time loop that row then goes through the next step, some rows behind,
+// before another is loaded.
 #pragma once
 
 #include "Routine.h"
@@ -8,94 +8,126 @@
 
 namespace systole {
 
+/// What a march is given, besides its imports.
+struct MarchArguments {
+  Code tile;                  // the runtime's
+  std::map<Expr, Code> spans; // of the arrays that it streams, or takes a border from
+  // Only in a time loop, whose kernel has the template parameter kSteps:
+  const Repeat *loop = nullptr;
+  Code firstStep = {};
+  std::map<Expr, Code> targets = {}; // for the arrays of its outputs
+};
+
+/// What the march needs from the launcher.
+std::vector<Expr> importsOf(const StageGraph &graph);
+/// With `isGreedy`, nvcc does not spill a few registers to fit more blocks than were asked for.
+std::string launchBoundsOf(const Schedule &schedule, bool isGreedy);
+
 class March {
 public:
-  March(const March &) = delete;
-  March &operator=(const March &) = delete;
-
-protected:
-  using CellAction = std::function<void(Evaluator &)>;
-
-  /// `tile` is the runtime's.
-  March(Writer &writer, const Plan &plan, const Dataflow &dataflow, const Schedule &schedule, Code tile);
-  virtual ~March() = default;
-
-  /// Fills the newest row of an input's window.
-  virtual void takeIn(size_t input) = 0;
-  /// Says how a cell is evaluated, which is in this column, row and middle row of the tile.
-  virtual void adapt(Dialect &dialect, const Code &column, const Code &row, const Code &middle) = 0;
-
-  /// With `copy`, there is one set for each of kSteps time steps, and that variable says which is meant.
-  void declareRegisters(const std::optional<Code> &copy = {});
-  /// The loop over the tile's rows, or its one step if there is nothing to march along.
-  void eachRow(const Code &firstRow, const Writer::Action &step);
-  /// Takes in every input and computes every held value, each after those that it uses.
-  void computeAll();
-  void advanceRegisters();
-
-  void eachMiddleRow(const Writer::Action &action);
-  /// Runs `action` for each of a lane's cells in the row that is `lead` ahead. It computes the held values `own`.
-  void eachCell(const Polynomial &lead, const std::vector<Expr> &roots, const std::vector<Expr> &own,
-                const CellAction &action);
-  /// The middle rows of an input's window that taps at these offsets use.
-  void eachWindowRow(size_t input, int first, int count, const std::function<void(const Code &)> &action);
-  Code windowRow(size_t input, int age, const Code &middle) const;
-
-  Code code(const Polynomial &p, Type type = Type::I32);
-  static Polynomial atom(Expr e) { return Polynomial::atom(e); }
-  Code middle() { return hasMiddle_ ? code(atom(middle_)) : "0"; }
-  static Code cellsTimes(int rate) { return rate == 1 ? "kCells" : infix(number(rate), "*", "kCells"); }
-  /// The first element of a stream in the tile, `rows` on along the march and `middle` along the middle axis.
-  Code startOf(const Stream &stream, const Code &pointer, const Polynomial &rows, int middle);
-  Code strideOf(const Stream &stream, Axis axis);
-  /// RowReader's last template arguments.
-  std::string fetching() const;
-
-  Writer &writer_;
-  const Plan &plan_;
-  const Dataflow &flow_;
-  const Schedule &schedule_;
-  const Code tile_;
-  const bool marches_, hasMiddle_;
-  // The kernel's own variables, so that subscripts can be worked out as polynomials.
-  const Expr cell_ = fresh(Op::Param, Type::I32, "c"), middle_ = fresh(Op::Param, Type::I32, "m");
-  const Expr row_ = fresh(Op::Param, Type::I32, "row"), rows_ = fresh(Op::Param, Type::I32, "rows");
-  Polynomial present_ = atom(row_); // the row that this step finishes
-  std::vector<Code> windows_;
+  March(Writer &writer, const Plan &plan, const StageGraph &graph, const Schedule &schedule, MarchArguments arguments);
+  void lower();
 
 private:
-  /// Registers in which [newest + n] is what was computed n steps ago, `lead` rows ahead.
+  using CellAction = std::function<void(Evaluator &)>;
+
+  /// Registers in which [newest + n] is what was computed n rows ago, `lead` rows ahead.
   struct Held {
     Code rows;
     int lead, newest, count;
   };
+  /// Values that one loop over a lane's cells computes, `lead` rows ahead.
+  struct Group {
+    Polynomial lead;
+    std::vector<Expr> values = {};
+    std::vector<Expr> own = {}; // the held values among them and their parts, which cannot be looked up yet
+    Cone extra = {};            // cells beside the lane's own
+  };
+  struct Source {
+    Code reader;
+    std::optional<Code> waiting = {}; // rows that are shuffled only when they are older
+    std::optional<Code> fed = {};     // in a time loop, the row that goes from step to step
+  };
 
-  Code tileAt(size_t axis) const { return tile_.dot("at")[std::to_string(axis)]; }
-  void bindCounter(size_t axis, Code position);
+  // March.cpp: the loop over rows, and the registers that are held from row to row.
+  void declareRegisters();
+  void oneRow();
+  void oneStep();
+  void computeStages();
+  void computeTogether(const std::vector<const Partial *> &partials, const std::vector<size_t> &stages);
+  void moveSums(const Partial &sum);
+  void advanceRegisters();
   Code heldAt(const Held &held, const Polynomial &place);
   Code tapAt(Expr tap, const Polynomial &lead);
-  void compute(const Polynomial &lead, const std::vector<Expr> &values, const std::vector<Expr> &holders,
-               const Polynomial &place, const Writer::Action &prepare = {});
-  void moveSums(const Stage &sum);
+  Code windowRow(size_t stage, int age, const Code &middle) const;
+  /// The element of a stage's newest row that belongs to the cell.
+  Code newestOf(size_t stage);
 
+  // Cells.cpp: arithmetic on a lane's cells.
+  void eachMiddleRow(const Writer::Action &action, Reach extra = {});
+  void eachCell(const Group &group, const CellAction &action);
+  /// The same, after the divisions and square roots of the whole row.
+  void computeCells(const Group &group, const CellAction &action);
+  std::vector<Expr> nextDivisions(const Group &group) const;
+  void divideRow(const Group &group, const std::vector<Expr> &divisions);
+  bool isAtHand(Expr e, const Group &group) const;
+  bool differsInTile(Expr e) const;
+  void bindCounter(size_t axis, Code position);
+
+  // Rows.cpp: how rows get to a warp, and from it.
+  void openSource(size_t stage);
+  void openSink(const Output &output);
+  void openBorder(size_t stage);
+  void restoreBorder(size_t stage);
+  Polynomial sharedPlaceOf(size_t stage) const;
+  void feedRows();
+  void takeIn(size_t stage);
+  void shuffleLoadedHalo(size_t stage, const Code &newest);
+  void exchangeHalo(size_t stage);
+  void finishRow();
+  void computeResults();
+  void storeRowByRow();
+  void synchronise(int ahead, bool hasSeams);
+  void eachWindowRow(size_t stage, int first, int count, const std::function<void(const Code &)> &action);
+  Code startOf(const Stream &stream, const Code &pointer, const Polynomial &rows, int middle);
+  Code strideOf(const Stream &stream, Axis axis);
+  Code declareRow(const Stream &stream, bool forAllMiddleRows);
+  Code isWarm(int warmUp);
+
+  Code code(const Polynomial &p, Type type = Type::I32);
+  static Polynomial atom(Expr e) { return Polynomial::atom(e); }
+  static Code cellsTimes(int rate) { return rate == 1 ? "kCells" : infix(number(rate), "*", "kCells"); }
+  Code middle() { return hasMiddle_ ? code(atom(middle_)) : "0"; }
+  Code inMiddle(const Code &rows) { return hasMiddle_ ? rows[middle()] : rows; }
+  Code tileAt(size_t axis) const { return tile_.dot("at")[std::to_string(axis)]; }
+
+  Writer &writer_;
+  const Plan &plan_;
+  const StageGraph &graph_;
+  const Schedule &schedule_;
+  const MarchArguments arguments_;
+  const Code &tile_ = arguments_.tile;
+  const TileSize size_ = tileSizeOf(graph_, schedule_);
+  const bool marches_ = graph_.axes.size() > kMarch, hasMiddle_ = graph_.axes.size() > kMiddle;
+  const bool loadsHalo_ = graph_.halo == Halo::Loaded;
+
+  // The kernel's own variables, so that subscripts can be worked out as polynomials.
+  const Expr cell_ = fresh(Op::Param, Type::I32, "c"), middle_ = fresh(Op::Param, Type::I32, "m");
+  const Expr row_ = fresh(Op::Param, Type::I32, "row"), rows_ = fresh(Op::Param, Type::I32, "rows");
+  const Expr step_ = fresh(Op::Param, Type::I32, "step"), steps_ = fresh(Op::Param, Type::I32, "kSteps");
   std::vector<Expr> corner_;
+  const Polynomial depth_ = graph_.repeats ? atom(steps_) : 1;
+  const int lag_ =
+      graph_.repeats && !graph_.stages.empty() ? schedule_.stages[0].lead : 0; // of each step behind the last
+  Polynomial present_ = atom(row_);                                            // the row that this step finishes
+
+  Code stepCounter_, shared_, active_;
+  std::vector<Code> windows_;
   std::map<Expr, Held> held_;
+  std::map<Expr, std::pair<Code, Polynomial>> divided_; // the array that has each result, and its place for cell 0
+  std::map<size_t, Source> sources_;
+  std::map<size_t, Code> sinks_, borders_;
+  std::vector<Code> results_; // by output, where the halo is recomputed
 };
-
-/// With `isGreedy`, nvcc does not spill a few registers to fit more blocks than were asked for.
-std::string launchBoundsOf(const Schedule &schedule, bool isGreedy);
-
-/// The interior of one nest. `spans` holds the Span of each input's array.
-void lowerSweep(Writer &writer, const Plan &plan, const Dataflow &dataflow, const Schedule &schedule, const Code &tile,
-                const std::map<Expr, Code> &spans);
-
-/// What a fused kernel's march is given, besides its imports.
-struct PassArguments {
-  Code tile, firstStep;
-  std::map<Expr, Code> spans;
-  std::vector<Code> domains, targets; // by domain, by output
-};
-void lowerPass(Writer &writer, const Plan &plan, const Fusion &fusion, const Repeat *loop,
-               const PassArguments &arguments);
 
 } // namespace systole

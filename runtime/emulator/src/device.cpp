@@ -2,6 +2,7 @@
 #include "device_limits.h"
 #include "driver.h"
 #include "errors.h"
+#include "shared_memory.h"
 
 #include <algorithm>
 
@@ -42,6 +43,8 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
     return answer(kMultiprocessors);
   case cudaDevAttrMaxThreadsPerMultiProcessor:
     return answer(kMaxThreadsPerMultiprocessor);
+  case cudaDevAttrMaxSharedMemoryPerBlockOptin:
+    return answer(static_cast<int>(mostSharedBytes()));
   }
   return fail(cudaErrorInvalidValue);
 }

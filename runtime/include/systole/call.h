@@ -51,12 +51,16 @@ template <class T, int N> struct Table {
   int begin, end;  // the part of `values` that the loop reads
 };
 
+class Array;
+
 /// Where an array's contents were at one moment.
 struct View {
   void *pointer;
   Span bytes;
+  const Array *array;
   template <class T> T *device() const { return static_cast<T *>(pointer); }
   Span span() const { return bytes; }
+  Extent loadable() const;
 };
 
 /// What an array or a variable holds. Only SYSTOLE_VERIFY needs more than its size.
@@ -141,7 +145,7 @@ public:
   bool isPrivate() const;               // only this thread's kernels can reach device()
   bool onHost() const;                  // with no resident copy
   template <class T, int N> Table<T, N> table(Index firstElement) const;
-  View view() const { return {deviceAddress(), span()}; }
+  View view() const { return {deviceAddress(), span(), this}; }
   /// Where a kernel must write the array's new contents, which device() gives from then on. If the kernel `reads` the
   /// old ones, that is a second copy of the array, until Call::settle.
   template <class T> T *replace(bool reads) { return static_cast<T *>(replaceBytes(reads)); }
@@ -270,6 +274,8 @@ private:
   detail::CallState *call_;
   void *memory_;
 };
+
+inline Extent View::loadable() const { return array->loadable(); }
 
 template <class T> T *Array::device() const { return static_cast<T *>(deviceAddress()); }
 

@@ -22,12 +22,13 @@
 #include <systole/device/recurrence/lines.cuh>
 #include <systole/device/recurrence/scan.cuh>
 #include <systole/device/stencil/border.cuh>
-#include <systole/device/stencil/field.cuh>
 #include <systole/device/stencil/held.cuh>
 #include <systole/device/stencil/overlapping.cuh>
 #include <systole/device/stencil/queue.cuh>
 #include <systole/device/stencil/reader.cuh>
+#include <systole/device/stencil/rim.cuh>
 #include <systole/device/stencil/seam.cuh>
+#include <systole/device/stencil/tile_writer.cuh>
 #include <systole/device/stencil/writer.cuh>
 #include <systole/version.h>
 

@@ -43,11 +43,4 @@ private:
   int count_;
 };
 
-inline int multiprocessorCount() {
-  int device = 0, multiprocessors = 1;
-  cudaGetDevice(&device); // A failure is reported by the launch.
-  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-  return multiprocessors;
-}
-
 } // namespace systole

@@ -35,10 +35,10 @@ template <int Axes> struct Cells {
     return all;
   }
 
-  SYSTOLE_INLINE bool meets(const Cells &other) const {
+  SYSTOLE_INLINE bool holds(const Cell<Axes> &cell) const {
     bool all = true;
     for (int axis = 0; axis < Axes; ++axis)
-      all &= sides[axis].first < other.sides[axis].end && other.sides[axis].first < sides[axis].end;
+      all &= cell.at[axis] >= sides[axis].first && cell.at[axis] < sides[axis].end;
     return all;
   }
 
@@ -59,6 +59,22 @@ template <int Axes> Cells<Axes> hull(Cells<Axes> a, const Cells<Axes> &b) {
   for (int axis = 0; axis < Axes; ++axis)
     a.sides[axis] = {min(a.sides[axis].first, b.sides[axis].first), max(a.sides[axis].end, b.sides[axis].end)};
   return a;
+}
+
+template <int Axes> SYSTOLE_INLINE Cells<Axes> common(Cells<Axes> a, const Cells<Axes> &b) {
+  for (int axis = 0; axis < Axes; ++axis)
+    a.sides[axis] = {max(a.sides[axis].first, b.sides[axis].first), min(a.sides[axis].end, b.sides[axis].end)};
+  return a;
+}
+
+/// A distance from a tile, of which only the sign matters once it is far.
+SYSTOLE_INLINE int nearby(Index distance) { return static_cast<int>(min(max(distance, -(1 << 30)), 1 << 30)); }
+
+inline int multiprocessorCount() {
+  int device = 0, multiprocessors = 1;
+  cudaGetDevice(&device); // A failure is reported by the launch.
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  return multiprocessors;
 }
 
 /// A count of blocks past CUDA's limit stays past it, so that the launch fails.

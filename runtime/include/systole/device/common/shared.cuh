@@ -13,8 +13,8 @@ template <class T> __device__ __forceinline__ T &counted(T &variable) {
   return variable;
 }
 
-/// The memory that the launch asked for, of at least this size.
-template <int Bytes> __device__ __forceinline__ unsigned char *sharedMemory() {
+/// The memory that the launch asked for.
+__device__ __forceinline__ unsigned char *sharedMemory() {
 #ifdef SYSTOLE_EMULATOR
   return emulator::dynamicSharedMemory;
 #else

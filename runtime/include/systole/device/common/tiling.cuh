@@ -127,11 +127,8 @@ private:
   /// Shortens the tiles of a small grid until every multiprocessor has work, and evens them out.
   void chooseRows(const TileShape &shape) {
     constexpr Index kWarpsWanted = 16;
-    int device = 0, multiprocessors = 1;
-    cudaGetDevice(&device); // A failure is reported by the launch.
-    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
     const Index rows = interior_.sides[1 % Axes].size(), columns = countTiles() / counts_[1 % Axes];
-    const Index wanted = divideUp(kWarpsWanted * multiprocessors, columns);
+    const Index wanted = divideUp(kWarpsWanted * multiprocessorCount(), columns);
     const Index height = min(shape.rows, max(rows / wanted, 1 + shape.warmUp / 2));
     sizes_[1 % Axes] = static_cast<int>(divideUp(rows, divideUp(rows, height)));
   }

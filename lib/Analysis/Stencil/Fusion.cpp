@@ -1,0 +1,392 @@
+// Makes two programs of consecutive nests. The rim gets their statements as they are, and the march gets what is left
+// of them in the interior. Both read the same inputs, and neither writes what the other reads.
+#include "systole/Analysis/Stencil/Fusion.h"
+
+#include "Domains.h"
+#include "GraphBuilder.h"
+#include "Lifetimes.h"
+#include "Patches.h"
+#include "systole/IR/Build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+void requirePlain(const Launch &launch) {
+  const unsigned line = launch.nest.site().line;
+  if (launch.as<Contraction>())
+    throw Obstacle{fmt::format("the nest at line {} is a contraction", line)};
+  if (launch.reduction ||
+      std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); }))
+    throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
+  if (!launch.inspected.empty())
+    throw Obstacle{
+        fmt::format("what the nest at line {} reads of '{}' is not known in advance", line, launch.inspected[0]->name)};
+  if (std::ranges::any_of(launch.nest.loops, &NestLoop::serial) || !isTrue(launch.inBounds))
+    throw Obstacle{fmt::format("the cells of the nest at line {} are not a box of independent ones", line)};
+}
+
+Expr conditionsOf(const Launch &launch, Expr step, bool byStep) {
+  std::vector<Expr> conditions = conjunctsOf(launch.when);
+  std::erase_if(conditions, [&](Expr condition) { return byStep != (step && dependsOn(condition, step)); });
+  return allOf(conditions);
+}
+
+Body onlyWhere(Expr condition, Body body) {
+  if (isTrue(condition))
+    return body;
+  Rewriter guard([&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(condition, e[2])}) : e; });
+  rewriteAll(body, std::ref(guard));
+  for (Store &store : body.stores)
+    store.guard = both(condition, store.guard);
+  return body;
+}
+
+/// The cells of a halo may lie anywhere, and must make no load outside the interior.
+Body withLoadsWithin(const Sides &interior, const std::vector<Expr> &axes, Body body) {
+  Rewriter guard([&](Expr e) {
+    if (!e.is(Op::Load))
+      return e;
+    Expr inside = boolean(true);
+    for (size_t axis = 0; axis < axes.size(); ++axis)
+      if (const Expr at = toIndex(axes[axis]); dependsOn(e, axes[axis]) || isData(e[2]))
+        inside = both(inside, both(lessEqual(interior[axis].first, at), less(at, interior[axis].second)));
+    return rebuild(e, {e[0], e[1], both(inside, e[2])});
+  });
+  rewriteAll(body, std::ref(guard));
+  return body;
+}
+
+/// An axis is an int if the counters along it are, so that the kernels read as the source does.
+std::vector<Expr> axesFor(const std::vector<Placement> &placements, size_t mainNest) {
+  std::vector<Expr> axes;
+  for (size_t axis = 0; axis < placements.front().cell.size(); ++axis) {
+    std::string name;
+    Type type = Type::I32;
+    for (const Placement &placement : placements)
+      for (const auto &[counter, place] : placement.counters) {
+        name = place.axis == axis && placement.source == mainNest && name.empty() ? counter->name : name;
+        if (place.axis == axis && (counter.type() != Type::I32 || place.sign < 0 || !place.offset.isZero()))
+          type = Type::I64;
+      }
+    axes.push_back(fresh(Op::Counter, type, name, {index(0), index(INT64_MAX)}));
+  }
+  return axes;
+}
+
+Substitution positionsOf(const Placement &placement, const std::vector<Expr> &axes) {
+  Substitution positions;
+  for (const auto &[counter, place] : placement.counters)
+    positions[counter] =
+        convert(counter.type(),
+                ((Polynomial::atom(axes[place.axis]) - place.offset) * place.sign).toExpr(axes[place.axis].type()));
+  return positions;
+}
+
+/// A copy needs no stage, and nor does a value that only an output takes.
+void dropIdleStages(StageGraph &graph) {
+  Rewriter skipCopies([&](Expr e) {
+    while (e.is(Op::Tap) && graph.stageOf(e).value && !graph.stageOf(e).hasBorder &&
+           graph.stageOf(e).value.is(Op::Tap) && coneOf(graph.stageOf(e).value).isPoint())
+      e = graph.tap(static_cast<size_t>(graph.stageOf(e).value->value), e->operands);
+    return e;
+  });
+  rewriteAll(graph, std::ref(skipCopies));
+  normalise(graph);
+  std::map<std::int64_t, int> users;
+  for (const Expr root : expressionsOf(graph))
+    for (const Expr tap : collect(root, Op::Tap))
+      ++users[tap->value];
+  for (Output &output : graph.outputs)
+    if (Expr &tap = output.values[0];
+        users[tap->value] == 1 && graph.stageOf(tap).value && !graph.stageOf(tap).hasBorder)
+      tap = graph.stageOf(tap).value;
+  normalise(graph);
+}
+
+class FusionBuilder {
+public:
+  FusionBuilder(const Plan &plan, std::span<const Command> launches, const std::vector<Nest> &nests, const Repeat *loop)
+      : plan_(plan), launches_(launches), step_(loop ? loop->loop.counter : Expr()),
+        preconditions_(plan.precision, nests, step_), fields_(preconditions_, plan, nests, loop),
+        placements_(placeStores(preconditions_, fields_, nests, step_)), offsets_(preconditions_, fields_),
+        domains_(preconditions_.sample(), fields_, placements_, preconditions_.mainNest()),
+        builder_(plan, {}, axesFor(placements_, preconditions_.mainNest()), Halo::Recomputed, step_) {}
+
+  Fusion build() {
+    for (const Command &command : launches_) {
+      fusion_.sites.push_back(std::get<Launch>(command).nest.site());
+      preconditions_.assume(conditionsOf(std::get<Launch>(command), step_, false));
+    }
+    for (const Field &field : fields_.all())
+      for (const Expr array : field.arrays)
+        builder_.addField(field.streamOf(array));
+    for (const Placement &placement : placements_)
+      add(placement);
+    for (const Field &field : fields_.all())
+      addOutputs(field);
+    if (std::ranges::none_of(builder_.graph.outputs, &Output::isStored))
+      throw Obstacle{"no nest among them sweeps a whole field that is used afterwards"};
+    finishRim();
+    finishGraph();
+    fusion_.applies = preconditions_.all();
+    return fusion_;
+  }
+
+private:
+  /// The stages that one placement has become.
+  struct Sweep {
+    Sides interior;
+    Cone reach = {};      // of its reads of fields
+    bool isWhole = false; // Its interior is all of its cells.
+    std::vector<size_t> stages = {};
+  };
+
+  void add(const Placement &placement) {
+    auto [body, reads] = offsets_.restate(placement);
+    const Substitution positions = positionsOf(placement, builder_.graph.axes);
+    Update update = {body, placement.domain};
+    Rewriter toAxes = substituter(positions);
+    rewriteAll(update.body, std::ref(toAxes));
+    updates_.push_back({update, placement.phase, reads});
+
+    Nest wide = {placement.nest.loops, {}};
+    for (size_t i = 0; i < body.stores.size(); ++i)
+      if (!domains_.isNarrow(placement, i))
+        wide.body.stores.push_back(body.stores[i]);
+      else if (std::ranges::count(fusion_.rim.avoided, placement.boxes[i]) == 0)
+        fusion_.rim.avoided.push_back(placement.boxes[i]);
+    hasWalls_ |= wide.body.stores.size() < body.stores.size() && placement.counters.size() > 1;
+    if (!wide.body.stores.empty())
+      addStages(placement, wide, positions, reads);
+  }
+
+  void addStages(const Placement &placement, const Nest &nest, const Substitution &positions,
+                 const std::map<Expr, Cone> &reads) {
+    Intersection interior(fields_.axes());
+    const Expr mask = domains_.maskOf(placement, builder_.graph.axes, interior);
+    auto [builder, resolved] = tapInterior(preconditions_.model(), nest, plan_, positions, [&](const Body &) {
+      builder_.wantsUnrolling = false;
+      return builder_;
+    });
+    builder_ = std::move(builder);
+    for (const Expr read : collect(expressionsOf(resolved.body), Op::Load))
+      if (fields_.find(read[0]))
+        throw Obstacle{fmt::format("which neighbour of '{}' line {} reads differs from cell to cell", read[0]->name,
+                                   read->site.line)};
+    if (resolved.box) {
+      interior.narrowTo(placement, *resolved.box);
+      hasInterior_ = both(hasInterior_, resolved.box->when);
+    }
+    Sweep sweep = {interior.sides()};
+    for (const auto &[array, cone] : reads)
+      sweep.reach.include(cone);
+    sweep.isWhole = isTrue(mask) && !resolved.box && sweep.interior == placement.domain;
+    for (const Store &store :
+         withLoadsWithin(sweep.interior, builder_.graph.axes, onlyWhere(mask, resolved.body)).stores) {
+      builder_.addStage(store);
+      sweep.stages.push_back(builder_.stageOf(store.array));
+    }
+    sweeps_.push_back(sweep);
+  }
+
+  bool isUsedElsewhere(Expr array) const {
+    bool found = false;
+    forEachLaunch(plan_.commands, [&](const Launch &launch) {
+      const bool isOurs = std::ranges::any_of(launches_, [&](const Command &command) {
+        return std::get<Launch>(command).nest.body.stores.data() == launch.nest.body.stores.data();
+      });
+      found |= !isOurs && byArray(accessesOf(launch.nest.body, {})).contains(array);
+    });
+    return found;
+  }
+
+  std::vector<Sides> boxesOf(const Field &field) const {
+    std::vector<Sides> boxes;
+    for (const Placement &placement : placements_)
+      for (size_t i = 0; i < placement.boxes.size(); ++i)
+        if (&fields_.of(placement.nest.body.stores[i].array) == &field &&
+            std::ranges::count(boxes, placement.boxes[i]) == 0)
+          boxes.push_back(placement.boxes[i]);
+    return boxes;
+  }
+
+  std::optional<Sides> sweptBoxOf(const Field &field) const {
+    for (const Placement &placement : placements_)
+      for (size_t i = 0; i < placement.boxes.size(); ++i)
+        if (const Store &store = placement.nest.body.stores[i];
+            &fields_.of(store.array) == &field && isTrue(store.guard) && !domains_.isNarrow(placement, i))
+          return placement.boxes[i];
+    return std::nullopt;
+  }
+
+  /// A time loop stores the buffers that the next step needs, and a pipeline those that something may read later.
+  void addOutputs(const Field &field) {
+    Lifetimes lifetimes(preconditions_, field, placements_, step_);
+    const bool isSwept = std::ranges::any_of(field.arrays, [&](Expr array) { return builder_.isWritten(array); });
+    if (lifetimes.readsUnwrittenCells())
+      readAround_.insert(field.arrays.begin(), field.arrays.end());
+    bool isStored = false;
+    for (const Expr array : step_ ? field.arrays : std::vector<Expr>{})
+      if (!builder_.isWritten(array) && (isSwept || field.arrays.size() > 1))
+        builder_.loadedStageOf(array); // It passes through to its next role.
+    for (size_t role = 0; role < field.arrays.size(); ++role) {
+      const Expr array = field.arrays[role], giver = field.arrays[(role + 1) % field.arrays.size()];
+      const Lifetime lifetime = lifetimes.of(array);
+      const bool outlives = !plan_.arrays.at(array).isScratch || isUsedElsewhere(array);
+      const bool isOutput =
+          lifetime.isRead || (step_ ? builder_.isLoaded(array) || (outlives && !lifetime.stepsToOverwrite) : outlives);
+      const bool needsOldValues = isOutput && (step_ || lifetime.isRead || lifetimes.hasGaps());
+
+      Buffer &buffer = fusion_.rim.buffers.emplace_back(field.streamOf(array));
+      buffer.isLoaded =
+          needsOldValues || builder_.isLoaded(array) || field.arrays.size() > 1 || readAround_.contains(array);
+      if (!needsOldValues)
+        buffer.overwritten = sweptBoxOf(field);
+      if (!isOutput) {
+        fusion_.unstored.push_back(array);
+        if (step_ && outlives)
+          fusion_.trailingSteps = std::max(fusion_.trailingSteps, lifetime.stepsToOverwrite.value_or(0));
+        continue;
+      }
+      buffer.stored = boxesOf(field);
+      isStored = true;
+      results_.insert(giver);
+      fusion_.rim.readsOutputs |= !step_ && needsOldValues;
+      if (lifetime.isRead)
+        updatedInPlace_.insert(array);
+      if (isSwept || (step_ && builder_.isLoaded(array)))
+        addOutput(field.streamOf(array), builder_.stageOf(giver), isSwept);
+    }
+    if (isStored && lifetimes.hasUntouchedCells())
+      std::ranges::copy_if(field.arrays, std::back_inserter(fusion_.rewritten),
+                           [&](Expr array) { return !plan_.arrays.at(array).isPlane; });
+  }
+
+  void addOutput(const Stream &stream, size_t stage, bool isStored) {
+    StageGraph &graph = builder_.graph;
+    const bool feeds = step_ && builder_.isLoaded(stream.array);
+    graph.outputs.push_back({stream,
+                             {graph.tap(stage)},
+                             graph.stages[stage].site,
+                             feeds ? std::optional(builder_.loadedStageOf(stream.array)) : std::nullopt,
+                             isStored});
+  }
+
+  void finishRim() {
+    Rim &rim = fusion_.rim;
+    const std::map<Expr, Cone> needed = addUpdates(rim, updates_, results_, static_cast<bool>(step_));
+    std::erase_if(rim.buffers, [&](const Buffer &buffer) {
+      return !needed.contains(buffer.array) && fields_.of(buffer.array).arrays.size() == 1;
+    });
+    for (size_t axis = 0; axis < fields_.axes(); ++axis)
+      if (const auto &period = offsets_.periodOf(axis)) {
+        rim.wraps.at(axis) = true;
+        rim.touched[axis] = *period;
+      }
+
+    // Tiles overlap, so one must not write what another still reads. A time loop alternates between two copies instead.
+    for (const auto &[array, cone] : step_ ? std::map<Expr, Cone>{} : needed) {
+      const bool mayBeOutput = std::ranges::count(plan_.inPlace, array, &InPlace::input) > 0;
+      rim.readsOutputs |= mayBeOutput;
+      if ((mayBeOutput || updatedInPlace_.contains(array)) && !cone.isPoint())
+        throw Obstacle{
+            fmt::format("'{}' may be updated in place, while neighbouring cells need its old values", array->name)};
+    }
+  }
+
+  /// Each stage must be in its own interior wherever a cell of the outputs needs it, and not read across a seam.
+  Sides commonInterior(const StageGraph &graph) const {
+    Intersection common(fields_.axes());
+    for (const Sweep &sweep : sweeps_) {
+      Cone cone = {};
+      for (const size_t stage : sweep.stages)
+        cone.include(graph.stages[stage].cone);
+      common.narrowTo(sweep.interior, cone);
+      for (size_t axis = 0; axis < fields_.axes(); ++axis)
+        if (const auto &period = offsets_.periodOf(axis)) {
+          const Reach reach = cone.at(axis) + sweep.reach.at(axis);
+          common.narrowTo(axis, period->first - index(reach.min), period->second - index(reach.max));
+        }
+    }
+    return common.sides();
+  }
+
+  /// In a volume, a rim is too slow for a border that is only kept. See the runtime's Border.
+  bool mayKeepBorder() const {
+    return fields_.axes() > kMiddle && !hasWalls_ && std::ranges::count(fusion_.rim.wraps, true) == 0 &&
+           std::ranges::all_of(sweeps_, [&](const Sweep &sweep) {
+             return sweep.isWhole && sweep.interior == sweeps_.front().interior;
+           });
+  }
+
+  void finishGraph() {
+    StageGraph &graph = fusion_.graph = std::move(builder_.graph);
+    const Rim &rim = fusion_.rim;
+    fitWindows(graph);
+    graph.hasInterior = hasInterior_;
+    graph.keepsBorder = mayKeepBorder();
+    graph.interior = graph.keepsBorder ? sweeps_.front().interior : commonInterior(graph);
+    for (Stage &stage : graph.stages)
+      stage.hasBorder = graph.keepsBorder && stage.value && std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
+                          return buffer.array == stage.array && readAround_.contains(stage.array);
+                        });
+    normalise(graph);
+    const bool shrinks = step_ && !graph.keepsBorder && !graph.cone().isPoint();
+    graph.hasRim = shrinks || !isTrue(hasInterior_) || !rim.avoided.empty() ||
+                   std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
+                     return std::ranges::count(buffer.stored, graph.interior) != std::ssize(buffer.stored);
+                   });
+
+    // What a time loop only reads goes through every step beside the fields.
+    for (size_t i = 0; step_ && i < graph.stages.size(); ++i)
+      if (!graph.stages[i].value && !fields_.find(graph.stages[i].array))
+        graph.outputs.push_back({graph.stages[i], {graph.tap(i)}, {}, i, false});
+
+    dropIdleStages(graph);
+  }
+
+  const Plan &plan_;
+  std::span<const Command> launches_;
+  Expr step_;
+  Preconditions preconditions_;
+  Fields fields_;
+  std::vector<Placement> placements_;
+  Offsets offsets_;
+  Domains domains_;
+  GraphBuilder builder_;
+
+  Fusion fusion_;
+  std::vector<PlacedUpdate> updates_;
+  std::vector<Sweep> sweeps_;
+  Expr hasInterior_ = boolean(true);
+  bool hasWalls_ = false;
+  std::set<Expr> results_, updatedInPlace_;
+  std::set<Expr> readAround_; // fields whose unwritten cells are read
+};
+
+} // namespace
+
+std::variant<Fusion, std::string> fusionOf(const Plan &plan, std::span<const Command> launches, const Repeat *loop) {
+  try {
+    std::vector<Nest> nests;
+    for (const Command &command : launches) {
+      const auto *launch = std::get_if<Launch>(&command);
+      if (!launch)
+        return "it holds another loop whose iterations depend on each other";
+      requirePlain(*launch);
+      const Expr inThisStep = conditionsOf(*launch, loop ? loop->loop.counter : Expr(), true);
+      nests.push_back({launch->nest.loops, onlyWhere(inThisStep, launch->nest.body)});
+    }
+    return FusionBuilder(plan, launches, nests, loop).build();
+  } catch (const Obstacle &obstacle) {
+    return obstacle.reason;
+  } catch (const isl::exception_quota &) {
+    return "their bounds and subscripts are too intricate";
+  }
+}
+
+} // namespace systole

@@ -1,0 +1,142 @@
+#include "Placements.h"
+
+#include "systole/IR/Build.h"
+#include "systole/Polyhedral/Footprints.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+/// In one iteration.
+isl::set meetingOf(const Field &field, const Access &a, const Access &b) {
+  return field.layout.touchedBy(a).may.intersect(field.layout.touchedBy(b).may);
+}
+
+/// After `f[0] = f[1]`, the front end reads f[n - 2] as `n - 2 == 0 ? f[1] : f[n - 2]`. This drops such tests.
+Body withoutCoincidences(Preconditions &preconditions, const Fields &fields, const Nest &nest) {
+  std::map<Polynomial, Expr> tests; // by the gap that each compares with zero
+  for (const Expr test : collect(expressionsOf(nest.body), Op::Eq))
+    if (test[0].type() == Type::I64 && !isData(test))
+      tests[toPolynomial(test[0] - test[1], 64)] = test;
+  std::vector<Access> accesses = tests.empty() ? std::vector<Access>{} : accessesOf(nest.body, nest.loops);
+  for (Access &access : accesses)
+    access.guard = boolean(true);
+  Substitution never;
+  for (const Access &write : accesses)
+    for (const Access &read : accesses) {
+      if (!write.writes || read.writes || write.array != read.array)
+        continue;
+      const auto test = tests.find(toPolynomial(read.bytes - write.bytes, 64));
+      if (test != tests.end() && !never.contains(test->second) &&
+          preconditions.assumeEmpty(meetingOf(fields.of(write.array), write, read)))
+        never[test->second] = boolean(false);
+    }
+  Body body = nest.body;
+  Rewriter simplify = substituter(never);
+  rewriteAll(body, std::ref(simplify));
+  return body;
+}
+
+/// Whether a store of `writer` goes to a cell that `other` reads, or else writes, in the same iteration.
+bool meets(Preconditions &preconditions, const Fields &fields, const Placement &writer, const Placement &other,
+           bool writes) {
+  for (const Access &write : accessesOf(writer.nest.body, writer.nest.loops))
+    for (const Access &access : accessesOf(other.nest.body, other.nest.loops)) {
+      preconditions.model().extendBudget();
+      if (write.writes && access.writes == writes && write.array == access.array &&
+          !preconditions.assumeEmpty(meetingOf(fields.of(write.array), write, access)))
+        return true;
+    }
+  return false;
+}
+
+/// A body makes all of its loads before any store, so a group goes after those that read what it overwrites.
+void appendInOrder(Preconditions &preconditions, const Fields &fields, std::vector<Placement> groups,
+                   std::vector<Placement> &all) {
+  while (!groups.empty()) {
+    const size_t phase = all.empty() ? 0 : all.back().phase + 1;
+    std::vector<Placement> later;
+    for (const Placement &group : groups) {
+      const bool waits = std::ranges::any_of(groups, [&](const Placement &other) {
+        return &other != &group &&
+               (meets(preconditions, fields, group, other, false) || meets(preconditions, fields, group, other, true));
+      });
+      (waits ? later : all).emplace_back(group).phase = phase;
+    }
+    if (const Store &store = groups.front().nest.body.stores.front(); later.size() == groups.size())
+      throw Obstacle{fmt::format("line {} stores to a cell of '{}' that its nest needs in order to write another cell",
+                                 store.site.line, store.array->name)};
+    groups = std::move(later);
+  }
+}
+
+void findDomain(Placement &placement, Expr step) {
+  const Nest &nest = placement.nest;
+  const Store &store = nest.body.stores.front();
+  for (size_t axis = 0; axis < placement.cell.size(); ++axis) {
+    Polynomial first = placement.cell[axis], last = first;
+    for (const Expr counter : nest.counters())
+      if (const std::int64_t sign = first.coefficient({counter}); std::abs(sign) == 1) {
+        const Polynomial offset = first - Polynomial::atom(counter) * sign;
+        if (!placement.counters.emplace(counter, Placement::Counter{axis, static_cast<int>(sign), offset}).second)
+          continue;
+        first = toPolynomial(counter[0], 64) * sign + offset;
+        last = (toPolynomial(counter[1], 64) - 1) * sign + offset;
+        if (sign < 0)
+          std::swap(first, last);
+        break;
+      }
+    const auto &[from, to] = placement.domain.emplace_back(first.toExpr(), (last + 1).toExpr());
+    if (nest.varies(from))
+      throw Obstacle{fmt::format("the store to '{}' at line {} does not go to consecutive cells", store.array->name,
+                                 store.site.line)};
+    if (step && (dependsOn(from, step) || dependsOn(to, step)))
+      throw Obstacle{fmt::format("the cells of '{}' that line {} writes move from step to step", store.array->name,
+                                 store.site.line)};
+  }
+  if (placement.counters.size() != nest.loops.size())
+    throw Obstacle{
+        fmt::format("the store to '{}' at line {} does not move with each loop", store.array->name, store.site.line)};
+}
+
+Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement &placement, const Store &store) {
+  if (isTrue(store.guard))
+    return placement.domain;
+  const Layout &layout = fields.of(store.array).layout;
+  const isl::set written =
+      preconditions.overall(layout.touchedBy(accessesOf({{store}}, placement.nest.loops).back()).may);
+  const std::optional<Box> box = layout.boxAround(written);
+  if (!box || !isWrittenAsOneBox(written))
+    throw Obstacle{
+        fmt::format("the cells of '{}' that line {} writes are not one box", store.array->name, store.site.line)};
+  return fields.sidesOf(*box);
+}
+
+} // namespace
+
+std::vector<Placement> placeStores(Preconditions &preconditions, const Fields &fields, const std::vector<Nest> &nests,
+                                   Expr step) {
+  std::vector<Placement> all;
+  for (size_t source = 0; source < nests.size(); ++source) {
+    std::vector<Placement> groups;
+    for (const Store &store : withoutCoincidences(preconditions, fields, nests[source]).stores) {
+      const Coordinates cell = fields.of(store.array).coordinatesOf(store.bytes);
+      auto group = std::ranges::find(groups, cell, &Placement::cell);
+      if (group == groups.end())
+        group = groups.insert(group, {source, {nests[source].loops, {}}, cell});
+      group->nest.body.stores.push_back(store);
+    }
+    for (Placement &group : groups) {
+      findDomain(group, step);
+      for (const Store &store : group.nest.body.stores)
+        group.boxes.push_back(boxOf(preconditions, fields, group, store));
+    }
+    appendInOrder(preconditions, fields, std::move(groups), all);
+  }
+  return all;
+}
+
+} // namespace systole

@@ -1,0 +1,249 @@
+#include "Rim.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr int kMaxUnrolledLoads = 64;
+
+class RimKernel {
+public:
+  RimKernel(Host &host, Routine &kernel, const Fusion &fusion, Boxes &boxes, const PassArguments &arguments)
+      : host_(host), kernel_(kernel), writer_(kernel.writer()), fusion_(fusion), rim_(fusion.rim),
+        axes_(fusion.graph.axes), hostBoxes_(boxes), arguments_(arguments) {
+    onPatches_.arrays = host.plan.arrays;
+    for (const Buffer &buffer : rim_.buffers) {
+      const Expr patch = patches_[buffer.array] = fresh(Op::Temporary, Type::Pointer, buffer.array->name);
+      onPatches_.arrays[patch].type = buffer.type;
+    }
+  }
+
+  void build() {
+    const Code rim = kernel_.addParameter("const __grid_constant__ " + rimTypeOf(fusion_), "rim", arguments_.shares);
+    importAll();
+    std::vector<Code> memory;
+    if (!fusion_.patchesAreShared)
+      memory.push_back(
+          kernel_.addParameter("unsigned char *", "workspace", arguments_.workspace.dot("device<unsigned char>")()));
+    patch_ = writer_.declare({"auto", "patch", rim.dot("patch").with(memory)});
+    loadBuffers();
+
+    if (const Repeat *loop = arguments_.loop) {
+      const std::string step = writer_.name("step");
+      writer_.paragraph();
+      writer_.add(For{Declare{"int", step, "0"}, infix(step, "<", rim.dot("steps")), prefix("++", step), 1,
+                      writer_.nested([&] { runStep(*loop, step); })});
+    } else {
+      runUpdates("0");
+    }
+    storeBuffers();
+    kernel_.finishKernel(fusion_.sites[0], "kMaxPatchThreads",
+                         {"The cells near a border, by the loops' own statements. Each block runs them on a patch of "
+                          "the fields."});
+  }
+
+private:
+  void importAll() {
+    std::vector<Expr> roots, own = axes_;
+    for (const Update &update : rim_.updates)
+      std::ranges::copy(expressionsOf(update.body), std::back_inserter(roots));
+    for (const Buffer &buffer : rim_.buffers)
+      roots.insert(roots.end(), {buffer.array, buffer.strides[kMarch], buffer.strides[kMiddle]});
+    if (arguments_.loop)
+      own.push_back(arguments_.loop->loop.counter);
+    kernel_.importFromHost(roots, own);
+
+    const auto importBox = [&](const Sides &sides, const std::string &wish) {
+      if (const Code argument = hostBoxes_(sides, wish); !boxes_.contains(sides))
+        boxes_[sides] = kernel_.addParameter(fmt::format("Cells<{}>", axes_.size()), argument.text, argument);
+    };
+    for (const Update &update : rim_.updates)
+      importBox(update.domain, update.body.stores[0].array->name + "_cells");
+    for (const Buffer &buffer : rim_.buffers) {
+      const std::string &name = buffer.array->name;
+      arrays_[buffer.array] = targets_[buffer.array] = *writer_.find(buffer.array);
+      for (const Sides &sides : buffer.stored)
+        importBox(sides, name + "_cells");
+      if (buffer.isLoaded && buffer.overwritten)
+        importBox(*buffer.overwritten, name + "_cells");
+      if (buffer.isLoaded)
+        spans_[buffer.array] =
+            kernel_.addParameter("Span", name + "_span", host_.arrays.at(buffer.array).dot("span")());
+      if (arguments_.targets.contains(buffer.array))
+        targets_[buffer.array] = kernel_.addParameter(fmt::format("{} *", cudaNameOf(buffer.type)), name + "_target",
+                                                      arguments_.targets.at(buffer.array));
+    }
+    if (arguments_.loop)
+      firstStep_ = kernel_.addParameter("Index", "first_step", arguments_.firstStep);
+  }
+
+  Code patchOf(Expr array) const { return *writer_.find(patches_.at(array)); }
+
+  Code stridesOf(const Buffer &buffer) {
+    std::vector<Code> strides;
+    for (size_t axis = 0; axis < axes_.size(); ++axis)
+      strides.push_back(Evaluator(writer_, host_.plan, {})(buffer.strides.at(axis)));
+    return labelled("strides", braces(strides));
+  }
+
+  void wait(const char *reason) {
+    writer_.add(Comment{reason});
+    writer_.add(Perform{Code("__syncthreads")()});
+  }
+
+  void loadBuffers() {
+    for (const Buffer &buffer : rim_.buffers)
+      writer_.bind(patches_.at(buffer.array),
+                   writer_.declare({fmt::format("{} *", cudaNameOf(buffer.type)), buffer.array->name + "_patch",
+                                    patch_.dot(instance("allocate", buffer.type).text)()}));
+    for (const Buffer &buffer : rim_.buffers) {
+      if (!buffer.isLoaded)
+        continue;
+      std::vector<Code> arguments = {patchOf(buffer.array), arrays_.at(buffer.array), stridesOf(buffer),
+                                     spans_.at(buffer.array)};
+      if (buffer.overwritten)
+        arguments.push_back(labelled("overwritten", boxes_.at(*buffer.overwritten)));
+      writer_.add(Perform{patch_.dot("load").with(arguments)});
+    }
+    if (spans_.empty())
+      return;
+    writer_.add(Perform{Code("receiveRows<1>")()});
+    wait("Each thread has loaded some of the patch for the others.");
+  }
+
+  void runStep(const Repeat &repeat, const Code &step) {
+    const Expr counter = repeat.loop.counter;
+    writer_.bind(counter, writer_.let(variableTypeOf(counter.type()), counter->name,
+                                      infix(firstStep_, repeat.loop.descending ? "-" : "+", step)));
+    runUpdates(step);
+    for (const Ring &ring : repeat.rings) {
+      std::vector<Code> patches;
+      for (const Expr role : ring.roles)
+        if (arrays_.contains(role))
+          patches.push_back(patchOf(role));
+      if (!patches.empty())
+        writer_.add(Perform{Code("rotateBuffers").with(patches)});
+    }
+  }
+
+  void runUpdates(const Code &step) {
+    for (const Update &update : rim_.updates) {
+      if (update.waits)
+        wait("The next statement needs the results so far, or overwrites what they have read.");
+      writer_.paragraph();
+      std::vector<Code> arguments = {boxes_.at(update.domain), step};
+      if (!update.later.isPoint())
+        arguments.push_back(codeOf(update.later, axes_.size()));
+      Visit visit = {patch_.dot("each").with(arguments), {}, {}};
+      visit.body = writer_.nested([&] { runCell(update, visit.parameters); });
+      Instruction instruction = std::move(visit);
+      instruction.site = update.body.stores[0].site;
+      writer_.add(std::move(instruction));
+    }
+    wait("What follows reads other threads' cells.");
+  }
+
+  void runCell(const Update &update, std::vector<Parameter> &parameters) {
+    const Expr here = fresh(Op::Param, Type::I32, "here");
+    writer_.bind(here, parameters.emplace_back("int", writer_.name("here")).name);
+    std::vector<Expr> pitches;
+    for (size_t axis = 0; axis < axes_.size(); ++axis) {
+      const Expr counter = axes_[axis];
+      writer_.bind(counter, parameters.emplace_back(variableTypeOf(counter.type()), writer_.name(counter->name)).name);
+      writer_.bind(pitches.emplace_back(fresh(Op::Param, Type::I32, "pitch")), patch_.dot("pitch")[number(axis)]);
+    }
+    const auto bytesAt = [&](Expr tap, Type type) {
+      Expr element = here;
+      for (size_t axis = axes_.size(); axis-- > 0;) {
+        const Expr offset = convert(Type::I32, tap[axis]);
+        element = asInteger(offset).value_or(0) < 0 ? element - pitches[axis] * unary(Op::Neg, offset)
+                                                    : element + pitches[axis] * offset;
+      }
+      return toIndex(element) * index(bytesOf(type));
+    };
+    Rewriter toPatch([&](Expr e) {
+      return e.is(Op::Load) && e[1].is(Op::Tap) ? rebuild(e, {patches_.at(e[0]), bytesAt(e[1], e.type()), e[2]}) : e;
+    });
+    Body body = update.body;
+    rewriteAll(body, std::ref(toPatch));
+    for (Store &store : body.stores) {
+      store.array = patches_.at(store.array);
+      store.bytes = bytesAt(store.bytes, store.value.type());
+    }
+    Dialect compact;
+    compact.unrollsOuterFolds = workOf(expressionsOf(body), onPatches_).directLoads <= kMaxUnrolledLoads;
+    Evaluator(writer_, onPatches_, expressionsOf(body), compact).store(body.stores);
+  }
+
+  void storeBuffers() {
+    writer_.paragraph();
+    for (const Buffer &buffer : rim_.buffers)
+      for (const Sides &sides : buffer.stored)
+        writer_.add(Perform{patch_.dot("store")(patchOf(buffer.array), targets_.at(buffer.array), stridesOf(buffer),
+                                                boxes_.at(sides))});
+  }
+
+  Host &host_;
+  Routine &kernel_;
+  Writer &writer_;
+  const Fusion &fusion_;
+  const Rim &rim_;
+  const std::vector<Expr> &axes_;
+  Boxes &hostBoxes_;
+  const PassArguments &arguments_;
+  Substitution patches_; // an array for each buffer
+  Plan onPatches_;       // which has those too
+  Code patch_, firstStep_;
+  std::map<Sides, Code> boxes_;
+  std::map<Expr, Code> arrays_, spans_, targets_;
+};
+
+} // namespace
+
+Code Boxes::operator()(const Sides &sides, std::string_view wish) {
+  if (!known_.contains(sides))
+    known_[sides] = host_.writer.let("auto", wish, cellsOf(host_.evaluate, sides));
+  return known_.at(sides);
+}
+
+Code codeOf(const Cone &cone, size_t axes) {
+  if (cone.isPoint())
+    return braces({});
+  std::vector<Code> before, after;
+  for (size_t axis = 0; axis < axes; ++axis) {
+    before.push_back(number(-cone.at(axis).min));
+    after.push_back(number(cone.at(axis).max));
+  }
+  return braces({labelled("before", braces(before)), labelled("after", braces(after))});
+}
+
+std::string rimTypeOf(const Fusion &fusion) {
+  unsigned wraps = 0;
+  for (const Axis axis : kAxes)
+    wraps |= fusion.rim.wraps.at(axis) ? 1U << axis : 0;
+  std::vector<Code> parameters = {number(std::ssize(fusion.graph.axes))};
+  if (wraps != 0 || !fusion.patchesAreShared)
+    parameters.push_back(labelled("Wraps", fmt::format("{:#b}", wraps)));
+  if (!fusion.patchesAreShared)
+    parameters.push_back(labelled("IsShared", "false"));
+  return instanceOf("Rim", parameters);
+}
+
+Code rimShapeOf(const Fusion &fusion) {
+  const Rim &rim = fusion.rim;
+  const size_t axes = fusion.graph.axes.size();
+  return braces({labelled("cellBytes", rim.cellBytes()), labelled("fields", std::ssize(rim.buffers)),
+                 labelled("step", codeOf(rim.step, axes)), labelled("walls", codeOf(rim.walls, axes))});
+}
+
+void buildRim(Host &host, Routine &kernel, const Fusion &fusion, Boxes &boxes, const PassArguments &arguments) {
+  RimKernel(host, kernel, fusion, boxes, arguments).build();
+}
+
+} // namespace systole

@@ -1,0 +1,36 @@
+// The kernel that runs a fusion's own statements on patches, around the cells that its march stores.
+#pragma once
+
+#include "Routine.h"
+
+namespace systole {
+
+/// The launcher's variables for boxes of cells, one for each box however often it is asked for.
+class Boxes {
+public:
+  explicit Boxes(Host &host) : host_(host) {}
+  Code operator()(const Sides &sides, std::string_view wish);
+
+private:
+  Host &host_;
+  std::map<Sides, Code> known_;
+};
+
+/// `{/*before=*/{1, 1}, /*after=*/{1, 1}}`, as the runtime's Cone.
+Code codeOf(const Cone &cone, size_t axes);
+
+/// The launcher's code for what changes from pass to pass.
+struct PassArguments {
+  Code shares; // the runtime's Overlapping or Rim
+  const Repeat *loop = nullptr;
+  Code firstStep = {};
+  std::map<Expr, Code> targets = {}; // where a time loop stores each output; a pipeline uses the arrays themselves
+  Code workspace = {};               // for patches that are not in shared memory
+};
+
+std::string rimTypeOf(const Fusion &fusion);
+Code rimShapeOf(const Fusion &fusion);
+/// `boxes` has all that the rim's buffers and updates name.
+void buildRim(Host &host, Routine &kernel, const Fusion &fusion, Boxes &boxes, const PassArguments &arguments);
+
+} // namespace systole

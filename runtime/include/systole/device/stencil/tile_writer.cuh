@@ -1,0 +1,94 @@
+// Stores the rows of an overlapped tile straight from registers. A pass stores one row for many that it computes, so
+// unlike a RowWriter it spends no instructions on whole sectors, unless each store would write just one element of
+// them.
+#pragma once
+
+#include <systole/device/common/chunk.cuh>
+#include <systole/device/common/shared.cuh>
+#include <systole/device/stencil/overlapping.cuh>
+
+namespace systole {
+
+/// Without `MiddleRows`, the block is one warp.
+template <class T, int N, int MiddleRows = 0> class TileWriter {
+  using Lane = Chunk<T, N>;
+  using Access = typename Lane::Access;
+  static constexpr int kPerAccess = N / Lane::kAccesses, kRows = max(MiddleRows, 1);
+  static constexpr bool kStages = MiddleRows == 0 && Lane::kAccesses > 1;
+
+public:
+  /// `first` is the warp's first element in row zero.
+  template <int Axes>
+  __device__ __forceinline__ TileWriter(const OverlappedTile<Axes> &tile, T *first, Index stride,
+                                        Index middleStride = 0)
+      : row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride),
+        loose_(cellsBetween<N>(tile.firstCell - laneIndex() * N, tile.endCell - laneIndex() * N)),
+        middles_(Axes > 2 ? cellsBetween<kRows>(tile.firstMiddle, tile.middleRows) : 1) {
+#pragma unroll
+    for (int i = 0; i < Lane::kAccesses; ++i) {
+      const unsigned cells = kAllCells<kPerAccess> << i * kPerAccess;
+      isWhole_[i] = (loose_ & cells) == cells && Lane::isAligned(first, stride, middleStride);
+      loose_ &= isWhole_[i] ? ~cells : ~0U;
+    }
+    isStaged_ = kStages && !Lane::isAligned(first, stride, middleStride);
+    if (isStaged_) { // A lane then stores every 32nd element.
+      row_ = first + laneIndex();
+      loose_ = cellsBetween<N>((tile.firstCell - laneIndex() + kLanes - 1) / kLanes,
+                               (tile.endCell - laneIndex() + kLanes - 1) / kLanes);
+    }
+  }
+
+  /// Stores the tile's cells of each middle row, and goes on to the next row of the march.
+  __device__ __forceinline__ void store(const T (&rows)[kRows][N]) {
+#pragma unroll
+    for (int middle = 0; middle < kRows; ++middle) {
+      Lane lane;
+#pragma unroll
+      for (int c = 0; c < N; ++c)
+        lane.set(c, rows[middle][c]);
+#pragma unroll
+      for (int i = 0; i < Lane::kAccesses; ++i)
+        if (isWhole_[i] && (middles_ >> middle & 1) != 0)
+          reinterpret_cast<Access *>(row_ + middle * middleStride_)[i] = lane.accesses[i];
+    }
+    // One branch for all rows: all warps of a block are here at once, so nothing hides the time that each one takes.
+    if (kStages && isStaged_) {
+      storeStaged(rows[0]);
+    } else if (loose_ != 0) {
+#pragma unroll
+      for (int middle = 0; middle < kRows; ++middle) {
+        const unsigned loose = opaque((middles_ >> middle & 1) != 0 ? loose_ : 0);
+#pragma unroll
+        for (int c = 0; c < N; ++c)
+          if ((loose >> c & 1) != 0)
+            row_[middle * middleStride_ + c] = rows[middle][c];
+      }
+    }
+    row_ += stride_;
+  }
+  __device__ __forceinline__ void store(const T (&row)[N]) { store(reinterpret_cast<const T(&)[1][N]>(row)); }
+
+private:
+  __device__ __forceinline__ void storeStaged(const T (&row)[N]) const {
+    __shared__ __align__(16) unsigned char bytes[sizeof(Lane) * kLanes];
+    Lane lane;
+#pragma unroll
+    for (int c = 0; c < N; ++c)
+      lane.set(c, row[c]);
+    __syncwarp(); // The last row has been read out.
+    reinterpret_cast<Lane *>(counted(bytes))[laneIndex()] = lane;
+    __syncwarp(); // Each lane now takes elements that others wrote.
+    const unsigned mine = opaque(loose_);
+#pragma unroll
+    for (int i = 0; i < N; ++i)
+      if ((mine >> i & 1) != 0)
+        row_[i * kLanes] = reinterpret_cast<const T *>(bytes)[i * kLanes + laneIndex()];
+  }
+
+  T *row_;
+  Index stride_, middleStride_;
+  unsigned loose_, middles_; // the cells that are stored one by one, and the middle rows that are stored at all
+  bool isWhole_[Lane::kAccesses], isStaged_;
+};
+
+} // namespace systole
