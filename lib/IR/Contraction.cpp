@@ -1,3 +1,4 @@
+#include "systole/IR/Build.h"
 #include "systole/IR/Plan.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
@@ -5,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace systole {
@@ -37,17 +39,10 @@ std::string describeTypes(const Contraction &contraction) {
 
 std::vector<std::string> describeWindow(const Contraction &contraction) {
   const Slide &across = contraction.window[0], &down = contraction.window[1];
-  const std::int64_t rows = tripsOf(down.tap).value_or(1);
-  const std::string window =
-      fmt::format("{} x {} of {}", rows, tripsOf(across.tap).value_or(1), contraction.operands[1].self->name);
-  if (contraction.mapping == Mapping::Tensor)
-    return {fmt::format("band     each row of the {} is a banded matrix, times {} along {}", window,
-                        contraction.operands[0].self->name, across.cell->name),
-            "terms    " + describeTypes(contraction)};
-  return {fmt::format("lanes    along {}, {} cells each: a warp takes as many images side by side as fit",
-                      across.cell->name, contraction.cells),
-          fmt::format("march    down {}, border included, holding {} rows of partial results and the {}",
-                      down.cell->name, rows - 1, window)};
+  return {fmt::format("band     each row of the {} x {} of {} is a banded matrix, times {} along {}",
+                      tripsOf(down.tap).value_or(1), tripsOf(across.tap).value_or(1),
+                      contraction.operands[1].self->name, contraction.operands[0].self->name, across.cell->name),
+          "terms    " + describeTypes(contraction)};
 }
 
 } // namespace
@@ -62,6 +57,44 @@ bool slides(Expr load, Expr counter, const std::vector<Expr> &cells) {
            std::abs(stride.content()) < std::abs(step.content()) * tripsOf(counter).value_or(kGuessedWindow) &&
            std::abs(step.content()) < std::abs(stride.content()) * kGuessedWindow;
   });
+}
+
+Operand heldToSpans(Operand operand, const Plan &plan, Expr isInVectors) {
+  if (!operand.mayStray)
+    return operand;
+  const auto isInSpan = [&](Expr array, Expr bytes) {
+    if (array.is(Op::Table))
+      return both(lessEqual(index(0), bytes),
+                  less(bytes, index(std::ssize(array->operands) * bytesOf(array[0].type()))));
+    if (plan.arrays.at(array).table) // All of it is there.
+      return boolean(true);
+    const auto bound = [&](const char *end) {
+      return named(intern(Op::Param, Type::I64, {array}, -1, end), fmt::format("{}_{}", array->name, end));
+    };
+    return both(lessEqual(bound("begin"), bytes), less(bytes, bound("end")));
+  };
+  Rewriter hold(
+      [&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(e[2], isInSpan(e[0], e[1]))}) : e; });
+  if (const Expr read = operand.value; operand.sideOffset) {
+    operand.sideOffset = hold(operand.sideOffset), operand.depthOffset = hold(operand.depthOffset);
+    const Expr bytes = (operand.sideOffset + operand.depthOffset) * index(bytesOf(read.type()));
+    operand.value = rebuild(read, {read[0], bytes, both(hold(read[2]), either(isInVectors, isInSpan(read[0], bytes)))});
+  } else {
+    operand.value = hold(read);
+  }
+  return operand;
+}
+
+Expr isNegativeZero(Expr e) {
+  if (e.is(Op::Constant))
+    return boolean(floatValueOf(e) == 0 && std::signbit(floatValueOf(e)));
+  const Type bits = integerType(bytesOf(e.type()), true);
+  return equal(intern(Op::Call, bits, {e}, 0, "bit_cast"), integer(bits, minOf(bits)));
+}
+
+Expr isInDoubt(Expr sum, Expr initial) {
+  // Zero times infinity gives a NaN, and adding zero to a negative zero drops its sign.
+  return either(binary(Op::Ne, sum, sum), both(equal(sum, zero(sum.type())), isNegativeZero(initial)));
 }
 
 std::vector<std::string> describe(const Contraction &contraction, const Plan &) {

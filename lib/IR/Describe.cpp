@@ -76,6 +76,10 @@ std::string describeHeld(const StageGraph &graph, const Schedule &schedule) {
   for (size_t i = 0; i < graph.stages.size(); ++i)
     if (schedule.stages[i].held > 0)
       parts.push_back(counted(schedule.stages[i].held, "row") + " of " + graph.stages[i].array->name);
+  std::vector<Expr> invariants;
+  std::ranges::transform(graph.invariants, std::back_inserter(invariants), &Invariant::self);
+  if (!invariants.empty())
+    parts.push_back("the tile's own " + namesOf(invariants));
   if (parts.size() < 2)
     return parts.empty() ? "nothing" : parts[0];
   return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
@@ -84,8 +88,11 @@ std::string describeHeld(const StageGraph &graph, const Schedule &schedule) {
 void describeSystolic(const StageGraph &graph, const Schedule &schedule, const Plan &plan,
                       std::vector<std::string> &lines) {
   const std::vector<Expr> &axes = graph.axes;
-  lines.push_back(fmt::format("lanes    along {}, {} each: a warp writes {} columns", axes[kLane]->name,
-                              counted(schedule.cells, "cell"), tileSizeOf(graph, schedule).columns));
+  const bool isPacked = graph.halo == Halo::Packed;
+  lines.push_back(fmt::format("lanes    along {}, {} each: a warp {}", axes[kLane]->name,
+                              counted(schedule.cells, "cell"),
+                              isPacked ? "takes as many images side by side as fit"
+                                       : "writes " + counted(tileSizeOf(graph, schedule).columns, "column")));
   if (axes.size() > kMarch)
     lines.push_back(fmt::format("march    {} {} in tiles of up to {}, holding {}",
                                 schedule.direction > 0 ? "down" : "up", axes[kMarch]->name,
@@ -95,6 +102,8 @@ void describeSystolic(const StageGraph &graph, const Schedule &schedule, const P
         fmt::format("middle   {} of {} in each lane", counted(schedule.middleRows, "row"), axes[kMiddle]->name));
   if (axes.size() > kMiddle + 1)
     lines.push_back("batches  " + namesOf({axes.begin() + kMiddle + 1, axes.end()}));
+  if (isPacked)
+    lines.push_back("batches  " + namesOf({graph.packing.batches.rbegin(), graph.packing.batches.rend()}));
 
   const Work work = workPerRow(graph, schedule, plan);
   std::string step = counted(work.loads, "load") + ", " + counted(work.shuffles, "shuffle");
@@ -113,6 +122,12 @@ void describeSystolic(const StageGraph &graph, const Schedule &schedule, const P
     lines.push_back(fmt::format(
         "direct   reads of {} go to memory cell by cell: they are not at fixed offsets, or the data decides on them",
         namesOf(direct)));
+  if (isPacked)
+    lines.push_back(fmt::format("border   is part of the march: {} is loaded by the source's own rule",
+                                graph.stages[0].array->name));
+  if (graph.packing.isInDoubt)
+    lines.emplace_back(
+        "zeros    stand in for missing terms; a sum that this may have changed is done again as written");
   if (graph.hasRim && graph.halo == Halo::Loaded)
     lines.emplace_back("rim      cells that the border rule affects run the loop's own body, one per thread");
 }
@@ -124,7 +139,7 @@ void describeHalos(const StageGraph &graph, int steps, std::vector<std::string> 
     earlier = earlier + graph.cone();
   std::map<Expr, Cone> halos;
   for (const Stage &stage : graph.stages)
-    if (Cone own = stage.cone; !stage.value) {
+    if (Cone own = stage.cone; !stage.value && !stage.element) {
       own[kLane].max -= stage.rate - 1;
       halos[stage.array].include(own + earlier);
     }

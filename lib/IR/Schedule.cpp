@@ -38,7 +38,7 @@ int borderBytesOf(const StageGraph &graph, const Stage &stage, const Schedule &s
 }
 
 int queueBytesOf(const StageGraph &graph, const Stage &stage, const Schedule &schedule) {
-  if (graph.halo == Halo::Loaded || stage.value || schedule.queue == 0 || bytesOf(stage.type) < 4)
+  if (graph.halo != Halo::Recomputed || stage.value || schedule.queue == 0 || bytesOf(stage.type) < 4)
     return 0;
   return (schedule.queue + 1) * schedule.warps * schedule.middleRows * kWarpLanes * schedule.cells *
          bytesOf(stage.type);
@@ -47,6 +47,10 @@ int queueBytesOf(const StageGraph &graph, const Stage &stage, const Schedule &sc
 TileSize tileSizeOf(const StageGraph &graph, const Schedule &schedule) {
   if (graph.halo == Halo::Loaded)
     return {1, kWarpLanes * schedule.cells, schedule.middleRows};
+  if (graph.halo == Halo::Packed) { // As in a wide image, where a warp is one group.
+    const auto haloLanes = static_cast<int>(ceilDivide(graph.cone()[kLane].max, schedule.cells));
+    return {schedule.cells, (kWarpLanes - haloLanes) * schedule.cells, schedule.warps};
+  }
   TileSize tile = {1, kWarpLanes * schedule.cells, schedule.warps * schedule.middleRows};
   const auto align = [&](Type type) {
     tile.vector = std::max(tile.vector, std::min(schedule.cells & -schedule.cells, kWidestAccess / bytesOf(type)));

@@ -85,6 +85,13 @@ std::optional<Reach> reachOf(Expr offset) {
   return isNear(min) && isNear(max) ? std::optional(Reach{static_cast<int>(min), static_cast<int>(max)}) : std::nullopt;
 }
 
+std::int64_t Invariant::count() const {
+  std::int64_t all = 1;
+  for (const Expr counter : counters)
+    all = std::min<std::int64_t>(all * tripsOf(counter).value_or(1), INT32_MAX);
+  return all;
+}
+
 int Rim::cellBytes() const {
   int bytes = 0;
   for (const Buffer &buffer : buffers)
@@ -112,6 +119,8 @@ std::vector<Expr> resultsOf(const StageGraph &graph) {
   std::vector<Expr> all = expressionsOf(Body{graph.stores, graph.terms});
   for (const Output &output : graph.outputs)
     all.insert(all.end(), output.values.begin(), output.values.end());
+  if (graph.packing.isInDoubt)
+    all.push_back(graph.packing.isInDoubt);
   return all;
 }
 
@@ -133,6 +142,8 @@ void rewriteAll(StageGraph &graph, const std::function<Expr(Expr)> &rewrite) {
   rewriteAll(rest, rewrite);
   graph.stores = std::move(rest.stores);
   graph.terms = std::move(rest.terms);
+  if (Expr &doubt = graph.packing.isInDoubt; doubt)
+    doubt = rewrite(doubt);
 }
 
 Cone coneOf(Expr tap) {
@@ -179,7 +190,7 @@ void fitWindows(StageGraph &graph) {
     stage.cone = uses[i].cone.value_or(Cone{});
     const int firstRow = stage.reach[kMiddle].min;
     stage.shuffledRows = uses[i].shuffledRows.value_or(Reach{firstRow, firstRow});
-    if (graph.halo == Halo::Recomputed) { // A lane has only its own cells to start from.
+    if (graph.halo != Halo::Loaded) { // A lane has only its own cells to start from.
       stage.reach.include({});
       stage.shuffledRows = uses[i].shuffledRows.value_or(Reach{});
       stage.shuffledRows.include({});
@@ -203,8 +214,11 @@ std::string toString(const StageGraph &graph) {
   for (const Stage &stage : graph.stages) {
     text += fmt::format("  {} {} {}, rate {}, reach{}", stage.value ? "stage" : "input", stage.array->name,
                         nameOf(stage.type), stage.rate, toString(stage.reach, graph.axes.size()));
-    text += stage.value ? " = " + toString(stage.value) + "\n" : "\n";
+    const Expr value = stage.value ? stage.value : stage.element;
+    text += value ? " = " + toString(value) + "\n" : "\n";
   }
+  for (const Invariant &invariant : graph.invariants)
+    text += fmt::format("  invariant {} = {}\n", toString(invariant.self), toString(invariant.value));
   for (const Output &output : graph.outputs)
     for (const Expr value : output.values)
       text += fmt::format("  output {} = {}\n", output.array->name, toString(value));

@@ -39,7 +39,7 @@ std::string includesFor(const std::string &code) {
   static const std::vector<std::pair<std::string_view, std::vector<std::string_view>>> kHeaders = {
       {"systole/product/banded.cuh", {"BandedSums<"}},
       {"systole/product/ordered.cuh", {"OrderedShapes<"}},
-      {"systole/product/packing.cuh", {"Packing<"}},
+      {"systole/device/stencil/packing.cuh", {"Packing<"}},
       {"systole/product/tensor.cuh", {"TensorShapes<"}},
       {"cuda_bf16.h", {"bfloat16"}},
       {"cuda_fp16.h", {"__half", "2half"}}};

@@ -76,6 +76,12 @@ constexpr Intrinsic kIntrinsics[] = {
     value("Overlapping::tile", "OverlappedTile").needing(kWarp),
     object("OverlappedTile"), value("OverlappedTile::at", "Index *"), value("OverlappedTile::rows", "int"),
     value("OverlappedTile::warp", "int", kByWarp), value("OverlappedTile::columns", "int", kByWarp),
+    value("Packing::batches", "Numbering"), value("Packing::findTile", "PackedTile"),
+    object("PackedTile"), value("PackedTile::rows", "int"), value("PackedTile::hasRow", "bool"),
+    value("PackedTile::at", "Index *", kByLane), value("PackedTile::batch", "unsigned", kByLane),
+    value("PackedTile::column", "Index", kByLane), value("PackedTile::row", "Index", kByLane),
+    value("PackedTile::rowsLeft", "int", kByLane), value("PackedTile::has", "bool", kByLane),
+    object("PackedWriter"), action("PackedWriter::store"),
     object("Border"), action("Border::next"), action("Border::restore", {}, kByLane).writing(0),
     action("exchangeSeam", {}, kByLane).writing(4),
     value("Rim::patch", "Patch"), value("Rim::steps", "int"), action("rotateBuffers"),
@@ -123,10 +129,6 @@ constexpr Intrinsic kIntrinsics[] = {
     value("Staged::whole", "Staged"), value("Staged::rechecked", "Staged"),
     value("Staged::row", "int", kByWarp), value("Staged::column", "int", kByLane), value("Staged::has", "bool", kByLane),
     action("Staged::sum", {}, kByLane), action("Staged::anyInDoubt", "bool", kByLane),
-    value("Packing::rows", "int"), value("Packing::has", "bool"), value("Packing::batches", "Numbering"),
-    value("Packing::findLane", "PackedLane", kByLane),
-    object("PackedLane"), value("PackedLane::batch", "unsigned"), value("PackedLane::cellsIn", "int"),
-    value("PackedLane::rows", "int"), value("PackedLane::columns", "int"), action("storeCells"),
 };
 // clang-format on
 

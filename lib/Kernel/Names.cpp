@@ -28,8 +28,8 @@ constexpr std::string_view kSpoken =
     " combine isWithin kBandThreads kFinishingThreads kLanes kMaxScanThreads Band BandShape Banding Bands Beside"
     " LineReader LineWriter"
     " ScanShape ScanTile Scanning Spread Tally Totalling"
-    " Along BandedSums Operand OrderedShapes PackedLane Packing Pieces Product ProductTile Staged Sums TensorShapes"
-    " VectorPlaces chooseTiles isInVectors kPackingThreads launchOf requireTensorCores storeCells"
+    " Along BandedSums Operand OrderedShapes Packing Pieces Product ProductTile Staged Sums TensorShapes"
+    " VectorPlaces chooseTiles isInVectors launchOf requireTensorCores"
     " Bits Extent isLoadable Element Rounding Array Call Cell Cells Index Probe RowReader RowWriter Span Surveyor "
     "Table Threads Tile Tiling "
     "Window ";

@@ -100,6 +100,10 @@ void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<E
     const ArrayPlan *array = import.type() == Type::Pointer ? &host_.plan.arrays.at(import) : nullptr;
     if (array && array->table)
       importTable(import, *array, *array->table);
+    else if (isSpanBound(import))
+      addImport(import, import->name,
+                Code("distance")(host_.arrays.at(import[0]).dot("span")().dot(import->text),
+                                 host_.arrays.at(import[0]).dot("device<void>")()));
     else
       addImport(import, import->name.empty() ? nameAfter(sketchOf(import)) : import->name,
                 array ? host_.arrays.at(import).dot(instance("device", array->type).text)() : host_.evaluate(import));
@@ -121,6 +125,11 @@ void Routine::bindCell(const std::vector<Expr> &axes, const Code &cell) {
   for (size_t axis = 0; axis < axes.size(); ++axis)
     writer_.bind(axes[axis], writer_.let(variableTypeOf(axes[axis].type()), axes[axis]->name,
                                          cell.dot("at")[std::to_string(axis)]));
+}
+
+void Routine::bindNumbered(const std::vector<Expr> &axes, std::string_view wish, const Code &numbering, Code number) {
+  const Code cell = numbering[std::move(number)];
+  bindCell(axes, axes.size() > 1 ? writer_.let("auto", wish, cell) : cell);
 }
 
 void Routine::finish(std::string head, std::vector<std::string> comment) {

@@ -32,6 +32,8 @@ public:
   void importFrom(const Writer &caller, const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters);
   /// Gives the counters the coordinates of a runtime Cell.
   void bindCell(const std::vector<Expr> &axes, const Code &cell);
+  /// Gives them those of the cell that has this number in a runtime Numbering.
+  void bindNumbered(const std::vector<Expr> &axes, std::string_view wish, const Code &numbering, Code number);
 
   /// Comes before the one that says where the tables are.
   void addTemplateParameter(std::string declaration) { templateParameters_.push_back(std::move(declaration)); }
@@ -84,6 +86,7 @@ void lowerCommands(Host &host, const std::vector<Command> &commands);
 // Each adds a kernel to the program, and its launch to the launcher.
 void lowerParallel(Host &host, const Launch &launch);
 void lowerSystolic(Host &host, const Launch &launch, const StageGraph &graph, const Schedule &schedule);
+void lowerPacked(Host &host, const Launch &launch, const StageGraph &graph, const Schedule &schedule);
 void lowerContraction(Host &host, const Launch &launch, const Contraction &contraction);
 void lowerScan(Host &host, const Launch &launch, const Scan &scan);
 /// `sweeps` is how many the launch makes, if more than one.

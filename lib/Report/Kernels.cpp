@@ -36,6 +36,7 @@ void addMarch(KernelFacts &kernel, const StageGraph &graph, const Schedule &sche
   static constexpr std::array kJobs = {"lanes", "march", "middle", "batches"};
   for (size_t axis = 0; axis < graph.axes.size(); ++axis)
     addAxes(kernel, kJobs.at(std::min(axis, kJobs.size() - 1)), {graph.axes[axis]});
+  addAxes(kernel, "batches", graph.packing.batches);
   kernel.schedule = {{"cells", schedule.cells}, {"steps", schedule.steps}};
   for (const Knob &knob : kKnobs)
     kernel.schedule.emplace_back(knob.name, schedule.*knob.field);
@@ -44,15 +45,9 @@ void addMarch(KernelFacts &kernel, const StageGraph &graph, const Schedule &sche
 
 void addMapping(KernelFacts &kernel, const Launch &launch) {
   if (const auto *product = launch.as<Contraction>()) {
-    if (product->mapping == Mapping::Systolic) {
-      addAxes(kernel, "lanes", {product->window[0].cell}), addAxes(kernel, "march", {product->window[1].cell});
-      kernel.schedule = {{"cells", product->cells}};
-    } else {
-      addAxes(kernel, "rows",
-              product->window.empty() ? product->operands[0].axes : std::vector{product->window[1].cell});
-      addAxes(kernel, "columns",
-              product->window.empty() ? product->operands[1].axes : std::vector{product->window[0].cell});
-    }
+    addAxes(kernel, "rows", product->window.empty() ? product->operands[0].axes : std::vector{product->window[1].cell});
+    addAxes(kernel, "columns",
+            product->window.empty() ? product->operands[1].axes : std::vector{product->window[0].cell});
     addAxes(kernel, "terms", product->depth), addAxes(kernel, "batches", product->batches);
   } else if (const auto *scan = launch.as<Scan>()) {
     addAxes(kernel, "lanes", Nest{scan->along, {}}.counters()), addAxes(kernel, "batches", scan->lines);

@@ -106,12 +106,17 @@ MarchShape followMarch(KernelFacts &kernel, const StageGraph &graph, const Sched
         addReads(kernel, stream.array, supply, Source::Shared, inLane * (1 - inWarp));
         addReads(kernel, stream.array, supply, Source::Shuffle, 1 - inLane);
       }
+    stream.array += stage.element ? " with its border" : "";
     if (!stream.taps.empty())
       addStream(shape, std::move(stream));
   }
   if (graph.axes.size() > kMiddle)
     shape.middleAxis = graph.axes[kMiddle]->name;
+  if (graph.halo == Halo::Packed)
+    shape.haloLanesAfter = static_cast<int>(ceilDivide(graph.cone()[kLane].max, schedule.cells));
   addLoads(kernel, roots, plan);
+  for (const Invariant &invariant : graph.invariants)
+    addReads(kernel, invariant.self->name, Reads::Loaded, Source::Register, static_cast<double>(invariant.count()));
 
   std::vector<Expr> stored;
   for (const Output &output : graph.outputs)
@@ -159,33 +164,12 @@ WavefrontShape followWavefront(KernelFacts &kernel, const Launch &launch, const 
   return shape;
 }
 
-void followContraction(KernelFacts &kernel, const Launch &launch, const Contraction &product) {
-  const auto tripsAlong = [&](size_t axis) {
-    return product.window.empty() ? 1 : static_cast<int>(tripsOf(product.window[axis].tap).value_or(1));
-  };
-  const int columns = tripsAlong(0), rows = tripsAlong(1);
-  const auto &[image, weights] = product.operands;
-  if (product.mapping != Mapping::Systolic) {
-    for (const Operand &operand : product.operands)
-      addReads(kernel, operand.self->name, Reads::Loaded, Source::Shared, columns * rows);
-    return;
-  }
-  // A lane's window starts at its own cells, whatever the source's padding.
-  MarchShape::Stream stream = {image.self->name, false, product.cells, 0, columns - 1, rows - 1};
-  for (int column = 0; column < columns; ++column) {
-    for (int row = 0; row < rows; ++row)
-      stream.taps.insert({column, row});
-    addReads(kernel, stream.array, Reads::Loaded, Source::Register, rows * shareWithin(column, product.cells));
-    addReads(kernel, stream.array, Reads::Loaded, Source::Shuffle, rows * (1 - shareWithin(column, product.cells)));
-  }
-  addReads(kernel, weights.self->name, Reads::Loaded, Source::Register, columns * rows);
-  stream.array += " with its border";
-  kernel.shape = MarchShape{.laneAxis = product.window[0].cell->name,
-                            .marchAxis = product.window[1].cell->name,
-                            .cells = product.cells,
-                            .haloLanesAfter = static_cast<int>(ceilDivide(columns - 1, product.cells)),
-                            .streams = {stream},
-                            .stored = launch.nest.body.stores.empty() ? "" : launch.nest.body.stores[0].array->name};
+void followContraction(KernelFacts &kernel, const Contraction &product) {
+  double uses = 1;
+  for (const Slide &slide : product.window)
+    uses *= static_cast<double>(tripsOf(slide.tap).value_or(1));
+  for (const Operand &operand : product.operands)
+    addReads(kernel, operand.self->name, Reads::Loaded, Source::Shared, uses);
 }
 
 } // namespace
@@ -200,7 +184,7 @@ std::vector<std::string> distinctNamesOf(const std::vector<Expr> &things) {
 
 void followReads(KernelFacts &kernel, const Launch &launch, const Plan &plan) {
   if (const auto *contraction = launch.as<Contraction>())
-    followContraction(kernel, launch, *contraction);
+    followContraction(kernel, *contraction);
   else if (const auto *scan = launch.as<Scan>())
     kernel.shape = followScan(kernel, launch, *scan, plan);
   else if (const auto *front = launch.as<Wavefront>())

@@ -105,6 +105,8 @@ double shufflesPerCell(const StageGraph &graph, const Schedule &schedule, const 
 
 /// A single sweep computes nothing twice, but it loads the halo of each tile.
 double haloWasteOf(const StageGraph &graph, const Schedule &schedule, const Target &target) {
+  if (graph.halo == Halo::Packed)
+    return 1 - 1.0 * tileSizeOf(graph, schedule).columns / (target.lanes * schedule.cells);
   double own = 0, loaded = 0;
   for (const Stage &stage : graph.stages) {
     const double columns = target.lanes * schedule.cells * stage.rate, rows = schedule.tileRows;
@@ -193,13 +195,7 @@ void countWindow(Prediction &prediction, const Launch &launch, const Contraction
   const double columns = tripsOr(product.window[0].tap, 1), rows = tripsOr(product.window[1].tap, 1);
   prediction.operations = columns * rows;
   prediction.bytes = bytesOf(product.operands[0].value.type()) + storedBytes(launch.nest.body.stores);
-  if (product.mapping == Mapping::Tensor) {
-    prediction.haloWaste = 1 - kBandRows * kBandColumns / ((kBandRows + rows - 1) * (kBandColumns + columns - 1));
-  } else { // As in a wide image, where a warp is one group of lanes.
-    prediction.shuffles = (columns - 1) / product.cells;
-    prediction.haloWaste =
-        static_cast<double>(ceilDivide(static_cast<int>(columns) - 1, product.cells)) / prediction.target->lanes;
-  }
+  prediction.haloWaste = 1 - kBandRows * kBandColumns / ((kBandRows + rows - 1) * (kBandColumns + columns - 1));
 }
 
 Prediction predictContraction(const Launch &launch, const Contraction &product, const Plan &plan) {

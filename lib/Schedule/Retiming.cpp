@@ -158,7 +158,7 @@ Schedule retime(const StageGraph &stages) {
   std::optional<Retimed> best;
   for (const int direction : {1, -1})
     for (const bool movesSums : {true, false}) {
-      if (best && (!marches || (stages.halo == Halo::Recomputed && direction < 0)))
+      if (best && (!marches || (stages.halo != Halo::Loaded && direction < 0)))
         break;
       const Graph graph = graphOf(stages, direction, movesSums);
       if (Retimed next = retime(stages, graph, direction); !best || next.cost < best->cost)

@@ -3,6 +3,7 @@
 #include "Cost.h"
 #include "Fuse.h"
 #include "Graph.h"
+#include "Invariants.h"
 #include "Recurrences.h"
 #include "Reload.h"
 #include "Retiming.h"
@@ -15,13 +16,20 @@
 namespace systole {
 namespace {
 
+/// A packed lane loads its cells one by one, so with more each load spans more lines. With 8, a 3 x 3 layer on images
+/// of 14 x 14 runs at half the speed.
+constexpr int kMaxPackedCells = 4;
+
 /// A kernel that is bound by memory wants short tiles, which keep the GPU on few pages at a time. One that is bound
 /// by arithmetic wants tall ones, which spend less on warming up.
 void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &model) {
   constexpr int kLongestSkipped = 14; // Past this, the tests cost more than the warm-up that they save.
   const double intensity = model.instructions(schedule) / model.traffic();
   const int warmUp = schedule.warmUp;
-  if (graph.axes.size() > kMiddle) {
+  if (graph.halo == Halo::Packed) { // The launcher cuts images as the GPU needs.
+    schedule.tileRows = 1024;
+    schedule.loadsEarly = schedule.skipsIdle = 1;
+  } else if (graph.axes.size() > kMiddle) {
     schedule.tileRows = intensity < 0.5 && warmUp < 4 ? 8 : 32;
     schedule.loadsEarly = warmUp < 4 && registersOf(graph.stages[0].type) == 1;
     schedule.skipsIdle = intensity > 0.9;
@@ -43,6 +51,8 @@ Schedule cheapest(const StageGraph &graph, const Plan &plan, const Requests &req
   std::vector<Schedule> candidates;
   for (const int cells : {1, 2, 4, 8, 16})
     for (const int middleRows : {1, 2, 4}) {
+      if (graph.halo == Halo::Packed && cells > kMaxPackedCells)
+        continue;
       Schedule &candidate = candidates.emplace_back(retimed);
       const auto tune = [&] {
         for (const auto &[field, value] : tuning)
@@ -55,7 +65,9 @@ Schedule cheapest(const StageGraph &graph, const Plan &plan, const Requests &req
       tune();
       chooseTile(candidate, graph, model);
       tune();
-      candidate.registers = model.registers(candidate);
+      candidate.registers = model.registers(candidate) + invariantRegistersOf(graph);
+      if (tileSizeOf(graph, candidate).columns <= 0)
+        candidates.pop_back();
     }
   return std::ranges::min(candidates, {}, [&](const Schedule &candidate) { return model.systolic(candidate); });
 }
@@ -85,14 +97,15 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
       best = schedule;
     }
   };
+  consider(holdInvariants(*graph, plan));
   consider(shareShiftedValues(*graph, *plan.target));
   consider(reloadPlanes(*graph, best));
   const CostModel model(*graph, plan);
   const bool isAskedFor = requests.mapping || requests.cells;
   launch.cost = isAskedFor ? model.systolic(best) : std::min(model.systolic(best), alone);
-  // Under a reduction, a parallel thread divides to find each of its cells.
-  const bool suitsTiles =
-      launch.reduction && graph->axes.size() > 1 && best.registers <= plan.target->registersPerThread;
+  // Under a reduction or in a batch of images, a parallel thread divides to find each of its cells.
+  const bool suitsTiles = ((launch.reduction && graph->axes.size() > 1) || graph->halo == Halo::Packed) &&
+                          best.registers <= plan.target->registersPerThread;
   if (isAskedFor || suitsTiles || model.systolic(best) < alone)
     launch.algorithm = Systolic{std::move(*graph), best};
   else if (best.registers > plan.target->registersPerThread)

@@ -55,8 +55,16 @@ struct Contraction {
   bool addsZeros = false;
   /// Along x and y, if the right operand is a small window of weights that slides over the left.
   std::vector<Slide> window = {};
-  int cells = 1; // for each lane of a systolic kernel
 };
+
+/// The operand with each load held to its array's span, if it may stray. One that is copied in vectors needs no test.
+Operand heldToSpans(Operand operand, const Plan &plan, Expr isInVectors = {});
+/// One of the Params that this makes. Its operand is the array, and its text the member of the runtime's Span.
+inline bool isSpanBound(Expr e) { return e.is(Op::Param) && !e->operands.empty() && e.type() == Type::I64; }
+
+Expr isNegativeZero(Expr e);
+/// Whether the zeros that stand in for missing terms may have changed a finished sum.
+Expr isInDoubt(Expr sum, Expr initial);
 
 /// Whether `counter` moves a window over the elements that neighbouring cells read, as s does in `in[x + s]`.
 bool slides(Expr load, Expr counter, const std::vector<Expr> &cells);

@@ -16,11 +16,13 @@ namespace systole {
 enum class Halo : std::uint8_t {
   Loaded,     // It loads them too, so tiles do not overlap and no lane is idle.
   Recomputed, // Its outermost lanes compute them and store nothing. Along the middle axis, warps exchange them.
+  Packed,     // The same for a group of lanes, of which a warp holds several, each in an image of its own.
 };
 
 struct Stage : Stream {
   Expr value = {}; // if it is computed, and not loaded
   Site site = {};
+  Expr element = {};      // Under Halo::Packed, what is loaded for a cell, by the source's own border rule.
   bool hasBorder = false; // Around the interior it is what its array holds. Only if the graph keeps the border.
 
   // normalise() sets these:
@@ -40,6 +42,22 @@ struct Output : Stream {
   bool isStored = true;
 };
 
+/// What is the same in all cells of a tile, and so is loaded once, for each trip of the folds around it.
+struct Invariant {
+  Expr self; // stands for it in the graph
+  Expr value;
+  std::vector<Expr> counters = {}; // of those folds
+
+  std::int64_t count() const;
+};
+
+/// What only a graph under Halo::Packed has. Its axes are an image's two, and its taps have no negative offsets.
+struct Packing {
+  std::array<Expr, 2> counters = {}; // the nest's own, for those axes
+  std::vector<Expr> batches = {};
+  Expr isInDoubt = {}; // If zeros stand in for skipped taps: whether that may show, so that a cell must be redone.
+};
+
 struct StageGraph {
   std::vector<Expr> axes; // counters, by Axis
   Halo halo = Halo::Loaded;
@@ -53,6 +71,8 @@ struct StageGraph {
   std::vector<Output> outputs;
   std::vector<Store> stores; // those that are masked or strided, and so are made cell by cell
   std::vector<Expr> terms;   // as in a Body
+  std::vector<Invariant> invariants;
+  Packing packing;
 
   Expr tap(size_t stage, std::vector<Expr> offsets = {}) const;
   const Stage &stageOf(Expr tap) const { return stages.at(static_cast<size_t>(tap->value)); }

@@ -73,6 +73,10 @@ public:
                   "no nest here is a matrix product, a layer or a two-dimensional filter of a fixed size",
                   "remove the clause; a product sums over two operands that each lack some counter of the other"}));
     dropUnreadStores();
+    forEachLaunch(plan_.commands, [&](Launch &launch) {
+      if (const auto *product = launch.as<Contraction>(); product && product->mapping == Mapping::Systolic)
+        launch.algorithm = Parallel{{}, graphOfWindow(*product, launch, plan_)};
+    });
   }
 
 private:
@@ -120,15 +124,16 @@ private:
   std::optional<Contraction> packed(const Product &product, const Launch &launch) const {
     const Contraction &parts = product.parts;
     const int words = bytesOf(parts.partial.type()) > 4 ? 2 : 1;
-    if (requests_.cells || !dependsOnAny(parts.operands[1].value, parts.batches) ||
+    if (!dependsOnAny(parts.operands[1].value, parts.batches) ||
         asInteger(countOf(parts.depth)).value_or(INT32_MAX) * words > kMaxWeightRegisters)
       return std::nullopt;
     auto window = asWindow(product, launch.threadAxes[0], mayRegroup(parts));
     if (!window || tripsOf(window->parts.window[1].tap) > kWidestBand / 3 ||
         tripsOf(window->parts.window[0].tap) > kWidestBand)
       return std::nullopt;
+    if (requests_.cells && tripsOf(window->parts.window[0].tap) > kWidestBand / 2 * requests_.cells->value)
+      return std::nullopt; // Half of the lanes would only load.
     exposeLoads(*window, plan_);
-    window->parts.cells = 4 / words;
     return finish(*window, Mapping::Systolic, false);
   }
 

@@ -34,6 +34,9 @@ std::optional<std::vector<Expr>> factorsOf(const Contraction &parts);
 /// The same product as a window of weights that slides over the left operand.
 std::optional<Product> asWindow(const Product &product, Expr laneAxis, bool mayRegroup);
 
+/// A finished window whose weights differ from image to image, for the march.
+StageGraph graphOfWindow(Contraction product, const Launch &launch, const Plan &plan);
+
 /// Gives the operands types that tensor cores take, or says why they have none.
 std::optional<Refusal> fitTensorCores(Product &product, TensorMode mode, const Plan &plan);
 /// Leaves to each step what is cheap to do there, so that an operand can be copied as it lies in memory.

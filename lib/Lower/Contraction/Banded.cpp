@@ -9,8 +9,8 @@ namespace systole {
 void lowerBanded(Host &host, const Launch &launch, const Contraction &contraction) {
   constexpr int kRowsAtOnce = 24; // whose loads are in flight together
   const Slide &across = contraction.window[0], &down = contraction.window[1];
-  const Expr pixel = heldToSpans(host, contraction.operands[0]).value,
-             weight = heldToSpans(host, contraction.operands[1]).value;
+  const Expr pixel = heldToSpans(contraction.operands[0], host.plan).value,
+             weight = heldToSpans(contraction.operands[1], host.plan).value;
   TileKernel kernel(host, launch, contraction, {down.cell}, {across.cell});
   kernel.begin({pixel, weight, across.position, down.position});
   Writer &writer = kernel.routine.writer();
@@ -19,7 +19,7 @@ void lowerBanded(Host &host, const Launch &launch, const Contraction &contractio
   writer.paragraph();
   const std::string tap = writer.name("tap"), row = writer.name("row");
   Block weights = writer.nested([&] {
-    bindNumbered(kernel.routine, contraction.depth, "term", depth, tap);
+    kernel.routine.bindNumbered(contraction.depth, "term", depth, tap);
     writer.add(Perform{sums.dot("setWeight")(tap, Evaluator(writer, host.plan, {weight}).assigned(weight))});
   });
   writer.add(For{Declare{"int", tap, Code("threadIdx").dot("x")}, infix(tap, "<", depth.dot("count")()),

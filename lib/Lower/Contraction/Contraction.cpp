@@ -37,7 +37,7 @@ public:
     if (isOrdered_)
       roots.push_back(contraction_.step);
     for (const size_t side : {0, 1}) {
-      operands_[side] = heldToSpans(host_, contraction_.operands[side], isInVectors_);
+      operands_[side] = heldToSpans(contraction_.operands[side], host_.plan, isInVectors_);
       std::ranges::copy(rootsOf(operands_[side]), std::back_inserter(roots));
       if (operands_[side].vectors)
         inVectors_[side] = kernel_.routine.addParameter("bool", operands_[side].self->name + "_in_vectors",
@@ -154,7 +154,7 @@ private:
     Block body = writer.nested([&] {
       routine.bindCell(operand.axes,
                        writer.let("auto", side == 0 ? "row" : "column", pieces.dot("find")(piece, product.dot(sides))));
-      bindNumbered(routine, contraction_.depth, "term", product.dot("depth"), pieces.dot("term")(piece));
+      routine.bindNumbered(contraction_.depth, "term", product.dot("depth"), pieces.dot("term")(piece));
       Evaluator evaluate(writer, host_.plan, rootsOf(operand));
       if (!operand.sideOffset)
         return writer.add(Perform{pieces.dot("set")(piece, evaluate.assigned(operand.value))});
@@ -237,10 +237,8 @@ private:
 void lowerContraction(Host &host, const Launch &launch, const Contraction &contraction) {
   if (contraction.window.empty())
     TiledProduct(host, launch, contraction).lower();
-  else if (contraction.mapping == Mapping::Tensor)
-    lowerBanded(host, launch, contraction);
   else
-    lowerPacked(host, launch, contraction);
+    lowerBanded(host, launch, contraction);
 }
 
 } // namespace systole

@@ -7,63 +7,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace systole {
-namespace {
-
-Expr isNegativeZero(Expr e) {
-  if (e.is(Op::Constant))
-    return boolean(floatValueOf(e) == 0 && std::signbit(floatValueOf(e)));
-  const Type bits = integerType(bytesOf(e.type()), true);
-  return equal(intern(Op::Call, bits, {e}, 0, "bit_cast"), integer(bits, minOf(bits)));
-}
-
-} // namespace
-
-Operand heldToSpans(Host &host, Operand operand, Expr isInVectors) {
-  if (!operand.mayStray)
-    return operand;
-  std::map<Expr, std::pair<Expr, Expr>> spans;
-  const auto isInSpan = [&](Expr array, Expr bytes) {
-    if (array.is(Op::Table))
-      return both(lessEqual(index(0), bytes),
-                  less(bytes, index(std::ssize(array->operands) * bytesOf(array[0].type()))));
-    if (host.plan.arrays.at(array).table) // All of it is there.
-      return boolean(true);
-    const auto bound = [&](const char *end) {
-      const Expr param = fresh(Op::Param, Type::I64, fmt::format("{}_{}", array->name, end));
-      const Code &object = host.arrays.at(array);
-      host.writer.bind(param, Code("distance")(object.dot("span")().dot(end), object.dot("device<void>")()));
-      return param;
-    };
-    if (!spans.contains(array))
-      spans[array] = {bound("begin"), bound("end")};
-    return both(lessEqual(spans[array].first, bytes), less(bytes, spans[array].second));
-  };
-  Rewriter hold(
-      [&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(e[2], isInSpan(e[0], e[1]))}) : e; });
-  if (const Expr read = operand.value; operand.sideOffset) {
-    operand.sideOffset = hold(operand.sideOffset), operand.depthOffset = hold(operand.depthOffset);
-    const Expr bytes = (operand.sideOffset + operand.depthOffset) * index(bytesOf(read.type()));
-    operand.value = rebuild(read, {read[0], bytes, both(hold(read[2]), either(isInVectors, isInSpan(read[0], bytes)))});
-  } else {
-    operand.value = hold(read);
-  }
-  return operand;
-}
 
 std::vector<Expr> countersOf(const Launch &launch, const Contraction &contraction) {
   std::vector<Expr> counters = launch.nest.counters();
   counters.insert(counters.end(), contraction.depth.begin(), contraction.depth.end());
   std::ranges::transform(contraction.window, std::back_inserter(counters), &Slide::position);
   return counters;
-}
-
-void bindNumbered(Routine &routine, const std::vector<Expr> &axes, std::string_view wish, const Code &numbering,
-                  Code number) {
-  const Code cell = numbering[std::move(number)];
-  routine.bindCell(axes, axes.size() > 1 ? routine.writer().let("auto", wish, cell) : cell);
 }
 
 void bindOffset(Writer &writer, const Plan &plan, Expr counter, Code offset) {
@@ -88,16 +39,11 @@ Dialect dialectFor(Code active) {
   return dialect;
 }
 
-Expr isInDoubt(const Contraction &contraction) {
-  // Zero times infinity gives a NaN, and adding zero to a negative zero drops its sign.
-  const Expr sum = contraction.partial;
-  return either(binary(Op::Ne, sum, sum), both(equal(sum, zero(sum.type())), isNegativeZero(contraction.initial)));
-}
-
 Epilogue::Epilogue(const Launch &launch, const Contraction &contraction, const Plan &plan, bool rechecks)
     : plan_(plan), partial_(contraction.partial), inBounds_(launch.inBounds) {
-  const Expr sum = rechecks ? select(both(mayRecheck_, isInDoubt(contraction)), contraction.sum, contraction.total)
-                            : contraction.total;
+  const Expr sum =
+      rechecks ? select(both(mayRecheck_, isInDoubt(partial_, contraction.initial)), contraction.sum, contraction.total)
+               : contraction.total;
   Body body = launch.nest.body;
   Rewriter useSum = substituter({{contraction.sum, named(sum, contraction.sum->name)}});
   rewriteAll(body, std::ref(useSum));
@@ -163,7 +109,7 @@ void TileKernel::begin(std::vector<Expr> roots) {
   routine.importFromHost(roots, countersOf(launch_, contraction_));
   Writer &writer = routine.writer();
   const Code tile = writer.let("ProductTile", "tile", product.dot("findTile<Sums>")());
-  bindNumbered(routine, contraction_.batches, "batch", product.dot("batches"), tile.dot("batch"));
+  routine.bindNumbered(contraction_.batches, "batch", product.dot("batches"), tile.dot("batch"));
   sums = writer.declare({"Sums", "sums", {}, {}, {tile}});
 }
 
@@ -176,8 +122,8 @@ void TileKernel::eachCell(Routine &where, const Code &ownProduct, const Code &ce
       prepare();
     for (const CellAction &pass : passes)
       writer.forEach("e", "0", cells.dot("kCount"), [&](const Code &i) {
-        bindNumbered(where, rows_, "row", ownProduct.dot("rows"), cells.dot("row")(round, i));
-        bindNumbered(where, columns_, "column", ownProduct.dot("columns"), cells.dot("column")(round, i));
+        where.bindNumbered(rows_, "row", ownProduct.dot("rows"), cells.dot("row")(round, i));
+        where.bindNumbered(columns_, "column", ownProduct.dot("columns"), cells.dot("column")(round, i));
         pass(round, i);
       });
   });

@@ -5,22 +5,14 @@
 
 namespace systole {
 
-/// The operand with each load held to its array's span, if it may stray. One that is copied in vectors needs no test.
-Operand heldToSpans(Host &host, Operand operand, Expr isInVectors = {});
 /// The counters that the kernel binds itself.
 std::vector<Expr> countersOf(const Launch &launch, const Contraction &contraction);
-/// Gives the counters the coordinates of the cell that has this number in a runtime Numbering.
-void bindNumbered(Routine &routine, const std::vector<Expr> &axes, std::string_view wish, const Code &numbering,
-                  Code number);
 /// Gives a counter the value that is `offset` after its first.
 void bindOffset(Writer &writer, const Plan &plan, Expr counter, Code offset);
 /// A call of a device function, with another first argument.
 Perform callOn(const Routine &routine, Code first);
 /// For a cell that is computed whether or not it is `active`, and so must follow its data nowhere unless it is.
 Dialect dialectFor(Code active);
-
-/// Whether the zeros that stand in for missing terms may have changed a finished partial sum.
-Expr isInDoubt(const Contraction &contraction);
 
 /// What follows the sum. Several cells are computed before any is stored, so that their loads need not wait in turn.
 class Epilogue {
@@ -34,7 +26,6 @@ public:
   void declare(Writer &writer, const Code &cells);
   void compute(Writer &writer, const Code &i, Code sum, const Code &active) const;
   void store(Writer &writer, const Code &i, const Code &active, size_t number) const;
-  const Code &valuesOf(size_t number) const { return values_[number]; }
 
 private:
   const Plan &plan_;
@@ -74,6 +65,5 @@ private:
 };
 
 void lowerBanded(Host &host, const Launch &launch, const Contraction &contraction);
-void lowerPacked(Host &host, const Launch &launch, const Contraction &contraction);
 
 } // namespace systole

@@ -23,7 +23,8 @@ void lowerCommand(Host &host, const Launch &launch) {
     else if (const auto *front = launch.as<Wavefront>())
       lowerWavefront(host, launch, *front);
     else if (const auto *systolic = launch.as<Systolic>())
-      lowerSystolic(host, launch, systolic->graph, systolic->schedule);
+      (systolic->graph.halo == Halo::Packed ? lowerPacked : lowerSystolic)(host, launch, systolic->graph,
+                                                                           systolic->schedule);
     else
       lowerParallel(host, launch);
   });

@@ -27,7 +27,7 @@ void March::eachMiddleRow(const Writer::Action &action, Reach extra) {
 }
 
 bool March::isAtHand(Expr e, const Group &group) const {
-  return e.is(Op::Tap) || divided_.contains(e) ||
+  return e.is(Op::Tap) || divided_.contains(e) || invariants_.contains(e) ||
          (held_.contains(e) && group.extra.isPoint() && std::ranges::count(group.own, e) == 0);
 }
 
@@ -36,28 +36,43 @@ bool March::differsInTile(Expr e) const {
   return isData(e) || std::any_of(graph_.axes.begin(), tiled, [&](Expr axis) { return dependsOn(e, axis); });
 }
 
+Code March::enterCell(const Code &cell, const Polynomial &row, const Cone &halo) {
+  if (isPacked_) {
+    const Polynomial firstRow = row + (atom(row_) + (isWarm_ ? 0 : schedule_.warmUp)) * -row.coefficient({row_});
+    const bool isInTile = reachOf(firstRow.toExpr()).value_or(Reach{-1, 0}).min >= 0;
+    bindCounter(kLane, tile_.dot("column")(cell, labelled("halo", halo[kLane].max)));
+    bindCounter(kMarch, tile_.dot("row")(isInTile ? code(row) : Code("max")(code(row), "0"),
+                                         labelled("halo", halo[kMarch].max)));
+    return conjunction(isInTile ? "true" : infix(code(row), ">=", "0"), tile_.dot("has")(cell, code(row)));
+  }
+  const std::array<Code, 3> place = {infix(infix(Code("laneIndex")(), "*", "kCells"), "+", cell), code(row), middle()};
+  for (size_t axis = 0; axis < corner_.size(); ++axis)
+    bindCounter(axis, infix(tileAt(axis), axis == kMarch && schedule_.direction < 0 ? "-" : "+", place.at(axis)));
+  return loadsHalo_ ? tile_.dot("has")(place[kLane], place[kMarch], place[kMiddle]) : "true";
+}
+
 void March::eachCell(const Group &group, const CellAction &action) {
   const Reach extra = group.extra[kLane];
   writer_.forEach("c", number(extra.min), plus("kCells", extra.max), [&](const Code &cell) {
     writer_.bind(cell_, cell);
-    const std::array<Code, 3> place = {infix(infix(Code("laneIndex")(), "*", "kCells"), "+", cell),
-                                       code(present_ + group.lead), middle()};
-    for (size_t axis = 0; axis < corner_.size(); ++axis)
-      bindCounter(axis, infix(tileAt(axis), axis == kMarch && schedule_.direction < 0 ? "-" : "+", place.at(axis)));
-    if (loadsHalo_)
-      active_ = writer_.let("bool", "active", tile_.dot("has")(place[kLane], place[kMarch], place[kMiddle]));
+    const bool checks = graph_.halo != Halo::Recomputed;
+    if (const Code isOwn = enterCell(cell, present_ + group.lead); checks)
+      active_ = writer_.let("bool", "active", isOwn);
 
     Dialect dialect;
-    dialect.branches = loadsHalo_; // A deep march has too few warps to hide them.
+    dialect.branches = checks; // A deep march has too few warps to hide them.
     // Cells outside the tile compute on garbage, which must not lead them anywhere. A fusion's loads have guards for
-    // it.
+    // it, and a packed tile's counters stay in the image.
     dialect.permission = [&](const std::vector<Expr> &steering) {
-      return loadsHalo_ && std::ranges::any_of(steering, [&](Expr e) { return differsInTile(e); }) ? active_ : "true";
+      const auto mayStray = [&](Expr e) { return isPacked_ ? isData(e) : differsInTile(e); };
+      return checks && std::ranges::any_of(steering, mayStray) ? active_ : "true";
     };
     dialect.stands = [&](Expr e) { return isAtHand(e, group); };
     dialect.standIn = [&](Expr e) {
       if (const auto found = divided_.find(e); found != divided_.end())
         return found->second.first[code(found->second.second + atom(cell_))];
+      if (invariants_.contains(e))
+        return invariantAt(e);
       return e.is(Op::Tap) ? tapAt(e, group.lead)
                            : heldAt(held_.at(e), held_.at(e).newest + held_.at(e).lead - group.lead);
     };

@@ -23,10 +23,13 @@ std::vector<Expr> importsOf(const StageGraph &graph) {
     roots.insert(roots.end(), {stream.origin, stream.strides[kMarch], stream.strides[kMiddle]});
   };
   for (const Stage &stage : graph.stages)
-    if (!stage.value) {
+    if (stage.element) {
+      roots.push_back(stage.element);
+    } else if (!stage.value) {
       include(stage);
       roots.push_back(stage.array);
     }
+  std::ranges::transform(graph.invariants, std::back_inserter(roots), &Invariant::value);
   for (const Output &output : graph.outputs) {
     include(output);
     if (!graph.repeats)
@@ -38,6 +41,13 @@ std::vector<Expr> importsOf(const StageGraph &graph) {
 std::string launchBoundsOf(const Schedule &schedule, bool isGreedy) {
   const std::string threads = std::to_string(32 * schedule.warps);
   return isGreedy || schedule.blocks > 1 ? fmt::format("{}, {}", threads, schedule.blocks) : threads;
+}
+
+Code tileShapeOf(const Schedule &schedule) {
+  return braces({labelled("cells", schedule.cells), labelled("rows", schedule.tileRows),
+                 labelled("middleRows", schedule.middleRows), labelled("warps", schedule.warps),
+                 labelled("warmUp", schedule.warmUp)},
+                "TileShape");
 }
 
 March::March(Writer &writer, const Plan &plan, const StageGraph &graph, const Schedule &schedule,
@@ -73,6 +83,7 @@ void March::lower() {
     if (graph_.stages[stage].hasBorder)
       openBorder(stage);
   synchronise(1, false);
+  loadInvariants();
   declareRegisters();
 
   writer_.paragraph();
@@ -85,6 +96,31 @@ void March::lower() {
   const Code rows = !loadsHalo_ && schedule_.unroll > 1 ? Code("opaque")(tile_.dot("rows")) : tile_.dot("rows");
   writer_.add(For{Declare{"int", row, code(depth_ * -schedule_.warmUp)}, infix(row, "<", rows), prefix("++", row),
                   schedule_.unroll, writer_.nested([&] { oneRow(); })});
+}
+
+void March::loadInvariants() {
+  for (const Invariant &invariant : graph_.invariants) {
+    std::vector<Code> extents;
+    for (const Expr counter : invariant.counters)
+      extents.push_back(number(tripsOf(counter).value_or(1)));
+    invariants_[invariant.self] =
+        writer_.declare({variableTypeOf(invariant.self.type()), invariant.self->name + "_held", {}, extents});
+    const std::function<void(size_t)> from = [&](size_t depth) {
+      Evaluator evaluate(writer_, plan_, {invariant.value});
+      if (depth < invariant.counters.size())
+        evaluate.loop(invariant.counters[depth], false, kUnrollFully, [&] { from(depth + 1); });
+      else
+        writer_.add(Assign{invariantAt(invariant.self), evaluate.assigned(invariant.value)});
+    };
+    from(0);
+  }
+}
+
+Code March::invariantAt(Expr self) {
+  Code element = invariants_.at(self);
+  for (const Expr counter : std::ranges::find(graph_.invariants, self, &Invariant::self)->counters)
+    element = element[code(atom(counter) - counter[0]->value)];
+  return element;
 }
 
 void March::declareRegisters() {
@@ -246,8 +282,9 @@ void March::moveSums(const Partial &sum) {
     writer_.add(Comment{fmt::format(
         "Each partial result takes this row's taps and moves one place on; number {} is finished.", trips)});
     const Code row = code(present_ + next.lead);
-    const bool skips = schedule_.skipsIdle && loadsHalo_;
-    writer_.when(skips ? conjunction(infix(row, ">=", "0"), infix(row, "<", tile_.dot("rows"))) : "true",
+    const Code isInTile =
+        isPacked_ ? tile_.dot("hasRow")(row) : conjunction(infix(row, ">=", "0"), infix(row, "<", tile_.dot("rows")));
+    writer_.when(schedule_.skipsIdle && graph_.halo != Halo::Recomputed ? isInTile : "true",
                  [&] { compute(next, before + 1, true); });
   });
 }

@@ -16,12 +16,16 @@ struct MarchArguments {
   const Repeat *loop = nullptr;
   Code firstStep = {};
   std::map<Expr, Code> targets = {}; // for the arrays of its outputs
+  // Only where tiles are packed: a variable with the rows that the lane stores, which a result in doubt lowers.
+  Code sureRows = {};
 };
 
 /// What the march needs from the launcher.
 std::vector<Expr> importsOf(const StageGraph &graph);
 /// With `isGreedy`, nvcc does not spill a few registers to fit more blocks than were asked for.
 std::string launchBoundsOf(const Schedule &schedule, bool isGreedy);
+/// The runtime's TileShape.
+Code tileShapeOf(const Schedule &schedule);
 
 class March {
 public:
@@ -50,6 +54,8 @@ private:
   };
 
   // March.cpp: the loop over rows, and the registers that are held from row to row.
+  void loadInvariants();
+  Code invariantAt(Expr self);
   void declareRegisters();
   void oneRow();
   void oneStep();
@@ -73,6 +79,8 @@ private:
   bool isAtHand(Expr e, const Group &group) const;
   bool differsInTile(Expr e) const;
   void bindCounter(size_t axis, Code position);
+  /// Gives the counters their values in a lane's cell, and returns whether the tile has it.
+  Code enterCell(const Code &cell, const Polynomial &row, const Cone &halo = {});
 
   // Rows.cpp: how rows get to a warp, and from it.
   void openSource(size_t stage);
@@ -82,11 +90,14 @@ private:
   Polynomial sharedPlaceOf(size_t stage) const;
   void feedRows();
   void takeIn(size_t stage);
+  void loadElements(size_t stage, const Code &into, const Polynomial &row);
+  void takeInElements(size_t stage);
   void shuffleLoadedHalo(size_t stage, const Code &newest);
   void exchangeHalo(size_t stage);
   void finishRow();
   void computeResults();
   void storeRowByRow();
+  void storeSureRow();
   void synchronise(int ahead, bool hasSeams);
   void eachWindowRow(size_t stage, int first, int count, const std::function<void(const Code &)> &action);
   Code startOf(const Stream &stream, const Code &pointer, const Polynomial &rows, int middle);
@@ -109,7 +120,7 @@ private:
   const Code &tile_ = arguments_.tile;
   const TileSize size_ = tileSizeOf(graph_, schedule_);
   const bool marches_ = graph_.axes.size() > kMarch, hasMiddle_ = graph_.axes.size() > kMiddle;
-  const bool loadsHalo_ = graph_.halo == Halo::Loaded;
+  const bool loadsHalo_ = graph_.halo == Halo::Loaded, isPacked_ = graph_.halo == Halo::Packed;
 
   // The kernel's own variables, so that subscripts can be worked out as polynomials.
   const Expr cell_ = fresh(Op::Param, Type::I32, "c"), middle_ = fresh(Op::Param, Type::I32, "m");
@@ -120,13 +131,15 @@ private:
   const int lag_ =
       graph_.repeats && !graph_.stages.empty() ? schedule_.stages[0].lead : 0; // of each step behind the last
   Polynomial present_ = atom(row_);                                            // the row that this step finishes
+  bool isWarm_ = false; // The code is that for rows from the tile's first on.
 
   Code stepCounter_, shared_, active_;
   std::vector<Code> windows_;
   std::map<Expr, Held> held_;
+  std::map<Expr, Code> invariants_;
   std::map<Expr, std::pair<Code, Polynomial>> divided_; // the array that has each result, and its place for cell 0
   std::map<size_t, Source> sources_;
-  std::map<size_t, Code> sinks_, borders_;
+  std::map<size_t, Code> sinks_, borders_, early_;
   std::vector<Code> results_; // by output, where the halo is recomputed
 };
 

@@ -46,6 +46,14 @@ void March::eachWindowRow(size_t stage, int first, int count, const std::functio
 void March::openSource(size_t number) {
   const Stage &stage = graph_.stages[number];
   const Intake &intake = schedule_.stages[number];
+  if (stage.element) {
+    if (schedule_.loadsEarly)
+      loadElements(number,
+                   early_[number] =
+                       writer_.declare({variableTypeOf(stage.type), stage.array->name + "_loaded", {}, {"kCells"}}),
+                   intake.lead - schedule_.warmUp);
+    return;
+  }
   const Polynomial warmUp = graph_.repeats ? depth_ * schedule_.warmUp : intake.warmUp;
   const int middleRows = loadedRowsOf(graph_, stage, schedule_);
   std::vector<Code> arguments = {startOf(stage, *writer_.find(stage.array), depth_ * intake.lead - warmUp,
@@ -76,10 +84,8 @@ void March::openSource(size_t number) {
   }
   Source &source = sources_[number] = {writer_.declare({type, stage.array->name + "_rows", {}, {}, arguments})};
   if (loadsHalo_ && intake.shuffled && intake.shuffled->min > 0)
-    source.waiting = writer_.declare({type + "::Rows",
-                                      stage.array->name + "_loaded",
-                                      braces({}),
-                                      {systole::number(intake.shuffled->min + 1)}});
+    source.waiting = writer_.declare(
+        {type + "::Rows", stage.array->name + "_loaded", braces({}), {systole::number(intake.shuffled->min + 1)}});
 }
 
 void March::openSink(const Output &output) {
@@ -99,12 +105,14 @@ void March::openSink(const Output &output) {
     arguments.push_back(strideOf(output, kMiddle));
   if (hasMiddle_ && !loadsHalo_)
     parameters.emplace_back("kMiddleRows");
-  sinks_[&output - graph_.outputs.data()] =
-      writer_.declare({instanceOf(loadsHalo_ ? "RowWriter" : "TileWriter", parameters),
-                       output.array->name + "_results",
-                       {},
-                       {},
-                       arguments});
+  sinks_[&output - graph_.outputs.data()] = writer_.declare({instanceOf(loadsHalo_  ? "RowWriter"
+                                                                        : isPacked_ ? "PackedWriter"
+                                                                                    : "TileWriter",
+                                                                        parameters),
+                                                             output.array->name + "_results",
+                                                             {},
+                                                             {},
+                                                             arguments});
 }
 
 /// In shared memory, the queues are followed by each stage's seams and border, for all time steps.
@@ -167,8 +175,30 @@ void March::feedRows() {
   writer_.paragraph();
 }
 
+void March::loadElements(size_t stage, const Code &into, const Polynomial &row) {
+  const Stage &shape = graph_.stages[stage];
+  writer_.forEach("c", "0", "kCells", [&](const Code &c) {
+    enterCell(c, row, shape.cone);
+    writer_.add(Assign{into[c], Evaluator(writer_, plan_, {shape.element}).assigned(shape.element)});
+  });
+}
+
+void March::takeInElements(size_t stage) {
+  const Polynomial row = present_ + schedule_.stages[stage].lead;
+  const Code newest = windowRow(stage, 0, "0");
+  if (!schedule_.loadsEarly) {
+    loadElements(stage, newest, row);
+    return exchangeHalo(stage);
+  }
+  writer_.forEach("c", "0", "kCells", [&](const Code &c) { writer_.add(Assign{newest[c], early_.at(stage)[c]}); });
+  exchangeHalo(stage);
+  loadElements(stage, early_.at(stage), row + 1);
+}
+
 void March::takeIn(size_t number) {
   const Stage &stage = graph_.stages[number];
+  if (stage.element)
+    return takeInElements(number);
   const auto &[reader, waiting, fed] = sources_.at(number);
   writer_.when(fed ? "true" : isWarm(schedule_.stages[number].warmUp), [&] {
     const Code newest = fed       ? *fed
@@ -265,9 +295,21 @@ void March::storeRowByRow() {
     writer_.add(Perform{hasMiddle_ ? sink.dot("store")(rows[output], middle()) : sink.dot("store")(rows[output])});
 }
 
+void March::storeSureRow() {
+  const Code row = code(present_), &sureRows = arguments_.sureRows;
+  if (const Expr isInDoubt = graph_.packing.isInDoubt)
+    eachCell({0, {isInDoubt}}, [&](Evaluator &evaluate) {
+      evaluate.when(isInDoubt, [&] { writer_.add(Assign{sureRows, Code("min")(sureRows, row)}); });
+    });
+  writer_.when(infix(row, "<", sureRows), [&] { storeRowByRow(); });
+}
+
 void March::finishRow() {
   writer_.paragraph();
+  isWarm_ = true;
   writer_.when(isWarm(0), [&] {
+    if (isPacked_)
+      return storeSureRow();
     if (loadsHalo_) {
       eachMiddleRow([&] {
         writer_.when(schedule_.middleRows > 1 ? infix(middle(), "<", tile_.dot("middleRows")) : "true",

@@ -32,16 +32,12 @@ Code declareTiling(Host &host, const StageGraph &graph, const Schedule &schedule
                            braces({}, fmt::format("Cells<{}>", graph.axes.size())));
   if (graph.hasRim)
     interior = host.writer.let("auto", "interior", interior);
-  const Code shape = braces({labelled("cells", schedule.cells), labelled("rows", schedule.tileRows),
-                             labelled("middleRows", schedule.middleRows), labelled("warps", schedule.warps),
-                             labelled("warmUp", schedule.warmUp)},
-                            "TileShape");
   return host.writer.declare(
       {fmt::format("const Tiling<{}>", graph.axes.size()),
        "tiling",
        {},
        {},
-       {shape, all, interior, address, number(std::int64_t{leading.rate} * bytesOf(leading.type))}});
+       {tileShapeOf(schedule), all, interior, address, number(std::int64_t{leading.rate} * bytesOf(leading.type))}});
 }
 
 void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, Writer &caller, const Code &tiling,

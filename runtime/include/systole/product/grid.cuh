@@ -1,7 +1,7 @@
 // A product's share-out of work: each block takes a tile of rows by columns, in one batch, through the whole depth.
 #pragma once
 
-#include <systole/product/numbering.cuh>
+#include <systole/device/common/numbering.cuh>
 
 namespace systole {
 
