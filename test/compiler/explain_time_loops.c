@@ -9,26 +9,26 @@
 
 // RUN: systole --explain --steps=4 %s | FileCheck %s
 
-void periodic(float *a, float *b, int n, int steps) {
+void reversal(float *a, float *b, int n, int steps) {
 #pragma systole
   for (int t = 0; t < steps; ++t) {
     // CHECK: explain_time_loops.c:[[@LINE+2]]:
-    // CHECK: its steps are not merged: line [[@LINE+2]] reads '{{a|b}}' {{.*}} periodic border
+    // CHECK: its steps are not merged: line [[@LINE+2]] may read 'a' more than 16 cells from the one that it writes
     for (int x = 0; x < n; ++x)
-      b[x] = a[(x + n - 1) % n] + a[(x + 1) % n];
+      b[x] = a[x] + a[n - 1 - x];
     for (int x = 0; x < n; ++x)
       a[x] = b[x];
   }
 }
 
-void redBlack(float *a, int n, int steps) {
+void movingWindow(float *a, float *b, int n, int steps) {
 #pragma systole
   for (int t = 0; t < steps; ++t) {
     // CHECK: explain_time_loops.c:[[@LINE+2]]:
-    // CHECK: its steps are not merged: {{.*}} line {{[0-9]+}}
-    for (int x = 1; x < n - 1; x += 2)
-      a[x] = 0.5F * (a[x - 1] + a[x + 1]);
-    for (int x = 2; x < n - 1; x += 2)
-      a[x] = 0.5F * (a[x - 1] + a[x + 1]);
+    // CHECK: its steps are not merged: the cells of 'b' that line [[@LINE+2]] writes move from step to step
+    for (int x = t + 1; x < n; ++x)
+      b[x] = 0.5F * (a[x - 1] + a[x]);
+    for (int x = t + 1; x < n; ++x)
+      a[x] = b[x];
   }
 }

@@ -1,7 +1,7 @@
 // A fused kernel prefetches one row ahead, or three if it takes several steps in each pass.
 // RUN: systole --dump=kernel --steps=1 %s | FileCheck %s -DROWS=1
 // RUN: systole --dump=kernel --steps=4 --tune=queue=0 %s | FileCheck %s -DROWS=3
-// CHECK: RowReader<float, Window<kCells, 0, 0>, [[ROWS]], true> pressure_rows(
+// CHECK: RowReader<float, {{.*}}, /*LookAhead=*/[[ROWS]], /*Early=*/true> pressure_rows(
 
 void sound(float *pressure, float *flow, int w, int h, int steps) {
 #pragma systole

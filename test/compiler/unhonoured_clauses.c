@@ -2,7 +2,7 @@
 // RUN: not systole --explain %s -- -DMAPPING 2>&1 | FileCheck %s --check-prefix=MAPPING
 // RUN: not systole --explain %s -- -DCELLS 2>&1 | FileCheck %s --check-prefix=CELLS
 // RUN: not systole --explain %s -- -DNO_LOOP 2>&1 | FileCheck %s --check-prefix=NO_LOOP
-// RUN: not systole --explain %s -- -DPERIODIC 2>&1 | FileCheck %s --check-prefix=PERIODIC
+// RUN: not systole --explain %s -- -DFAR_READ 2>&1 | FileCheck %s --check-prefix=FAR_READ
 // RUN: not systole --explain %s -- -DSCRATCH 2>&1 | FileCheck %s --check-prefix=SCRATCH
 
 #ifdef MAPPING
@@ -33,13 +33,13 @@ void noTimeLoop(const float *in, float *out, int n) {
 }
 #endif
 
-#ifdef PERIODIC
-void periodic(float *a, float *b, int n, int steps) {
-  // PERIODIC: :[[@LINE+1]]:17: error: steps() cannot be honoured: {{.*}} periodic border
+#ifdef FAR_READ
+void reversal(float *a, float *b, int n, int steps) {
+  // FAR_READ: :[[@LINE+1]]:17: error: steps() cannot be honoured: line [[@LINE+4]] may read 'a' more than 16 cells
 #pragma systole steps(4)
   for (int t = 0; t < steps; ++t) {
     for (int x = 0; x < n; ++x)
-      b[x] = a[(x + n - 1) % n] + a[(x + 1) % n];
+      b[x] = a[x] + a[n - 1 - x];
     for (int x = 0; x < n; ++x)
       a[x] = b[x];
   }

@@ -63,12 +63,17 @@ def summarise(verdicts: list[Verdict], most_refused: float, *, have_run: bool) -
     tally("with", (theme for verdict in verdicts for theme in verdict.source.themes))
     tally("launched", (mapping for verdict in verdicts for mapping in sorted(verdict.mappings)))
     tally("refused:", (re.sub(r"'.*?'", "_", verdict.refusal) for verdict in verdicts if verdict.refusal))
+    with_rims = [verdict for verdict in verdicts if "rim" in verdict.mappings]
+    unmarched = [verdict.source.seed for verdict in with_rims if "fused" not in verdict.mappings]
+    print(f"{len(with_rims) - len(unmarched)} of {len(with_rims)} fused programs with a rim ran their march too")
+    if too_few := len(unmarched) > max(len(with_rims) / 3, 2):
+        print("error: too many were all rim:", *sorted(unmarched))
     if failed := sorted(verdict.source.seed for verdict in verdicts if verdict.failure):
         print("failed:", *failed)
     print(in_words(counts := outcomes(verdicts, have_run=have_run)))
     if too_many := counts["refused"] + counts["launched nothing"] > most_refused / 100 * len(verdicts):
         print(f"error: more than {most_refused:g}% were refused or launched nothing")
-    return int(bool(failed) or too_many)
+    return int(bool(failed) or too_many or too_few)
 
 
 def run_all(seeds: list[int], harness: Path, options: argparse.Namespace) -> int:

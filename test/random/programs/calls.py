@@ -6,6 +6,8 @@ from .arrays import Array, Form
 from .program import SIZES, Program
 
 WIDTHS = [31, 32, 33, 63, 64, 65, 100, 127, 128, 129, 200, 256, 257, 300, 420, 531]
+# With no clause or flag, the emulator's fused kernels march only where the interior has more than 8,192 cells.
+MARCHED_SIDES = {1: [(8300, 9000)], 2: [(180, 260), (56, 64)], 3: [(50, 70), (18, 22), (16, 18)]}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def overlapping_pair(program: Program) -> tuple[Array, Array] | None:
 def grid_sizes(program: Program, shape: str) -> dict[str, int]:
     dice, cells = program.dice, program.cells
     sides = [SIZES[axis] for axis in reversed(program.axes) if axis != "n"]
+    if shape == "marched":
+        return {side: dice.randint(*span) for side, span in zip(sides, MARCHED_SIDES[len(sides)], strict=True)}
     if shape == "tiny" or not sides:
         return {side: dice.randint(1, 6) for side in sides}
     cells //= 2 if "n" in program.axes else 1
@@ -64,7 +68,7 @@ def sizes_for(program: Program, shape: str) -> dict[str, int]:
     sizes = grid_sizes(program, "tiny" if shape == "empty" else shape)
     for name, choices in program.sizes.items():
         if choices:
-            sizes[name] = program.dice.choice(choices[len(choices) // 2 :] if shape == "wide" else choices)
+            sizes[name] = program.dice.choice(choices[len(choices) // 2 :] if shape in ("wide", "marched") else choices)
     sizes = {name: max(sizes[name], program.least[name]) for name in program.sizes}
     if shape == "empty" and program.may_be_empty:
         sizes[program.dice.choice(list(sizes))] = 0
@@ -112,4 +116,6 @@ def plan_calls(program: Program, has_data_scope: bool) -> list[Call]:
         calls.append(Call(sizes, 2, 0, "HOST", values[0], dice.randint(1, 40), may_fall_back=True))
     if any(array.pitch for array in program.arrays) and all(array.form is not Form.ROWS for array in program.arrays):
         calls += [Call(sizes_for(program, "tall"), -1, 0, "HOST", values[0], may_fall_back=True)] * dice.chance(0.3)
+    if program.may_fuse and not program.gaps and not program.inputs and "n" not in program.axes:
+        calls.append(replace(calls[0], sizes=sizes_for(program, "marched")))
     return calls
