@@ -73,9 +73,15 @@ std::string describeHeld(const StageGraph &graph, const Schedule &schedule) {
     sums += partial.isMoving ? (tripsOf(partial) - 1) * std::ssize(Fold::of(partial.value).variables) : partial.held;
   if (sums > 0)
     parts.push_back(counted(sums, "row") + " of partial results");
-  for (size_t i = 0; i < graph.stages.size(); ++i)
-    if (schedule.stages[i].held > 0)
-      parts.push_back(counted(schedule.stages[i].held, "row") + " of " + graph.stages[i].array->name);
+  std::vector<std::pair<std::string, int>> rows; // by name, which shared values may have in common
+  for (size_t i = 0; i < graph.stages.size(); ++i) {
+    const std::string &name = graph.stages[i].array->name;
+    const auto known = std::ranges::find(rows, name, &std::pair<std::string, int>::first);
+    (known != rows.end() ? *known : rows.emplace_back(name, 0)).second += schedule.stages[i].held;
+  }
+  for (const auto &[name, held] : rows)
+    if (held > 0)
+      parts.push_back(counted(held, "row") + " of " + name);
   std::vector<Expr> invariants;
   std::ranges::transform(graph.invariants, std::back_inserter(invariants), &Invariant::self);
   if (!invariants.empty())
@@ -215,7 +221,7 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
                                 : last == 1 ? ", until the last step"
                                             : fmt::format(", until the last {} steps", last)));
   std::vector<Expr> wrapped;
-  for (size_t axis = 0; axis < graph.axes.size(); ++axis)
+  for (const Axis axis : {kLane, kMiddle, kMarch})
     if (fusion.rim.wraps.at(axis))
       wrapped.push_back(graph.axes[axis]);
   if (std::ranges::any_of(graph.stages, &Stage::hasBorder))

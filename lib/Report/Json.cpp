@@ -106,6 +106,28 @@ private:
     });
   }
 
+  void write(const NestFacts &nest) {
+    json_.object([&] {
+      field("line", nest.line);
+      field("kernel", nest.kernel);
+      field("reads", nest.reads);
+      field("writes", nest.writes);
+      field("sources", std::vector(nest.sources.begin(), nest.sources.end()));
+    });
+  }
+
+  void write(const Totals &totals) {
+    json_.object([&] {
+      fieldOrNull("counter", totals.counter);
+      field("line", totals.line);
+      field("launches", totals.launches);
+      field("bytes", totals.bytes.value_or(NAN));
+      field("least_bytes", totals.leastBytes.value_or(NAN));
+      field("assumes_one_size", totals.assumesOneSize);
+      field("nests", totals.nests);
+    });
+  }
+
   void write(const ArrayFacts &array) {
     json_.object([&] {
       field("name", array.name);
@@ -129,6 +151,7 @@ private:
       fieldOrNull("when", variant.when);
       field("fp", variant.fp);
       field("kernels", variant.kernels);
+      field("totals", variant.totals);
       field("arrays", variant.arrays);
       field("layouts", variant.layouts);
       field("must_not_overlap", variant.exclusive);

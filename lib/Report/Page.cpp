@@ -28,7 +28,7 @@ h3 { font-size: 16px; margin: 0; display: inline }
 h4 { font-size: 13px; margin: 0 0 4px; color: var(--soft) }
 a { color: var(--link); text-decoration: none }
 small, .note, dt, th, pre i { color: var(--soft); font-weight: normal; font-style: normal }
-.spills { color: var(--bad); font-weight: 600 }
+.spills, .wasteful { color: var(--bad); font-weight: 600 }
 .beside { display: flex; flex-wrap: wrap; gap: 16px 28px; align-items: flex-start; margin: 12px 0 }
 .beside > * { flex: 1 1 420px; min-width: 0 }
 .beside > .wide { flex: 2 1 640px }
@@ -101,11 +101,14 @@ private:
         resources.whyNone.empty()
             ? fmt::format("Registers and spills are from ptxas, for {}.", kReportedArchitecture)
             : fmt::format("There are no registers and spills from ptxas, since {}.", escaped(resources.whyNone));
-    return fmt::format("<p class=\"note\">Speeds are predictions for {} and a grid that fills it, not "
-                       "measurements. {}</p>\n{}<div class=\"beside\">\n{}{}</div>\n",
-                       target.name, registers, resources.log.empty() ? "" : listingOf(resources.log),
-                       tableOf({"Kernel", "Line", "Mapping", "Bound by", "Speed", "Registers", "Spilled bytes"}, rows_),
-                       figureOf(drawRoofline(predictions_, target)));
+    return fmt::format(
+        "<p class=\"note\">Speeds are predictions for {} and a grid that fills it, not "
+        "measurements. {}</p>\n{}{}<div class=\"beside\">\n{}{}</div>\n",
+        target.name, registers, resources.log.empty() ? "" : listingOf(resources.log),
+        tableOf({"Region", "Line", "In", "Launches", "Bytes for each cell", "The least, unless steps are merged"},
+                totalRows_),
+        tableOf({"Kernel", "Line", "Mapping", "Bound by", "Speed", "Registers", "Spilled bytes"}, rows_),
+        figureOf(drawRoofline(predictions_, target)));
   }
 
   std::string regionSection(const RegionFacts &region) {
@@ -118,6 +121,13 @@ private:
     for (const VariantFacts &variant : region.variants) {
       html += definitionsOf(variant.when.empty() ? std::vector<Detail>{} : std::vector<Detail>{{"when", variant.when}});
       html += definitionsOf(variant.details);
+      std::string graphs;
+      for (const Totals &totals : variant.totals) {
+        addToOverview(region, totals);
+        graphs += figureOf(drawStages(totals, variant.kernels));
+      }
+      if (!graphs.empty())
+        html += "<div class=\"beside\">\n" + graphs + "</div>\n";
       for (const KernelFacts &kernel : variant.kernels)
         html += kernelSection(region, kernel);
     }
@@ -167,6 +177,15 @@ private:
     return rows.empty() ? "" : tableOf({"By ptxas", "Registers", "Spilled bytes", "Static shared bytes"}, rows);
   }
 
+  void addToOverview(const RegionFacts &region, const Totals &totals) {
+    constexpr double kClearlyMore = 1.2;
+    const bool isWasteful = totals.bytes && totals.leastBytes && *totals.bytes > kClearlyMore * *totals.leastBytes;
+    totalRows_ += fmt::format("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td{}>{}</td><td>{}</td></tr>\n",
+                              escaped(region.function), totals.line, escaped(scopeOf(totals)), rounded(totals.launches),
+                              isWasteful ? " class=\"wasteful\"" : "", totals.bytes ? rounded(*totals.bytes) : "",
+                              totals.leastBytes ? rounded(*totals.leastBytes) : "");
+  }
+
   void addToOverview(int number, const KernelFacts &kernel, const std::vector<Resources::Instance> &instances) {
     rows_ += fmt::format("<tr><td><a href=\"#kernel-{0}\">{0}. {1}</a></td><td>{2}</td><td>{3}{4}</td>", number,
                          escaped(kernel.name), kernel.lines[0], kernel.mapping,
@@ -191,7 +210,7 @@ private:
 
   const PageContents &contents_;
   int kernels_ = 0;
-  std::string rows_; // of the overview
+  std::string rows_, totalRows_; // of the overview
   std::map<int, Prediction> predictions_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "Kernels.h"
 #include "Taps.h"
+#include "Totals.h"
 #include "Words.h"
 #include "systole/Kernel/Emit.h"
 
@@ -63,7 +64,8 @@ std::vector<Detail> detailsOf(const VariantFacts &variant) {
         names.push_back(array.name);
     return names.empty() ? "nothing" : listOf(names);
   };
-  std::vector<Detail> details = {{"fp", variant.fp}};
+  std::vector<Detail> details = detailsOf(variant.totals);
+  details.push_back({"fp", variant.fp});
   if (std::ranges::any_of(variant.arrays, &ArrayFacts::isArgument))
     details.push_back(
         {"tables", namesWith(&ArrayFacts::isArgument) + ": kernel arguments, or shared memory if on the device"});
@@ -82,6 +84,7 @@ VariantFacts explainVariant(const Variant &variant, std::span<const Function> &f
   const Plan &plan = variant.plan;
   VariantFacts facts = {variant.qualifier, std::string(nameOf(plan.fp)),
                         explainKernels(plan, variant.qualifier, functions)};
+  facts.totals = totalsOf(plan, facts.kernels);
   addRunTime(facts, plan);
   for (const Conversion &conversion : plan.conversions)
     facts.layouts.push_back(

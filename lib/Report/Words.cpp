@@ -28,6 +28,13 @@ std::string rateOf(double perSecond, const Prediction &prediction) {
 
 std::string listOf(const std::vector<std::string> &names) { return fmt::format("{}", fmt::join(names, ", ")); }
 
+std::string scopeOf(const Totals &totals) {
+  const std::string scope = totals.counter.empty() ? "each call" : "each step of " + totals.counter;
+  return scope + (!totals.leavesOutLoops   ? ""
+                  : totals.counter.empty() ? " outside its time loops"
+                                           : " outside its inner loops");
+}
+
 std::vector<Detail> detailsOf(const std::vector<Reads> &reads) {
   static constexpr std::array kSources = {"from registers",        "by shuffle",
                                           "from shared memory",    "from global memory",
@@ -67,6 +74,22 @@ std::vector<Detail> detailsOf(const Prediction &prediction) {
                                           fmt::join(ceilings, " and "))});
   details.push_back({"speed", fmt::format("{} {} on {}, as predicted", prediction.isRoofline ? "at most" : "about",
                                           rateOf(prediction.speed, prediction), prediction.target->name)});
+  return details;
+}
+
+std::vector<Detail> detailsOf(const std::vector<Totals> &totals) {
+  std::vector<Detail> details;
+  for (const Totals &some : totals) {
+    const std::string launches = rounded(some.launches);
+    std::string text = fmt::format("{} takes {} launch{}", scopeOf(some), launches, launches == "1" ? "" : "es");
+    if (some.bytes)
+      text += fmt::format(" and {} for each cell{}", amountOf(*some.bytes, "byte"),
+                          some.assumesOneSize ? ", if all its grids are of one size" : "");
+    details.push_back({"total", text});
+    if (some.leastBytes)
+      details.push_back({"least", fmt::format("1 launch and {}{}", amountOf(*some.leastBytes, "byte"),
+                                              some.counter.empty() ? "" : ", unless steps are merged")});
+  }
   return details;
 }
 

@@ -15,8 +15,11 @@ std::string amountOf(double count, std::string_view noun);
 /// "312 GCell/s", for a speed of this kernel's.
 std::string rateOf(double perSecond, const Prediction &prediction);
 std::string listOf(const std::vector<std::string> &names);
+/// "each step of t".
+std::string scopeOf(const Totals &totals);
 
 std::vector<Detail> detailsOf(const std::vector<Reads> &reads);
 std::vector<Detail> detailsOf(const Prediction &prediction);
+std::vector<Detail> detailsOf(const std::vector<Totals> &totals);
 
 } // namespace systole

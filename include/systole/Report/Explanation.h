@@ -97,9 +97,29 @@ struct LayoutFacts {
   std::string arrangement, description;
 };
 
+struct NestFacts {
+  unsigned line;
+  size_t kernel; // among its variant's
+  std::vector<std::string> reads, writes;
+  std::set<size_t> sources = {}; // the earlier nests of the step that write what it reads
+};
+
+/// All that is launched for one step of a time loop, or else for a call.
+struct Totals {
+  std::string counter = {}; // of the time loop
+  unsigned line = 0;
+  bool leavesOutLoops = false; // time loops within it, which have totals of their own
+  bool assumesOneSize = false; // Its nests have different bounds, and are counted as if their cells were as many.
+  double launches = 0;
+  // For each cell of the grid. The least is that of one kernel which takes one step.
+  std::optional<double> bytes = {}, leastBytes = {};
+  std::vector<NestFacts> nests = {};
+};
+
 struct VariantFacts {
   std::string when, fp;
   std::vector<KernelFacts> kernels = {};
+  std::vector<Totals> totals = {};
   std::vector<ArrayFacts> arrays = {};
   std::vector<LayoutFacts> layouts = {};
   std::vector<std::string> exclusive = {}; // what must overlap nothing else
