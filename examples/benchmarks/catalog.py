@@ -1,6 +1,7 @@
 """The benchmarks: which loop, with which macros, at which size, beside which libraries."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 
 IMAGE = (8192, 8192)
@@ -44,6 +45,15 @@ class Benchmark:
         """The cells that one call writes, once for each time step."""
         skipped = self.loop.window - 1 if self.loop.skips_border else 0
         return self.loop.steps * math.prod(side - skipped for side in self.shape)
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """simulations/PROGRAM.cpp, which times itself at each of its sizes."""
+
+    program: str
+    cases: dict[str, str]  # the work, by the name that it prints
+    in_ratios: bool = False  # its figures are given over `parallel`
 
 
 def clamped_filter(k: int) -> Benchmark:
@@ -165,3 +175,36 @@ BENCHMARKS = {
     )
     for b in group
 }
+
+SIMULATIONS = [
+    Simulation(
+        "heat2d",
+        {
+            "heat2d-8194": "Heat on a plate with ghost cells; f32, 8194 x 8194",
+            "heat2d-4001": "The same on 4001 x 3001",
+            "heat2d-1026": "The same on 1026 x 1026",
+            "heat2d-258": "The same on 258 x 258",
+        },
+    ),
+    Simulation("gray_scott", {"gray-scott": "Reaction and diffusion of two fields on a torus; f32, 4096 x 4096"}),
+    Simulation("life", {"life": "Life, made periodic by ghost cells; bytes, 8192 x 8192"}),
+    Simulation("laplace_residual", {"laplace-residual": "Jacobi with a residual in each step; f64, 4096 x 4096"}),
+    Simulation("phase_field", {"phase-field": "Cahn-Hilliard in two stages, with walls; f64, 4098 x 4098"}),
+    Simulation("red_black_sor", {"red-black-sor": "Red-black over-relaxation by a stride; f64, 4098 x 4098"}),
+    Simulation("shallow_water", {"shallow-water": "Three fields between reflecting walls; f32, 4098 x 4098"}),
+    Simulation("denoise", {"denoise": "Total-variation denoising, in place; f32, 3840 x 2160"}),
+    Simulation(
+        "heat3d",
+        {"heat3d-514": "Heat in a volume with ghost cells; f64, 514-cubed", "heat3d-130": "The same, 130-cubed"},
+        in_ratios=True,
+    ),
+    Simulation("seismic", {"seismic": "A 25-point wave with a source and receivers; f32, 520-cubed"}, in_ratios=True),
+    Simulation("maxwell3d", {"maxwell3d": "Six staggered fields in place; f32, 384-cubed"}, in_ratios=True),
+    Simulation("lattice3d", {"lattice3d": "Periodic D3Q19 lattice Boltzmann; f32, 256-cubed"}, in_ratios=True),
+    Simulation("multigrid", {"multigrid": "V-cycles; f64, from 8193 x 8193 down"}, in_ratios=True),
+    Simulation("runge_kutta", {"runge-kutta": "Three stages on four variables; f64, 4096 x 2048"}, in_ratios=True),
+]
+
+
+def simulations_matching(pattern: str) -> list[Simulation]:
+    return [s for s in SIMULATIONS if any(re.search(pattern, f"simulations/{name}") for name in s.cases)]

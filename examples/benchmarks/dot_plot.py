@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 
 GREY = "#768390"
-WIDTH, LEFT, RIGHT, TOP, PITCH = 800, 170, 660, 62, 20
+WIDTH, LEFT, RIGHT, TOP, PITCH = 840, 170, 660, 62, 20
 # Each series has a shape of its own as well as a colour.
 MARKS = [
     ("#3b82f6", "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0"),
@@ -43,7 +43,7 @@ def ticks_around(values: list[float]) -> list[float]:
 
 def dot_plot(title: str, series: list[str], rows: list[Row], even: float | None = None) -> str:
     """The scale is logarithmic. `even` is a value to draw a line at, from which each row's own line starts."""
-    ticks = ticks_around([value for row in rows for value in row.values.values()])
+    ticks = ticks_around([*(value for row in rows for value in row.values.values()), *([even] if even else [])])
     bottom = TOP + PITCH * len(rows)
 
     def place(value: float) -> float:

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
-from catalog import Benchmark, Loop
+from catalog import Benchmark, Loop, Simulation
+from predictions import is_predicted, prediction_in
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -39,19 +41,46 @@ def build_folder(loop: Loop, build: str) -> Path:
     return Path("generated", loop.name, build)
 
 
-def translate(systole: Path, folder: Path, loop: Loop, variant: Variant) -> bool:
-    output = build_folder(loop, variant.name)
+def translate(systole: Path, folder: Path, source: Path, output: Path, flags: list[str]) -> bool:
     (folder / output).mkdir(parents=True)
-    flags = ["-std=c++20", *(f"-D{define}" for define in defines(loop, variant.name))]
-    command = [str(systole), f"loops/{loop.function}.cpp", "-o", str(output), *variant.systole_flags, "--", *flags]
+    command = [str(systole), str(source), "-o", str(output), *flags]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        print(f"{loop.name}/{variant.name} was not translated:\n{done.stderr}", file=sys.stderr)
+        print(f"{output} was not translated:\n{done.stderr}", file=sys.stderr)
         return False
     # The translator names a header beside the source by its full path, which would not move with the folder.
-    host = folder / output / f"{loop.function}.systole.cpp"
+    host = folder / output / f"{source.stem}.systole.cpp"
     host.write_text(host.read_text().replace(f'#include "{folder.resolve()}/', '#include "../../../'))
     return True
+
+
+def flags_for(variant: Variant, macros: Iterable[str]) -> list[str]:
+    return [*variant.systole_flags, "--", "-std=c++20", *(f"-D{macro}" for macro in macros)]
+
+
+def translate_loop(systole: Path, folder: Path, loop: Loop, variant: Variant) -> bool:
+    source, flags = Path("loops", f"{loop.function}.cpp"), flags_for(variant, defines(loop, variant.name))
+    return translate(systole, folder, source, build_folder(loop, variant.name), flags)
+
+
+def predict(systole: Path, benchmark: Benchmark, variants: list[Variant]) -> dict[str, tuple[float, str]]:
+    command = [str(systole), "--explain=json", str(HERE / "loops" / f"{benchmark.loop.function}.cpp")]
+    return {
+        variant.name: prediction_in(
+            subprocess.check_output([*command, *flags_for(variant, benchmark.loop.defines)], text=True), benchmark
+        )
+        for variant in variants
+    }
+
+
+def simulation_folder(program: str, variant: Variant) -> Path:
+    return Path("generated", f"simulate-{program}", variant.name)
+
+
+def translate_simulation(systole: Path, folder: Path, program: str, variant: Variant) -> bool:
+    """The emulator's header declares the same functions as CUDA's, which need not be installed here."""
+    flags = [*flags_for(variant, ["FULL_SIZE"]), f"-isystem{ROOT}/runtime/emulator/include"]
+    return translate(systole, folder, Path("simulations", f"{program}.cpp"), simulation_folder(program, variant), flags)
 
 
 def cmake_list(words: Iterable[str]) -> str:
@@ -105,19 +134,34 @@ def write_registry(folder: Path, benchmarks: list[Benchmark], builds: dict[Loop,
     (folder / "generated/benchmarks.cpp").write_text("\n".join(lines))
 
 
+def write_simulations_list(folder: Path, builds: list[tuple[str, Variant]]) -> None:
+    lines = [
+        f"add_simulation({program}-{variant.name} {simulation_folder(program, variant) / program}"
+        f" NVCC {cmake_list(variant.nvcc_flags)})\n"
+        for program, variant in builds
+    ]
+    (folder / "generated/simulations.cmake").write_text("".join(lines))
+
+
 def copy_support(folder: Path) -> None:
     for tree in ("runtime/include", "runtime/src"):
         shutil.copytree(ROOT / tree, folder / tree)
-    for tree in ("harness", "loops"):
+    for tree in ("harness", "loops", "simulations"):
         shutil.copytree(HERE / tree, folder / tree)
     (folder / "harness/CMakeLists.txt").rename(folder / "CMakeLists.txt")
-    for script in ("catalog.py", "results.py", "report.py"):
+    for script in ("catalog.py", "figures.py", "record.py", "results.py", "report.py"):
         shutil.copy(HERE / script, folder)
     shutil.copy(HERE / "run.py", folder / "run")
 
 
-def generate(systole: Path, folder: Path, benchmarks: list[Benchmark], variants: list[Variant]) -> bool:
-    """Replaces `folder`. A build that Systole refuses is reported and left out, and the result is then false."""
+def version_of_tree() -> str:
+    """The commit, if this is a checkout."""
+    command = ["git", "-C", str(ROOT), "rev-parse", "--short", "HEAD"]
+    commit = shutil.which("git") and subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    return commit or "unknown"
+
+
+def start_afresh(folder: Path) -> None:
     if (folder / "manifest.json").exists():
         shutil.rmtree(folder)
     if folder.exists() and any(folder.iterdir()):
@@ -126,26 +170,41 @@ def generate(systole: Path, folder: Path, benchmarks: list[Benchmark], variants:
     (folder / "manifest.json").touch()
     copy_support(folder)
 
+
+def generate(
+    systole: Path, folder: Path, benchmarks: list[Benchmark], simulations: list[Simulation], variants: list[Variant]
+) -> bool:
+    """Replaces `folder`. A build that Systole refuses is reported and left out, and the result is then false."""
+    start_afresh(folder)
     loops = dict.fromkeys(loop for benchmark in benchmarks for loop in (benchmark.loop, *benchmark.helpers))
     jobs = [
         (loop, variant) for loop in loops for variant in variants if loop.merges_steps or not variant.time_loops_only
     ]
+    programs = [(s.program, variant) for s in simulations for variant in variants if not variant.time_loops_only]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        translated = list(pool.map(lambda job: translate(systole, folder, *job), jobs))
+        translated = list(pool.map(lambda job: translate_loop(systole, folder, *job), jobs))
+        succeeded = list(pool.map(lambda job: translate_simulation(systole, folder, *job), programs))
     builds: dict[Loop, list[Variant]] = {}
-    for (loop, variant), succeeded in zip(jobs, translated, strict=True):
-        if succeeded:
-            builds.setdefault(loop, []).append(variant)
-    if not builds:
+    for loop, variant in compress(jobs, translated):
+        builds.setdefault(loop, []).append(variant)
+    simulated = list(compress(programs, succeeded))
+    if not builds and not simulated:
         sys.exit("nothing was translated")
 
     kept = [benchmark for benchmark in benchmarks if benchmark.loop in builds]
+    predicted = [benchmark for benchmark in kept if is_predicted(benchmark)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        predictions = list(pool.map(lambda benchmark: predict(systole, benchmark, builds[benchmark.loop]), predicted))
     write_sources_list(folder, builds)
     write_registry(folder, kept, builds)
+    write_simulations_list(folder, simulated)
     manifest = {
+        "systole": version_of_tree(),
         "benchmarks": [benchmark.name for benchmark in kept],
         "builds": {benchmark.name: len(builds[benchmark.loop]) for benchmark in kept},
-        "variants": {variant.name: variant.systole_flags for variant in variants},
+        "simulations": [[program, variant.name] for program, variant in simulated],
+        "variants": {variant.name: [*variant.systole_flags, *variant.nvcc_flags] for variant in variants},
+        "predictions": {benchmark.name: speeds for benchmark, speeds in zip(predicted, predictions, strict=True)},
     }
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n")
-    return all(translated)
+    return all(translated) and all(succeeded)

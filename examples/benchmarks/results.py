@@ -2,9 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from catalog import BENCHMARKS, BYTES, Benchmark
+from catalog import BENCHMARKS, BYTES, Benchmark, Simulation
 
 
 @dataclass
@@ -13,18 +13,21 @@ class Results:
 
     flags: dict[str, list[str]]
     device: str = ""
+    cuda: str = ""
     copied_bytes: float = 0
     fmas: dict[str, float] = field(default_factory=dict)
     rates: dict[str, dict[str, float]] = field(default_factory=dict)
     peers: dict[str, dict[str, float]] = field(default_factory=dict)
     resources: dict[tuple[str, str], tuple[int, int]] = field(default_factory=dict)
+    digests: dict[str, dict[str, str]] = field(default_factory=dict)  # of the simulations' fields
     skips: set[str] = field(default_factory=set)
-    failures: list[str] = field(default_factory=list)
+    failures: list[tuple[str, str]] = field(default_factory=list)  # a benchmark, and what went wrong
 
     def read_harness_line(self, line: str) -> None:
         record = json.loads(line)
         if "device" in record:
-            self.device, self.copied_bytes, self.fmas = record["device"], record["copied_bytes"], record["fmas"]
+            self.device, self.cuda = record["device"], record["cuda"]
+            self.copied_bytes, self.fmas = record["copied_bytes"], record["fmas"]
         elif "skipped" in record:
             self.skips.add(f"{record['peer']}: {record['skipped']}")
         elif "peer" in record:
@@ -34,10 +37,36 @@ class Results:
             name, variant = record["benchmark"], record["variant"]
             self.rates.setdefault(name, {})[variant] = BENCHMARKS[name].cells / record["seconds"]
             if record["wrong"]:
-                self.failures.append(f"{name}/{variant}: {record['wrong']} elements differ from the original loop's")
-            # Another fp mode rounds differently from the baseline by design.
-            if record["different"] and not any(flag.startswith("--fp") for flag in self.flags[variant]):
-                self.failures.append(f"{name}/{variant}: {record['different']} elements differ from parallel's")
+                self.failures.append((name, f"{record['wrong']} elements of {variant} differ from the original loop's"))
+            if record["different"] and self.has_same_bits(variant):
+                self.failures.append((name, f"{record['different']} elements of {variant} differ from parallel's"))
+
+    def has_same_bits(self, variant: str) -> bool:
+        """Another fp mode rounds differently from the baseline by design."""
+        return not any(flag.startswith("--fp") for flag in self.flags[variant])
+
+    def read_simulation(self, simulation: Simulation, outputs: dict[str, str]) -> None:
+        """`outputs` has all that each variant printed."""
+        for variant, output in outputs.items():
+            for line in output.splitlines():
+                if not line.startswith("{"):
+                    self.failures += [(name, f"{variant} says: {line}") for name in simulation.cases]
+                    continue
+                record = json.loads(line)
+                self.rates.setdefault(record["benchmark"], {})[variant] = record["cells"]
+                self.digests.setdefault(record["benchmark"], {})[variant] = record["digest"]
+        for name in simulation.cases:
+            digests = self.digests.get(name, {})
+            if missing := [variant for variant in {"parallel": "", **outputs} if variant not in digests]:
+                self.failures.append((name, f"there is no result from {', '.join(missing)}"))
+                continue
+            differing = [v for v, digest in digests.items() if digest != digests["parallel"] and self.has_same_bits(v)]
+            self.failures += [(name, f"the digest of {variant} differs from parallel's") for variant in differing]
+
+    def checked(self) -> "Results":
+        """Without the benchmarks that have failed."""
+        failed = {name for name, _ in self.failures}
+        return replace(self, rates={name: rates for name, rates in self.rates.items() if name not in failed})
 
     def read_build_log(self, log: str) -> None:
         """Keeps the most registers and the most spilled bytes among the kernels of each build."""

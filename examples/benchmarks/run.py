@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds and runs the benchmarks in this folder, checks their results, and prints the tables."""
+"""Builds and runs the benchmarks in this folder, checks their results, prints the tables, and saves them."""
 
 import argparse
 import json
@@ -7,12 +7,17 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
+from catalog import Simulation, simulations_matching
+from figures import run_of
+from record import write_runs
 from report import print_report
 from results import Results
 
 FOLDER = Path(__file__).resolve().parent
 BUILD = FOLDER / "build"
+SIMULATION_SECONDS = 60
 
 
 def build(architecture: str, prefixes: list[Path]) -> str:
@@ -33,24 +38,50 @@ def build(architecture: str, prefixes: list[Path]) -> str:
     return log.read_text()
 
 
-def run_harness(words: list[str], results: Results) -> bool:
-    done = subprocess.run([BUILD / "benchmarks", *words], stdout=subprocess.PIPE, text=True, check=False)
-    for line in done.stdout.splitlines():
-        results.read_harness_line(line)
-    return done.returncode == 0
+class Runner:
+    """Saves after each result, so that a run which is cut short keeps what it has."""
+
+    def __init__(self, manifest: dict[str, Any], output: Path) -> None:
+        self.manifest, self.output = manifest, output
+        self.results = Results(manifest["variants"])
+
+    def save(self) -> None:
+        write_runs(self.output, [run_of(self.results, self.manifest["systole"], self.manifest["predictions"])])
+
+    def run_harness(self, words: list[str]) -> bool:
+        with subprocess.Popen([BUILD / "benchmarks", *words], stdout=subprocess.PIPE, text=True) as harness:
+            for line in harness.stdout or ():
+                self.results.read_harness_line(line)
+                self.save()
+        return harness.returncode == 0
+
+    def measure(self, names: list[str], flags: list[str]) -> None:
+        """One process runs them all, because CUDA is slow to start. After a crash, a new one takes the rest."""
+        while names and not self.run_harness([*flags, *names]):
+            unfinished = [n for n in names if len(self.results.rates.get(n, {})) < self.manifest["builds"][n]]
+            self.results.failures.append(((unfinished or names[-1:])[0], "the harness stopped"))
+            self.save()
+            names = unfinished[1:]
+
+    def simulate(self, simulation: Simulation) -> None:
+        variants = [variant for program, variant in self.manifest["simulations"] if program == simulation.program]
+        self.results.read_simulation(simulation, {v: output_of(BUILD / f"{simulation.program}-{v}") for v in variants})
+        self.save()
 
 
-def measure(names: list[str], builds: dict[str, int], flags: list[str], results: Results) -> None:
-    """One process runs them all, because CUDA is slow to start. After a crash, a new one takes the rest."""
-    while names and not run_harness([*flags, *names], results):
-        unfinished = [name for name in names if len(results.rates.get(name, {})) < builds[name]]
-        results.failures.append(f"{(unfinished or names[-1:])[0]}: the harness stopped")
-        names = unfinished[1:]
+def output_of(program: Path) -> str:
+    """With its standard error, where a fallback to the host or a failure would show."""
+    try:
+        done = subprocess.run([program], capture_output=True, text=True, timeout=SIMULATION_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        return f"no end within {SIMULATION_SECONDS} s"
+    return done.stdout + done.stderr + (f"exit status {done.returncode}" if done.returncode else "")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="the benchmarks whose names contain a match")
+    parser.add_argument("--output", type=Path, default=FOLDER / "results.json", help="the file for `publish`")
     parser.add_argument("--no-peers", action="store_true", help="leave out NPP and cuDNN")
     parser.add_argument("--prefix", type=Path, action="append", default=[], help="a folder that holds NPP or cuDNN")
     parser.add_argument("--arch", default="native", help="the GPU to compile for, such as 90")
@@ -59,17 +90,21 @@ def main() -> int:
 
     manifest = json.loads((FOLDER / "manifest.json").read_text())
     names = [name for name in manifest["benchmarks"] if re.search(options.only, name)]
-    if not names:
-        parser.error(f"--only matches none of: {' '.join(manifest['benchmarks'])}")
-    results = Results(manifest["variants"])
-    results.read_build_log(build(options.arch, options.prefix))
+    programs = dict(manifest["simulations"])
+    simulations = [simulation for simulation in simulations_matching(options.only) if simulation.program in programs]
+    if not names and not simulations:
+        parser.error("--only matches no benchmark in this folder")
+    runner = Runner(manifest, options.output)
+    runner.results.read_build_log(build(options.arch, options.prefix))
     if options.build_only:
         return 0
-    if not run_harness(["ceilings"], results):
+    if not runner.run_harness(["ceilings"]):
         return 1
-    measure(names, manifest["builds"], ["--no-peers"] if options.no_peers else [], results)
-    print_report(results)
-    return 1 if results.failures else 0
+    for simulation in simulations:
+        runner.simulate(simulation)
+    runner.measure(names, ["--no-peers"] if options.no_peers else [])
+    print_report(runner.results)
+    return 1 if runner.results.failures else 0
 
 
 if __name__ == "__main__":

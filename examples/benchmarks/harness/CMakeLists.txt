@@ -41,6 +41,17 @@ function(add_translated stem)
   set_source_files_properties(${stem}.kernels.cu PROPERTIES COMPILE_OPTIONS "${loop_NVCC}")
 endfunction()
 
+# Each is a program of its own.
+function(add_simulation name stem)
+  cmake_parse_arguments(PARSE_ARGV 2 program "" "" NVCC)
+  list(APPEND program_NVCC --resource-usage)
+  add_executable(${name} ${stem}.kernels.cu ${stem}.systole.cpp)
+  target_compile_definitions(${name} PRIVATE FULL_SIZE SYSTOLE_ENABLED)
+  target_link_libraries(${name} PRIVATE runtime)
+  set_source_files_properties(${stem}.kernels.cu PROPERTIES COMPILE_OPTIONS "${program_NVCC}")
+endfunction()
+
+include(generated/simulations.cmake)
 include(generated/loops.cmake)
 target_sources(benchmarks PRIVATE
   generated/benchmarks.cpp harness/calls.cpp harness/device.cpp harness/kernels.cu harness/main.cpp harness/pipelines.cpp)

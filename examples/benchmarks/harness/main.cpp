@@ -24,10 +24,10 @@ void measureCeilings() {
   fillRandom(from, kInputSeed);
   const double seconds =
       medianSeconds([&] { check(cudaMemcpyAsync(to.data(), from.data(), from.size(), cudaMemcpyDeviceToDevice)); });
-  std::printf(R"({"device": "%s", "copied_bytes": %g, "fmas": {"float": %g, "double": %g}})"
+  std::printf(R"({"device": "%s", "cuda": "%d.%d", "copied_bytes": %g, "fmas": {"float": %g, "double": %g}})"
               "\n",
-              deviceProperties().name, static_cast<double>(from.size()) / seconds, fmasPerSecond<float>(),
-              fmasPerSecond<double>());
+              deviceProperties().name, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10,
+              static_cast<double>(from.size()) / seconds, fmasPerSecond<float>(), fmasPerSecond<double>());
 }
 
 Peers installedPeers() {
