@@ -8,6 +8,7 @@
 #include "systole/Kernel/Passes.h"
 
 #include <algorithm>
+#include <span>
 
 namespace systole {
 namespace {
@@ -58,6 +59,9 @@ Code simplifyArithmetic(Code code) {
     return insteadOf(code, a);
   if ((isInfix(code, "+") && left == 0) || (isInfix(code, "*") && left == 1))
     return insteadOf(code, b);
+  if (isInfix(code, "+") && isInfix(b, "*") && integerOf(b.operands[1]) == -1 &&
+      b.operands[0].type.scalar() == b.type.scalar())
+    return typed(infix(a, "-", b.operands[0]));
   const auto outer = offsetOf(code), inner = offsetOf(a);
   if (!outer || !isSigned(type) || a.type.scalar() != type || !holdsValue(type, -*outer))
     return code;
@@ -98,12 +102,25 @@ std::optional<Wide> strideOf(const For &loop) {
   return size && step.text == "-=" ? -*size : size;
 }
 
+/// What a loop's only trip leaves of `const int k = d + 1`.
+void passOnLiteral(const Instruction &instruction, std::span<Instruction> after) {
+  const auto *declare = std::get_if<Declare>(&instruction);
+  if (!declare || !declare->variable.isFixed || !declare->value || !integerOf(*declare->value) ||
+      declare->variable.scalar() != declare->value->type.scalar() || declare->type.starts_with("constexpr") ||
+      std::ranges::any_of(after, [&](Instruction &later) { return resistsSubstitution(later, declare->name); }))
+    return;
+  for (Instruction &later : after)
+    substitute(later, declare->name, *declare->value);
+}
+
 class Simplifier {
 public:
   void simplify(Block &block) {
     const Bounds::Scope scope(bounds_);
-    for (Instruction &instruction : block)
-      simplify(instruction);
+    for (auto instruction = block.begin(); instruction != block.end(); ++instruction) {
+      simplify(*instruction);
+      passOnLiteral(*instruction, {instruction + 1, block.end()});
+    }
     std::erase_if(block, [](const Instruction &instruction) { return std::holds_alternative<Assume>(instruction); });
   }
 
@@ -184,6 +201,9 @@ private:
       code = solve(withLiteralLast(std::move(code)));
     if (code.kind == Code::Prefix && code.text == "!" && (parts[0] == "true" || parts[0] == "false")) {
       code = truth(parts[0] == "false");
+    } else if (code.kind == Code::Prefix && code.text == "-" && integerOf(parts[0]).value_or(1) <= 0 &&
+               holdsValue(*code.type.element, -*integerOf(parts[0]))) {
+      code = integerLiteral(*code.type.element, -*integerOf(parts[0]));
     } else if (const auto outcome = code.type.scalar() == Type::Bool ? bounds_.decide(code) : std::nullopt) {
       code = truth(*outcome);
     } else if (isInfix(code, "==") && integerOf(parts[1]) == 1 && castOf(parts[0]) &&
