@@ -1,11 +1,16 @@
 // Takes each region of a file through the pipeline, as its clauses, the flags and the tuning file ask.
 #include "systole/Driver/Driver.h"
 
+#include "HostLoops.h"
 #include "Modules.h"
 #include "Pipeline.h"
 #include "Settings.h"
 #include "TunedConfigurations.h"
 #include "systole/Kernel/Emit.h"
+
+#include <fmt/format.h>
+
+#include <utility>
 
 namespace systole {
 namespace {
@@ -15,8 +20,7 @@ public:
   Translator(const Options &options, Translation &translation)
       : options_(options), translation_(translation), dump_(options.dumps), tuned_(options.tuned) {}
 
-  Launcher run(Region region, const RegionKey &key) {
-
+  Launcher run(Region region, const RegionKey &key, const std::optional<LoopContext> &loop) {
     Requests &requests = region.requests;
     requests.fp = requests.fp ? requests.fp : options_.requests.fp;
     requests.mapping = requests.mapping ? requests.mapping : options_.requests.mapping;
@@ -28,21 +32,25 @@ public:
 
     const Analysed analysed = analyseRegion(region, dump_);
     const TuningEntry *entry = tuned_.find(key);
-    std::optional<std::vector<Variant>> tuned =
-        entry ? planAsTuned(analysed, requests, entry->pick->setting) : std::nullopt;
-    const std::vector<Variant> variants = tuned ? std::move(*tuned) : plan(analysed, requests, {});
+    const auto tuned = entry ? planAsTuned(analysed, requests, entry->pick->setting) : std::nullopt;
+    auto variants = loop ? planInLoop(region, analysed, *loop, tuned ? &entry->pick->setting : nullptr) : std::nullopt;
+    if (!variants)
+      variants = tuned ? *tuned : plan(analysed, requests, {});
     tuned_.noteRegion(key, region.site);
     if (entry && !tuned)
       warnings_.push_back({region.site, "the tuning file's pick does not go with this region's clauses, so it is "
                                         "ignored; run systole-tune again"});
 
-    Lowered lowered = lowerRegion(variants, dump_);
+    Lowered lowered = lowerRegion(*variants, dump_);
     if (tuned)
       lowered.program.launcher.comment.push_back("Tuned for " + entry->gpu + ": " +
                                                  toString(freePartOf(entry->pick->setting, requests, options_.tuning)));
-    translation_.report.addRegion(variants, lowered.program);
+    translation_.report.addRegion(*variants, lowered.program);
+    if (loop && !whyNotMerged_.empty())
+      translation_.report.addHostNotes(fmt::format("  host     line {}: the steps of the loop are not merged: {}\n",
+                                                   loop->site.line, std::exchange(whyNotMerged_, {})));
     translation_.programs.push_back(std::move(lowered.program));
-    return {symbolOf(translation_.programs.back()), lowered.arguments, variants.back().plan.fp};
+    return {symbolOf(translation_.programs.back()), lowered.arguments, variants->back().plan.fp};
   }
 
   std::vector<Note> warnings() const {
@@ -76,11 +84,27 @@ private:
     }
   }
 
+  /// Notes why not, if the steps of the loop around the region do not merge.
+  std::optional<std::vector<Variant>> planInLoop(const Region &region, const Analysed &single, const LoopContext &loop,
+                                                 const Setting *pick) {
+    const Dumper before = dump_;
+    const auto schedule = [&](const Analysed &steps, const Requests &requests, bool asTuned) {
+      return plan(steps, requests, asTuned ? *pick : Setting{});
+    };
+    auto planned = planSteps(region, single, loop, pick != nullptr, schedule, dump_);
+    if (auto *variants = std::get_if<std::vector<Variant>>(&planned))
+      return std::move(*variants);
+    dump_ = before;
+    whyNotMerged_ = std::get<std::string>(planned);
+    return std::nullopt;
+  }
+
   const Options &options_;
   Translation &translation_;
   Dumper dump_;
   TunedConfigurations tuned_;
   std::vector<Note> warnings_;
+  std::string whyNotMerged_;
 };
 
 } // namespace

@@ -40,7 +40,7 @@ void forEachBody(Program &program, void (*pass)(Block &)) {
 
 } // namespace
 
-Analysed analyseRegion(Region region, Dumper &dump) {
+Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop> &hostLoop) {
   verify(region);
   dump(Dump::Region, region);
 
@@ -77,6 +77,7 @@ Analysed analyseRegion(Region region, Dumper &dump) {
     dump(Dump::Transformed, version.region);
 
     Plan plan = analyse(version.region, fp, precision);
+    plan.hostLoop = hostLoop;
     dump(Dump::Analysis, plan);
 
     precision = plan.precision; // What was too dear for one version is for all.
@@ -86,6 +87,7 @@ Analysed analyseRegion(Region region, Dumper &dump) {
   if (std::ranges::any_of(analysed.versions, [](const auto &version) { return version.plan.hasUnmarkedStores; })) {
     const auto &[source, plan] = analysed.versions.back();
     analysed.withMarks = analyseWithMarks(source.region, plan);
+    analysed.withMarks->hostLoop = hostLoop;
     dump(Dump::Analysis, *analysed.withMarks);
   }
   return analysed;

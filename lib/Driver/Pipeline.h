@@ -19,7 +19,7 @@ struct Analysed {
 };
 
 /// Flags and clauses have been merged in the region's requests. Throws a Refusal.
-Analysed analyseRegion(Region region, Dumper &dump);
+Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop> &hostLoop = {});
 
 /// The plans that the launcher chooses between. `requests` differ from the region's only in what is tuned. Throws a
 /// Refusal.

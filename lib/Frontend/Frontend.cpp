@@ -101,10 +101,10 @@ private:
         wholes.emplace(marked.function, interpret(context, mark, marked));
       return wholes.at(marked.function);
     };
-    const auto translatePart = [&](const Marked &marked) {
+    const auto translatePart = [&](const Marked &marked, const std::optional<LoopContext> &loop) {
       Interpretation found = interpretOnce(marked);
       const RegionKey key = keyOf(mark, marked, found);
-      Launcher launcher = backend_.translate(std::move(found.region), key);
+      Launcher launcher = backend_.translate(std::move(found.region), key, loop);
       keys_.push_back(key);
       return TranslatedInstance{marked, std::move(launcher), std::move(found.assumptions)};
     };

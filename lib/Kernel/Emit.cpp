@@ -1,4 +1,5 @@
 #include "systole/Kernel/Emit.h"
+#include "systole/Kernel/Mentions.h"
 
 #include "Print.h"
 #include "systole/IR/Text.h"
@@ -24,6 +25,8 @@ std::string printAs(const Program &program, const std::string &symbol, bool maps
     text += function.isReached ? print(function, mapsLines) + "\n" : "";
   Function launcher = program.launcher;
   launcher.name = symbol;
+  for (Instruction &instruction : launcher.body)
+    substitute(instruction, kThisLauncher, symbol);
   return text + print(launcher, mapsLines);
 }
 

@@ -42,7 +42,7 @@ constexpr Intrinsic kIntrinsics[] = {
     value("__builtin_bit_cast"), value("reinterpret_cast", "T"),
 
     // The launcher's, where its numbers come from.
-    action("Call::load", "T"), value("distance", "Index"), value("offset"), value("product", "T"),
+    action("Call::load", "T"), action("Call::steps", "int"), value("distance", "Index"), value("offset"), value("product", "T"),
 
     // device/common
     value("min", "common"), value("max", "common"), value("abs", "first"), value("verbatim", "first"),
@@ -86,7 +86,10 @@ constexpr Intrinsic kIntrinsics[] = {
     action("exchangeSeam", {}, kByLane).writing(4),
     value("Rim::patch", "Patch"), value("Rim::steps", "int"), action("rotateBuffers"),
     object("Patch"), value("Patch::pitch", "int *"), action("Patch::allocate"),
-    action("Patch::load"), action("Patch::each"), action("Patch::store"),
+    action("Patch::load"), action("Patch::each"), action("Patch::eachOwn"), action("Patch::store"),
+    value("OverlappedTile::owns", "bool", kByWarp),
+    action("StepTally::add").needing(kWarp), action("StepTally::finish", "bool", kByLane).needing(kBlock),
+    action("StepTally::total"), action("keepResult"),
 
     // device/recurrence
     object("ScanTile").needing(kBlock),

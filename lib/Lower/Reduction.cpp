@@ -46,6 +46,21 @@ void bindParts(Writer &writer, const Accumulation &accumulation, const Record &r
     writer.bind(accumulation.parts[i].left, totals.dot(record.fields[i].name));
 }
 
+// In a block of its own, since what follows reads the same elements again.
+void storeCarries(Writer &writer, const Plan &plan, const Accumulation &reduction) {
+  Block block = writer.nested([&] {
+    Evaluator evaluate(writer, plan, expressionsOf(reduction));
+    std::vector<Store> stores;
+    for (size_t i = 0; const Carry &carry : reduction.carries) {
+      writer.bind(carry.self, writer.let(variableTypeOf(carry.self.type()), carry.self->name + "_before",
+                                         evaluate.assigned(carry.initial)));
+      stores.push_back(carry.storeHome(carry.self, reduction.after[i++]));
+    }
+    evaluate.store(stores);
+  });
+  writer.add(If{"true", std::move(block), {}});
+}
+
 Reducer::Reducer(Host &host, const Launch &launch, const Code &shape) : host_(host), launch_(launch) {
   if (!launch.reduction)
     return;
@@ -89,18 +104,7 @@ void Reducer::finish() {
   writer.add(onlyIf(prefix("!", tally_.dot("finish")(totals_)), Leave{"return"}));
   bindParts(writer, reduction, record_, totals_);
 
-  // In a block of its own, since what follows reads the same elements again.
-  Block totals = writer.nested([&] {
-    Evaluator evaluate(writer, host_.plan, expressionsOf(reduction));
-    std::vector<Store> stores;
-    for (size_t i = 0; const Carry &carry : reduction.carries) {
-      writer.bind(carry.self, writer.let(variableTypeOf(carry.self.type()), carry.self->name + "_before",
-                                         evaluate.assigned(carry.initial)));
-      stores.push_back(carry.storeHome(carry.self, reduction.after[i++]));
-    }
-    evaluate.store(stores);
-  });
-  writer.add(If{"true", std::move(totals), {}});
+  storeCarries(writer, host_.plan, reduction);
   if (next)
     Evaluator(writer, host_.plan, expressionsOf(*next)).store(next->nest.body.stores);
   kernel.finishKernel(launch_.nest.site(), "kFinishingThreads",

@@ -14,6 +14,9 @@ Record declarePartialResult(Host &host, const Accumulation &accumulation);
 /// Gives each part's `left` its field of `totals`.
 void bindParts(Writer &writer, const Accumulation &accumulation, const Record &record, const Code &totals);
 
+/// Stores the carries, once the parts are bound.
+void storeCarries(Writer &writer, const Plan &plan, const Accumulation &reduction);
+
 /// The reduction of one launch. Without one, it adds nothing.
 class Reducer {
 public:

@@ -67,8 +67,8 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
     taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
     return e->taps;
   });
-  arithmetic_ =
-      widest * operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
+  operations += costs_.perTerm * static_cast<double>(graph.repeats ? graph.terms.size() : 0);
+ arithmetic_ = widest * operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
 }
 
 int CostModel::registers(const Schedule &schedule) const {
@@ -102,8 +102,9 @@ int CostModel::registers(const Schedule &schedule) const {
   for (const Output &output : graph_.outputs)
     arriving += loadsHalo ? costs_.streamRegisters + schedule.cells * output.rate * registersOf(output.type)
                           : output.isStored * costs_.streamRegisters / 2;
-  if (loadsHalo)
-    return costs_.baseRegisters + partials + windows + arriving + newest;
+  for (const Expr term : graph_.repeats ? graph_.terms : std::vector<Expr>{})
+ partials += registersOf(term.type());
+ if (loadsHalo) return costs_.baseRegisters + partials + windows + arriving + newest;
   const double windowSlack = graph_.repeats && schedule.unroll > 1 ? costs_.unrolledSlack : costs_.slack;
   const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * (partials + windows)
                                                    : costs_.slack * partials + windowSlack * windows;

@@ -231,7 +231,7 @@ private:
   }
 
   void merge(Repeat &repeat) {
-    if (overlapSweeps(repeat, requests_)) {
+    if (!plan_.hostLoop && overlapSweeps(repeat, requests_)) {
       merged_ = true;
       return;
     }
@@ -240,6 +240,8 @@ private:
                       : tryFusion(repeat.commands, &repeat);
     if (auto *found = std::get_if<Fusion>(&fusion)) {
       repeat.fusion = std::move(*found), merged_ = true;
+      if (plan_.hostLoop) // The host may turn out to need the arrays after every step.
+        visit(repeat.commands);
       return;
     }
     whyNotMerged_ = repeat.whyNotMerged = std::get<Declined>(fusion).reason;
@@ -272,7 +274,7 @@ private:
     if (!best)
       return;
     for (const Expr array : best->unstored)
-      if (isInvariant(best->applies) && best->rewritten.empty() &&
+      if (!plan_.hostLoop && isInvariant(best->applies) && best->rewritten.empty() &&
           std::ranges::none_of(best->rim.buffers,
                                [&](const Buffer &buffer) { return buffer.array == array && buffer.isLoaded; }))
         plan_.arrays.at(array).isUnstored = best->applies;

@@ -49,7 +49,8 @@ const Target &h100() {
               .perSeamAccess = 16,
               .perCopy = 0.5,
               .perDivision = 12, // by the instructions of divideRow
-              .perHeldRow = 1.5,
+              .perTerm = 3, // by the instructions of a masked maximum
+ .perHeldRow = 1.5,
               .perMissingByte = 1.0 / 24,
               .perExcessByte = 1.0 / 400,
               .waiting = 1.1,

@@ -1,7 +1,7 @@
 // From a source file to its regions, and back to a host file that calls their launchers.
 #pragma once
 
-#include "systole/IR/Region.h"
+#include "systole/IR/HostLoop.h"
 #include "systole/IR/RegionKey.h"
 
 namespace systole {
@@ -28,7 +28,7 @@ struct HostFile {
 /// What the front end hands its regions to.
 struct Backend {
   /// Is called once for each instantiation of a template. It may throw a Refusal.
-  std::function<Launcher(Region, const RegionKey &)> translate;
+  std::function<Launcher(Region, const RegionKey &, const std::optional<LoopContext> &)> translate;
   /// Is told what stays on the host around regions.
   std::function<void(const std::string &)> explain;
   /// Is asked after the last region.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "systole/IR/Contraction.h"
+#include "systole/IR/HostLoop.h"
 #include "systole/IR/Recurrence.h"
 #include "systole/IR/Schedule.h"
 #include "systole/Target/Target.h"
@@ -115,6 +116,8 @@ struct Fusion {
   std::vector<Expr> unstored;  // arrays that are written, but are no output
   std::vector<Expr> rewritten; // arrays in which it stores their old values to cells that the source never touches
   int trailingSteps = 0;       // that run nest by nest, since they alone write what the passes leave out
+  std::vector<Launch> scalars; // each step's reductions and the algebra around them, which a kernel does after a pass
+  Accumulation totals;         // the parts of those reductions, for which the graph and the rim have terms
 
   Schedule schedule;
   std::vector<int> depths;      // of the passes that are compiled, from schedule.steps down
@@ -179,7 +182,8 @@ struct Plan {
   std::vector<Launch> markers;    // come before the commands in a data scope, and store to their arrays' marks
   bool hasUnmarkedStores = false; // no marker can foresee them, so this plan does not serve in a data scope
   std::vector<LiveOutPlan> liveOuts;
-  std::vector<Conversion> conversions;
+  std::optional<HostLoop> hostLoop; // Its first command is then the Repeat of those steps.
+ std::vector<Conversion> conversions;
   std::vector<std::pair<Expr, Expr>> pitches; // of the planes: Params that the launcher computes, and their values
 };
 

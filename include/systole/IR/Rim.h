@@ -15,6 +15,7 @@
 namespace systole {
 
 /// Those stores of a nest that go to one cell. The address of each access to a field is a Tap, counted from that cell.
+/// One that has the terms of a reduction has no stores.
 struct Update {
   Body body; // its counters are the graph's axes
   Sides domain;

@@ -4,6 +4,9 @@
 
 namespace systole {
 
+/// Stands for the launcher's symbol in its own body, from which that symbol is made.
+constexpr const char *kThisLauncher = "this_launcher";
+
 /// The name of a program's launcher. It is the same only for programs with the same code.
 std::string symbolOf(const Program &program);
 

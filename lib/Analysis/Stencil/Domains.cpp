@@ -58,12 +58,11 @@ Domains::Domains(const Sample &sample, const Fields &fields, const std::vector<P
     : sample_(sample), fields_(fields), main_(std::ranges::find(placements, mainNest, &Placement::source)->domain) {
   for (const Placement &placement : placements)
     for (size_t i = 0; i < placement.boxes.size(); ++i)
-      if (sweeps(placement.boxes[i]) && !isNarrow(placement, i))
+      if (sweeps(placement.boxes[i]) && !isNarrow(placement, placement.boxes[i]))
         swept_.insert(&fields.of(placement.nest.body.stores[i].array));
 }
 
-bool Domains::isNarrow(const Placement &placement, size_t store) const {
-  const Sides &box = placement.boxes[store];
+bool Domains::isNarrow(const Placement &placement, const Sides &box) const {
   for (size_t axis = 0; axis < box.size(); ++axis) {
     const Expr length = collectTerms(box[axis].second - box[axis].first);
     const auto typical = sample_.valueOf(length), whole = sample_.valueOf(main_[axis].second - main_[axis].first);
@@ -91,7 +90,7 @@ Expr Domains::maskOf(const Placement &placement, const std::vector<Expr> &axes, 
   bool mayBeMasked = true;
   for (size_t i = 0; i < placement.boxes.size(); ++i) {
     const Sides &box = placement.boxes[i];
-    if (isNarrow(placement, i) || (!sweeps(box) && swept_.contains(&fields_.of(placement.nest.body.stores[i].array))))
+    if (isNarrow(placement, box) || (!sweeps(box) && swept_.contains(&fields_.of(placement.nest.body.stores[i].array))))
       continue;
     mayBeMasked = false;
     interior.narrowTo(box);

@@ -40,7 +40,8 @@ class Domains {
 public:
   Domains(const Sample &sample, const Fields &fields, const std::vector<Placement> &placements, size_t mainNest);
 
-  bool isNarrow(const Placement &placement, size_t store) const;
+  /// `box` is that of one of its stores, or of its terms.
+ bool isNarrow(const Placement &placement, const Sides &box) const;
   /// For a placement with stores that are not narrow: narrows `interior`, and returns where in it the stores are made.
   Expr maskOf(const Placement &placement, const std::vector<Expr> &axes, Intersection &interior) const;
 

@@ -6,44 +6,16 @@
 #include "GraphBuilder.h"
 #include "Lifetimes.h"
 #include "Patches.h"
+#include "Scalars.h"
 #include "systole/IR/Build.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 
 namespace systole {
 namespace {
-
-void requirePlain(const Launch &launch) {
-  const unsigned line = launch.nest.site().line;
-  if (launch.as<Contraction>())
-    throw Obstacle{fmt::format("the nest at line {} is a contraction", line)};
-  if (launch.reduction ||
-      std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); }))
-    throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
-  if (!launch.inspected.empty())
-    throw Obstacle{
-        fmt::format("what the nest at line {} reads of '{}' is not known in advance", line, launch.inspected[0]->name)};
-  if (std::ranges::any_of(launch.nest.loops, &NestLoop::serial) || !isTrue(launch.inBounds))
-    throw Obstacle{fmt::format("the cells of the nest at line {} are not a box of independent ones", line)};
-}
-
-Expr conditionsOf(const Launch &launch, Expr step, bool byStep) {
-  std::vector<Expr> conditions = conjunctsOf(launch.when);
-  std::erase_if(conditions, [&](Expr condition) { return byStep != (step && dependsOn(condition, step)); });
-  return allOf(conditions);
-}
-
-Body onlyWhere(Expr condition, Body body) {
-  if (isTrue(condition))
-    return body;
-  Rewriter guard([&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(condition, e[2])}) : e; });
-  rewriteAll(body, std::ref(guard));
-  for (Store &store : body.stores)
-    store.guard = both(condition, store.guard);
-  return body;
-}
 
 /// The cells of a halo may lie anywhere, and must make no load outside the interior.
 Body withLoadsWithin(const Sides &interior, const std::vector<Expr> &axes, Body body) {
@@ -109,18 +81,21 @@ void dropIdleStages(StageGraph &graph) {
 
 class FusionBuilder {
 public:
-  FusionBuilder(const Plan &plan, std::span<const Command> launches, const std::vector<Nest> &nests, const Repeat *loop)
-      : plan_(plan), launches_(launches), step_(loop ? loop->loop.counter : Expr()),
-        preconditions_(plan.precision, nests, step_), fields_(preconditions_, plan, nests, loop),
-        placements_(placeStores(preconditions_, fields_, nests, step_)), offsets_(preconditions_, fields_),
+  FusionBuilder(const Plan &plan, std::span<const Command> launches, const PartedStep &parted, const Repeat *loop)
+      : plan_(plan), launches_(launches), parted_(parted), step_(loop ? loop->loop.counter : Expr()),
+        preconditions_(plan.precision, parted.nests, step_), fields_(preconditions_, plan, parted.nests, loop),
+        placements_(placeStores(preconditions_, fields_, parted.nests, step_)), offsets_(preconditions_, fields_),
         domains_(preconditions_.sample(), fields_, placements_, preconditions_.mainNest()),
         builder_(plan, {}, axesFor(placements_, preconditions_.mainNest()), Halo::Recomputed, step_) {}
 
   Fusion build() {
-    for (const Command &command : launches_) {
+    for (const Command &command : launches_)
       fusion_.sites.push_back(std::get<Launch>(command).nest.site());
-      preconditions_.assume(conditionsOf(std::get<Launch>(command), step_, false));
-    }
+    preconditions_.assume(allOf(parted_.conditions));
+    fusion_.scalars = parted_.scalars;
+    fusion_.totals = parted_.totals;
+    fusion_.trailingSteps = parted_.dropsScalars ? 1 : 0;
+    std::ranges::transform(parted_.totals.parts, std::back_inserter(builder_.graph.terms), &Accumulation::Part::identity);
     for (const Field &field : fields_.all())
       for (const Expr array : field.arrays)
         builder_.addField(field.streamOf(array));
@@ -154,13 +129,19 @@ private:
     updates_.push_back({update, placement.phase, reads});
 
     Nest wide = {placement.nest.loops, {}};
+    const auto isWide = [&](const Sides &box) {
+      const bool isNarrow = domains_.isNarrow(placement, box);
+      if (isNarrow && std::ranges::count(fusion_.rim.avoided, box) == 0)
+        fusion_.rim.avoided.push_back(box);
+      hasWalls_ |= isNarrow && placement.counters.size() > 1;
+      return !isNarrow;
+    };
     for (size_t i = 0; i < body.stores.size(); ++i)
-      if (!domains_.isNarrow(placement, i))
+      if (isWide(placement.boxes[i]))
         wide.body.stores.push_back(body.stores[i]);
-      else if (std::ranges::count(fusion_.rim.avoided, placement.boxes[i]) == 0)
-        fusion_.rim.avoided.push_back(placement.boxes[i]);
-    hasWalls_ |= wide.body.stores.size() < body.stores.size() && placement.counters.size() > 1;
-    if (!wide.body.stores.empty())
+    if (!body.terms.empty() && isWide(placement.domain))
+      wide.body.terms = body.terms;
+    if (!expressionsOf(wide.body).empty())
       addStages(placement, wide, positions, reads);
   }
 
@@ -185,8 +166,12 @@ private:
     for (const auto &[array, cone] : reads)
       sweep.reach.include(cone);
     sweep.isWhole = isTrue(mask) && !resolved.box && sweep.interior == placement.domain;
-    for (const Store &store :
-         withLoadsWithin(sweep.interior, builder_.graph.axes, onlyWhere(mask, resolved.body)).stores) {
+    const Body body =
+        withLoadsWithin(sweep.interior, builder_.graph.axes, onlyWhere(mask, resolved.body, parted_.totals));
+    for (size_t i = 0; i < body.terms.size(); ++i)
+      if (body.terms[i] != parted_.totals.parts[i].identity)
+        builder_.graph.terms[i] = body.terms[i];
+    for (const Store &store : body.stores) {
       builder_.addStage(store);
       sweep.stages.push_back(builder_.stageOf(store.array));
     }
@@ -218,8 +203,7 @@ private:
     for (const Placement &placement : placements_)
       for (size_t i = 0; i < placement.boxes.size(); ++i)
         if (const Store &store = placement.nest.body.stores[i];
-            &fields_.of(store.array) == &field && isTrue(store.guard) && !domains_.isNarrow(placement, i))
-          return placement.boxes[i];
+            &fields_.of(store.array) == &field && isTrue(store.guard) && !domains_.isNarrow(placement, placement.boxes[i])) return placement.boxes[i];
     return std::nullopt;
   }
 
@@ -237,8 +221,10 @@ private:
       const Expr array = field.arrays[role], giver = field.arrays[(role + 1) % field.arrays.size()];
       const Lifetime lifetime = lifetimes.of(array);
       const bool outlives = !plan_.arrays.at(array).isScratch || isUsedElsewhere(array);
-      const bool isOutput =
-          lifetime.isRead || (step_ ? builder_.isLoaded(array) || (outlives && !lifetime.stepsToOverwrite) : outlives);
+      // After a pass that ran ahead, the host may ask for just one more step.
+      const int maxTrailing = plan_.hostLoop && plan_.hostLoop->looksAhead ? 1 : INT_MAX - 1;
+      const bool isRewritten = lifetime.stepsToOverwrite.value_or(INT_MAX) <= maxTrailing;
+      const bool isOutput = lifetime.isRead || (step_ ? builder_.isLoaded(array) || (outlives && !isRewritten) : outlives);
       const bool needsOldValues = isOutput && (step_ || lifetime.isRead || lifetimes.hasGaps());
 
       Buffer &buffer = fusion_.rim.buffers.emplace_back(field.streamOf(array));
@@ -337,6 +323,7 @@ private:
     normalise(graph);
     const bool shrinks = step_ && !graph.keepsBorder && !graph.cone().isPoint();
     graph.hasRim = shrinks || !isTrue(hasInterior_) || !rim.avoided.empty() ||
+      std::ranges::any_of(rim.updates, [&](const Update &update) { return !update.body.terms.empty() && update.domain != graph.interior; }) ||
                    std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
                      return std::ranges::count(buffer.stored, graph.interior) != std::ssize(buffer.stored);
                    });
@@ -351,7 +338,8 @@ private:
 
   const Plan &plan_;
   std::span<const Command> launches_;
-  Expr step_;
+ const PartedStep &parted_;
+ Expr step_;
   Preconditions preconditions_;
   Fields fields_;
   std::vector<Placement> placements_;
@@ -372,16 +360,7 @@ private:
 
 std::variant<Fusion, std::string> fusionOf(const Plan &plan, std::span<const Command> launches, const Repeat *loop) {
   try {
-    std::vector<Nest> nests;
-    for (const Command &command : launches) {
-      const auto *launch = std::get_if<Launch>(&command);
-      if (!launch)
-        return "it holds another loop whose iterations depend on each other";
-      requirePlain(*launch);
-      const Expr inThisStep = conditionsOf(*launch, loop ? loop->loop.counter : Expr(), true);
-      nests.push_back({launch->nest.loops, onlyWhere(inThisStep, launch->nest.body)});
-    }
-    return FusionBuilder(plan, launches, nests, loop).build();
+    return FusionBuilder(plan, launches, partStep(plan, launches, loop), loop).build();
   } catch (const Obstacle &obstacle) {
     return obstacle.reason;
   } catch (const isl::exception_quota &) {

@@ -28,8 +28,13 @@ Lifetimes::Lifetimes(Preconditions &preconditions, const Field &field, const std
       uses_.push_back({access.array, access.writes, may, must});
       if (access.writes)
         written_ = written_.unite(may).coalesce();
-      if (access.writes && !isTrue(access.guard))
-        guardedBoxes_.push_back(hullOf(may));
+      if (access.writes && !isTrue(access.guard)) {
+        const std::vector<Store> &stores = placement.nest.body.stores;
+        const auto store = std::ranges::find_if(
+            stores, [&](const Store &s) { return s.array == access.array && s.guard == access.guard; });
+        const bool fillsDomain = placement.boxes[store - stores.begin()] == placement.domain;
+        guardedBoxes_.push_back(fillsDomain ? cellsOf(preconditions, field, placement, *store) : hullOf(may));
+      }
     }
 }
 

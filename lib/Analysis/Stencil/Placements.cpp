@@ -66,16 +66,18 @@ void appendInOrder(Preconditions &preconditions, const Fields &fields, std::vect
       });
       (waits ? later : all).emplace_back(group).phase = phase;
     }
-    if (const Store &store = groups.front().nest.body.stores.front(); later.size() == groups.size())
+    if (later.size() == groups.size()) {
+      const Store &store = groups.front().nest.body.stores.front();
       throw Obstacle{fmt::format("line {} stores to a cell of '{}' that its nest needs in order to write another cell",
                                  store.site.line, store.array->name)};
+    }
     groups = std::move(later);
   }
 }
 
-void findDomain(Placement &placement, Expr step) {
+/// `store` is the access that gave it its cell.
+void findDomain(Placement &placement, const Access &store, Expr step) {
   const Nest &nest = placement.nest;
-  const Store &store = nest.body.stores.front();
   for (size_t axis = 0; axis < placement.cell.size(); ++axis) {
     Polynomial first = placement.cell[axis], last = first;
     for (const Expr counter : nest.counters())
@@ -102,12 +104,30 @@ void findDomain(Placement &placement, Expr step) {
         fmt::format("the store to '{}' at line {} does not move with each loop", store.array->name, store.site.line)};
 }
 
+/// Whether `part` has gaps, and comes to within a short stride of each side of `all`.
+bool isSpreadOver(const isl::set &part, const isl::set &all) {
+  constexpr long kLongestStride = 4;
+  const isl::set some = part.project_out_all_params(), whole = all.project_out_all_params();
+  if (some.is_empty() || !isBounded(whole))
+    return false;
+  for (int i = 0; i < static_cast<int>(some.tuple_dim()); ++i)
+    if (some.dim_min_val(i).sub(whole.dim_min_val(i)).ge(kLongestStride) ||
+        whole.dim_max_val(i).sub(some.dim_max_val(i)).ge(kLongestStride))
+      return false;
+  return !hullOf(part).is_subset(part);
+}
+
 Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement &placement, const Store &store) {
   if (isTrue(store.guard))
     return placement.domain;
   const Layout &layout = fields.of(store.array).layout;
   const isl::set written =
       preconditions.overall(layout.touchedBy(accessesOf({{store}}, placement.nest.loops).back()).may);
+  // The box around one colour of a board depends on the parity of its sizes, and the loop's own does not.
+  const isl::set all = cellsOf(preconditions, fields.of(store.array), placement, store);
+  if (isSpreadOver(preconditions.typical(written), preconditions.typical(all)) &&
+      preconditions.assumeEmpty(all.subtract(fields.of(store.array).touched)))
+    return placement.domain;
   const std::optional<Box> box = layout.boxAround(written);
   if (!box || !isWrittenAsOneBox(written))
     throw Obstacle{
@@ -115,12 +135,33 @@ Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement 
   return fields.sidesOf(*box);
 }
 
+/// A term belongs to the cell that its nest writes, or else to one that it reads.
+Placement placeTerms(const Fields &fields, const Nest &nest, size_t source, Expr step) {
+  std::vector<Access> accesses = accessesOf(nest.body, nest.loops);
+  std::ranges::stable_partition(accesses, &Access::writes);
+  const auto anchor = std::ranges::find_if(accesses, [&](const Access &access) { return fields.find(access.array); });
+  if (anchor == accesses.end())
+    throw Obstacle{
+        fmt::format("the reduction at line {} reads none of the arrays that the steps write", nest.site().line)};
+  Placement terms = {
+      source, {nest.loops, {{}, nest.body.terms}}, fields.of(anchor->array).coordinatesOf(anchor->bytes)};
+  findDomain(terms, *anchor, step);
+  return terms;
+}
+
 } // namespace
+
+isl::set cellsOf(Preconditions &preconditions, const Field &field, const Placement &placement, Store store) {
+  store.guard = boolean(true);
+  return preconditions.overall(field.layout.touchedBy(accessesOf({{store}}, placement.nest.loops).back()).may);
+}
 
 std::vector<Placement> placeStores(Preconditions &preconditions, const Fields &fields, const std::vector<Nest> &nests,
                                    Expr step) {
   std::vector<Placement> all;
   for (size_t source = 0; source < nests.size(); ++source) {
+    if (!nests[source].body.terms.empty())
+      appendInOrder(preconditions, fields, {placeTerms(fields, nests[source], source, step)}, all);
     std::vector<Placement> groups;
     for (const Store &store : withoutCoincidences(preconditions, fields, nests[source]).stores) {
       const Coordinates cell = fields.of(store.array).coordinatesOf(store.bytes);
@@ -130,7 +171,7 @@ std::vector<Placement> placeStores(Preconditions &preconditions, const Fields &f
       group->nest.body.stores.push_back(store);
     }
     for (Placement &group : groups) {
-      findDomain(group, step);
+      findDomain(group, accessesOf(group.nest.body, {}).back(), step);
       for (const Store &store : group.nest.body.stores)
         group.boxes.push_back(boxOf(preconditions, fields, group, store));
     }

@@ -1,4 +1,5 @@
 // A nest's stores, grouped by the cell that they go to. A loop that fills all four walls has four such groups.
+// The terms of a reduction are a group of their own, without stores.
 #pragma once
 
 #include "Fields.h"
@@ -21,6 +22,9 @@ struct Placement {
   std::vector<Sides> boxes = {}; // around what each store may write
   size_t phase = 0;              // The groups of one phase may run at once.
 };
+
+/// Those that a store would write without its guard.
+isl::set cellsOf(Preconditions &preconditions, const Field &field, const Placement &placement, Store store);
 
 /// In an order in which they may run.
 std::vector<Placement> placeStores(Preconditions &preconditions, const Fields &fields, const std::vector<Nest> &nests,

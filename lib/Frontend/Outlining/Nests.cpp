@@ -78,7 +78,8 @@ Variables countersOf(const Stmt *loop) {
       return;
     const clang::ValueDecl *variable = variableOf(targetOf(code));
     const auto *binary = dyn_cast<clang::BinaryOperator>(code);
-    if (variable && !variable->getType()->isFloatingType() &&
+    const auto *call = dyn_cast<clang::CXXOperatorCallExpr>(code);
+    if (variable && !variable->getType()->isFloatingType() && (!call || call->getOperator() != clang::OO_Equal) &&
         (!binary || binary->getOpcode() == clang::BO_AddAssign || binary->getOpcode() == clang::BO_SubAssign))
       counters.insert(variable);
     llvm::for_each(code->children(), addSteps);

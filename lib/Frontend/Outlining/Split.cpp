@@ -1,6 +1,7 @@
 #include "Split.h"
 
 #include "Liveness.h"
+#include "LoopContexts.h"
 #include "Nests.h"
 #include "Pragmas/DataPragmas.h"
 #include "Syntax.h"
@@ -57,7 +58,7 @@ public:
 private:
   void translateWholeOrInParts() {
     try {
-      split_ = {{{mark_.begin, mark_.end, maker_.translate(whole_)}}, {}, {}, true};
+      split_ = {{{mark_.begin, mark_.end, maker_.translate(whole_, {})}}, {}, {}, true};
     } catch (const Oversized &) {
       throw;
     } catch (const Refusal &refusal) {
@@ -162,8 +163,12 @@ private:
       marked = {whole_.function, &directives_, {withAssignmentsTo(hoisted, statements, context_)}, ancestors_, true,
                 hoisted,         statements};
     try {
+      const std::optional<LoopContext> loop =
+          ancestors_.size() > whole_.ancestors.size()
+              ? loopContextOf(marked, statements, maker_, [&](const Stmt *other) { return nests_.holdsNest(other); })
+              : std::nullopt;
       split_.runs.push_back(
-          {startOf(statements.front()), endOf(statements.back(), context_), maker_.translate(marked), hoists});
+          {startOf(statements.front()), endOf(statements.back(), context_), maker_.translate(marked, loop), hoists});
     } catch (const Refusal &refusal) {
       if (isAboutAClause(refusal) || !suspect(statements))
         throw;
@@ -387,7 +392,7 @@ private:
 std::vector<Split> split(const Mark &mark, const std::vector<Mark> &marks, const std::vector<Directive> &directives,
                          const RegionMaker &maker) {
   // Instantiations share one text, so what any of them leaves on the host, all must. A dry run finds that out.
-  const RegionMaker dryRunner = {maker.interpret, [&](const Marked &marked) {
+  const RegionMaker dryRunner = {maker.interpret, [&](const Marked &marked, const std::optional<LoopContext> &) {
                                    maker.interpret(marked);
                                    return TranslatedInstance{marked, {}, {}};
                                  }};

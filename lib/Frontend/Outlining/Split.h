@@ -45,7 +45,7 @@ struct Split {
 /// Both throw a Refusal if they cannot.
 struct RegionMaker {
   std::function<Region(const Marked &)> interpret;
-  std::function<TranslatedInstance(const Marked &)> translate;
+  std::function<TranslatedInstance(const Marked &, const std::optional<LoopContext> &)> translate;
 };
 
 /// For each of the mark's instances, with one run if it translates whole. Throws a Refusal if a nest cannot be

@@ -81,6 +81,8 @@ void lowerCommand(Host &host, const Repeat &repeat) {
   if (repeat.fusion) {
     host.writer.bind(done, host.writer.declare({"Index", "done", "0"}));
     lowerPasses(host, repeat, *repeat.fusion, rings, host.evaluate(done));
+    if (host.plan.hostLoop && host.plan.hostLoop->looksAhead)
+      host.writer.add(onlyIf(host.call.dot("looksAhead")(), Leave{"return", host.call.dot("finish")()}));
   }
   const auto iterate = [&] {
     lowerCommands(host, repeat.commands);

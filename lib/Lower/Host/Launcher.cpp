@@ -44,7 +44,8 @@ void include(std::vector<Expr> &all, const std::vector<Command> &commands) {
   }
 }
 
-std::vector<Expr> expressionsOf(const Plan &plan) {
+/// Those that decide what its kernels do.
+std::vector<Expr> expressionsOfWork(const Plan &plan) {
   std::vector<Expr> all;
   for (const auto &[pointer, array] : plan.arrays) {
     all.push_back(pointer);
@@ -53,16 +54,23 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
     for (const auto &[touch, box] : array.boxes)
       include(all, box);
   }
+  for (const auto &[pitch, value] : plan.pitches)
+    all.push_back(value);
+  include(all, plan.commands);
+  include(all, {plan.markers.begin(), plan.markers.end()});
+  return all;
+}
+
+std::vector<Expr> expressionsOf(const Plan &plan) {
+  std::vector<Expr> all = expressionsOfWork(plan);
   for (const Check &check : plan.checks)
     all.push_back(check.holds);
   for (const RangeCheck &check : plan.rangeChecks)
     include(all, check.box), all.insert(all.end(), {check.min, check.max});
   for (const LiveOutPlan &planned : plan.liveOuts)
     all.insert(all.end(), {planned.liveOut.address, planned.liveOut.value});
-  for (const auto &[pitch, value] : plan.pitches)
-    all.push_back(value);
-  include(all, plan.commands);
-  include(all, {plan.markers.begin(), plan.markers.end()});
+  for (const HostLoop::Input &input : plan.hostLoop ? plan.hostLoop->inputs : std::vector<HostLoop::Input>{})
+    all.insert(all.end(), {input.now, input.next});
   return all;
 }
 
@@ -115,6 +123,8 @@ public:
     const std::vector<Expr> fields = collect(expressionsOf(host_.plan), Op::Field);
     for (const Expr field : fields)
       evaluate_(field);
+    if (host_.plan.hostLoop)
+      countSteps(host_, collect(expressionsOfWork(host_.plan), Op::Field));
     for (const auto &[pitch, value] : host_.plan.pitches)
       writer_.bind(pitch, writer_.let("Index", pitch->name, evaluate_.assigned(value)));
     for (const auto &[pointer, array] : host_.plan.arrays)
@@ -125,6 +135,8 @@ public:
       handBack(planned, fields);
     check();
     writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
+    if (host_.plan.hostLoop)
+      writer_.add(onlyIf(host_.call.dot("isPostponed")(), Leave{"return", host_.call.dot("finish")()}));
     for (const auto &[pointer, array] : host_.plan.arrays)
       if (!array.isRotating && array.marked)
         declareMarks(host_, pointer, array.marked);
@@ -214,9 +226,11 @@ private:
         writer_.add(Perform{host_.call.dot("requireWithin")(ranges, min, evaluate_(check.max), quoted(check.reason))});
       });
     for (const InPlace &pair : host_.plan.inPlace)
-      evaluate_.when(pair.when, [&] {
-        writer_.add(Perform{host_.call.dot("allowInPlace")(host_.arrays.at(pair.output), host_.arrays.at(pair.input))});
-      });
+      if (!isFalse(pair.when))
+        evaluate_.when(pair.when, [&] {
+          writer_.add(
+              Perform{host_.call.dot("allowInPlace")(host_.arrays.at(pair.output), host_.arrays.at(pair.input))});
+        });
   }
 
   Host host_;
@@ -270,6 +284,8 @@ Lowered lower(const std::vector<Variant> &variants) {
         own.push_back(pointer);
     for (const auto &[pitch, value] : variant.plan.pitches)
       own.push_back(pitch);
+    if (variant.plan.hostLoop)
+      own.push_back(variant.plan.hostLoop->steps);
   }
   Lowered lowered;
   Program &program = lowered.program;

@@ -23,6 +23,8 @@ public:
     tiling_ = writer_.name("tiling");
     patches_ = writer_.name("rim");
     workspace_ = writer_.name("workspace");
+    if (!fusion.scalars.empty())
+      reducer_.emplace(host, fusion, *loop);
   }
 
   void lowerOnce() {
@@ -41,7 +43,7 @@ public:
     const Code passes = writer_.name("passes"), depth = passes.dot("depth");
     const Code deepest = fusion_.depthIsSet || graph_.keepsBorder || !graph_.hasRim
                              ? depths[0]
-                             : Code("maxDepthFor")(shape_, interior_, labelled("depths", braces(depths)), marches());
+                             : Code("maxDepthFor")(shape_, interior_, labelled("depths", braces(depths)), allRim_);
     Block body = writer_.nested([&] {
       const std::string kernel = writer_.name("kernel"), pass = writer_.name("pass");
       Block onePass = writer_.nested([&] { lowerPass(rings, done, depth, kernel); });
@@ -53,6 +55,8 @@ public:
       }
       declareShares(choice.value(), depth);
       writer_.when(conjunction(tiling_.dot("fits")(), graph_.hasRim ? patches_.dot("fits")() : "true"), [&] {
+        if (reducer_)
+          reducer_->declare(depth, tiling_, graph_.hasRim ? std::optional(patches_) : std::nullopt);
         writer_.add(For{Declare{"Index", pass, "0"}, infix(pass, "<", passes.dot("count")), prefix("++", pass),
                         kUnrollAsUsual, onePass});
       });
@@ -65,23 +69,23 @@ public:
 private:
   std::string typeOf(std::string_view name) const { return fmt::format("const {}<{}>", name, axes_); }
 
-  Code marches() const {
-    return fusion_.rim.readsOutputs ? "Marches::UnlessHoled"
-           : fusion_.alwaysMarches  ? "Marches::Always"
-                                    : "Marches::IfLarge";
-  }
-
   void declareRim() {
     const Rim &rim = fusion_.rim;
-    for (const Update &update : rim.updates)
-      boxes_(update.domain, update.body.stores[0].array->name + "_cells");
     std::set<Sides> stored;
     std::optional<Code> written;
+    const auto include = [&](const Sides &sides, const std::string &wish) {
+      if (stored.insert(sides).second)
+        written = written ? Code("hull")(*written, boxes_(sides, wish)) : boxes_(sides, wish);
+    };
+    for (const Update &update : rim.updates)
+      boxes_(update.domain, nameOfCells(update));
+    for (const Update &update : rim.updates)
+      if (!update.body.terms.empty()) // Some patch must own each of its cells.
+        include(update.domain, nameOfCells(update));
     for (const Buffer &buffer : rim.buffers) {
       const std::string wish = buffer.array->name + "_cells";
       for (const Sides &sides : buffer.stored)
-        if (stored.insert(sides).second)
-          written = written ? Code("hull")(*written, boxes_(sides, wish)) : boxes_(sides, wish);
+        include(sides, wish);
       if (buffer.isLoaded && buffer.overwritten)
         boxes_(*buffer.overwritten, wish);
     }
@@ -90,6 +94,10 @@ private:
     for (const Sides &sides : rim.avoided)
       avoided_.push_back(boxes_(sides, "avoided"));
     rimShape_ = writer_.declare({typeOf("RimShape"), "rim_shape", rimShapeOf(fusion_)});
+    const auto truth = [](bool is) { return is ? "true" : "false"; };
+    allRim_ = writer_.declare({"const AllRim", "all_rim",
+                               braces({labelled("ifSmall", truth(!fusion_.alwaysMarches && !rim.readsOutputs)),
+                                       labelled("ifHoled", truth(rim.readsOutputs || !graph_.terms.empty()))})});
   }
 
   void declareMarch() {
@@ -124,7 +132,7 @@ private:
                                         "parts",
                                         {},
                                         {},
-                                        {shape_, depth, interior_, labelled("avoided", braces(avoided_)), marches()}});
+                                        {shape_, depth, interior_, labelled("avoided", braces(avoided_)), allRim_}});
     writer_.add(Declare{
         typeOf("Overlapping"), tiling_.text, {}, {}, {kernel, shape_, depth, parts.dot("marched"), interior_, origin}});
     writer_.add(Declare{"const " + rimTypeOf(fusion_),
@@ -143,6 +151,7 @@ private:
 
   void buildKernels(PassArguments arguments) {
     arguments.shares = tiling_;
+    arguments.reducer = graph_.terms.empty() ? nullptr : &reducer_.value();
     buildMarch(arguments);
     if (!graph_.hasRim)
       return;
@@ -182,7 +191,14 @@ private:
       given.loop = loop_;
       given.firstStep = march_.addParameter("Index", "first_step", arguments.firstStep);
     }
+    const Code tally = arguments.reducer ? arguments.reducer->passTo(march_, "ofMarch") : Code();
+    if (arguments.reducer)
+      given.totals = march_.writer().declare({arguments.reducer->type(), "totals", {}, {"kSteps"}});
     March(march_.writer(), host_.plan, graph_, schedule_, given).lower();
+    if (arguments.reducer)
+      march_.writer().forEach("step", "0", "kSteps", [&](const Code &step) {
+        march_.writer().add(Perform{tally.dot("add")(step, given.totals[step])});
+      });
     march_.finishKernel(fusion_.sites[0], launchBoundsOf(schedule_, schedule_.warps == 1),
                         describe(fusion_, host_.plan));
   }
@@ -233,6 +249,8 @@ private:
     host_.arrays = arrays;
 
     launchBoth(kernel);
+    if (reducer_)
+      reducer_->finish(arguments.firstStep, depth);
     for (const Code &ring : rings)
       writer_.add(Perform{ring.dot("turn")(depth)});
     writer_.add(Assign{done, infix(done, "+", depth)});
@@ -247,8 +265,9 @@ private:
   const size_t axes_;
   Boxes boxes_;
   Routine march_, rim_;
-  Code interior_, written_, touched_, shape_, rimShape_, tiling_, patches_, workspace_;
+  Code interior_, written_, touched_, shape_, rimShape_, allRim_, tiling_, patches_, workspace_;
   std::vector<Code> avoided_;
+  std::optional<StepReducer> reducer_;
 };
 
 } // namespace

@@ -188,6 +188,11 @@ void March::computeResults() {
     computeCells({0, resultsOf(graph_)}, [&](Evaluator &evaluate) {
       for (size_t i = 0; i < results_.size(); ++i)
         writer_.add(Assign{inMiddle(results_[i])[code(atom(cell_))], evaluate.assigned(graph_.outputs[i].values[0])});
+      if (graph_.terms.empty())
+        return;
+      writer_.bind(Evaluator::totals(), arguments_.totals[stepCounter_]);
+      const Code cell = infix(infix(Code("laneIndex")(), "*", "kCells"), "+", code(atom(cell_)));
+      evaluate.accumulate(graph_.terms, tile_.dot("owns")(cell, code(present_), middle()));
     });
   });
 }

@@ -64,7 +64,7 @@ private:
         boxes_[sides] = kernel_.addParameter(fmt::format("Cells<{}>", axes_.size()), argument.text, argument);
     };
     for (const Update &update : rim_.updates)
-      importBox(update.domain, update.body.stores[0].array->name + "_cells");
+      importBox(update.domain, nameOfCells(update));
     for (const Buffer &buffer : rim_.buffers) {
       const std::string &name = buffer.array->name;
       arrays_[buffer.array] = targets_[buffer.array] = *writer_.find(buffer.array);
@@ -81,6 +81,8 @@ private:
     }
     if (arguments_.loop)
       firstStep_ = kernel_.addParameter("Index", "first_step", arguments_.firstStep);
+    if (arguments_.reducer)
+      tally_ = arguments_.reducer->passTo(kernel_, "ofRim");
   }
 
   Code patchOf(Expr array) const { return *writer_.find(patches_.at(array)); }
@@ -121,7 +123,11 @@ private:
     const Expr counter = repeat.loop.counter;
     writer_.bind(counter, writer_.let(variableTypeOf(counter.type()), counter->name,
                                       infix(firstStep_, repeat.loop.descending ? "-" : "+", step)));
+    const Code totals = arguments_.reducer ? writer_.declare({arguments_.reducer->type(), "totals"}) : Code();
+    writer_.bind(Evaluator::totals(), totals);
     runUpdates(step);
+    if (arguments_.reducer)
+      writer_.add(Perform{tally_.dot("add")(step, totals)});
     for (const Ring &ring : repeat.rings) {
       std::vector<Code> patches;
       for (const Expr role : ring.roles)
@@ -137,13 +143,16 @@ private:
       if (update.waits)
         wait("The next statement needs the results so far, or overwrites what they have read.");
       writer_.paragraph();
-      std::vector<Code> arguments = {boxes_.at(update.domain), step};
+      const bool reduces = update.body.stores.empty();
+      std::vector<Code> arguments = {boxes_.at(update.domain)};
+      if (!reduces)
+        arguments.push_back(step);
       if (!update.later.isPoint())
         arguments.push_back(codeOf(update.later, axes_.size()));
-      Visit visit = {patch_.dot("each").with(arguments), {}, {}};
+      Visit visit = {patch_.dot(reduces ? "eachOwn" : "each").with(arguments), {}, {}};
       visit.body = writer_.nested([&] { runCell(update, visit.parameters); });
       Instruction instruction = std::move(visit);
-      instruction.site = update.body.stores[0].site;
+      instruction.site = reduces ? Site{} : update.body.stores[0].site;
       writer_.add(std::move(instruction));
     }
     wait("What follows reads other threads' cells.");
@@ -178,7 +187,9 @@ private:
     }
     Dialect compact;
     compact.unrollsOuterFolds = workOf(expressionsOf(body), onPatches_).directLoads <= kMaxUnrolledLoads;
-    Evaluator(writer_, onPatches_, expressionsOf(body), compact).store(body.stores);
+    Evaluator evaluate(writer_, onPatches_, expressionsOf(body), compact);
+ evaluate.accumulate(body.terms);
+ evaluate.store(body.stores);
   }
 
   void storeBuffers() {
@@ -199,7 +210,7 @@ private:
   const PassArguments &arguments_;
   Substitution patches_; // an array for each buffer
   Plan onPatches_;       // which has those too
-  Code patch_, firstStep_;
+  Code patch_, firstStep_, tally_;
   std::map<Sides, Code> boxes_;
   std::map<Expr, Code> arrays_, spans_, targets_;
 };
@@ -221,6 +232,10 @@ Code codeOf(const Cone &cone, size_t axes) {
     after.push_back(number(cone.at(axis).max));
   }
   return braces({labelled("before", braces(before)), labelled("after", braces(after))});
+}
+
+std::string nameOfCells(const Update &update) {
+  return (update.body.stores.empty() ? "reduced" : update.body.stores[0].array->name) + "_cells";
 }
 
 std::string rimTypeOf(const Fusion &fusion) {

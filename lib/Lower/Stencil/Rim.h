@@ -1,7 +1,7 @@
 // The kernel that runs a fusion's own statements on patches, around the cells that its march stores.
 #pragma once
 
-#include "Routine.h"
+#include "StepReducer.h"
 
 namespace systole {
 
@@ -26,8 +26,11 @@ struct PassArguments {
   Code firstStep = {};
   std::map<Expr, Code> targets = {}; // where a time loop stores each output; a pipeline uses the arrays themselves
   Code workspace = {};               // for patches that are not in shared memory
+ const StepReducer *reducer = nullptr;
 };
 
+/// For the variable of its domain.
+std::string nameOfCells(const Update &update);
 std::string rimTypeOf(const Fusion &fusion);
 Code rimShapeOf(const Fusion &fusion);
 /// `boxes` has all that the rim's buffers and updates name.

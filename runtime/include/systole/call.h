@@ -91,6 +91,8 @@ struct Bits {
 enum class Rounding : std::uint8_t { Exact, Close, Regrouped };
 
 class Call;
+class ResultLog;
+template <class Again> struct Replay;
 
 // Defined out of sight, which spares every generated file the standard containers' compile time.
 namespace detail {
@@ -214,6 +216,19 @@ public:
   /// one array, with equal pointers and element sizes.
   void allowInPlace(const Array &output, const Array &input);
 
+  /// For a region that is one step of a loop on the host: how many steps to make. It is one, unless the runtime is
+  /// calling the launcher again. `next` is what the following step would have for `now`. If passes keep their steps'
+  /// results, a call of `ahead` steps makes one pass, and may come after `warmUp` single steps.
+  template <class Again>
+  int steps(const Replay<Again> &replay, std::initializer_list<Bits> now, std::initializer_list<Bits> next,
+            int ahead = 0, int warmUp = 0);
+  /// After begin(): whether to launch nothing, since the step has been put off.
+  bool isPostponed() const;
+  /// Whether to stop after one pass, by finishAhead(), or before any single step, since the host has not asked for
+  /// them.
+  bool looksAhead() const;
+  bool finishAhead(const ResultLog &log);
+
   /// Runs the checks and copies host arrays in. False means that the original loop must run: the
   /// warning has been given. A failed check on device memory goes to the error handler.
   bool begin();
@@ -250,6 +265,14 @@ private:
   friend class Array;
   friend class Workspace;
 
+  struct Closure {
+    Bits launcher;
+    int (*invoke)(const void *);
+    const void *bytes;
+    size_t size;
+  };
+  int countSteps(Closure again, std::initializer_list<Bits> now, std::initializer_list<Bits> next, int ahead,
+                 int warmUp);
   void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes, bool isCertain);
   void handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded);
   void recordLaunch(const char *name, dim3 grid, dim3 block, cudaError_t status);

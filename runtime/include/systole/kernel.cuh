@@ -28,8 +28,10 @@
 #include <systole/device/stencil/reader.cuh>
 #include <systole/device/stencil/rim.cuh>
 #include <systole/device/stencil/seam.cuh>
+#include <systole/device/stencil/step_totals.cuh>
 #include <systole/device/stencil/tile_writer.cuh>
 #include <systole/device/stencil/writer.cuh>
+#include <systole/steps.h>
 #include <systole/version.h>
 
 // Identical files give identical launchers, which may meet in one program.

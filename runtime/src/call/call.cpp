@@ -82,7 +82,9 @@ void checkStream(CallState &call) {
 } // namespace
 
 CallState::CallState(Site site, Rounding rounding)
-    : site(site), rounding(rounding), scope(takeNamedScope()), memory(arena, sizeof arena, &overflowMemory()) {}
+    : site(site), rounding(rounding), scope(takeNamedScope()),
+      replaying(scope && scope->isReplaying ? &scope->backlog : nullptr),
+      memory(arena, sizeof arena, &overflowMemory()) {}
 
 CallState::~CallState() = default;
 
@@ -101,7 +103,10 @@ Call::~Call() {
 void Call::loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes, bool isCertain) {
   if (!object)
     return;
+  if (state_->replaying)
+    return state_->replaying->recall(object, offset, value, bytes);
   const char *source = byteAt(addressOf(object), offset);
+  catchUp(addressesOf(addressOf(source), {0, bytes}));
   const Whereabouts where = whereaboutsOf(state_->site, name, source);
   const Memory memory = where.memory;
   awaitScalar(*state_, name, where);
@@ -120,7 +125,7 @@ void Call::loadBytes(const char *name, const void *object, Index offset, void *v
 }
 
 void Call::handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded) {
-  if (!variable)
+  if (!variable || state_->replaying)
     return;
   const Whereabouts where = whereaboutsOf(state_->site, name, variable);
   awaitScalar(*state_, name, where);
@@ -134,6 +139,8 @@ void Call::handBack(const char *name, void *variable, const Array &temporary, In
     return;
   ArrayState &array = *temporary.state_;
   array.declared = hull(array.declared, {offset, offset + element.bytes});
+  if (state_->replaying && !state_->replaying->isOwed(addressOf(variable)))
+    return;
   state_->liveOuts.push_back({name, addressOf(variable), nullptr, element, memoryOf(state_->site, name, variable),
                               wasLoaded, bitsLoadedFrom(*state_, variable, element.bytes), &array, offset});
 }
@@ -161,6 +168,8 @@ void Call::allowInPlace(const Array &output, const Array &input) {
 }
 
 bool Call::begin() {
+  if (state_->replaying)
+    state_->replaying->useImages(*state_);
   for (ArrayState &array : state_->arrays) {
     array.written.insert(array.written.end(), array.partlyWritten.begin(), array.partlyWritten.end());
     if (array.touched())
@@ -170,8 +179,15 @@ bool Call::begin() {
   checkStream(*state_);
   checkOverlaps(*state_);
   checkSections(*state_);
+  if (state_->replaying && state_->failure)
+    return false;
+  if (state_->failure)
+    catchUp();
   if (!mayProceed(*state_))
     return false;
+  state_->isPostponed = state_->scope && !state_->replaying && state_->scope->backlog.accept(*state_);
+  if (state_->isPostponed)
+    return true;
   if (Verification::isRequested())
     state_->verification = Verification::start(*state_);
   findResidents(*state_);
@@ -183,6 +199,8 @@ bool Call::begin() {
       allocateTemporary(state_->site, array);
     else if (array.isSpeculative && array.memory != Memory::Host)
       padIfShort(state_->site, array);
+  if (state_->replaying)
+    state_->replaying->lendMirrors(*state_);
   if (state_->verification)
     state_->verification->noteMaskedArrays(*state_);
   if (Observer::current)

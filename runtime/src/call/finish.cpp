@@ -1,4 +1,5 @@
 // The end of a call: its results go to where the program looks for them.
+#include "../residency/implicit_scope.h"
 #include "../residency/residence.h"
 #include "live_out.h"
 #include "observer.h"
@@ -12,6 +13,11 @@ using namespace detail;
 
 bool Call::finish() {
   CallState &call = *state_;
+  if (call.isPostponed) {
+    call.scope->backlog.add(call);
+    deliverLiveOuts(call);
+    return true;
+  }
   if (Observer::current && Observer::current->afterKernels(call))
     return true;
   leaveResidents(call);

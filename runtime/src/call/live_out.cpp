@@ -76,6 +76,12 @@ std::vector<Result> resultsOf(const CallState &call) {
   return results;
 }
 
+auto isFor(Interval bytes) {
+  return [bytes](const Result &result) { return !intersection(result.variable, bytes).empty(); };
+}
+
+} // namespace
+
 bool mayDefer(const CallState &call) {
   const auto mayWait = [&](const LiveOut &liveOut) {
     const std::vector<Address> &deferrable = call.scope->deferrable;
@@ -84,12 +90,6 @@ bool mayDefer(const CallState &call) {
   return call.scope && std::all_of(call.liveOuts.begin(), call.liveOuts.end(), mayWait) &&
          !Verification::isRequested() && !isCapturing(call.site);
 }
-
-auto isFor(Interval bytes) {
-  return [bytes](const Result &result) { return !intersection(result.variable, bytes).empty(); };
-}
-
-} // namespace
 
 void fetchResults(const CallState &call) {
   if (call.scope)

@@ -14,6 +14,9 @@ struct Result {
   std::optional<std::uint64_t> before; // as in its LiveOut
 };
 
+/// Whether the host file will ask before it uses any of the call's results.
+bool mayDefer(const CallState &call);
+
 /// Delivers the call's results, which waits for the kernels, unless its scope lets it defer them all.
 void fetchResults(const CallState &call);
 

@@ -15,6 +15,7 @@ template <class T> T &processWide(const char *name) {
   return *static_cast<T *>(findInProcess(name, []() -> void * { return new T(); }));
 }
 
+class Backlog;
 struct Original;
 class StreamFacts;
 
@@ -23,6 +24,7 @@ struct ThreadState {
   CUstream_st *stream;
   StreamFacts *streamFacts;
   systole_scope *namedScope;
+  Backlog *backlog; // of the scope whose steps follow on from each other
   Original *preparedOriginal;
   int runningOriginals;
   bool isInErrorHandler;

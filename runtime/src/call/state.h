@@ -18,7 +18,9 @@ struct systole_scope;
 
 namespace systole::detail {
 
+class Backlog;
 class Resident;
+struct Step;
 class Verification;
 
 struct ArrayState {
@@ -51,6 +53,7 @@ struct ArrayState {
   Address device = 0; // the counterpart of `pointer`
   Address pinned = 0; // the same in place, if its anchor is in pinned memory
   Resident *resident = nullptr;
+  bool isImage = false;          // `pointer` is to the backlog's copy of it
   bool isAdopted = false;        // by the implicit scope
   bool isWhollyResident = false; // with all that the data may lead the loop to read
   DeviceBuffer buffer;
@@ -119,7 +122,10 @@ struct CallState {
   StreamFacts streamFacts;
   Site site;
   Rounding rounding;
-  systole_scope *scope; // the implicit one, if the region is part of a split statement
+  systole_scope *scope;       // the implicit one, if the region is part of a split statement
+  Backlog *replaying;         // if that is what makes this call
+  std::unique_ptr<Step> step; // if it may be put off
+  bool isPostponed = false;
   unsigned char arena[7168];
   std::pmr::monotonic_buffer_resource memory; // `arena`, and then a pool
   std::pmr::list<ArrayState> arrays{&memory}; // a list, since each Array points to its element

@@ -1,5 +1,7 @@
 #include "data_scope.h"
 
+#include "backlog.h"
+
 #include "../call/lifetime.h"
 #include "../call/memory_kind.h"
 #include "../call/process.h"
@@ -80,6 +82,7 @@ systole_data *systole_enter_data_at(const volatile void *first, size_t bytes, sy
                                     const char *file, int line) {
   const Site site{file, line};
   const KeptErrno kept;
+  catchUp();
   auto section =
       std::make_unique<systole_data>(systole_data{file, line, hostBytes(site, name, first, bytes), use, nullptr});
   if (section->bytes.empty())
@@ -111,6 +114,7 @@ void systole_exit_data(systole_data *data) {
   if (!data)
     return;
   const std::unique_ptr<systole_data> section(data);
+  data->exit.run([] { catchUp(); });
   DataScopes &scopes = dataScopes();
   const std::lock_guard lock(scopes.mutex);
   scopes.sections.erase(std::find(scopes.sections.begin(), scopes.sections.end(), data));
@@ -128,11 +132,13 @@ void systole_exit_data(systole_data *data) {
 
 void systole_update_host_at(const volatile void *first, size_t bytes, const char *name, const char *file, int line) {
   const Site site{file, line};
+  catchUp();
   update(site, name, first, bytes, [&](Resident &resident, Interval part) { resident.bringToHost(site, part); });
 }
 
 void systole_update_device_at(const volatile void *first, size_t bytes, const char *name, const char *file, int line) {
   const Site site{file, line};
+  catchUp();
   update(site, name, first, bytes, [&](Resident &resident, Interval part) {
     resident.hostWrote(part);
     resident.sendToDevice(site, part);

@@ -10,9 +10,6 @@
 namespace systole::detail {
 namespace {
 
-/// Nothing this small is adopted, so host code may use its scalar variables and its containers' own members freely.
-constexpr Index kMaxBytesOfAVariable = 32;
-
 /// Gives the scope one resident that holds `bytes`. It is the union of the spans so far, so it holds no byte outside
 /// them.
 void cover(systole_scope &scope, Site site, const char *name, Interval bytes) {
@@ -49,6 +46,7 @@ void returnLent(systole_scope &scope) {
 }
 
 void prepareVisibleAccess(systole_scope &scope, Interval bytes, bool writes) {
+  catchUp(bytes);
   scope.hasCaughtUp = scope.hasCaughtUp || awaitHostAccess(scope.site, bytes);
   prepareHostAccess(scope, bytes, writes);
   for (const Footprint &borrowed : scope.borrowed.within(bytes)) {
@@ -78,7 +76,7 @@ void adoptArrays(CallState &call) {
     isInspected |= array.mayReadUndeclared();
     if (array.resident && !array.isAdopted)
       scope.borrowed.add(footprintOf(array.resident->extent()));
-    else if (array.memory == Memory::Host && array.kind != Array::Unused && !array.span().empty())
+    else if (array.memory == Memory::Host && array.kind != Array::Unused && !array.span().empty() && !array.isImage)
       candidates.push_back(&array);
   }
   // Growing moves a resident, so all of that comes first.
@@ -141,15 +139,19 @@ void systole_defer_scalar(systole_scope *scope, void *variable) { scope->deferra
 
 void systole_deliver_scalar(systole_scope *scope, void *variable) {
   const KeptErrno kept;
+  catchUp(addressesOf(addressOf(variable), {0, 1}));
   deliverDeferred(*scope, addressesOf(addressOf(variable), {0, 1}));
 }
 
 void systole_discard_scalar(systole_scope *scope, void *variable) {
+  scope->backlog.forget(addressesOf(addressOf(variable), {0, 1}));
   discardDeferred(*scope, addressesOf(addressOf(variable), {0, 1}));
 }
 
 void systole_before_host(systole_scope *scope, systole_effect effect) {
   const KeptErrno kept;
+  if (effect == SYSTOLE_UNKNOWN || (effect == SYSTOLE_TEXT && scope->backlog.holdsText()))
+    catchUp();
   if (effect == SYSTOLE_UNKNOWN) { // What such code does to a data scope's arrays is for its own updates to say.
     returnLent(*scope);
     giveBackAll(*scope);
@@ -189,6 +191,8 @@ void systole_end_variable(void *variable) {
   watch->exit.run([&] {
     if (watch->bytes.empty())
       return systole_before_host(watch->scope, SYSTOLE_UNKNOWN);
+    watch->scope->backlog.forget(watch->bytes);
+    catchUp(watch->bytes);
     discardDeferred(*watch->scope, watch->bytes);
     watch->scope->residents.forEachIn(watch->bytes, [&](Resident &resident) { resident.hostWrote(watch->bytes); });
   });

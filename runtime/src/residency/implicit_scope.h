@@ -5,6 +5,7 @@
 
 #include "../call/live_out.h"
 #include "../call/state.h"
+#include "backlog.h"
 #include "resident.h"
 
 struct systole_scope {
@@ -16,9 +17,14 @@ struct systole_scope {
   std::vector<systole::detail::Result> deferred = {};
   bool hasCaughtUp = false; // with what the program has put on the stream
   systole::detail::ScopeExit exit = {};
+  systole::detail::Backlog backlog{*this};
+  bool isReplaying = false;
 };
 
 namespace systole::detail {
+
+/// Nothing this small is adopted, so host code may use its scalar variables and its containers' own members freely.
+constexpr Index kMaxBytesOfAVariable = 32;
 
 /// The scope that the host file has named for the call that is starting, if any.
 systole_scope *takeNamedScope();

@@ -82,6 +82,14 @@ void findResidents(CallState &call) {
     }
 }
 
+void borrowResidents(CallState &call) {
+  findInDataScopes(call);
+  for (const ArrayState &array : call.arrays)
+    if (array.resident)
+      call.scope->borrowed.add(footprintOf(array.resident->extent()));
+  call.residence = {};
+}
+
 void leaveResidents(CallState &call) {
   const Footprints none;
   for (const ArrayState &array : call.arrays)

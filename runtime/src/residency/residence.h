@@ -15,6 +15,8 @@ void checkSections(CallState &call);
 /// Points each host array whose span is resident at that copy, with what the region needs of it present. A survey that
 /// has widened a span calls this again.
 void findResidents(CallState &call);
+/// For a call that is put off: its scope must hear of what the host does to those of data scopes.
+void borrowResidents(CallState &call);
 
 /// Notes what the call's kernels write, once all are queued, and lets other threads move resident data again.
 void leaveResidents(CallState &call);

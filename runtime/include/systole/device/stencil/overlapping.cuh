@@ -12,6 +12,11 @@ template <int Axes> struct OverlappedTile : Tile<Axes> {
   int warp, firstMiddle;
   int columns;                                // to load: in a volume, only those on which some stored cell depends
   int interiorFirst[Axes], interiorEnd[Axes]; // counted from `at`
+
+  /// Whether the tile stores this cell of the warp's, and so is the one that adds it to a total.
+  __device__ __forceinline__ bool owns(int c, int row, int middle) const {
+    return this->has(c, row, middle) && middle >= firstMiddle;
+  }
 };
 
 /// Sets of a lane's N cells are masks, with bit c for cell c.

@@ -48,10 +48,10 @@ template <int Axes> struct PassShape {
   bool keepsBorder; // The march has a Border, and so takes all of the interior.
 };
 
-enum class Marches : std::uint8_t {
-  IfLarge,    // a small grid is all rim
-  Always,     // as the user has asked
-  UnlessHoled // The rim would have to read cells that the march has updated in place.
+/// Where the rim takes all of a grid.
+struct AllRim {
+  bool ifSmall; // unless the user has asked for a march
+  bool ifHoled; // The march would update in place what the rim must read, or would total cells that it gets wrong.
 };
 
 template <int Axes> class Partition {
@@ -65,7 +65,7 @@ public:
   /// The march takes `interior` rightly through one step, but knows nothing of the statements that write the `avoided`
   /// boxes.
   Partition(const PassShape<Axes> &shape, int steps, const Cells<Axes> &interior,
-            std::initializer_list<Cells<Axes>> avoided, Marches marches)
+            std::initializer_list<Cells<Axes>> avoided, AllRim allRim)
       : marched(shape.cone.repeated(shape.keepsBorder ? 0 : steps - 1).within(interior)) {
     const Cone<Axes> cone = shape.cone.repeated(steps);
     for (const Cells<Axes> &box : avoided)
@@ -77,7 +77,7 @@ public:
         Cells<Axes> &place = holes[min(count++, kMaxHoles - 1)];
         place = hull(place, hole);
       }
-    if (marches == Marches::UnlessHoled ? count > 0 : marches == Marches::IfLarge && isSmall(interior))
+    if ((allRim.ifHoled && count > 0) || (allRim.ifSmall && isSmall(interior)))
       marched = {};
   }
 
@@ -106,12 +106,12 @@ private:
 /// The deepest pass that leaves the march at least half of each axis, if there is one among `depths`, which fall.
 template <int Axes>
 int maxDepthFor(const PassShape<Axes> &shape, const Cells<Axes> &interior, std::initializer_list<int> depths,
-                Marches marches) {
+                AllRim allRim) {
   for (const int depth : depths) {
     bool leavesHalf = true;
     for (int axis = 0; axis < Axes; ++axis)
       leavesHalf &= 2 * Index{depth} * shape.cone.width(axis) <= interior.sides[axis].size();
-    if (leavesHalf && (marches == Marches::Always || !Partition<Axes>::isSmall(interior)))
+    if (leavesHalf && (!allRim.ifSmall || !Partition<Axes>::isSmall(interior)))
       return depth;
   }
   return *depths.begin();

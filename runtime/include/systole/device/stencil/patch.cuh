@@ -87,17 +87,13 @@ public:
       needed.first[axis] = stored_.first[axis] - cone.before[axis];
       needed.end[axis] = stored_.end[axis] + cone.after[axis];
     }
-    visit(domain, needed, order_, [&](int at, const Cell<Axes> &cell) {
-      if constexpr (Axes == 1)
-        body(at, cell.at[0]);
-      else if constexpr (Axes == 2)
-        body(at, cell.at[0], cell.at[1]);
-      else
-        body(at, cell.at[0], cell.at[1], cell.at[2]);
-    });
+    run(domain, needed, body);
   }
   template <class Body> __device__ __forceinline__ void each(const Cells<Axes> &domain, int step, Body body) const {
-    each(domain, step, {}, body);
+    each(domain, step, {}, body); }
+  /// The same on the cells that it stores, which no other patch or tile does.
+  template <class Body> __device__ __forceinline__ void eachOwn(const Cells<Axes> &domain, Body body) const {
+    run(domain, stored_, body);
   }
 
   template <class T>
@@ -127,6 +123,17 @@ private:
     for (int axis = 0; axis < Axes; ++axis)
       offset += cell.at[axis] * strides.at[axis];
     return offset;
+  }
+
+  template <class Body> __device__ __forceinline__ void run(const Cells<Axes> &domain, Box box, Body body) const {
+    visit(domain, box, order_, [&](int at, const Cell<Axes> &cell) {
+      if constexpr (Axes == 1)
+        body(at, cell.at[0]);
+      else if constexpr (Axes == 2)
+        body(at, cell.at[0], cell.at[1]);
+      else
+        body(at, cell.at[0], cell.at[1], cell.at[2]);
+    });
   }
 
   /// Visits the places in `box` that hold cells of `domain`, in each period of the grid.

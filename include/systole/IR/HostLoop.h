@@ -1,0 +1,32 @@
+// A region that is one step of a loop which stays on the host, because it prints, say, or tests a residual:
+//
+//   while (change > tolerance) { change = sweep(u, v); swap(u, v); printf(...); }
+//
+// Its launcher can make any number of steps, so that the runtime may put calls off and then make them in passes. That
+// rests on a guess of how the next call's inputs follow from this one's, which the runtime checks. See the runtime's
+// Backlog, and test/differential/postponed_steps.cpp.
+#pragma once
+
+#include "systole/IR/Region.h"
+
+namespace systole {
+
+/// What the front end has seen of the loop around a region.
+struct LoopContext {
+  Site site;
+  /// The assignments between two calls, in order. Those of one entry happen at once.
+  std::vector<std::vector<LiveOut>> assignments;
+  bool readsResults = false; // The host needs what the kernels compute, such as a residual, in every step.
+};
+
+struct HostLoop {
+  struct Input {
+    Expr now, next;
+  };
+
+  Expr steps; // a Param that the runtime gives
+  std::vector<Input> inputs;
+  bool looksAhead = false; // A pass runs before its steps are asked for, and keeps the results of each.
+};
+
+} // namespace systole

@@ -1,0 +1,173 @@
+#include "Scalars.h"
+
+#include "Preconditions.h"
+#include "Strides.h"
+#include "systole/IR/Build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace systole {
+namespace {
+
+void requirePlain(const Launch &launch, bool repeats) {
+  const unsigned line = launch.nest.site().line;
+  const bool hasTemporaries =
+      std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); });
+  if (launch.as<Contraction>())
+    throw Obstacle{fmt::format("the nest at line {} is a contraction", line)};
+  if (repeats ? hasTemporaries && !launch.nest.loops.empty() : hasTemporaries || launch.reduction)
+    throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
+  if (!launch.inspected.empty())
+    throw Obstacle{
+        fmt::format("what the nest at line {} reads of '{}' is not known in advance", line, launch.inspected[0]->name)};
+  if (!launch.is<Parallel, Systolic>() || std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
+    throw Obstacle{fmt::format("each cell of the nest at line {} needs the ones before", line)};
+}
+
+Expr conditionsOf(const Launch &launch, Expr step, bool byStep) {
+  std::vector<Expr> conditions = conjunctsOf(launch.when);
+  std::erase_if(conditions, [&](Expr condition) { return byStep != (step && dependsOn(condition, step)); });
+  return allOf(conditions);
+}
+
+/// Without the loads that its terms make.
+std::vector<Access> scalarAccessesOf(const Launch &scalar) {
+  if (!scalar.reduction)
+    return accessesOf(scalar.nest.body, {});
+  Body homes;
+  for (size_t i = 0; const Carry &carry : scalar.reduction->carries) {
+    homes.stores.push_back(carry.storeHome(carry.initial, scalar.reduction->after[i++]));
+    homes.terms.push_back(carry.initial);
+  }
+  return accessesOf(homes, {});
+}
+
+/// Whether each step sets its scalars anew, and leaves them nowhere but in its own temporary elements.
+bool startsAfresh(const std::vector<Launch> &scalars, const std::set<Expr> &written, Expr step) {
+  std::set<std::pair<Expr, Expr>> set;
+  for (const Launch &scalar : scalars)
+    for (const Access &access : scalarAccessesOf(scalar)) {
+      const bool isCertain = access.writes && isTrue(access.guard) && !dependsOn(scalar.when, step);
+      if (written.contains(access.array) &&
+          (!access.array.is(Op::Temporary) || (!isCertain && !set.contains({access.array, access.bytes}))))
+        return false;
+      if (isCertain)
+        set.insert({access.array, access.bytes});
+    }
+  return true;
+}
+
+void requireApart(const std::vector<Access> &accesses, const std::set<Expr> &arrays, const char *what) {
+  for (const Access &access : accesses)
+    if (arrays.contains(access.array))
+      throw Obstacle{fmt::format("line {} uses '{}', {}", access.site.line, access.array->name, what)};
+}
+
+/// A ring counts as swept, and as written.
+std::set<Expr> arraysOf(const std::vector<Launch> &launches, const Repeat *loop, bool onlyWritten) {
+  std::set<Expr> arrays;
+  for (const Launch &launch : launches)
+    for (const Access &access : accessesOf(launch.nest.body, {}))
+      if (onlyWritten ? access.writes : !launch.nest.loops.empty() && !access.array.is(Op::Temporary))
+        arrays.insert(access.array);
+  for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})
+    arrays.insert(ring.roles.begin(), ring.roles.end());
+  return arrays;
+}
+
+/// Takes out of the launches their reductions, and their statements on arrays that no nest sweeps.
+std::vector<Launch> takeScalars(std::vector<Launch> &launches, const Repeat &loop) {
+  const std::set<Expr> swept = arraysOf(launches, &loop, false);
+  std::vector<Launch> scalars;
+  for (Launch &launch : launches) {
+    if (launch.reduction)
+      scalars.push_back(launch);
+    if (!launch.nest.loops.empty())
+      continue;
+    Launch scalar = launch;
+    std::erase_if(launch.nest.body.stores, [&](const Store &store) { return !swept.contains(store.array); });
+    std::erase_if(scalar.nest.body.stores, [&](const Store &store) { return swept.contains(store.array); });
+    if (!scalar.nest.body.stores.empty())
+      scalars.push_back(std::move(scalar));
+  }
+  return scalars;
+}
+
+void decideScalars(PartedStep &step, const Plan &plan, const std::vector<Launch> &launches, const Repeat &loop) {
+  std::set<Expr> written;
+  for (const Launch &scalar : step.scalars)
+    for (const Access &access : scalarAccessesOf(scalar))
+      if (access.writes)
+        written.insert(access.array);
+  for (const Launch &launch : launches)
+    requireApart(accessesOf(launch.nest.body, {}), written, "which each step must first work out for the whole grid");
+
+  const bool looksAhead = plan.hostLoop && plan.hostLoop->looksAhead;
+  const bool isFresh = startsAfresh(step.scalars, written, loop.loop.counter);
+  if (isFresh && !looksAhead) {
+    step.dropsScalars = !std::exchange(step.scalars, {}).empty();
+    return;
+  }
+  if (!isFresh && looksAhead)
+    throw Obstacle{"the steps store scalars, and so cannot run before the host has asked for them"};
+  const std::set<Expr> fields = arraysOf(launches, &loop, true);
+  for (const Launch &scalar : step.scalars) {
+    requireApart(scalarAccessesOf(scalar), fields, "which a pass keeps in registers between its steps");
+    if (scalar.reduction)
+      std::ranges::copy(scalar.reduction->parts, std::back_inserter(step.totals.parts));
+  }
+}
+
+} // namespace
+
+Body onlyWhere(Expr condition, Body body, const Accumulation &totals) {
+  if (isTrue(condition))
+    return body;
+  Rewriter guard([&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], both(condition, e[2])}) : e; });
+  rewriteAll(body, std::ref(guard));
+  for (Store &store : body.stores)
+    store.guard = both(condition, store.guard);
+  for (size_t i = 0; i < body.terms.size(); ++i)
+    body.terms[i] = select(condition, body.terms[i], totals.parts[i].identity);
+  return body;
+}
+
+PartedStep partStep(const Plan &plan, std::span<const Command> commands, const Repeat *loop) {
+  const Expr counter = loop ? loop->loop.counter : Expr();
+  std::vector<Launch> launches;
+  PartedStep step;
+  for (const Command &command : commands) {
+    const auto *launch = std::get_if<Launch>(&command);
+    if (!launch)
+      throw Obstacle{"it holds another loop whose iterations depend on each other"};
+    requirePlain(launches.emplace_back(*launch), loop);
+    step.conditions.push_back(conditionsOf(*launch, counter, false));
+  }
+  if (loop) {
+    step.scalars = takeScalars(launches, *loop);
+    decideScalars(step, plan, launches, *loop);
+  }
+
+  size_t part = 0;
+  for (Launch &launch : launches) {
+    Body &body = launch.nest.body;
+    if (const std::vector<Expr> own = std::exchange(body.terms, {}); !own.empty() && !step.totals.parts.empty()) {
+      std::ranges::transform(step.totals.parts, std::back_inserter(body.terms), &Accumulation::Part::identity);
+      for (const Expr term : own)
+        body.terms[part++] = term;
+    }
+    if (body.stores.empty() && body.terms.empty())
+      continue;
+    const auto [nest, cells] = withUnitStrides(plan, launch);
+    step.nests.push_back(
+        {nest.loops, onlyWhere(both(conditionsOf(launch, counter, true), cells), nest.body, step.totals)});
+  }
+  if (step.nests.empty())
+    throw Obstacle{"no nest in it writes an array"};
+  return step;
+}
+
+} // namespace systole

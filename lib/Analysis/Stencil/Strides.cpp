@@ -1,0 +1,136 @@
+#include "Strides.h"
+
+#include "Preconditions.h"
+#include "systole/IR/Build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kLongestStride = 4;
+
+/// The store's subscript along some axis is stride * counter + rest.
+struct Strided {
+  std::int64_t stride;
+  Polynomial rest;
+};
+
+std::optional<Strided> stridedBy(Expr counter, const Nest &nest) {
+  const Store &store = nest.body.stores.front();
+  Polynomial address = expandAddress(store.bytes).dividedBy(bytesOf(store.value.type())), dense;
+  const Polynomial step = Polynomial(address).extractFactorOf(counter);
+  const std::int64_t stride = step.isZero() ? 0 : step.content();
+  if (stride < 2 || stride > kLongestStride || !counter[0].is(Op::Constant) || counter[0]->value != 0)
+    return std::nullopt;
+  for (const Expr other : nest.counters())
+    if (const Polynomial apart = Polynomial(address).extractFactorOf(other); !apart.isZero())
+      dense +=
+          apart.dividedBy(std::abs(apart.content()) <= kLongestStride ? apart.content() : 1) * Polynomial::atom(other);
+  for (Polynomial &subscript : subscriptsOf(address, stridesOf({dense}, nest.counters())))
+    if (subscript.extractFactorOf(counter) == stride)
+      return dependsOn(subscript.toExpr(), counter) ? std::nullopt : std::optional(Strided{stride, subscript});
+  return std::nullopt;
+}
+
+Polynomial varyingPartOf(const Polynomial &p) {
+  Polynomial part;
+  for (const auto &[monomial, coefficient] : p.terms())
+    part += std::ranges::all_of(monomial, isInvariant) ? Polynomial() : Polynomial(monomial, coefficient);
+  return part;
+}
+
+/// What `p` is at least, or at most, in all cells; and how much further it may go the other way.
+std::pair<Polynomial, std::int64_t> extremeOf(Model &model, const Nest &nest, const Polynomial &p, Op op) {
+  const Polynomial varying = varyingPartOf(p);
+  if (varying.isZero())
+    return {p, 0};
+  std::vector<Expr> counters = varying.toExpr()->variables;
+  const isl::id name(model.ctx(), "s0");
+  const Value value = model.valueOf(varying);
+  const Truth domain = model.domainOf(counters);
+  const isl::set values =
+      domain.it.intersect(domain.facts)
+          .intersect(value.facts)
+          .intersect(model.parameter(name).eq_set(value.it))
+          .unbind_params(isl::multi_id(isl::space::unit(model.ctx()).add_unnamed_tuple(1), isl::id_list(name)))
+          .project_out_all_params();
+  const isl::val min = values.dim_min_val(0), max = values.dim_max_val(0);
+  if (!min.is_int() || !max.is_int() || max.sub(min).gt(2 * kLongestStride))
+    throw Obstacle{fmt::format("the cells of the nest at line {} are not a box", nest.site().line)};
+  return {p - varying + (op == Op::Min ? min : max).num_si(), max.sub(min).num_si()};
+}
+
+/// The counter's trips as the source has them, which leave the mask if the launch has put them there.
+Expr takeTrips(MaskedNest &masked, Expr counter) {
+  Expr trips = counter[1];
+  std::vector<Expr> tests = conjunctsOf(masked.mask);
+  std::erase_if(tests, [&](Expr test) {
+    const bool isEnd = test.is(Op::Lt) && test[0] == counter;
+    trips = isEnd ? test[1] : trips;
+    return isEnd || test == lessEqual(index(0), counter);
+  });
+  masked.mask = allOf(tests);
+  return trips;
+}
+
+/// Sums that hold all of stride * counter + rest get `cell` instead, and only what is left divides.
+Rewriter byCell(Expr counter, const Strided &strided, Expr cell) {
+  const Polynomial along = Polynomial::atom(cell) - strided.rest;
+  const auto varying = [](const Polynomial &p) { return varyingPartOf(p).terms().size(); };
+  return Rewriter([=](Expr e) {
+    if (!isInteger(e.type()) || e->loads || !dependsOn(e, counter))
+      return e;
+    Polynomial sum = toResidue(e);
+    const auto before = varying(sum);
+    const Polynomial factor = sum.extractFactorOf(counter);
+    if (factor.isZero() || factor.content() % strided.stride != 0)
+      return e;
+    sum += factor.dividedBy(strided.stride) * along;
+    return varying(sum) <= before ? inTypeOf(e, sum) : e;
+  });
+}
+
+void removeStride(Model &model, MaskedNest &masked, Expr counter, const Strided &strided) {
+  const auto &[stride, rest] = strided;
+  const Expr trips = takeTrips(masked, counter);
+  // `for (x = rest; x < limit; x += stride)` has (limit - rest + stride - 1) / stride trips.
+  const bool divides = trips.is(Op::Div) && asInteger(trips[1]) == stride;
+  const Polynomial limit =
+      (divides ? toPolynomial(trips[0], 64) : toPolynomial(trips, 64) * stride) + rest - stride + 1;
+  const auto [first, startSlack] = extremeOf(model, masked.nest, rest, Op::Min);
+  const auto [end, endSlack] = extremeOf(model, masked.nest, limit, Op::Max);
+  const std::string &name = counter->name;
+  const Expr cell = fresh(Op::Counter, Type::I64, name.substr(0, name.find("_trip")), {first.toExpr(), end.toExpr()});
+
+  const Expr along = (Polynomial::atom(cell) - rest).toExpr();
+  Rewriter sums = byCell(counter, strided, cell);
+  Rewriter others = substituter({{counter, convert(counter.type(), binary(Op::Div, along, index(stride)))}});
+  std::ranges::find(masked.nest.loops, counter, &NestLoop::counter)->counter = cell;
+  rewriteAll(masked.nest.body, [&](Expr e) { return others(sums(e)); });
+  masked.mask = both(others(sums(masked.mask)), equal(binary(Op::Rem, along, index(stride)), index(0)));
+  if (startSlack >= stride)
+    masked.mask = both(masked.mask, lessEqual(index(0), along));
+  if (endSlack > 0)
+    masked.mask = both(masked.mask, less(cell, limit.toExpr()));
+}
+
+} // namespace
+
+MaskedNest withUnitStrides(const Plan &plan, const Launch &launch) {
+  MaskedNest masked = {launch.nest, launch.inBounds};
+  bool isStrided = false;
+  for (const Expr counter : launch.nest.body.stores.empty() ? std::vector<Expr>{} : launch.nest.counters())
+    if (const std::optional<Strided> strided = stridedBy(counter, masked.nest)) {
+      Model model(plan.precision);
+      removeStride(model, masked, counter, *strided);
+      isStrided = true;
+    }
+  if (!isStrided && !isTrue(masked.mask))
+    throw Obstacle{fmt::format("the cells of the nest at line {} are not a box", launch.nest.site().line)};
+  return masked;
+}
+
+} // namespace systole

@@ -1,0 +1,72 @@
+#include "HostLoops.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Transform/RepeatInHostLoop.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+Repeat *onlyLoopOf(Variant &variant) {
+  return variant.plan.commands.size() == 1 ? std::get_if<Repeat>(variant.plan.commands.data()) : nullptr;
+}
+
+/// A call that is made again, for more steps, must take the same plan.
+bool suitsAnyCount(const Variant &variant) {
+  const std::optional<HostLoop> &loop = variant.plan.hostLoop;
+  return loop && variant.plan.conversions.empty() &&
+         std::ranges::count(collect(variant.when, Op::Param), loop->steps) == 0;
+}
+
+/// A single step may still be given one array as both input and output. Several then fail their checks, and are made
+/// one by one.
+void allowInPlace(Plan &plan, const Plan &single, Expr steps) {
+  const auto *loop = std::get_if<Repeat>(plan.commands.data());
+  Substitution roles;
+  for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})
+    for (size_t i = 0; i < ring.arrays.size(); ++i)
+      roles[ring.arrays[i]] = ring.roles[i];
+  const auto roleOf = [&](Expr array) { return roles.contains(array) ? roles.at(array) : array; };
+  for (const auto &[output, input, when] : single.inPlace) {
+    if (!plan.arrays.contains(output) || !plan.arrays.contains(input))
+      continue;
+    plan.inPlace.push_back({output, input, both(when, equal(steps, integer(steps.type(), 1)))});
+    if (roles.contains(output) || roles.contains(input)) // as the kernels know them
+      plan.inPlace.push_back({roleOf(output), roleOf(input), boolean(false)});
+  }
+}
+
+} // namespace
+
+std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, const Analysed &single,
+                                                          const LoopContext &loop, bool isTuned,
+                                                          const StepScheduler &schedule, Dumper &dump) {
+  auto repeated = repeatInHostLoop(region, loop);
+  if (const auto *reason = std::get_if<std::string>(&repeated))
+    return *reason;
+  auto &[steps, hostLoop] = std::get<RepeatedRegion>(repeated);
+  steps.requests.layouts.push_back({{Arrangement::Source}}); // A call of a few steps would not make up for converting.
+  try {
+    Analysed analysed = analyseRegion(steps, dump, hostLoop);
+    for (Analysed::Version &version : analysed.versions)
+      allowInPlace(version.plan, single.versions.back().plan, hostLoop.steps);
+    std::vector<Variant> merged = schedule(analysed, steps.requests, false);
+    const Repeat *first = onlyLoopOf(merged[0]);
+    if (!first || !first->fusion)
+      return first ? first->whyNotMerged : "no step needs the results of the one before";
+    // The tuner has timed single calls, so its pick holds for the single steps alone.
+    std::vector<Variant> tuned = isTuned ? schedule(analysed, steps.requests, true) : merged;
+    if (tuned.size() != merged.size() || !std::ranges::all_of(tuned, suitsAnyCount))
+      return "each call converts its arrays to another layout";
+    for (size_t i = 0; i < tuned.size(); ++i)
+      if (Repeat *own = onlyLoopOf(tuned[i]), *passes = onlyLoopOf(merged[i]); own && passes)
+        own->fusion = passes->fusion;
+    return tuned;
+  } catch (const Refusal &refusal) {
+    return refusal.reason;
+  }
+}
+
+} // namespace systole

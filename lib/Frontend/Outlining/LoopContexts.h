@@ -1,0 +1,14 @@
+// What lies between two calls of a region that a loop on the host makes once in each iteration. All of it is a guess,
+// which costs only speed if it is wrong.
+#pragma once
+
+#include "Split.h"
+
+namespace systole {
+
+/// Nothing if the run is in no such loop, or if something else in each iteration is sure to need its arrays.
+std::optional<LoopContext> loopContextOf(const Marked &run, const std::vector<const clang::Stmt *> &statements,
+                                         const RegionMaker &maker,
+                                         const std::function<bool(const clang::Stmt *)> &holdsNest);
+
+} // namespace systole

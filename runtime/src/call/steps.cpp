@@ -1,0 +1,38 @@
+// A Call's side of the Backlog.
+#include "../residency/implicit_scope.h"
+#include "../residency/residence.h"
+
+namespace systole {
+
+using namespace detail;
+
+int Call::countSteps(Closure again, std::initializer_list<Bits> now, std::initializer_list<Bits> next, int ahead,
+                     int warmUp) {
+  if (state_->replaying)
+    return state_->replaying->count();
+  const auto bitsOf = [](std::initializer_list<Bits> values) {
+    std::vector<std::uint64_t> bits;
+    for (const Bits &value : values)
+      bits.push_back(value.bits);
+    return bits;
+  };
+  if (!state_->scope)
+    return 1;
+  std::vector<std::uint64_t> closure((again.size + sizeof(std::uint64_t) - 1) / sizeof(std::uint64_t));
+  std::memcpy(closure.data(), again.bytes, again.size);
+  state_->step = std::make_unique<Step>(
+      Step{again.launcher.bits, again.invoke, std::move(closure), bitsOf(now), bitsOf(next), ahead, warmUp});
+  return 1;
+}
+
+bool Call::isPostponed() const { return state_->isPostponed; }
+
+bool Call::looksAhead() const { return state_->replaying && state_->replaying->looksAhead(); }
+
+bool Call::finishAhead(const ResultLog &log) {
+  state_->replaying->keepAhead(*state_, log);
+  leaveResidents(*state_);
+  return true;
+}
+
+} // namespace systole
