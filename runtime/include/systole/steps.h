@@ -21,7 +21,8 @@ template <class Again>
 int Call::steps(const Replay<Again> &replay, std::initializer_list<Bits> now, std::initializer_list<Bits> next,
                 int ahead, int warmUp) {
   const auto invoke = [](const void *again) { return (*static_cast<const Again *>(again))(); };
-  return countSteps({replay.launcher, invoke, &replay.again, sizeof(Again)}, now, next, ahead, warmUp);
+  const Closure again = {replay.launcher, invoke, &replay.again, sizeof(Again)};
+  return countSteps(again, now, next, ahead, warmUp);
 }
 
 /// Device memory for what each step of a pass hands back: a word for each result.

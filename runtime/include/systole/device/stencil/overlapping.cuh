@@ -53,9 +53,11 @@ public:
     if (stored.count() == 0)
       return;
     const Cone<Axes> halo = shape.cone.repeated(steps);
-    lanes_ = cut(halo, 0, kLanes * shape.cells, shape.vector, distance(origin, nullptr) / Index{sizeof(T)});
+    // Nothing beyond a border that is kept matters.
+    const Cells<Axes> loaded = (shape.keepsBorder ? shape.cone : halo).around(stored);
+    lanes_ = cut(halo, loaded, 0, kLanes * shape.cells, shape.vector, distance(origin, nullptr) / Index{sizeof(T)});
     if constexpr (Axes > 2)
-      middle_ = cut(halo, 2, shape.warps * shape.middleRows, 1, 0);
+      middle_ = cut(halo, loaded, 2, shape.warps * shape.middleRows, 1, 0);
     const int resident = countResident(reinterpret_cast<const void *>(kernel));
     fits_ = resident > 0;
     const Index columns = Index{lanes_.count} * middle_.count;
@@ -120,9 +122,9 @@ private:
   };
 
   /// Tiles start where `phase` plus the coordinate is a multiple of `unit`.
-  Across cut(const Cone<Axes> &halo, int axis, int computed, int unit, Index phase) const {
+  static Across cut(const Cone<Axes> &halo, const Cells<Axes> &all, int axis, int computed, int unit, Index phase) {
     const auto inUnits = [&](int cells) { return static_cast<int>(divideUp(cells, unit)) * unit; };
-    const Cells<Axes> all = halo.around(stored_);
+
     const Side loaded = all.sides[axis];
     Across tiles;
     tiles.first = loaded.first - ((loaded.first + phase) % unit + unit) % unit;
