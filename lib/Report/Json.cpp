@@ -118,6 +118,7 @@ private:
 
   void write(const Totals &totals) {
     json_.object([&] {
+      field("per", std::string_view(totals.isStep ? "step" : "call"));
       fieldOrNull("counter", totals.counter);
       field("line", totals.line);
       field("launches", totals.launches);

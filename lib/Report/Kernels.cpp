@@ -107,7 +107,7 @@ std::string whyApart(const Command &before, const Command &command) {
     return fmt::format("a {} takes a kernel of its own", kind);
   if (const std::string kind = kindApart(*earlier); !kind.empty())
     return fmt::format("that one's {} takes a kernel of its own", kind);
-  return "the kernel before has as many nests as one may";
+  return "a kernel with more nests would be slower, or would have more than one may";
 }
 
 class KernelLister {

@@ -8,6 +8,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace systole {
 namespace {
@@ -50,13 +51,12 @@ public:
         left_(kInset + kTrackPitch * std::ranges::max(tracks_)) {}
 
   std::string paint() {
-    svg_.heading({left_, y_}, totals_.counter.empty() ? "The nests of a call"
-                                                      : fmt::format("The nests of a step of {}", totals_.counter));
+    svg_.heading({left_, y_}, "The nests of " + scopeOf(totals_));
     y_ += kTextPitch;
     paragraph("Green arrows stay within a kernel, and orange ones go through memory.", kGrey);
     for (size_t first = 0; first < nests_.size();)
       first = frame(first);
-    if (const std::string &why = kernels_[nests_.back().kernel].whyNotMerged; !why.empty() && !totals_.counter.empty())
+    if (const std::string &why = kernels_[nests_.back().kernel].whyNotMerged; !why.empty() && totals_.isStep)
       cut("cut from the next step: " + why);
     arrows(false);
     arrows(true);
@@ -135,7 +135,7 @@ private:
 } // namespace
 
 std::string drawStages(const Totals &totals, const std::vector<KernelFacts> &kernels) {
-  const bool isTrivial = totals.nests.size() < (totals.counter.empty() ? 2 : 1);
+  const bool isTrivial = totals.nests.size() < (totals.isStep ? 1 : 2);
   return isTrivial || totals.nests.size() > kMaxDrawnNests ? "" : StagePainter(totals, kernels).paint();
 }
 

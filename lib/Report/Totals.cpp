@@ -7,6 +7,7 @@
 #include "Totals.h"
 
 #include "Taps.h"
+#include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 
@@ -80,7 +81,9 @@ std::vector<std::string> namesIn(const std::map<Expr, double> &bytes) {
 class StepTally {
 public:
   StepTally(const Plan &plan, const Repeat *loop) : plan_(plan), loop_(loop) {
-    totals_.counter = loop ? loop->loop.counter->name : "";
+    const bool isOnHost = plan.hostLoop && loop == std::get_if<Repeat>(plan.commands.data());
+    totals_.isStep = loop;
+    totals_.counter = loop && !isOnHost ? loop->loop.counter->name : "";
     totals_.line = loop ? loop->loop.site.line : plan.site.line;
   }
 
@@ -91,7 +94,7 @@ public:
   }
 
   void addFusion(const Fusion &fusion, const std::vector<Command> &commands, size_t kernel) {
-    totals_.launches += (fusion.graph.hasRim ? 2.0 : 1.0) / fusion.schedule.steps;
+    totals_.launches += (1.0 + fusion.graph.hasRim + !fusion.scalars.empty()) / fusion.schedule.steps;
     isMerged_ = fusion.schedule.steps > 1;
     forEachLaunch(commands, [&](const Launch &launch) { addNest(launch, kernel); });
   }

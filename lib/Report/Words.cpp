@@ -29,10 +29,10 @@ std::string rateOf(double perSecond, const Prediction &prediction) {
 std::string listOf(const std::vector<std::string> &names) { return fmt::format("{}", fmt::join(names, ", ")); }
 
 std::string scopeOf(const Totals &totals) {
-  const std::string scope = totals.counter.empty() ? "each call" : "each step of " + totals.counter;
-  return scope + (!totals.leavesOutLoops   ? ""
-                  : totals.counter.empty() ? " outside its time loops"
-                                           : " outside its inner loops");
+  if (!totals.isStep)
+    return totals.leavesOutLoops ? "each call outside its time loops" : "each call";
+  return fmt::format("each step of {}{}", totals.counter.empty() ? "the loop on the host" : totals.counter,
+                     totals.leavesOutLoops ? " outside its inner loops" : "");
 }
 
 std::vector<Detail> detailsOf(const std::vector<Reads> &reads) {
@@ -88,7 +88,7 @@ std::vector<Detail> detailsOf(const std::vector<Totals> &totals) {
     details.push_back({"total", text});
     if (some.leastBytes)
       details.push_back({"least", fmt::format("1 launch and {}{}", amountOf(*some.leastBytes, "byte"),
-                                              some.counter.empty() ? "" : ", unless steps are merged")});
+                                              some.isStep ? ", unless steps are merged" : "")});
   }
   return details;
 }

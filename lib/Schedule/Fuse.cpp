@@ -188,7 +188,7 @@ private:
     Fusion &fusion = std::get<Fusion>(built);
     const auto rankOf = [&](const Fusion &some) { return std::pair(spills(some.schedule), some.cost); };
     if (!chooseSchedule(fusion, loop))
-      return Declined{Declined::Impossible, "the halo would leave nothing of a tile"};
+      return Declined{Declined::Impossible, "no tile has room for their halo and also fits in shared memory"};
     if (auto graph = shareShiftedValues(fusion.graph, *plan_.target)) {
       Fusion sharing = fusion;
       sharing.graph = std::move(*graph);

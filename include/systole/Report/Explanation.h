@@ -106,7 +106,8 @@ struct NestFacts {
 
 /// All that is launched for one step of a time loop, or else for a call.
 struct Totals {
-  std::string counter = {}; // of the time loop
+  std::string counter = {}; // of the time loop, unless that stays on the host
+  bool isStep = false;
   unsigned line = 0;
   bool leavesOutLoops = false; // time loops within it, which have totals of their own
   bool assumesOneSize = false; // Its nests have different bounds, and are counted as if their cells were as many.

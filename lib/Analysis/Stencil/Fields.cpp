@@ -15,6 +15,13 @@ template <class T> std::vector<T> byAxis(std::vector<T> dimensions) {
   return dimensions;
 }
 
+std::string inWords(const std::vector<Polynomial> &strides) {
+  std::string words = strides.empty() ? "constants" : strides.size() == 1 ? "the stride " : "the strides ";
+  for (size_t i = 0; i < strides.size(); ++i)
+    words += (i == 0 ? "" : i + 1 < strides.size() ? ", " : " and ") + toString(strides[i].toExpr());
+  return words;
+}
+
 /// Different coordinates must be different elements.
 void assumeDistinct(Preconditions &preconditions, const Field &field) {
   const std::optional<Box> box = field.layout.boxAround(field.touched);
@@ -42,8 +49,8 @@ Field fieldOf(Preconditions &preconditions, const Plan &plan, const std::vector<
   if (array.mixed)
     throw Obstacle{fmt::format("the elements of '{}' are of several types", name)};
   if (strides.size() != axes)
-    throw Obstacle{fmt::format("'{}' has {} dimension{}, and the deepest nest has {} loop{}", name, strides.size(),
-                               strides.size() == 1 ? "" : "s", axes, axes == 1 ? "" : "s")};
+    throw Obstacle{fmt::format("'{}' is indexed by {}, which does not fit a grid of {} dimension{}", name,
+                               inWords(strides), axes, axes == 1 ? "" : "s")};
   if (std::ranges::any_of(arrays, [&](Expr role) { return static_cast<bool>(plan.arrays.at(role).end); }))
     throw Obstacle{fmt::format("a test on the flat index of '{}' may end it in the middle of a row", name)};
 
@@ -76,7 +83,7 @@ Stream Field::streamOf(Expr array) const {
 Fields::Fields(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests, const Repeat *loop)
     : axes_(nests[preconditions.mainNest()].loops.size()) {
   if (axes_ < 1 || axes_ > kAxes.size())
-    throw Obstacle{"the nests do not have one, two or three loops"};
+    throw Obstacle{axes_ < 1 ? "none of the statements is in a loop over cells" : "a nest has more than three loops"};
   std::map<std::vector<Expr>, std::vector<Access>> groups;
   for (const Nest &nest : nests)
     for (const Access &access : accessesOf(nest.body, nest.loops)) {

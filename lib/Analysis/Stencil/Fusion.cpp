@@ -95,7 +95,8 @@ public:
     fusion_.scalars = parted_.scalars;
     fusion_.totals = parted_.totals;
     fusion_.trailingSteps = parted_.dropsScalars ? 1 : 0;
-    std::ranges::transform(parted_.totals.parts, std::back_inserter(builder_.graph.terms), &Accumulation::Part::identity);
+    std::ranges::transform(parted_.totals.parts, std::back_inserter(builder_.graph.terms),
+                           &Accumulation::Part::identity);
     for (const Field &field : fields_.all())
       for (const Expr array : field.arrays)
         builder_.addField(field.streamOf(array));
@@ -104,7 +105,7 @@ public:
     for (const Field &field : fields_.all())
       addOutputs(field);
     if (std::ranges::none_of(builder_.graph.outputs, &Output::isStored))
-      throw Obstacle{"no nest among them sweeps a whole field that is used afterwards"};
+      throw Obstacle{"none of them writes a whole grid that is used afterwards"};
     finishRim();
     finishGraph();
     fusion_.applies = preconditions_.all();
@@ -202,8 +203,10 @@ private:
   std::optional<Sides> sweptBoxOf(const Field &field) const {
     for (const Placement &placement : placements_)
       for (size_t i = 0; i < placement.boxes.size(); ++i)
-        if (const Store &store = placement.nest.body.stores[i];
-            &fields_.of(store.array) == &field && isTrue(store.guard) && !domains_.isNarrow(placement, placement.boxes[i])) return placement.boxes[i];
+        if (const Store &store = placement.nest.body.stores[i]; &fields_.of(store.array) == &field &&
+                                                                isTrue(store.guard) &&
+                                                                !domains_.isNarrow(placement, placement.boxes[i]))
+          return placement.boxes[i];
     return std::nullopt;
   }
 
@@ -224,7 +227,8 @@ private:
       // After a pass that ran ahead, the host may ask for just one more step.
       const int maxTrailing = plan_.hostLoop && plan_.hostLoop->looksAhead ? 1 : INT_MAX - 1;
       const bool isRewritten = lifetime.stepsToOverwrite.value_or(INT_MAX) <= maxTrailing;
-      const bool isOutput = lifetime.isRead || (step_ ? builder_.isLoaded(array) || (outlives && !isRewritten) : outlives);
+      const bool isOutput =
+          lifetime.isRead || (step_ ? builder_.isLoaded(array) || (outlives && !isRewritten) : outlives);
       const bool needsOldValues = isOutput && (step_ || lifetime.isRead || lifetimes.hasGaps());
 
       Buffer &buffer = fusion_.rim.buffers.emplace_back(field.streamOf(array));
@@ -323,7 +327,10 @@ private:
     normalise(graph);
     const bool shrinks = step_ && !graph.keepsBorder && !graph.cone().isPoint();
     graph.hasRim = shrinks || !isTrue(hasInterior_) || !rim.avoided.empty() ||
-      std::ranges::any_of(rim.updates, [&](const Update &update) { return !update.body.terms.empty() && update.domain != graph.interior; }) ||
+                   std::ranges::any_of(rim.updates,
+                                       [&](const Update &update) {
+                                         return !update.body.terms.empty() && update.domain != graph.interior;
+                                       }) ||
                    std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
                      return std::ranges::count(buffer.stored, graph.interior) != std::ssize(buffer.stored);
                    });
@@ -338,8 +345,8 @@ private:
 
   const Plan &plan_;
   std::span<const Command> launches_;
- const PartedStep &parted_;
- Expr step_;
+  const PartedStep &parted_;
+  Expr step_;
   Preconditions preconditions_;
   Fields fields_;
   std::vector<Placement> placements_;

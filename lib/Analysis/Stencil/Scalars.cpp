@@ -17,7 +17,7 @@ void requirePlain(const Launch &launch, bool repeats) {
   const bool hasTemporaries =
       std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); });
   if (launch.as<Contraction>())
-    throw Obstacle{fmt::format("the nest at line {} is a contraction", line)};
+    throw Obstacle{fmt::format("the nest at line {} is a matrix product or a layer", line)};
   if (repeats ? hasTemporaries && !launch.nest.loops.empty() : hasTemporaries || launch.reduction)
     throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
   if (!launch.inspected.empty())
