@@ -87,7 +87,7 @@ constexpr Intrinsic kIntrinsics[] = {
     value("Rim::patch", "Patch"), value("Rim::steps", "int"), action("rotateBuffers"),
     object("Patch"), value("Patch::pitch", "int *"), action("Patch::allocate"),
     action("Patch::load"), action("Patch::each"), action("Patch::eachOwn"), action("Patch::store"),
-    value("OverlappedTile::owns", "bool", kByWarp),
+    action("OverlappedTile::ownCells", "unsigned", kByLane),
     action("StepTally::add").needing(kWarp), action("StepTally::finish", "bool", kByLane).needing(kBlock),
     action("StepTally::total"), action("keepResult"),
 

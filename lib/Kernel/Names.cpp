@@ -24,7 +24,7 @@ constexpr std::string_view kSpoken =
     " kAllLanes kCells kMiddleRows kStaged kSurveyBlock"
     " hull kAllCells kSteps sharedMemory opaque receiveRows Border BorderRows BorderShape Overlapping OverlappedTile"
     " PassShape RowQueue Ring TileShape TileWriter View AllRim Partition Passes Rim RimShape Workspace"
-    " kMaxPatchThreads maxDepthFor planPasses StepTally StepTotalling ResultLog replayOf this_launcher"
+    " maxPatchThreads maxDepthFor planPasses StepTally StepTotalling ResultLog replayOf this_launcher"
     " combine isWithin kBandThreads kFinishingThreads kLanes kMaxScanThreads Band BandShape Banding Bands Beside"
     " LineReader LineWriter"
     " ScanShape ScanTile Scanning Spread Tally Totalling"

@@ -68,7 +68,8 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
     return e->taps;
   });
   operations += costs_.perTerm * static_cast<double>(graph.repeats ? graph.terms.size() : 0);
- arithmetic_ = widest * operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
+  arithmetic_ =
+      widest * operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
 }
 
 int CostModel::registers(const Schedule &schedule) const {
@@ -103,8 +104,9 @@ int CostModel::registers(const Schedule &schedule) const {
     arriving += loadsHalo ? costs_.streamRegisters + schedule.cells * output.rate * registersOf(output.type)
                           : output.isStored * costs_.streamRegisters / 2;
   for (const Expr term : graph_.repeats ? graph_.terms : std::vector<Expr>{})
- partials += registersOf(term.type());
- if (loadsHalo) return costs_.baseRegisters + partials + windows + arriving + newest;
+    partials += registersOf(term.type());
+  if (loadsHalo)
+    return costs_.baseRegisters + partials + windows + arriving + newest;
   const double windowSlack = graph_.repeats && schedule.unroll > 1 ? costs_.unrolledSlack : costs_.slack;
   const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * (partials + windows)
                                                    : costs_.slack * partials + windowSlack * windows;
@@ -159,12 +161,9 @@ double CostModel::systolic(const Schedule &schedule) const {
   // A halo is read, but not written.
   const double traffic = traffic_ * awkwardness / schedule.steps * (1 + redundancy(schedule)) / 2;
 
-  // A queue hides the time that memory takes, for which a whole block would wait. But a warp on its own then waits for
-  // shared memory in each row.
-  const bool isDeep = schedule.steps > 1, isQueued = schedule.queue > 0, isBlock = graph_.axes.size() > kMiddle;
-  return target_.overlapped(traffic * (isDeep && !isQueued ? costs_.waiting : 1),
-                            instructions(schedule) * (isDeep && isQueued != isBlock ? costs_.waiting : 1)) *
-         stalls(schedule);
+  // A deep pass has too few warps to hide the time that memory takes, unless a queue does.
+  const double waiting = schedule.steps > 1 && schedule.queue == 0 ? costs_.waiting : 1;
+  return target_.overlapped(traffic, instructions(schedule)) * waiting * stalls(schedule);
 }
 
 double CostModel::parallel() const {

@@ -49,11 +49,11 @@ const Target &h100() {
               .perSeamAccess = 16,
               .perCopy = 0.5,
               .perDivision = 12, // by the instructions of divideRow
-              .perTerm = 3, // by the instructions of a masked maximum
- .perHeldRow = 1.5,
+              .perTerm = 3,      // by the instructions of a masked maximum
+              .perHeldRow = 1.5,
               .perMissingByte = 1.0 / 24,
               .perExcessByte = 1.0 / 400,
-              .waiting = 1.1,
+              .waiting = 1.25, // from 1.0 for a 5 x 5 box to 1.5 for red-black sweeps
               .sweepCrowding = {.bySquare = 0.1, .knee = 0.68, .pastKnee = 2},
               .passCrowding = {.bySquare = 0, .knee = 0.75, .pastKnee = 0.3},
               .warpsAtABarrier = 12,
@@ -63,7 +63,7 @@ const Target &h100() {
               .streamRegisters = 6,
               .borderRegisters = 10,
               .slack = 1.08,
-              .unrolledSlack = 1.6,
+              .unrolledSlack = 1.3,
               .seamSlack = 1.2,
               .typicalRows = 256,
               .typicalSides = {1 << 24, 6000, 500},

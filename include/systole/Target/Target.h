@@ -50,10 +50,10 @@ struct Target {
     double perSeamAccess;                 // a vector to or from another warp
     double perCopy;                       // of a register that is held
     double perDivision;                   // or square root
-    double perTerm; // that a time loop adds to a total
- double perHeldRow;                    // what a row of a shared value must save to be worth its registers
+    double perTerm;                       // that a time loop adds to a total
+    double perHeldRow;                    // what a row of a shared value must save to be worth its registers
     double perMissingByte, perExcessByte; // by which a lane's cells are short of a vector, or exceed it
-    double waiting;                       // for memory without a queue, or for the queue without other warps
+    double waiting;                       // for memory, in a deep pass without a queue
     Crowding sweepCrowding, passCrowding;
     int warpsAtABarrier; // that a block needs to hide it
     double perMissingWarp;

@@ -150,9 +150,20 @@ private:
                     [&](Expr e) { return e->loads && usesCarries(e) ? Expr() : e; })(next);
   }
 
+  /// The fmax of doubles takes nine instructions. Where no term is negative, a total that starts at -1 needs three.
+  Expr addTotal(const std::string &name, Operation operation, Expr term) {
+    const bool isMasked = term.is(Op::Select) && term[2] == operation.identity();
+    if (operation.op != Op::Max || operation.type != Type::F64 || grouping_.keepsOrder ||
+        !isNeverMinusZero(isMasked ? term[1] : term, false))
+      return addOperand(done_, name, operation, term);
+    Accumulation::Part &part = addPart(done_, name, term, floating(Type::F64, -1));
+    part.combined = select(less(part.left, part.right), part.right, part.left);
+    return select(less(part.left, zero(Type::F64)), operation.identity(), part.left);
+  }
+
   Expr addTerm(const Carry &carry, const Term &term) {
     const Type type = carry.self.type();
-    const Expr total = addOperand(done_, carry.self->name, term.operation, term.value);
+    const Expr total = addTotal(carry.self->name, term.operation, term.value);
     const Expr after = convert(type, term.operation(convert(total.type(), carry.self), total));
     if (isTrue(term.keeps))
       return after;
@@ -265,7 +276,7 @@ private:
     Expr after;
     if (isKey && (!isFloat(type) || isNeverMinusZero(key))) {
       const Operation extreme = {minMaxTest.seeksMax ? Op::Max : Op::Min, key.type()};
-      const Expr best = addOperand(done_, carry.self->name, extreme, select(mask, key, extreme.identity()));
+      const Expr best = addTotal(carry.self->name, extreme, select(mask, key, extreme.identity()));
       after = select(both(equal(best, best), beats(best)), convert(type, best), carry.self);
     } else if (grouping_.position) {
       const Accumulation::Part place = addPlace(carry, both(mask, negate(isNan(key))));

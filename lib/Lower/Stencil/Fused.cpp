@@ -196,7 +196,7 @@ private:
       given.totals = march_.writer().declare({arguments.reducer->type(), "totals", {}, {"kSteps"}});
     March(march_.writer(), host_.plan, graph_, schedule_, given).lower();
     if (arguments.reducer)
-      march_.writer().forEach("step", "0", "kSteps", [&](const Code &step) {
+      march_.writer().forEach("i", "0", "kSteps", [&](const Code &step) {
         march_.writer().add(Perform{tally.dot("add")(step, given.totals[step])});
       });
     march_.finishKernel(fusion_.sites[0], launchBoundsOf(schedule_, schedule_.warps == 1),

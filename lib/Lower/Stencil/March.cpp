@@ -185,14 +185,16 @@ void March::oneStep() {
 
 void March::computeResults() {
   eachMiddleRow([&] {
+    const Code own = graph_.terms.empty() ? Code()
+                                          : writer_.let("unsigned", "own_cells",
+                                                        tile_.dot("ownCells<kCells>")(code(present_), middle()));
     computeCells({0, resultsOf(graph_)}, [&](Evaluator &evaluate) {
       for (size_t i = 0; i < results_.size(); ++i)
         writer_.add(Assign{inMiddle(results_[i])[code(atom(cell_))], evaluate.assigned(graph_.outputs[i].values[0])});
       if (graph_.terms.empty())
         return;
       writer_.bind(Evaluator::totals(), arguments_.totals[stepCounter_]);
-      const Code cell = infix(infix(Code("laneIndex")(), "*", "kCells"), "+", code(atom(cell_)));
-      evaluate.accumulate(graph_.terms, tile_.dot("owns")(cell, code(present_), middle()));
+      evaluate.accumulate(graph_.terms, infix(infix(infix(own, ">>", code(atom(cell_))), "&", "1"), "!=", "0"));
     });
   });
 }

@@ -43,7 +43,7 @@ public:
       runUpdates("0");
     }
     storeBuffers();
-    kernel_.finishKernel(fusion_.sites[0], "kMaxPatchThreads",
+    kernel_.finishKernel(fusion_.sites[0], fmt::format("maxPatchThreads(/*fields=*/{})", rim_.buffers.size()),
                          {"The cells near a border, by the loops' own statements. Each block runs them on a patch of "
                           "the fields."});
   }
@@ -188,8 +188,8 @@ private:
     Dialect compact;
     compact.unrollsOuterFolds = workOf(expressionsOf(body), onPatches_).directLoads <= kMaxUnrolledLoads;
     Evaluator evaluate(writer_, onPatches_, expressionsOf(body), compact);
- evaluate.accumulate(body.terms);
- evaluate.store(body.stores);
+    evaluate.accumulate(body.terms);
+    evaluate.store(body.stores);
   }
 
   void storeBuffers() {

@@ -7,18 +7,6 @@
 
 namespace systole {
 
-/// `at` is the warp's first cell, halo included, in the first row that the tile stores.
-template <int Axes> struct OverlappedTile : Tile<Axes> {
-  int warp, firstMiddle;
-  int columns;                                // to load: in a volume, only those on which some stored cell depends
-  int interiorFirst[Axes], interiorEnd[Axes]; // counted from `at`
-
-  /// Whether the tile stores this cell of the warp's, and so is the one that adds it to a total.
-  __device__ __forceinline__ bool owns(int c, int row, int middle) const {
-    return this->has(c, row, middle) && middle >= firstMiddle;
-  }
-};
-
 /// Sets of a lane's N cells are masks, with bit c for cell c.
 template <int N> constexpr unsigned kAllCells = ~0U >> (32 - N);
 
@@ -37,6 +25,21 @@ template <class T> __device__ __forceinline__ T opaque(T value) {
 #endif
   return value;
 }
+
+/// `at` is the warp's first cell, halo included, in the first row that the tile stores.
+template <int Axes> struct OverlappedTile : Tile<Axes> {
+  int warp, firstMiddle;
+  int columns;                                // to load: in a volume, only those on which some stored cell depends
+  int interiorFirst[Axes], interiorEnd[Axes]; // counted from `at`
+
+  /// Those of a lane's N cells in a row that the tile stores, and so is the one to add to a total.
+  template <int N> __device__ __forceinline__ unsigned ownCells(int row, int middle) const {
+    const unsigned cells = cellsBetween<N>(this->firstCell - laneIndex() * N, this->endCell - laneIndex() * N);
+    const bool isOwn = static_cast<unsigned>(row) < static_cast<unsigned>(this->rows) && middle >= firstMiddle &&
+                       middle < this->middleRows;
+    return opaque(isOwn ? cells : 0);
+  }
+};
 
 template <int Axes> class Overlapping {
 public:

@@ -9,7 +9,8 @@
 
 namespace systole {
 
-constexpr int kMaxPatchThreads = 512;
+/// Many fields take more registers than 512 threads may have.
+SYSTOLE_INLINE constexpr int maxPatchThreads(int fields) { return fields > 8 ? 256 : 512; }
 
 template <int Axes> struct RimShape {
   int cellBytes, fields; // over all fields
@@ -90,7 +91,8 @@ public:
     run(domain, needed, body);
   }
   template <class Body> __device__ __forceinline__ void each(const Cells<Axes> &domain, int step, Body body) const {
-    each(domain, step, {}, body); }
+    each(domain, step, {}, body);
+  }
   /// The same on the cells that it stores, which no other patch or tile does.
   template <class Body> __device__ __forceinline__ void eachOwn(const Cells<Axes> &domain, Body body) const {
     run(domain, stored_, body);

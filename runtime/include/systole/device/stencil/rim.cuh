@@ -42,8 +42,8 @@ public:
     patchBytes_ =
         divideUp(maxCells * shape.cellBytes, Part::kAlignment) * Part::kAlignment + shape.fields * Part::kAlignment;
     const int threads = maxCells * shape.cellBytes > kWantedBytes || patches <= multiprocessorCount()
-                            ? kMaxPatchThreads
-                            : kMaxPatchThreads / 2;
+                            ? maxPatchThreads(shape.fields)
+                            : kUsualThreads;
     for (int i = 0; i < count_; ++i)
       arrange(slabs_[i], threads);
     grid = dim3(blockCount(patches));
@@ -76,6 +76,7 @@ public:
 
 private:
   static constexpr Index kWantedBytes = 48 << 10; // So that some blocks compute while others load.
+  static constexpr int kUsualThreads = 256;       // More would spend their time on finding their cells.
   static constexpr Index kWantedPatches = 2;      // for each multiprocessor
   static constexpr Index kSureBytes = 48 << 10, kTableBytes = 16 << 10, kMaxWorkspaceBytes = 64 << 20;
 
