@@ -210,6 +210,14 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
   if (graph.repeats)
     lines.push_back(fmt::format(
         "steps    {} in each pass over memory; a remainder takes shorter passes, or single sweeps", schedule.steps));
+  if (graph.repeats && plan.hostLoop)
+    lines.emplace_back(
+        plan.hostLoop->looksAhead
+            ? "calls    a pass runs before the loop on the host asks for its steps, and keeps the results of each"
+            : "calls    those of the loop on the host wait, until it needs an array or a result");
+  if (!fusion.scalars.empty())
+    lines.emplace_back(
+        "reduces  each warp leaves a total for each step, and a kernel after each pass does the algebra");
   describeSystolic(graph, schedule, plan, lines);
   if (graph.axes.size() > kMiddle)
     lines.push_back(fmt::format("block    {} write {} of {}, and exchange the rest in shared memory",

@@ -15,12 +15,12 @@
 namespace systole {
 
 /// Those stores of a nest that go to one cell. The address of each access to a field is a Tap, counted from that cell.
-/// One that has the terms of a reduction has no stores.
 struct Update {
   Body body; // its counters are the graph's axes
   Sides domain;
-  Cone later = {};    // how far the updates after it read what it writes, within one time step
-  bool waits = false; // for those before it
+  Cone later = {};       // how far the updates after it read what it writes, within one time step
+  bool waits = false;    // for those before it
+  bool observes = false; // It has terms, or stores to a record. So only the patch that owns a cell runs it.
 };
 
 /// A patch of an array that some update writes, or of one role of a ring.

@@ -22,19 +22,6 @@ std::string inWords(const std::vector<Polynomial> &strides) {
   return words;
 }
 
-/// Different coordinates must be different elements.
-void assumeDistinct(Preconditions &preconditions, const Field &field) {
-  const std::optional<Box> box = field.layout.boxAround(field.touched);
-  Expr fits = boolean(box.has_value());
-  for (size_t i = 1; box && i < field.strides.size(); ++i) {
-    const Polynomial extent = toPolynomial(box->ranges[i].last - box->ranges[i].first, 64) + 1;
-    fits = both(fits, lessEqual(index(0), (field.strides[i - 1] - extent * field.strides[i]).toExpr()));
-  }
-  if (!box || isFalse(fits))
-    throw Obstacle{fmt::format("reads of '{}' run from one row into the next", field.arrays[0]->name)};
-  preconditions.assume(either(negate(box->when), fits));
-}
-
 Field fieldOf(Preconditions &preconditions, const Plan &plan, const std::vector<Expr> &arrays,
               const std::vector<Access> &accesses, size_t axes) {
   const ArrayPlan &array = plan.arrays.at(arrays[0]);
@@ -63,11 +50,23 @@ Field fieldOf(Preconditions &preconditions, const Plan &plan, const std::vector<
       touched = touched ? touched->unite(may).coalesce() : may;
   }
   const Field field = {arrays, array.type, strides, layout, touched.value()};
-  assumeDistinct(preconditions, field);
+  assumeDistinct(preconditions, name, strides, layout.boxAround(field.touched));
   return field;
 }
 
 } // namespace
+
+void assumeDistinct(Preconditions &preconditions, const std::string &array, const std::vector<Polynomial> &strides,
+                    const std::optional<Box> &box) {
+  Expr fits = boolean(box.has_value());
+  for (size_t i = 1; box && i < strides.size(); ++i) {
+    const Polynomial extent = toPolynomial(box->ranges[i].last - box->ranges[i].first, 64) + 1;
+    fits = both(fits, lessEqual(index(0), (strides[i - 1] - extent * strides[i]).toExpr()));
+  }
+  if (!box || isFalse(fits))
+    throw Obstacle{fmt::format("reads of '{}' run from one row into the next", array)};
+  preconditions.assume(either(negate(box->when), fits));
+}
 
 Coordinates Field::coordinatesOf(Expr bytes) const {
   return byAxis(subscriptsOf(expandAddress(bytes).dividedBy(bytesOf(type)), strides));
@@ -80,7 +79,8 @@ Stream Field::streamOf(Expr array) const {
   return stream;
 }
 
-Fields::Fields(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests, const Repeat *loop)
+Fields::Fields(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests, const Repeat *loop,
+               const std::set<Expr> &records)
     : axes_(nests[preconditions.mainNest()].loops.size()) {
   if (axes_ < 1 || axes_ > kAxes.size())
     throw Obstacle{axes_ < 1 ? "none of the statements is in a loop over cells" : "a nest has more than three loops"};
@@ -93,7 +93,7 @@ Fields::Fields(Preconditions &preconditions, const Plan &plan, const std::vector
       groups[arrays].push_back(access);
     }
   for (const auto &[arrays, accesses] : groups)
-    if (arrays.size() > 1 || std::ranges::any_of(accesses, &Access::writes))
+    if (arrays.size() > 1 || (std::ranges::any_of(accesses, &Access::writes) && !records.contains(arrays[0])))
       fields_.push_back(fieldOf(preconditions, plan, arrays, accesses, axes_));
 }
 

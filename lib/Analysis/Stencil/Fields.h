@@ -21,12 +21,17 @@ struct Field {
   Stream streamOf(Expr array) const;
 };
 
+/// Different subscripts in the box must be different elements. Throws an Obstacle if they cannot be.
+void assumeDistinct(Preconditions &preconditions, const std::string &array, const std::vector<Polynomial> &strides,
+                    const std::optional<Box> &box);
+
 class Fields {
 public:
-  Fields(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests, const Repeat *loop);
+  Fields(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests, const Repeat *loop,
+         const std::set<Expr> &records);
 
   size_t axes() const { return axes_; }
-  /// Nothing for an array that is only read.
+  /// Nothing for an array that is only read, or is a record.
   const Field *find(Expr array) const;
   const Field &of(Expr array) const;
   const std::vector<Field> &all() const { return fields_; }

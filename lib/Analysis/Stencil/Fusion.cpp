@@ -6,6 +6,7 @@
 #include "GraphBuilder.h"
 #include "Lifetimes.h"
 #include "Patches.h"
+#include "Probes.h"
 #include "Scalars.h"
 #include "systole/IR/Build.h"
 
@@ -83,7 +84,8 @@ class FusionBuilder {
 public:
   FusionBuilder(const Plan &plan, std::span<const Command> launches, const PartedStep &parted, const Repeat *loop)
       : plan_(plan), launches_(launches), parted_(parted), step_(loop ? loop->loop.counter : Expr()),
-        preconditions_(plan.precision, parted.nests, step_), fields_(preconditions_, plan, parted.nests, loop),
+        preconditions_(plan.precision, parted.nests, step_),
+        fields_(preconditions_, plan, parted.nests, loop, parted.records),
         placements_(placeStores(preconditions_, fields_, parted.nests, step_)), offsets_(preconditions_, fields_),
         domains_(preconditions_.sample(), fields_, placements_, preconditions_.mainNest()),
         builder_(plan, {}, axesFor(placements_, preconditions_.mainNest()), Halo::Recomputed, step_) {}
@@ -92,6 +94,8 @@ public:
     for (const Command &command : launches_)
       fusion_.sites.push_back(std::get<Launch>(command).nest.site());
     preconditions_.assume(allOf(parted_.conditions));
+    requireOwners(preconditions_, plan_, parted_.nests, parted_.records, step_);
+    results_ = parted_.records;
     fusion_.scalars = parted_.scalars;
     fusion_.totals = parted_.totals;
     fusion_.trailingSteps = parted_.dropsScalars ? 1 : 0;
@@ -125,6 +129,7 @@ private:
     auto [body, reads] = offsets_.restate(placement);
     const Substitution positions = positionsOf(placement, builder_.graph.axes);
     Update update = {body, placement.domain};
+    update.observes = placement.observes;
     Rewriter toAxes = substituter(positions);
     rewriteAll(update.body, std::ref(toAxes));
     updates_.push_back({update, placement.phase, reads});
@@ -137,10 +142,10 @@ private:
       hasWalls_ |= isNarrow && placement.counters.size() > 1;
       return !isNarrow;
     };
-    for (size_t i = 0; i < body.stores.size(); ++i)
+    for (size_t i = 0; i < placement.boxes.size(); ++i)
       if (isWide(placement.boxes[i]))
         wide.body.stores.push_back(body.stores[i]);
-    if (!body.terms.empty() && isWide(placement.domain))
+    if (placement.observes && isWide(placement.domain))
       wide.body.terms = body.terms;
     if (!expressionsOf(wide.body).empty())
       addStages(placement, wide, positions, reads);
@@ -326,14 +331,13 @@ private:
                         });
     normalise(graph);
     const bool shrinks = step_ && !graph.keepsBorder && !graph.cone().isPoint();
-    graph.hasRim = shrinks || !isTrue(hasInterior_) || !rim.avoided.empty() ||
-                   std::ranges::any_of(rim.updates,
-                                       [&](const Update &update) {
-                                         return !update.body.terms.empty() && update.domain != graph.interior;
-                                       }) ||
-                   std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
-                     return std::ranges::count(buffer.stored, graph.interior) != std::ssize(buffer.stored);
-                   });
+    graph.hasRim =
+        shrinks || !isTrue(hasInterior_) || !rim.avoided.empty() ||
+        std::ranges::any_of(rim.updates,
+                            [&](const Update &update) { return update.observes && update.domain != graph.interior; }) ||
+        std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
+          return std::ranges::count(buffer.stored, graph.interior) != std::ssize(buffer.stored);
+        });
 
     // What a time loop only reads goes through every step beside the fields.
     for (size_t i = 0; step_ && i < graph.stages.size(); ++i)

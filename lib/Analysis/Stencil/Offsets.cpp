@@ -155,7 +155,8 @@ Offsets::Restated Offsets::restate(const Placement &placement) {
   });
   rewriteAll(restated.body, std::ref(restateRead));
   for (Store &store : restated.body.stores)
-    store.bytes = addressOf({});
+    if (!placement.observes)
+      store.bytes = addressOf({});
   return restated;
 }
 

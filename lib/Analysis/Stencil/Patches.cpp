@@ -73,7 +73,8 @@ std::map<Expr, Cone> addUpdates(Rim &rim, std::vector<PlacedUpdate> updates, con
   for (PlacedUpdate &placed : updates | std::views::reverse) {
     Update &update = placed.update;
     std::erase_if(update.body.stores, [&](const Store &store) { return !needed.contains(store.array); });
-    if (update.body.stores.empty() && update.body.terms.empty()) continue;
+    if (update.body.stores.empty() && update.body.terms.empty())
+      continue;
     for (const Store &store : update.body.stores)
       update.later.include(needed.at(store.array));
     for (const Expr read : collect(expressionsOf(update.body), Op::Load)) {

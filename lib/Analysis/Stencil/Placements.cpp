@@ -93,15 +93,15 @@ void findDomain(Placement &placement, const Access &store, Expr step) {
       }
     const auto &[from, to] = placement.domain.emplace_back(first.toExpr(), (last + 1).toExpr());
     if (nest.varies(from))
-      throw Obstacle{fmt::format("the store to '{}' at line {} does not go to consecutive cells", store.array->name,
-                                 store.site.line)};
+      throw Obstacle{fmt::format("line {} does not {} consecutive cells of '{}'", store.site.line,
+                                 store.writes ? "write" : "read", store.array->name)};
     if (step && (dependsOn(from, step) || dependsOn(to, step)))
-      throw Obstacle{fmt::format("the cells of '{}' that line {} writes move from step to step", store.array->name,
-                                 store.site.line)};
+      throw Obstacle{fmt::format("the cells of '{}' that line {} {} move from step to step", store.array->name,
+                                 store.site.line, store.writes ? "writes" : "reads")};
   }
   if (placement.counters.size() != nest.loops.size())
     throw Obstacle{
-        fmt::format("the store to '{}' at line {} does not move with each loop", store.array->name, store.site.line)};
+        fmt::format("the cell of '{}' at line {} does not move with each loop", store.array->name, store.site.line)};
 }
 
 /// Whether `part` has gaps, and comes to within a short stride of each side of `all`.
@@ -135,18 +135,18 @@ Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement 
   return fields.sidesOf(*box);
 }
 
-/// A term belongs to the cell that its nest writes, or else to one that it reads.
-Placement placeTerms(const Fields &fields, const Nest &nest, size_t source, Expr step) {
-  std::vector<Access> accesses = accessesOf(nest.body, nest.loops);
+/// A term belongs to the cell that its nest writes, or else to one that it reads. A probe belongs to one that it reads.
+Placement placeObserver(const Fields &fields, const Nest &nest, const Body &own, size_t source, Expr step) {
+  std::vector<Access> accesses = accessesOf(own.stores.empty() ? nest.body : own, nest.loops);
   std::ranges::stable_partition(accesses, &Access::writes);
   const auto anchor = std::ranges::find_if(accesses, [&](const Access &access) { return fields.find(access.array); });
   if (anchor == accesses.end())
     throw Obstacle{
         fmt::format("the reduction at line {} reads none of the arrays that the steps write", nest.site().line)};
-  Placement terms = {
-      source, {nest.loops, {{}, nest.body.terms}}, fields.of(anchor->array).coordinatesOf(anchor->bytes)};
-  findDomain(terms, *anchor, step);
-  return terms;
+  Placement observer = {source, {nest.loops, own}, fields.of(anchor->array).coordinatesOf(anchor->bytes)};
+  observer.observes = true;
+  findDomain(observer, *anchor, step);
+  return observer;
 }
 
 } // namespace
@@ -160,10 +160,18 @@ std::vector<Placement> placeStores(Preconditions &preconditions, const Fields &f
                                    Expr step) {
   std::vector<Placement> all;
   for (size_t source = 0; source < nests.size(); ++source) {
-    if (!nests[source].body.terms.empty())
-      appendInOrder(preconditions, fields, {placeTerms(fields, nests[source], source, step)}, all);
+    const Body body = withoutCoincidences(preconditions, fields, nests[source]);
+    const auto observe = [&](const Body &own) {
+      appendInOrder(preconditions, fields, {placeObserver(fields, nests[source], own, source, step)}, all);
+    };
+    if (!body.terms.empty())
+      observe({{}, body.terms});
     std::vector<Placement> groups;
-    for (const Store &store : withoutCoincidences(preconditions, fields, nests[source]).stores) {
+    for (const Store &store : body.stores) {
+      if (!fields.find(store.array)) {
+        observe({{store}});
+        continue;
+      }
       const Coordinates cell = fields.of(store.array).coordinatesOf(store.bytes);
       auto group = std::ranges::find(groups, cell, &Placement::cell);
       if (group == groups.end())

@@ -1,5 +1,5 @@
 // A nest's stores, grouped by the cell that they go to. A loop that fills all four walls has four such groups.
-// The terms of a reduction are a group of their own, without stores.
+// The terms of a reduction are a group of their own, and so is each store to a record.
 #pragma once
 
 #include "Fields.h"
@@ -21,6 +21,7 @@ struct Placement {
   Sides domain = {};
   std::vector<Sides> boxes = {}; // around what each store may write
   size_t phase = 0;              // The groups of one phase may run at once.
+  bool observes = false;         // It writes no field, and so has no boxes.
 };
 
 /// Those that a store would write without its guard.

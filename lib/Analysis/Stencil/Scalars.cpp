@@ -1,6 +1,6 @@
 #include "Scalars.h"
 
-#include "Preconditions.h"
+#include "Probes.h"
 #include "Strides.h"
 #include "systole/IR/Build.h"
 
@@ -79,8 +79,9 @@ std::set<Expr> arraysOf(const std::vector<Launch> &launches, const Repeat *loop,
 }
 
 /// Takes out of the launches their reductions, and their statements on arrays that no nest sweeps.
-std::vector<Launch> takeScalars(std::vector<Launch> &launches, const Repeat &loop) {
-  const std::set<Expr> swept = arraysOf(launches, &loop, false);
+std::vector<Launch> takeScalars(std::vector<Launch> &launches, const Repeat &loop, const std::set<Expr> &records) {
+  std::set<Expr> swept = arraysOf(launches, &loop, false);
+  swept.insert(records.begin(), records.end());
   std::vector<Launch> scalars;
   for (Launch &launch : launches) {
     if (launch.reduction)
@@ -111,8 +112,8 @@ void decideScalars(PartedStep &step, const Plan &plan, const std::vector<Launch>
     step.dropsScalars = !std::exchange(step.scalars, {}).empty();
     return;
   }
-  if (!isFresh && looksAhead)
-    throw Obstacle{"the steps store scalars, and so cannot run before the host has asked for them"};
+  if (looksAhead && (!isFresh || !step.records.empty()))
+    throw Obstacle{"the steps keep a record, and so cannot run before the host has asked for them"};
   const std::set<Expr> fields = arraysOf(launches, &loop, true);
   for (const Launch &scalar : step.scalars) {
     requireApart(scalarAccessesOf(scalar), fields, "which a pass keeps in registers between its steps");
@@ -147,7 +148,8 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
     step.conditions.push_back(conditionsOf(*launch, counter, false));
   }
   if (loop) {
-    step.scalars = takeScalars(launches, *loop);
+    step.records = findRecords(launches, *loop);
+    step.scalars = takeScalars(launches, *loop, step.records);
     decideScalars(step, plan, launches, *loop);
   }
 
@@ -167,6 +169,8 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
   }
   if (step.nests.empty())
     throw Obstacle{"no nest in it writes an array"};
+  if (loop)
+    step.conditions.push_back(splitFlatIndices(step.nests, *loop));
   return step;
 }
 

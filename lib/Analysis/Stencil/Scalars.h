@@ -2,8 +2,8 @@
 //
 //   change = 0; for y, x: { v = f(u); change = max(change, |v - u|); }
 //
-// If only the last step's scalars are ever read, the passes leave them out, and that step runs on its own. Otherwise the
-// passes total each step's terms, and a kernel after each pass does the algebra of all its steps.
+// If only the last step's scalars are ever read, the passes leave them out, and that step runs on its own. Otherwise
+// the passes total each step's terms, and a kernel after each pass does the algebra of all its steps.
 #pragma once
 
 #include "systole/IR/Plan.h"
@@ -19,6 +19,7 @@ struct PartedStep {
   std::vector<Launch> scalars = {};
   Accumulation totals = {};
   bool dropsScalars = false;
+  std::set<Expr> records = {}; // see findRecords
 };
 
 /// Throws an Obstacle.

@@ -80,7 +80,7 @@ private:
     for (const Update &update : rim.updates)
       boxes_(update.domain, nameOfCells(update));
     for (const Update &update : rim.updates)
-      if (!update.body.terms.empty()) // Some patch must own each of its cells.
+      if (update.observes) // Some patch must own each of its cells.
         include(update.domain, nameOfCells(update));
     for (const Buffer &buffer : rim.buffers) {
       const std::string wish = buffer.array->name + "_cells";

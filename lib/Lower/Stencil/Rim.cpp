@@ -143,16 +143,16 @@ private:
       if (update.waits)
         wait("The next statement needs the results so far, or overwrites what they have read.");
       writer_.paragraph();
-      const bool reduces = update.body.stores.empty();
+
       std::vector<Code> arguments = {boxes_.at(update.domain)};
-      if (!reduces)
+      if (!update.observes)
         arguments.push_back(step);
       if (!update.later.isPoint())
         arguments.push_back(codeOf(update.later, axes_.size()));
-      Visit visit = {patch_.dot(reduces ? "eachOwn" : "each").with(arguments), {}, {}};
+      Visit visit = {patch_.dot(update.observes ? "eachOwn" : "each").with(arguments), {}, {}};
       visit.body = writer_.nested([&] { runCell(update, visit.parameters); });
       Instruction instruction = std::move(visit);
-      instruction.site = reduces ? Site{} : update.body.stores[0].site;
+      instruction.site = update.body.stores.empty() ? Site{} : update.body.stores[0].site;
       writer_.add(std::move(instruction));
     }
     wait("What follows reads other threads' cells.");
@@ -182,6 +182,8 @@ private:
     Body body = update.body;
     rewriteAll(body, std::ref(toPatch));
     for (Store &store : body.stores) {
+      if (update.observes)
+        continue;
       store.array = patches_.at(store.array);
       store.bytes = bytesAt(store.bytes, store.value.type());
     }
