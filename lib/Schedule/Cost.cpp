@@ -64,6 +64,8 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
   auto operations = static_cast<double>(work.fmas + work.otherOperations);
   walk(roots, [&](Expr e) {
     operations += e->taps ? std::max(instructionsOf(e, target_) - 1, 0.0) * timesOf(e, folds) : 0;
+    if (e->taps && instructionsOf(e, target_) > 1)
+      divided_ = std::max(divided_, registersOf(e.type()));
     taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
     return e->taps;
   });
@@ -110,7 +112,8 @@ int CostModel::registers(const Schedule &schedule) const {
   const double windowSlack = graph_.repeats && schedule.unroll > 1 ? costs_.unrolledSlack : costs_.slack;
   const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * (partials + windows)
                                                    : costs_.slack * partials + windowSlack * windows;
-  return costs_.baseRegisters + costs_.overlapRegisters + static_cast<int>(schedule.steps * held) + arriving + newest;
+  return costs_.baseRegisters + costs_.overlapRegisters + static_cast<int>(schedule.steps * held) + arriving + newest +
+         costs_.divisionRegisters * divided_ * schedule.cells;
 }
 
 /// The cells that a tile computes, for each that it stores.

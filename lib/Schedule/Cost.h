@@ -35,6 +35,7 @@ private:
   const Target &target_;
   const Target::March &costs_;
   double traffic_ = 0, arithmetic_ = 0, taps_ = 0;
+  int divided_ = 0; // the registers of the widest value that is divided
 };
 
 } // namespace systole

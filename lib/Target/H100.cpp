@@ -62,6 +62,7 @@ const Target &h100() {
               .overlapRegisters = 8,
               .streamRegisters = 6,
               .borderRegisters = 10,
+              .divisionRegisters = 4,
               .slack = 1.08,
               .unrolledSlack = 1.3,
               .seamSlack = 1.2,

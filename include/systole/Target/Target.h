@@ -59,6 +59,7 @@ struct Target {
     double perMissingWarp;
 
     int baseRegisters, overlapRegisters, streamRegisters, borderRegisters;
+    int divisionRegisters; // for each cell of a row that is divided at once
     // The registers that a pass takes for each one that it holds. In an unrolled march, ptxas starts early on what
     // needs only the old rows of a window, and keeps the results.
     double slack, unrolledSlack, seamSlack;
