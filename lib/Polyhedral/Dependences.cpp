@@ -23,6 +23,15 @@ isl::map sameUpTo(isl::map pairs, size_t depth) {
   return pairs;
 }
 
+/// Whether only its innermost loop moves an access, one element at a time, and not just along one of the other's rows.
+bool isFlatBeside(const Access &access, const Access &other, size_t outer) {
+  if (access.loops.size() < outer + 2 || other.loops.size() <= access.loops.size() ||
+      toPolynomial(access.loops.back().counter[1] - other.loops.back().counter[1], 64).asConstant())
+    return false;
+  Polynomial rest = expandAddress(access.bytes);
+  return rest.extractFactorOf(access.loops.back().counter) == bytesOf(access.type) && isInvariant(rest.toExpr());
+}
+
 } // namespace
 
 Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Access> &accesses, size_t outer)
@@ -107,6 +116,12 @@ Verdict Dependences::isFree(size_t depth) const {
 }
 
 Verdict Dependences::canDistribute() const {
+  // Beside a sweep by rows, a flat loop over w * h cells would seem to stay in the first row.
+  for (const auto &[array, boxes] : extents_)
+    for (const Instance &flat : arrays_.at(array))
+      for (const Instance &other : arrays_.at(array))
+        if (isFlatBeside(flat.access, other.access, outer_) && (flat.access.writes || other.access.writes))
+          return {flat.access.writes ? std::pair(flat.access, other.access) : std::pair(other.access, flat.access)};
   return judge([&](const Access &write, const Access &other, const isl::map &pairs) -> std::optional<isl::map> {
     if (write.body == other.body)
       return std::nullopt;

@@ -96,6 +96,12 @@ std::vector<int> depthsOf(const Rim &rim, const Repeat &loop, int deepest) {
   return depths;
 }
 
+/// A loop over w * h cells has two.
+size_t dimensionsOf(const Nest &nest) {
+  const Polynomial end = nest.loops.size() == 1 ? toPolynomial(nest.loops[0].counter[1], 64) : Polynomial();
+  return std::max(nest.loops.size(), end.isZero() ? 0 : end.terms().begin()->first.size());
+}
+
 class Fuser {
 public:
   Fuser(Plan &plan, const Requests &requests, const Tuning &tuning)
@@ -201,7 +207,7 @@ private:
         CostModel(fusion.graph, plan_).traffic() / static_cast<double>(fusion.rim.buffers.size() + 1);
     double apart = 0;
     for (const Command &command : launches)
-      if (const auto &launch = std::get<Launch>(command); launch.nest.loops.size() == fusion.graph.axes.size())
+      if (const auto &launch = std::get<Launch>(command); dimensionsOf(launch.nest) >= fusion.graph.axes.size())
         apart += std::max(launch.cost, oneStream);
     fusion.depthIsSet = loop && requests_.steps && requests_.steps->value > 1;
     if (!fusion.depthIsSet && spills(best))

@@ -6,6 +6,7 @@
 #include "systole/IR/Temporary.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -66,7 +67,10 @@ public:
   }
 
   std::variant<RepeatedRegion, std::string> run() {
+    if (loop_.looksAhead)
+      handBackRecords();
     storeResults();
+    tabulate();
     findInputs();
     for (const auto &[spelling, input] : inputs_)
       if (!follow(input))
@@ -82,20 +86,71 @@ public:
   }
 
 private:
+  /// Steps that run ahead store nothing that the host can see. So `history[t] = change` is one more result.
+  void handBackRecords() {
+    std::map<Expr, int> uses;
+    for (const Expr read : collect(rootsOf(step_.statements), Op::Load))
+      ++uses[read[0]];
+    forEachBody(step_.statements, [&](const Body &body, const std::vector<const Loop *> &) {
+      for (const Store &store : body.stores)
+        ++uses[store.array];
+    });
+    const auto isRecord = [&](const Store &store) {
+      return !store.array.is(Op::Temporary) && uses[store.array] == 1 && isTrue(store.guard) &&
+             isInvariant(store.bytes) && store.value->loads && !isHalf(store.value.type());
+    };
+    for (Statement &statement : step_.statements)
+      if (auto *body = std::get_if<Body>(&statement))
+        for (Store &store : body->stores | std::views::filter(isRecord)) {
+          const Element result = temporaryElement(store.array->name + "_entry", store.value.type());
+          const Expr element = intern(Op::Offset, Type::Pointer, {store.array, store.bytes});
+          region_.liveOuts.push_back(
+              {named(intern(Op::Member, Type::Pointer, {element}), store.array->name), result.read(), store.site});
+          store = result.write(store.value, store.site);
+        }
+  }
+
+  /// The host still computes the floating-point values that it did for a single step, and with its own math library.
+  void tabulate() {
+    const auto changes = [&](Expr e) {
+      return std::ranges::any_of(hostScalarsOf({&e, 1}), [&](Expr scalar) { return !mostlyStays(scalar); });
+    };
+    Rewriter toSeries({}, [&](Expr e) {
+      if (loop_.looksAhead || !isInvariant(e))
+        return Expr();
+      if ((e.type() != Type::F32 && e.type() != Type::F64) || !changes(e))
+        return e;
+      const std::string name = e->name.empty() ? "value" : e->name;
+      const Expr array = loop_.series.emplace_back(fresh(Op::Param, Type::Pointer, name + "_series"), e).array;
+      return named(load(e.type(), array, toIndex(step_.counter) * index(bytesOf(e.type())), boolean(true)), name);
+    });
+    rewriteAll(step_.statements, std::ref(toSeries));
+  }
+
+  /// The sizes of buffers that take turns are mostly equal, and what is set under a test mostly stays.
+  bool mostlyStays(Expr scalar) const {
+    const Expr now = HostState().valueOf(scalar), next = state_.valueOf(scalar);
+    return next == now || (isHostScalar(next) && isInteger(next.type())) ||
+           (next.is(Op::Select) && (next[1] == now || next[2] == now));
+  }
+
   /// What the kernels hand back is worked out in each step, into an element of its own.
   void storeResults() {
     Body results;
+    bool hasResults = false;
     for (LiveOut &liveOut : region_.liveOuts) {
       if (!liveOut.value->loads)
         continue;
-      loop_.inputs.push_back({liveOut.address, liveOut.address});
+      hasResults = true;
+      if (!loop_.looksAhead) // Otherwise each step gets its own at once.
+        loop_.inputs.push_back({liveOut.address, liveOut.address});
       if (liveOut.value.is(Op::Load) && liveOut.value[0].is(Op::Temporary))
         continue;
       const Element last = temporaryElement(liveOut.address->name + "_last", liveOut.value.type());
       results.stores.push_back(last.write(liveOut.value, liveOut.site));
       liveOut.value = last.read();
     }
-    loop_.looksAhead &= !loop_.inputs.empty();
+    loop_.looksAhead &= hasResults;
     if (!results.stores.empty())
       step_.statements.emplace_back(std::move(results));
   }
@@ -103,9 +158,10 @@ private:
   void findInputs() {
     walk(rootsOf(step_.statements), [&](Expr e) {
       const bool isInput = isHostScalar(e) || e.type() == Type::Pointer;
-      if (isInput && !e.is(Op::Table) && !e.is(Op::Temporary))
+      if (isInput && !e.is(Op::Table) && !e.is(Op::Temporary) &&
+          std::ranges::count(loop_.series, e, &HostLoop::Series::array) == 0)
         inputs_[HostState().valueOf(e)] = e;
-      return !isInput;
+      return !isInput && e != step_.counter;
     });
   }
 
@@ -119,8 +175,7 @@ private:
     if (input.type() == Type::Pointer)
       return followBuffer(input);
     const Expr now = HostState().valueOf(input), next = state_.valueOf(input);
-    // The sizes of buffers that take turns are mostly equal, and what is set under a test mostly stays.
-    if (next == now || isHostScalar(next) || (next.is(Op::Select) && (next[1] == now || next[2] == now))) {
+    if (mostlyStays(input)) {
       loop_.inputs.push_back({input, input});
       return true;
     }

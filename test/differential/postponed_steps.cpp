@@ -146,6 +146,17 @@ static void with_source(const float *source, float *u, float *v, int w, int h) {
   }
 }
 
+// The host works out a value for each step, with its own sine.
+static void with_a_clock(float *u, float *v, int w, int h, double end, double dt) {
+#pragma systole // fused
+  for (double time = 0; time < end; time += dt) {
+    sweep(u, v, w, h, static_cast<float>(std::sin(time)));
+    for (int x = 0; x < w; ++x)
+      v[x] = static_cast<float>(time * x);
+    std::swap(u, v);
+  }
+}
+
 int main() {
   const int w = 70, h = 31, n = w * h;
   float *u = random_floats(n), *v = random_floats(n), *samples = random_floats(41), *row = random_floats(w);
@@ -161,6 +172,7 @@ int main() {
   with_changing_inputs(u, v, samples, row, w, h);
   in_a_data_scope(u, v, w, h);
   with_exception(u, v, w, h);
+  with_a_clock(u, v, w, h, 2.5, 0.1);
   with_source(a.data(), u, v, w, h);
   with_source(v, u, v, w, h);
   REPORT(u, n), REPORT(v, n), REPORT(samples, 41), REPORT(row, w);

@@ -119,11 +119,47 @@ static int in_a_volume(float *u, float *v, int n, int most) {
   return t;
 }
 
+static void with_history(double *u, double *v, double *history, int w, int h, int most) {
+#pragma systole // fused
+  for (int t = 0; t < most; ++t) {
+    double change = 0;
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 1; x < w - 1; ++x) {
+        v[y * w + x] = mean(u, y * w + x, w);
+        change = std::fmax(change, std::fabs(v[y * w + x] - u[y * w + x]));
+      }
+    history[t] = change / 2;
+    std::swap(u, v);
+    if (change < 0.02)
+      break;
+  }
+}
+
+static double checked_now_and_then(double *u, double *v, int w, int h, int most) {
+  double change = 1;
+#pragma systole // fused
+  for (int t = 1; t < most && change > 0.02; ++t) {
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 1; x < w - 1; ++x)
+        v[y * w + x] = mean(u, y * w + x, w);
+    if (t % 8 == 0) {
+      change = 0;
+      for (int i = 0; i < w * h; ++i)
+        change = std::fmax(change, std::fabs(v[i] - u[i]));
+    }
+    std::swap(u, v);
+  }
+  return change;
+}
+
 int main() {
   const int w = 150, h = 47, n = w * h;
   double *u = random_doubles(n), *v = random_doubles(n), *history = random_doubles(19);
   printf("%a\n", only_the_last(u, v, w, h, 14));
   printf("%ld\n", every_step(u, v, history, w, h, 19));
+  print_digest("history", history, 19 * sizeof *history);
+  with_history(u, v, history, w, h, 17);
+  printf("%a\n", checked_now_and_then(u, v, w, h, 20));
   REPORT(u, n), REPORT(v, n), REPORT(history, 19);
 
   // They stop before a pass, at its first step, within it, and at its last.

@@ -24,7 +24,13 @@ struct HostLoop {
     Expr now, next;
   };
 
+  /// A value that the host works out in each step, such as `sin(time)`. The runtime keeps them all in an array.
+  struct Series {
+    Expr array, value;
+  };
+
   Expr steps; // a Param that the runtime gives
+  std::vector<Series> series;
   std::vector<Input> inputs;
   bool looksAhead = false; // A pass runs before its steps are asked for, and keeps the results of each.
 };

@@ -1,5 +1,6 @@
 #include "Fields.h"
 
+#include "Domains.h"
 #include "systole/IR/Build.h"
 
 #include <fmt/format.h>
@@ -42,30 +43,47 @@ Field fieldOf(Preconditions &preconditions, const Plan &plan, const std::vector<
     throw Obstacle{fmt::format("a test on the flat index of '{}' may end it in the middle of a row", name)};
 
   const Layout layout(preconditions.model(), accesses, unitOf(array));
-  std::optional<isl::set> touched;
+  std::map<size_t, isl::set> byNest;
   for (const Access &access : accesses) {
     preconditions.model().extendBudget();
     const isl::set may = preconditions.overall(layout.touchedBy(access).may);
-    if (!touched || !may.is_subset(*touched))
-      touched = touched ? touched->unite(may).coalesce() : may;
+    if (const auto [known, isNew] = byNest.emplace(access.body, may); !may.is_subset(known->second))
+      known->second = known->second.unite(may).coalesce();
   }
-  const Field field = {arrays, array.type, strides, layout, touched.value()};
-  assumeDistinct(preconditions, name, strides, layout.boxAround(field.touched));
-  return field;
+  isl::set touched = byNest.begin()->second;
+  std::vector<isl::set> parts;
+  for (const auto &[nest, part] : byNest) {
+    touched = touched.unite(part).coalesce();
+    parts.push_back(part);
+  }
+  assumeDistinct(preconditions, name, strides, layout, parts);
+  return {arrays, array.type, strides, layout, touched};
 }
 
 } // namespace
 
 void assumeDistinct(Preconditions &preconditions, const std::string &array, const std::vector<Polynomial> &strides,
-                    const std::optional<Box> &box) {
-  Expr fits = boolean(box.has_value());
-  for (size_t i = 1; box && i < strides.size(); ++i) {
-    const Polynomial extent = toPolynomial(box->ranges[i].last - box->ranges[i].first, 64) + 1;
+                    const Layout &layout, const std::vector<isl::set> &parts) {
+  // The box around all parts at once would have a case for each way in which they may lie.
+  std::vector<Extremum> firsts(strides.size(), Extremum(Op::Min)), lasts(strides.size(), Extremum(Op::Max));
+  Expr fits = boolean(true);
+  bool isEmpty = true;
+  for (const isl::set &part : parts) {
+    const std::optional<Box> box = layout.boxAround(part);
+    fits = both(fits, boolean(box.has_value()));
+    for (size_t i = 1; box && !isFalse(box->when) && i < strides.size(); ++i) {
+      firsts[i].add(box->ranges[i].first);
+      lasts[i].add(box->ranges[i].last);
+      isEmpty = false;
+    }
+  }
+  for (size_t i = 1; !isEmpty && i < strides.size(); ++i) {
+    const Polynomial extent = toPolynomial(lasts[i].value() - firsts[i].value(), 64) + 1;
     fits = both(fits, lessEqual(index(0), (strides[i - 1] - extent * strides[i]).toExpr()));
   }
-  if (!box || isFalse(fits))
+  if (isFalse(fits))
     throw Obstacle{fmt::format("reads of '{}' run from one row into the next", array)};
-  preconditions.assume(either(negate(box->when), fits));
+  preconditions.assume(fits);
 }
 
 Coordinates Field::coordinatesOf(Expr bytes) const {
@@ -85,8 +103,8 @@ Fields::Fields(Preconditions &preconditions, const Plan &plan, const std::vector
   if (axes_ < 1 || axes_ > kAxes.size())
     throw Obstacle{axes_ < 1 ? "none of the statements is in a loop over cells" : "a nest has more than three loops"};
   std::map<std::vector<Expr>, std::vector<Access>> groups;
-  for (const Nest &nest : nests)
-    for (const Access &access : accessesOf(nest.body, nest.loops)) {
+  for (size_t number = 0; const Nest &nest : nests)
+    for (const Access &access : accessesOf(nest.body, nest.loops, number++)) {
       std::vector<Expr> arrays = {access.array};
       for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})
         arrays = std::ranges::count(ring.roles, access.array) > 0 ? ring.roles : arrays;

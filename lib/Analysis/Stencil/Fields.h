@@ -21,9 +21,9 @@ struct Field {
   Stream streamOf(Expr array) const;
 };
 
-/// Different subscripts in the box must be different elements. Throws an Obstacle if they cannot be.
+/// Different subscripts in the box around these parts must be different elements. Throws an Obstacle if they cannot be.
 void assumeDistinct(Preconditions &preconditions, const std::string &array, const std::vector<Polynomial> &strides,
-                    const std::optional<Box> &box);
+                    const Layout &layout, const std::vector<isl::set> &parts);
 
 class Fields {
 public:

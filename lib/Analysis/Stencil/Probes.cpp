@@ -8,34 +8,17 @@
 #include <algorithm>
 
 namespace systole {
-namespace {
-
-size_t depthOf(const Nest &nest) { return nest.loops.size(); }
-
-/// `flat` as whole strides and a rest.
-Polynomial splitBy(const std::vector<Polynomial> &strides, Expr flat, Expr &assumed) {
-  Polynomial parts;
-  for (const Polynomial &stride : std::span(strides).first(strides.size() - 1)) {
-    assumed = both(assumed, less(index(0), stride.toExpr()));
-    const Expr divisor = binary(Op::Max, stride.toExpr(), index(1));
-    parts += Polynomial::atom(binary(Op::Div, flat, divisor)) * stride;
-    flat = binary(Op::Rem, flat, divisor);
-  }
-  return parts + Polynomial::atom(flat);
-}
-
-} // namespace
 
 std::set<Expr> findRecords(const std::vector<Launch> &launches, const Repeat &loop) {
   size_t axes = 0;
   for (const Launch &launch : launches)
-    axes = std::max(axes, depthOf(launch.nest));
+    axes = std::max(axes, launch.nest.loops.size());
   std::set<Expr> fields, read;
   for (const Ring &ring : loop.rings)
     fields.insert(ring.roles.begin(), ring.roles.end());
   for (const Launch &launch : launches)
     for (const Access &access : accessesOf(launch.nest.body, {}))
-      if (!access.writes || depthOf(launch.nest) == axes)
+      if (!access.writes || launch.nest.loops.size() == axes)
         (access.writes ? fields : read).insert(access.array);
 
   std::set<Expr> records, others;
@@ -49,44 +32,6 @@ std::set<Expr> findRecords(const std::vector<Launch> &launches, const Repeat &lo
     }
   std::erase_if(records, [&](Expr array) { return others.contains(array); });
   return records;
-}
-
-Expr splitFlatIndices(std::vector<Nest> &nests, const Repeat &loop) {
-  const Nest main = std::ranges::max(nests, {}, depthOf);
-  const std::vector<Expr> sizes = hostScalarsOf(main.counters());
-  std::map<Expr, std::vector<Polynomial>> strides; // of the arrays that some nest sweeps
-  for (const Nest &nest : nests)
-    for (const Access &access : depthOf(nest) == depthOf(main) ? accessesOf(nest.body, {}) : std::vector<Access>{})
-      for (const Expr array : access.writes ? rotationOf(access.array, &loop) : std::vector<Expr>{})
-        strides.try_emplace(array,
-                            stridesOf({expandAddress(access.bytes).dividedBy(bytesOf(access.type))}, nest.counters()));
-
-  Expr assumed = boolean(true);
-  const auto split = [&](Expr array, Expr bytes, Type type) {
-    if (!strides.contains(array) || bytes->loads)
-      return bytes;
-    const Polynomial address = expandAddress(bytes).dividedBy(bytesOf(type));
-    const std::vector<Polynomial> subscripts = subscriptsOf(address, strides.at(array));
-    Polynomial flat = coefficientsOf(subscripts.back())[{}];
-    flat += -flat.constantTerm();
-    const Expr rest = flat.toExpr();
-    // With a row of its own, as in u[y0 * w + x0], it is a column. So is one that the sizes give, as in u[w - 1].
-    if (!std::ranges::all_of(std::span(subscripts).first(subscripts.size() - 1),
-                             [](const Polynomial &row) { return row.asConstant().has_value(); }) ||
-        std::ranges::includes(sizes, hostScalarsOf({&rest, 1})))
-      return bytes;
-    return ((address - flat + splitBy(strides.at(array), rest, assumed)) * bytesOf(type)).toExpr();
-  };
-  Rewriter splitReads(
-      [&](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], split(e[0], e[1], e.type()), e[2]}) : e; });
-  for (Nest &nest : nests) {
-    if (depthOf(nest) == depthOf(main))
-      continue;
-    rewriteAll(nest.body, std::ref(splitReads));
-    for (Store &store : nest.body.stores)
-      store.bytes = split(store.array, store.bytes, store.value.type());
-  }
-  return assumed;
 }
 
 void requireOwners(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests,
@@ -120,7 +65,7 @@ void requireOwners(Preconditions &preconditions, const Plan &plan, const std::ve
                         store.site.line, array->name)};
       written = written ? written->unite(own) : own;
     }
-    assumeDistinct(preconditions, array->name, strides, layout.boxAround(written.value()));
+    assumeDistinct(preconditions, array->name, strides, layout, {written.value()});
   }
 }
 

@@ -1,5 +1,6 @@
 #include "Scalars.h"
 
+#include "FlatIndices.h"
 #include "Probes.h"
 #include "Strides.h"
 #include "systole/IR/Build.h"
@@ -60,10 +61,11 @@ bool startsAfresh(const std::vector<Launch> &scalars, const std::set<Expr> &writ
   return true;
 }
 
-void requireApart(const std::vector<Access> &accesses, const std::set<Expr> &arrays, const char *what) {
+void requireApart(const std::vector<Access> &accesses, Site site, const std::set<Expr> &arrays, const char *what) {
   for (const Access &access : accesses)
     if (arrays.contains(access.array))
-      throw Obstacle{fmt::format("line {} uses '{}', {}", access.site.line, access.array->name, what)};
+      throw Obstacle{
+          fmt::format("line {} uses '{}', {}", (access.site ? access.site : site).line, access.array->name, what)};
 }
 
 /// A ring counts as swept, and as written.
@@ -104,7 +106,9 @@ void decideScalars(PartedStep &step, const Plan &plan, const std::vector<Launch>
       if (access.writes)
         written.insert(access.array);
   for (const Launch &launch : launches)
-    requireApart(accessesOf(launch.nest.body, {}), written, "which each step must first work out for the whole grid");
+    if (!launch.nest.loops.empty() || !launch.nest.body.stores.empty())
+      requireApart(accessesOf(launch.nest.body, {}), launch.nest.site(), written,
+                   "which the GPU works out anew in each step");
 
   const bool looksAhead = plan.hostLoop && plan.hostLoop->looksAhead;
   const bool isFresh = startsAfresh(step.scalars, written, loop.loop.counter);
@@ -116,7 +120,8 @@ void decideScalars(PartedStep &step, const Plan &plan, const std::vector<Launch>
     throw Obstacle{"the steps keep a record, and so cannot run before the host has asked for them"};
   const std::set<Expr> fields = arraysOf(launches, &loop, true);
   for (const Launch &scalar : step.scalars) {
-    requireApart(scalarAccessesOf(scalar), fields, "which a pass keeps in registers between its steps");
+    requireApart(scalarAccessesOf(scalar), scalar.nest.site(), fields,
+                 "which a pass keeps in registers between its steps");
     if (scalar.reduction)
       std::ranges::copy(scalar.reduction->parts, std::back_inserter(step.totals.parts));
   }
@@ -163,14 +168,13 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
     }
     if (body.stores.empty() && body.terms.empty())
       continue;
-    const auto [nest, cells] = withUnitStrides(plan, launch);
+    const auto [nest, cells] = withUnitStrides(plan, launch, step.records);
     step.nests.push_back(
         {nest.loops, onlyWhere(both(conditionsOf(launch, counter, true), cells), nest.body, step.totals)});
   }
   if (step.nests.empty())
     throw Obstacle{"no nest in it writes an array"};
-  if (loop)
-    step.conditions.push_back(splitFlatIndices(step.nests, *loop));
+  step.conditions.push_back(splitFlatIndices(step.nests, loop));
   return step;
 }
 

@@ -10,7 +10,7 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kLongestStride = 4;
+constexpr std::int64_t kLongestStride = 4, kWidestSpacing = 64;
 
 /// The store's subscript along some axis is stride * counter + rest.
 struct Strided {
@@ -18,28 +18,34 @@ struct Strided {
   Polynomial rest;
 };
 
-std::optional<Strided> stridedBy(Expr counter, const Nest &nest) {
-  const Store &store = nest.body.stores.front();
-  Polynomial address = expandAddress(store.bytes).dividedBy(bytesOf(store.value.type())), dense;
-  const Polynomial step = Polynomial(address).extractFactorOf(counter);
-  const std::int64_t stride = step.isZero() ? 0 : step.content();
-  if (stride < 2 || stride > kLongestStride || !counter[0].is(Op::Constant) || counter[0]->value != 0)
-    return std::nullopt;
-  for (const Expr other : nest.counters())
-    if (const Polynomial apart = Polynomial(address).extractFactorOf(other); !apart.isZero())
-      dense +=
-          apart.dividedBy(std::abs(apart.content()) <= kLongestStride ? apart.content() : 1) * Polynomial::atom(other);
-  for (Polynomial &subscript : subscriptsOf(address, stridesOf({dense}, nest.counters())))
-    if (subscript.extractFactorOf(counter) == stride)
-      return dependsOn(subscript.toExpr(), counter) ? std::nullopt : std::optional(Strided{stride, subscript});
-  return std::nullopt;
-}
-
 Polynomial varyingPartOf(const Polynomial &p) {
   Polynomial part;
   for (const auto &[monomial, coefficient] : p.terms())
     part += std::ranges::all_of(monomial, isInvariant) ? Polynomial() : Polynomial(monomial, coefficient);
   return part;
+}
+
+/// The access that has the nest's cells. Receivers may be further apart than the cells of one colour.
+std::pair<Access, std::int64_t> anchorOf(const Body &body, const std::set<Expr> &records) {
+  const std::vector<Access> accesses = accessesOf(body, {});
+  const Access &store = *std::ranges::find_if(accesses, &Access::writes);
+  return records.contains(store.array) ? std::pair(accesses.front(), kWidestSpacing) : std::pair(store, kLongestStride);
+}
+
+std::optional<Strided> stridedBy(Expr counter, const Nest &nest, const std::set<Expr> &records) {
+  const auto [anchor, longest] = anchorOf(nest.body, records);
+  Polynomial address = expandAddress(anchor.bytes).dividedBy(bytesOf(anchor.type)), dense;
+  const Polynomial step = Polynomial(address).extractFactorOf(counter);
+  const std::int64_t stride = step.isZero() ? 0 : step.content();
+  if (stride < 2 || stride > longest || !counter[0].is(Op::Constant) || counter[0]->value != 0)
+    return std::nullopt;
+  for (const Expr other : nest.counters())
+    if (const Polynomial apart = Polynomial(address).extractFactorOf(other); !apart.isZero())
+      dense += apart.dividedBy(std::abs(apart.content()) <= longest ? apart.content() : 1) * Polynomial::atom(other);
+  for (Polynomial &subscript : subscriptsOf(address, stridesOf({dense}, nest.counters())))
+    if (subscript.extractFactorOf(counter) == stride && !dependsOn(subscript.toExpr(), counter))
+      return Strided{stride, anchor.writes ? subscript : varyingPartOf(subscript)}; // A line's row is in there too.
+  return std::nullopt;
 }
 
 /// What `p` is at least, or at most, in all cells; and how much further it may go the other way.
@@ -119,11 +125,11 @@ void removeStride(Model &model, MaskedNest &masked, Expr counter, const Strided 
 
 } // namespace
 
-MaskedNest withUnitStrides(const Plan &plan, const Launch &launch) {
+MaskedNest withUnitStrides(const Plan &plan, const Launch &launch, const std::set<Expr> &records) {
   MaskedNest masked = {launch.nest, launch.inBounds};
   bool isStrided = false;
   for (const Expr counter : launch.nest.body.stores.empty() ? std::vector<Expr>{} : launch.nest.counters())
-    if (const std::optional<Strided> strided = stridedBy(counter, masked.nest)) {
+    if (const std::optional<Strided> strided = stridedBy(counter, masked.nest, records)) {
       Model model(plan.precision);
       removeStride(model, masked, counter, *strided);
       isStrided = true;

@@ -14,7 +14,8 @@ struct MaskedNest {
   Expr mask; // Its body must run only where this holds.
 };
 
-/// Throws an Obstacle if the launch's cells are not a box, and cannot be made one.
-MaskedNest withUnitStrides(const Plan &plan, const Launch &launch);
+/// A nest that fills only `records` has the cells that it reads. Throws an Obstacle if the launch's cells are not a
+/// box, and cannot be made one.
+MaskedNest withUnitStrides(const Plan &plan, const Launch &launch, const std::set<Expr> &records);
 
 } // namespace systole

@@ -121,6 +121,33 @@ private:
            (!refusalOf(statement) && llvm::any_of(trials_.at(statement).region->statements, isLoop));
   }
 
+  /// `if (t % 50 == 0) { ... }` around a norm. As a region of its own, it leaves the steps in between free to merge.
+  bool keepsOccasionalNestApart(const Statements &statements) {
+    const bool isBlock = statements.size() == 1 && isa<clang::CompoundStmt>(statements[0]);
+    const Statements all = isBlock ? innerStatementsOf(statements[0]) : statements;
+    const auto rare = llvm::find_if(all, [&](const Stmt *statement) { return isOccasionalNest(statement); });
+    if (rare == all.end() ||
+        llvm::count_if(all, [&](const Stmt *statement) { return nests_.holdsNest(statement); }) < 2)
+      return false;
+    keepOnHost(isBlock ? statements[0] : *rare);
+    return true;
+  }
+
+  bool isOccasionalNest(const Stmt *statement) {
+    const auto *choice = dyn_cast<clang::IfStmt>(statement);
+    const auto isLongPeriod = [&](const Stmt *part) {
+      constexpr int kLongestTurn = 4; // `t % 2` takes turns between buffers or colours.
+      const auto *binary = dyn_cast<clang::BinaryOperator>(part);
+      if (!binary || binary->getOpcode() != clang::BO_Rem || binary->isValueDependent())
+        return false;
+      const auto period = binary->getRHS()->getIntegerConstantExpr(context_);
+      return !period || *period > kLongestTurn;
+    };
+    return choice && !choice->getElse() && !choice->getInit() && choice->getBeginLoc().isFileID() &&
+           anyIn(choice->getCond(), isLongPeriod) && effectsOf(choice->getCond(), context_).empty() &&
+           nests_.isAroundNests(choice, innerStatementsOf(choice));
+  }
+
   void keepOnHost(const Stmt *statement) { onHost_.insert(statement->getBeginLoc()); }
   bool isKeptOnHost(const Stmt *statement) const { return onHost_.contains(statement->getBeginLoc()); }
 
@@ -142,6 +169,8 @@ private:
   void placeRun(const Statements &statements) {
     if (llvm::none_of(statements, [&](const Stmt *statement) { return holdsNest(statement); }))
       return static_cast<void>(llvm::for_each(statements, [&](const Stmt *statement) { keepWhole(statement); }));
+    if (ancestors_.size() > whole_.ancestors.size() && keepsOccasionalNestApart(statements))
+      return placeAll(statements);
     Marked marked = markedFor(statements);
     std::vector<Hoist> hoists;
     std::vector<const clang::VarDecl *> hoisted;

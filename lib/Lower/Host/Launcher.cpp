@@ -71,6 +71,8 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
     all.insert(all.end(), {planned.liveOut.address, planned.liveOut.value});
   for (const HostLoop::Input &input : plan.hostLoop ? plan.hostLoop->inputs : std::vector<HostLoop::Input>{})
     all.insert(all.end(), {input.now, input.next});
+  for (const HostLoop::Series &series : plan.hostLoop ? plan.hostLoop->series : std::vector<HostLoop::Series>{})
+    all.push_back(series.value);
   return all;
 }
 
@@ -284,8 +286,10 @@ Lowered lower(const std::vector<Variant> &variants) {
         own.push_back(pointer);
     for (const auto &[pitch, value] : variant.plan.pitches)
       own.push_back(pitch);
-    if (variant.plan.hostLoop)
-      own.push_back(variant.plan.hostLoop->steps);
+    if (const std::optional<HostLoop> &loop = variant.plan.hostLoop) {
+      own.push_back(loop->steps);
+      std::ranges::transform(loop->series, std::back_inserter(own), &HostLoop::Series::array);
+    }
   }
   Lowered lowered;
   Program &program = lowered.program;

@@ -36,6 +36,10 @@ void countSteps(Host &host, const std::vector<Expr> &fields) {
     arguments.push_back(labelled("warmUp", period));
   }
   host.writer.bind(loop.steps, host.writer.let("int", "steps", host.call.dot("steps").with(arguments)));
+  for (const auto &[array, value] : loop.series)
+    host.writer.bind(array,
+                     host.writer.let("auto", array->name,
+                                     host.call.dot(instance("series", value.type()).text)(host.evaluate(value))));
 }
 
 } // namespace systole

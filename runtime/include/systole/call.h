@@ -222,6 +222,8 @@ public:
   template <class Again>
   int steps(const Replay<Again> &replay, std::initializer_list<Bits> now, std::initializer_list<Bits> next,
             int ahead = 0, int warmUp = 0);
+  /// An array of what this value is in each of those steps.
+  template <class T> const void *series(T value) { return seriesOf(value, sizeof value); }
   /// After begin(): whether to launch nothing, since the step has been put off.
   bool isPostponed() const;
   /// Whether to stop after one pass, by finishAhead(), or before any single step, since the host has not asked for
@@ -273,6 +275,7 @@ private:
   };
   int countSteps(Closure again, std::initializer_list<Bits> now, std::initializer_list<Bits> next, int ahead,
                  int warmUp);
+  const void *seriesOf(Bits value, Index bytes);
   void loadBytes(const char *name, const void *object, Index offset, void *value, Index bytes, bool isCertain);
   void handBackBytes(const char *name, void *variable, const void *value, Element element, bool wasLoaded);
   void recordLaunch(const char *name, dim3 grid, dim3 block, cudaError_t status);

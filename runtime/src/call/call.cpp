@@ -172,6 +172,8 @@ bool Call::begin() {
     state_->replaying->useImages(*state_);
   for (ArrayState &array : state_->arrays) {
     array.written.insert(array.written.end(), array.partlyWritten.begin(), array.partlyWritten.end());
+    for (const std::vector<char> &series : state_->series)
+      array.isImage |= array.pointer == addressOf(series.data());
     if (array.touched())
       locate(*state_, array);
     array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));

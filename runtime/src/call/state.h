@@ -53,7 +53,7 @@ struct ArrayState {
   Address device = 0; // the counterpart of `pointer`
   Address pinned = 0; // the same in place, if its anchor is in pinned memory
   Resident *resident = nullptr;
-  bool isImage = false;          // `pointer` is to the backlog's copy of it
+  bool isImage = false;          // `pointer` is to the backlog's copy of it, or to a series
   bool isAdopted = false;        // by the implicit scope
   bool isWhollyResident = false; // with all that the data may lead the loop to read
   DeviceBuffer buffer;
@@ -125,6 +125,7 @@ struct CallState {
   systole_scope *scope;       // the implicit one, if the region is part of a split statement
   Backlog *replaying;         // if that is what makes this call
   std::unique_ptr<Step> step; // if it may be put off
+  std::vector<std::vector<char>> series;
   bool isPostponed = false;
   unsigned char arena[7168];
   std::pmr::monotonic_buffer_resource memory; // `arena`, and then a pool

@@ -25,6 +25,16 @@ int Call::countSteps(Closure again, std::initializer_list<Bits> now, std::initia
   return 1;
 }
 
+const void *Call::seriesOf(Bits value, Index bytes) {
+  if (state_->step)
+    state_->step->values.push_back(value.bits);
+  const size_t number = state_->series.size();
+  std::vector<char> &series = state_->series.emplace_back();
+  for (const std::uint64_t bits : state_->replaying ? state_->replaying->seriesOf(number) : std::vector{value.bits})
+    series.insert(series.end(), byteAt(addressOf(&bits), 0), byteAt(addressOf(&bits), bytes));
+  return series.data();
+}
+
 bool Call::isPostponed() const { return state_->isPostponed; }
 
 bool Call::looksAhead() const { return state_->replaying && state_->replaying->looksAhead(); }

@@ -79,7 +79,7 @@ bool Backlog::notes(CallState &call) {
   size_t number = 0;
   for (const ArrayState &array : call.arrays) {
     ++number;
-    if (array.isTemporary() || !array.touched())
+    if (array.isTemporary() || !array.touched() || array.isImage)
       continue;
     if (array.mayReadUndeclared())
       return false;
@@ -201,6 +201,12 @@ void Backlog::recall(const void *object, Index offset, void *value, Index bytes)
   for (const LoadedValue &loaded : replayed_->loaded)
     if (loaded.object == addressOf(object) && loaded.bytes.offset == offset && loaded.bytes.runBytes == bytes)
       std::memcpy(value, &loaded.bits, bytes);
+}
+
+std::vector<std::uint64_t> Backlog::seriesOf(size_t number) const {
+  std::vector<std::uint64_t> series(count_);
+  std::transform(replayed_, replayed_ + count_, series.begin(), [&](const Step &step) { return step.values[number]; });
+  return series;
 }
 
 bool Backlog::isOwed(Address variable) const {

@@ -23,6 +23,7 @@ struct Step {
   std::vector<std::uint64_t> now, next; // its inputs, and those of the call that would follow on from it
   int ahead, warmUp;                    // as for Call::steps
   std::vector<LoadedValue> loaded = {};
+  std::vector<std::uint64_t> values = {}; // its entry in each series
 };
 
 class Backlog {
@@ -45,6 +46,7 @@ public:
   int count() const { return count_; }
   bool looksAhead() const { return looksAhead_; }
   void recall(const void *object, Index offset, void *value, Index bytes) const;
+  std::vector<std::uint64_t> seriesOf(size_t number) const;
   bool isOwed(Address variable) const;
   /// Before it locates its arrays, and after.
   void useImages(CallState &call);
@@ -88,7 +90,7 @@ private:
   std::vector<std::uint64_t> results_; // of each of those
   std::map<Address, Mirror> mirrors_;  // by the array's pointer
 
-  const Step *replayed_ = nullptr;
+  const Step *replayed_ = nullptr; // the first of its steps
   int count_ = 1;
   bool looksAhead_ = false;
 };
