@@ -90,10 +90,6 @@ VariantFacts explainVariant(const Variant &variant, std::span<const Function> &f
     facts.layouts.push_back(
         {distinctNamesOf(conversion.arrays), std::string(nameOf(conversion.arrangement)), conversion.description});
   facts.details = detailsOf(facts);
-  if (plan.hostLoop)
-    facts.details.push_back({"waits", plan.hostLoop->looksAhead
-                                          ? "the host reads a result in every step, so a pass runs ahead and keeps each"
-                                          : "steps are put off until the host needs an array or a result"});
   if (!plan.markers.empty())
     facts.details.push_back({"marks", "in a data scope, a kernel first marks the cells that guards let it store to"});
   return facts;

@@ -104,14 +104,16 @@ def main() -> int:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--show", action="store_true", help="print the first seed as a program of its own")
     action.add_argument("--write", type=Path, metavar="DIR", help="save the accepted programs, to be run on a GPU")
+    parser.add_argument("--family", metavar="NAME", help="only the seeds whose programs are of this family")
     parser.add_argument("--thorough", action="store_true", help="build the small programs with every sanitizer too")
     parser.add_argument("--most-refused", type=float, default=5, metavar="PERCENT", help="by default 5")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
 
     seeds = sorted({seed for span in options.seeds for seed in span})
+    seeds = [seed for seed in seeds if not options.family or generate(seed).family == options.family]
     if not seeds:
-        parser.error("no seed lies in that range")
+        parser.error("no such seed lies in that range")
     if options.show:
         print(file_of([generate(seeds[0])]), end="")
         return 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from . import affine, contractions, guards, idioms, recurrences, reductions, stencils, time_loops
+from . import affine, contractions, guards, idioms, recurrences, reductions, simulations, stencils, time_loops
 from .program import Program
 from .settings import setting_of
 from .source import Printer, Source
@@ -45,6 +45,7 @@ SMALL_FAMILIES: dict[Family, float] = {
 }
 # These multiply floats that are not powers of two, or let them decay until they underflow.
 INEXACT = {
+    simulations.simulation,
     idioms.complex_field,
     recurrences.line_recurrence,
     recurrences.wavefront,
@@ -60,7 +61,9 @@ def generate(seed: int) -> Source:
     setting = setting_of(seed)
     program = Program(seed, setting)
     dice = program.dice
-    family = dice.weighted(SMALL_FAMILIES if setting.is_small else FAMILIES)
+    family = (
+        simulations.simulation if seed % 10 == 9 else dice.weighted(SMALL_FAMILIES if setting.is_small else FAMILIES)
+    )
     # A tensor clause, for one, is an error on a product with an odd head.
     if family.__module__ != contractions.__name__:
         program.themes = {
