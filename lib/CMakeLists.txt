@@ -47,8 +47,8 @@ systole_library(Target)
 systole_library(IR PUBLIC SystoleTarget fmt::fmt)
 systole_library(Symbolic PUBLIC SystoleIR PRIVATE systole_llvm_headers)
 systole_library(Frontend PUBLIC SystoleIR PRIVATE SystoleSymbolic clang-cpp systole_llvm)
-systole_library(Transform PUBLIC SystoleIR)
 systole_library(Polyhedral PUBLIC SystoleIR systole_isl)
+systole_library(Transform PUBLIC SystoleIR PRIVATE SystolePolyhedral)
 systole_library(Analysis PUBLIC SystolePolyhedral PRIVATE SystoleTransform)
 systole_library(Layout PUBLIC SystoleIR PRIVATE SystoleAnalysis)
 systole_library(Schedule PUBLIC SystoleIR PRIVATE SystoleAnalysis)
@@ -65,7 +65,7 @@ systole_library(Driver PUBLIC SystoleFrontend SystoleReport SystoleSchedule Syst
 target_include_directories(SystoleFrontend PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
 target_include_directories(SystoleKernel PRIVATE "${PROJECT_SOURCE_DIR}/runtime/include")
 # Clang warns about what libstdc++ 12's own stable_sort calls.
-foreach(name Polyhedral Analysis Layout)
+foreach(name Polyhedral Transform Analysis Layout)
   target_compile_options(Systole${name} PRIVATE -Wno-deprecated-declarations)
 endforeach()
 

@@ -67,8 +67,10 @@ public:
     for (const Trap &trap : region_.traps)
       addTrap(model_, trap, plan_);
     roles_.handOverBoxes(plan_);
-    for (auto &[pointer, array] : plan_.arrays)
+    for (auto &[pointer, array] : plan_.arrays) {
       array.isScratch = isScratch(pointer);
+      array.isPlane = isLocalArray(pointer);
+    }
     if (plan_.hasUnmarkedStores)
       plan_.markers.clear();
     dropNeedlessLoadChecks(plan_);
@@ -84,7 +86,9 @@ public:
   }
 
 private:
-  bool isScratch(Expr array) const { return region_.scratch.contains(array) && !roles_.exchanges(array); }
+  bool isScratch(Expr array) const {
+    return isLocalArray(array) || (region_.scratch.contains(array) && !roles_.exchanges(array));
+  }
 
   /// Those that need memory are stores like any other, to a temporary array.
   void addLiveOuts() {

@@ -1,7 +1,6 @@
 // Every pass, in order, each with its --dump. See test/compiler/passes.c for what each one changes.
 #include "Pipeline.h"
 
-#include "LayoutChoice.h"
 #include "systole/Analysis/Analysis.h"
 #include "systole/Analysis/Contraction/Contractions.h"
 #include "systole/Analysis/Marks.h"
@@ -36,6 +35,45 @@ void forEachFunction(Program &program, const std::function<void(Function &)> &pa
 
 void forEachBody(Program &program, void (*pass)(Block &)) {
   forEachFunction(program, [&](Function &function) { pass(function.body); });
+}
+
+std::vector<PlainPlan> plainPlansOf(const Region &region, FpMode fp, Precision precision, Dumper &dump) {
+  std::vector<PlainPlan> plans;
+  for (PlainForm &form : guessStrides(region)) {
+    separatePhases(form);
+    unrollShortLoops(form);
+    splitPlanes(form);
+    jamCopies(form);
+    findAssumedRings(form);
+    forwardRowBuffers(form);
+    if (!mayPay(form))
+      continue;
+    dump(Dump::PlainForm, form.region);
+
+    if (std::optional<PlainPlan> plain = analysePlainForm(std::move(form), fp, precision))
+      plans.push_back(std::move(*plain));
+  }
+  return plans;
+}
+
+/// A region that is refused as it was written may still have a plain form.
+Analysed::Version analyseVersion(Specialisation version, FpMode fp, Precision precision, Dumper &dump) {
+  std::optional<Plan> plan;
+  try {
+    plan = analyse(version.region, fp, precision);
+  } catch (const Refusal &) {
+    std::vector<PlainPlan> plainPlans = plainPlansOf(version.region, fp, precision, dump);
+    if (plainPlans.empty())
+      throw;
+    PlainPlan last = std::move(plainPlans.back());
+    plainPlans.pop_back();
+    version.region = std::move(last.form.region);
+    return {std::move(version), std::move(last.plan), std::move(plainPlans)};
+  }
+  dump(Dump::Analysis, *plan);
+
+  std::vector<PlainPlan> plainPlans = plainPlansOf(version.region, fp, plan->precision, dump);
+  return {std::move(version), std::move(*plan), std::move(plainPlans)};
 }
 
 } // namespace
@@ -76,16 +114,19 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
     placeRounding(version.region, fp);
     dump(Dump::Transformed, version.region);
 
-    Plan plan = analyse(version.region, fp, precision);
-    plan.hostLoop = hostLoop;
-    dump(Dump::Analysis, plan);
-
-    precision = plan.precision; // What was too dear for one version is for all.
-    analysed.versions.push_back({std::move(version), std::move(plan)});
+    Analysed::Version &added = analysed.versions.emplace_back(analyseVersion(std::move(version), fp, precision, dump));
+    added.plan.hostLoop = hostLoop;
+    for (PlainPlan &plain : added.plainPlans)
+      plain.plan.hostLoop = hostLoop;
+    precision = added.plan.precision; // What was too dear for one version is for all.
   }
 
-  if (std::ranges::any_of(analysed.versions, [](const auto &version) { return version.plan.hasUnmarkedStores; })) {
-    const auto &[source, plan] = analysed.versions.back();
+  if (std::ranges::any_of(analysed.versions, [](const auto &version) {
+        return version.plan.hasUnmarkedStores || std::ranges::any_of(version.plainPlans, [](const PlainPlan &plain) {
+                 return plain.plan.hasUnmarkedStores;
+               });
+      })) {
+    const auto &[source, plan, plainPlans] = analysed.versions.back();
     analysed.withMarks = analyseWithMarks(source.region, plan);
     analysed.withMarks->hostLoop = hostLoop;
     dump(Dump::Analysis, *analysed.withMarks);
@@ -111,14 +152,14 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
   };
 
   std::vector<Variant> variants;
-  for (const auto &[source, plan] : analysed.versions) {
+  for (const auto &[source, plan, plainPlans] : analysed.versions) {
     const bool isGeneral = source.sizes.empty(), isLastResort = isGeneral && !variants.empty();
     if (!isGeneral && !wantsWindows(requests))
       continue;
     Region region = source.region;
     region.requests = requests;
 
-    for (Variant &variant : planLayouts(region, plan, scheduleLayout, isLastResort)) {
+    for (Variant &variant : planForms(region, plan, plainPlans, scheduleLayout, isLastResort)) {
       dump(Dump::Dataflow, variant.plan);
       dump(Dump::Plan, variant.plan);
 

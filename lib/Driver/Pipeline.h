@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Dumper.h"
+#include "PlainPlans.h"
 #include "systole/Lower/Lower.h"
 #include "systole/Schedule/Schedule.h"
 #include "systole/Transform/Passes.h"
@@ -13,6 +14,7 @@ struct Analysed {
   struct Version {
     Specialisation source;
     Plan plan;
+    std::vector<PlainPlan> plainPlans;
   };
   std::vector<Version> versions;
   std::optional<Plan> withMarks; // for calls in a data scope, if the others do not serve there

@@ -16,6 +16,8 @@
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/Path.h>
 
+#include <list>
+
 namespace systole {
 namespace {
 
@@ -121,23 +123,38 @@ private:
       requests.scratch.clear();
     // An outside array may be a window that each cell fills for itself, or a real grid. Only
     // running the region shows which arrays are written, so the first reading is tried second.
-    Interpreter plain(context, preprocessor_, preprocessed_.dialect, marked, {});
+    std::list<Interpreter> readings;
+    const Interpreter *accepted = nullptr;
     std::optional<Region> region;
     std::exception_ptr refusal;
-    const auto attempt = [&](Interpreter &candidate) {
+    for (std::set<const clang::ValueDecl *> temporaries;;) {
+      Interpreter &reading = readings.emplace_back(context, preprocessor_, preprocessed_.dialect, marked, temporaries);
+      std::optional<Region> read;
+      std::exception_ptr why;
       try {
-        region = candidate.run(requests);
-        return true;
+        read = reading.run(requests);
       } catch (const Refusal &) {
-        refusal = refusal ? refusal : std::current_exception();
-        return false;
+        why = std::current_exception();
       }
-    };
-    attempt(plain);
-    Interpreter privatised(context, preprocessor_, preprocessed_.dialect, marked, plain.likelyTemporaries());
-    const Interpreter &chosen = !plain.likelyTemporaries().empty() && attempt(privatised) ? privatised : plain;
+      const std::set<const clang::ValueDecl *> more = reading.likelyTemporaries(read ? &*read : nullptr);
+      if (reading.tookForRowBuffer(more)) { // A cell's own array cannot be one that all cells share.
+        llvm::copy_if(more, std::inserter(temporaries, temporaries.end()),
+                      [&](const clang::ValueDecl *array) { return reading.tookForRowBuffer({array}); });
+        continue;
+      }
+      const bool isSecond = accepted || refusal;
+      refusal = refusal ? refusal : why;
+      if (read) {
+        region = std::move(read);
+        accepted = &reading;
+      }
+      if (isSecond || more.empty())
+        break;
+      temporaries.insert(more.begin(), more.end());
+    }
     if (!region)
       std::rethrow_exception(refusal);
+    const Interpreter &chosen = *accepted;
 
     const clang::SourceManager &sources = context.getSourceManager();
     bool insideParallel = false;

@@ -13,6 +13,7 @@ namespace systole {
 namespace {
 
 constexpr std::int64_t kLongestShortFold = 1024;
+constexpr const char *kNoHostExpression = "<local>";
 
 void editBodies(std::vector<Statement> &statements, const std::function<void(Body &)> &edit) {
   for (Statement &statement : statements)
@@ -56,6 +57,9 @@ Element temporaryElement(const std::string &name, Type type, const std::vector<E
 Element temporaryElement(const std::string &name, Type type, const std::vector<Expr> &counters) {
   return temporaryElement(name, type, counters, 0, nextAge());
 }
+
+Expr localArray(const std::string &name) { return fresh(Op::Param, Type::Pointer, name, {}, kNoHostExpression); }
+bool isLocalArray(Expr array) { return array.is(Op::Param) && array->text == kNoHostExpression; }
 
 std::vector<Expr> temporariesIn(Expr e) { return e->loads ? collect(e, Op::Temporary) : std::vector<Expr>{}; }
 

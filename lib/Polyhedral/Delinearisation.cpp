@@ -67,7 +67,31 @@ Polynomial divideOut(Polynomial &rest, const Polynomial &stride) {
   return quotient;
 }
 
-/// Planes of one array, as in `f[k * size + y * w + x]` with k unrolled, whose distance is no counter's stride.
+/// The atoms that all terms have.
+Monomial commonFactorOf(const Polynomial &p) {
+  Monomial common = p.isZero() ? Monomial{} : p.terms().begin()->first;
+  for (const auto &[monomial, coefficient] : p.terms())
+    std::erase_if(common, [&](Expr atom) { return std::ranges::count(monomial, atom) == 0; });
+  return common;
+}
+
+/// For each stride, without its literal factor, how many loops lie between its counter and that of the columns.
+std::map<Polynomial, std::ptrdiff_t> depthsOf(const std::vector<Polynomial> &addresses) {
+  std::map<Polynomial, std::ptrdiff_t> depths;
+  for (const Polynomial &address : addresses) {
+    std::map<std::int64_t, Polynomial> loops; // by the counters' numbers, which rise inwards
+    for (const auto &[varying, coefficient] : coefficientsOf(address))
+      if (varying.size() == 1 && varying[0].is(Op::Counter) && !coefficient.isZero())
+        loops[varying[0]->value] = coefficient.dividedBy(coefficient.content());
+    const auto column = std::ranges::find_if(loops, [](const auto &loop) { return loop.second == 1; });
+    for (auto loop = loops.begin(); column != loops.end() && loop != loops.end(); ++loop)
+      depths.emplace(loop->second, std::abs(std::distance(loops.begin(), loop) - std::distance(loops.begin(), column)));
+  }
+  return depths;
+}
+
+/// Planes of one array, as in `f[k * size + y * w + x]` with k unrolled or invariant, whose distance is no
+/// counter's stride.
 void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr> &counters,
                std::vector<Polynomial> &strides) {
   const std::vector<Expr> sizes = hostScalarsOf(counters);
@@ -81,9 +105,10 @@ void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr>
   }
   for (const Polynomial &shift : shifts) {
     const Polynomial apart = shift - shifts.front();
-    if (apart.terms().size() == 1 &&
-        !apart.hasAtom([&](Expr atom) { return std::ranges::includes(sizes, hostScalarsOf({&atom, 1})); })) {
-      strides.insert(strides.end() - 1, apart.dividedBy(apart.content()));
+    const Polynomial size(commonFactorOf(apart), 1);
+    if (!size.asConstant() &&
+        !size.hasAtom([&](Expr atom) { return std::ranges::includes(sizes, hostScalarsOf({&atom, 1})); })) {
+      strides.insert(strides.end() - 1, size);
       return;
     }
   }
@@ -209,8 +234,11 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
     for (const std::int64_t pitch : family.pitches)
       strides.push_back(primitive * pitch);
   }
-  std::ranges::stable_sort(strides, std::greater(),
-                           [](const Polynomial &p) { return std::pair(degreeOf(p), p.content()); });
+  // Of `z * plane + y * row`, only the order of the loops suggests which is larger.
+  std::map<Polynomial, std::ptrdiff_t> depths = depthsOf(addresses);
+  std::ranges::stable_sort(strides, std::greater(), [&](const Polynomial &p) {
+    return std::tuple(degreeOf(p), depths[p.dividedBy(p.content())], p.content());
+  });
   if (strides.size() > 2)
     dropDiagonals(addresses, strides);
   if (strides.size() > 1)

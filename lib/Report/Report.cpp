@@ -56,7 +56,7 @@ void addRunTime(VariantFacts &variant, const Plan &plan) {
   variant.exclusive = distinctNamesOf(written);
 }
 
-std::vector<Detail> detailsOf(const VariantFacts &variant) {
+std::vector<Detail> detailsOf(const VariantFacts &variant, bool isTentative) {
   const auto namesWith = [&](bool ArrayFacts::*property) {
     std::vector<std::string> names;
     for (const ArrayFacts &array : variant.arrays)
@@ -71,7 +71,7 @@ std::vector<Detail> detailsOf(const VariantFacts &variant) {
         {"tables", namesWith(&ArrayFacts::isArgument) + ": kernel arguments, or shared memory if on the device"});
   details.push_back({"checks", "at each call, that nothing else overlaps " + listOf(variant.exclusive)});
   for (const std::string &reason : variant.fallbacks)
-    details.push_back({"", "and it runs on the host if " + reason});
+    details.push_back({"", (isTentative ? "and it takes the next plan if " : "and it runs on the host if ") + reason});
   details.push_back({"copies", fmt::format("from host memory at each call: {}; and back: {}",
                                            namesWith(&ArrayFacts::isCopiedIn), namesWith(&ArrayFacts::isCopiedOut))});
   for (const LayoutFacts &layout : variant.layouts)
@@ -89,7 +89,9 @@ VariantFacts explainVariant(const Variant &variant, std::span<const Function> &f
   for (const Conversion &conversion : plan.conversions)
     facts.layouts.push_back(
         {distinctNamesOf(conversion.arrays), std::string(nameOf(conversion.arrangement)), conversion.description});
-  facts.details = detailsOf(facts);
+  facts.details = detailsOf(facts, variant.isTentative);
+  if (variant.isTentative)
+    facts.fallbacks.clear();
   if (!plan.markers.empty())
     facts.details.push_back({"marks", "in a data scope, a kernel first marks the cells that guards let it store to"});
   return facts;

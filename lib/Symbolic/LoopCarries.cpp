@@ -121,11 +121,20 @@ bool LoopRunner::findCarried(const Loop &loop, const State &end) {
   for (const auto &[cell, variable] : variables_)
     if (const Expr next = valueIn(end, cell); varies(next) && !lastValue(next, variable.symbol, valueIn(entry_, cell)))
       roots.push_back(next);
-  const size_t known = carried_.size();
+  bool scatters = false;
+  forEachBody(loop.statements, [&](const Body &body, const std::vector<const Loop *> &) {
+    scatters |= std::ranges::any_of(body.stores, [&](const Store &store) { return varies(store.bytes); });
+  });
+  const size_t known = carried_.size() + followers_.size();
   for (const auto &[cell, variable] : variables_)
     if (!variable.array && std::ranges::any_of(roots, [&](Expr e) { return dependsOn(e, variable.symbol); }))
-      carried_.insert(cell);
-  return carried_.size() > known;
+      (mayFollow(cell, scatters) ? followers_ : carried_).insert(cell);
+  // `now = !now` has a cycle only from its second value on.
+  if (!followers_.empty() && !cycle_.empty() && settling_.size() == cycle_[0].size()) {
+    cycle_.clear();
+    settling_.clear();
+  }
+  return carried_.size() + followers_.size() > known;
 }
 
 } // namespace systole

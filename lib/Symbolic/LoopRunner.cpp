@@ -131,6 +131,8 @@ void LoopRunner::startIteration() {
                                                           : counter_ - first));
     }
   }
+  for (const Cell &cell : followers_)
+    assign(cell, followerValue(cell, 0));
 }
 
 /// What a variable holds after the loop, if the last iteration alone decides that.
@@ -188,6 +190,7 @@ void LoopRunner::runAsLoop() {
   machine_.homes_ = outerHomes;
 
   const State end = std::exchange(machine_.state_, entry_);
+  checkRounds();
   const Expr trips = binary(Op::Max, collectTerms(counter_[1] - counter_[0]), index(0));
   for (const auto &[cell, variable] : variables_) {
     if (!cycle_.empty() && cycle_[0].contains(cell)) {

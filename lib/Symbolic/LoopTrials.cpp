@@ -97,6 +97,8 @@ void LoopRunner::run() {
           throw Refusal{source_.site, "this loop over cells is left early by a break",
                         "put the limit in the loop's condition, or skip cells with continue"};
         findCycle(trial);
+        for (const auto &[cell, variable] : variables_)
+          nexts_[cell] = valueIn(trial.end, cell);
         chooseCounter(trial.condition, false);
         runAsLoop();
       },

@@ -1,77 +1,40 @@
 // A pointer swap, a ring of three buffers and `a[t % 2]` all reach here as a loop whose body depends on its counter
 // modulo a small period. If the body is the same in each phase but for which arrays it names, it is kept once, on
 // roles that a ring of arrays takes in turn.
+#include "Phases.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Temporary.h"
 #include "systole/Transform/Passes.h"
+#include "systole/Transform/PlainForm.h"
 
 #include <algorithm>
 
 namespace systole {
 namespace {
 
-constexpr std::int64_t kLongestPeriod = 6;
-
-std::vector<Expr> expressionsIn(const std::vector<Statement> &statements) {
-  Region region;
-  region.statements = statements;
-  return expressionsOf(region);
-}
-
 std::set<Expr> arraysIn(const std::vector<Statement> &statements) {
   std::set<Expr> arrays;
   for (const Expr read : collect(expressionsIn(statements), Op::Load))
     arrays.insert(read[0]);
-  forEachBody(statements, [&](const Body &body, const std::vector<const Loop *> &) {
+  forEachBody(statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
     for (const Store &store : body.stores)
       arrays.insert(store.array);
+    for (const Loop *loop : loops)
+      for (const Ring &ring : loop->rings)
+        arrays.insert(ring.arrays.begin(), ring.arrays.end());
   });
   return arrays;
-}
-
-/// `(t + c) % period`, by the value of `t + c` in the first iteration.
-struct Phases {
-  std::int64_t period = 0;
-  std::map<Expr, std::int64_t> firstValues;
-};
-
-/// Whether a narrow type in `e` may wrap around within a run of ordinary length, and so break the turns.
-bool mayWrapSoon(Expr e, std::int64_t period) {
-  const auto breaks = [&](Expr cast) {
-    return mayWrap(cast) && bytesOf(cast.type()) < 4 && (isSigned(cast.type()) || 256 % period != 0);
-  };
-  return std::ranges::any_of(collect(e, Op::Convert), breaks);
-}
-
-Phases phasesOf(const Loop &loop) {
-  Phases phases;
-  const Polynomial first = toPolynomial(loop.descending ? loop.counter[1] - index(1) : loop.counter[0], 64);
-  const Polynomial trip = (Polynomial::atom(loop.counter) - first) * (loop.descending ? -1 : 1);
-  walk(expressionsIn(loop.statements), [&](Expr e) {
-    const bool wraps =
-        (e.is(Op::Rem) || e.is(Op::And)) && isInteger(e.type()) && asInteger(e[1]) && dependsOn(e, loop.counter);
-    const std::int64_t period = !wraps ? 0 : e.is(Op::Rem) ? e[1]->value : e[1]->value == 1 ? 2 : 0;
-    if (period < 2 || period > kLongestPeriod || (phases.period != 0 && period != phases.period))
-      return true;
-    const bool isFlipped = e.is(Op::And) && e[0].is(Op::Not); // `~t & 1` is `(t + 1) & 1`
-    if (e.is(Op::Rem) && mayWrapSoon(e[0], period))
-      return true;
-    const Polynomial turning = isFlipped ? withoutWrapping(e[0][0]) + 1 : withoutWrapping(e[0]);
-    if (const auto value = (turning - trip).asConstant(); value && *value >= 0)
-      phases.period = period, phases.firstValues[e] = *value;
-    return true;
-  });
-  return phases;
 }
 
 /// The loop's body in one phase. The planes that the phase chooses between become arrays, unless `whole` has theirs.
 std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &phases, std::int64_t phase,
                                const std::set<Expr> &whole) {
-  Substitution values, largest;
-  for (const auto &[e, first] : phases.firstValues)
-    values[e] = integer(e.type(), (first + phase) % phases.period), largest[e] = integer(e.type(), phases.period - 1);
-  Rewriter settle = substituter(values);
+  Substitution largest;
+  for (const auto &[e, turn] : phases.turns)
+    largest[e] = integer(e.type(), phases.period - 1);
+  Rewriter settle = substituter(phases.valuesIn(phase));
   const auto splitPlane = [&](Expr &array, Expr &bytes) {
     Polynomial plane, rest;
     for (const Polynomial address = toPolynomial(bytes, 64); const auto &[monomial, coefficient] : address.terms()) {
@@ -83,7 +46,7 @@ std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &
       (choosesPlane ? plane : rest) += term - last;
       rest += last;
     }
-    if (plane.isZero() || whole.contains(array) || array.is(Op::Table))
+    if (plane.isZero() || whole.contains(array) || array.is(Op::Table) || isLocalArray(array))
       return;
     array = named(intern(Op::Offset, Type::Pointer, {array, collectTerms(settle(plane.toExpr()))}), array->name);
     bytes = rest.toExpr();
@@ -111,6 +74,8 @@ std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &
 /// Finds out whether two bodies are the same but for their arrays, given that some sizes are equal.
 class Matcher {
 public:
+  explicit Matcher(bool mayAssume) : mayAssume_(mayAssume) {}
+
   std::map<Expr, Expr> counterparts;
   std::vector<Check> checks;
 
@@ -136,7 +101,7 @@ private:
       return (a == b || (!a.is(Op::Table) && !b.is(Op::Table))) && counterparts.emplace(a, b).first->second == b;
     if ((a == b && isInvariant(a)) || !compared_.insert({a, b}).second)
       return true;
-    if (isHostScalar(a) && isHostScalar(b) && !a.is(Op::Param) && isInteger(a.type())) {
+    if (isHostScalar(a) && isHostScalar(b) && (mayAssume_ || !a.is(Op::Param)) && isInteger(a.type())) {
       checks.push_back({equal(a, b), "the buffers that the loop exchanges differ in '" + a->name + "'"});
       return true;
     }
@@ -147,6 +112,7 @@ private:
     return a->value == b->value && match(a->operands, b->operands);
   }
 
+  bool mayAssume_;
   std::set<std::pair<Expr, Expr>> compared_;
   std::map<Expr, Expr> variables_;
 };
@@ -181,18 +147,30 @@ std::optional<std::vector<Ring>> ringsOf(const std::map<Expr, std::vector<Expr>>
   return rings;
 }
 
-void findRing(Loop &loop, const std::set<Expr> &usedElsewhere, std::vector<Check> &checks) {
-  const Phases phases = phasesOf(loop);
+/// The arrays that take the roles in a first iteration of this phase.
+std::vector<Expr> turnedBy(Expr phase, const std::vector<Expr> &arrays) {
+  std::vector<Expr> turned = arrays;
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    for (size_t turns = 1; turns < arrays.size(); ++turns)
+      turned[i] =
+          select(equal(phase, index(static_cast<std::int64_t>(turns))), arrays[(i + turns) % arrays.size()], turned[i]);
+    named(turned[i], arrays[i]->name);
+  }
+  return turned;
+}
+
+bool findRing(Loop &loop, const std::set<Expr> &usedElsewhere, bool mayAssume, std::vector<Check> &checks) {
+  const Phases phases = phasesOf(loop, mayAssume);
   if (phases.period == 0 ||
       std::ranges::none_of(loop.statements, [](const Statement &s) { return std::holds_alternative<Loop>(s); }))
-    return;
+    return false;
   std::vector<Statement> first = inPhase(loop.statements, phases, 0, usedElsewhere);
   std::map<Expr, std::vector<Expr>> turns;
   std::vector<Check> needed;
   for (std::int64_t phase = 0; phase < phases.period; ++phase) {
-    Matcher matcher;
+    Matcher matcher(mayAssume);
     if (!matcher.match(first, inPhase(loop.statements, phases, phase, usedElsewhere)))
-      return;
+      return false;
     for (const auto &[array, counterpart] : matcher.counterparts)
       turns[array].push_back(counterpart);
     std::ranges::copy(matcher.checks, std::back_inserter(needed));
@@ -201,43 +179,71 @@ void findRing(Loop &loop, const std::set<Expr> &usedElsewhere, std::vector<Check
   const bool mixesPlanes = std::ranges::any_of(
       turns, [&](const auto &turn) { return turn.first.is(Op::Offset) && turns.contains(turn.first[0]); });
   Substitution roles;
-  const auto rings = ringsOf(turns, roles);
+  auto rings = ringsOf(turns, roles);
   if (!rings || rings->empty() || mixesPlanes)
-    return;
-  Rewriter cast({}, [&](Expr e) { return roles.contains(e) ? roles.at(e) : isInvariant(e) ? e : Expr(); });
+    return false;
+  for (Ring &ring : *rings) {
+    // Which of them an array is, only the call would know.
+    if (!phases.start.is(Op::Constant) &&
+        std::ranges::any_of(ring.arrays, [&](Expr a) { return usedElsewhere.contains(a) || isLocalArray(a); }))
+      return false;
+    ring.arrays = turnedBy(phases.start, ring.arrays);
+  }
+  // A ring has one pitch.
+  Substitution sizes;
+  for (const Check &check : needed)
+    if (check.holds.is(Op::Eq))
+      sizes[std::max(check.holds[0], check.holds[1])] = std::min(check.holds[0], check.holds[1]);
+  Rewriter unify = substituter(sizes);
+  Rewriter cast({}, [&](Expr e) {
+    return roles.contains(e) ? roles.at(e) : !isInvariant(e) ? Expr() : e.type() == Type::Pointer ? e : unify(e);
+  });
   rewriteAll(first, std::ref(cast));
   loop.statements = std::move(first), loop.rings = *rings;
   std::ranges::copy(needed, std::back_inserter(checks));
+  checkPhases(phases, loop, checks);
+  return true;
 }
 
-bool hasPhases(const Statement &statement) {
+bool hasPhases(const Statement &statement, bool mayAssume) {
   const auto *loop = std::get_if<Loop>(&statement);
-  return loop && (phasesOf(*loop).period != 0 || std::ranges::any_of(loop->statements, hasPhases));
+  return loop && loop->rings.empty() &&
+         (phasesOf(*loop, mayAssume).period != 0 ||
+          std::ranges::any_of(loop->statements, [&](const Statement &inner) { return hasPhases(inner, mayAssume); }));
 }
 
-void findRingsIn(std::vector<Statement> &statements, const std::set<Expr> &usedOutside, std::vector<Check> &checks) {
+bool findRingsIn(std::vector<Statement> &statements, const std::set<Expr> &usedOutside, bool mayAssume,
+                 std::vector<Check> &checks) {
+  bool found = false;
   for (size_t i = 0; i < statements.size(); ++i) {
-    if (!hasPhases(statements[i]))
+    if (!hasPhases(statements[i], mayAssume))
       continue;
     Loop &loop = std::get<Loop>(statements[i]);
     std::vector<Statement> others = statements;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
     std::set<Expr> usedElsewhere = arraysIn(others);
     usedElsewhere.insert(usedOutside.begin(), usedOutside.end());
-    findRing(loop, usedElsewhere, checks);
-    if (loop.rings.empty())
-      findRingsIn(loop.statements, usedElsewhere, checks);
+    found |= findRing(loop, usedElsewhere, mayAssume, checks) ||
+             findRingsIn(loop.statements, usedElsewhere, mayAssume, checks);
   }
+  return found;
 }
 
-} // namespace
-
-void findRotatingBuffers(Region &region) {
+bool findRings(Region &region, bool mayAssume) {
   std::set<Expr> readAfterwards;
   for (const LiveOut &liveOut : region.liveOuts)
     for (const Expr read : collect(liveOut.value, Op::Load))
       readAfterwards.insert(read[0]);
-  findRingsIn(region.statements, readAfterwards, region.checks);
+  return findRingsIn(region.statements, readAfterwards, mayAssume, region.checks);
+}
+
+} // namespace
+
+void findRotatingBuffers(Region &region) { findRings(region, false); }
+
+void findAssumedRings(PlainForm &form) {
+  if (findRings(form.region, true))
+    form.gain(PlainForm::IfItFuses);
 }
 
 } // namespace systole

@@ -183,7 +183,7 @@ struct Plan {
   bool hasUnmarkedStores = false; // no marker can foresee them, so this plan does not serve in a data scope
   std::vector<LiveOutPlan> liveOuts;
   std::optional<HostLoop> hostLoop; // Its first command is then the Repeat of those steps.
- std::vector<Conversion> conversions;
+  std::vector<Conversion> conversions;
   std::vector<std::pair<Expr, Expr>> pitches; // of the planes: Params that the launcher computes, and their values
 };
 
@@ -193,6 +193,7 @@ struct Variant {
   std::string qualifier; // the same in words; empty if it is the only one
   Plan plan;
   bool isForDataScopes = false; // it comes last, and the others then serve only while none is open
+  bool isTentative = false;     // where one of its checks fails, the next variant runs, and not the original loop
 };
 
 void forEachLaunch(std::vector<Command> &commands, const std::function<void(Launch &)> &visit);

@@ -20,6 +20,10 @@ Element temporaryElement(const std::string &name, Type type, const std::vector<E
 /// In an array like no other.
 Element temporaryElement(const std::string &name, Type type, const std::vector<Expr> &counters = {});
 
+/// An array that the source declares inside the region. It too exists only on the device, but holds no scalars.
+Expr localArray(const std::string &name);
+bool isLocalArray(Expr array);
+
 /// The temporary arrays that `e` reads.
 std::vector<Expr> temporariesIn(Expr e);
 

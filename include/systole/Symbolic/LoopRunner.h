@@ -58,6 +58,10 @@ private:
   void iterateFrom(size_t phase);
   Expr valueAfterCycles(const Cell &cell, Expr trips) const;
 
+  bool mayFollow(const Cell &cell, bool mayGoRound, int depth = 0) const;
+  Expr followerValue(const Cell &cell, std::int64_t back);
+  void checkRounds();
+
   void settleScalars();
   Element elementFor(const Cell &cell, const std::vector<Expr> &counters) const;
   void takeHomes();
@@ -88,7 +92,10 @@ private:
   std::vector<Values> cycle_; // see followCycle
   std::set<Cell> settling_;   // the temporaries in it
   std::set<Cell> carried_;
-  Values lasts_; // see copyOutLasts
+  Values nexts_;                        // what an iteration leaves in each variable
+  std::set<Cell> followers_;            // see LoopFollowers.cpp
+  std::map<Cell, std::int64_t> rounds_; // the periods of those that go round
+  Values lasts_;                        // see copyOutLasts
   int number_ = 0;
   std::optional<TripCount> count_;
   Expr counter_, tripsDone_, primary_;

@@ -7,8 +7,6 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kMaxTemporaryBytes = 2048;
-
 clang::SourceLocation locationOf(const clang::Stmt *code) {
   const auto *e = llvm::dyn_cast<clang::Expr>(code);
   return e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : code->getBeginLoc();
@@ -118,21 +116,6 @@ std::set<Expr> Interpreter::deadVariables() const {
         });
   }
   return dead;
-}
-
-std::set<const clang::ValueDecl *> Interpreter::likelyTemporaries() const {
-  std::set<const clang::ValueDecl *> found;
-  for (Expr array : machine_.storedArrays()) {
-    const auto outsider = outsiders_.find(array.is(Op::Member) ? array[0] : array);
-    if (outsider == outsiders_.end())
-      continue;
-    const clang::QualType type = outsider->second->getType();
-    if (!type->isIncompleteType() && type->isConstantSizeType() &&
-        context_.getTypeSizeInChars(type).getQuantity() <= kMaxTemporaryBytes &&
-        !isLiveAfter(outsider->second, marked_))
-      found.insert(outsider->second);
-  }
-  return found;
 }
 
 Site Interpreter::site(const clang::Stmt *where) const { return site(locationOf(where)); }

@@ -21,7 +21,7 @@ struct Complex {
 
 class Interpreter {
 public:
-  /// `temporaries` are outside arrays to treat as the region's own.
+  /// `temporaries` are arrays to treat as variables of the region's own.
   Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const GccDialect &dialect,
               const Marked &marked, std::set<const clang::ValueDecl *> temporaries);
 
@@ -29,7 +29,9 @@ public:
   const Assumptions &assumptions() const { return assumptions_; }
   const llvm::SetVector<const clang::FunctionDecl *> &inlined() const { return inlined_; }
   /// Small outside arrays that were stored to and are not read afterwards.
-  std::set<const clang::ValueDecl *> likelyTemporaries() const;
+  std::set<const clang::ValueDecl *> likelyTemporaries(const Region *region) const;
+  /// Whether it has made an array on the device of one of these.
+  bool tookForRowBuffer(const std::set<const clang::ValueDecl *> &temporaries) const;
 
 private:
   struct Frame {
@@ -91,6 +93,7 @@ private:
   void requireNativeOrder(const clang::TypeDecl *type, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::FieldDecl *field, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::CastExpr *cast);
+  Expr localArrayFor(const clang::VarDecl *variable);
   Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
   Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
   void write(Expr address, clang::QualType type, Expr value, const clang::Stmt *where);
@@ -167,6 +170,7 @@ private:
   const GccDialect &dialect_;
   const Marked &marked_;
   const std::set<const clang::ValueDecl *> temporaries_;
+  std::map<const clang::ValueDecl *, Expr> localArrays_;
   Machine machine_;
   std::deque<Frame> frames_;
   std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants

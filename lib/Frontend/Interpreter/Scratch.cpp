@@ -14,6 +14,8 @@ void Interpreter::findScratch(Region &region, const std::vector<Request<std::str
       written.insert(store.array);
   });
   for (const Expr array : written) {
+    if (isLocalArray(array))
+      region.scratch.insert(array);
     const auto owner = outsiders_.find(array.is(Op::Member) || array.is(Op::Field) ? array[0] : array);
     if (owner == outsiders_.end())
       continue;

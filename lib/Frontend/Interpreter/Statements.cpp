@@ -293,6 +293,10 @@ void Interpreter::declare(const clang::VarDecl *variable) {
   if (const auto *array = context_.getAsVariableArrayType(type))
     where = array->getSizeExpr();
   noteArraySizes(type);
+  if (const Expr buffer = localArrayFor(variable)) {
+    frame().variables[variable] = buffer;
+    return;
+  }
   const std::string name = variable->getNameAsString();
   const Expr own = allocate(type, name.starts_with("_") ? "" : name, where);
   const Expr address = isReturnedInPlace(variable) && frame().result ? frame().result : own;

@@ -121,7 +121,7 @@ class PlanLowering {
 public:
   explicit PlanLowering(Host host) : host_(std::move(host)), writer_(host_.writer), evaluate_(host_.evaluate) {}
 
-  void lower() {
+  void lower(bool isTentative) {
     const std::vector<Expr> fields = collect(expressionsOf(host_.plan), Op::Field);
     for (const Expr field : fields)
       evaluate_(field);
@@ -136,7 +136,14 @@ public:
     for (const LiveOutPlan &planned : host_.plan.liveOuts)
       handBack(planned, fields);
     check();
+    if (isTentative)
+      return writer_.when(host_.call.dot("tryToBegin")(), [&] { run(); });
     writer_.add(onlyIf(prefix("!", host_.call.dot("begin")()), Leave{"return", "0"}));
+    run();
+  }
+
+private:
+  void run() {
     if (host_.plan.hostLoop)
       writer_.add(onlyIf(host_.call.dot("isPostponed")(), Leave{"return", host_.call.dot("finish")()}));
     for (const auto &[pointer, array] : host_.plan.arrays)
@@ -148,7 +155,6 @@ public:
     writer_.add(Leave{"return", host_.call.dot("finish")()});
   }
 
-private:
   void handBack(const LiveOutPlan &planned, const std::vector<Expr> &fields) {
     const auto &[address, value, site] = planned.liveOut;
     const auto own = std::ranges::find_if(
@@ -334,8 +340,14 @@ Lowered lower(const std::vector<Variant> &variants) {
   };
   for (const Variant &variant : variants) {
     Evaluator evaluate(writer, variant.plan, expressionsOf(variant.plan), dialect);
+    const auto lowerPlan = [&] {
+      PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(variant.isTentative);
+    };
+    // The next variant must not load these again: a variable that is loaded twice seems to have two names.
+    for (const Expr field : variant.isTentative ? collect(expressionsOf(variant.plan), Op::Field) : std::vector<Expr>{})
+      evaluate(field);
     evaluate.when(
-        variant.when, [&] { PlanLowering({variant.plan, program, names, writer, evaluate, call, {}, tables}).lower(); },
+        variant.when, [&] { variant.isTentative ? writer.add(If{"true", writer.nested(lowerPlan), {}}) : lowerPlan(); },
         variants.back().isForDataScopes && !variant.isForDataScopes ? prefix("!", call.dot("inDataScope")()) : "true");
   }
   program.launcher.head = "SYSTOLE_LAUNCHER int";

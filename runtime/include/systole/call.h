@@ -234,6 +234,8 @@ public:
   /// Runs the checks and copies host arrays in. False means that the original loop must run: the
   /// warning has been given. A failed check on device memory goes to the error handler.
   bool begin();
+  /// The same for a plan that has another after it. If a check fails, the call only forgets its arrays and live-outs.
+  bool tryToBegin();
 
   /// Launches on the thread's stream, unless the grid is empty. `name` is "FILE:LINE MAPPING", or "FILE:LINE fused
   /// MAPPING": profilers see an NVTX range of the former, and the trace has the words.

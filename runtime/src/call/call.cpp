@@ -79,6 +79,48 @@ void checkStream(CallState &call) {
     call.fail(why);
 }
 
+void runChecks(CallState &call) {
+  // The backlog knows the arrays of the plan that the steps took.
+  if (call.replaying && call.replaying->plan() != call.plansPassedOver)
+    return call.fail("its steps took another plan");
+  if (call.replaying)
+    call.replaying->useImages(call);
+  for (ArrayState &array : call.arrays) {
+    array.written.insert(array.written.end(), array.partlyWritten.begin(), array.partlyWritten.end());
+    for (const std::vector<char> &series : call.series)
+      array.isImage |= array.pointer == addressOf(series.data());
+    if (array.touched())
+      locate(call, array);
+    array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
+  }
+  checkStream(call);
+  checkOverlaps(call);
+  checkSections(call);
+}
+
+void prepareArrays(CallState &call) {
+  call.isPostponed = call.scope && !call.replaying && call.scope->backlog.accept(call);
+  if (call.isPostponed)
+    return;
+  if (Verification::isRequested())
+    call.verification = Verification::start(call);
+  findResidents(call);
+  awaitArrays(call);
+  for (ArrayState &array : call.arrays)
+    if (array.copied())
+      copyIn(call.site, array), takeSnapshot(call.site, array);
+    else if (array.isTemporary() && array.touched())
+      allocateTemporary(call.site, array);
+    else if (array.isSpeculative && array.memory != Memory::Host)
+      padIfShort(call.site, array);
+  if (call.replaying)
+    call.replaying->lendMirrors(call);
+  if (call.verification)
+    call.verification->noteMaskedArrays(call);
+  if (Observer::current)
+    Observer::current->beforeKernels(call);
+}
+
 } // namespace
 
 CallState::CallState(Site site, Rounding rounding)
@@ -168,46 +210,34 @@ void Call::allowInPlace(const Array &output, const Array &input) {
 }
 
 bool Call::begin() {
-  if (state_->replaying)
-    state_->replaying->useImages(*state_);
-  for (ArrayState &array : state_->arrays) {
-    array.written.insert(array.written.end(), array.partlyWritten.begin(), array.partlyWritten.end());
-    for (const std::vector<char> &series : state_->series)
-      array.isImage |= array.pointer == addressOf(series.data());
-    if (array.touched())
-      locate(*state_, array);
-    array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
-  }
-  checkStream(*state_);
-  checkOverlaps(*state_);
-  checkSections(*state_);
+  runChecks(*state_);
   if (state_->replaying && state_->failure)
     return false;
   if (state_->failure)
     catchUp();
   if (!mayProceed(*state_))
     return false;
-  state_->isPostponed = state_->scope && !state_->replaying && state_->scope->backlog.accept(*state_);
-  if (state_->isPostponed)
-    return true;
-  if (Verification::isRequested())
-    state_->verification = Verification::start(*state_);
-  findResidents(*state_);
-  awaitArrays(*state_);
-  for (ArrayState &array : state_->arrays)
-    if (array.copied())
-      copyIn(state_->site, array), takeSnapshot(state_->site, array);
-    else if (array.isTemporary() && array.touched())
-      allocateTemporary(state_->site, array);
-    else if (array.isSpeculative && array.memory != Memory::Host)
-      padIfShort(state_->site, array);
-  if (state_->replaying)
-    state_->replaying->lendMirrors(*state_);
-  if (state_->verification)
-    state_->verification->noteMaskedArrays(*state_);
-  if (Observer::current)
-    Observer::current->beforeKernels(*state_);
+  prepareArrays(*state_);
   return true;
+}
+
+bool Call::tryToBegin() {
+  runChecks(*state_);
+  if (!state_->failure) {
+    prepareArrays(*state_);
+    return true;
+  }
+  if (!state_->replaying)
+    trace(state_->site, "next plan (%s)", state_->failure->c_str());
+  ++state_->plansPassedOver;
+  state_->failure.reset();
+  state_->arrays.clear();
+  state_->liveOuts.clear();
+  state_->inPlace.clear();
+  state_->series.clear();
+  if (state_->needsNearest)
+    requireRoundingToNearest();
+  return false;
 }
 
 void Call::recordLaunch(const char *name, dim3 grid, dim3 block, cudaError_t status) {

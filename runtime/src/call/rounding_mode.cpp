@@ -13,6 +13,7 @@ void Call::requireRoundingToNearest() {
   constexpr unsigned kRounding = 3 << 13, kFlushing = 1 << 15 | 1 << 6;
   const unsigned control = __builtin_ia32_stmxcsr();
 #endif
+  state_->needsNearest = true;
   require((control & kRounding) == 0, "the thread's rounding mode is not to the nearest");
   require((control & kFlushing) == 0 || state_->rounding != Rounding::Exact,
           "fp(strict) keeps subnormal numbers, and the thread flushes them to zero");

@@ -140,7 +140,9 @@ struct CallState {
   std::vector<std::uint64_t> marking; // the marker that is being launched, and all that decides its marks
   std::vector<Resident *> marked;     // those that may remember it
 
-  bool hasCaughtUp = false; // with the work that was on the stream before it
+  int plansPassedOver = 0;   // see Call::tryToBegin
+  bool needsNearest = false; // see Call::requireRoundingToNearest
+  bool hasCaughtUp = false;  // with the work that was on the stream before it
   bool inspecting = false;
   bool computed = false; // a kernel other than a survey has been launched
   Index launches = 0;

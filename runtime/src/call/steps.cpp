@@ -20,8 +20,8 @@ int Call::countSteps(Closure again, std::initializer_list<Bits> now, std::initia
     return 1;
   std::vector<std::uint64_t> closure((again.size + sizeof(std::uint64_t) - 1) / sizeof(std::uint64_t));
   std::memcpy(closure.data(), again.bytes, again.size);
-  state_->step = std::make_unique<Step>(
-      Step{again.launcher.bits, again.invoke, std::move(closure), bitsOf(now), bitsOf(next), ahead, warmUp});
+  state_->step = std::make_unique<Step>(Step{again.launcher.bits, again.invoke, std::move(closure), bitsOf(now),
+                                             bitsOf(next), ahead, warmUp, state_->plansPassedOver});
   return 1;
 }
 

@@ -100,7 +100,8 @@ bool Backlog::notes(CallState &call) {
 
 bool Backlog::accept(CallState &call) {
   const Step *step = Verification::isRequested() || Observer::current || isInOriginal() ? nullptr : call.step.get();
-  if (!step || !last_ || last_->launcher != step->launcher || last_->next != step->now || !notes(call)) {
+  if (!step || !last_ || last_->launcher != step->launcher || last_->plan != step->plan || last_->next != step->now ||
+      !notes(call)) {
     catchUp();
     if (!step || !notes(call)) {
       catchUp();

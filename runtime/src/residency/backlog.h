@@ -22,6 +22,7 @@ struct Step {
   std::vector<std::uint64_t> closure;
   std::vector<std::uint64_t> now, next; // its inputs, and those of the call that would follow on from it
   int ahead, warmUp;                    // as for Call::steps
+  int plan;                             // how many the call has passed over
   std::vector<LoadedValue> loaded = {};
   std::vector<std::uint64_t> values = {}; // its entry in each series
 };
@@ -44,6 +45,7 @@ public:
 
   // For the call that is being made again:
   int count() const { return count_; }
+  int plan() const { return replayed_->plan; }
   bool looksAhead() const { return looksAhead_; }
   void recall(const void *object, Index offset, void *value, Index bytes) const;
   std::vector<std::uint64_t> seriesOf(size_t number) const;

@@ -1,5 +1,6 @@
 """An array: how a function is given it, and how its elements are spelt."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -38,6 +39,8 @@ class Array:
     pitch: str | None = None  # a parameter, if the rows are padded
     struct: str | None = None  # without one, several members are interleaved channels
     spare: Type | None = None  # a last member, which the region never uses
+    plane: str = ""  # the subscript along an axis of that name
+    strides: Mapping[str, str] | None = None  # variables, by axis, in which neighbours' distances are spelt
 
     @property
     def type(self) -> Type:
@@ -99,7 +102,9 @@ class Array:
         return " + ".join(dice.shuffled(terms))
 
     def at(self, dice: Dice, place: Mapping[str, str], member: int = 0) -> str:
-        coordinates = [place[axis] for axis in self.extents] or ["0"]
+        if self.strides:
+            return self.by_strides(dice, place, self.strides)
+        coordinates = [self.plane if axis == "plane" else place[axis] for axis in self.extents] or ["0"]
         suffix = f".m{member}" if self.struct else ""
         if self.form is Form.ROWS:
             return self.name + "".join(f"[{coordinate}]" for coordinate in coordinates) + suffix
@@ -114,6 +119,11 @@ class Array:
         if self.form is Form.POINTER and dice.chance(0.05):
             return f"(*({self.name} + {grouped(offset)})){suffix}"
         return f"{self.name}[{offset}]{suffix}"
+
+    def by_strides(self, dice: Dice, place: Mapping[str, str], strides: Mapping[str, str]) -> str:
+        near = {axis: found for axis in strides if (found := re.fullmatch(rf"{axis} ([+-]) 1", place[axis]))}
+        offset = self.offset(dice, [axis if axis in near else place[axis] for axis in self.extents])
+        return f"{self.name}[{offset}{''.join(f' {found[1]} {strides[axis]}' for axis, found in near.items())}]"
 
     def read(self, dice: Dice, place: Mapping[str, str], member: int = 0) -> Value:
         return stored(self.at(dice, place, member), self.members[member])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from . import affine, contractions, guards, idioms, recurrences, reductions, simulations, stencils, time_loops
+from . import affine, contractions, guards, idioms, planes, recurrences, reductions, simulations, stencils, time_loops
 from .program import Program
 from .settings import setting_of
 from .source import Printer, Source
@@ -43,6 +43,13 @@ SMALL_FAMILIES: dict[Family, float] = {
     reductions.line_totals: 1,
     guards.guarded: 20,
 }
+PLANE_FAMILIES: dict[Family, float] = {
+    planes.time_levels: 3,
+    planes.variables: 3,
+    planes.held_strides: 1.5,
+    planes.row_buffer: 3,
+    planes.inner_sweeps: 1,
+}
 # These multiply floats that are not powers of two, or let them decay until they underflow.
 INEXACT = {
     simulations.simulation,
@@ -61,9 +68,8 @@ def generate(seed: int) -> Source:
     setting = setting_of(seed)
     program = Program(seed, setting)
     dice = program.dice
-    family = (
-        simulations.simulation if seed % 10 == 9 else dice.weighted(SMALL_FAMILIES if setting.is_small else FAMILIES)
-    )
+    families = PLANE_FAMILIES if seed % 10 == 8 else SMALL_FAMILIES if setting.is_small else FAMILIES
+    family = simulations.simulation if seed % 10 == 9 else dice.weighted(families)
     # A tensor clause, for one, is an error on a product with an odd head.
     if family.__module__ != contractions.__name__:
         program.themes = {

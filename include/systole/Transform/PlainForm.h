@@ -1,0 +1,44 @@
+// The stencil compiler fuses nests over separate arrays, at constant offsets, in a loop that exchanges them. These
+// passes bring other ways of writing a simulation into that form. Each has a file of its own, which says more.
+//
+// They may assume what the call can check. Where a check fails, the region runs as it was written.
+#pragma once
+
+#include "systole/IR/Region.h"
+
+namespace systole {
+
+struct PlainForm {
+  /// What makes it worth its kernels, from the most to the least demanding.
+  enum Worth : std::uint8_t { Nothing, IfItFuses, IfSystolic, Always };
+
+  Region region;
+  Worth worth = Nothing;
+  std::vector<std::string> assumptions = {}; // in the user's terms
+
+  void gain(Worth more) { worth = std::max(worth, more); }
+  void assume(const std::string &words);
+};
+
+/// The region with each likely reading of the strides that it holds in variables, and last with none.
+std::vector<PlainForm> guessStrides(const Region &region);
+
+/// Gives a time loop that numbers its planes by its counter one copy of its body for each phase.
+void separatePhases(PlainForm &form);
+
+/// Writes out the short loops over variables or directions, and those over the sweeps of a time step.
+void unrollShortLoops(PlainForm &form);
+
+/// Makes an array of each plane of those that are written.
+void splitPlanes(PlainForm &form);
+
+/// Joins the copies of a nest that unrolling has made, if they share no array that is written.
+void jamCopies(PlainForm &form);
+
+/// Finds the rings that planes have come to form, and those whose first turn is known only at the call.
+void findAssumedRings(PlainForm &form);
+
+/// Computes what a row reads of a buffer in place of reading it.
+void forwardRowBuffers(PlainForm &form);
+
+} // namespace systole

@@ -1,0 +1,191 @@
+// In `i = (z * n + y) * n + x; b[i] = a[i + sy] - a[i + sz]`, nothing says that sy is n, or that sz is n * n. But no
+// other read has a neighbour along y or z, so they are likely to be. See strides_in_variables.cpp.
+#include "Statements.h"
+#include "systole/IR/Build.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+constexpr std::int64_t kFarthestNeighbour = 16;
+constexpr size_t kMaxReadings = 2, kMaxStrideVariables = 3;
+
+/// A dimension along which nothing is read at a constant offset.
+struct OpenAxis {
+  Polynomial stride;
+  std::string counter;
+  auto operator<(const OpenAxis &other) const { return stride < other.stride; }
+  bool operator==(const OpenAxis &other) const { return stride == other.stride; }
+};
+
+using Reading = std::map<Expr, Polynomial>;
+
+/// How far each access lies from the first with the same counters, in elements.
+std::vector<Polynomial> shiftsOf(const std::vector<Polynomial> &addresses) {
+  std::map<Polynomial, Polynomial> firsts;
+  std::vector<Polynomial> shifts;
+  for (const Polynomial &address : addresses) {
+    const Polynomial fixed = invariantPartOf(address);
+    shifts.push_back(fixed - firsts.emplace(address - fixed, fixed).first->second);
+  }
+  return shifts;
+}
+
+class StrideGuesser {
+public:
+  explicit StrideGuesser(const Region &region) {
+    const std::vector<Access> accesses = userAccessesOf(region.statements);
+    for (const Access &access : accesses)
+      for (const Expr size : hostScalarsOf(access.counters()))
+        excluded_.insert(size);
+    for (const auto &[array, group] : byArray(accesses))
+      look(group);
+  }
+
+  std::vector<Reading> readings() const {
+    std::map<std::vector<OpenAxis>, std::vector<Expr>> groups;
+    for (auto [variable, axes] : candidates_) {
+      std::erase_if(axes, [&](const OpenAxis &axis) { return taken_.contains(axis.stride); });
+      if (!excluded_.contains(variable))
+        groups[axes].push_back(variable);
+    }
+    std::vector<Reading> all;
+    for (const auto &[axes, variables] : groups) {
+      const std::vector<Reading> own = readingsOf(variables, axes);
+      all.resize(std::max(all.size(), own.size()), all.empty() ? Reading{} : all.back());
+      for (size_t i = 0; i < all.size() && !own.empty(); ++i)
+        all[i].insert(own[std::min(i, own.size() - 1)].begin(), own[std::min(i, own.size() - 1)].end());
+    }
+    return all;
+  }
+
+private:
+  void look(const std::vector<Access> &group) {
+    std::vector<Polynomial> addresses;
+    std::map<Polynomial, std::string> strides;
+    for (const Access &access : group) {
+      const Polynomial &address = addresses.emplace_back(expandAddress(access.bytes).dividedBy(bytesOf(access.type)));
+      for (const auto &[varying, coefficient] : coefficientsOf(address))
+        if (varying.size() == 1 && std::ranges::count(access.counters(), varying[0]) > 0)
+          strides.emplace(coefficient, varying[0]->name);
+      for (const auto &[monomial, coefficient] : address.terms())
+        if (monomial.size() > 1 || std::abs(coefficient) > kFarthestNeighbour)
+          excluded_.insert(monomial.begin(), monomial.end());
+    }
+    if (strides.size() < 2)
+      return;
+    std::vector<OpenAxis> axes; // largest first
+    for (const auto &[stride, counter] : strides)
+      axes.push_back({stride, counter});
+    std::ranges::sort(axes, std::greater(), [](const OpenAxis &axis) {
+      return std::pair(axis.stride.terms().begin()->first.size(), axis.stride.content());
+    });
+
+    for (const Polynomial &shift : shiftsOf(addresses)) {
+      for (const OpenAxis &axis : axes)
+        for (std::int64_t cells = 1; cells <= kFarthestNeighbour; ++cells)
+          if (shift == axis.stride * cells || shift == axis.stride * -cells)
+            taken_.insert(axis.stride);
+      for (const auto &[monomial, coefficient] : shift.terms())
+        if (monomial.size() == 1 && isHostScalar(monomial[0]))
+          candidates_.emplace(monomial[0], axes);
+    }
+    excludePlanes(group, addresses);
+  }
+
+  /// A sweep that stores to `f[i]` and `f[i + size]` has planes.
+  void excludePlanes(const std::vector<Access> &group, const std::vector<Polynomial> &addresses) {
+    size_t depth = 0;
+    for (const Access &access : group)
+      depth = std::max(depth, access.bytes->variables.size());
+    std::vector<Polynomial> stored;
+    for (size_t i = 0; i < group.size(); ++i)
+      if (group[i].writes && group[i].bytes->variables.size() == depth)
+        stored.push_back(invariantPartOf(addresses[i]));
+    for (const Polynomial &place : stored)
+      for (const Polynomial shift = place - stored.front(); const auto &[monomial, coefficient] : shift.terms())
+        excluded_.insert(monomial.begin(), monomial.end());
+  }
+
+  /// As `sy`, `stride_y` and `yStep` are after y.
+  static bool isNamedAfter(Expr variable, const std::string &counter) {
+    const auto lower = [](std::string name) {
+      std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+      std::erase(name, '_');
+      return name;
+    };
+    const std::string name = lower(variable->name), axis = lower(counter);
+    return name.ends_with(axis) || (name.starts_with(axis) && !name.starts_with("idx") && !name.starts_with("inc"));
+  }
+
+  /// Their names decide. Failing that, they take the largest strides in their own order, or else in reverse.
+  static std::vector<Reading> readingsOf(std::vector<Expr> variables, std::vector<OpenAxis> axes) {
+    if (variables.size() > std::min(axes.size(), kMaxStrideVariables))
+      return {};
+    Reading byName;
+    std::erase_if(variables, [&](Expr variable) {
+      const auto axis =
+          std::ranges::find_if(axes, [&](const OpenAxis &a) { return isNamedAfter(variable, a.counter); });
+      if (axis == axes.end())
+        return false;
+      byName[variable] = axis->stride;
+      axes.erase(axis);
+      return true;
+    });
+    std::ranges::sort(variables, {}, [](Expr variable) { return std::pair(variable->name, variable); });
+    std::erase_if(
+        axes, [&, spare = axes.size() > variables.size()](const OpenAxis &axis) { return spare && axis.stride == 1; });
+    std::vector<Reading> readings(axes.size() > 1 && !variables.empty() ? kMaxReadings : 1, byName);
+    for (size_t i = 0; i < variables.size(); ++i) {
+      readings.back()[variables[i]] = axes[i].stride;
+      readings.front()[variables[i]] = axes[axes.size() - 1 - i].stride;
+    }
+    return readings;
+  }
+
+  std::map<Expr, std::vector<OpenAxis>> candidates_;
+  std::set<Expr> excluded_;
+  std::set<Polynomial> taken_;
+};
+
+std::string inWords(const Polynomial &stride) {
+  std::string text;
+  for (const auto &[monomial, coefficient] : stride.terms()) {
+    std::vector<std::string> factors;
+    if (std::abs(coefficient) != 1 || monomial.empty())
+      factors.push_back(std::to_string(std::abs(coefficient)));
+    std::ranges::transform(monomial, std::back_inserter(factors), [](Expr atom) { return toString(atom); });
+    text += fmt::format("{}{}", coefficient < 0 ? " - " : text.empty() ? "" : " + ", fmt::join(factors, " * "));
+  }
+  return text;
+}
+
+PlainForm withStrides(const Region &region, const Reading &reading) {
+  PlainForm form = {region, PlainForm::IfSystolic};
+  Rewriter replace({}, [&](Expr e) {
+    const Expr variable = e.is(Op::Convert) && isInteger(e.type()) && !mayWrap(e) ? e[0] : e;
+    return reading.contains(variable) ? reading.at(variable).toExpr(e.type()) : isHostScalar(e) ? e : Expr();
+  });
+  rewriteAll(form.region.statements, std::ref(replace));
+  for (const auto &[variable, stride] : reading) {
+    form.region.checks.push_back(
+        {equal(toIndex(variable), stride.toExpr()), fmt::format("'{}' is not {}", variable->name, inWords(stride))});
+    form.assume(fmt::format("{} is {}", variable->name, inWords(stride)));
+  }
+  return form;
+}
+
+} // namespace
+
+std::vector<PlainForm> guessStrides(const Region &region) {
+  std::vector<PlainForm> forms;
+  for (const Reading &reading : StrideGuesser(region).readings())
+    forms.push_back(withStrides(region, reading));
+  forms.push_back({region});
+  return forms;
+}
+
+} // namespace systole
