@@ -1,4 +1,4 @@
-"""Simulations that are not in the plain form: planes of one array, strides in variables, row buffers and inner sweeps."""
+"""Simulations that are not in the plain form: planes, strides in variables, row buffers and inner sweeps."""
 
 from contextlib import ExitStack
 from dataclasses import replace
