@@ -11,6 +11,9 @@
 #include "Recurrence/LineFolds.h"
 #include "Recurrence/Order.h"
 #include "Recurrence/SplitAxes.h"
+#include "Scatters.h"
+#include "Surveys.h"
+#include "Walls.h"
 #include "systole/Analysis/RotatingBuffers.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
@@ -21,6 +24,7 @@
 #include <isl/version.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace systole {
 namespace {
@@ -28,14 +32,11 @@ namespace {
 constexpr int kMaxThreadLoops = 6;
 
 void refuseDataInShapes(const std::vector<Access> &accesses) {
-  for (const Access &access : accesses) {
+  for (const Access &access : accesses)
     for (const NestLoop &loop : access.loops)
       if (loop.counter->loads)
         throw Refusal{loop.site, "the bounds of this loop over cells depend on data that varies in the region",
                       "loop over the whole range, and skip cells with continue"};
-    if (access.writes && access.bytes->loads)
-      throw scatteredWrite(access);
-  }
 }
 
 class Planner {
@@ -51,9 +52,10 @@ public:
     std::vector<Access> accesses = accessesOf(statements_, {});
     refuseDataInShapes(accesses);
     roles_.addAll(statements_);
-    accesses = roles_.toArrays(accesses);
+    const std::vector<Access> inRoles = std::exchange(accesses, roles_.toArrays(accesses));
     describeArrays(accesses, plan_);
     roles_.describe(plan_);
+    scatters_ = requireStencilsBeside(model_, inRoles, roles_, plan_);
     findEnds(accesses, plan_);
     plan_.commands = planAll(statements_, {});
     placeLiveOuts(accesses);
@@ -116,7 +118,7 @@ private:
   void placeLiveOuts(std::vector<Access> &accesses) {
     const bool afterOneNest = plan_.commands.size() == 2 && launched_.size() == 2 &&
                               statements_.size() > region_.statements.size() &&
-                              std::holds_alternative<Launch>(plan_.commands[0]) &&
+                              std::holds_alternative<Launch>(plan_.commands[0]) && scatters_.empty() &&
                               std::ranges::none_of(launched_[0].first.loops, &NestLoop::serial);
     const auto seesNest = [&](const Access &a) {
       return a.body == 1 && !a.writes && !a.earlier && plan_.arrays.at(a.array).written;
@@ -134,10 +136,14 @@ private:
     const std::vector<Access> accesses = accessesOf(statements, outer);
     refuseDataInShapes(accesses);
     for (const Access &access : accesses)
+      if (access.writes && access.bytes->loads && !scatters_.contains(access.array))
+        throw scatteredWrite(access);
+    for (const Access &access : accesses)
       if (access.array.is(Op::Temporary) && !plan_.arrays.contains(access.array))
         plan_.arrays[access.array].type = access.type, plan_.arrays[access.array].written = true;
-    statements =
-        mergeNests(model_, plan_, statements, outer, [&](const Nest &nest) { return orderOf(nest, outer).isSweep(); });
+    statements = mergeNests(model_, plan_, statements, outer, [&](const Nest &nest) {
+      return scatteredBy(asStatement(nest), outer).empty() && orderOf(nest, outer).isSweep();
+    });
     std::vector<Command> commands;
     for (const Statement &statement : statements)
       std::ranges::move(planOne(statement, outer), std::back_inserter(commands));
@@ -148,8 +154,11 @@ private:
     model_.extendBudget();
     if (const auto *loop = std::get_if<Loop>(&statement); loop && holdsRing(*loop))
       return keepOnHost(*loop, outer);
+    const std::set<Expr> scattered = scatteredBy(statement, outer);
     if (const auto nest = asNest(statement))
-      return planNest(*nest, outer);
+      return scattered.empty() ? planNest(*nest, outer) : planScatter(*nest, outer, scattered);
+    if (!scattered.empty())
+      return keepOnHost(std::get<Loop>(statement), outer);
 
     const Dependences dependences(model_, plan_, accessesOf({statement}, outer), outer.size());
     const Verdict verdict = dependences.canDistribute();
@@ -250,7 +259,8 @@ private:
       throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMaxThreadLoops),
                     "put the pragma on an inner loop"};
 
-    order.rely(plan_);
+    if (isRecurrence || order.reduces() || !checkAsWall(order.nest(), order.when(), plan_))
+      order.rely(plan_);
     const std::vector<Access> accesses = order.accesses();
     std::set<Expr> masked = addFootprints(model_, roles_.toArrays(order.accessesOfTotals()), plan_).masked;
     Coverage coverage = addFootprints(model_, roles_.toArrays(accesses), plan_);
@@ -259,7 +269,43 @@ private:
     masked.merge(coverage.masked);
     std::erase_if(masked, [&](Expr array) { return array.is(Op::Temporary) || isScratch(array); });
     addMarker(model_, nest, outer, masked, knowledge, roles_, plan_);
-    return {order.launch(knowledge)};
+    Launch launch = order.launch(knowledge);
+    surveyAhead(model_, launch, nest, outer, roles_, plan_);
+    return {std::move(launch)};
+  }
+
+  std::set<Expr> scatteredBy(const Statement &statement, const std::vector<NestLoop> &outer) {
+    std::set<Expr> arrays;
+    for (const Access &access : scatters_.empty() ? std::vector<Access>{} : accessesOf({statement}, outer))
+      if (scatters_.contains(access.array) && isScattered(model_, access, plan_))
+        arrays.insert(access.array);
+    return arrays;
+  }
+
+  std::vector<Command> planScatter(const Nest &nest, const std::vector<NestLoop> &outer,
+                                   const std::set<Expr> &scattered) {
+    std::vector<Access> regular, anywhere;
+    std::ranges::partition_copy(accessesOf({asStatement(nest)}, outer), std::back_inserter(anywhere),
+                                std::back_inserter(regular),
+                                [&](const Access &access) { return scattered.contains(access.array); });
+    Coverage coverage = addFootprints(model_, roles_.toArrays(regular), plan_);
+    Knowledges knowledge = roles_.toRoles(regular, coverage.knowledge);
+    for (const Expr array : scattered)
+      knowledge[array] = Knowledge::Loose;
+    for (const Access &access : roles_.toArrays(anywhere)) {
+      for (const Touch touch : {Touch::MayReadAnywhere, Touch::Scatters})
+        plan_.arrays.at(access.array).add(touch, {boolean(true), {}});
+      coverage.masked.insert(access.array);
+    }
+    launched_.emplace_back(nest, knowledge);
+
+    Launch launch = launchOfScatter(model_, nest, outer, knowledge, plan_);
+    surveyAhead(model_, launch, nest, outer, roles_, plan_);
+    std::erase_if(coverage.masked, [&](Expr array) { return array.is(Op::Temporary) || isScratch(array); });
+    addMarker(model_, nest, outer, coverage.masked, knowledge, roles_, plan_);
+    // A marker must not run before its places are known to exist.
+    plan_.hasUnmarkedStores |= !launch.isSurveyed && !std::ranges::all_of(nest.body.stores, usesOldValue);
+    return {std::move(launch)};
   }
 
   /// Nothing unless each is launched whole.
@@ -304,6 +350,7 @@ private:
   RotatingBuffers roles_;
   Model model_;
   Plan plan_;
+  std::set<Expr> scatters_;                           // the arrays and roles that lists of sources store to
   std::vector<std::pair<Nest, Knowledges>> launched_; // in order, as the source has them
 };
 

@@ -126,7 +126,8 @@ void allowInPlace(const Region &region, Plan &plan) {
   // Only a launch that is made once, alone uses both arrays, and reads a cell's own element before it stores it.
   for (const Command &command : plan.commands) {
     const auto *launch = std::get_if<Launch>(&command);
-    if (!launch || (!launch->is<Scan, Wavefront>() && std::ranges::any_of(launch->nest.loops, &NestLoop::serial)))
+    if (!launch || launch->is<Scatter>() ||
+        (!launch->is<Scan, Wavefront>() && std::ranges::any_of(launch->nest.loops, &NestLoop::serial)))
       continue;
     const auto isOwnCell = [&](const Access &write) {
       return std::ranges::all_of(launch->nest.loops,

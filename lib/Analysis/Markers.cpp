@@ -10,13 +10,6 @@
 namespace systole {
 namespace {
 
-/// Whether a guard is known before the region starts, and is cheap beside it.
-bool isForeseeable(Expr guard, const Plan &plan) {
-  return std::ranges::none_of(collect(guard, Op::Fold), [](Expr fold) { return fold->loads; }) &&
-         std::ranges::none_of(collect(guard, Op::Load),
-                              [&](Expr read) { return !read[0].is(Op::Table) && plan.arrays.at(read[0]).written; });
-}
-
 bool usesCounter(const Nest &nest, Expr counter) {
   const auto uses = [&](Expr e) { return e != counter && dependsOn(e, counter); };
   return std::ranges::any_of(expressionsOf(nest.body), [&](Expr e) { return dependsOn(e, counter); }) ||
@@ -53,6 +46,21 @@ Knowledges knowledgeFor(const Nest &marker, const Knowledges &ofNest) {
 
 } // namespace
 
+bool isForeseeable(Expr e, const Plan &plan) {
+  return std::ranges::none_of(collect(e, Op::Fold), [](Expr fold) { return fold->loads; }) &&
+         std::ranges::none_of(collect(e, Op::Load),
+                              [&](Expr read) { return !read[0].is(Op::Table) && plan.arrays.at(read[0]).written; });
+}
+
+Expr shortenUnusedLoops(Nest &nest, const Nest &inRoles, std::int64_t turns) {
+  Expr when = boolean(true);
+  for (size_t depth = inRoles.loops.size(); depth-- > 0;)
+    if (const Expr counter = inRoles.loops[depth].counter;
+        isInvariant(counter[0]) && isInvariant(counter[1]) && !usesCounter(inRoles, counter))
+      when = both(when, shorten(nest, depth, turns));
+  return when;
+}
+
 bool usesOldValue(const Store &store) {
   std::vector<Expr> pending = conjunctsOf(store.guard);
   pending.push_back(store.value);
@@ -84,7 +92,7 @@ void addMarker(Model &model, const Nest &nest, const std::vector<NestLoop> &oute
     const std::vector<Access> writes = buffers.toArrays({accessesOf(Body{{store}}, {}).back()});
     if (usesOldValue(store) || std::ranges::none_of(writes, [&](const Access &w) { return masked.contains(w.array); }))
       continue;
-    plan.hasUnmarkedStores |= !isForeseeable(store.guard, plan);
+    plan.hasUnmarkedStores |= !isForeseeable(store.guard, plan) || !isForeseeable(store.bytes, plan);
     if (plan.hasUnmarkedStores)
       return;
     inRoles.body.stores.push_back({store.array, store.bytes, markFor(store.value), store.guard, store.site});
@@ -95,11 +103,7 @@ void addMarker(Model &model, const Nest &nest, const std::vector<NestLoop> &oute
   if (marker.body.stores.empty())
     return;
 
-  Expr when = boolean(true);
-  for (size_t depth = inRoles.loops.size(); depth-- > 0;)
-    if (const Expr counter = inRoles.loops[depth].counter;
-        isInvariant(counter[0]) && isInvariant(counter[1]) && !usesCounter(inRoles, counter))
-      when = both(when, shorten(marker, depth, turns));
+  const Expr when = shortenUnusedLoops(marker, inRoles, turns);
   Launch launch = launchOf(marker);
   launch.when = both(when, launch.when);
   try {

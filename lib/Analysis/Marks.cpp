@@ -10,7 +10,7 @@ namespace systole {
 namespace {
 
 bool needsMarks(Expr pointer, const ArrayPlan &array) {
-  return array.has(Touch::MayWrite) && !array.isScratch && !pointer.is(Op::Temporary);
+  return (array.has(Touch::MayWrite) || array.has(Touch::Scatters)) && !array.isScratch && !pointer.is(Op::Temporary);
 }
 
 /// Follows each store to a masked array by one to its marks.
@@ -71,6 +71,9 @@ Plan withoutDataScopes(Plan plan) {
 } // namespace
 
 Plan analyseWithMarks(Region region, const Plan &plan) {
+  // Marks are laid out before the first kernel, and a scatter's places may not be known by then.
+  if (std::ranges::any_of(plan.arrays, [](const auto &entry) { return entry.second.has(Touch::Scatters); }))
+    return withoutDataScopes(plan);
   MarkAdder adder(plan);
   adder.addTo(region.statements);
   Plan marking;

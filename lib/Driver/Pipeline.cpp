@@ -8,6 +8,7 @@
 #include "systole/IR/Build.h"
 #include "systole/Kernel/Emit.h"
 #include "systole/Kernel/Passes.h"
+#include "systole/Schedule/ShareLaunches.h"
 #include "systole/Schedule/SideBySide.h"
 #include "systole/Schedule/StartCarries.h"
 
@@ -146,6 +147,9 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
 
     startCarries(plan);
     dump(Dump::StartCarries, plan);
+
+    shareLaunches(plan, requests);
+    dump(Dump::ShareLaunches, plan);
 
     placeSideBySide(plan);
     dump(Dump::SideBySide, plan);

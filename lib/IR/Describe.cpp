@@ -172,6 +172,11 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
     lines = describeWavefront(*front);
   } else if (const auto *systolic = launch.as<Systolic>()) {
     describeSystolic(systolic->graph, systolic->schedule, plan, lines);
+  } else if (const auto *scatter = launch.as<Scatter>()) {
+    lines.emplace_back(
+        !isFalse(scatter->isSharedOut)
+            ? "scatter  each element belongs to one warp, which makes its stores in the list's order"
+            : "scatter  one warp takes the whole list in order, since an entry may read what another stores");
   } else {
     std::vector<Expr> threads, serial;
     for (const NestLoop &loop : launch.nest.loops)
@@ -188,9 +193,14 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
   if (!launch.whyNotFused.empty())
     lines.push_back("unfused  from the nest before: " + launch.whyNotFused);
   if (!launch.inspected.empty())
-    lines.push_back(fmt::format(
-        "survey   a kernel first finds which part of {} is read, if it must be copied or could overlap an output",
-        namesOf(launch.inspected)));
+    lines.push_back(
+        fmt::format("survey   {} finds which part of {} is {}",
+                    launch.isSurveyed ? "once in each call, a kernel" : "a kernel first", namesOf(launch.inspected),
+                    launch.is<Scatter>() ? "touched" : "read, if it must be copied or could overlap an output"));
+  if (launch.part)
+    lines.push_back(
+        fmt::format("shares   a kernel with the thin nest {}; those that need nothing of each other share a launch",
+                    launch.part->isFirst ? "after" : "before"));
   if (const StageGraph *graph = launch.graph())
     describeHalos(*graph, 1, lines);
   if (launch.isBeside)
@@ -246,7 +256,7 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
 
 std::string toString(const Plan &plan) {
   static constexpr std::array kTouches = {"reads",  "reads within", "speculates", "may read", "may read anywhere",
-                                          "writes", "may write",    "distinct"};
+                                          "writes", "may write",    "distinct",   "scatters"};
   std::string text = fmt::format("plan for {}, line {}\n", plan.function, plan.site.line);
   for (const auto &[pointer, array] : plan.arrays)
     for (const auto &[touch, box] : array.boxes) {
@@ -271,7 +281,9 @@ std::string toString(const Plan &plan) {
   };
   forEachLaunch(plan.commands, [&](const Launch &launch) {
     text += fmt::format("  launch {}, line {}{}\n", nameOf(launch.mapping()), launch.nest.site().line,
-                        launch.isBeside ? ", beside the one before" : "");
+                        launch.isBeside                        ? ", beside the one before"
+                        : launch.part && !launch.part->isFirst ? ", in the kernel of the one before"
+                                                               : "");
     if (const auto *systolic = launch.as<Systolic>())
       printLags(systolic->graph, systolic->schedule);
   });

@@ -103,6 +103,17 @@ void forEachLaunch(const std::vector<Command> &commands, const std::function<voi
   visitLaunches(commands, visit);
 }
 
+std::vector<const Launch *> partsFrom(const std::vector<Command> &commands, size_t first) {
+  std::vector<const Launch *> parts;
+  for (size_t i = first; i < commands.size(); ++i) {
+    const auto *launch = std::get_if<Launch>(&commands[i]);
+    if (!launch || !launch->part || launch->part->isFirst != (i == first))
+      break;
+    parts.push_back(launch);
+  }
+  return parts;
+}
+
 bool finishesWith(const Command &command, const Command &next) {
   const auto *reducing = std::get_if<Launch>(&command), *algebra = std::get_if<Launch>(&next);
   return reducing && algebra && reducing->reduction && !reducing->isBeside && algebra->nest.loops.empty() &&

@@ -26,7 +26,7 @@ constexpr std::string_view kSpoken =
     " PassShape RowQueue Ring TileShape TileWriter View AllRim Partition Passes Rim RimShape Workspace"
     " maxPatchThreads maxDepthFor planPasses StepTally StepTotalling ResultLog replayOf this_launcher"
     " combine isWithin kBandThreads kFinishingThreads kLanes kMaxScanThreads Band BandShape Banding Bands Beside"
-    " LineReader LineWriter"
+    " LineReader LineWriter Parts Round Rounds kPartThreads kScatterThreads Scattering"
     " ScanShape ScanTile Scanning Spread Tally Totalling"
     " Along BandedSums Operand OrderedShapes Packing Pieces Product ProductTile Staged Sums TensorShapes"
     " VectorPlaces chooseTiles isInVectors launchOf requireTensorCores"

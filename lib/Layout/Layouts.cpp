@@ -145,6 +145,13 @@ Variant planOnPlanes(const Region &region, const Plan &source, const std::vector
   plan.conversions = conversions;
   for (const auto &[records, planes] : chosen)
     planes.describe(plan);
+  if (std::ranges::any_of(plan.surveys, [&](const Survey &survey) {
+        return std::ranges::any_of(accessesOf(survey.launch.nest.body, {}),
+                                   [&](const Access &read) { return plan.arrays.at(read.array).isPlane; });
+      })) { // No plane is filled by then.
+    plan.surveys.clear();
+    forEachLaunch(plan.commands, [](Launch &launch) { launch.isSurveyed = false; });
+  }
   schedule(plan);
 
   RotatingBuffers roles;
@@ -163,6 +170,7 @@ Variant planOnPlanes(const Region &region, const Plan &source, const std::vector
       plan.checks.push_back(check);
   plan.rangeChecks.insert(source.rangeChecks.begin(), source.rangeChecks.end());
   plan.inPlace = source.inPlace;
+  plan.surveys = plan.surveys.empty() ? source.surveys : plan.surveys;
   plan.markers = source.markers;
   plan.hasUnmarkedStores = source.hasUnmarkedStores;
   return {when, {}, plan};

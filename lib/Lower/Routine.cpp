@@ -68,7 +68,7 @@ std::string Routine::typeOf(Expr import) const {
   const bool mayAlias = std::ranges::any_of(
       host_.plan.inPlace, [&](const InPlace &pair) { return pair.input == import || pair.output == import; });
   return fmt::format("{}{} *{}", array.written ? "" : "const ", cudaNameOf(array.type),
-                     mayAlias || array.table ? "" : "__restrict__");
+                     mayAlias || array.table || (sharesStores_ && array.written) ? "" : "__restrict__");
 }
 
 void Routine::addImport(Expr import, std::string_view wish, Code argument) {
@@ -199,6 +199,14 @@ Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes) {
   Sides sides(std::max<size_t>(axes.size(), 1), {index(0), index(1)});
   std::ranges::transform(axes, sides.begin(), [](Expr axis) { return std::pair(axis[0], axis[1]); });
   return cellsOf(evaluate, sides);
+}
+
+Code rangesOf(Evaluator &evaluate, const std::vector<Range> &ranges) {
+  std::vector<Code> codes;
+  codes.reserve(ranges.size());
+  for (const Range &range : ranges)
+    codes.push_back(braces({evaluate(range.first), evaluate(range.last), labelled("stride", evaluate(range.stride))}));
+  return braces(codes);
 }
 
 void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &body) {

@@ -40,6 +40,9 @@ public:
 
   void addAttribute(std::string_view attribute) { attributes_ += " " + std::string(attribute); }
 
+  /// Before its imports: its threads read what others of them store, so no written array is __restrict__.
+  void shareStores() { sharesStores_ = true; }
+
   /// Adds it to the program, after which it can be launched. `bounds` are its __launch_bounds__.
   void finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment);
   /// The launcher's code for the kernel, given the argument of its own template parameter.
@@ -71,6 +74,7 @@ private:
   std::string attributes_;
   Code tablesOnHost_ = "true";
   int tables_ = 0;
+  bool sharesStores_ = false;
 };
 
 /// All that a thread evaluates for its cell.
@@ -78,6 +82,8 @@ std::vector<Expr> expressionsOf(const Launch &launch);
 /// The launcher's code for a box of cells, from the ends of each side.
 Code cellsOf(Evaluator &evaluate, const Sides &sides);
 Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes);
+/// The same for a runtime Box.
+Code rangesOf(Evaluator &evaluate, const std::vector<Range> &ranges);
 /// Runs `body` in the loops that a thread runs for its cell, if the cell is one of the nest's.
 void inCell(Evaluator &evaluate, const Launch &launch, const Writer::Action &body);
 
@@ -88,6 +94,8 @@ void lowerParallel(Host &host, const Launch &launch);
 void lowerSystolic(Host &host, const Launch &launch, const StageGraph &graph, const Schedule &schedule);
 void lowerPacked(Host &host, const Launch &launch, const StageGraph &graph, const Schedule &schedule);
 void lowerContraction(Host &host, const Launch &launch, const Contraction &contraction);
+void lowerScatter(Host &host, const Launch &launch, const Scatter &scatter);
+void lowerParts(Host &host, const std::vector<const Launch *> &launches);
 void lowerScan(Host &host, const Launch &launch, const Scan &scan);
 /// `sweeps` is how many the launch makes, if more than one.
 void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront,
@@ -100,7 +108,7 @@ void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const s
                  const Code &done);
 /// For a plan with a HostLoop: binds its steps. `fields` are those that the kernels depend on.
 void countSteps(Host &host, const std::vector<Expr> &fields);
-void lowerInspector(Host &host, Launch launch);
+void lowerInspector(Host &host, Launch launch, Site site = {});
 void lowerMarker(Host &host, const Launch &marker);
 /// Gives `marks` the runtime's Array for those of `array`.
 void declareMarks(Host &host, Expr marks, Expr array);

@@ -84,6 +84,8 @@ std::string kindApart(const Launch &launch) {
     return "product";
   if (launch.is<Scan, Wavefront>())
     return "recurrence";
+  if (launch.is<Scatter>())
+    return "scatter";
   return std::ranges::any_of(launch.nest.body.stores, [](const Store &store) { return store.array.is(Op::Temporary); })
              ? "store to a temporary"
              : "";
@@ -99,7 +101,7 @@ const Launch *edgeOf(const Command &command, bool first) {
 
 std::string whyApart(const Command &before, const Command &command) {
   const Launch *earlier = edgeOf(before, false), *later = edgeOf(command, true);
-  if (!earlier || !later)
+  if (!earlier || !later || (later->part && !later->part->isFirst))
     return "";
   if (!later->whyNotFused.empty())
     return later->whyNotFused;
@@ -136,6 +138,8 @@ private:
     kernel.lines = {launch.nest.site().line};
     addMapping(kernel, launch), addSourceLines(kernel, launch), followReads(kernel, launch, plan_);
     kernel.prediction = predict(launch, plan_);
+    if (launch.part && !launch.part->isFirst)
+      kernel.name = kernels.back().name;
     finish(std::move(kernel), parted(describe(launch, plan_)));
   }
 

@@ -25,7 +25,8 @@ ArrayFacts factsOf(Expr pointer, const ArrayPlan &array) {
   const bool isNeeded = touches(array, {Touch::Reads, Touch::ReadsWithin, Touch::Speculates, Touch::MayRead,
                                         Touch::MayReadAnywhere, Touch::MayWrite});
   return {pointer->name, array.mixed ? "mixed" : std::string(nameOf(array.type)), isCopied && isNeeded,
-          isCopied && !array.isScratch && touches(array, {Touch::Writes, Touch::MayWrite}), array.table.has_value()};
+          isCopied && !array.isScratch && touches(array, {Touch::Writes, Touch::MayWrite, Touch::Scatters}),
+          array.table.has_value()};
 }
 
 void addRunTime(VariantFacts &variant, const Plan &plan) {
@@ -36,6 +37,8 @@ void addRunTime(VariantFacts &variant, const Plan &plan) {
   };
   for (const Check &check : plan.checks)
     fallsBackIf(check.reason);
+  for (const CellCheck &check : plan.cellChecks)
+    fallsBackIf(fmt::format("one cell writes an element of '{}' that another uses", check.name));
   for (const RangeCheck &check : plan.rangeChecks)
     fallsBackIf(check.reason);
   for (const auto &[pointer, array] : plan.arrays) {

@@ -77,6 +77,24 @@ std::vector<std::string> namesIn(const std::map<Expr, double> &bytes) {
   return names;
 }
 
+/// The call decides how many launches thin nests share. Opposite walls run alike and share one, and others meet.
+double usualLaunchesOf(const std::vector<const Launch *> &parts) {
+  std::map<Expr, std::set<std::set<std::pair<Polynomial, Polynomial>>>> directions;
+  size_t most = 1;
+  for (const Launch *launch : parts)
+    for (const Walk &walk : launch->part ? launch->part->touches : std::vector<Walk>{}) {
+      std::set<std::pair<Polynomial, Polynomial>> direction;
+      for (const Range &range : walk.ranges) {
+        const Polynomial length = toPolynomial(range.last - range.first, 64), stride = toPolynomial(range.stride, 64);
+        direction.emplace(length - length.constantTerm(), stride * stride);
+      }
+      if (walk.writes)
+        directions[walk.array].insert(direction);
+      most = std::max(most, directions[walk.array].size());
+    }
+  return static_cast<double>(most);
+}
+
 /// The launches of one time step, or those of a call that are in no time loop.
 class StepTally {
 public:
@@ -91,6 +109,10 @@ public:
     const auto *front = launch.as<Wavefront>();
     totals_.launches += (launch.reduction ? 2.0 : 1.0) / (front ? std::max(front->sweeps, 1) : 1);
     addNest(launch, kernel);
+  }
+
+  void addSharedLaunches(const std::vector<const Launch *> &parts) {
+    totals_.launches += parts.empty() ? 0 : usualLaunchesOf(parts);
   }
 
   void addFusion(const Fusion &fusion, const std::vector<Command> &commands, size_t kernel) {
@@ -261,6 +283,9 @@ private:
       const auto *launch = std::get_if<Launch>(&commands[i]);
       if (i > 0 && finishesWith(commands[i - 1], commands[i])) {
         tally.addNest(*launch, next_ - 1);
+      } else if (launch && launch->part) {
+        tally.addSharedLaunches(partsFrom(commands, i));
+        tally.addNest(*launch, takeKernel());
       } else if (launch) {
         tally.addLaunch(*launch, takeKernel());
       } else if (const auto *pipeline = std::get_if<Pipeline>(&commands[i])) {

@@ -119,7 +119,7 @@ std::string whyNotSystolic(const Launch &launch) {
     return parallel->why;
   if (const auto serial = std::ranges::find_if(launch.nest.loops, &NestLoop::serial); serial != launch.nest.loops.end())
     return fmt::format("each iteration over {} needs the ones before", serial->counter->name);
-  return "the nest runs as a product";
+  return launch.is<Scatter>() ? "the nest scatters" : "the nest runs as a product";
 }
 
 } // namespace

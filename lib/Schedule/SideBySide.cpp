@@ -26,7 +26,9 @@ struct Touches {
 };
 
 /// Forking and joining take the host about as long as a launch, which a kernel along one border does not earn back.
-bool isLarge(const Launch &launch, size_t axes) { return launch.nest.loops.size() == axes && launch.inspected.empty(); }
+bool isLarge(const Launch &launch, size_t axes) {
+  return launch.nest.loops.size() == axes && launch.inspected.empty() && !launch.part;
+}
 
 void place(std::vector<Command> &commands, size_t axes) {
   for (size_t i = 0; i < commands.size(); ++i) {

@@ -131,4 +131,18 @@ void unrelated(int *a, int *b, int n, int m) {
       b[i] = 2;
   }
 }
+#elif CASE == 10
+// RUN: systole --dump=start-carries,share-launches %s -- -DCASE=10 | FileCheck %s --check-prefix=SHARE-LAUNCHES
+// SHARE-LAUNCHES-NOT: in the kernel
+// SHARE-LAUNCHES: --dump=share-launches
+// SHARE-LAUNCHES: launch parallel, line {{[0-9]+}}, in the kernel of the one before
+void walls(float *f, int w, int h) {
+#pragma systole
+  {
+    for (int x = 0; x < w; ++x)
+      f[x] = f[w + x];
+    for (int y = 0; y < h; ++y)
+      f[y * w] = f[y * w + 1];
+  }
+}
 #endif

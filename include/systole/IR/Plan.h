@@ -33,7 +33,8 @@ enum class Touch : std::uint8_t {
   MayReadAnywhere,
   Writes,
   MayWrite,
-  RequireDistinct
+  RequireDistinct,
+  Scatters
 };
 
 /// Where a plane lies in the memory that it shares with the other members of its array.
@@ -69,6 +70,24 @@ struct RangeCheck {
   auto operator<=>(const RangeCheck &) const = default;
 };
 
+/// The elements that an access touches as its loops run, from `origin` in bytes. Without an origin, any.
+struct Walk {
+  Expr array;
+  bool writes;
+  Expr origin = {};
+  std::vector<Range> ranges = {};
+  bool operator==(const Walk &) const = default;
+};
+
+/// No two cells may touch one element of an array, if either writes it. Each walk has a range for each loop.
+struct CellCheck {
+  std::string name;
+  int bytes;       // of an element
+  int serialLoops; // They come last, and run within a cell.
+  Expr when;
+  std::vector<Walk> walks = {};
+};
+
 /// One thread for each cell. Every nest that is no recurrence starts so.
 struct Parallel {
   std::string why = {};
@@ -81,7 +100,19 @@ struct Systolic {
   Schedule schedule;
 };
 
-using Algorithm = std::variant<Parallel, Systolic, Scan, Wavefront, Contraction>;
+/// A list of sources, whose stores go to places that the data decides, in the list's order.
+struct Scatter {
+  std::vector<Expr> places = {}; // for each store, a load of its element wherever it may be made
+  Expr isSharedOut = {};         // when warps can share out the elements, since none depends on another
+};
+
+using Algorithm = std::variant<Parallel, Systolic, Scan, Wavefront, Contraction, Scatter>;
+
+/// A thin nest that shares its kernel with those before or after it.
+struct Part {
+  bool isFirst;
+  std::vector<Walk> touches = {}; // only of arrays in which it could meet another part
+};
 
 struct Launch {
   Nest nest;
@@ -94,7 +125,9 @@ struct Launch {
   double cost = 0;                            // of a cell, as the scheduler reckons it
   std::string whyNotFused = {};               // with the launch before
   bool isBeside = false;                      // it may run at the same time as the launch before
-  bool converts = false; // it is no nest of the source's, but copies an array to or from its planes
+  bool converts = false;   // it is no nest of the source's, but copies an array to or from its planes
+  bool isSurveyed = false; // ahead, by one of the plan's surveys
+  std::optional<Part> part = {};
 
   /// Null under another algorithm.
   template <class Kind> Kind *as() { return std::get_if<Kind>(&algorithm); }
@@ -103,6 +136,12 @@ struct Launch {
   /// That of a systolic kernel, be it chosen or only possible. Null if there is none.
   const StageGraph *graph() const;
   Mapping mapping() const;
+};
+
+/// Makes the loads that are its nest's terms, for all steps of the time loops around the nest at `site`.
+struct Survey {
+  Launch launch;
+  Site site;
 };
 
 struct Command;
@@ -177,8 +216,10 @@ struct Plan {
   std::map<Expr, ArrayPlan> arrays;
   std::vector<Check> checks;
   std::set<RangeCheck> rangeChecks;
+  std::vector<CellCheck> cellChecks;
   std::vector<InPlace> inPlace;
   std::vector<Command> commands;
+  std::vector<Survey> surveys;    // come first
   std::vector<Launch> markers;    // come before the commands in a data scope, and store to their arrays' marks
   bool hasUnmarkedStores = false; // no marker can foresee them, so this plan does not serve in a data scope
   std::vector<LiveOutPlan> liveOuts;
@@ -195,6 +236,9 @@ struct Variant {
   bool isForDataScopes = false; // it comes last, and the others then serve only while none is open
   bool isTentative = false;     // where one of its checks fails, the next variant runs, and not the original loop
 };
+
+/// The launches that share a kernel, from the command at `first` on. None unless it is the first of some.
+std::vector<const Launch *> partsFrom(const std::vector<Command> &commands, size_t first);
 
 void forEachLaunch(std::vector<Command> &commands, const std::function<void(Launch &)> &visit);
 void forEachLaunch(const std::vector<Command> &commands, const std::function<void(const Launch &)> &visit);

@@ -14,7 +14,7 @@ namespace {
 
 void lowerCommand(Host &host, const Launch &launch) {
   host.evaluate.when(launch.when, [&] {
-    if (!launch.inspected.empty())
+    if (!launch.inspected.empty() && !launch.isSurveyed)
       lowerInspector(host, launch);
     if (const auto *contraction = launch.as<Contraction>())
       lowerContraction(host, launch, *contraction);
@@ -25,6 +25,8 @@ void lowerCommand(Host &host, const Launch &launch) {
     else if (const auto *systolic = launch.as<Systolic>())
       (systolic->graph.halo == Halo::Packed ? lowerPacked : lowerSystolic)(host, launch, systolic->graph,
                                                                            systolic->schedule);
+    else if (const auto *scatter = launch.as<Scatter>())
+      lowerScatter(host, launch, *scatter);
     else
       lowerParallel(host, launch);
   });
@@ -97,6 +99,11 @@ void lowerCommand(Host &host, const Repeat &repeat) {
 void lowerCommands(Host &host, const std::vector<Command> &commands) {
   for (size_t i = 0; i < commands.size(); ++i) {
     host.writer.paragraph();
+    if (const std::vector<const Launch *> parts = partsFrom(commands, i); !parts.empty()) {
+      lowerParts(host, parts);
+      i += parts.size() - 1;
+      continue;
+    }
     const Command::variant &command = commands[i];
     if (i + 1 < commands.size() && finishesWith(commands[i], commands[i + 1]))
       host.afterReduction = &std::get<Launch>(commands[++i]);

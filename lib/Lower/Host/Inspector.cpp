@@ -23,7 +23,9 @@ std::vector<Expr> steeringLoads(const std::vector<Expr> &roots) {
 
 } // namespace
 
-void lowerInspector(Host &host, Launch launch) {
+void lowerInspector(Host &host, Launch launch, Site site) {
+  if (const auto *scatter = launch.as<Scatter>())
+    launch.nest.body.terms = scatter->places;
   if (launch.is<Scan, Wavefront>()) { // Without the stores, nothing orders the cells.
     for (NestLoop &loop : launch.nest.loops)
       if (std::exchange(loop.serial, false))
@@ -61,7 +63,9 @@ void lowerInspector(Host &host, Launch launch) {
     Evaluator evaluate(writer, host.plan, roots, dialect);
     inCell(evaluate, launch, [&] {
       for (const Expr e : expressionsOf(launch.nest.body))
-        if (e->loads)
+        if (e.is(Op::Load)) // Its code has a discard of its own.
+          evaluate(e);
+        else if (e->loads)
           writer.add(Perform{Code("discard")(evaluate(e))});
     });
   });
@@ -71,8 +75,8 @@ void lowerInspector(Host &host, Launch launch) {
                  infix(number, "+=", infix(Code("gridDim").dot("x"), "*", "kSurveyBlock")), kUnrollAsUsual,
                  std::move(body)});
 
-  kernel.finishKernel(launch.nest.site(), "kSurveyBlock",
-                      {"Makes the nest's loads but not its stores, to find out which elements it reads."});
+  kernel.finishKernel(site ? site : launch.nest.site(), "kSurveyBlock",
+                      {"Makes the nest's loads but not its stores, to find out which elements it touches."});
   Block round = {kernel.launch(Mapping::Parallel, kernel.kernel(), Code("surveyGrid")(all), "kSurveyBlock")};
   host.writer.add(For{std::nullopt, host.call.dot("survey")(braces(arrays)), {}, kUnrollAsUsual, std::move(round)});
   host.writer.add(onlyIf(host.call.dot("failed")(), Leave{"return", "0"}));

@@ -146,6 +146,8 @@ private:
   void run() {
     if (host_.plan.hostLoop)
       writer_.add(onlyIf(host_.call.dot("isPostponed")(), Leave{"return", host_.call.dot("finish")()}));
+    for (const Survey &survey : host_.plan.surveys)
+      evaluate_.when(survey.launch.when, [&] { lowerInspector(host_, survey.launch, survey.site); });
     for (const auto &[pointer, array] : host_.plan.arrays)
       if (!array.isRotating && array.marked)
         declareMarks(host_, pointer, array.marked);
@@ -169,15 +171,6 @@ private:
     if (own != fields.end())
       arguments.emplace_back("true");
     writer_.add(Perform{host_.call.dot("handBack").with(arguments)});
-  }
-
-  Code rangesOf(const Box &box) {
-    std::vector<Code> ranges;
-    ranges.reserve(box.ranges.size());
-    for (const Range &range : box.ranges)
-      ranges.push_back(
-          braces({evaluate_(range.first), evaluate_(range.last), labelled("stride", evaluate_(range.stride))}));
-    return braces(ranges);
   }
 
   void declare(Expr pointer, const ArrayPlan &array) {
@@ -204,8 +197,8 @@ private:
 
   /// Consecutive boxes with one condition share its test.
   void describeBoxes() {
-    static constexpr std::array kMethods = {"reads",           "readsWithin", "speculates", "mayRead",
-                                            "mayReadAnywhere", "writes",      "mayWrite",   "requireDistinct"};
+    static constexpr std::array kMethods = {"reads",  "readsWithin", "speculates",      "mayRead", "mayReadAnywhere",
+                                            "writes", "mayWrite",    "requireDistinct", "scatters"};
     std::vector<std::pair<Expr, std::vector<std::tuple<Expr, Touch, Box>>>> runs;
     for (const auto &[pointer, array] : host_.plan.arrays)
       for (const auto &[touch, box] : array.boxes) {
@@ -220,7 +213,9 @@ private:
       evaluate_.when(run.first, [&] {
         for (const auto &[pointer, touch, box] : run.second) {
           const Code method = host_.arrays.at(pointer).dot(kMethods.at(static_cast<size_t>(touch)));
-          writer_.add(Perform{touch == Touch::MayReadAnywhere ? method() : method(rangesOf(box))});
+          writer_.add(Perform{touch == Touch::MayReadAnywhere || touch == Touch::Scatters
+                                  ? method()
+                                  : method(rangesOf(evaluate_, box.ranges))});
         }
       });
   }
@@ -230,8 +225,18 @@ private:
       writer_.add(Perform{host_.call.dot("require")(evaluate_(check.holds), quoted(check.reason))});
     for (const RangeCheck &check : host_.plan.rangeChecks)
       evaluate_.when(check.box.when, [&] {
-        const Code ranges = rangesOf(check.box), min = evaluate_(check.min);
+        const Code ranges = rangesOf(evaluate_, check.box.ranges), min = evaluate_(check.min);
         writer_.add(Perform{host_.call.dot("requireWithin")(ranges, min, evaluate_(check.max), quoted(check.reason))});
+      });
+    for (const CellCheck &check : host_.plan.cellChecks)
+      evaluate_.when(check.when, [&] {
+        std::vector<Code> writes, reads;
+        for (const Walk &walk : check.walks)
+          (walk.writes ? writes : reads)
+              .push_back(braces({labelled("origin", evaluate_(walk.origin)), rangesOf(evaluate_, walk.ranges)}));
+        writer_.add(Perform{host_.call.dot("requireIndependent")(
+            quoted(check.name), labelled("bytes", check.bytes), labelled("serialLoops", check.serialLoops),
+            labelled("writes", braces(writes)), labelled("reads", braces(reads)))});
       });
     for (const InPlace &pair : host_.plan.inPlace)
       if (!isFalse(pair.when))

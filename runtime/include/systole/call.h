@@ -27,6 +27,12 @@ struct Range {
 /// A box of elements. With no ranges it is the element at the array's pointer; with an empty range, nothing.
 using Box = std::initializer_list<Range>;
 
+/// What one access touches as its nest's loops run, counted from `origin` in bytes. It has a range for each loop.
+struct Walk {
+  Index origin;
+  Box box;
+};
+
 /// Bytes [begin, end) of an array on the device: all that a kernel may load from it.
 struct Span {
   const char *begin, *end;
@@ -134,6 +140,8 @@ public:
   void writes(Box box);
   /// The loop writes some elements of this box, and the others are left alone. They need not exist.
   void mayWrite(Box box);
+  /// The data decides which elements the loop writes, and a survey finds out. It comes with mayReadAnywhere().
+  void scatters();
   /// Fails the call if a data scope holds the array, since no kernel marks its stores.
   void refusesDataScope();
   /// Fails the call unless different subscripts in this box name different elements.
@@ -155,6 +163,7 @@ public:
 
 private:
   friend class Call;
+  friend class Rounds;
 
   struct TablePart {
     const void *device;
@@ -212,6 +221,10 @@ public:
   void requireRoundingToNearest();
   /// Fails the call unless every sum of subscript * stride in `box` lies in [least, most].
   void requireWithin(Box box, Index min, Index max, const char *reason);
+  /// Fails the call if two cells of one nest may touch the same element of an array, and one of them writes it.
+  /// The last `serialLoops` run within a cell.
+  void requireIndependent(const char *name, Index bytes, int serialLoops, std::initializer_list<Walk> writes,
+                          std::initializer_list<Walk> reads);
   /// Each cell reads only itself from `input` before it writes `output`, at the same subscript. So the two may be
   /// one array, with equal pointers and element sizes.
   void allowInPlace(const Array &output, const Array &input);

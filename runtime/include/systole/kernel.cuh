@@ -14,7 +14,9 @@
 #include <systole/device/common/arithmetic.cuh>
 #include <systole/device/common/division.cuh>
 #include <systole/device/common/inspector.cuh>
+#include <systole/device/common/parts.cuh>
 #include <systole/device/common/reduction.cuh>
+#include <systole/device/common/scatter.cuh>
 #include <systole/device/common/shared.cuh>
 #include <systole/device/common/table.cuh>
 #include <systole/device/common/threads.cuh>

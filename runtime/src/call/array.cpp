@@ -104,6 +104,8 @@ void Array::mayWrite(Box box) {
   state_->isPatchy = true;
 }
 
+void Array::scatters() { state_->isScattered = true; }
+
 void Array::refusesDataScope() { state_->refusesDataScope = true; }
 
 void Array::requireDistinct(Box box) {

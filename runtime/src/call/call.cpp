@@ -6,6 +6,7 @@
 #include "observer.h"
 #include "order.h"
 #include "original.h"
+#include "scatter.h"
 #include "stream.h"
 #include "transfer.h"
 
@@ -91,6 +92,7 @@ void runChecks(CallState &call) {
       array.isImage |= array.pointer == addressOf(series.data());
     if (array.touched())
       locate(call, array);
+    coverSpan(array);
     array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
   }
   checkStream(call);

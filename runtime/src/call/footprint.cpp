@@ -63,10 +63,11 @@ bool isEmpty(Box box) {
   return std::any_of(box.begin(), box.end(), [](const Range &range) { return range.first > range.last; });
 }
 
-std::optional<Footprint> footprintOf(Box box, Index elementBytes) {
+std::optional<Footprint> footprintOf(const Range *ranges, size_t count, Index elementBytes) {
   Footprint footprint;
   WideIndex lowest = 0, highest = elementBytes;
-  for (const Range &range : box) {
+  for (size_t i = 0; i < count; ++i) {
+    const Range &range = ranges[i];
     const WideIndex first = WideIndex{range.first} * range.stride, last = WideIndex{range.last} * range.stride;
     lowest += std::min(first, last);
     highest += std::max(first, last);

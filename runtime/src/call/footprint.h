@@ -46,7 +46,10 @@ inline Footprint footprintOf(Interval run) { return {run.begin, run.size()}; }
 bool isEmpty(Box box);
 
 /// Nothing if the box, which must not be empty, reaches past kMaxOffset or has too many axes.
-std::optional<Footprint> footprintOf(Box box, Index elementBytes);
+std::optional<Footprint> footprintOf(const Range *ranges, size_t count, Index elementBytes);
+inline std::optional<Footprint> footprintOf(Box box, Index elementBytes) {
+  return footprintOf(box.begin(), box.size(), elementBytes);
+}
 
 /// Adds to a union of footprints. Those that differ only by runs that touch, such as colour channels, become one.
 void addFootprint(Footprints &footprints, Footprint added);

@@ -1,7 +1,9 @@
 // Finding out on the device which part of an array a kernel will read, when the data decides. What one load
 // fetches may decide the next, so the survey kernel runs until it misses nothing.
 #include "../residency/residence.h"
+#include "../verify/verification.h"
 #include "checks.h"
+#include "scatter.h"
 #include "transfer.h"
 
 #include <climits>
@@ -14,7 +16,8 @@ namespace {
 
 bool needsInspector(const CallState &call, const ArrayState &array) {
   return array.mayReadUndeclared() && !array.isTemporary() &&
-         ((array.memory == Memory::Host && !array.isWhollyResident) || mayReadWritten(call, array));
+         (array.isScattered || (array.memory == Memory::Host && !array.isWhollyResident) ||
+          mayReadWritten(call, array));
 }
 
 void startRound(const CallState &call, ArrayState &array) {
@@ -61,24 +64,31 @@ bool Call::survey(std::initializer_list<const Array *> arrays) {
     if (needsInspector(call, *array->state_))
       subjects.push_back(array->state_);
 
-  bool again = !subjects.empty();
+  bool again = !subjects.empty(), writesMore = false;
   if (std::exchange(call.inspecting, false)) {
     again = false;
     for (ArrayState *subject : subjects) {
       again |= widen(call, *subject);
       checkInspection(call, *subject);
+      writesMore |= coverSurveyedSpan(call, *subject);
     }
     if (!mayProceed(call))
       return false;
   }
   if (!again)
     return false;
+  if (writesMore && call.verification)
+    call.verification = Verification::start(call);
   findResidents(call);
   for (ArrayState *subject : subjects) {
     if (subject->copied())
       copyIn(call.site, *subject);
+    if (subject->copied() && writesMore && !call.computed)
+      takeSnapshot(call.site, *subject);
     startRound(call, *subject);
   }
+  if (writesMore && call.verification)
+    call.verification->noteMaskedArrays(call);
   return call.inspecting = true;
 }
 

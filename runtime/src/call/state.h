@@ -38,6 +38,7 @@ struct ArrayState {
   bool isPatchy = false;      // the loop may skip some of what is declared, which then need not exist
   bool isSpeculative = false; // kernels read such bytes all the same
   bool refusesDataScope = false;
+  bool isScattered = false;                                                    // see scatter.h
   std::vector<std::vector<Range>> readBoxes, writtenBoxes, partlyWrittenBoxes; // only for SYSTOLE_VERIFY
 
   Index end = kMaxOffset; // footprints are cut off here
@@ -46,6 +47,7 @@ struct ArrayState {
   Interval loadable;      // the hull of the bytes that kernels may read without asking
   Interval needed;        // the hull of the bytes whose values matter on entry
   Interval inspected;
+  Interval scattered;
   std::optional<Interval> allocated; // see allocatedPartOf()
   DeviceBuffer missed;               // an Extent, while the array is surveyed
 

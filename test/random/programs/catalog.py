@@ -2,7 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
-from . import affine, contractions, guards, idioms, planes, recurrences, reductions, simulations, stencils, time_loops
+from . import (
+    affine,
+    contractions,
+    guards,
+    idioms,
+    planes,
+    recurrences,
+    reductions,
+    simulations,
+    stencils,
+    thin_loops,
+    time_loops,
+)
 from .program import Program
 from .settings import setting_of
 from .source import Printer, Source
@@ -18,6 +30,7 @@ FAMILIES: dict[Family, float] = {
     stencils.pipeline: 14,
     time_loops.stepped: 18,
     time_loops.converging: 2,
+    thin_loops.walled: 4,
     reductions.reduction: 8,
     reductions.solver: 3,
     reductions.scan: 6,

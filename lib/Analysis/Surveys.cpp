@@ -1,0 +1,63 @@
+#include "Surveys.h"
+
+#include "Markers.h"
+#include "Scatters.h"
+#include "systole/IR/Build.h"
+
+#include <algorithm>
+
+namespace systole {
+
+void surveyAhead(Model &model, Launch &launch, const Nest &nest, const std::vector<NestLoop> &outer,
+                 const RotatingBuffers &buffers, Plan &plan) {
+  if (launch.inspected.empty() || !(launch.is<Scatter>() || (launch.is<Parallel>() && !outer.empty())))
+    return;
+  Body loads = {{}, expressionsOf(nest.body)};
+  if (launch.is<Scatter>())
+    std::ranges::copy(placesOf(nest.body), std::back_inserter(loads.terms));
+
+  Nest inRoles = {outer, {}};
+  inRoles.loops.insert(inRoles.loops.end(), nest.loops.begin(), nest.loops.end());
+  std::vector<Expr> terms;
+  std::set<Expr> tapCounters;
+  Knowledges knowledge;
+  std::int64_t turns = 1;
+  for (const Access &read : accessesOf(loads, {})) {
+    if (std::ranges::count(launch.inspected, read.array) == 0)
+      continue;
+    if (!isForeseeable(read.bytes, plan) || !isForeseeable(read.guard, plan))
+      return;
+    const auto loadOf = [](const Access &a) { return intern(Op::Load, a.type, {a.array, a.bytes, a.guard}); };
+    const Expr own = inRoles.body.terms.emplace_back(loadOf(read));
+    for (const Expr variable : own->variables)
+      if (std::ranges::count(inRoles.loops, variable, &NestLoop::counter) == 0)
+        tapCounters.insert(variable);
+    const std::vector<Access> phases = buffers.toArrays({read});
+    for (const Access &phase : phases) {
+      if (std::ranges::count(terms, loadOf(phase)) == 0)
+        terms.push_back(loadOf(phase));
+      knowledge[phase.array] = Knowledge::Loose;
+    }
+    turns = std::max(turns, std::ssize(phases));
+  }
+  for (const Expr counter : tapCounters) {
+    if (!counter.is(Op::Counter) || !isInvariant(counter[0]) || !isInvariant(counter[1]))
+      return;
+    inRoles.loops.push_back({counter, false, nest.site()});
+  }
+
+  Nest survey = {inRoles.loops, {{}, terms}};
+  for (NestLoop &loop : survey.loops)
+    loop.serial = false;
+  const Expr when = shortenUnusedLoops(survey, inRoles, turns);
+  Launch ahead = {survey, when, boolean(true)};
+  try {
+    prepareLaunch(model, ahead, {}, knowledge);
+  } catch (const Refusal &) { // Its cells have no box.
+    return;
+  }
+  plan.surveys.push_back({std::move(ahead), nest.site()});
+  launch.isSurveyed = true;
+}
+
+} // namespace systole
