@@ -55,7 +55,7 @@ std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, 
     std::vector<Variant> merged = schedule(analysed, steps.requests, false);
     const Repeat *first = onlyLoopOf(merged[0]);
     if (!first || !first->fusion)
-      return first ? first->whyNotMerged : "no step needs the results of the one before";
+      return first ? first->whyNotMerged : "no step takes its input straight from the one before";
     // The tuner has timed single calls, so its pick holds for the single steps alone.
     std::vector<Variant> tuned = isTuned ? schedule(analysed, steps.requests, true) : merged;
     if (tuned.size() != merged.size() || !std::ranges::all_of(tuned, suitsAnyCount))

@@ -58,6 +58,22 @@ static void spaced_out(float *old, float *now, int w, int h, int steps, const fl
   }
 }
 
+static void moving_sources(float *old, float *now, int w, int h, int steps, const float *pulse, int source, float *traces, int receivers) {
+#pragma systole // fused
+  for (int t = 0; t < steps; ++t) {
+    wave(old, now, w, h);
+    old[(h / 2) * w + source % 7 + 2 * t] += pulse[t];
+    wave(now, old, w, h);
+  }
+#pragma systole // fused
+  for (int t = 0; t < steps; ++t) {
+    wave(old, now, w, h);
+    old[(h - 2 - 3 * t) * w + receivers / 2 + t] = pulse[t] * traces[0];
+    float *held = old;
+    old = now, now = held;
+  }
+}
+
 // Each step overwrites what the one before recorded from the next cell, so these steps must stay apart.
 static void sliding_record(float *old, float *now, int w, int h, int steps, const float *pulse, int source,
                            float *traces, int receivers) {
@@ -73,7 +89,7 @@ static void sliding_record(float *old, float *now, int w, int h, int steps, cons
 
 int main(void) {
   void (*const shots[])(float *, float *, int, int, int, const float *, int, float *,
-                        int) = {flat_source_and_a_line, probes_and_a_column, spaced_out, sliding_record};
+                        int) = {flat_source_and_a_line, probes_and_a_column, spaced_out, moving_sources, sliding_record};
   const int w = 140, h = 70, steps = 13, receivers = 100, places[] = {30 * w + 77, 0, 5 * w - 1, w * h - 2};
   for (size_t shot = 0; shot < COUNT(shots); ++shot)
     for (size_t place = 0; place < COUNT(places); ++place) {

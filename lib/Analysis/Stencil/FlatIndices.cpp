@@ -16,21 +16,16 @@ std::optional<Polynomial> multipleOf(const Polynomial &total, const Polynomial &
   return stride == 1 ? total : parts[1].isZero() ? std::optional(parts[0]) : std::nullopt;
 }
 
+Polynomial elementOf(Expr bytes, Type type) { return expandAddress(bytes).dividedBy(bytesOf(type)); }
+
+Nest deepestOf(const std::vector<Nest> &nests) { return std::ranges::max(nests, {}, [](const Nest &nest) { return nest.loops.size(); }); }
+
 class FlatSplitter {
 public:
   FlatSplitter(const std::vector<Nest> &nests, const Repeat *loop)
-      : main_(std::ranges::max(nests, {}, [](const Nest &nest) { return nest.loops.size(); })),
-        sizes_(hostScalarsOf(main_.counters())) {
-    for (const Nest &nest : nests)
-      for (const Access &access : sweeps(nest) ? accessesOf(nest.body, {}) : std::vector<Access>{}) {
-        const Strides strides = stridesOf({elementOf(access.bytes, access.type)}, nest.counters());
-        for (const Expr array :
-             strides.size() == nest.loops.size() ? rotationOf(access.array, loop) : std::vector<Expr>{})
-          strides_.try_emplace(array, strides);
-      }
-  }
+      : main_(deepestOf(nests)), sizes_(hostScalarsOf(main_.counters())), strides_(stridesOfSweeps(nests, loop)) {}
 
-  Expr assumed = boolean(true);
+Expr assumed = boolean(true);
 
   void split(Nest &nest) {
     if (sweeps(nest) || (nest.loops.size() == 1 && splitLoop(nest)))
@@ -43,7 +38,7 @@ public:
   }
 
 private:
-  static Polynomial elementOf(Expr bytes, Type type) { return expandAddress(bytes).dividedBy(bytesOf(type)); }
+  
   bool sweeps(const Nest &nest) const { return nest.loops.size() == main_.loops.size(); }
   bool isOfSizes(Expr e) const { return std::ranges::includes(sizes_, hostScalarsOf({&e, 1})); }
 
@@ -116,10 +111,22 @@ private:
 
   const Nest main_;
   const std::vector<Expr> sizes_;
-  std::map<Expr, Strides> strides_; // of the arrays that some nest sweeps
+  const std::map<Expr, Strides> strides_;
 };
 
 } // namespace
+
+std::map<Expr, Strides> stridesOfSweeps(const std::vector<Nest> &nests, const Repeat *loop) {
+  const size_t axes = deepestOf(nests).loops.size();
+  std::map<Expr, Strides> all;
+  for (const Nest &nest : nests)
+    for (const Access &access : nest.loops.size() == axes ? accessesOf(nest.body, {}) : std::vector<Access>{}) {
+      const Strides strides = stridesOf({elementOf(access.bytes, access.type)}, nest.counters());
+      for (const Expr array : strides.size() == axes ? rotationOf(access.array, loop) : std::vector<Expr>{})
+        all.try_emplace(array, strides);
+    }
+  return all;
+}
 
 Expr splitFlatIndices(std::vector<Nest> &nests, const Repeat *loop) {
   FlatSplitter splitter(nests, loop);

@@ -7,8 +7,12 @@
 #pragma once
 
 #include "systole/IR/Plan.h"
+#include "systole/IR/Polynomial.h"
 
 namespace systole {
+
+/// By array, for those that the deepest nests touch. The largest comes first.
+std::map<Expr, std::vector<Polynomial>> stridesOfSweeps(const std::vector<Nest> &nests, const Repeat *loop);
 
 /// Returns what that assumes. `loop` is their time loop, if any.
 Expr splitFlatIndices(std::vector<Nest> &nests, const Repeat *loop);

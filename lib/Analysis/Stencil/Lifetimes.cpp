@@ -1,5 +1,6 @@
 #include "Lifetimes.h"
 
+#include "MovingCells.h"
 #include "systole/IR/Build.h"
 
 #include <algorithm>
@@ -9,6 +10,7 @@ namespace systole {
 Lifetimes::Lifetimes(Preconditions &preconditions, const Field &field, const std::vector<Placement> &placements,
                      Expr step)
     : preconditions_(preconditions), field_(field), written_(isl::set::empty(field.touched.space())) {
+  std::vector<isl::set> paths;
   for (const Placement &placement : placements)
     for (const Access &access : accessesOf(placement.nest.body, placement.nest.loops)) {
       if (std::ranges::count(field.arrays, access.array) == 0)
@@ -33,9 +35,17 @@ Lifetimes::Lifetimes(Preconditions &preconditions, const Field &field, const std
         const auto store = std::ranges::find_if(
             stores, [&](const Store &s) { return s.array == access.array && s.guard == access.guard; });
         const bool fillsDomain = placement.boxes[store - stores.begin()] == placement.domain;
-        guardedBoxes_.push_back(fillsDomain ? cellsOf(preconditions, field, placement, *store) : hullOf(may));
+        (followsAPath(access.guard, step) ? paths : guardedBoxes_)
+            .push_back(fillsDomain ? cellsOf(preconditions, field, placement, *store) : hullOf(may));
       }
     }
+  // A moving source is taken to stay among the cells that each step writes.
+  for (isl::set rest : paths) {
+    for (const Use &use : uses_)
+      if (use.writes)
+        rest = rest.subtract(use.must).coalesce();
+    preconditions.exclude(rest.params());
+  }
 }
 
 Lifetime Lifetimes::of(Expr array) {

@@ -1,5 +1,6 @@
 #include "Placements.h"
 
+#include "MovingCells.h"
 #include "systole/IR/Build.h"
 #include "systole/Polyhedral/Footprints.h"
 
@@ -117,8 +118,9 @@ bool isSpreadOver(const isl::set &part, const isl::set &all) {
   return !hullOf(part).is_subset(part);
 }
 
-Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement &placement, const Store &store) {
-  if (isTrue(store.guard))
+Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement &placement, const Store &store,
+            Expr step) {
+  if (isTrue(store.guard) || followsAPath(store.guard, step))
     return placement.domain;
   const Layout &layout = fields.of(store.array).layout;
   const isl::set written =
@@ -181,7 +183,7 @@ std::vector<Placement> placeStores(Preconditions &preconditions, const Fields &f
     for (Placement &group : groups) {
       findDomain(group, accessesOf(group.nest.body, {}).back(), step);
       for (const Store &store : group.nest.body.stores)
-        group.boxes.push_back(boxOf(preconditions, fields, group, store));
+        group.boxes.push_back(boxOf(preconditions, fields, group, store, step));
     }
     appendInOrder(preconditions, fields, std::move(groups), all);
   }

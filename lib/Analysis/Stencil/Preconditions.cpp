@@ -1,5 +1,6 @@
 #include "Preconditions.h"
 
+#include "MovingCells.h"
 #include "systole/IR/Build.h"
 
 #include <algorithm>
@@ -7,13 +8,14 @@
 namespace systole {
 namespace {
 
-size_t largestOf(const std::vector<Nest> &nests) {
-  const auto sizeOf = [](const Nest &nest) {
+size_t largestOf(const std::vector<Nest> &nests, Expr step) {
+  const auto sizeOf = [&](const Nest &nest) {
     const Sample sample(nest.counters(), Sample::Large);
     double cells = 1;
     for (const Expr counter : nest.counters())
       cells *= static_cast<double>(std::max<std::int64_t>(sample.valueOf(counter[1] - counter[0]).value_or(1), 0));
-    return std::pair(nest.loops.size(), cells);
+    const bool isPath = !nest.body.stores.empty() && followsAPath(nest.body.stores[0].guard, step);
+    return std::pair(nest.loops.size(), isPath ? 0 : cells);
   };
   return static_cast<size_t>(std::ranges::max_element(nests, {}, sizeOf) - nests.begin());
 }
@@ -21,7 +23,7 @@ size_t largestOf(const std::vector<Nest> &nests) {
 } // namespace
 
 Preconditions::Preconditions(Precision precision, const std::vector<Nest> &nests, Expr step)
-    : model_(precision), mainNest_(largestOf(nests)), sample_(nests[mainNest_].counters(), Sample::Large),
+    : model_(precision), mainNest_(largestOf(nests, step)), sample_(nests[mainNest_].counters(), Sample::Large),
       conditions_(boolean(true)), excluded_(model_.universe().complement()) {
   for (const Nest &nest : nests)
     for (const std::vector<Expr> &roots : {expressionsOf(nest.body), nest.counters()})
@@ -48,9 +50,11 @@ bool Preconditions::assumeEmpty(const isl::set &set) {
   const isl::set sizes = overall(set).params();
   if (!typical(sizes).is_empty())
     return false;
-  excluded_ = excluded_.unite(sizes).coalesce();
+  exclude(sizes);
   return true;
 }
+
+void Preconditions::exclude(const isl::set &sizes) { excluded_ = excluded_.unite(sizes).coalesce(); }
 
 void Preconditions::assume(Expr condition) { conditions_ = both(conditions_, condition); }
 

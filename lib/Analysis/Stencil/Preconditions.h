@@ -28,6 +28,7 @@ public:
   isl::set typical(isl::set set);
   /// False, and nothing is assumed, if the set typically has elements.
   bool assumeEmpty(const isl::set &set);
+  void exclude(const isl::set &sizes);
   void assume(Expr condition);
 
   Expr all();

@@ -1,6 +1,7 @@
 #include "Scalars.h"
 
 #include "FlatIndices.h"
+#include "MovingCells.h"
 #include "Probes.h"
 #include "Strides.h"
 #include "systole/IR/Build.h"
@@ -175,6 +176,11 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
   if (step.nests.empty())
     throw Obstacle{"no nest in it writes an array"};
   step.conditions.push_back(splitFlatIndices(step.nests, loop));
+  const auto strides = stridesOfSweeps(step.nests, loop);
+  for (Nest &nest : step.nests)
+    if (const Expr array = loop && nest.loops.empty() ? nest.body.stores[0].array : Expr(); strides.contains(array))
+      if (const auto path = alongItsPath(plan, nest, strides.at(array), counter))
+        nest = {path->nest.loops, onlyWhere(path->mask, path->nest.body, step.totals)};
   return step;
 }
 
