@@ -152,6 +152,27 @@ static double checked_now_and_then(double *u, double *v, int w, int h, int most)
   return change;
 }
 
+// The last step's total reads the walls that the step before left in a buffer which no pass stores.
+static void with_old_walls(double *u, double *v, int w, int h) {
+#pragma systole // fused
+  for (int t = 0; t < 15; ++t) {
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 1; x < w - 1; ++x)
+        v[y * w + x] = mean(u, y * w + x, w);
+    double steepest = 0;
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 1; x < w - 1; ++x)
+        steepest = std::fmax(steepest, std::fabs(v[y * w + x + 1] - v[y * w + x - 1]));
+    for (int y = 1; y < h - 1; ++y)
+      v[y * w] = 3 * v[y * w + 1];
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 0; x < w - 1; ++x)
+        u[y * w + x] = v[y * w + x];
+    if (t % 7 == 6)
+      printf("%a\n", steepest);
+  }
+}
+
 int main() {
   const int w = 150, h = 47, n = w * h;
   double *u = random_doubles(n), *v = random_doubles(n), *history = random_doubles(19);
@@ -159,6 +180,7 @@ int main() {
   printf("%ld\n", every_step(u, v, history, w, h, 19));
   print_digest("history", history, 19 * sizeof *history);
   with_history(u, v, history, w, h, 17);
+  with_old_walls(u, v, w, h);
   printf("%a\n", checked_now_and_then(u, v, w, h, 20));
   REPORT(u, n), REPORT(v, n), REPORT(history, 19);
 

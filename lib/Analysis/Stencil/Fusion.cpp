@@ -228,7 +228,11 @@ private:
     for (size_t role = 0; role < field.arrays.size(); ++role) {
       const Expr array = field.arrays[role], giver = field.arrays[(role + 1) % field.arrays.size()];
       const Lifetime lifetime = lifetimes.of(array);
-      const bool outlives = !plan_.arrays.at(array).isScratch || isUsedElsewhere(array);
+      // The last step's scalars may read what the step before left, and that must then run on its own too.
+      const auto isReadAtLast = [&](Expr some) { return parted_.readAtLast.contains(some); };
+      const bool isNeededEarly =
+          lifetime.stepsToOverwrite == 1 ? isReadAtLast(array) : std::ranges::any_of(field.arrays, isReadAtLast);
+      const bool outlives = !plan_.arrays.at(array).isScratch || isUsedElsewhere(array) || isNeededEarly;
       // After a pass that ran ahead, the host may ask for just one more step.
       const int maxTrailing = plan_.hostLoop && plan_.hostLoop->looksAhead ? 1 : INT_MAX - 1;
       const bool isRewritten = lifetime.stepsToOverwrite.value_or(INT_MAX) <= maxTrailing;
@@ -244,7 +248,8 @@ private:
       if (!isOutput) {
         fusion_.unstored.push_back(array);
         if (step_ && outlives)
-          fusion_.trailingSteps = std::max(fusion_.trailingSteps, lifetime.stepsToOverwrite.value_or(0));
+          fusion_.trailingSteps =
+              std::max(fusion_.trailingSteps, lifetime.stepsToOverwrite.value_or(0) + (isNeededEarly ? 1 : 0));
         continue;
       }
       buffer.stored = boxesOf(field);

@@ -114,7 +114,13 @@ void decideScalars(PartedStep &step, const Plan &plan, const std::vector<Launch>
   const bool looksAhead = plan.hostLoop && plan.hostLoop->looksAhead;
   const bool isFresh = startsAfresh(step.scalars, written, loop.loop.counter);
   if (isFresh && !looksAhead) {
-    step.dropsScalars = !std::exchange(step.scalars, {}).empty();
+    step.dropsScalars = !step.scalars.empty();
+    for (const Launch &scalar : std::exchange(step.scalars, {})) {
+      std::vector<Expr> roots = scalar.reduction ? expressionsOf(*scalar.reduction) : expressionsOf(scalar.nest.body);
+      roots.insert(roots.end(), scalar.nest.body.terms.begin(), scalar.nest.body.terms.end());
+      for (const Expr read : collect(roots, Op::Load))
+        step.readAtLast.insert(read[0]);
+    }
     return;
   }
   if (looksAhead && (!isFresh || !step.records.empty()))

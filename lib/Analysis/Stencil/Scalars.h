@@ -19,7 +19,8 @@ struct PartedStep {
   std::vector<Launch> scalars = {};
   Accumulation totals = {};
   bool dropsScalars = false;
-  std::set<Expr> records = {}; // see findRecords
+  std::set<Expr> readAtLast = {}; // the arrays that those read, in the last step
+  std::set<Expr> records = {};    // see findRecords
 };
 
 /// Throws an Obstacle.
