@@ -149,6 +149,25 @@ void dropDiagonals(const std::vector<Polynomial> &addresses, std::vector<Polynom
       std::erase(strides, stride);
 }
 
+/// The colour `c` in `u[2 * x + c]` looks like a component, until `u[2 * x + c + 1]` steps into the next cell.
+void dropColours(const std::vector<Polynomial> &addresses, std::vector<Polynomial> &strides) {
+  for (size_t i = strides.size() - 1; i > 0; --i) {
+    const std::int64_t period = strides[i - 1].content() / strides[i].content();
+    if (period > kLongestPhase || strides[i] * period != strides[i - 1])
+      continue;
+    std::map<Polynomial, std::set<std::int64_t>> shifts;
+    for (const Polynomial &address : addresses)
+      if (const Polynomial subscript = subscriptsOf(address, strides)[i]; !subscript.asConstant())
+        shifts[subscript - subscript.constantTerm()].insert(subscript.constantTerm());
+    if (std::ranges::any_of(shifts, [&](const auto &entry) {
+          const auto &[colour, by] = entry;
+          const std::optional<Reach> reach = reachOf(colour.toExpr());
+          return by.size() > 1 && (!reach || reach->max - reach->min + *by.rbegin() - *by.begin() >= period);
+        }))
+      strides.erase(strides.begin() + static_cast<std::ptrdiff_t>(i) - 1);
+  }
+}
+
 /// How many whole rows to move into a column; likewise planes into a row. Division reads `y * w + w - 1 - x` as row
 /// y + 1, column -1 - x, and `y * 64 + x + 40` as row y + 1, column x - 24.
 std::int64_t rowsToBorrow(const Polynomial &row, const Polynomial &column, const Polynomial &width, bool isLast) {
@@ -239,6 +258,7 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
   std::ranges::stable_sort(strides, std::greater(), [&](const Polynomial &p) {
     return std::tuple(degreeOf(p), depths[p.dividedBy(p.content())], p.content());
   });
+  dropColours(addresses, strides);
   if (strides.size() > 2)
     dropDiagonals(addresses, strides);
   if (strides.size() > 1)

@@ -54,6 +54,31 @@ static void four_colours(double *p, int w, int h, int steps) {
     quarter(p, w, h, 1, 1), quarter(p, w, h, 1, 2), quarter(p, w, h, 2, 1), quarter(p, w, h, 2, 2);
 }
 
+static void four_in_a_loop(double *p, int w, int h, int steps) {
+#pragma systole // fused
+  for (int t = 0; t < steps; ++t)
+    for (int colour = 0; colour < 4; ++colour)
+      for (int y = 1 + colour / 2; y < h - 1; y += 2)
+        for (int x = 1 + colour % 2; x < w - 1; x += 2)
+          p[y * w + x] = relaxed(p, y * w + x, w);
+}
+
+static void zebra(double *p, int w, int h, int steps) {
+#pragma systole
+  for (int t = 0; t < steps; ++t)
+    for (int colour = 0; colour < 2; ++colour)
+      for (int y = 1 + colour; y < h - 1; y += 2)
+        for (int x = 0; x < w; ++x)
+          p[y * w + x] = 0.5 * (p[(y - 1) * w + x] + p[(y + 1) * w + x]);
+}
+
+static void in_a_line(double *p, int w, int h, int steps) {
+#pragma systole // fused
+  for (int t = 0; t < 9 * steps; ++t)
+    for (int x = 1 + t % 2; x < w * h - 1; x += 2)
+      p[x] = 0.5 * (p[x - 1] + p[x + 1]);
+}
+
 static void until_settled(double *p, int w, int h, int steps) {
   double change;
 #pragma systole // fused
@@ -87,7 +112,7 @@ static void in_a_volume(float *p, int n, int steps) {
 
 int main(void) {
   void (*const solvers[])(double *, int, int, int) = {by_a_remainder, by_a_test, by_the_step, four_colours,
-                                                      until_settled};
+                                                      four_in_a_loop, zebra,     in_a_line,   until_settled};
   const int sizes[][2] = {{3, 3}, {4, 3}, {3, 6}, {141, 50}, {70, 61}};
   for (size_t solver = 0; solver < COUNT(solvers); ++solver)
     for (size_t size = 0; size < COUNT(sizes); ++size) {

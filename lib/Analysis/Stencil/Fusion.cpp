@@ -59,6 +59,14 @@ Substitution positionsOf(const Placement &placement, const std::vector<Expr> &ax
   return positions;
 }
 
+/// The rim is slow, and would be all of a grid whose few planes have walls between them.
+void requireDepth(const StageGraph &graph) {
+  constexpr std::int64_t kShallowest = 8;
+  for (const auto &[first, end] : graph.interior)
+    if (asInteger(collectTerms(end - first)).value_or(kShallowest) < kShallowest)
+      throw Obstacle{fmt::format("fewer than {} cells lie between its walls along one axis", kShallowest)};
+}
+
 /// A copy needs no stage, and nor does a value that only an output takes.
 void dropIdleStages(StageGraph &graph) {
   Rewriter skipCopies([&](Expr e) {
@@ -330,6 +338,8 @@ private:
     graph.hasInterior = hasInterior_;
     graph.keepsBorder = mayKeepBorder();
     graph.interior = graph.keepsBorder ? sweeps_.front().interior : commonInterior(graph);
+    if (hasWalls_)
+      requireDepth(graph);
     for (Stage &stage : graph.stages)
       stage.hasBorder = graph.keepsBorder && stage.value && std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
                           return buffer.array == stage.array && readAround_.contains(stage.array);
