@@ -10,7 +10,8 @@ namespace systole {
 
 void surveyAhead(Model &model, Launch &launch, const Nest &nest, const std::vector<NestLoop> &outer,
                  const RotatingBuffers &buffers, Plan &plan) {
-  if (launch.inspected.empty() || !(launch.is<Scatter>() || (launch.is<Parallel>() && !outer.empty())))
+  const bool gains = launch.is<Scatter>() || (launch.is<Parallel>() && !outer.empty());
+  if (launch.inspected.empty() || !gains)
     return;
   Body loads = {{}, expressionsOf(nest.body)};
   if (launch.is<Scatter>())

@@ -101,15 +101,14 @@ Walk touchedBy(const Access &access, const Launch &launch, const Plan &plan) {
   const auto differs = [&](Expr e) {
     return isData(e) || std::ranges::any_of(own, [&](Expr counter) { return dependsOn(e, counter); });
   };
-  const Walk anywhere = {access.array, access.writes};
-  Walk touched = anywhere;
+  Walk touched = {access.array, access.writes};
   Polynomial origin = expandAddress(access.bytes);
   for (const Expr counter : own) {
     const Polynomial stride = origin.extractFactorOf(counter);
     if (stride.isZero())
       continue;
     if (stride.hasAtom(differs) || differs(counter[0]) || differs(counter[1]))
-      return anywhere;
+      return {access.array, access.writes};
     touched.ranges.push_back({counter[0], collectTerms(counter[1] - index(1)), stride.toExpr()});
   }
   // The host may round a float otherwise than the GPU.
@@ -119,7 +118,7 @@ Walk touchedBy(const Access &access, const Launch &launch, const Plan &plan) {
     return found && !isInvariant(atom);
   };
   if (origin.hasAtom(differs) || origin.hasAtom(rounds))
-    return anywhere;
+    return {access.array, access.writes};
   if (const int size = bytesOf(access.type); size > unitOf(plan.arrays.at(access.array)))
     touched.ranges.push_back({index(0), index(size - 1), index(1)});
   touched.origin = origin.toExpr();
