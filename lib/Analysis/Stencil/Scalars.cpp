@@ -20,6 +20,8 @@ void requirePlain(const Launch &launch, bool repeats) {
       std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); });
   if (launch.as<Contraction>())
     throw Obstacle{fmt::format("the nest at line {} is a matrix product or a layer", line)};
+  if (launch.is<Scatter>())
+    throw Obstacle{fmt::format("the data decides where line {} stores", line)};
   if (repeats ? hasTemporaries && !launch.nest.loops.empty() : hasTemporaries || launch.reduction)
     throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
   if (!launch.inspected.empty())
