@@ -22,6 +22,12 @@ Polynomial strideAlong(const Polynomial &address, Expr counter) {
   return 0;
 }
 
+/// Whether `apart` is one `stride`, give or take steps along finer axes.
+bool isOneStep(const Polynomial &apart, const Polynomial &stride) {
+  const auto &[lead, factor] = *stride.terms().begin();
+  return 2 * std::abs(apart.coefficient(lead) - factor) < std::abs(factor);
+}
+
 class Unroller {
 public:
   explicit Unroller(PlainForm &form) : form_(form) {
@@ -99,7 +105,8 @@ private:
     for (const auto &[array, ofArray] : addresses) // With neighbours along it, it is an axis, however short.
       for (const Polynomial &address : ofArray)
         if (const Polynomial stride = strideAlong(address, loop.counter);
-            !stride.isZero() && ofArray.contains(address + stride))
+            !stride.isZero() &&
+            std::ranges::any_of(ofArray, [&](const Polynomial &other) { return isOneStep(other - address, stride); }))
           return false;
     return std::ranges::any_of(
         accesses, [&](const Access &access) { return access.writes && numbersPlanes(loop.counter, access); });
