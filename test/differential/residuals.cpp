@@ -184,8 +184,8 @@ int main() {
   printf("%a\n", checked_now_and_then(u, v, w, h, 20));
   REPORT(u, n), REPORT(v, n), REPORT(history, 19);
 
-  // They stop before a pass, at its first step, within it, and at its last.
-  for (const int most : {1, 2, 3, 6, 8, 9, 10, 11, 12, 25}) {
+  // They stop before a pass, at its first step, within it, and at its last. Step 20 prints a cell of host memory.
+  for (const int most : {1, 2, 3, 6, 8, 9, 10, 11, 12, 19, 26}) {
     u = random_doubles(n), v = random_doubles(n);
     double *a = most % 2 ? upload(u, n) : u, *b = most % 2 ? upload(v, n) : v;
     printf("%d\n", copied_back(a, b, w, h, most, 0.05));
