@@ -224,9 +224,9 @@ std::string toString(const StageGraph &graph) {
       text += fmt::format("  output {} = {}\n", output.array->name, toString(value));
   for (const Store &store : graph.stores)
     text += fmt::format("  store {} = {} if {}\n", store.array->name, toString(store.value), toString(store.guard));
- for (const Expr term : graph.terms)
- text += fmt::format("  term {}\n", toString(term));
- return text;
+  for (const Expr term : graph.terms)
+    text += fmt::format("  term {}\n", toString(term));
+  return text;
 }
 
 std::string toString(const Rim &rim) {

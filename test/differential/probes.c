@@ -58,7 +58,8 @@ static void spaced_out(float *old, float *now, int w, int h, int steps, const fl
   }
 }
 
-static void moving_sources(float *old, float *now, int w, int h, int steps, const float *pulse, int source, float *traces, int receivers) {
+static void moving_sources(float *old, float *now, int w, int h, int steps, const float *pulse, int source,
+                           float *traces, int receivers) {
 #pragma systole // fused
   for (int t = 0; t < steps; ++t) {
     wave(old, now, w, h);
@@ -88,8 +89,8 @@ static void sliding_record(float *old, float *now, int w, int h, int steps, cons
 }
 
 int main(void) {
-  void (*const shots[])(float *, float *, int, int, int, const float *, int, float *,
-                        int) = {flat_source_and_a_line, probes_and_a_column, spaced_out, moving_sources, sliding_record};
+  void (*const shots[])(float *, float *, int, int, int, const float *, int, float *, int) = {
+      flat_source_and_a_line, probes_and_a_column, spaced_out, moving_sources, sliding_record};
   const int w = 140, h = 70, steps = 13, receivers = 100, places[] = {30 * w + 77, 0, 5 * w - 1, w * h - 2};
   for (size_t shot = 0; shot < COUNT(shots); ++shot)
     for (size_t place = 0; place < COUNT(places); ++place) {

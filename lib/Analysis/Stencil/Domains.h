@@ -41,7 +41,7 @@ public:
   Domains(const Sample &sample, const Fields &fields, const std::vector<Placement> &placements, size_t mainNest);
 
   /// `box` is that of one of its stores, or of its terms.
- bool isNarrow(const Placement &placement, const Sides &box) const;
+  bool isNarrow(const Placement &placement, const Sides &box) const;
   /// For a placement with stores that are not narrow: narrows `interior`, and returns where in it the stores are made.
   Expr maskOf(const Placement &placement, const std::vector<Expr> &axes, Intersection &interior) const;
 

@@ -18,14 +18,16 @@ std::optional<Polynomial> multipleOf(const Polynomial &total, const Polynomial &
 
 Polynomial elementOf(Expr bytes, Type type) { return expandAddress(bytes).dividedBy(bytesOf(type)); }
 
-Nest deepestOf(const std::vector<Nest> &nests) { return std::ranges::max(nests, {}, [](const Nest &nest) { return nest.loops.size(); }); }
+Nest deepestOf(const std::vector<Nest> &nests) {
+  return std::ranges::max(nests, {}, [](const Nest &nest) { return nest.loops.size(); });
+}
 
 class FlatSplitter {
 public:
   FlatSplitter(const std::vector<Nest> &nests, const Repeat *loop)
       : main_(deepestOf(nests)), sizes_(hostScalarsOf(main_.counters())), strides_(stridesOfSweeps(nests, loop)) {}
 
-Expr assumed = boolean(true);
+  Expr assumed = boolean(true);
 
   void split(Nest &nest) {
     if (sweeps(nest) || (nest.loops.size() == 1 && splitLoop(nest)))
@@ -38,7 +40,6 @@ Expr assumed = boolean(true);
   }
 
 private:
-  
   bool sweeps(const Nest &nest) const { return nest.loops.size() == main_.loops.size(); }
   bool isOfSizes(Expr e) const { return std::ranges::includes(sizes_, hostScalarsOf({&e, 1})); }
 

@@ -110,7 +110,7 @@ std::vector<Expr> March::nextDivisions(const Group &group) const {
 
 void March::divideRow(const Group &group, const std::vector<Expr> &divisions) {
   const Expr kind = divisions[0];
- writer_.workOn(kind);
+  writer_.workOn(kind);
   const bool divides = kind.is(Op::Div);
   const int cells = schedule_.cells + group.extra[kLane].width() - 1;
   const Code each = plus("kCells", cells - schedule_.cells);

@@ -16,7 +16,7 @@ struct MarchArguments {
   const Repeat *loop = nullptr;
   Code firstStep = {};
   std::map<Expr, Code> targets = {}; // for the arrays of its outputs
- Code totals = {}; // for each step, if the graph has terms
+  Code totals = {};                  // for each step, if the graph has terms
   // Only where tiles are packed: a variable with the rows that the lane stores, which a result in doubt lowers.
   Code sureRows = {};
 };

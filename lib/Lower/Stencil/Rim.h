@@ -26,7 +26,7 @@ struct PassArguments {
   Code firstStep = {};
   std::map<Expr, Code> targets = {}; // where a time loop stores each output; a pipeline uses the arrays themselves
   Code workspace = {};               // for patches that are not in shared memory
- const StepReducer *reducer = nullptr;
+  const StepReducer *reducer = nullptr;
 };
 
 /// For the variable of its domain.

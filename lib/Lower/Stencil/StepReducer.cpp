@@ -43,7 +43,8 @@ void StepReducer::finishStep(Writer &writer, const Code &step, const std::option
     Block block = writer.nested([&] {
       Evaluator evaluate(writer, host_.plan, expressionsOf(scalar.nest.body));
       evaluate.when(scalar.when, [&] {
-        scalar.reduction ? storeCarries(writer, host_.plan, *scalar.reduction) : evaluate.store(scalar.nest.body.stores);
+        scalar.reduction ? storeCarries(writer, host_.plan, *scalar.reduction)
+                         : evaluate.store(scalar.nest.body.stores);
       });
     });
     writer.add(If{"true", std::move(block), {}});
@@ -63,7 +64,8 @@ void StepReducer::finish(const Code &firstStep, const Code &depth) {
                       std::back_inserter(roots));
     roots.push_back(scalar.when);
   }
-  const std::optional<Code> tally = fusion_.totals.parts.empty() ? std::nullopt : std::optional(passTo(kernel, "ofMarch"));
+  const std::optional<Code> tally =
+      fusion_.totals.parts.empty() ? std::nullopt : std::optional(passTo(kernel, "ofMarch"));
   kernel.importFromHost(roots, {loop_.counter});
   const Code first = kernel.addParameter("Index", "first_step", firstStep),
              steps = kernel.addParameter("int", "steps", depth);
