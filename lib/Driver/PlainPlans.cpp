@@ -52,7 +52,7 @@ void takeReasons(std::vector<Command> &commands, const std::vector<Command> &pla
         repeat->whyNotMerged = otherRepeat->whyNotMerged;
         takeReasons(repeat->commands, otherRepeat->commands);
       } else if (launch && otherLaunch && !launch->whyNotFused.empty() && !otherLaunch->whyNotFused.empty() &&
-                 launch->nest.body.stores.size() > 0 && otherLaunch->nest.body.stores.size() > 0 &&
+                 !launch->nest.body.stores.empty() && !otherLaunch->nest.body.stores.empty() &&
                  launch->nest.body.stores[0].site.line == otherLaunch->nest.body.stores[0].site.line) {
         launch->whyNotFused = otherLaunch->whyNotFused;
       }
@@ -149,7 +149,7 @@ std::vector<Variant> planForms(const Region &region, const Plan &written, const 
     }
   }
   if (refusal && variants.empty())
-    throw *refusal;
+    throw std::move(*refusal);
   if (isRefused) { // An earlier plan honours the clauses.
     Region unasked = region;
     unasked.requests.layouts.clear();

@@ -54,7 +54,7 @@ static void down_to_a_floor(const float *in, float *out, int w, int h, long floo
 
 static void checkerboard_by_short_rows(const float *in, float *out, Sample *samples, int w, int h) {
 #pragma systole
-  for (short row = 0; row < h; ++row) {
+  for (short row = 0; row < h; ++row) { // NOLINT(bugprone-too-small-loop-variable)
     const int y = row;
     for (int x = y & 1; x < w; x += 2)
       out[y * w + x] = -in[y * w + x], samples[y * w + x].value = y;

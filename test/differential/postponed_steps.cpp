@@ -148,8 +148,8 @@ static void with_source(const float *source, float *u, float *v, int w, int h) {
 
 // The host works out a value for each step, with its own sine.
 static void with_a_clock(float *u, float *v, int w, int h, double end, double dt) {
-#pragma systole // fused
-  for (double time = 0; time < end; time += dt) {
+#pragma systole                                   // fused
+  for (double time = 0; time < end; time += dt) { // NOLINT(bugprone-float-loop-counter)
     sweep(u, v, w, h, static_cast<float>(std::sin(time)));
     for (int x = 0; x < w; ++x)
       v[x] = static_cast<float>(time * x);

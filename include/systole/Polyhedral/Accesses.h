@@ -57,7 +57,7 @@ private:
     isl::set subscripts;
     std::map<int, int> firsts; // for each dimension that others are folded into, the outermost of those
   };
-  Folded foldTiles(const isl::set &subscripts) const;
+  Folded foldTiles(const isl::set &original) const;
 
   Model &model_;
   int unit_;

@@ -69,10 +69,10 @@ private:
   std::optional<Polynomial> endOf(Expr flat, const Polynomial &stride) {
     const Polynomial end = toPolynomial(flat[1], 64);
     const bool isProduct = end.hasAtom([](Expr atom) { return mayWrap(atom) && !collect(atom, Op::Mul).empty(); });
-    if (const auto rows = multipleOf(end, stride); rows || (isOfSizes(flat[1]) && !isProduct))
+    if (auto rows = multipleOf(end, stride); rows || (isOfSizes(flat[1]) && !isProduct))
       return rows;
     const Expr outer = main_.loops.front().counter;
-    const Polynomial rows = toPolynomial(outer[0] + outer[1], 64);
+    Polynomial rows = toPolynomial(outer[0] + outer[1], 64);
     assumed = both(assumed, equal(flat[1], (rows * stride).toExpr()));
     return rows;
   }

@@ -24,7 +24,7 @@ struct PartedStep {
 };
 
 /// Throws an Obstacle.
-PartedStep partStep(const Plan &plan, std::span<const Command> launches, const Repeat *loop);
+PartedStep partStep(const Plan &plan, std::span<const Command> commands, const Repeat *loop);
 
 Body onlyWhere(Expr condition, Body body, const Accumulation &totals);
 

@@ -2,6 +2,7 @@
 #include "March.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace systole {
 namespace {

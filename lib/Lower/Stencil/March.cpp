@@ -102,6 +102,7 @@ void March::lower() {
 void March::loadInvariants() {
   for (const Invariant &invariant : graph_.invariants) {
     std::vector<Code> extents;
+    extents.reserve(invariant.counters.size());
     for (const Expr counter : invariant.counters)
       extents.push_back(number(tripsOf(counter).value_or(1)));
     invariants_[invariant.self] =

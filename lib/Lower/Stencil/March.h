@@ -84,13 +84,13 @@ private:
   Code enterCell(const Code &cell, const Polynomial &row, const Cone &halo = {});
 
   // Rows.cpp: how rows get to a warp, and from it.
-  void openSource(size_t stage);
+  void openSource(size_t number);
   void openSink(const Output &output);
-  void openBorder(size_t stage);
-  void restoreBorder(size_t stage);
+  void openBorder(size_t number);
+  void restoreBorder(size_t number);
   Polynomial sharedPlaceOf(size_t stage) const;
   void feedRows();
-  void takeIn(size_t stage);
+  void takeIn(size_t number);
   void loadElements(size_t stage, const Code &into, const Polynomial &row);
   void takeInElements(size_t stage);
   void shuffleLoadedHalo(size_t stage, const Code &newest);

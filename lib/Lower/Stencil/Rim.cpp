@@ -89,6 +89,7 @@ private:
 
   Code stridesOf(const Buffer &buffer) {
     std::vector<Code> strides;
+    strides.reserve(axes_.size());
     for (size_t axis = 0; axis < axes_.size(); ++axis)
       strides.push_back(Evaluator(writer_, host_.plan, {})(buffer.strides.at(axis)));
     return labelled("strides", braces(strides));

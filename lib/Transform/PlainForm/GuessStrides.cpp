@@ -78,6 +78,7 @@ private:
     if (strides.size() < 2)
       return;
     std::vector<OpenAxis> axes; // largest first
+    axes.reserve(strides.size());
     for (const auto &[stride, counter] : strides)
       axes.push_back({stride, counter});
     std::ranges::sort(axes, std::greater(), [](const OpenAxis &axis) {

@@ -184,6 +184,7 @@ private:
 
   bool cluster() {
     std::vector<const PlaneAccess *> ordered;
+    ordered.reserve(accesses_.size());
     for (const PlaneAccess &some : accesses_)
       ordered.push_back(&some);
     std::ranges::stable_sort(ordered, {},
