@@ -6,6 +6,7 @@
 #pragma once
 
 #include "Strides.h"
+#include "systole/IR/Polynomial.h"
 
 namespace systole {
 

@@ -2,6 +2,7 @@
 #include "Routine.h"
 
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Text.h"
 
 #include <fmt/format.h>
 
