@@ -40,12 +40,8 @@ Lifetimes::Lifetimes(Preconditions &preconditions, const Field &field, const std
       }
     }
   // A moving source is taken to stay among the cells that each step writes.
-  for (isl::set rest : paths) {
-    for (const Use &use : uses_)
-      if (use.writes)
-        rest = rest.subtract(use.must).coalesce();
-    preconditions.exclude(rest.params());
-  }
+  for (const isl::set &path : paths)
+    preconditions.exclude(restOf(path, false).params());
 }
 
 Lifetime Lifetimes::of(Expr array) {
@@ -72,13 +68,15 @@ Lifetime Lifetimes::of(Expr array) {
 
 bool Lifetimes::readsUnwrittenCells() { return !preconditions_.assumeEmpty(field_.touched.subtract(written_)); }
 
+isl::set Lifetimes::restOf(isl::set cells, bool countsReads) const {
+  for (auto use = uses_.begin(); use != uses_.end() && !cells.is_empty(); ++use)
+    if (use->writes || countsReads)
+      cells = cells.subtract(use->must).coalesce();
+  return cells;
+}
+
 bool Lifetimes::leaves(bool countsReads) const {
-  return std::ranges::any_of(guardedBoxes_, [&](isl::set rest) {
-    for (auto use = uses_.begin(); use != uses_.end() && !rest.is_empty(); ++use)
-      if (use->writes || countsReads)
-        rest = rest.subtract(use->must).coalesce();
-    return !rest.is_empty();
-  });
+  return std::ranges::any_of(guardedBoxes_, [&](const isl::set &box) { return !restOf(box, countsReads).is_empty(); });
 }
 
 bool Lifetimes::hasGaps() const { return leaves(false); }

@@ -34,6 +34,8 @@ private:
   };
 
   bool leaves(bool countsReads) const;
+  /// Those of the cells that a step is not sure to write or, if reads count, to touch.
+  isl::set restOf(isl::set cells, bool countsReads) const;
 
   Preconditions &preconditions_;
   const Field &field_;
