@@ -164,6 +164,8 @@ private:
     const Verdict verdict = dependences.canDistribute();
     if (verdict.blocked)
       return repeat(std::get<Loop>(statement), outer, *verdict.blocked);
+    if (const Loop &loop = std::get<Loop>(statement); !verdict.checks.empty() && holdsLoop(loop) && rewritesCells(loop))
+      return keepOnHost(loop, outer);
     const Plan plan = plan_;
     const auto launched = launched_;
     try {
@@ -185,6 +187,14 @@ private:
   static bool hasTemporaries(const Statement &statement) {
     return std::ranges::any_of(accessesOf({statement}, {}),
                                [](const Access &a) { return a.writes && a.array.is(Op::Temporary); });
+  }
+
+  /// As a time loop does, or one over rows that share a buffer. Its statements are then likely to depend on each other,
+  /// and a check at the call would only send it to the CPU.
+  static bool rewritesCells(const Loop &loop) {
+    return std::ranges::any_of(accessesOf(loop.statements, {}), [&](const Access &a) {
+      return a.writes && !a.array.is(Op::Temporary) && !a.loops.empty() && !dependsOn(a.bytes, loop.counter);
+    });
   }
 
   static bool holdsLoop(const Loop &loop) {

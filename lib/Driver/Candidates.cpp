@@ -58,7 +58,7 @@ MainKernel kernelOf(MainKernel::Kind kind, const StageGraph &graph, const Schedu
   };
   add(kind == MainKernel::Passes, "steps", schedule.steps);
   add(axes > kMiddle, "middle", schedule.middleRows);
-  add(axes > kMiddle || isSweep, "warps", schedule.warps);
+  add(axes > kMiddle || isSweep || graph.isSideBySide(), "warps", schedule.warps);
   add(axes > kMarch, "rows", schedule.tileRows);
   add(axes > kMarch, "ahead", schedule.lookAhead);
   add(axes > kMarch, "early", schedule.loadsEarly);

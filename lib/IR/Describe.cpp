@@ -250,6 +250,19 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
                     "{} memory{}",
                     fusion.patchesAreShared ? "shared" : "global",
                     wrapped.empty() ? "" : " that wrap around along " + namesOf(wrapped)));
+  for (const Update &update : fusion.rim.updates)
+    if (update.list)
+      lines.push_back(
+          fmt::format("list     the rim takes a hole around each {} of line {}; steps run one by one if they are "
+                      "too many, or one lies outside the sweep",
+                      update.observes ? "receiver" : "source", update.body.stores.front().site.line));
+  std::vector<Expr> inPlace;
+  for (const Buffer &buffer : fusion.rim.buffers)
+    if (buffer.hasFringes)
+      inPlace.push_back(buffer.array);
+  if (!inPlace.empty())
+    lines.push_back(fmt::format("in place {}; cells that other blocks read wait aside, until a last kernel copies them",
+                                namesOf(inPlace)));
   describeHalos(graph, schedule.steps, lines);
   return lines;
 }

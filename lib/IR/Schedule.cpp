@@ -51,7 +51,7 @@ TileSize tileSizeOf(const StageGraph &graph, const Schedule &schedule) {
     const auto haloLanes = static_cast<int>(ceilDivide(graph.cone()[kLane].max, schedule.cells));
     return {schedule.cells, (kWarpLanes - haloLanes) * schedule.cells, schedule.warps};
   }
-  TileSize tile = {1, kWarpLanes * schedule.cells, schedule.warps * schedule.middleRows};
+  TileSize tile = {1, kWarpLanes * schedule.cells, (graph.isSideBySide() ? 1 : schedule.warps) * schedule.middleRows};
   const auto align = [&](Type type) {
     tile.vector = std::max(tile.vector, std::min(schedule.cells & -schedule.cells, kWidestAccess / bytesOf(type)));
   };

@@ -116,6 +116,16 @@ Cone StageGraph::cone() const {
   return all;
 }
 
+bool StageGraph::hasFringes() const { return std::ranges::any_of(outputs, &Output::hasFringes); }
+
+double densityOf(Expr guard) {
+  double density = 1;
+  for (const Expr test : conjunctsOf(guard))
+    if (test.is(Op::Eq) && test[0].is(Op::Rem) && !isData(test))
+      density /= static_cast<double>(std::max<std::int64_t>(asInteger(test[0][1]).value_or(1), 1));
+  return density;
+}
+
 std::vector<Expr> resultsOf(const StageGraph &graph) {
   std::vector<Expr> all = expressionsOf(Body{graph.stores, graph.terms});
   for (const Output &output : graph.outputs)

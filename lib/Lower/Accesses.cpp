@@ -51,7 +51,10 @@ void Evaluator::accumulate(const std::vector<Expr> &terms, const Code &permissio
   std::vector<Code> parts;
   std::ranges::transform(terms, std::back_inserter(parts), [&](Expr term) { return assigned(term); });
   const Code all = *writer_.find(totals());
-  writer_.when(permission, [&] { writer_.add(Assign{all, Code("combine")(all, braces(parts))}); });
+  if (permission == "true")
+    writer_.add(Assign{all, Code("combine")(all, braces(parts))});
+  else
+    writer_.add(Perform{Code("combineIf")(permission, all, braces(parts))});
 }
 
 void Evaluator::store(const std::vector<Store> &stores, const Code &permission) {

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -132,6 +133,17 @@ void Routine::bindNumbered(const std::vector<Expr> &axes, std::string_view wish,
   bindCell(axes, axes.size() > 1 ? writer_.let("auto", wish, cell) : cell);
 }
 
+void Routine::bindEntry(const std::vector<NestLoop> &loops, const Code &entries, const Code &number) {
+  const Code entry = writer_.let("auto", "entry", entries[number]);
+  for (size_t axis = 0; const NestLoop &loop : loops | std::views::reverse) {
+    const Expr counter = loop.counter;
+    Code value = entry.dot("at")[std::to_string(axis++)];
+    if (loop.descending)
+      value = infix(Evaluator(writer_, host_.plan, {})(counter[0] + counter[1] - index(1)), "-", value);
+    writer_.bind(counter, writer_.let(variableTypeOf(counter.type()), counter->name, value));
+  }
+}
+
 void Routine::finish(std::string head, std::vector<std::string> comment) {
   if (!templateParameters_.empty())
     head = fmt::format("template <{}>\n{}", fmt::join(templateParameters_, ", "), head);
@@ -185,6 +197,14 @@ std::vector<Expr> expressionsOf(const Launch &launch) {
     if (loop.serial)
       all.insert(all.end(), {loop.counter[0], loop.counter[1]});
   return all;
+}
+
+std::vector<Expr> boundsOfDescending(const std::vector<NestLoop> &loops) {
+  std::vector<Expr> bounds;
+  for (const NestLoop &loop : loops)
+    if (loop.descending)
+      bounds.push_back(loop.counter);
+  return bounds;
 }
 
 Code cellsOf(Evaluator &evaluate, const Sides &sides) {

@@ -35,6 +35,10 @@ public:
   /// Gives them those of the cell that has this number in a runtime Numbering.
   void bindNumbered(const std::vector<Expr> &axes, std::string_view wish, const Code &numbering, Code number);
 
+  /// Gives the loops' counters their values in the iteration that has this number, in the source's order. `entries` is
+  /// the runtime's box of them, from the innermost on.
+  void bindEntry(const std::vector<NestLoop> &loops, const Code &entries, const Code &number);
+
   /// Comes before the one that says where the tables are.
   void addTemplateParameter(std::string declaration) { templateParameters_.push_back(std::move(declaration)); }
 
@@ -79,6 +83,8 @@ private:
 
 /// All that a thread evaluates for its cell.
 std::vector<Expr> expressionsOf(const Launch &launch);
+/// What bindEntry() needs imported.
+std::vector<Expr> boundsOfDescending(const std::vector<NestLoop> &loops);
 /// The launcher's code for a box of cells, from the ends of each side.
 Code cellsOf(Evaluator &evaluate, const Sides &sides);
 Code cellsOf(Evaluator &evaluate, const std::vector<Expr> &axes);
@@ -102,6 +108,8 @@ void lowerWavefront(Host &host, const Launch &launch, const Wavefront &wavefront
                     const std::optional<Code> &sweeps = {});
 /// The launcher's test that nothing else can see the cells that a fused kernel stores back unchanged.
 Code mayRewrite(const Host &host, const Fusion &fusion);
+/// The launcher's test that the device has room for the fringes of what a pipeline updates in place.
+Code reserveAsides(const Host &host, const Fusion &fusion);
 void lowerPipeline(Host &host, const Fusion &fusion);
 /// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
 void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,

@@ -8,19 +8,6 @@
 #include <algorithm>
 
 namespace systole {
-namespace {
-
-void bindEntry(Writer &writer, const Plan &plan, const Launch &launch, const Code &entry) {
-  for (size_t axis = 0; axis < launch.threadAxes.size(); ++axis) {
-    const Expr counter = launch.threadAxes[axis];
-    Code value = entry.dot("at")[std::to_string(axis)];
-    if (std::ranges::find(launch.nest.loops, counter, &NestLoop::counter)->descending)
-      value = infix(Evaluator(writer, plan, {})(counter[0] + counter[1] - index(1)), "-", value);
-    writer.bind(counter, writer.let(variableTypeOf(counter.type()), counter->name, value));
-  }
-}
-
-} // namespace
 
 void lowerScatter(Host &host, const Launch &launch, const Scatter &scatter) {
   const std::string type = fmt::format("Cells<{}>", std::max<size_t>(launch.threadAxes.size(), 1));
@@ -29,16 +16,14 @@ void lowerScatter(Host &host, const Launch &launch, const Scatter &scatter) {
   Writer &writer = kernel.writer();
   const Code entries = kernel.addParameter("const " + type, "entries", all);
   std::vector<Expr> roots = expressionsOf(launch);
-  for (const NestLoop &loop : launch.nest.loops)
-    if (loop.descending)
-      roots.push_back(loop.counter);
+  std::ranges::copy(boundsOfDescending(launch.nest.loops), std::back_inserter(roots));
   kernel.shareStores();
   kernel.importFromHost(roots, launch.nest.counters());
 
   const std::string first = writer.name("first");
   Block round = writer.nested([&] {
     const Code number = writer.let("Index", "number", infix(first, "+", Code("laneIndex")()));
-    bindEntry(writer, host.plan, launch, writer.let("auto", "entry", entries[number]));
+    kernel.bindEntry(launch.nest.loops, entries, number);
     Code isWanted = infix(number, "<", entries.dot("count")());
     std::vector<Store> stores = launch.nest.body.stores;
     if (!isFalse(scatter.isSharedOut)) {

@@ -19,6 +19,21 @@ constexpr std::int64_t kLongestPhase = 8;
 constexpr std::int64_t kWidestGhosts = 16; // cells before the start of a row that belong to it
 constexpr int kDeepestSelects = 6;
 
+/// In `for (x = 1; x < n; x += 2)`, `x / 2` is the number of the trip.
+std::optional<Polynomial> wholeQuotient(Expr atom) {
+  const std::int64_t operand = atom.is(Op::Div) || atom.is(Op::Shr) ? asInteger(atom[1]).value_or(0) : 0;
+  if (operand < 1 || operand > kLongestPhase || !isSigned(atom.type()))
+    return std::nullopt;
+  const std::int64_t by = atom.is(Op::Shr) ? std::int64_t{1} << operand : operand;
+  const Polynomial sum = toPolynomial(atom[0], kExact);
+  const bool divides = std::ranges::all_of(sum.terms(), [&](const auto &term) {
+    const auto &[monomial, coefficient] = term;
+    return coefficient > 0 && (monomial.empty() || (monomial.size() == 1 && monomial[0].is(Op::Counter) &&
+                                                    asInteger(monomial[0][0]) >= 0 && coefficient % by == 0));
+  });
+  return divides ? std::optional(sum.dividedBy(by)) : std::nullopt;
+}
+
 Polynomial expand(Expr e, int bits, Expr guard, int depth, std::vector<NoWrap> *assumed) {
   return toPolynomial(e, bits, [&](Expr atom) -> std::optional<Polynomial> {
     if (isInvariant(atom))
@@ -30,7 +45,7 @@ Polynomial expand(Expr e, int bits, Expr guard, int depth, std::vector<NoWrap> *
       return value;
     }
     if (!atom.is(Op::Select) || depth == kDeepestSelects)
-      return std::nullopt;
+      return wholeQuotient(atom);
     const auto arm = [&](size_t i, std::vector<NoWrap> *record) {
       return expand(atom[i], bits, both(guard, i == 1 ? atom[0] : negate(atom[0])), depth + 1, record);
     };

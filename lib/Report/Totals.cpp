@@ -116,7 +116,8 @@ public:
   }
 
   void addFusion(const Fusion &fusion, const std::vector<Command> &commands, size_t kernel) {
-    totals_.launches += (1.0 + fusion.graph.hasRim + !fusion.scalars.empty()) / fusion.schedule.steps;
+    totals_.launches +=
+        (1.0 + fusion.graph.hasRim + fusion.graph.hasFringes() + !fusion.scalars.empty()) / fusion.schedule.steps;
     isMerged_ = fusion.schedule.steps > 1;
     forEachLaunch(commands, [&](const Launch &launch) { addNest(launch, kernel); });
   }

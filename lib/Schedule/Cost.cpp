@@ -57,7 +57,7 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
   for (const Output &output : graph.outputs)
     bytes += output.isStored ? output.rate * bytesOf(output.type) : 0;
   for (const Store &store : graph.stores)
-    bytes += bytesOf(store.value.type());
+    bytes += bytesOf(store.value.type()) * (graph.halo == Halo::Loaded ? 1 : densityOf(store.guard));
   traffic_ = target_.costs.perByte * bytes;
 
   const Work work = workOf(roots, plan);
@@ -122,8 +122,8 @@ double CostModel::redundancy(const Schedule &schedule) const {
     return 1;
   const TileSize tile = tileSizeOf(graph_, schedule);
   const double rows = std::min(schedule.tileRows, costs_.typicalRows);
-  return 1.0 * target_.lanes * schedule.cells / tile.columns * schedule.warps * schedule.middleRows / tile.middleRows *
-         (rows + schedule.steps * schedule.warmUp) / rows;
+  return 1.0 * target_.lanes * schedule.cells / tile.columns * (graph_.isSideBySide() ? 1 : schedule.warps) *
+         schedule.middleRows / tile.middleRows * (rows + schedule.steps * schedule.warmUp) / rows;
 }
 
 double CostModel::instructions(const Schedule &schedule) const {

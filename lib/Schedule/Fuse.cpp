@@ -7,6 +7,7 @@
 #include "systole/Analysis/Stencil/Fusion.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
+#include "systole/Polyhedral/Accesses.h"
 
 #include <fmt/format.h>
 
@@ -17,7 +18,7 @@ namespace systole {
 namespace {
 
 constexpr size_t kMaxFusedNests = 12;
-constexpr int kDeepest = 16;
+constexpr int kDeepest = 16, kWarpsSideBySide = 4;
 constexpr int kStaticReserve = 16 << 10; // of shared memory, for tables
 
 struct Declined {
@@ -42,6 +43,9 @@ bool isFeasible(const StageGraph &graph, const Schedule &schedule, const Target 
   if (graph.keepsBorder &&
       (borderWidthOf(graph, schedule, kLane) > schedule.cells || schedule.cells + schedule.middleRows > kMaskBits))
     return false;
+  for (size_t i = 0; graph.hasFringes() && i < graph.stages.size(); ++i)
+    if (!graph.stages[i].value && schedule.stages[i].lead < 0) // It would load a row that it has overwritten.
+      return false;
   return tile.columns > 0 && tile.middleRows > 0 &&
          schedule.steps * tile.stepBytes + tile.queueBytes <= sharedBytesFor(graph, target) &&
          std::ranges::all_of(graph.stages, [&](const Stage &stage) {
@@ -102,6 +106,27 @@ size_t dimensionsOf(const Nest &nest) {
   return std::max(nest.loops.size(), end.isZero() ? 0 : end.terms().begin()->first.size());
 }
 
+/// The cost of a cell, if each array that the nest sweeps is read or written once.
+double trafficOf(const Nest &nest, const Plan &plan) {
+  std::map<std::pair<Expr, bool>, int> streams;
+  for (const Access &access : accessesOf(nest.body, {}))
+    if (std::ranges::all_of(nest.counters(), [&](Expr counter) { return dependsOn(access.bytes, counter); }))
+      streams[{access.array, access.writes}] = bytesOf(access.type);
+  double bytes = 0;
+  for (const auto &[stream, size] : streams)
+    bytes += size;
+  return plan.target->costs.perByte * bytes;
+}
+
+/// On a smaller grid, short tiles are mostly fringe, and the cache serves the nests well enough.
+Expr isLarge(const Sides &box, const Target &target) {
+  constexpr std::int64_t kCellsForEach = 32 << 10; // multiprocessor; two sweeps and a restriction in f64 break even
+  Expr cells = index(1);
+  for (const auto &[first, end] : box)
+    cells = cells * binary(Op::Max, collectTerms(end - first), index(0));
+  return less(index(kCellsForEach * target.multiprocessors), cells);
+}
+
 class Fuser {
 public:
   Fuser(Plan &plan, const Requests &requests, const Tuning &tuning)
@@ -134,10 +159,12 @@ private:
         for (const int middleRows : {1, 2, 3, 4, 6, 8})
           for (const int warps : {8, 12, 16}) {
             schedule.cells = requests_.cells ? requests_.cells->value : cells;
-            schedule.middleRows = middleRows, schedule.warps = warps, schedule.loadsEarly = 1;
+            schedule.middleRows = middleRows, schedule.loadsEarly = 1;
             // A pass of one step is mostly bound by memory, and a longer prefetch only gets in its way.
             schedule.lookAhead = axes != 2 ? 0 : schedule.steps > 1 ? 3 : 1;
-            schedule.tileRows = axes > 2 || schedule.steps > 1 ? 512 : std::max(32, 8 * schedule.warmUp);
+            schedule.tileRows =
+                axes > 2 || schedule.steps > 1 || graph.hasFringes() ? 512 : std::max(32, 8 * schedule.warmUp);
+            schedule.warps = graph.isSideBySide() ? kWarpsSideBySide : warps;
             for (const int queue : queuesFor(graph, schedule))
               for (const int unroll : {2, 1}) {
                 schedule.queue = queue;
@@ -145,7 +172,9 @@ private:
                 for (const auto &[field, value] : numbers)
                   schedule.*field = value;
                 if (axes <= kMiddle)
-                  schedule.middleRows = schedule.warps = 1;
+                  schedule.middleRows = 1;
+                if (axes <= kMiddle && !graph.isSideBySide())
+                  schedule.warps = 1;
                 if (isFeasible(graph, schedule, *plan_.target))
                   candidates.push_back(schedule);
               }
@@ -203,12 +232,10 @@ private:
     }
 
     const Schedule &best = fusion.schedule;
-    const double oneStream =
-        CostModel(fusion.graph, plan_).traffic() / static_cast<double>(fusion.rim.buffers.size() + 1);
     double apart = 0;
     for (const Command &command : launches)
       if (const auto &launch = std::get<Launch>(command); dimensionsOf(launch.nest) >= fusion.graph.axes.size())
-        apart += std::max(launch.cost, oneStream);
+        apart += std::max(launch.cost, trafficOf(launch.nest, plan_));
     fusion.depthIsSet = loop && requests_.steps && requests_.steps->value > 1;
     if (!fusion.depthIsSet && spills(best))
       return Declined{Declined::Impossible,
@@ -222,8 +249,10 @@ private:
         const auto &[first, end] = fusion.graph.interior[axis];
         fusion.applies = both(fusion.applies, lessEqual(index(cells), collectTerms(end - first)));
       }
-    fusion.alwaysMarches = !fusion.graph.hasRim || fusion.graph.keepsBorder || fusion.depthIsSet || requests_.mapping ||
-                           requests_.cells || tuning_.fused;
+    const bool isAskedFor = fusion.depthIsSet || requests_.mapping || requests_.cells || tuning_.fused;
+    fusion.alwaysMarches = !fusion.graph.hasRim || fusion.graph.keepsBorder || isAskedFor;
+    if (fusion.graph.hasFringes() && !isAskedFor)
+      fusion.applies = both(fusion.applies, isLarge(fusion.graph.interior, *plan_.target));
     fusion.depths = loop ? depthsOf(fusion.rim, *loop, best.steps) : std::vector{1};
     return fusion;
   }
@@ -281,6 +310,7 @@ private:
       return;
     for (const Expr array : best->unstored)
       if (!plan_.hostLoop && isInvariant(best->applies) && best->rewritten.empty() &&
+          std::ranges::none_of(best->rim.buffers, &Buffer::hasFringes) &&
           std::ranges::none_of(best->rim.buffers,
                                [&](const Buffer &buffer) { return buffer.array == array && buffer.isLoaded; }))
         plan_.arrays.at(array).isUnstored = best->applies;

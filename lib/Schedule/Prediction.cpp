@@ -15,6 +15,17 @@ Prediction blankFor(const Target &target) { return {.target = &target, .peak = t
 
 double tripsOr(Expr counter, std::int64_t assumed) { return static_cast<double>(tripsOf(counter).value_or(assumed)); }
 
+/// How many cells read each element, as four do of `coarse[y / 2 * m + x / 2]`.
+double cellsSharing(const Polynomial &address) {
+  double cells = 1;
+  for (const auto &[monomial, coefficient] : address.terms())
+    for (const Expr atom : monomial)
+      if (const std::int64_t by = atom.is(Op::Div) || atom.is(Op::Shr) ? asInteger(atom[1]).value_or(0) : 0;
+          by > 0 && !isInvariant(atom) && !isData(atom))
+        cells *= atom.is(Op::Div) ? static_cast<double>(by) : std::exp2(by);
+  return cells;
+}
+
 /// The cache serves a read that stands still along some axis. Reads that differ only by a constant together move at
 /// most one stride for each cell.
 double loadedBytes(const std::vector<Expr> &roots, const std::vector<Expr> &counters, const Plan &plan) {
@@ -23,7 +34,10 @@ double loadedBytes(const std::vector<Expr> &roots, const std::vector<Expr> &coun
     if (read.is(Op::Load) && !read[0].is(Op::Table) && !plan.arrays.at(read[0]).table &&
         (read[1]->taps || std::ranges::all_of(counters, [&](Expr counter) { return dependsOn(read[1], counter); }))) {
       const Polynomial address = withoutWrapping(read[1]);
-      runs[{read[0], address - address.constantTerm()}] += times * bytesOf(read.type());
+      if (const double cells = cellsSharing(address); cells > 1)
+        runs[{read[0], 0}] = bytesOf(read.type()) / cells;
+      else
+        runs[{read[0], address - address.constantTerm()}] += times * bytesOf(read.type());
     }
   double sum = 0;
   for (auto [run, bytes] : runs) {
@@ -43,7 +57,9 @@ double storedBytes(const std::vector<Store> &stores) {
 }
 
 double streamedBytes(const StageGraph &graph) {
-  double sum = storedBytes(graph.stores);
+  double sum = 0;
+  for (const Store &store : graph.stores)
+    sum += bytesOf(store.value.type()) * densityOf(store.guard);
   std::set<std::pair<Expr, Expr>> loaded;
   for (const Stage &stage : graph.stages)
     if (!stage.value && loaded.insert({stage.array, stage.origin}).second)
@@ -269,7 +285,7 @@ Prediction predict(const Fusion &fusion, const Plan &plan) {
   if (graph.axes.size() > kMarch)
     stored *= 1.0 * schedule.tileRows / (schedule.tileRows + schedule.steps * schedule.warmUp);
   if (graph.axes.size() > kMiddle)
-    stored *= 1.0 * overlap.middleRows / (schedule.warps * schedule.middleRows);
+    stored *= 1.0 * overlap.middleRows / ((graph.isSideBySide() ? 1 : schedule.warps) * schedule.middleRows);
 
   Prediction prediction = countWork(expressionsOf(graph), graph.axes, plan);
   prediction.bytes = (prediction.bytes + streamedBytes(graph)) / schedule.steps / stored;

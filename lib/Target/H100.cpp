@@ -47,7 +47,7 @@ const Target &h100() {
               .perShuffle = 2,
               .perLoadedShuffle = 4,
               .perSeamAccess = 16,
-              .perCopy = 0.5,
+              .perCopy = 1,      // a move for each element
               .perDivision = 12, // by the instructions of divideRow
               .perTerm = 3,      // by the instructions of a masked maximum
               .perHeldRow = 1.5,

@@ -113,7 +113,7 @@ void channel(float *u, float *v, float *, int w, int h, int, int steps) {
 int main() {
   reportLoops({ringByRemainder, ringByGhostCells}, {{3, 1, 1, 7}, {37, 1, 1, 1}, {128, 1, 1, 12}, {5003, 1, 1, 13}});
   reportLoops({byRemainder, byConditions, byNeighbourIndices}, {{1, 1, 1, 5}, {2, 3, 1, 4}});
-  reportLoops({byRemainder}, {{751, 730, 1, 4}}); // More than the rim takes on a GPU with 132 multiprocessors.
+  reportLoops({byRemainder}, {{751, 730, 1, 6}}); // More than the rim takes on a GPU with 132 multiprocessors.
   reportLoops({byRemainder, byConditions, byNeighbourIndices, byGhostCells, channel},
               {{7, 4, 1, 9}, {40, 9, 1, 1}, {33, 17, 1, 6}, {301, 90, 1, 21}});
 }

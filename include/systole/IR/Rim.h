@@ -8,19 +8,28 @@
 // See test/differential/time_loop_borders.cpp.
 #pragma once
 
-#include "systole/IR/Region.h"
+#include "systole/IR/Nest.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Stream.h"
 
 namespace systole {
 
+/// Sources or receivers whose cells are not a box. A kernel finds each entry's cell before the first pass.
+struct List {
+  std::vector<NestLoop> loops; // over the entries
+  Stream field;
+  Expr element, isUsed; // an entry's place in that field, and whether it has one
+  Cone spread = {};     // of what it touches around that
+};
+
 /// Those stores of a nest that go to one cell. The address of each access to a field is a Tap, counted from that cell.
 struct Update {
   Body body; // its counters are the graph's axes
   Sides domain;
-  Cone later = {};       // how far the updates after it read what it writes, within one time step
-  bool waits = false;    // for those before it
-  bool observes = false; // It has terms, or stores to a record. So only the patch that owns a cell runs it.
+  Cone later = {};               // how far the updates after it read what it writes, within one time step
+  bool waits = false;            // for those before it
+  bool observes = false;         // It has terms, or stores to a record. So only the patch that owns a cell runs it.
+  std::optional<List> list = {}; // Its cells are then those of the entries, which must lie in `domain`.
 };
 
 /// A patch of an array that some update writes, or of one role of a ring.
@@ -28,6 +37,7 @@ struct Buffer : Stream {
   bool isLoaded = false;
   std::optional<Sides> overwritten = {}; // cells that need not be loaded
   std::vector<Sides> stored = {};        // none unless it is an output
+  bool hasFringes = false;               // as in an Output
 };
 
 struct Rim {

@@ -31,7 +31,7 @@ struct Schedule {
   int cells = 1;      // per lane, along the lane axis
   int middleRows = 1; // per lane, along the middle axis
   int tileRows = 1;
-  int warps = 4;      // per block
+  int warps = 4;      // per block; if they lie side by side, at most
   int lookAhead = 0;  // rows that are asked of the L2 cache before they are loaded
   int loadsEarly = 0; // 1: each row is loaded one row before its use
   int queue = 0;      // in a fused kernel, rows that are on their way to shared memory

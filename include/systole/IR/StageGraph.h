@@ -40,6 +40,7 @@ struct Output : Stream {
   Site site = {};
   std::optional<size_t> feeds = {}; // the stage that it is in the next time step
   bool isStored = true;
+  bool hasFringes = false; // It is updated in place, so cells that other blocks read wait in a second array.
 };
 
 /// What is the same in all cells of a tile, and so is loaded once, for each trip of the folds around it.
@@ -78,6 +79,9 @@ struct StageGraph {
   const Stage &stageOf(Expr tap) const { return stages.at(static_cast<size_t>(tap->value)); }
   /// Over all stages.
   Cone cone() const;
+  bool hasFringes() const;
+  /// Whether a block's warps take neighbouring strips, and keep in step, so that only the outermost have fringes.
+  bool isSideBySide() const { return hasFringes() && axes.size() <= kMiddle; }
 };
 
 /// What its outputs and stores are made from.
@@ -87,6 +91,8 @@ std::vector<Expr> expressionsOf(const StageGraph &graph);
 void rewriteAll(StageGraph &graph, const std::function<Expr(Expr)> &rewrite);
 
 inline bool isSquareRoot(Expr e) { return e.is(Op::Call) && (e->text == "sqrt" || e->text == "sqrtf"); }
+/// The share of the cells that pass a guard such as `x % 2 == 0`. Other tests count as true.
+double densityOf(Expr guard);
 /// The offsets that a tap takes as the folds around it run.
 Cone coneOf(Expr tap);
 /// The cells beside its own for which a lane computes a stage itself, since no neighbour will.

@@ -5,6 +5,7 @@
 #include "Domains.h"
 #include "GraphBuilder.h"
 #include "Lifetimes.h"
+#include "Lists.h"
 #include "Patches.h"
 #include "Probes.h"
 #include "Scalars.h"
@@ -14,6 +15,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -92,7 +94,7 @@ class FusionBuilder {
 public:
   FusionBuilder(const Plan &plan, std::span<const Command> launches, const PartedStep &parted, const Repeat *loop)
       : plan_(plan), launches_(launches), parted_(parted), step_(loop ? loop->loop.counter : Expr()),
-        preconditions_(plan.precision, parted.nests, step_),
+        preconditions_(plan.precision, parted.nests, parted.records, step_),
         fields_(preconditions_, plan, parted.nests, loop, parted.records),
         placements_(placeStores(preconditions_, fields_, parted.nests, step_)), offsets_(preconditions_, fields_),
         domains_(preconditions_.sample(), fields_, placements_, preconditions_.mainNest()),
@@ -102,7 +104,9 @@ public:
     for (const Command &command : launches_)
       fusion_.sites.push_back(std::get<Launch>(command).nest.site());
     preconditions_.assume(allOf(parted_.conditions));
-    requireOwners(preconditions_, plan_, parted_.nests, parted_.records, step_);
+    std::vector<Nest> nests = parted_.nests;
+    std::ranges::copy(parted_.lists | std::views::values, std::back_inserter(nests));
+    requireOwners(preconditions_, plan_, nests, parted_.records, step_);
     results_ = parted_.records;
     fusion_.scalars = parted_.scalars;
     fusion_.totals = parted_.totals;
@@ -112,11 +116,17 @@ public:
     for (const Field &field : fields_.all())
       for (const Expr array : field.arrays)
         builder_.addField(field.streamOf(array));
-    for (const Placement &placement : placements_)
-      add(placement);
+    for (size_t source = 0; source <= parted_.nests.size(); ++source) {
+      for (auto [list, end] = parted_.lists.equal_range(source); list != end; ++list)
+        addList(list->second);
+      for (const Placement &placement : placements_)
+        if (placement.source == source)
+          add(uses_.emplace_back(placement));
+    }
+    requireFewLists();
     for (const Field &field : fields_.all())
       addOutputs(field);
-    if (std::ranges::none_of(builder_.graph.outputs, &Output::isStored))
+    if (std::ranges::none_of(builder_.graph.outputs, &Output::isStored) && (step_ || builder_.graph.stores.empty()))
       throw Obstacle{"none of them writes a whole grid that is used afterwards"};
     finishRim();
     finishGraph();
@@ -154,9 +164,33 @@ private:
       if (isWide(placement.boxes[i]))
         wide.body.stores.push_back(body.stores[i]);
     if (placement.observes && isWide(placement.domain))
-      wide.body.terms = body.terms;
+      wide.body = body;
     if (!expressionsOf(wide.body).empty())
       addStages(placement, wide, positions, reads);
+  }
+
+  void addList(const Nest &nest) {
+    std::set<Expr> written = parted_.records;
+    for (const Field &field : fields_.all())
+      written.insert(field.arrays.begin(), field.arrays.end());
+    for (const Launch &scalar : parted_.scalars)
+      std::ranges::transform(scalar.nest.body.stores, std::inserter(written, written.end()), &Store::array);
+    PlacedList list =
+        placeList(nest, fields_, written, step_, [&](const Field &field) { return sweepOf(field, true); });
+    list.placed.phase = SIZE_MAX - updates_.size();
+    updates_.push_back(list.placed);
+    std::ranges::move(list.reads, std::back_inserter(uses_));
+  }
+
+  void requireFewLists() const {
+    constexpr size_t kMaxLists = 4; // as in the runtime's Rim
+    if (parted_.lists.size() > kMaxLists)
+      throw Obstacle{fmt::format("it has more than {} lists of sources or receivers", kMaxLists)};
+    for (const PlacedUpdate &placed : updates_)
+      if (placed.update.list && !placed.update.observes &&
+          (!builder_.graph.terms.empty() || !builder_.graph.stores.empty()))
+        throw Obstacle{fmt::format("the sources at line {} change cells that each step totals or records",
+                                   placed.update.body.stores.front().site.line)};
   }
 
   void addStages(const Placement &placement, const Nest &nest, const Substitution &positions,
@@ -186,6 +220,10 @@ private:
       if (body.terms[i] != parted_.totals.parts[i].identity)
         builder_.graph.terms[i] = body.terms[i];
     for (const Store &store : body.stores) {
+      if (placement.observes) {
+        builder_.graph.stores.push_back(store);
+        continue;
+      }
       builder_.addStage(store);
       sweep.stages.push_back(builder_.stageOf(store.array));
     }
@@ -213,19 +251,23 @@ private:
     return boxes;
   }
 
-  std::optional<Sides> sweptBoxOf(const Field &field) const {
-    for (const Placement &placement : placements_)
+  /// With only that store.
+  std::optional<Placement> sweepOf(const Field &field, bool maySkipCells) const {
+    for (Placement placement : placements_)
       for (size_t i = 0; i < placement.boxes.size(); ++i)
-        if (const Store &store = placement.nest.body.stores[i]; &fields_.of(store.array) == &field &&
-                                                                isTrue(store.guard) &&
-                                                                !domains_.isNarrow(placement, placement.boxes[i]))
-          return placement.boxes[i];
+        if (const Store store = placement.nest.body.stores[i]; &fields_.of(store.array) == &field &&
+                                                               (maySkipCells || isTrue(store.guard)) &&
+                                                               !domains_.isNarrow(placement, placement.boxes[i])) {
+          placement.nest.body = {{store}};
+          placement.boxes = {Sides(placement.boxes[i])};
+          return placement;
+        }
     return std::nullopt;
   }
 
   /// A time loop stores the buffers that the next step needs, and a pipeline those that something may read later.
   void addOutputs(const Field &field) {
-    Lifetimes lifetimes(preconditions_, field, placements_, step_);
+    Lifetimes lifetimes(preconditions_, field, uses_, step_);
     const bool isSwept = std::ranges::any_of(field.arrays, [&](Expr array) { return builder_.isWritten(array); });
     if (lifetimes.readsUnwrittenCells())
       readAround_.insert(field.arrays.begin(), field.arrays.end());
@@ -251,8 +293,8 @@ private:
       Buffer &buffer = fusion_.rim.buffers.emplace_back(field.streamOf(array));
       buffer.isLoaded =
           needsOldValues || builder_.isLoaded(array) || field.arrays.size() > 1 || readAround_.contains(array);
-      if (!needsOldValues)
-        buffer.overwritten = sweptBoxOf(field);
+      if (const auto sweep = needsOldValues ? std::nullopt : sweepOf(field, false))
+        buffer.overwritten = sweep->boxes.front();
       if (!isOutput) {
         fusion_.unstored.push_back(array);
         if (step_ && outlives)
@@ -296,14 +338,22 @@ private:
         rim.touched[axis] = *period;
       }
 
-    // Tiles overlap, so one must not write what another still reads. A time loop alternates between two copies instead.
+    // Tiles overlap, so one must not write what another still reads. A time loop alternates between two copies.
     for (const auto &[array, cone] : step_ ? std::map<Expr, Cone>{} : needed) {
       const bool mayBeOutput = std::ranges::count(plan_.inPlace, array, &InPlace::input) > 0;
       rim.readsOutputs |= mayBeOutput;
-      if ((mayBeOutput || updatedInPlace_.contains(array)) && !cone.isPoint())
+      if (mayBeOutput && !cone.isPoint())
         throw Obstacle{
             fmt::format("'{}' may be updated in place, while neighbouring cells need its old values", array->name)};
+      if (updatedInPlace_.contains(array) && !cone.isPoint())
+        giveFringes(array);
     }
+  }
+
+  void giveFringes(Expr array) {
+    std::ranges::find(fusion_.rim.buffers, array, &Buffer::array)->hasFringes = true;
+    for (Output &output : builder_.graph.outputs)
+      output.hasFringes |= output.array == array;
   }
 
   /// Each stage must be in its own interior wherever a cell of the outputs needs it, and not read across a seam.
@@ -347,7 +397,7 @@ private:
     normalise(graph);
     const bool shrinks = step_ && !graph.keepsBorder && !graph.cone().isPoint();
     graph.hasRim =
-        shrinks || !isTrue(hasInterior_) || !rim.avoided.empty() ||
+        shrinks || !isTrue(hasInterior_) || !rim.avoided.empty() || !parted_.lists.empty() ||
         std::ranges::any_of(rim.updates,
                             [&](const Update &update) { return update.observes && update.domain != graph.interior; }) ||
         std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
@@ -374,6 +424,7 @@ private:
   GraphBuilder builder_;
 
   Fusion fusion_;
+  std::vector<Placement> uses_; // with those that stand for lists
   std::vector<PlacedUpdate> updates_;
   std::vector<Sweep> sweeps_;
   Expr hasInterior_ = boolean(true);

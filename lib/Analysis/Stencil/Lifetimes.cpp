@@ -18,7 +18,8 @@ Lifetimes::Lifetimes(Preconditions &preconditions, const Field &field, const std
       preconditions.model().extendBudget();
       const Touched touched = field.layout.touchedBy(access);
       const isl::set may = preconditions.overall(touched.may);
-      const bool isOccasional = step && (dependsOn(access.guard, step) || dependsOn(access.bytes, step));
+      const bool isOccasional =
+          placement.isListed || (step && (dependsOn(access.guard, step) || dependsOn(access.bytes, step)));
       const isl::set must = isOccasional    ? isl::set::empty(may.space())
                             : touched.exact ? may
                                             : preconditions.overall(touched.must);

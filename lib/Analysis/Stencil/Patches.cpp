@@ -80,7 +80,14 @@ std::map<Expr, Cone> addUpdates(Rim &rim, std::vector<PlacedUpdate> updates, con
       update.later.include(needed.at(store.array));
     for (const Expr read : collect(expressionsOf(update.body), Op::Load)) {
       const Cone reach = placed.reads.contains(read[0]) ? placed.reads.at(read[0]) : Cone{};
-      needed[read[0]].include(update.later + (repeats ? withoutWalls(reach, update.domain, walls) : reach));
+      needed[read[0]].include(update.later + (update.list ? Cone{}
+                                              : repeats   ? withoutWalls(reach, update.domain, walls)
+                                                          : reach));
+    }
+    // A patch leaves out the entries that stick out of it, so it goes wrong that far in.
+    for (const Axis axis : update.list ? std::span<const Axis>(kAxes) : std::span<const Axis>()) {
+      const int width = update.list->spread.at(axis).width() - 1;
+      rim.walls.at(axis) = rim.walls.at(axis) + Reach{-width, width};
     }
     kept.insert(kept.begin(), std::move(placed));
   }

@@ -1,6 +1,7 @@
 #include "Placements.h"
 
 #include "MovingCells.h"
+#include "Probes.h"
 #include "systole/IR/Build.h"
 #include "systole/Polyhedral/Footprints.h"
 
@@ -139,10 +140,9 @@ Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement 
 
 /// A term belongs to the cell that its nest writes, or else to one that it reads. A probe belongs to one that it reads.
 Placement placeObserver(const Fields &fields, const Nest &nest, const Body &own, size_t source, Expr step) {
-  std::vector<Access> accesses = accessesOf(own.stores.empty() ? nest.body : own, nest.loops);
-  std::ranges::stable_partition(accesses, &Access::writes);
-  const auto anchor = std::ranges::find_if(accesses, [&](const Access &access) { return fields.find(access.array); });
-  if (anchor == accesses.end())
+  const auto isField = [&](Expr array) { return fields.find(array) != nullptr; };
+  const auto anchor = centreOf(own.stores.empty() ? nest.body : own, isField);
+  if (!anchor)
     throw Obstacle{
         fmt::format("the reduction at line {} reads none of the arrays that the steps write", nest.site().line)};
   Placement observer = {source, {nest.loops, own}, fields.of(anchor->array).coordinatesOf(anchor->bytes)};
@@ -169,6 +169,12 @@ std::vector<Placement> placeStores(Preconditions &preconditions, const Fields &f
     if (!body.terms.empty())
       observe({{}, body.terms});
     std::vector<Placement> groups;
+    const bool isWideRecord = nests[source].loops.size() == fields.axes() && !body.stores.empty() &&
+                              std::ranges::none_of(body.stores, [&](const Store &s) { return fields.find(s.array); });
+    if (isWideRecord) {
+      observe({body.stores});
+      continue;
+    }
     for (const Store &store : body.stores) {
       if (!fields.find(store.array)) {
         observe({{store}});

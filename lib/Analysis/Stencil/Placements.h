@@ -22,6 +22,7 @@ struct Placement {
   std::vector<Sides> boxes = {}; // around what each store may write
   size_t phase = 0;              // The groups of one phase may run at once.
   bool observes = false;         // It writes no field, and so has no boxes.
+  bool isListed = false;         // It stands for a list, which touches only some of its cells.
 };
 
 /// Those that a store would write without its guard.

@@ -8,23 +8,26 @@
 namespace systole {
 namespace {
 
-size_t largestOf(const std::vector<Nest> &nests, Expr step) {
+size_t largestOf(const std::vector<Nest> &nests, const std::set<Expr> &records, Expr step) {
   const auto sizeOf = [&](const Nest &nest) {
     const Sample sample(nest.counters(), Sample::Large);
     double cells = 1;
     for (const Expr counter : nest.counters())
       cells *= static_cast<double>(std::max<std::int64_t>(sample.valueOf(counter[1] - counter[0]).value_or(1), 0));
     const bool isPath = !nest.body.stores.empty() && followsAPath(nest.body.stores[0].guard, step);
-    return std::pair(nest.loops.size(), isPath ? 0 : cells);
+    const bool isRecord = !nest.body.stores.empty() && records.contains(nest.body.stores[0].array);
+    return std::pair(nest.loops.size(), isPath || isRecord ? 0 : cells);
   };
   return static_cast<size_t>(std::ranges::max_element(nests, {}, sizeOf) - nests.begin());
 }
 
 } // namespace
 
-Preconditions::Preconditions(Precision precision, const std::vector<Nest> &nests, Expr step)
-    : model_(precision), mainNest_(largestOf(nests, step)), sample_(nests[mainNest_].counters(), Sample::Large),
-      conditions_(boolean(true)), excluded_(model_.universe().complement()) {
+Preconditions::Preconditions(Precision precision, const std::vector<Nest> &nests, const std::set<Expr> &records,
+                             Expr step)
+    : model_(precision), mainNest_(largestOf(nests, records, step)),
+      sample_(nests[mainNest_].counters(), Sample::Large), conditions_(boolean(true)),
+      excluded_(model_.universe().complement()) {
   for (const Nest &nest : nests)
     for (const std::vector<Expr> &roots : {expressionsOf(nest.body), nest.counters()})
       for (const Expr root : roots)

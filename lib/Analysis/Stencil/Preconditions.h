@@ -15,10 +15,10 @@ struct Obstacle {
 class Preconditions {
 public:
   /// `step` is the counter of their time loop, if they are one's body.
-  Preconditions(Precision precision, const std::vector<Nest> &nests, Expr step);
+  Preconditions(Precision precision, const std::vector<Nest> &nests, const std::set<Expr> &records, Expr step);
 
   Model &model() { return model_; }
-  /// The nest with the most cells, whose sizes the sample has.
+  /// The nest that writes the most cells of a field, whose sizes the sample has.
   size_t mainNest() const { return mainNest_; }
   const Sample &sample() const { return sample_; }
 

@@ -9,22 +9,42 @@
 
 namespace systole {
 
-std::set<Expr> findRecords(const std::vector<Launch> &launches, const Repeat &loop) {
+bool subsamples(const Nest &nest, const std::set<Expr> &arrays) {
+  const auto stepOf = [](const Access &access, Expr counter) {
+    return expandAddress(access.bytes).extractFactorOf(counter).dividedBy(bytesOf(access.type));
+  };
+  const std::vector<Access> accesses = accessesOf(nest.body, {});
+  return !nest.body.stores.empty() && std::ranges::any_of(nest.counters(), [&](Expr counter) {
+    const auto isAlongRows = [&](const Access &access) { return !access.writes || stepOf(access, counter) == 1; };
+    return std::ranges::all_of(accesses, isAlongRows) && std::ranges::any_of(accesses, [&](const Access &access) {
+             return arrays.contains(access.array) && stepOf(access, counter).asConstant().value_or(0) > 1;
+           });
+  });
+}
+
+std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<size_t> &lists, const Repeat *loop) {
+  const auto isList = [&](const Launch &launch) {
+    return lists.contains(static_cast<size_t>(&launch - launches.data()));
+  };
   size_t axes = 0;
-  for (const Launch &launch : launches)
-    axes = std::max(axes, launch.nest.loops.size());
-  std::set<Expr> fields, read;
-  for (const Ring &ring : loop.rings)
+  std::set<Expr> fields, read, written;
+  for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})
     fields.insert(ring.roles.begin(), ring.roles.end());
-  for (const Launch &launch : launches)
+  written = fields;
+  for (const Launch &launch : launches) {
+    axes = std::max(axes, isList(launch) ? 0 : launch.nest.loops.size());
     for (const Access &access : accessesOf(launch.nest.body, {}))
-      if (!access.writes || launch.nest.loops.size() == axes)
-        (access.writes ? fields : read).insert(access.array);
+      (access.writes ? written : read).insert(access.array);
+  }
+  for (const Launch &launch : launches)
+    if ((!loop || launch.nest.loops.size() == axes) && !isList(launch) && !subsamples(launch.nest, written))
+      std::ranges::transform(launch.nest.body.stores, std::inserter(fields, fields.end()), &Store::array);
 
   std::set<Expr> records, others;
   for (const Launch &launch : launches)
     for (const Store &store : launch.nest.body.stores) {
       const bool probes =
+          subsamples(launch.nest, fields) ||
           std::ranges::any_of(collect(store.value, Op::Load), [&](Expr e) { return fields.contains(e[0]); });
       const bool isRecord =
           probes && !store.array.is(Op::Temporary) && !fields.contains(store.array) && !read.contains(store.array);
@@ -32,6 +52,19 @@ std::set<Expr> findRecords(const std::vector<Launch> &launches, const Repeat &lo
     }
   std::erase_if(records, [&](Expr array) { return others.contains(array); });
   return records;
+}
+
+std::optional<Access> centreOf(const Body &body, const std::function<bool(Expr)> &isField) {
+  Substitution middles;
+  for (const Expr fold : collect(expressionsOf(body), Op::Fold))
+    middles[fold[0]] = convert(fold[0].type(), binary(Op::Max, fold[0][0], index(0)));
+  std::vector<Access> accesses = accessesOf(body, {});
+  for (Access &access : accesses)
+    access.bytes = substitute(access.bytes, middles);
+  const auto best = std::ranges::min_element(accesses, {}, [&](const Access &access) {
+    return std::pair(!isField(access.array), access.writes ? 0 : expandAddress(access.bytes).terms().size() + 1);
+  });
+  return best != accesses.end() && isField(best->array) ? std::optional(*best) : std::nullopt;
 }
 
 void requireOwners(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests,
@@ -45,7 +78,8 @@ void requireOwners(Preconditions &preconditions, const Plan &plan, const std::ve
     std::vector<Polynomial> addresses;
     std::set<Expr> counters;
     for (Access &store : group) {
-      store.loops.insert(store.loops.begin(), {step, false, {}, true});
+      if (step)
+        store.loops.insert(store.loops.begin(), {step, false, {}, true});
       addresses.push_back(expandAddress(store.bytes).dividedBy(unit));
       std::ranges::copy(store.counters(), std::inserter(counters, counters.end()));
     }
@@ -56,13 +90,12 @@ void requireOwners(Preconditions &preconditions, const Plan &plan, const std::ve
       const bool mixesSteps =
           std::ranges::any_of(subscriptsOf(addresses[i++], strides), [&](const Polynomial &subscript) {
             const Expr place = subscript.toExpr();
-            return place->loads || (dependsOn(place, step) && place->variables.size() > 1);
+            return place->loads || (step && dependsOn(place, step) && place->variables.size() > 1);
           });
       const isl::set own = preconditions.overall(layout.touchedBy(store).may);
       if (mixesSteps || (written && !preconditions.assumeEmpty(written->intersect(own))))
-        throw Obstacle{
-            fmt::format("line {} may store to an element of '{}' that an earlier step has stored from another cell",
-                        store.site.line, array->name)};
+        throw Obstacle{fmt::format("line {} may store to an element of '{}' that {} has stored from another cell",
+                                   store.site.line, array->name, step ? "an earlier step" : "an earlier statement")};
       written = written ? written->unite(own) : own;
     }
     assumeDistinct(preconditions, array->name, strides, layout, {written.value()});

@@ -1,17 +1,24 @@
-// Receivers: statements that record a few cells of the fields in each step. The rim takes a hole around those cells,
-// and the patch that owns each makes its store:
+// Statements that record cells of the fields in arrays of another shape. The tile or patch that owns a cell stores it.
 //
-//   for r: traces[t * receivers + r] = u[5 * w + 4 + r]
+//   for r: traces[t * receivers + r] = u[5 * w + 4 + r]              receivers, around which the rim takes a hole
+//   for y, x: coarse[y * m + x] = u[2 * y * n + 2 * x] + ...         a restriction, which the march stores under a mask
 //
-// See test/differential/probes.c.
+// See test/differential/probes.c and multigrid.cpp.
 #pragma once
 
 #include "Preconditions.h"
 
 namespace systole {
 
-/// The arrays that only thin nests write, from the fields, and that nothing in the step reads.
-std::set<Expr> findRecords(const std::vector<Launch> &launches, const Repeat &loop);
+/// Whether it reads every other cell of an array, or fewer, for each that it stores.
+bool subsamples(const Nest &nest, const std::set<Expr> &arrays);
+
+/// The arrays that nothing here reads, and that only nests write which subsample the fields, or are thin in a time
+/// `loop`.
+std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<size_t> &lists, const Repeat *loop);
+
+/// The access to a field that gives a body its cell: the first store, or else the read with the plainest address.
+std::optional<Access> centreOf(const Body &body, const std::function<bool(Expr)> &isField);
 
 /// Throws an Obstacle unless each element of the records is always stored from the same cell.
 void requireOwners(Preconditions &preconditions, const Plan &plan, const std::vector<Nest> &nests,

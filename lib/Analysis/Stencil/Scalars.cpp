@@ -1,6 +1,7 @@
 #include "Scalars.h"
 
 #include "FlatIndices.h"
+#include "Lists.h"
 #include "MovingCells.h"
 #include "Probes.h"
 #include "Strides.h"
@@ -14,20 +15,23 @@
 namespace systole {
 namespace {
 
-void requirePlain(const Launch &launch, bool repeats) {
+void requirePlain(const Launch &launch, bool repeats, bool isList) {
   const unsigned line = launch.nest.site().line;
+  const auto *scatter = launch.as<Scatter>();
+  if (isList && scatter && isFalse(scatter->isSharedOut))
+    throw Obstacle{fmt::format("a source at line {} may read a cell that another stores to", line)};
   const bool hasTemporaries =
       std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); });
   if (launch.as<Contraction>())
     throw Obstacle{fmt::format("the nest at line {} is a matrix product or a layer", line)};
-  if (launch.is<Scatter>())
+  if (scatter && !isList)
     throw Obstacle{fmt::format("the data decides where line {} stores", line)};
   if (repeats ? hasTemporaries && !launch.nest.loops.empty() : hasTemporaries || launch.reduction)
     throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
-  if (!launch.inspected.empty())
+  if (!launch.inspected.empty() && !(isList && launch.isSurveyed))
     throw Obstacle{
         fmt::format("what the nest at line {} reads of '{}' is not known in advance", line, launch.inspected[0]->name)};
-  if (!launch.is<Parallel, Systolic>() || std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
+  if (!scatter && (!launch.is<Parallel, Systolic>() || std::ranges::any_of(launch.nest.loops, &NestLoop::serial)))
     throw Obstacle{fmt::format("each cell of the nest at line {} needs the ones before", line)};
 }
 
@@ -158,15 +162,25 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
     const auto *launch = std::get_if<Launch>(&command);
     if (!launch)
       throw Obstacle{"it holds another loop whose iterations depend on each other"};
-    requirePlain(launches.emplace_back(*launch), loop);
-    step.conditions.push_back(conditionsOf(*launch, counter, false));
+    launches.push_back(*launch);
   }
+  const std::set<size_t> lists = loop ? findLists(launches, *loop) : std::set<size_t>{};
+  for (size_t i = 0; const Launch &launch : launches) {
+    const bool isList = lists.contains(i++);
+    requirePlain(launch, loop, isList);
+    const auto *scatter = launch.as<Scatter>();
+    step.conditions.push_back(scatter  ? scatter->isSharedOut
+                              : isList ? boolean(true)
+                                       : conditionsOf(launch, counter, false));
+  }
+  step.records = findRecords(launches, lists, loop);
   if (loop) {
-    step.records = findRecords(launches, *loop);
     step.scalars = takeScalars(launches, *loop, step.records);
     decideScalars(step, plan, launches, *loop);
   }
 
+  std::set<Expr> fields = arraysOf(launches, loop, true);
+  std::erase_if(fields, [&](Expr array) { return step.records.contains(array); });
   size_t part = 0;
   for (Launch &launch : launches) {
     Body &body = launch.nest.body;
@@ -177,7 +191,12 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
     }
     if (body.stores.empty() && body.terms.empty())
       continue;
-    const auto [nest, cells] = withUnitStrides(plan, launch, step.records);
+    if (lists.contains(static_cast<size_t>(&launch - launches.data()))) {
+      step.lists.emplace(step.nests.size(),
+                         Nest{launch.nest.loops, onlyWhere(both(launch.when, launch.inBounds), body, {})});
+      continue;
+    }
+    const auto [nest, cells] = withUnitStrides(plan, launch, fields);
     step.nests.push_back(
         {nest.loops, onlyWhere(both(conditionsOf(launch, counter, true), cells), nest.body, step.totals)});
   }

@@ -19,8 +19,9 @@ struct PartedStep {
   std::vector<Launch> scalars = {};
   Accumulation totals = {};
   bool dropsScalars = false;
-  std::set<Expr> readAtLast = {}; // the arrays that those read, in the last step
-  std::set<Expr> records = {};    // see findRecords
+  std::set<Expr> readAtLast = {};         // the arrays that those read, in the last step
+  std::set<Expr> records = {};            // see findRecords
+  std::multimap<size_t, Nest> lists = {}; // by how many of `nests` come before each
 };
 
 /// Throws an Obstacle.

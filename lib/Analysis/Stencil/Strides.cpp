@@ -1,6 +1,6 @@
 #include "Strides.h"
 
-#include "Preconditions.h"
+#include "Probes.h"
 #include "systole/IR/Build.h"
 
 #include <fmt/format.h>
@@ -16,6 +16,7 @@ constexpr std::int64_t kLongestStride = 4, kWidestSpacing = 64;
 struct Strided {
   std::int64_t stride;
   Polynomial rest;
+  bool isOfReads; // Its stores go to records, so the subscript is that of a read.
 };
 
 Polynomial varyingPartOf(const Polynomial &p) {
@@ -26,25 +27,25 @@ Polynomial varyingPartOf(const Polynomial &p) {
 }
 
 /// The access that has the nest's cells. Receivers may be further apart than the cells of one colour.
-std::pair<Access, std::int64_t> anchorOf(const Body &body, const std::set<Expr> &records) {
-  const std::vector<Access> accesses = accessesOf(body, {});
-  const Access &store = *std::ranges::find_if(accesses, &Access::writes);
-  return records.contains(store.array) ? std::pair(accesses.front(), kWidestSpacing) : std::pair(store, kLongestStride);
+std::pair<Access, std::int64_t> anchorOf(const Body &body, const std::set<Expr> &fields) {
+  const Access anchor = centreOf(body, [&](Expr array) { return fields.contains(array); }).value();
+  return {anchor, anchor.writes ? kLongestStride : kWidestSpacing};
 }
 
-std::optional<Strided> stridedBy(Expr counter, const Nest &nest, const std::set<Expr> &records) {
-  const auto [anchor, longest] = anchorOf(nest.body, records);
+std::optional<Strided> stridedBy(Expr counter, const Nest &nest, const std::set<Expr> &fields, bool isWide) {
+  const auto [anchor, longest] = anchorOf(nest.body, fields);
   Polynomial address = expandAddress(anchor.bytes).dividedBy(bytesOf(anchor.type)), dense;
   const Polynomial step = Polynomial(address).extractFactorOf(counter);
   const std::int64_t stride = step.isZero() ? 0 : step.content();
-  if (stride < 2 || stride > longest || !counter[0].is(Op::Constant) || counter[0]->value != 0)
+  if (stride < 2 || stride > longest || !isInvariant(counter[0]))
     return std::nullopt;
   for (const Expr other : nest.counters())
     if (const Polynomial apart = Polynomial(address).extractFactorOf(other); !apart.isZero())
       dense += apart.dividedBy(std::abs(apart.content()) <= longest ? apart.content() : 1) * Polynomial::atom(other);
   for (Polynomial &subscript : subscriptsOf(address, stridesOf({dense}, nest.counters())))
     if (subscript.extractFactorOf(counter) == stride && !dependsOn(subscript.toExpr(), counter))
-      return Strided{stride, anchor.writes ? subscript : varyingPartOf(subscript)}; // A line's row is in there too.
+      return Strided{stride, anchor.writes || isWide ? subscript : varyingPartOf(subscript),
+                     !anchor.writes}; // A line's row is in there too.
   return std::nullopt;
 }
 
@@ -76,7 +77,7 @@ Expr takeTrips(MaskedNest &masked, Expr counter) {
   std::erase_if(tests, [&](Expr test) {
     const bool isEnd = test.is(Op::Lt) && test[0] == counter;
     trips = isEnd ? test[1] : trips;
-    return isEnd || test == lessEqual(index(0), counter);
+    return isEnd || test == lessEqual(counter[0], counter);
   });
   masked.mask = allOf(tests);
   return trips;
@@ -100,13 +101,14 @@ Rewriter byCell(Expr counter, const Strided &strided, Expr cell) {
 }
 
 void removeStride(Model &model, MaskedNest &masked, Expr counter, const Strided &strided) {
-  const auto &[stride, rest] = strided;
+  const auto &[stride, rest, isOfReads] = strided;
   const Expr trips = takeTrips(masked, counter);
   // `for (x = rest; x < limit; x += stride)` has (limit - rest + stride - 1) / stride trips.
   const bool divides = trips.is(Op::Div) && asInteger(trips[1]) == stride;
+  const Polynomial start = rest + toPolynomial(counter[0], 64) * stride;
   const Polynomial limit =
       (divides ? toPolynomial(trips[0], 64) : toPolynomial(trips, 64) * stride) + rest - stride + 1;
-  const auto [first, startSlack] = extremeOf(model, masked.nest, rest, Op::Min);
+  const auto [first, startSlack] = extremeOf(model, masked.nest, start, Op::Min);
   const auto [end, endSlack] = extremeOf(model, masked.nest, limit, Op::Max);
   const std::string &name = counter->name;
   const Expr cell = fresh(Op::Counter, Type::I64, name.substr(0, name.find("_trip")), {first.toExpr(), end.toExpr()});
@@ -115,21 +117,26 @@ void removeStride(Model &model, MaskedNest &masked, Expr counter, const Strided 
   Rewriter sums = byCell(counter, strided, cell);
   Rewriter others = substituter({{counter, convert(counter.type(), binary(Op::Div, along, index(stride)))}});
   std::ranges::find(masked.nest.loops, counter, &NestLoop::counter)->counter = cell;
+  std::vector<Store> &stores = masked.nest.body.stores;
+  const std::vector<Store> written = stores;
   rewriteAll(masked.nest.body, [&](Expr e) { return others(sums(e)); });
+  for (size_t i = 0; isOfReads && i < stores.size(); ++i) // A record has an element for each trip.
+    stores[i].bytes = others(written[i].bytes);
   masked.mask = both(others(sums(masked.mask)), equal(binary(Op::Rem, along, index(stride)), index(0)));
   if (startSlack >= stride)
-    masked.mask = both(masked.mask, lessEqual(index(0), along));
+    masked.mask = both(masked.mask, lessEqual(start.toExpr(), cell));
   if (endSlack > 0)
     masked.mask = both(masked.mask, less(cell, limit.toExpr()));
 }
 
 } // namespace
 
-MaskedNest withUnitStrides(const Plan &plan, const Launch &launch, const std::set<Expr> &records) {
+MaskedNest withUnitStrides(const Plan &plan, const Launch &launch, const std::set<Expr> &fields) {
+  const bool isWide = subsamples(launch.nest, fields) && launch.nest.loops.size() > 1;
   MaskedNest masked = {launch.nest, launch.inBounds};
   bool isStrided = false;
   for (const Expr counter : launch.nest.body.stores.empty() ? std::vector<Expr>{} : launch.nest.counters())
-    if (const std::optional<Strided> strided = stridedBy(counter, masked.nest, records)) {
+    if (const std::optional<Strided> strided = stridedBy(counter, masked.nest, fields, isWide)) {
       Model model(plan.precision);
       removeStride(model, masked, counter, *strided);
       isStrided = true;

@@ -14,8 +14,8 @@ struct MaskedNest {
   Expr mask; // Its body must run only where this holds.
 };
 
-/// A nest that fills only `records` has the cells that it reads. Throws an Obstacle if the launch's cells are not a
-/// box, and cannot be made one.
-MaskedNest withUnitStrides(const Plan &plan, const Launch &launch, const std::set<Expr> &records);
+/// A nest that stores to none of the `fields` has the cells that it reads. Throws an Obstacle if the launch's cells are
+/// not a box, and cannot be made one.
+MaskedNest withUnitStrides(const Plan &plan, const Launch &launch, const std::set<Expr> &fields);
 
 } // namespace systole

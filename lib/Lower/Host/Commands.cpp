@@ -46,7 +46,8 @@ void lowerSideBySide(Host &host, const Launch &first, const Launch &second) {
 }
 
 void lowerCommand(Host &host, const Pipeline &pipeline) {
-  const Code test = conjunction(mayRewrite(host, pipeline.fusion), host.evaluate(pipeline.fusion.applies));
+  const Code test = conjunction(conjunction(mayRewrite(host, pipeline.fusion), host.evaluate(pipeline.fusion.applies)),
+                                reserveAsides(host, pipeline.fusion));
   if (test == "true")
     return lowerPipeline(host, pipeline.fusion);
   Block fused = host.writer.nested([&] { lowerPipeline(host, pipeline.fusion); });

@@ -1,4 +1,6 @@
 // A fusion's march kernel, and the launcher's passes with it and its rim.
+#include "Fringes.h"
+#include "Lists.h"
 #include "March.h"
 #include "Rim.h"
 #include "systole/IR/Build.h"
@@ -28,13 +30,35 @@ public:
   }
 
   void lowerOnce() {
-    buildKernels({});
+    PassArguments arguments;
+    for (const Buffer &buffer : fusion_.rim.buffers)
+      if (buffer.hasFringes)
+        arguments.targets[buffer.array] = host_.arrays.at(buffer.array).dot(instance("aside", buffer.type).text)();
+    if (!arguments.targets.empty())
+      fringes_ = writer_.name("fringes");
+    buildKernels(arguments);
     const Code kernel = declareShares(march_.kernel(), "1");
+    if (!arguments.targets.empty())
+      declareFringes(host_, fusion_, fringes_, tiling_, graph_.hasRim ? written_ : interior_);
     launchBoth(kernel);
+    if (!arguments.targets.empty())
+      copyFringes(host_, fusion_, fringes_, boxes_, arguments.targets);
   }
 
-  /// Deep passes come first. A depth that does not fit the GPU is left to the shorter ones.
   void lowerLoop(const std::vector<Code> &rings, const Code &done, const Code &all) {
+    Code areUsable = "true";
+    for (const Update &update : fusion_.rim.updates)
+      if (update.list) {
+        const Code listing = lowerListing(host_, update, *loop_, boxes_);
+        lists_[&update] = listing.dot("list");
+        areUsable = conjunction(areUsable, listing.dot("isUsable")());
+      }
+    writer_.when(areUsable, [&] { lowerDepths(rings, done, all); });
+  }
+
+private:
+  /// Deep passes come first. A depth that does not fit the GPU is left to the shorter ones.
+  void lowerDepths(const std::vector<Code> &rings, const Code &done, const Code &all) {
     std::vector<Code> depths;
     std::ranges::transform(fusion_.depths, std::back_inserter(depths), number);
     const auto plan = [&](Code deepest) {
@@ -66,7 +90,6 @@ public:
     writer_.add(Perform{host_.call.dot("settle")()});
   }
 
-private:
   std::string typeOf(std::string_view name) const { return fmt::format("const {}<{}>", name, axes_); }
 
   void declareRim() {
@@ -80,7 +103,7 @@ private:
     for (const Update &update : rim.updates)
       boxes_(update.domain, nameOfCells(update));
     for (const Update &update : rim.updates)
-      if (update.observes) // Some patch must own each of its cells.
+      if (update.observes && !update.list) // Some patch must own each of its cells.
         include(update.domain, nameOfCells(update));
     for (const Buffer &buffer : rim.buffers) {
       const std::string wish = buffer.array->name + "_cells";
@@ -95,9 +118,10 @@ private:
       avoided_.push_back(boxes_(sides, "avoided"));
     rimShape_ = writer_.declare({typeOf("RimShape"), "rim_shape", rimShapeOf(fusion_)});
     const auto truth = [](bool is) { return is ? "true" : "false"; };
-    allRim_ = writer_.declare({"const AllRim", "all_rim",
-                               braces({labelled("ifSmall", truth(!fusion_.alwaysMarches && !rim.readsOutputs)),
-                                       labelled("ifHoled", truth(rim.readsOutputs || !graph_.terms.empty()))})});
+    allRim_ = writer_.declare(
+        {"const AllRim", "all_rim",
+         braces({labelled("ifSmall", truth(!fusion_.alwaysMarches && !rim.readsOutputs)),
+                 labelled("ifHoled", truth(rim.readsOutputs || !graph_.terms.empty() || !graph_.stores.empty()))})});
   }
 
   void declareMarch() {
@@ -109,19 +133,22 @@ private:
                                       braces({}, fmt::format("Cells<{}>", axes_))));
 
     const TileSize size = tileSizeOf(graph_, schedule_);
-    shape_ = writer_.declare({typeOf("PassShape"), "shape",
-                              braces({labelled("cells", schedule_.cells), labelled("middleRows", schedule_.middleRows),
-                                      labelled("warps", schedule_.warps), labelled("rows", schedule_.tileRows),
-                                      labelled("vector", size.vector), labelled("queueBytes", size.queueBytes),
-                                      labelled("warmUp", schedule_.warmUp), labelled("stepBytes", size.stepBytes),
-                                      labelled("cone", codeOf(graph_.cone(), axes_)),
-                                      labelled("keepsBorder", graph_.keepsBorder ? "true" : "false")})});
+    // A row of fringes goes to memory and back once more, at about the cost of a row of the march.
+    const int lostRows = schedule_.warmUp + (graph_.hasFringes() ? graph_.cone()[kMarch].width() - 1 : 0) * 2;
+    shape_ = writer_.declare(
+        {typeOf("PassShape"), "shape",
+         braces({labelled("cells", schedule_.cells), labelled("middleRows", schedule_.middleRows),
+                 labelled("warps", schedule_.warps), labelled("rows", schedule_.tileRows),
+                 labelled("vector", size.vector), labelled("queueBytes", size.queueBytes), labelled("warmUp", lostRows),
+                 labelled("stepBytes", size.stepBytes), labelled("cone", codeOf(graph_.cone(), axes_)),
+                 labelled("keepsBorder", graph_.keepsBorder ? "true" : "false")})});
   }
 
   /// Returns the variable for the march's kernel.
   Code declareShares(const Code &march, const Code &depth) {
-    const Output &output = *std::ranges::find_if(graph_.outputs, &Output::isStored);
-    const Code origin = host_.arrays.at(output.array).dot(instance("device", output.type).text)();
+    const auto stored = std::ranges::find_if(graph_.outputs, &Output::isStored);
+    const Stream &aligned = stored != graph_.outputs.end() ? *stored : static_cast<const Stream &>(graph_.stages.at(0));
+    const Code origin = host_.arrays.at(aligned.array).dot(instance("device", aligned.type).text)();
     const Code kernel = writer_.let("auto", "kernel", march);
     if (!graph_.hasRim) {
       writer_.add(
@@ -135,11 +162,11 @@ private:
                                         {shape_, depth, interior_, labelled("avoided", braces(avoided_)), allRim_}});
     writer_.add(Declare{
         typeOf("Overlapping"), tiling_.text, {}, {}, {kernel, shape_, depth, parts.dot("marched"), interior_, origin}});
-    writer_.add(Declare{"const " + rimTypeOf(fusion_),
-                        patches_.text,
-                        {},
-                        {},
-                        {rim_.kernel(), rimShape_, depth, parts, written_, touched_}});
+    std::vector<Code> arguments = {rim_.kernel(), rimShape_, depth, parts, written_, touched_}, lists;
+    std::ranges::copy(lists_ | std::views::values, std::back_inserter(lists));
+    if (!lists.empty())
+      arguments.push_back(braces(lists));
+    writer_.add(Declare{"const " + rimTypeOf(fusion_), patches_.text, {}, {}, arguments});
     if (!fusion_.patchesAreShared)
       writer_.add(Declare{"const Workspace",
                           workspace_.text,
@@ -157,6 +184,7 @@ private:
       return;
     arguments.shares = patches_;
     arguments.workspace = workspace_;
+    arguments.lists = lists_;
     buildRim(host_, rim_, fusion_, boxes_, arguments);
   }
 
@@ -175,8 +203,19 @@ private:
         read.insert(array);
         roots.insert(roots.end(), {array, stage.strides[kMarch], stage.strides[kMiddle]});
       }
+    if (graph_.hasFringes())
+      march_.shareStores();
     march_.importFromHost(roots, own);
-    MarchArguments given = {march_.writer().let("auto", "tile", tiling.dot("tile")()), {}};
+    const char *method = graph_.isSideBySide() ? "tile</*IsSideBySide=*/true>" : "tile";
+    MarchArguments given = {march_.writer().let("auto", "tile", tiling.dot(method)()), {}};
+    if (graph_.hasFringes())
+      given.core = march_.writer().let(
+          "auto", "core", march_.addParameter(typeOf("Fringes"), "fringes", fringes_).dot("coreOf")(given.tile));
+    for (const Output &output : graph_.outputs)
+      if (output.hasFringes)
+        given.asides[output.array] =
+            march_.addParameter(fmt::format("{} *", cudaNameOf(output.type)), output.array->name + "_aside",
+                                arguments.targets.at(output.array));
     for (const Expr array : read) {
       const bool isField = std::ranges::count(fusion_.rim.buffers, array, &Buffer::array) > 0;
       given.spans[array] = march_.addParameter("Span", array->name + "_span",
@@ -199,7 +238,7 @@ private:
       march_.writer().forEach("i", "0", "kSteps", [&](const Code &step) {
         march_.writer().add(Perform{tally.dot("add")(step, given.totals[step])});
       });
-    march_.finishKernel(fusion_.sites[0], launchBoundsOf(schedule_, schedule_.warps == 1),
+    march_.finishKernel(fusion_.sites[0], launchBoundsOf(schedule_, graph_.axes.size() <= kMiddle),
                         describe(fusion_, host_.plan));
   }
 
@@ -265,8 +304,9 @@ private:
   const size_t axes_;
   Boxes boxes_;
   Routine march_, rim_;
-  Code interior_, written_, touched_, shape_, rimShape_, allRim_, tiling_, patches_, workspace_;
+  Code interior_, written_, touched_, shape_, rimShape_, allRim_, tiling_, patches_, workspace_, fringes_;
   std::vector<Code> avoided_;
+  std::map<const Update *, Code> lists_;
   std::optional<StepReducer> reducer_;
 };
 
@@ -276,6 +316,14 @@ Code mayRewrite(const Host &host, const Fusion &fusion) {
   Code all = "true";
   for (const Expr array : fusion.rewritten)
     all = conjunction(all, host.arrays.at(array).dot("isPrivate")());
+  return all;
+}
+
+Code reserveAsides(const Host &host, const Fusion &fusion) {
+  Code all = "true";
+  for (const Buffer &buffer : fusion.rim.buffers)
+    if (buffer.hasFringes)
+      all = conjunction(all, host.arrays.at(buffer.array).dot("reserveAside")());
   return all;
 }
 

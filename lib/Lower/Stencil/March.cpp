@@ -187,16 +187,20 @@ void March::oneStep() {
 
 void March::computeResults() {
   eachMiddleRow([&] {
-    const Code own = graph_.terms.empty() ? Code()
-                                          : writer_.let("unsigned", "own_cells",
-                                                        tile_.dot("ownCells<kCells>")(code(present_), middle()));
+    const bool isOwned = !graph_.terms.empty() || !graph_.stores.empty();
+    const Code own = isOwned
+                         ? writer_.let("unsigned", "own_cells", tile_.dot("ownCells<kCells>")(code(present_), middle()))
+                         : Code();
     computeCells({0, resultsOf(graph_)}, [&](Evaluator &evaluate) {
       for (size_t i = 0; i < results_.size(); ++i)
         writer_.add(Assign{inMiddle(results_[i])[code(atom(cell_))], evaluate.assigned(graph_.outputs[i].values[0])});
-      if (graph_.terms.empty())
+      if (!isOwned)
         return;
-      writer_.bind(Evaluator::totals(), arguments_.totals[stepCounter_]);
-      evaluate.accumulate(graph_.terms, infix(infix(infix(own, ">>", code(atom(cell_))), "&", "1"), "!=", "0"));
+      const Code isOwn = infix(infix(infix(own, ">>", code(atom(cell_))), "&", "1"), "!=", "0");
+      if (!graph_.terms.empty())
+        writer_.bind(Evaluator::totals(), arguments_.totals[stepCounter_]);
+      evaluate.accumulate(graph_.terms, isOwn);
+      evaluate.store(graph_.stores, isOwn);
     });
   });
 }

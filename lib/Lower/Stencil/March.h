@@ -12,6 +12,9 @@ namespace systole {
 struct MarchArguments {
   Code tile;                  // the runtime's
   std::map<Expr, Code> spans; // of the arrays that it streams, or takes a border from
+  // Only where outputs have fringes: the runtime's Core, and the second array of each.
+  Code core = {};
+  std::map<Expr, Code> asides = {};
   // Only in a time loop, whose kernel has the template parameter kSteps:
   const Repeat *loop = nullptr;
   Code firstStep = {};

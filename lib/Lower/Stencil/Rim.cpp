@@ -1,5 +1,6 @@
 #include "Rim.h"
 
+#include "Lists.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 
@@ -31,7 +32,13 @@ public:
     if (!fusion_.patchesAreShared)
       memory.push_back(
           kernel_.addParameter("unsigned char *", "workspace", arguments_.workspace.dot("device<unsigned char>")()));
-    patch_ = writer_.declare({"auto", "patch", rim.dot("patch").with(memory)});
+    if (!lists_.empty()) {
+      const Code lowest =
+          arguments_.loop->loop.descending ? plus(infix(firstStep_, "-", rim.dot("steps")), 1) : firstStep_;
+      writer_.add(onlyIf(prefix("!", rim.dot("hasPatch")(lowest)), Leave{"return"}));
+      memory.insert(memory.begin(), lowest);
+    }
+    patch_ = writer_.declare({"auto", "patch", rim.dot(lists_.empty() ? "patch" : "patchFrom").with(memory)});
     loadBuffers();
 
     if (const Repeat *loop = arguments_.loop) {
@@ -57,6 +64,10 @@ private:
       roots.insert(roots.end(), {buffer.array, buffer.strides[kMarch], buffer.strides[kMiddle]});
     if (arguments_.loop)
       own.push_back(arguments_.loop->loop.counter);
+    for (const auto &[update, list] : arguments_.lists) {
+      std::ranges::copy(entryAxesOf(update->list.value()), std::back_inserter(own));
+      std::ranges::copy(boundsOfDescending(update->list.value().loops), std::back_inserter(roots));
+    }
     kernel_.importFromHost(roots, own);
 
     const auto importBox = [&](const Sides &sides, const std::string &wish) {
@@ -64,7 +75,7 @@ private:
         boxes_[sides] = kernel_.addParameter(fmt::format("Cells<{}>", axes_.size()), argument.text, argument);
     };
     for (const Update &update : rim_.updates)
-      importBox(update.domain, nameOfCells(update));
+      update.list ? importList(update, *update.list) : importBox(update.domain, nameOfCells(update));
     for (const Buffer &buffer : rim_.buffers) {
       const std::string &name = buffer.array->name;
       arrays_[buffer.array] = targets_[buffer.array] = *writer_.find(buffer.array);
@@ -85,15 +96,18 @@ private:
       tally_ = arguments_.reducer->passTo(kernel_, "ofRim");
   }
 
+  void importList(const Update &update, const List &list) {
+    const std::string name = update.observes ? "receivers" : "sources";
+    const std::vector<Expr> counters = entryAxesOf(list);
+    lists_[&update] = {
+        kernel_.addParameter(fmt::format("const List<{}>", axes_.size()), name, arguments_.lists.at(&update)),
+        kernel_.addParameter(fmt::format("Cells<{}>", std::max<size_t>(counters.size(), 1)), "all_" + name,
+                             cellsOf(host_.evaluate, counters))};
+  }
+
   Code patchOf(Expr array) const { return *writer_.find(patches_.at(array)); }
 
-  Code stridesOf(const Buffer &buffer) {
-    std::vector<Code> strides;
-    strides.reserve(axes_.size());
-    for (size_t axis = 0; axis < axes_.size(); ++axis)
-      strides.push_back(Evaluator(writer_, host_.plan, {})(buffer.strides.at(axis)));
-    return labelled("strides", braces(strides));
-  }
+  Code stridesOf(const Buffer &buffer) { return systole::stridesOf(writer_, host_.plan, buffer, axes_.size()); }
 
   void wait(const char *reason) {
     writer_.add(Comment{reason});
@@ -139,18 +153,25 @@ private:
     }
   }
 
+  Code visitorOf(const Update &update, const Code &step) const {
+    if (update.list)
+      return patch_.dot(update.observes ? "eachReceiver" : "eachSource")(lists_.at(&update).first,
+                                                                         *writer_.find(arguments_.loop->loop.counter));
+    std::vector<Code> arguments = {boxes_.at(update.domain)};
+    if (!update.observes)
+      arguments.push_back(step);
+    if (!update.later.isPoint())
+      arguments.push_back(codeOf(update.later, axes_.size()));
+    return patch_.dot(update.observes ? "eachOwn" : "each").with(arguments);
+  }
+
   void runUpdates(const Code &step) {
     for (const Update &update : rim_.updates) {
       if (update.waits)
         wait("The next statement needs the results so far, or overwrites what they have read.");
       writer_.paragraph();
 
-      std::vector<Code> arguments = {boxes_.at(update.domain)};
-      if (!update.observes)
-        arguments.push_back(step);
-      if (!update.later.isPoint())
-        arguments.push_back(codeOf(update.later, axes_.size()));
-      Visit visit = {patch_.dot(update.observes ? "eachOwn" : "each").with(arguments), {}, {}};
+      Visit visit = {visitorOf(update, step), {}, {}};
       visit.body = writer_.nested([&] { runCell(update, visit.parameters); });
       Instruction instruction = std::move(visit);
       instruction.site = update.body.stores.empty() ? Site{} : update.body.stores[0].site;
@@ -164,10 +185,14 @@ private:
     writer_.bind(here, parameters.emplace_back("int", writer_.name("here")).name);
     std::vector<Expr> pitches;
     for (size_t axis = 0; axis < axes_.size(); ++axis) {
-      const Expr counter = axes_[axis];
-      writer_.bind(counter, parameters.emplace_back(variableTypeOf(counter.type()), writer_.name(counter->name)).name);
+      if (const Expr counter = axes_[axis]; !update.list)
+        writer_.bind(counter,
+                     parameters.emplace_back(variableTypeOf(counter.type()), writer_.name(counter->name)).name);
       writer_.bind(pitches.emplace_back(fresh(Op::Param, Type::I32, "pitch")), patch_.dot("pitch")[number(axis)]);
     }
+    if (update.list)
+      kernel_.bindEntry(update.list->loops, lists_.at(&update).second,
+                        parameters.emplace_back("Index", writer_.name("number")).name);
     const auto bytesAt = [&](Expr tap, Type type) {
       Expr element = here;
       for (size_t axis = axes_.size(); axis-- > 0;) {
@@ -215,6 +240,7 @@ private:
   Plan onPatches_;       // which has those too
   Code patch_, firstStep_, tally_;
   std::map<Sides, Code> boxes_;
+  std::map<const Update *, std::pair<Code, Code>> lists_; // each with the box of its entries
   std::map<Expr, Code> arrays_, spans_, targets_;
 };
 
@@ -235,6 +261,14 @@ Code codeOf(const Cone &cone, size_t axes) {
     after.push_back(number(cone.at(axis).max));
   }
   return braces({labelled("before", braces(before)), labelled("after", braces(after))});
+}
+
+Code stridesOf(Writer &writer, const Plan &plan, const Stream &field, size_t axes) {
+  std::vector<Code> strides;
+  strides.reserve(axes);
+  for (size_t axis = 0; axis < axes; ++axis)
+    strides.push_back(Evaluator(writer, plan, {})(field.strides.at(axis)));
+  return labelled("strides", braces(strides));
 }
 
 std::string nameOfCells(const Update &update) {

@@ -19,14 +19,18 @@ private:
 /// `{/*before=*/{1, 1}, /*after=*/{1, 1}}`, as the runtime's Cone.
 Code codeOf(const Cone &cone, size_t axes);
 
+/// As a runtime Cell.
+Code stridesOf(Writer &writer, const Plan &plan, const Stream &field, size_t axes);
+
 /// The launcher's code for what changes from pass to pass.
 struct PassArguments {
   Code shares; // the runtime's Overlapping or Rim
   const Repeat *loop = nullptr;
   Code firstStep = {};
-  std::map<Expr, Code> targets = {}; // where a time loop stores each output; a pipeline uses the arrays themselves
+  std::map<Expr, Code> targets = {}; // for the outputs that do not go straight to their arrays
   Code workspace = {};               // for patches that are not in shared memory
   const StepReducer *reducer = nullptr;
+  std::map<const Update *, Code> lists = {}; // the runtime's
 };
 
 /// For the variable of its domain.

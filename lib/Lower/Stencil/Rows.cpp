@@ -105,6 +105,16 @@ void March::openSink(const Output &output) {
     arguments.push_back(strideOf(output, kMiddle));
   if (hasMiddle_ && !loadsHalo_)
     parameters.emplace_back("kMiddleRows");
+  if (!hasMiddle_ && graph_.isSideBySide())
+    parameters.insert(parameters.end(), {labelled("MiddleRows", 0), labelled("Warps", schedule_.warps)});
+  if (output.hasFringes) {
+    if (hasMiddle_)
+      parameters.push_back(labelled("Warps", schedule_.warps));
+    else
+      arguments.push_back(labelled("middleStride", 0));
+    parameters.emplace_back(instanceOf("Aside", {parameters[0], "kCells", number(std::ssize(graph_.axes))}));
+    arguments.push_back(braces({startOf(output, arguments_.asides.at(output.array), 0, 0), arguments_.core}));
+  }
   sinks_[&output - graph_.outputs.data()] = writer_.declare({instanceOf(loadsHalo_  ? "RowWriter"
                                                                         : isPacked_ ? "PackedWriter"
                                                                                     : "TileWriter",
@@ -323,6 +333,10 @@ void March::finishRow() {
       for (const Output &output : graph_.outputs)
         results_.push_back(declareRow(output, true));
       computeResults();
+    }
+    if (graph_.isSideBySide()) {
+      writer_.add(Comment{"The warps beside have loaded the row that this one now overwrites."});
+      writer_.add(Perform{Code("__syncthreads")()});
     }
     for (const auto &[output, sink] : sinks_)
       writer_.add(Perform{sink.dot("store")(results_[output])});

@@ -1,5 +1,6 @@
 // In `i = (z * n + y) * n + x; b[i] = a[i + sy] - a[i + sz]`, nothing says that sy is n, or that sz is n * n. But no
-// other read has a neighbour along y or z, so they are likely to be. See strides_in_variables.cpp.
+// other read has a neighbour along y or z, so they are likely to be. And where one nest indexes an array by n and
+// another by level.n, those are likely to be equal. See strides_in_variables.cpp.
 #include "Statements.h"
 #include "systole/IR/Build.h"
 
@@ -152,6 +153,40 @@ private:
   std::set<Polynomial> taken_;
 };
 
+/// The variables in the strides of an access, those of the smallest first.
+std::vector<Expr> pitchesOf(const Access &access) {
+  std::set<std::pair<size_t, Expr>> found;
+  for (const auto &[varying, coefficient] : coefficientsOf(expandAddress(access.bytes)))
+    for (const auto &[monomial, factor] : varying.empty() ? Polynomial::Terms{} : coefficient.terms())
+      for (const Expr atom : monomial)
+        found.insert({monomial.size(), atom});
+  std::vector<Expr> pitches;
+  for (const auto &[degree, atom] : found)
+    if (isHostScalar(atom) && std::ranges::count(pitches, atom) == 0)
+      pitches.push_back(atom);
+  return pitches;
+}
+
+Reading equalPitchesOf(const Region &region) {
+  Reading reading;
+  std::set<Expr> kept;
+  for (const auto &[array, group] : byArray(userAccessesOf(region.statements))) {
+    const std::vector<Expr> first = pitchesOf(group.front());
+    for (const Access &access : group) {
+      const std::vector<Expr> own = pitchesOf(access);
+      if (access.body == group.front().body || access.loops.size() != group.front().loops.size() ||
+          own.size() != first.size())
+        continue;
+      for (size_t i = 0; i < own.size(); ++i)
+        if (std::ranges::count(first, own[i]) == 0 && !kept.contains(own[i]) && !reading.contains(first[i])) {
+          reading.emplace(own[i], Polynomial::atom(first[i]));
+          kept.insert(first[i]);
+        }
+    }
+  }
+  return reading;
+}
+
 std::string inWords(const Polynomial &stride) {
   std::string text;
   for (const auto &[monomial, coefficient] : stride.terms()) {
@@ -164,8 +199,8 @@ std::string inWords(const Polynomial &stride) {
   return text;
 }
 
-PlainForm withStrides(const Region &region, const Reading &reading) {
-  PlainForm form = {region, PlainForm::IfSystolic};
+PlainForm withStrides(const Region &region, const Reading &reading, PlainForm::Worth worth) {
+  PlainForm form = {region, worth};
   Rewriter replace({}, [&](Expr e) {
     const Expr variable = e.is(Op::Convert) && isInteger(e.type()) && !mayWrap(e) ? e[0] : e;
     return reading.contains(variable) ? reading.at(variable).toExpr(e.type()) : isHostScalar(e) ? e : Expr();
@@ -184,7 +219,9 @@ PlainForm withStrides(const Region &region, const Reading &reading) {
 std::vector<PlainForm> guessStrides(const Region &region) {
   std::vector<PlainForm> forms;
   for (const Reading &reading : StrideGuesser(region).readings())
-    forms.push_back(withStrides(region, reading));
+    forms.push_back(withStrides(region, reading, PlainForm::IfSystolic));
+  if (const Reading reading = equalPitchesOf(region); !reading.empty())
+    forms.push_back(withStrides(region, reading, PlainForm::IfItFuses));
   forms.push_back({region});
   return forms;
 }

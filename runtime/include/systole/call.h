@@ -159,6 +159,9 @@ public:
   /// Where a kernel must write the array's new contents, which device() gives from then on. If the kernel `reads` the
   /// old ones, that is a second copy of the array, until Call::settle.
   template <class T> T *replace(bool reads) { return static_cast<T *>(replaceBytes(reads)); }
+  /// Takes room for a second array of its shape, with no contents. False if the device has none.
+  bool reserveAside();
+  template <class T> T *aside() const { return static_cast<T *>(asideAddress()); }
   Probe probe() const; // during a survey
 
 private:
@@ -171,6 +174,7 @@ private:
   };
 
   void *deviceAddress() const;
+  void *asideAddress() const;
   void *replaceBytes(bool reads);
   TablePart fillTable(void *values, Index valueBytes, int count, Index firstElement) const;
 
@@ -263,6 +267,9 @@ public:
   /// Whether a survey has failed the call, as begin() can.
   bool failed() const;
 
+  /// Whether the host can wait for a kernel's result, which it cannot while a graph is captured.
+  bool mayWait() const;
+
   /// Whether any array may be in a data scope.
   bool inDataScope() const;
   /// Whether to launch the kernel that sets these arrays' marks, and then call endMarks(). `marker` stands for that
@@ -310,6 +317,8 @@ public:
   ~Workspace();
 
   template <class T> T *device() const { return static_cast<T *>(memory_); }
+  /// Waits for the kernels so far.
+  int firstInt() const;
 
 private:
   detail::CallState *call_;

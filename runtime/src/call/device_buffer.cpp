@@ -111,7 +111,7 @@ cudaError_t allocate(DeviceAllocation &allocation) {
 
 } // namespace
 
-DeviceAllocation acquireMemory(Site site, const char *name, Index bytes) {
+DeviceAllocation acquireMemory(Site site, const char *name, Index bytes, bool isNeeded) {
   DeviceAllocation allocation{nullptr, std::max<Index>(bytes, 1), currentDevice(site), systole_get_stream()};
   allocation.captured = isCapturing(site);
   if (!allocation.captured) {
@@ -123,7 +123,12 @@ DeviceAllocation acquireMemory(Site site, const char *name, Index bytes) {
     }
   }
   trace(site, "alloc %s, %" PRId64 " bytes", name, bytes);
-  checkCuda(site, allocate(allocation), "allocate device memory for", name);
+  const cudaError_t status = allocate(allocation);
+  if (status == cudaErrorMemoryAllocation && !isNeeded) {
+    cudaGetLastError();
+    return {};
+  }
+  checkCuda(site, status, "allocate device memory for", name);
   return allocation;
 }
 

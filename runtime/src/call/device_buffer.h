@@ -19,8 +19,9 @@ struct DeviceAllocation {
   bool captured = false;            // it belongs to a graph, which may run at any time
 };
 
-/// At least `bytes` bytes, aligned to 256, for work on the thread's stream.
-DeviceAllocation acquireMemory(Site site, const char *name, Index bytes);
+/// At least `bytes` bytes, aligned to 256, for work on the thread's stream. Unless it `isNeeded`, a full device gives
+/// none.
+DeviceAllocation acquireMemory(Site site, const char *name, Index bytes, bool isNeeded = true);
 void releaseMemory(const DeviceAllocation &allocation) noexcept;
 
 /// Frees the idle memory past the share of the device that the runtime may keep.
@@ -37,9 +38,16 @@ public:
       releaseMemory(allocation_);
   }
 
+  static DeviceBuffer ifFree(Site site, const char *name, Index bytes) {
+    DeviceBuffer buffer;
+    buffer.allocation_ = acquireMemory(site, name, bytes, false);
+    return buffer;
+  }
+
   explicit operator bool() const { return allocation_.memory != nullptr; }
   void *get() const { return allocation_.memory; }
   Address address() const { return addressOf(get()); }
+  Index bytes() const { return allocation_.bytes; }
   int device() const { return allocation_.device; }
   unsigned long long context() const { return allocation_.contextId; }
 

@@ -11,12 +11,19 @@ namespace {
 /// A copy keeps its original's address modulo a cache line, so that one tiling suits both.
 constexpr Index kAlignment = 128;
 
+Index copyBytesOf(const ArrayState &array) { return kAlignment + array.span().size(); }
+
+/// The counterpart of the array's pointer.
+Address placeIn(const DeviceBuffer &copy, const ArrayState &array) {
+  const Index first = array.span().begin;
+  const auto lead = static_cast<Index>(addressOf(byteAt(array.device, first)) % kAlignment);
+  return addressOf(byteAt(copy.address(), lead - first));
+}
+
 void allocateMirror(Site site, ArrayState &array) {
-  const Interval span = array.span();
-  const auto lead = static_cast<Index>(addressOf(byteAt(array.device, span.begin)) % kAlignment);
-  array.mirror = DeviceBuffer(site, array.name, kAlignment + span.size());
+  array.mirror = DeviceBuffer(site, array.name, copyBytesOf(array));
   array.home = array.device;
-  array.spare = addressOf(byteAt(array.mirror.address(), lead - span.begin));
+  array.spare = placeIn(array.mirror, array);
 }
 
 void duplicate(Site site, const ArrayState &array, const Footprint &footprint) {
@@ -51,10 +58,19 @@ void *Array::replaceBytes(bool reads) {
   return deviceAddress();
 }
 
+bool Array::reserveAside() {
+  ArrayState &array = *state_;
+  if (array.aside.bytes() < copyBytesOf(array))
+    array.aside = DeviceBuffer::ifFree(call_->site, array.name, copyBytesOf(array));
+  return static_cast<bool>(array.aside);
+}
+
+void *Array::asideAddress() const { return byteAt(placeIn(state_->aside, *state_), 0); }
+
 void Call::settle() {
   for (ArrayState &array : state_->arrays)
     if (array.spare != 0 && array.device != array.home)
-      for (const Footprint &footprint : array.written)
+      for (const Footprint &footprint : array.declaredWrites())
         checkCuda(state_->site,
                   copyFootprint(array.home, array.device, footprint, cudaMemcpyDefault, systole_get_stream()),
                   "restore", array.name);

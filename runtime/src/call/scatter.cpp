@@ -17,6 +17,7 @@ bool coverSpan(ArrayState &array) {
       continue;
     array.partlyWritten.push_back(footprintOf(added));
     array.written.push_back(footprintOf(added));
+    ++array.scatteredParts;
     if (const Index size = array.element.bytes; Verification::isRequested())
       array.partlyWrittenBoxes.push_back({{added.begin / size, added.end / size - 1, size}});
   }

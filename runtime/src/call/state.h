@@ -48,6 +48,7 @@ struct ArrayState {
   Interval needed;        // the hull of the bytes whose values matter on entry
   Interval inspected;
   Interval scattered;
+  size_t scatteredParts = 0;         // the last of `written`, which no box has declared
   std::optional<Interval> allocated; // see allocatedPartOf()
   DeviceBuffer missed;               // an Extent, while the array is surveyed
 
@@ -64,6 +65,7 @@ struct ArrayState {
   DeviceBuffer before;         // the hull of `partlyWritten`, as it was copied in
   DeviceBuffer mirror;         // a second copy, for kernels that cannot update in place
   Address home = 0, spare = 0; // with a mirror: what `device` was before, and the copy that it is not now
+  DeviceBuffer aside;          // where the fringes of a pipeline wait
   ArrayState *block = nullptr; // a Temporary that holds this one, and its mirror too
   Index offsetInBlock = 0;
 
@@ -77,6 +79,10 @@ struct ArrayState {
 
   Footprints whollyWrittenParts() const {
     return {written.begin(), written.end() - static_cast<std::ptrdiff_t>(partlyWritten.size())};
+  }
+  /// Those that a pass may store to. Its sources lie among them.
+  Footprints declaredWrites() const {
+    return {written.begin(), written.end() - static_cast<std::ptrdiff_t>(scatteredParts)};
   }
   /// A byte that is as likely as any to exist. The pointer itself may not, as when subscripts start at one.
   Index anchor() const {

@@ -12,6 +12,13 @@ template <int Axes> struct Cell {
   Index at[Axes];
 };
 
+template <int Axes> SYSTOLE_INLINE Index offsetOf(const Cell<Axes> &cell, const Cell<Axes> &strides) {
+  Index offset = 0;
+  for (int axis = 0; axis < Axes; ++axis)
+    offset += cell.at[axis] * strides.at[axis];
+  return offset;
+}
+
 struct Side {
   Index first, end;
   SYSTOLE_INLINE Index size() const { return max(end - first, 0); }

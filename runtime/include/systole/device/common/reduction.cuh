@@ -8,6 +8,12 @@ namespace systole {
 
 constexpr int kFinishingThreads = 512;
 
+/// Without a branch, which would keep the work on several cells from overlapping.
+template <class T> __device__ __forceinline__ void combineIf(bool counts, T &total, const T &term) {
+  const T combined = combine(total, term);
+  total = counts ? T(combined) : T(total);
+}
+
 /// The totals of a whole block, in its first warp.
 template <class T> __device__ __forceinline__ T combineBlock(const T &mine) {
   __shared__ Words<T> warps[kLanes];

@@ -52,7 +52,7 @@ public:
                                const Cells<Axes> &interior, const T *origin)
       : grid(0), block(dim3(static_cast<unsigned>(shape.warps * kLanes)),
                        static_cast<size_t>(steps) * shape.stepBytes + shape.queueBytes),
-        stored_(stored), interior_(interior), middleRows_(shape.middleRows) {
+        stored_(stored), interior_(interior), middleRows_(shape.middleRows), vector_(shape.vector) {
     if (stored.count() == 0)
       return;
     const Cone<Axes> halo = shape.cone.repeated(steps);
@@ -61,9 +61,12 @@ public:
     lanes_ = cut(halo, loaded, 0, kLanes * shape.cells, shape.vector, distance(origin, nullptr) / Index{sizeof(T)});
     if constexpr (Axes > 2)
       middle_ = cut(halo, loaded, 2, shape.warps * shape.middleRows, 1, 0);
+    strips_ = blockCount(divideUp(lanes_.count, Axes > 2 ? 1 : shape.warps));
+    if (Axes <= 2)
+      block.threads.x = blockCount(divideUp(lanes_.count, strips_) * kLanes);
     const int resident = countResident(reinterpret_cast<const void *>(kernel));
     fits_ = resident > 0;
-    const Index columns = Index{lanes_.count} * middle_.count;
+    const Index columns = Index{strips_} * middle_.count;
     if (Axes > 1 && fits_)
       chooseBands(shape.rows, columns, resident, steps * shape.warmUp + (Axes > 2 ? kRowsToStartABlock : 1));
     grid = dim3(blockCount(columns * bands_));
@@ -72,24 +75,24 @@ public:
   /// False on a GPU with too little shared memory.
   bool fits() const { return fits_; }
 
-  /// The same for a whole block, but for its place along the middle axis.
-  __device__ __forceinline__ OverlappedTile<Axes> tile() const {
+  /// A block's warps lie along the middle axis if there is one. Otherwise it has one, or several side by side.
+  template <bool IsSideBySide = false> __device__ __forceinline__ OverlappedTile<Axes> tile() const {
     OverlappedTile<Axes> tile = {};
-    const unsigned strip = blockIdx.x % lanes_.count, rest = blockIdx.x / lanes_.count;
+    tile.warp = IsSideBySide || Axes > 2 ? warpIndex() : 0;
+    const unsigned wanted = IsSideBySide ? placeOfBlock(0) * sideBySide() + tile.warp : placeOfBlock(0);
+    const unsigned strip = IsSideBySide ? min(wanted, lanes_.count - 1) : wanted;
     tile.at[0] = lanes_.startOf(strip);
     tile.firstCell = lanes_.firstStored(strip, stored_.sides[0]);
-    tile.endCell = lanes_.endStored(strip, stored_.sides[0]);
+    tile.endCell = strip == wanted ? lanes_.endStored(strip, stored_.sides[0]) : tile.firstCell;
     tile.columns = Axes > 2 ? tile.endCell + lanes_.after : lanes_.computed;
     tile.rows = tile.middleRows = 1;
     if constexpr (Axes > 1) {
-      const Side rows = stored_.sides[1];
-      const Index band = rest / middle_.count;
-      tile.at[1] = rows.first + rows.size() * band / bands_;
-      tile.rows = static_cast<int>(rows.first + rows.size() * (band + 1) / bands_ - tile.at[1]);
+      const Side rows = storedAt(1, placeOfBlock(1));
+      tile.at[1] = rows.first;
+      tile.rows = static_cast<int>(rows.end - rows.first);
     }
     if constexpr (Axes > 2) {
-      const unsigned slab = rest % middle_.count;
-      tile.warp = warpIndex();
+      const unsigned slab = placeOfBlock(2);
       const int before = tile.warp * middleRows_;
       tile.at[2] = middle_.startOf(slab) + before;
       tile.firstMiddle = middle_.firstStored(slab, stored_.sides[2]) - before;
@@ -102,6 +105,28 @@ public:
       tile.interiorEnd[axis] = nearby(interior_.sides[axis].end - tile.at[axis]);
     }
     return tile;
+  }
+
+  SYSTOLE_INLINE unsigned blocksAlong(int axis) const {
+    return grid.x == 0 ? 0 : axis == 0 ? strips_ : axis == 1 ? bands_ : middle_.count;
+  }
+  __device__ __forceinline__ unsigned placeOfBlock(int axis) const {
+    const unsigned rest = blockIdx.x / strips_;
+    return axis == 0 ? blockIdx.x % strips_ : axis == 1 ? rest / middle_.count : rest % middle_.count;
+  }
+  /// What the blocks at this place along an axis store.
+  SYSTOLE_INLINE Side storedAt(int axis, unsigned place) const {
+    const Side all = stored_.sides[axis];
+    if (axis == 1)
+      return {all.first + all.size() * place / bands_, all.first + all.size() * (place + 1) / bands_};
+    const Across &tiles = axis == 0 ? lanes_ : middle_;
+    const unsigned each = axis == 0 ? sideBySide() : 1, first = place * each, last = min(first + each, tiles.count) - 1;
+    return {tiles.startOf(first) + tiles.firstStored(first, all), tiles.startOf(last) + tiles.endStored(last, all)};
+  }
+  /// Along the lanes, the part of a stored side that cuts no aligned access.
+  SYSTOLE_INLINE Side inWholeVectors(int axis, Side side) const {
+    const Index mask = axis == 0 ? vector_ - 1 : 0;
+    return {side.first + ((lanes_.first - side.first) & mask), side.end - ((side.end - lanes_.first) & mask)};
   }
 
 private:
@@ -123,6 +148,8 @@ private:
       return tile + 1 == count ? static_cast<int>(all.end - startOf(tile)) : skipped + stride;
     }
   };
+
+  SYSTOLE_INLINE unsigned sideBySide() const { return Axes > 2 ? 1 : block.threads.x / kLanes; }
 
   /// Tiles start where `phase` plus the coordinate is a multiple of `unit`.
   static Across cut(const Cone<Axes> &halo, const Cells<Axes> &all, int axis, int computed, int unit, Index phase) {
@@ -178,8 +205,8 @@ private:
 
   Cells<Axes> stored_, interior_;
   Across lanes_, middle_;
-  int middleRows_;
-  unsigned bands_ = 1;
+  int middleRows_, vector_;
+  unsigned strips_ = 1, bands_ = 1; // of blocks
   bool fits_ = true;
 };
 

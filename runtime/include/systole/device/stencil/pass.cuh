@@ -51,7 +51,7 @@ template <int Axes> struct PassShape {
 /// Where the rim takes all of a grid.
 struct AllRim {
   bool ifSmall; // unless the user has asked for a march
-  bool ifHoled; // The march would update in place what the rim must read, or would total cells that it gets wrong.
+  bool ifHoled; // The march would update in place what the rim must read, or would total or record wrong cells.
 };
 
 template <int Axes> class Partition {

@@ -5,7 +5,8 @@
 #pragma once
 
 #include <systole/device/common/copy_groups.cuh>
-#include <systole/device/stencil/pass.cuh>
+#include <systole/device/common/scatter.cuh>
+#include <systole/device/stencil/list.cuh>
 
 namespace systole {
 
@@ -98,6 +99,35 @@ public:
     run(domain, stored_, body);
   }
 
+  /// Runs `body(at, entry)` for the receivers whose cells it stores.
+  template <class Body>
+  __device__ __forceinline__ void eachReceiver(const List<Axes> &list, Index step, Body body) const {
+#pragma unroll 1
+    for (Index entry = threadIdx.x; entry < list.shape.entries; entry += blockDim.x)
+      if (const auto &[cell, isUsed] = list.at(entry, step); isUsed)
+        visitImages(cell, stored_, [&](int at) { body(at, entry); });
+  }
+  /// The same for the sources that it holds whole. One warp takes them in the list's order.
+  template <class Body>
+  __device__ __forceinline__ void eachSource(const List<Axes> &list, Index step, Body body) const {
+    Box whole = held_;
+#pragma unroll
+    for (int axis = 0; axis < Axes; ++axis) {
+      whole.first[axis] += list.shape.spread.before[axis];
+      whole.end[axis] -= list.shape.spread.after[axis];
+    }
+#pragma unroll 1
+    for (Index first = 0; threadIdx.x < kLanes && first < list.shape.entries; first += kLanes) {
+      const Index entry = first + threadIdx.x;
+      bool isHere = false;
+      if (entry < list.shape.entries && list.at(entry, step).isUsed)
+        visitImages(list.at(entry, step).cell, whole, [&](int) { isHere = true; });
+      for (Turns turns(isHere); turns.next();)
+        if (turns.isMine())
+          visitImages(list.at(entry, step).cell, whole, [&](int at) { body(at, entry); });
+    }
+  }
+
   template <class T>
   __device__ __forceinline__ void store(const T *field, T *array, const Cell<Axes> &strides,
                                         const Cells<Axes> &written) const {
@@ -119,14 +149,6 @@ private:
     }
   };
 
-  __device__ __forceinline__ static Index offsetOf(const Cell<Axes> &cell, const Cell<Axes> &strides) {
-    Index offset = 0;
-#pragma unroll
-    for (int axis = 0; axis < Axes; ++axis)
-      offset += cell.at[axis] * strides.at[axis];
-    return offset;
-  }
-
   template <class Body> __device__ __forceinline__ void run(const Cells<Axes> &domain, Box box, Body body) const {
     visit(domain, box, order_, [&](int at, const Cell<Axes> &cell) {
       if constexpr (Axes == 1)
@@ -136,6 +158,22 @@ private:
       else
         body(at, cell.at[0], cell.at[1], cell.at[2]);
     });
+  }
+
+  /// Visits the places in `box` that hold this cell. Along an axis that wraps, there may be several.
+  template <int Axis = 0, class Body>
+  __device__ __forceinline__ void visitImages(const Cell<Axes> &cell, const Box &box, const Body &body,
+                                              int at = 0) const {
+    if constexpr (Axis == Axes) {
+      body(at);
+    } else {
+      Index place = cell.at[Axis] - origin_[Axis];
+      do {
+        if (place >= box.first[Axis] && place < box.end[Axis])
+          visitImages<Axis + 1>(cell, box, body, at + static_cast<int>(place) * pitch[Axis]);
+        place += grid_.sides[Axis].size();
+      } while (wraps(Axis) && place < box.end[Axis]);
+    }
   }
 
   /// Visits the places in `box` that hold cells of `domain`, in each period of the grid.

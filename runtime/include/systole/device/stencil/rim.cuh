@@ -1,5 +1,5 @@
-// The share-out of a rim: two slabs for each axis around what the march stores, and the holes in that. Each is cut into
-// patches of one size, and a block takes a patch.
+// The share-out of a rim: two slabs for each axis around what the march stores, and the holes in that, be they boxes or
+// the entries of lists. Each is cut into patches of one size, and a block takes a patch.
 #pragma once
 
 #include <systole/device/common/shared.cuh>
@@ -20,23 +20,27 @@ public:
   /// is one period along an axis that wraps.
   template <class Kernel>
   SYSTOLE_OWN_COPY Rim(Kernel *kernel, const RimShape<Axes> &shape, int steps, const Partition<Axes> &partition,
-                       const Cells<Axes> &written, const Cells<Axes> &touched)
-      : steps(steps), shape_(shape), halo_(shape.step.repeated(steps, shape.walls.repeated(2))), grid_(touched) {
+                       const Cells<Axes> &written, const Cells<Axes> &touched,
+                       std::initializer_list<List<Axes>> lists = {})
+      : steps(steps), shape_(shape), halo_(shape.step.repeated(steps, shape.walls.repeated(2))), grid_(touched),
+        marched_(partition.marched) {
     for (int axis = 0; axis < Axes; ++axis) // A pass may then cross each wall only once.
       fits_ &= !Part::wraps(axis) || shape.walls.width(axis) == 0 ||
                max(halo_.before[axis], halo_.after[axis]) < touched.sides[axis].size();
     listSlabs(partition, written);
+    for (const List<Axes> &list : lists)
+      addHoles(list);
 
     Index allCells = 0, patches = 0, maxCells = 0;
     for (int i = 0; i < count_; ++i)
-      allCells += heldFor(slabs_[i].cells).count();
+      allCells += wholeOf(slabs_[i]).count() * slabs_[i].copies;
     const Index maxBytes = IsShared ? maxSharedBytes() : kMaxWorkspaceBytes;
     const Index limit = (maxBytes - shape.fields * Part::kAlignment) / shape.cellBytes;
-    const Index wanted = min(kWantedBytes / shape.cellBytes, allCells / (kWantedPatches * multiprocessorCount()));
+    const Index wanted = min(kWantedBytes / shape.cellBytes, allCells / multiprocessorCount());
     for (int i = 0; i < count_; ++i) {
       slabs_[i].firstPatch = blockCount(patches);
       maxCells = max(maxCells, cut(slabs_[i], min(wanted, limit), limit));
-      patches += countPatches(slabs_[i]);
+      patches += countPatches(slabs_[i]) * slabs_[i].copies;
     }
     fits_ &= maxCells <= limit || !IsShared;
     patchBytes_ =
@@ -57,27 +61,71 @@ public:
   bool fits() const { return fits_; }
   Index workspaceBytes() const { return patchBytes_ * grid.x; }
 
+  /// Whether this block's patch has cells. The hole of an entry may not. `lowestStep` is among those of the pass.
+  __device__ __forceinline__ bool hasPatch(Index lowestStep) const {
+    return storedBy(slabOfBlock(), lowestStep).count() > 0;
+  }
+
   __device__ __forceinline__ Part patch(unsigned char *workspace = nullptr) const {
+    return patchFor(boxOfBlock(slabOfBlock()), workspace);
+  }
+  /// The same, if there are lists.
+  __device__ __forceinline__ Part patchFrom(Index lowestStep, unsigned char *workspace = nullptr) const {
+    return patchFor(storedBy(slabOfBlock(), lowestStep), workspace);
+  }
+
+private:
+  struct Slab;
+
+  __device__ __forceinline__ const Slab &slabOfBlock() const {
     int number = 0;
     while (number + 1 < count_ && blockIdx.x >= slabs_[number + 1].firstPatch)
       ++number;
-    const Slab &slab = slabs_[number];
+    return slabs_[number];
+  }
+
+  /// `copy` gets which of the slab's copies the box is in.
+  __device__ __forceinline__ Cells<Axes> boxOfBlock(const Slab &slab, unsigned *copy = nullptr) const {
     unsigned rest = blockIdx.x - slab.firstPatch;
-    Cells<Axes> stored;
+    Cells<Axes> box;
 #pragma unroll
     for (int axis = 0; axis < Axes; ++axis) {
       const Index first = slab.cells.sides[axis].first + Index{rest % slab.counts[axis]} * slab.sizes[axis];
-      stored.sides[axis] = {first, min(first + slab.sizes[axis], slab.cells.sides[axis].end)};
+      box.sides[axis] = {first, min(first + slab.sizes[axis], slab.cells.sides[axis].end)};
       rest /= slab.counts[axis];
     }
+    if (copy)
+      *copy = rest;
+    return box;
+  }
+
+  __device__ __forceinline__ Cells<Axes> storedBy(const Slab &slab, Index lowestStep) const {
+    unsigned copy = 0;
+    Cells<Axes> box = boxOfBlock(slab, &copy);
+    if (slab.list < 0)
+      return box;
+    const List<Axes> &list = lists_[slab.list];
+    const Index entry = copy % list.shape.entries, step = lowestStep + copy / list.shape.entries;
+    const auto &[cell, isUsed] = list.at(entry, step);
+    const auto &[lastCell, wasUsed] = list.at(entry, max(step - 1, lowestStep));
+    bool isNew = step == lowestStep || !wasUsed;
+#pragma unroll
+    for (int axis = 0; axis < Axes; ++axis) {
+      isNew |= cell.at[axis] != lastCell.at[axis];
+      box.sides[axis] = {box.sides[axis].first + cell.at[axis], box.sides[axis].end + cell.at[axis]};
+    }
+    return isUsed && isNew ? common(box, marched_) : Cells<Axes>{};
+  }
+
+  __device__ __forceinline__ Part patchFor(const Cells<Axes> &stored, unsigned char *workspace) const {
+    const Slab &slab = slabOfBlock();
     return {shape_, steps,      grid_,         heldFor(stored),
             stored, slab.order, slab.inArrays, IsShared ? sharedMemory() : workspace + patchBytes_ * blockIdx.x};
   }
 
-private:
+  static constexpr int kMaxLists = 4;
   static constexpr Index kWantedBytes = 48 << 10; // So that some blocks compute while others load.
   static constexpr int kUsualThreads = 256;       // More would spend their time on finding their cells.
-  static constexpr Index kWantedPatches = 2;      // for each multiprocessor
   static constexpr Index kSureBytes = 48 << 10, kTableBytes = 16 << 10, kMaxWorkspaceBytes = 64 << 20;
 
   struct Slab {
@@ -85,6 +133,8 @@ private:
     int sizes[Axes]; // of what a patch stores
     unsigned counts[Axes], firstPatch;
     AxisOrder order, inArrays;
+    int list = -1; // Otherwise `cells` count from that of an entry, and there is a copy for each.
+    Index copies = 1;
   };
 
   static Index maxSharedBytes() {
@@ -115,6 +165,28 @@ private:
       add(hole);
   }
 
+  /// Holes cost more than merging saves once they hold a good part of the grid, unless they are few.
+  void addHoles(const List<Axes> &list) {
+    constexpr Index kFewHoles = 64;
+    Cells<Axes> hole;
+    for (Side &side : hole.sides)
+      side = {0, 1};
+    if (list.shape.stores)
+      hole = shape_.step.repeated(steps, shape_.walls).reaching(list.shape.spread.around(hole));
+    const Index copies = marched_.count() > 0 ? list.shape.entries * (list.shape.moves ? steps : 1) : 0;
+    heldInHoles_ += list.shape.entries * halo_.around(hole).count();
+    fits_ &= copies <= kFewHoles || 2 * heldInHoles_ <= marched_.count();
+    if (copies == 0)
+      return;
+    lists_[listCount_] = list;
+    add(hole);
+    slabs_[count_ - 1].list = listCount_++;
+    slabs_[count_ - 1].copies = copies;
+  }
+
+  /// All that its patches hold, wherever it lies.
+  Cells<Axes> wholeOf(const Slab &slab) const { return slab.list < 0 ? heldFor(slab.cells) : halo_.around(slab.cells); }
+
   SYSTOLE_INLINE Cells<Axes> heldFor(const Cells<Axes> &stored) const {
     Cells<Axes> held = halo_.around(stored);
     const Cells<Axes> clipped = common(held, grid_);
@@ -126,7 +198,7 @@ private:
   /// Doubles the side with the largest share of halo, while the patch stays under `wanted` cells, or under `limit` as
   /// long as that share is over a half. Returns how many cells a patch holds at most.
   Index cut(Slab &slab, Index wanted, Index limit) const {
-    const Cells<Axes> whole = heldFor(slab.cells);
+    const Cells<Axes> whole = wholeOf(slab);
     Index sides[Axes];
     for (int axis = 0; axis < Axes; ++axis)
       sides[axis] = min(halo_.width(axis) + 1, whole.sides[axis].size());
@@ -181,7 +253,7 @@ private:
 
   /// Lanes lie along the longest side, but along the arrays' rows while they load and store.
   void arrange(Slab &slab, int threads) const {
-    const Cells<Axes> whole = heldFor(slab.cells);
+    const Cells<Axes> whole = wholeOf(slab);
     const auto sideOf = [&](int axis) { return min(slab.sizes[axis] + halo_.width(axis), whole.sides[axis].size()); };
     const auto longestBut = [&](int taken) {
       int longest = -1;
@@ -199,10 +271,11 @@ private:
 
   RimShape<Axes> shape_;
   Cone<Axes> halo_;
-  Cells<Axes> grid_;
-  Slab slabs_[2 * Axes + Partition<Axes>::kMaxHoles] = {};
-  Index patchBytes_;
-  int count_ = 0;
+  Cells<Axes> grid_, marched_;
+  Slab slabs_[2 * Axes + Partition<Axes>::kMaxHoles + kMaxLists] = {};
+  List<Axes> lists_[kMaxLists] = {};
+  Index patchBytes_, heldInHoles_ = 0;
+  int count_ = 0, listCount_ = 0;
   bool fits_ = true;
 };
 

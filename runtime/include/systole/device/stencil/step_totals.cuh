@@ -21,16 +21,16 @@ template <class T> struct StepTally {
 
   /// True in the one thread of the finishing block that may then ask for each step's total.
   __device__ __forceinline__ bool finish() const {
-    for (int step = warpIndex(); step < steps; step += kFinishingThreads / kLanes) {
+    for (int step = 0; step < steps; ++step) {
       T mine;
-#pragma unroll 16
-      for (Index warp = laneIndex(); warp < warps; warp += kLanes)
+#pragma unroll 8
+      for (Index warp = threadIdx.x; warp < warps; warp += kFinishingThreads)
         mine = combine(mine, totals[step * warps + warp].value());
-      mine = combineLanes(mine);
-      if (laneIndex() == 0)
+      mine = combineBlock(mine);
+      if (threadIdx.x == 0)
         totals[steps * warps + step] = Words<T>::of(mine);
+      __syncthreads(); // combineBlock uses the same shared memory for the next step.
     }
-    __syncthreads(); // Every step's total is there.
     return threadIdx.x == 0;
   }
   __device__ __forceinline__ T total(int step) const { return totals[steps * warps + step].value(); }

@@ -5,23 +5,23 @@
 
 #include <systole/device/common/chunk.cuh>
 #include <systole/device/common/shared.cuh>
-#include <systole/device/stencil/overlapping.cuh>
+#include <systole/device/stencil/fringes.cuh>
 
 namespace systole {
 
-/// Without `MiddleRows`, the block is one warp.
-template <class T, int N, int MiddleRows = 0> class TileWriter {
+/// Without `MiddleRows`, the block is up to `Warps` warps side by side.
+template <class T, int N, int MiddleRows = 0, int Warps = 1, class Fringe = NoFringes> class TileWriter {
   using Lane = Chunk<T, N>;
   using Access = typename Lane::Access;
   static constexpr int kPerAccess = N / Lane::kAccesses, kRows = max(MiddleRows, 1);
-  static constexpr bool kStages = MiddleRows == 0 && Lane::kAccesses > 1;
+  static constexpr bool kStages = MiddleRows == 0 && Lane::kAccesses > 1 && sizeof(Lane) * kLanes *Warps <= 8192;
 
 public:
   /// `first` is the warp's first element in row zero.
   template <int Axes>
   __device__ __forceinline__ TileWriter(const OverlappedTile<Axes> &tile, T *first, Index stride,
-                                        Index middleStride = 0)
-      : row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride),
+                                        Index middleStride = 0, const Fringe &fringe = {})
+      : fringe_(fringe), row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride),
         loose_(cellsBetween<N>(tile.firstCell - laneIndex() * N, tile.endCell - laneIndex() * N)),
         middles_(Axes > 2 ? cellsBetween<kRows>(tile.firstMiddle, tile.middleRows) : 1) {
 #pragma unroll
@@ -36,6 +36,7 @@ public:
       loose_ = cellsBetween<N>((tile.firstCell - laneIndex() + kLanes - 1) / kLanes,
                                (tile.endCell - laneIndex() + kLanes - 1) / kLanes);
     }
+    fringe_.start(first, row_, isStaged_);
   }
 
   /// Stores the tile's cells of each middle row, and goes on to the next row of the march.
@@ -49,7 +50,7 @@ public:
 #pragma unroll
       for (int i = 0; i < Lane::kAccesses; ++i)
         if (isWhole_[i] && (middles_ >> middle & 1) != 0)
-          reinterpret_cast<Access *>(row_ + middle * middleStride_)[i] = lane.accesses[i];
+          reinterpret_cast<Access *>(placeFor(middle, i * kPerAccess))[i] = lane.accesses[i];
     }
     // One branch for all rows: all warps of a block are here at once, so nothing hides the time that each one takes.
     if (kStages && isStaged_) {
@@ -61,30 +62,38 @@ public:
 #pragma unroll
         for (int c = 0; c < N; ++c)
           if ((loose >> c & 1) != 0)
-            row_[middle * middleStride_ + c] = rows[middle][c];
+            placeFor(middle, c)[c] = rows[middle][c];
       }
     }
     row_ += stride_;
+    fringe_.advance(stride_);
   }
   __device__ __forceinline__ void store(const T (&row)[N]) { store(reinterpret_cast<const T(&)[1][N]>(row)); }
 
 private:
+  /// The lane's start of the row that has this cell.
+  __device__ __forceinline__ T *placeFor(int middle, int cell) const {
+    return fringe_.placeFor(row_, middle, cell) + middle * middleStride_;
+  }
+
   __device__ __forceinline__ void storeStaged(const T (&row)[N]) const {
-    __shared__ __align__(16) unsigned char bytes[sizeof(Lane) * kLanes];
+    __shared__ __align__(16) unsigned char stages[kStages ? Warps : 1][sizeof(Lane) * kLanes];
+    unsigned char *bytes = counted(stages)[Warps > 1 ? threadIdx.x / kLanes : 0];
     Lane lane;
 #pragma unroll
     for (int c = 0; c < N; ++c)
       lane.set(c, row[c]);
     __syncwarp(); // The last row has been read out.
-    reinterpret_cast<Lane *>(counted(bytes))[laneIndex()] = lane;
+    reinterpret_cast<Lane *>(bytes)[laneIndex()] = lane;
     __syncwarp(); // Each lane now takes elements that others wrote.
     const unsigned mine = opaque(loose_);
 #pragma unroll
     for (int i = 0; i < N; ++i)
       if ((mine >> i & 1) != 0)
-        row_[i * kLanes] = reinterpret_cast<const T *>(bytes)[i * kLanes + laneIndex()];
+        placeFor(0, i)[i * kLanes] = reinterpret_cast<const T *>(bytes)[i * kLanes + laneIndex()];
   }
 
+  Fringe fringe_;
   T *row_;
   Index stride_, middleStride_;
   unsigned loose_, middles_; // the cells that are stored one by one, and the middle rows that are stored at all
