@@ -258,7 +258,10 @@ private:
         return planAll(passes, outer);
       }
     const auto free = std::ranges::count(order.nest().loops, false, &NestLoop::serial);
-    if (free == 0 && !nest.loops.empty() && !isRecurrence) {
+    // One thread may fill a table of the region's own, once. See TabulateScalars.cpp.
+    const bool fillsTable = outer.empty() && nest.loops.size() == 1 && !order.reduces() &&
+                            std::ranges::all_of(nest.body.stores, isLocalArray, &Store::array);
+    if (free == 0 && !nest.loops.empty() && !isRecurrence && !fillsTable) {
       if (const auto commands = planApart(independentParts(nest), outer))
         return *commands;
       if (nest.loops.size() == 1)

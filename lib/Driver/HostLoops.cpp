@@ -43,6 +43,8 @@ void allowInPlace(Plan &plan, const Plan &single, Expr steps) {
 std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, const Analysed &single,
                                                           const LoopContext &loop, bool isTuned,
                                                           const StepScheduler &schedule, Dumper &dump) {
+  if (!loop.obstacle.empty())
+    return loop.obstacle;
   auto repeated = repeatInHostLoop(region, loop);
   if (const auto *reason = std::get_if<std::string>(&repeated))
     return *reason;

@@ -47,6 +47,7 @@ std::vector<PlainPlan> plainPlansOf(const Region &region, FpMode fp, Precision p
     jamCopies(form);
     findAssumedRings(form);
     forwardRowBuffers(form);
+    tabulateScalars(form);
     if (!mayPay(form))
       continue;
     dump(Dump::PlainForm, form.region);

@@ -220,6 +220,8 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
   if (graph.repeats)
     lines.push_back(fmt::format(
         "steps    {} in each pass over memory; a remainder takes shorter passes, or single sweeps", schedule.steps));
+  if (fusion.batch)
+    lines.push_back("batches  " + fusion.batch->counter->name);
   if (graph.repeats && plan.hostLoop)
     lines.emplace_back(
         plan.hostLoop->looksAhead

@@ -204,7 +204,7 @@ private:
         continue;
       best = {spills(candidate), cost};
       fusion.schedule = candidate;
-      fusion.cost = cost;
+      fusion.cost = cost * fusion.members;
       fusion.patchesAreShared = fits;
     }
     return best.has_value();

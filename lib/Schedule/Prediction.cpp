@@ -288,7 +288,8 @@ Prediction predict(const Fusion &fusion, const Plan &plan) {
     stored *= 1.0 * overlap.middleRows / ((graph.isSideBySide() ? 1 : schedule.warps) * schedule.middleRows);
 
   Prediction prediction = countWork(expressionsOf(graph), graph.axes, plan);
-  prediction.bytes = (prediction.bytes + streamedBytes(graph)) / schedule.steps / stored;
+  prediction.bytes = (prediction.bytes + streamedBytes(graph)) * fusion.members / schedule.steps / stored;
+  prediction.operations *= fusion.members;
   prediction.shuffles = shufflesPerCell(graph, schedule, plan);
   prediction.haloWaste = 1 - stored;
   prediction = atCost(prediction, fusion.cost);

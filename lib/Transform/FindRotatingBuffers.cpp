@@ -175,6 +175,12 @@ bool findRing(Loop &loop, const std::set<Expr> &usedElsewhere, bool mayAssume, s
       turns[array].push_back(counterpart);
     std::ranges::copy(matcher.checks, std::back_inserter(needed));
   }
+  // The numbers of two planes are not likely to be equal, and a failed check would send the loop to the CPU.
+  for (const Check &check : mayAssume ? std::vector<Check>{} : needed)
+    for (const auto &[array, sequence] : turns)
+      if (array.is(Op::Offset) && std::ranges::count(hostScalarsOf(std::array{array[1]}), check.holds[0]) > 0 &&
+          std::ranges::all_of(sequence, [&](Expr other) { return other.is(Op::Offset) && other[0] == array[0]; }))
+        return false;
   // An array that is used whole as well as by planes would seem to overlap itself.
   const bool mixesPlanes = std::ranges::any_of(
       turns, [&](const auto &turn) { return turn.first.is(Op::Offset) && turns.contains(turn.first[0]); });

@@ -11,7 +11,7 @@
 namespace systole {
 namespace {
 
-constexpr size_t kLargestRing = 6;
+constexpr size_t kLargestRing = 6, kMaxLevels = 3;
 
 /// The host's variables after some assignments, in terms of those before. Each statement has Params of its own, so here
 /// a variable is known by its spelling.
@@ -167,22 +167,98 @@ private:
 
   /// The input whose value this one has in the next step.
   Expr successorOf(Expr input) const {
-    const auto found = inputs_.find(state_.valueOf(input));
-    return found == inputs_.end() ? Expr() : found->second;
+    const Expr next = state_.valueOf(input);
+    if (inputs_.contains(next))
+      return inputs_.at(next);
+    // `grids[t % 2]` and `grids[(t + 1) % 2]` are spelt alike only once t has a value.
+    const auto sampled = [](Expr e) {
+      return Rewriter(
+          [](Expr part) { return part.is(Op::Field) && isInteger(part.type()) ? zero(part.type()) : part; })(e);
+    };
+    for (const auto &[spelling, other] : inputs_)
+      if (sampled(spelling) == sampled(next))
+        return other;
+    return {};
+  }
+
+  /// The values of a time level's number in this step and the next ones, until it has its first again. None if it does
+  /// not come back to that, from 0, 1 and 2 for the variables that it is worked out from.
+  std::vector<Expr> turnsOf(Expr input) const {
+    Rewriter toInputs({}, [&](Expr e) { return inputs_.contains(e) ? inputs_.at(e) : Expr(); });
+    std::vector<Expr> turns = {input};
+    Substitution sample = {{input, zero(input.type())}};
+    for (Expr next = state_.valueOf(input); turns.size() <= kMaxLevels; next = state_.valueOf(next)) {
+      const Expr value = turns.emplace_back(toInputs(next));
+      for (const Expr scalar : hostScalarsOf({&value, 1})) {
+        if (!isInteger(scalar.type()) || std::ranges::count(inputs_ | std::views::values, scalar) == 0)
+          return {};
+        sample.try_emplace(scalar, integer(scalar.type(), std::ssize(sample)));
+      }
+      if (asInteger(substitute(value, sample)) == 0)
+        return turns.size() > 2 ? turns : std::vector<Expr>{};
+    }
+    return {};
+  }
+
+  bool followLevel(Expr input) {
+    bool isSize = false;
+    forEachBody(step_.statements, [&](const Body &, const std::vector<const Loop *> &loops) {
+      for (const Loop *loop : loops)
+        isSize |= std::ranges::count(hostScalarsOf(loop->counter->operands), input) > 0;
+    });
+    const std::vector<Expr> turns =
+        isSize || !isInteger(input.type()) || input.is(Op::Distance) ? std::vector<Expr>{} : turnsOf(input);
+    if (turns.empty())
+      return false;
+    const std::int64_t period = std::ssize(turns) - 1;
+    const Expr phase = binary(Op::Rem, step_.counter, integer(Type::I32, period));
+    // Each later value as well, so that `(now + 1) % 2` is `now` again in the next step.
+    for (std::int64_t first = 0; first < period; ++first) {
+      Expr value = turns[first];
+      for (std::int64_t later = 1; later < period; ++later)
+        value = select(equal(phase, integer(Type::I32, later)), turns[(first + later) % period], value);
+      inStep_.try_emplace(turns[first], value);
+    }
+    loop_.inputs.push_back({toIndex(input), toIndex(turns[1])});
+    if (const Expr comesBack = equal(turns.back(), input); !isTrue(comesBack))
+      region_.checks.push_back(
+          {either(equal(loop_.steps, integer(Type::I32, 1)), comesBack), "'" + input->name + "' does not take turns"});
+    return true;
+  }
+
+  /// Whether a step that runs ahead could touch other elements than those so far, or needs the host's math library.
+  bool steersSteps(Expr counter) const {
+    std::vector<Expr> steering;
+    for (const Expr e : collect(rootsOf(step_.statements), Op::Load))
+      steering.insert(steering.end(), {e[1], e[2]});
+    std::ranges::copy(collect(rootsOf(step_.statements), Op::Call), std::back_inserter(steering));
+    std::ranges::copy(collect(rootsOf(step_.statements), Op::Counter), std::back_inserter(steering));
+    forEachBody(step_.statements, [&](const Body &body, const std::vector<const Loop *> &) {
+      for (const Store &store : body.stores)
+        steering.insert(steering.end(), {store.bytes, store.guard});
+    });
+    bool steers = false;
+    walk(steering, [&](Expr e) {
+      steers |= e == counter;
+      const bool takesTurns = (e.is(Op::Rem) && asInteger(e[1]) == 2) || (e.is(Op::And) && asInteger(e[1]) == 1);
+      return !takesTurns;
+    });
+    return steers;
   }
 
   bool follow(Expr input) {
     if (input.type() == Type::Pointer)
       return followBuffer(input);
     const Expr now = HostState().valueOf(input), next = state_.valueOf(input);
+    if (next != now && followLevel(input))
+      return true;
     if (mostlyStays(input)) {
       loop_.inputs.push_back({input, input});
       return true;
     }
     const bool counts = isInteger(input.type()) && bytesOf(input.type()) >= 4 && !next->loads;
     const auto stride = counts ? (toResidue(next) - toResidue(now)).asConstant() : std::nullopt;
-    // Steps that run ahead would read past the end of a table of sources.
-    if (!stride || loop_.looksAhead)
+    if (!stride || (loop_.looksAhead && steersSteps(input)))
       return false;
     loop_.inputs.push_back({toIndex(input), toIndex(input) + index(*stride)});
     inStep_[input] = input + convert(input.type(), step_.counter) * integer(input.type(), *stride);

@@ -47,7 +47,8 @@ void visible(const float *in, float *kept, float *out, int w, int h) {
   }
 }
 
-// CHECK: unfused from the nest before: 'image' may be updated in place
+// CHECK: fuses
+// CHECK: in place image; cells that other blocks read wait aside
 void inPlace(float *image, float *rows, int w, int h) {
 #pragma systole
   {

@@ -17,6 +17,7 @@ struct LoopContext {
   /// The assignments between two calls, in order. Those of one entry happen at once.
   std::vector<std::vector<LiveOut>> assignments;
   bool readsResults = false; // The host needs what the kernels compute, such as a residual, in every step.
+  std::string obstacle = {}; // to merging its steps
 };
 
 struct HostLoop {

@@ -146,6 +146,12 @@ struct Survey {
 
 struct Command;
 
+/// Grids that one time loop takes through the same steps. Each is a layer of a kernel's blocks.
+struct Batch {
+  Expr counter;
+  std::map<Expr, Expr> strides; // from one grid of a field to the next, in elements
+};
+
 /// A march and its rim, in place of several launches or of several steps of them.
 struct Fusion {
   StageGraph graph;
@@ -157,6 +163,9 @@ struct Fusion {
   int trailingSteps = 0;       // that run nest by nest, since they alone write what the passes leave out
   std::vector<Launch> scalars; // each step's reductions and the algebra around them, which a kernel does after a pass
   Accumulation totals;         // the parts of those reductions, for which the graph and the rim have terms
+
+  std::optional<Batch> batch = {};
+  int members = 1; // of a struct, each of which is a cell of the graph
 
   Schedule schedule;
   std::vector<int> depths;      // of the passes that are compiled, from schedule.steps down

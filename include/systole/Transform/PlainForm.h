@@ -38,6 +38,9 @@ void jamCopies(PlainForm &form);
 /// Finds the rings that planes have come to form, and those whose first turn is known only at the call.
 void findAssumedRings(PlainForm &form);
 
+/// Works out, ahead of a time loop, the scalars that it updates from no field.
+void tabulateScalars(PlainForm &form);
+
 /// Computes what a row reads of a buffer in place of reading it.
 void forwardRowBuffers(PlainForm &form);
 

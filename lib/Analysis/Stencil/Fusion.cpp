@@ -109,6 +109,7 @@ public:
     requireOwners(preconditions_, plan_, nests, parted_.records, step_);
     results_ = parted_.records;
     fusion_.scalars = parted_.scalars;
+    fusion_.members = parted_.members;
     fusion_.totals = parted_.totals;
     fusion_.trailingSteps = parted_.dropsScalars ? 1 : 0;
     std::ranges::transform(parted_.totals.parts, std::back_inserter(builder_.graph.terms),
@@ -130,6 +131,8 @@ public:
       throw Obstacle{"none of them writes a whole grid that is used afterwards"};
     finishRim();
     finishGraph();
+    if ((fusion_.batch = parted_.batch))
+      keepGridsApart(*parted_.batch);
     fusion_.applies = preconditions_.all();
     return fusion_;
   }
@@ -347,6 +350,21 @@ private:
             fmt::format("'{}' may be updated in place, while neighbouring cells need its old values", array->name)};
       if (updatedInPlace_.contains(array) && !cone.isPoint())
         giveFringes(array);
+    }
+  }
+
+  /// Blocks of different grids do not wait for each other, so none may read what another writes.
+  void keepGridsApart(const Batch &batch) {
+    constexpr std::int64_t kMaxLayers = 65535; // of a launch
+    const Expr counter = batch.counter;
+    preconditions_.assume(lessEqual(collectTerms(counter[1] - counter[0]), index(kMaxLayers)));
+    for (const Field &field : fields_.all()) {
+      const std::optional<Box> box = field.layout.boxAround(field.touched);
+      if (!box)
+        throw Obstacle{fmt::format("reads of '{}' may run from one grid into the next", field.arrays.front()->name)};
+      const Range &planes = box->ranges.front();
+      const Polynomial extent = (toPolynomial(planes.last - planes.first, 64) + 1) * field.strides.front();
+      preconditions_.assume(lessEqual(extent.toExpr(), unary(Op::Abs, batch.strides.at(field.arrays.front()))));
     }
   }
 

@@ -1,5 +1,6 @@
 #include "Scalars.h"
 
+#include "Batches.h"
 #include "FlatIndices.h"
 #include "Lists.h"
 #include "MovingCells.h"
@@ -173,7 +174,9 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
                               : isList ? boolean(true)
                                        : conditionsOf(launch, counter, false));
   }
-  step.records = findRecords(launches, lists, loop);
+  step.batch = loop && lists.empty() ? takeBatch(launches, *loop) : std::nullopt;
+  if (!step.batch) // Its records are fields, of the wrong shape.
+    step.records = findRecords(launches, lists, loop);
   if (loop) {
     step.scalars = takeScalars(launches, *loop, step.records);
     decideScalars(step, plan, launches, *loop);
@@ -181,6 +184,10 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
 
   std::set<Expr> fields = arraysOf(launches, loop, true);
   std::erase_if(fields, [&](Expr array) { return step.records.contains(array); });
+  size_t axes = 0;
+  for (const Launch &launch : launches)
+    axes = std::max(axes, launch.nest.loops.size());
+  std::optional<int> members;
   size_t part = 0;
   for (Launch &launch : launches) {
     Body &body = launch.nest.body;
@@ -197,9 +204,15 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
       continue;
     }
     const auto [nest, cells] = withUnitStrides(plan, launch, fields);
+    const auto stores = static_cast<int>(
+        body.stores.empty() ? 1 : std::ranges::count(body.stores, body.stores[0].array, &Store::array));
+    const bool isStrided = nest.counters() != launch.nest.counters();
+    if (nest.loops.size() == axes)
+      members = std::min(members.value_or(stores), isStrided ? stores : 1);
     step.nests.push_back(
         {nest.loops, onlyWhere(both(conditionsOf(launch, counter, true), cells), nest.body, step.totals)});
   }
+  step.members = members.value_or(1);
   if (step.nests.empty())
     throw Obstacle{"no nest in it writes an array"};
   step.conditions.push_back(splitFlatIndices(step.nests, loop));

@@ -22,6 +22,8 @@ struct PartedStep {
   std::set<Expr> readAtLast = {};         // the arrays that those read, in the last step
   std::set<Expr> records = {};            // see findRecords
   std::multimap<size_t, Nest> lists = {}; // by how many of `nests` come before each
+  std::optional<Batch> batch = {};
+  int members = 1; // as in a Fusion
 };
 
 /// Throws an Obstacle.

@@ -1,4 +1,4 @@
-// memcpy, memmove and memset, as loops over the elements that their arguments point to.
+// memcpy, memmove, memset and the assignment of a vector, as loops over elements.
 #include "Interpreter.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
@@ -18,6 +18,16 @@ Expr runsInto(Expr from, Expr to, Expr bytes) {
     return boolean(false);
   const Expr gap = collectTerms(distance(to, from, 1));
   return both(less(index(0), gap), less(gap, bytes));
+}
+
+/// `std::vector<float> old;` most likely gets its size from an assignment, which only the host can make.
+bool startsEmpty(const clang::Expr *vector) {
+  const auto *name = llvm::dyn_cast<clang::DeclRefExpr>(vector->IgnoreParenImpCasts());
+  const auto *variable = name ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+  const auto *made = variable && variable->hasLocalStorage() && variable->hasInit()
+                         ? llvm::dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit())
+                         : nullptr;
+  return made && made->getNumArgs() == 0;
 }
 
 } // namespace
@@ -49,6 +59,45 @@ void Interpreter::repeat(Expr times, const std::function<void(Expr)> &action, co
                              machine_.write(counter, i + index(1), at);
                            }};
   LoopRunner(machine_, loop).run();
+}
+
+/// Between vectors of one size it allocates nothing, and the call checks that they are. libstdc++ and libc++ both hold
+/// the pointers to the first element, to the end and to the end of the memory, in that order.
+std::optional<Expr> Interpreter::assignVector(const clang::FunctionDecl *function, const clang::CallExpr *e) {
+  const auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(function);
+  const auto *vector = method ? llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(method->getParent()) : nullptr;
+  if (!vector || !vector->isInStdNamespace() || vector->getName() != "vector" || !method->isCopyAssignmentOperator() ||
+      !llvm::isa<clang::CXXOperatorCallExpr>(e) || startsEmpty(e->getArg(0)))
+    return std::nullopt;
+  const clang::QualType element = vector->getTemplateArgs()[0].getAsType();
+  const clang::CXXRecordDecl *allocator = vector->getTemplateArgs()[1].getAsType()->getAsCXXRecordDecl();
+  const std::int64_t pointerBytes = bytesOf(Type::Pointer);
+  if (!element->isArithmeticType() || element->isBooleanType() || !allocator->isInStdNamespace() ||
+      allocator->getName() != "allocator" || sizeOf(e->getType(), e) != index(3 * pointerBytes))
+    return std::nullopt;
+
+  const Expr source = evaluate(e->getArg(1)), target = evaluate(e->getArg(0));
+  const Site at = site(e);
+  const Type unit = unitOf(element, e);
+  const auto rangeOf = [&](Expr object) {
+    const auto pointerAt = [&](std::int64_t offset) {
+      const Expr address = memberAt(object, offset);
+      return machine_.read(Type::Pointer, address->name.empty() ? named(address, object->name) : address, at);
+    };
+    return std::pair(pointerAt(0), distance(pointerAt(pointerBytes), pointerAt(0), bytesOf(unit)));
+  };
+  const auto [from, count] = rangeOf(source);
+  const auto [to, room] = rangeOf(target);
+  machine_.branch(
+      negate(equal(count, room)),
+      [&] { machine_.trap(at, fmt::format("the vectors of the assignment at line {} differ in size", at.line)); },
+      [] {});
+  const auto copyOne = [&](Expr i) {
+    const Expr bytes = i * index(bytesOf(unit));
+    machine_.write(elementAt(to, bytes), machine_.read(unit, elementAt(from, bytes), at), at);
+  };
+  repeat(count, copyOne, e);
+  return target;
 }
 
 Expr Interpreter::callOnBlock(unsigned builtin, const clang::CallExpr *e) {

@@ -149,7 +149,7 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
   if (const auto value = callOnHalves(function, e))
     return value;
   if (!function->getIdentifier())
-    return std::nullopt;
+    return assignVector(function, e);
   llvm::StringRef name = function->getName();
   const bool isBuiltin = name.consume_front("__builtin_");
   const unsigned count = e->getNumArgs();

@@ -106,9 +106,16 @@ std::optional<LoopContext> loopContextOf(const Marked &run, const std::vector<co
 
   const auto isOtherRun = [&](const Stmt *statement) { return !isa<clang::IfStmt>(statement) && holdsNest(statement); };
   ContextFinder finder(run, maker);
-  if (llvm::any_of(before, isOtherRun) || llvm::any_of(after, isOtherRun) || !finder.add(after, run.ancestors) ||
-      !finder.add(head, around) || !finder.add(before, run.ancestors))
+  if (llvm::any_of(before, isOtherRun))
     return std::nullopt;
+  const auto prevented = [&](const char *why) {
+    return LoopContext{
+        siteOf(around.back()->getBeginLoc(), run.function->getASTContext().getSourceManager()), {}, false, why};
+  };
+  if (llvm::any_of(after, isOtherRun))
+    return prevented("a statement on the host, such as a break, lies between its nests");
+  if (!finder.add(after, run.ancestors) || !finder.add(head, around) || !finder.add(before, run.ancestors))
+    return prevented("in every step, a statement on the host may use any array");
   return finder.finish(around.back());
 }
 

@@ -6,7 +6,7 @@
 
 namespace systole {
 
-/// Nothing if the run is in no such loop, or if something else in each iteration is sure to need its arrays.
+/// Nothing if the run is in no such loop, or is not the first in it.
 std::optional<LoopContext> loopContextOf(const Marked &run, const std::vector<const clang::Stmt *> &statements,
                                          const RegionMaker &maker,
                                          const std::function<bool(const clang::Stmt *)> &holdsNest);

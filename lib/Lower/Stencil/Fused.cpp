@@ -135,13 +135,19 @@ private:
     const TileSize size = tileSizeOf(graph_, schedule_);
     // A row of fringes goes to memory and back once more, at about the cost of a row of the march.
     const int lostRows = schedule_.warmUp + (graph_.hasFringes() ? graph_.cone()[kMarch].width() - 1 : 0) * 2;
-    shape_ = writer_.declare(
-        {typeOf("PassShape"), "shape",
-         braces({labelled("cells", schedule_.cells), labelled("middleRows", schedule_.middleRows),
-                 labelled("warps", schedule_.warps), labelled("rows", schedule_.tileRows),
-                 labelled("vector", size.vector), labelled("queueBytes", size.queueBytes), labelled("warmUp", lostRows),
-                 labelled("stepBytes", size.stepBytes), labelled("cone", codeOf(graph_.cone(), axes_)),
-                 labelled("keepsBorder", graph_.keepsBorder ? "true" : "false")})});
+    std::vector<Code> shape = {labelled("cells", schedule_.cells),
+                               labelled("middleRows", schedule_.middleRows),
+                               labelled("warps", schedule_.warps),
+                               labelled("rows", schedule_.tileRows),
+                               labelled("vector", size.vector),
+                               labelled("queueBytes", size.queueBytes),
+                               labelled("warmUp", lostRows),
+                               labelled("stepBytes", size.stepBytes),
+                               labelled("cone", codeOf(graph_.cone(), axes_)),
+                               labelled("keepsBorder", graph_.keepsBorder ? "true" : "false")};
+    if (const auto &batch = fusion_.batch)
+      shape.push_back(labelled("grids", host_.evaluate(collectTerms(batch->counter[1] - batch->counter[0]))));
+    shape_ = writer_.declare({typeOf("PassShape"), "shape", braces(shape)});
   }
 
   /// Returns the variable for the march's kernel.
@@ -205,6 +211,7 @@ private:
       }
     if (graph_.hasFringes())
       march_.shareStores();
+    noteBatch(fusion_, roots, own);
     march_.importFromHost(roots, own);
     const char *method = graph_.isSideBySide() ? "tile</*IsSideBySide=*/true>" : "tile";
     MarchArguments given = {march_.writer().let("auto", "tile", tiling.dot(method)()), {}};
@@ -227,6 +234,7 @@ private:
           given.targets[output.array] =
               march_.addParameter(fmt::format("{} *", cudaNameOf(output.type)), output.array->name + "_target",
                                   arguments.targets.at(output.array));
+      enterGrid(march_.writer(), host_.plan, fusion_, given.targets);
       given.loop = loop_;
       given.firstStep = march_.addParameter("Index", "first_step", arguments.firstStep);
     }

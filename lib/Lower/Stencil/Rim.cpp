@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -68,6 +69,7 @@ private:
       std::ranges::copy(entryAxesOf(update->list.value()), std::back_inserter(own));
       std::ranges::copy(boundsOfDescending(update->list.value().loops), std::back_inserter(roots));
     }
+    noteBatch(fusion_, roots, own);
     kernel_.importFromHost(roots, own);
 
     const auto importBox = [&](const Sides &sides, const std::string &wish) {
@@ -78,7 +80,7 @@ private:
       update.list ? importList(update, *update.list) : importBox(update.domain, nameOfCells(update));
     for (const Buffer &buffer : rim_.buffers) {
       const std::string &name = buffer.array->name;
-      arrays_[buffer.array] = targets_[buffer.array] = *writer_.find(buffer.array);
+
       for (const Sides &sides : buffer.stored)
         importBox(sides, name + "_cells");
       if (buffer.isLoaded && buffer.overwritten)
@@ -90,6 +92,9 @@ private:
         targets_[buffer.array] = kernel_.addParameter(fmt::format("{} *", cudaNameOf(buffer.type)), name + "_target",
                                                       arguments_.targets.at(buffer.array));
     }
+    enterGrid(writer_, host_.plan, fusion_, targets_);
+    for (const Buffer &buffer : rim_.buffers)
+      arrays_[buffer.array] = *writer_.find(buffer.array);
     if (arguments_.loop)
       firstStep_ = kernel_.addParameter("Index", "first_step", arguments_.firstStep);
     if (arguments_.reducer)
@@ -224,8 +229,9 @@ private:
     writer_.paragraph();
     for (const Buffer &buffer : rim_.buffers)
       for (const Sides &sides : buffer.stored)
-        writer_.add(Perform{patch_.dot("store")(patchOf(buffer.array), targets_.at(buffer.array), stridesOf(buffer),
-                                                boxes_.at(sides))});
+        writer_.add(Perform{patch_.dot("store")(patchOf(buffer.array),
+                                                (targets_.contains(buffer.array) ? targets_ : arrays_).at(buffer.array),
+                                                stridesOf(buffer), boxes_.at(sides))});
   }
 
   Host &host_;
@@ -269,6 +275,32 @@ Code stridesOf(Writer &writer, const Plan &plan, const Stream &field, size_t axe
   for (size_t axis = 0; axis < axes; ++axis)
     strides.push_back(Evaluator(writer, plan, {})(field.strides.at(axis)));
   return labelled("strides", braces(strides));
+}
+
+void noteBatch(const Fusion &fusion, std::vector<Expr> &roots, std::vector<Expr> &counters) {
+  if (!fusion.batch)
+    return;
+  counters.push_back(fusion.batch->counter);
+  roots.push_back(fusion.batch->counter[0]);
+  std::ranges::copy(fusion.batch->strides | std::views::values, std::back_inserter(roots));
+}
+
+void enterGrid(Writer &writer, const Plan &plan, const Fusion &fusion, std::map<Expr, Code> &targets) {
+  if (!fusion.batch)
+    return;
+  const Expr counter = fusion.batch->counter;
+  Evaluator evaluate(writer, plan, {});
+  writer.bind(counter, writer.let(variableTypeOf(counter.type()), counter->name,
+                                  infix(evaluate(counter[0]), "+", Code("Index")(Code("blockIdx").dot("y")))));
+  for (const auto &[array, stride] : fusion.batch->strides) {
+    const auto moved = [&](const Code &pointer) {
+      return writer.let("auto", pointer.text + "_grid", infix(pointer, "+", evaluate(toIndex(counter) * stride)));
+    };
+    if (const Code *pointer = writer.find(array))
+      writer.bind(array, moved(Code(*pointer)));
+    if (targets.contains(array))
+      targets[array] = moved(targets[array]);
+  }
 }
 
 std::string nameOfCells(const Update &update) {

@@ -33,6 +33,11 @@ struct PassArguments {
   std::map<const Update *, Code> lists = {}; // the runtime's
 };
 
+/// Adds what enterGrid() needs to the roots and to the counters of a kernel's imports.
+void noteBatch(const Fusion &fusion, std::vector<Expr> &roots, std::vector<Expr> &counters);
+/// If there is a batch, moves the fields and their targets to the grid of this block.
+void enterGrid(Writer &writer, const Plan &plan, const Fusion &fusion, std::map<Expr, Code> &targets);
+
 /// For the variable of its domain.
 std::string nameOfCells(const Update &update);
 std::string rimTypeOf(const Fusion &fusion);

@@ -262,6 +262,7 @@ public:
         splitRing(ring, leaderOf(ring.arrays[0]), loop.rings);
     });
     redirect();
+    dropCoincidences();
     for (const auto &[place, view] : views_)
       if (region_.scratch.contains(place.first))
         region_.scratch.insert(view);
@@ -315,6 +316,23 @@ private:
       return;
     array = viewOf(array, found->second);
     bytes = (toPolynomial(bytes, 64) - found->second).toExpr();
+  }
+
+  /// After a store to one plane, the front end reads the other as `next == now ? stored : u[now * size + i]`.
+  void dropCoincidences() {
+    std::set<Polynomial> gaps;
+    for (const auto &[leader, origins] : origins_)
+      for (const Polynomial &first : origins)
+        for (const Polynomial &second : origins)
+          gaps.insert(first - second);
+    Substitution never;
+    for (const Expr test : collect(expressionsOf(region_), Op::Eq))
+      if (isInvariant(test) && test[0].type() == Type::I64 && gaps.contains(toPolynomial(test[0] - test[1], 64))) {
+        never[test] = boolean(false);
+        region_.checks.push_back({negate(test), "two of its planes are one"});
+      }
+    Rewriter simplify = substituter(never);
+    rewriteAll(region_.statements, std::ref(simplify));
   }
 
   void moveStores(std::vector<Statement> &statements) {

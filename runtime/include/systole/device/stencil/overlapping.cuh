@@ -68,8 +68,9 @@ public:
     fits_ = resident > 0;
     const Index columns = Index{strips_} * middle_.count;
     if (Axes > 1 && fits_)
-      chooseBands(shape.rows, columns, resident, steps * shape.warmUp + (Axes > 2 ? kRowsToStartABlock : 1));
-    grid = dim3(blockCount(columns * bands_));
+      chooseBands(shape.rows, columns * max(shape.grids, 1), resident,
+                  steps * shape.warmUp + (Axes > 2 ? kRowsToStartABlock : 1));
+    grid = dim3(blockCount(columns * bands_), blockCount(max(shape.grids, 0)));
   }
 
   /// False on a GPU with too little shared memory.

@@ -46,6 +46,7 @@ template <int Axes> struct PassShape {
   int warmUp, stepBytes;
   Cone<Axes> cone;
   bool keepsBorder; // The march has a Border, and so takes all of the interior.
+  Index grids = 1;  // in a batch, each of which is a layer of the blocks
 };
 
 /// Where the rim takes all of a grid.
@@ -59,6 +60,7 @@ public:
   static constexpr int kMaxHoles = 4;
 
   Cells<Axes> marched;
+  Index grids;
   /// Parts of `marched` that the rim kernel stores again, such as the cells around a point source.
   Cells<Axes> holes[kMaxHoles] = {};
 
@@ -66,7 +68,7 @@ public:
   /// boxes.
   Partition(const PassShape<Axes> &shape, int steps, const Cells<Axes> &interior,
             std::initializer_list<Cells<Axes>> avoided, AllRim allRim)
-      : marched(shape.cone.repeated(shape.keepsBorder ? 0 : steps - 1).within(interior)) {
+      : marched(shape.cone.repeated(shape.keepsBorder ? 0 : steps - 1).within(interior)), grids(shape.grids) {
     const Cone<Axes> cone = shape.cone.repeated(steps);
     for (const Cells<Axes> &box : avoided)
       if (box.count() > 0)
@@ -77,14 +79,14 @@ public:
         Cells<Axes> &place = holes[min(count++, kMaxHoles - 1)];
         place = hull(place, hole);
       }
-    if ((allRim.ifHoled && count > 0) || (allRim.ifSmall && isSmall(interior)))
+    if ((allRim.ifHoled && count > 0) || (allRim.ifSmall && isSmall(shape, interior)))
       marched = {};
   }
 
   /// A march would then spend most of its time on warming up.
-  static bool isSmall(const Cells<Axes> &interior) {
+  static bool isSmall(const PassShape<Axes> &shape, const Cells<Axes> &interior) {
     constexpr Index kCellsForEach = 4096;
-    return interior.count() <= kCellsForEach * multiprocessorCount();
+    return interior.count() * shape.grids <= kCellsForEach * multiprocessorCount();
   }
 
 private:
@@ -111,7 +113,7 @@ int maxDepthFor(const PassShape<Axes> &shape, const Cells<Axes> &interior, std::
     bool leavesHalf = true;
     for (int axis = 0; axis < Axes; ++axis)
       leavesHalf &= 2 * Index{depth} * shape.cone.width(axis) <= interior.sides[axis].size();
-    if (leavesHalf && (!allRim.ifSmall || !Partition<Axes>::isSmall(interior)))
+    if (leavesHalf && (!allRim.ifSmall || !Partition<Axes>::isSmall(shape, interior)))
       return depth;
   }
   return *depths.begin();

@@ -36,7 +36,7 @@ public:
       allCells += wholeOf(slabs_[i]).count() * slabs_[i].copies;
     const Index maxBytes = IsShared ? maxSharedBytes() : kMaxWorkspaceBytes;
     const Index limit = (maxBytes - shape.fields * Part::kAlignment) / shape.cellBytes;
-    const Index wanted = min(kWantedBytes / shape.cellBytes, allCells / multiprocessorCount());
+    const Index wanted = min(kWantedBytes / shape.cellBytes, allCells * partition.grids / multiprocessorCount());
     for (int i = 0; i < count_; ++i) {
       slabs_[i].firstPatch = blockCount(patches);
       maxCells = max(maxCells, cut(slabs_[i], min(wanted, limit), limit));
@@ -45,12 +45,12 @@ public:
     fits_ &= maxCells <= limit || !IsShared;
     patchBytes_ =
         divideUp(maxCells * shape.cellBytes, Part::kAlignment) * Part::kAlignment + shape.fields * Part::kAlignment;
-    const int threads = maxCells * shape.cellBytes > kWantedBytes || patches <= multiprocessorCount()
+    const int threads = maxCells * shape.cellBytes > kWantedBytes || patches * partition.grids <= multiprocessorCount()
                             ? maxPatchThreads(shape.fields)
                             : kUsualThreads;
     for (int i = 0; i < count_; ++i)
       arrange(slabs_[i], threads);
-    grid = dim3(blockCount(patches));
+    grid = dim3(blockCount(patches), blockCount(max(partition.grids, 0)));
     block = Block(dim3(static_cast<unsigned>(threads)), IsShared ? static_cast<size_t>(patchBytes_) : 0);
     // Always the same number, since other threads may be launching this kernel.
     if (IsShared && fits_ && patchBytes_ + kTableBytes > kSureBytes)
@@ -59,7 +59,7 @@ public:
   }
 
   bool fits() const { return fits_; }
-  Index workspaceBytes() const { return patchBytes_ * grid.x; }
+  Index workspaceBytes() const { return patchBytes_ * grid.x * grid.y; }
 
   /// Whether this block's patch has cells. The hole of an entry may not. `lowestStep` is among those of the pass.
   __device__ __forceinline__ bool hasPatch(Index lowestStep) const {
@@ -119,8 +119,14 @@ private:
 
   __device__ __forceinline__ Part patchFor(const Cells<Axes> &stored, unsigned char *workspace) const {
     const Slab &slab = slabOfBlock();
-    return {shape_, steps,      grid_,         heldFor(stored),
-            stored, slab.order, slab.inArrays, IsShared ? sharedMemory() : workspace + patchBytes_ * blockIdx.x};
+    return {shape_,
+            steps,
+            grid_,
+            heldFor(stored),
+            stored,
+            slab.order,
+            slab.inArrays,
+            IsShared ? sharedMemory() : workspace + patchBytes_ * (Index{blockIdx.y} * gridDim.x + blockIdx.x)};
   }
 
   static constexpr int kMaxLists = 4;
