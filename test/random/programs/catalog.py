@@ -7,11 +7,13 @@ from . import (
     contractions,
     guards,
     idioms,
+    multigrid,
     planes,
     recurrences,
     reductions,
     simulations,
     stencils,
+    surveys,
     thin_loops,
     time_loops,
 )
@@ -63,9 +65,12 @@ PLANE_FAMILIES: dict[Family, float] = {
     planes.row_buffer: 3,
     planes.inner_sweeps: 1,
 }
+APPLICATION_FAMILIES: dict[Family, float] = {multigrid.transfers: 5, surveys.survey: 5, surveys.volumes: 1}
 # These multiply floats that are not powers of two, or let them decay until they underflow.
 INEXACT = {
     simulations.simulation,
+    surveys.survey,
+    multigrid.transfers,
     idioms.complex_field,
     recurrences.line_recurrence,
     recurrences.wavefront,
@@ -82,6 +87,7 @@ def generate(seed: int) -> Source:
     program = Program(seed, setting)
     dice = program.dice
     families = PLANE_FAMILIES if seed % 10 == 8 else SMALL_FAMILIES if setting.is_small else FAMILIES
+    families = APPLICATION_FAMILIES if seed % 20 == 7 else families
     family = simulations.simulation if seed % 10 == 9 else dice.weighted(families)
     # A tensor clause, for one, is an error on a product with an odd head.
     if family.__module__ != contractions.__name__:

@@ -98,6 +98,12 @@ def walls(program: Program, field: Array, depth: int) -> None:
     program.call(helper)
 
 
+def stencil(window: Window, output: Array, source: Array) -> None:
+    """Unlike any nest, it is sure to read neighbours."""
+    taps = [window.tap(source, 0, {"x": offset}, source.type) for offset in ("0", "1")]
+    nest(window, [output], [source], [], extras=taps, oddness=0)
+
+
 def sweep_one_colour(window: Window, field: Array, colour: str, residual: Residual | None) -> None:
     """In place, from neighbours of the other colour."""
     program, dice = window.program, window.program.dice
