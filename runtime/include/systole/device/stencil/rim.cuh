@@ -28,8 +28,8 @@ public:
       fits_ &= !Part::wraps(axis) || shape.walls.width(axis) == 0 ||
                max(halo_.before[axis], halo_.after[axis]) < touched.sides[axis].size();
     listSlabs(partition, written);
-    for (const List<Axes> &list : lists)
-      addHoles(list);
+    if (lists.size() > 0)
+      addHoles(lists);
 
     Index allCells = 0, patches = 0, maxCells = 0;
     for (int i = 0; i < count_; ++i)
@@ -171,23 +171,30 @@ private:
       add(hole);
   }
 
-  /// Holes cost more than merging saves once they hold a good part of the grid, unless they are few.
-  void addHoles(const List<Axes> &list) {
-    constexpr Index kFewHoles = 64;
-    Cells<Axes> hole;
-    for (Side &side : hole.sides)
-      side = {0, 1};
-    if (list.shape.stores)
-      hole = shape_.step.repeated(steps, shape_.walls).reaching(list.shape.spread.around(hole));
-    const Index copies = marched_.count() > 0 ? list.shape.entries * (list.shape.moves ? steps : 1) : 0;
-    heldInHoles_ += list.shape.entries * halo_.around(hole).count();
-    fits_ &= copies <= kFewHoles || 2 * heldInHoles_ <= marched_.count();
-    if (copies == 0)
-      return;
-    lists_[listCount_] = list;
-    add(hole);
-    slabs_[count_ - 1].list = listCount_++;
-    slabs_[count_ - 1].copies = copies;
+  /// Unless they are few, holes must cost less than half of the grid. Each patch also looks through every list.
+  void addHoles(std::initializer_list<List<Axes>> lists) {
+    constexpr Index kFewEntries = 64, kCellsForASource = 4, kCellsForEach = 4096; // multiprocessor, in a small grid
+    Index entries = 0, held = 0, patches = multiprocessorCount(), looking = 0;
+    for (const List<Axes> &list : lists) {
+      Cells<Axes> hole;
+      for (Side &side : hole.sides)
+        side = {0, 1};
+      if (list.shape.stores)
+        hole = shape_.step.repeated(steps, shape_.walls).reaching(list.shape.spread.around(hole));
+      const Index copies = marched_.count() > 0 ? list.shape.entries * (list.shape.moves ? steps : 1) : 0;
+      entries += list.shape.entries;
+      held += copies * halo_.around(hole).count();
+      patches += copies;
+      looking += list.shape.entries * (list.shape.stores ? kCellsForASource : 1);
+      if (copies == 0)
+        continue;
+      lists_[listCount_] = list;
+      add(hole);
+      slabs_[count_ - 1].list = listCount_++;
+      slabs_[count_ - 1].copies = copies;
+    }
+    fits_ &= entries <= kFewEntries ||
+             2 * (held + patches * looking) <= max(marched_.count(), kCellsForEach * multiprocessorCount());
   }
 
   /// All that its patches hold, wherever it lies.
@@ -280,7 +287,7 @@ private:
   Cells<Axes> grid_, marched_;
   Slab slabs_[2 * Axes + Partition<Axes>::kMaxHoles + kMaxLists] = {};
   List<Axes> lists_[kMaxLists] = {};
-  Index patchBytes_, heldInHoles_ = 0;
+  Index patchBytes_;
   int count_ = 0, listCount_ = 0;
   bool fits_ = true;
 };
