@@ -57,7 +57,7 @@ void surveyAhead(Model &model, Launch &launch, const Nest &nest, const std::vect
   } catch (const Refusal &) { // Its cells have no box.
     return;
   }
-  plan.surveys.push_back({std::move(ahead), nest.site()});
+  plan.surveys.push_back({std::move(ahead), nest.site(), launch.is<Scatter>()});
   launch.isSurveyed = true;
 }
 

@@ -42,7 +42,8 @@ std::vector<PlainPlan> plainPlansOf(const Region &region, FpMode fp, Precision p
   std::vector<PlainPlan> plans;
   for (PlainForm &form : guessStrides(region)) {
     separatePhases(form);
-    unrollShortLoops(form);
+    // With a counter fewer, isl may manage what it could not before.
+    const Precision finest = unrollShortLoops(form) ? Precision::Full : precision;
     splitPlanes(form);
     jamCopies(form);
     findAssumedRings(form);
@@ -52,7 +53,7 @@ std::vector<PlainPlan> plainPlansOf(const Region &region, FpMode fp, Precision p
       continue;
     dump(Dump::PlainForm, form.region);
 
-    if (std::optional<PlainPlan> plain = analysePlainForm(std::move(form), fp, precision))
+    if (std::optional<PlainPlan> plain = analysePlainForm(std::move(form), fp, finest))
       plans.push_back(std::move(*plain));
   }
   return plans;

@@ -116,7 +116,7 @@ void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const s
                  const Code &done);
 /// For a plan with a HostLoop: binds its steps. `fields` are those that the kernels depend on.
 void countSteps(Host &host, const std::vector<Expr> &fields);
-void lowerInspector(Host &host, Launch launch, Site site = {});
+void lowerInspector(Host &host, Survey survey);
 void lowerMarker(Host &host, const Launch &marker);
 /// Gives `marks` the runtime's Array for those of `array`.
 void declareMarks(Host &host, Expr marks, Expr array);

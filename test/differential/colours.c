@@ -95,6 +95,20 @@ static void until_settled(double *p, int w, int h, int steps) {
   } while (change > 0.01 && --steps > 0);
 }
 
+static void one_of_four(double *p, int w, int h, int row, int column) {
+  for (int y = 1 + row; y < h - 1; y += 2)
+    for (int x = 1 + column; x < w - 1; x += 2)
+      p[y * w + x] = 0.125 * (p[(y - 1) * w + x - 1] + p[(y - 1) * w + x] + p[(y - 1) * w + x + 1] + p[y * w + x - 1] +
+                              p[y * w + x + 1] + p[(y + 1) * w + x - 1] + p[(y + 1) * w + x] + p[(y + 1) * w + x + 1]);
+}
+
+static void nine_points(double *p, int w, int h, int steps) {
+#pragma systole steps(2) // fused
+  for (int t = 0; t < steps; ++t)
+    for (int c = 0; c < 4; ++c)
+      one_of_four(p, w, h, c / 2, c % 2);
+}
+
 static void slab(float *p, int n, int colour) {
   for (int z = 1; z < n - 1; ++z)
     for (int y = 1; y < n - 1; ++y)
@@ -111,8 +125,9 @@ static void in_a_volume(float *p, int n, int steps) {
 }
 
 int main(void) {
-  void (*const solvers[])(double *, int, int, int) = {by_a_remainder, by_a_test, by_the_step, four_colours,
-                                                      four_in_a_loop, zebra,     in_a_line,   until_settled};
+  void (*const solvers[])(double *, int, int, int) = {by_a_remainder, by_a_test,      by_the_step,
+                                                      four_colours,   four_in_a_loop, zebra,
+                                                      in_a_line,      until_settled,  nine_points};
   const int sizes[][2] = {{3, 3}, {4, 3}, {3, 6}, {141, 50}, {70, 61}};
   for (size_t solver = 0; solver < COUNT(solvers); ++solver)
     for (size_t size = 0; size < COUNT(sizes); ++size) {

@@ -107,9 +107,22 @@ int emptyVector(float *a, int w, int h, int, float) {
   return 0;
 }
 
+// Each step has a row of its own.
+int history(float *a, int w, int h, int, float) {
+#pragma systole
+  for (int t = 0; t + 1 < h; ++t) {
+    for (int x = 1; x < w - 1; ++x)
+      a[(t + 1) * w + x] = 0.5f * (a[t * w + x - 1] + a[t * w + x + 1]);
+    if (t % 10 == 0)
+      printf("step %d\n", t);
+  }
+  return 0;
+}
+
 int main() {
   const int sizes[][3] = {{3, 3, 0}, {9, 5, 1}, {140, 33, 0}, {131, 30, 1}};
-  for (const auto loop : {flipped, byRemainder, exchanged, tableOfPointers, rampedWall, assignedVectors, emptyVector})
+  for (const auto loop :
+       {flipped, byRemainder, exchanged, tableOfPointers, rampedWall, assignedVectors, emptyVector, history})
     for (const auto &[w, h, first] : sizes) {
       float *a = random_floats(2 * w * h);
       printf("%d\n", loop(a, w, h, first, first ? 0.13f : 0.2f));

@@ -89,6 +89,18 @@ void evenlySpaced(Survey s) {
   }
 }
 
+// Without a step, nothing reads the list.
+void noSteps(Survey s) {
+  s.at = nullptr;
+#pragma systole steps(2)
+  for (int t = 0; t < s.n - kEntries; ++t) {
+    wave(s.a, s.b, s.w, s.h);
+    wave(s.b, s.a, s.w, s.h);
+    for (int r = 0; r < s.n; ++r)
+      s.traces[t * s.n + r] = s.a[s.at[r]];
+  }
+}
+
 void torus(Survey s) {
   const int w = s.w, h = s.h;
 #pragma systole steps(5) // fused
@@ -143,7 +155,7 @@ static void tryGrid(int w, int h, int n, bool hasStray) {
     point = {1 + next_random() % (4 * (w - 3)) / 4.0f, 1 + next_random() % (4 * (h - 3)) / 4.0f,
              next_random() % 100 / 77.0f};
   float *pulses = random_floats(kSteps * kEntries);
-  for (const auto loop : {fixed, moving, bilinear, evenlySpaced, torus, line}) {
+  for (const auto loop : {fixed, moving, bilinear, evenlySpaced, noSteps, torus, line}) {
     const Survey s = {random_floats(w * h),
                       random_floats(w * h),
                       w,

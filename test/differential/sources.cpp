@@ -1,6 +1,6 @@
 // Lists of sources are scattered into a field in their order, and lists of receivers read it, all on the GPU.
 // max-copies: 180
-// max-launches: 370
+// max-launches: 390
 #include "testing.h"
 
 #include <utility>
@@ -114,6 +114,19 @@ void watched(float *a, float *b, int w, int h, int steps, const int *at, const f
   }
 }
 
+// The data decides whether the stencil reads the last column, which is no place of a source.
+void upwind(float *a, float *b, int w, int h, int steps, const Source *sources, int n) {
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    for (int y = 1; y < h; ++y)
+      for (int x = 0; x < w - 1; ++x)
+        b[y * w + x] = a[(y - 1) * w + x] < a[y * w + x] ? a[y * w + x + 1] : 0.5f;
+    for (int s = 0; s < n; ++s)
+      b[int(sources[s].y) * w + int(sources[s].x)] += sources[s].strength;
+    std::swap(a, b);
+  }
+}
+
 static void tryGrid(int w, int h, int n) {
   const int cells = w * h;
   float *a = random_floats(cells), *b = random_floats(cells), *pulses = random_floats(kSteps * kSources);
@@ -137,6 +150,7 @@ static void tryGrid(int w, int h, int n) {
   drifting(a, b, w, h, kSteps, sources, n, 2), show();
   coupled(a, b, w, h, kSteps, at, n, 0.7f), show();
   watched(a, b, w, h, kSteps, at, pulses, n), show();
+  upwind(a, b, w, h, kSteps, sources, n), show();
 #pragma systole data(a[0 : cells], b[0 : cells])
   {
     hard(a, b, w, h, kSteps, at, pulses, n);

@@ -131,8 +131,8 @@ bool gatherThree(const std::vector<int> &indices, const int *table, int *out) {
   where.reads({{0, 2, 4}});
   source.mayReadAnywhere();
   result.writes({{0, 2, 4}});
-  CHECK(call.begin() && !call.survey({&where}));
-  while (call.survey({&source}))
+  CHECK(call.begin() && !call.survey({&where}, false));
+  while (call.survey({&source}, false))
     call.launch("parallel", surveyGather, dim3(1), dim3(3), where.device<const int>(), source.probe());
   if (call.failed())
     return false;

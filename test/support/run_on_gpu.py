@@ -32,7 +32,8 @@ def passes(sanitizers: list[str], test: Test) -> bool:
     if sanitizers and test.directives("sanitize") != ["no"]:
         sanitizer = ["compute-sanitizer", "--error-exitcode", "1", "--log-file", "/dev/stderr", "--print-limit", "3"]
         # With several workers, racecheck loses track of launches from several threads.
-        commands = [[*sanitizer, "--tool", tool, "--racecheck-num-workers", "1", program] for tool in sanitizers]
+        options = {"racecheck": ["--racecheck-num-workers", "1"]}
+        commands = [[*sanitizer, "--tool", tool, *options.get(tool, []), program] for tool in sanitizers]
     try:
         if not program.exists():
             raise TestFailedError(error.read_text() if error.exists() else "it did not build")

@@ -142,6 +142,7 @@ struct Launch {
 struct Survey {
   Launch launch;
   Site site;
+  bool isOfScatter = false; // Some of those loads stand for stores.
 };
 
 struct Command;

@@ -26,8 +26,9 @@ std::vector<PlainForm> guessStrides(const Region &region);
 /// Gives a time loop that numbers its planes by its counter one copy of its body for each phase.
 void separatePhases(PlainForm &form);
 
-/// Writes out the short loops over variables or directions, and those over the sweeps of a time step.
-void unrollShortLoops(PlainForm &form);
+/// Writes out the short loops over variables or directions, and those over the sweeps of a time step. False if
+/// there are none.
+bool unrollShortLoops(PlainForm &form);
 
 /// Makes an array of each plane of those that are written.
 void splitPlanes(PlainForm &form);

@@ -66,6 +66,10 @@ bool movesWith(const Stmt *code, const Variables &variables) {
   if (!code || (binary && (binary->getOpcode() == clang::BO_Rem || binary->isBitwiseOp())) ||
       isa<clang::ConditionalOperator>(code))
     return false;
+  // Nor does what comes from elsewhere, such as `malloc(n + t)`.
+  if (const auto *call = dyn_cast<clang::CallExpr>(code);
+      call && call->getType()->isPointerType() && call->getDirectCallee() && !call->getDirectCallee()->hasBody())
+    return false;
   return variables.contains(variableOf(code)) ||
          llvm::any_of(code->children(), [&](const Stmt *child) { return movesWith(child, variables); });
 }
@@ -96,6 +100,28 @@ Variables countersOf(const Stmt *loop) {
     return false;
   });
   return counters;
+}
+
+/// The variable that leads to an element.
+const clang::ValueDecl *rootOf(const Stmt *element) {
+  while (const clang::Expr *outer = arrayOf(element))
+    element = outer;
+  const auto *member = dyn_cast<clang::MemberExpr>(llvm::cast<clang::Expr>(element)->IgnoreParenImpCasts());
+  return member ? member->getMemberDecl() : variableOf(element);
+}
+
+/// Whether a store takes neighbours from its own array, as `u[t + 1][i] = u[t][i - 1] + u[t][i + 1]` does.
+bool buildsOnItself(const Stmt *store) {
+  const clang::Expr *target = targetOf(store);
+  std::set<const Stmt *> reads;
+  anyIn(arrayOf(target) && rootOf(target) ? store : nullptr, [&](const Stmt *part) {
+    const auto *element = dyn_cast<clang::Expr>(part);
+    if (element && element == element->IgnoreParenImpCasts() && arrayOf(element) &&
+        element->getType()->isArithmeticType() && rootOf(element) == rootOf(target))
+      reads.insert(element);
+    return false;
+  });
+  return reads.size() > 2; // with the target
 }
 
 } // namespace
@@ -203,7 +229,8 @@ bool NestFinder::isOverCells(const Stmt *loop) {
       return arrayOf(element) && movesWith(element, counters);
     });
   };
-  return allNestsMove(loop);
+  const bool holdsLoop = anyIn(loop, [&](const Stmt *part) { return part != loop && isLoop(part); });
+  return allNestsMove(loop) && !(holdsLoop && anyIn(loop, buildsOnItself));
 }
 
 bool NestFinder::needsHost(const Stmt *node) {

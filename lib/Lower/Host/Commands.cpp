@@ -15,7 +15,7 @@ namespace {
 void lowerCommand(Host &host, const Launch &launch) {
   host.evaluate.when(launch.when, [&] {
     if (!launch.inspected.empty() && !launch.isSurveyed)
-      lowerInspector(host, launch);
+      lowerInspector(host, {launch, launch.nest.site(), launch.is<Scatter>()});
     if (const auto *contraction = launch.as<Contraction>())
       lowerContraction(host, launch, *contraction);
     else if (const auto *scan = launch.as<Scan>())
@@ -61,7 +61,7 @@ void lowerSweeps(Host &host, Expr counter, const Launch &launch, const Wavefront
     host.writer.add(For{Declare{"Index", left, all}, infix(left, ">", "0"), infix(left, "-=", max), kUnrollAsUsual,
                         host.writer.nested([&] {
                           if (!launch.inspected.empty())
-                            lowerInspector(host, launch);
+                            lowerInspector(host, {launch, launch.nest.site(), launch.is<Scatter>()});
                           lowerWavefront(host, launch, wavefront, Code("int")(Code("min")(left, max)));
                         })});
   });

@@ -23,7 +23,8 @@ std::vector<Expr> steeringLoads(const std::vector<Expr> &roots) {
 
 } // namespace
 
-void lowerInspector(Host &host, Launch launch, Site site) {
+void lowerInspector(Host &host, Survey survey) {
+  Launch &launch = survey.launch;
   if (const auto *scatter = launch.as<Scatter>())
     launch.nest.body.terms = scatter->places;
   if (launch.is<Scan, Wavefront>()) { // Without the stores, nothing orders the cells.
@@ -75,10 +76,12 @@ void lowerInspector(Host &host, Launch launch, Site site) {
                  infix(number, "+=", infix(Code("gridDim").dot("x"), "*", "kSurveyBlock")), kUnrollAsUsual,
                  std::move(body)});
 
-  kernel.finishKernel(site ? site : launch.nest.site(), "kSurveyBlock",
+  kernel.finishKernel(survey.site, "kSurveyBlock",
                       {"Makes the nest's loads but not its stores, to find out which elements it touches."});
   Block round = {kernel.launch(Mapping::Parallel, kernel.kernel(), Code("surveyGrid")(all), "kSurveyBlock")};
-  host.writer.add(For{std::nullopt, host.call.dot("survey")(braces(arrays)), {}, kUnrollAsUsual, std::move(round)});
+  const Code stores = labelled("findsStores", survey.isOfScatter ? "true" : "false");
+  host.writer.add(
+      For{std::nullopt, host.call.dot("survey")(braces(arrays), stores), {}, kUnrollAsUsual, std::move(round)});
   host.writer.add(onlyIf(host.call.dot("failed")(), Leave{"return", "0"}));
 }
 

@@ -147,7 +147,7 @@ private:
     if (host_.plan.hostLoop)
       writer_.add(onlyIf(host_.call.dot("isPostponed")(), Leave{"return", host_.call.dot("finish")()}));
     for (const Survey &survey : host_.plan.surveys)
-      evaluate_.when(survey.launch.when, [&] { lowerInspector(host_, survey.launch, survey.site); });
+      evaluate_.when(survey.launch.when, [&] { lowerInspector(host_, survey); });
     for (const auto &[pointer, array] : host_.plan.arrays)
       if (!array.isRotating && array.marked)
         declareMarks(host_, pointer, array.marked);

@@ -84,7 +84,7 @@ void lowerMarker(Host &host, const Launch &marker) {
                                                       braces(addressesOf(host, inputs)), braces(scalars));
     host.writer.when(isNeeded, [&] {
       if (!marker.inspected.empty())
-        lowerInspector(host, marker);
+        lowerInspector(host, {marker, marker.nest.site(), /*isOfScatter=*/true});
       launchOnMarks(host, marker);
       host.writer.add(Perform{host.call.dot("endMarks")()});
     });

@@ -344,6 +344,9 @@ void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const s
   Expr applies = fusion.applies;
   for (const Ring &ring : repeat.rings)
     applies = both(applies, lessEqual(index(std::ssize(ring.roles)), trips));
+  // Finding the cells of a list loads what only a step would.
+  if (std::ranges::any_of(fusion.rim.updates, [](const Update &update) { return update.list.has_value(); }))
+    applies = both(applies, less(index(fusion.trailingSteps + 1), trips));
   const auto passes = [&] {
     const Code all = host.evaluate(collectTerms(trips - index(fusion.trailingSteps)));
     Passes(host, fusion, &repeat).lowerLoop(rings, done, all);

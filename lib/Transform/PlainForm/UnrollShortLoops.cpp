@@ -60,9 +60,12 @@ public:
       for (std::int64_t trip = 0; trip < tripsOf(loop->counter); ++trip)
         std::ranges::move(iterationOf(*loop, index(trip), trip), std::back_inserter(all));
       form_.gain(PlainForm::IfItFuses);
+      hasUnrolled_ = true;
     }
     statements = std::move(all);
   }
+
+  bool hasUnrolled() const { return hasUnrolled_; }
 
   /// As in the sum of a cell's populations.
   void unrollFolds() {
@@ -129,14 +132,16 @@ private:
   std::set<Expr> written_;
   std::map<Expr, std::set<std::pair<Polynomial, std::optional<std::int64_t>>>> axes_; // strides and trips of long loops
   size_t depth_ = 0;
+  bool hasUnrolled_ = false;
 };
 
 } // namespace
 
-void unrollShortLoops(PlainForm &form) {
+bool unrollShortLoops(PlainForm &form) {
   Unroller unroller(form);
   unroller.unrollLoops(form.region.statements, false);
   unroller.unrollFolds();
+  return unroller.hasUnrolled();
 }
 
 } // namespace systole

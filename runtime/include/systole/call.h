@@ -262,8 +262,8 @@ public:
 
   /// Finds out what the next kernel will read of these arrays, where the data decides that and the array must be
   /// copied or could overlap an output. While it returns true, launch a kernel that fills each array's probe().
-  /// Each round may change device() and span().
-  bool survey(std::initializer_list<const Array *> arrays);
+  /// Each round may change device() and span(). If it `findsStores`, those are the places of a scatter.
+  bool survey(std::initializer_list<const Array *> arrays, bool findsStores);
   /// Whether a survey has failed the call, as begin() can.
   bool failed() const;
 

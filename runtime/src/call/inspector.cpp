@@ -57,7 +57,7 @@ bool widen(CallState &call, ArrayState &array) {
 
 } // namespace
 
-bool Call::survey(std::initializer_list<const Array *> arrays) {
+bool Call::survey(std::initializer_list<const Array *> arrays, bool findsStores) {
   CallState &call = *state_;
   std::vector<ArrayState *> subjects;
   for (const Array *array : arrays)
@@ -70,7 +70,7 @@ bool Call::survey(std::initializer_list<const Array *> arrays) {
     for (ArrayState *subject : subjects) {
       again |= widen(call, *subject);
       checkInspection(call, *subject);
-      writesMore |= coverSurveyedSpan(call, *subject);
+      writesMore |= findsStores && coverSurveyedSpan(call, *subject);
     }
     if (!mayProceed(call))
       return false;
