@@ -28,8 +28,10 @@ std::optional<Polynomial> wholeQuotient(Expr atom) {
   const Polynomial sum = toPolynomial(atom[0], kExact);
   const bool divides = std::ranges::all_of(sum.terms(), [&](const auto &term) {
     const auto &[monomial, coefficient] = term;
-    return coefficient > 0 && (monomial.empty() || (monomial.size() == 1 && monomial[0].is(Op::Counter) &&
-                                                    asInteger(monomial[0][0]) >= 0 && coefficient % by == 0));
+    // The axes of a fusion have no end, and their start says nothing.
+    const bool counts = monomial.size() == 1 && monomial[0].is(Op::Counter) && asInteger(monomial[0][0]) >= 0 &&
+                        asInteger(monomial[0][1]) != INT64_MAX;
+    return coefficient > 0 && (monomial.empty() || (counts && coefficient % by == 0));
   });
   return divides ? std::optional(sum.dividedBy(by)) : std::nullopt;
 }

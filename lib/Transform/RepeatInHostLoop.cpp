@@ -11,7 +11,8 @@
 namespace systole {
 namespace {
 
-constexpr size_t kLargestRing = 6, kMaxLevels = 3;
+constexpr size_t kLargestRing = 6;
+constexpr std::int64_t kMaxLevels = 3;
 
 /// The host's variables after some assignments, in terms of those before. Each statement has Params of its own, so here
 /// a variable is known by its spelling.
@@ -181,23 +182,42 @@ private:
     return {};
   }
 
-  /// The values of a time level's number in this step and the next ones, until it has its first again. None if it does
-  /// not come back to that, from 0, 1 and 2 for the variables that it is worked out from.
-  std::vector<Expr> turnsOf(Expr input) const {
-    Rewriter toInputs({}, [&](Expr e) { return inputs_.contains(e) ? inputs_.at(e) : Expr(); });
-    std::vector<Expr> turns = {input};
-    Substitution sample = {{input, zero(input.type())}};
-    for (Expr next = state_.valueOf(input); turns.size() <= kMaxLevels; next = state_.valueOf(next)) {
-      const Expr value = turns.emplace_back(toInputs(next));
-      for (const Expr scalar : hostScalarsOf({&value, 1})) {
-        if (!isInteger(scalar.type()) || std::ranges::count(inputs_ | std::views::values, scalar) == 0)
-          return {};
-        sample.try_emplace(scalar, integer(scalar.type(), std::ssize(sample)));
-      }
-      if (asInteger(substitute(value, sample)) == 0)
-        return turns.size() > 2 ? turns : std::vector<Expr>{};
+  /// What an input is so many steps later, in terms of the inputs now. Empty if that takes anything but integers among
+  /// them.
+  Expr after(std::int64_t steps, Expr input) const {
+    Expr value = HostState().valueOf(input);
+    while (steps-- > 0)
+      value = state_.valueOf(value);
+    value = Rewriter({}, [&](Expr e) { return inputs_.contains(e) ? inputs_.at(e) : Expr(); })(value);
+    const bool isKnown = std::ranges::all_of(hostScalarsOf({&value, 1}), [&](Expr scalar) {
+      return isInteger(scalar.type()) && std::ranges::count(inputs_ | std::views::values, scalar) > 0;
+    });
+    return isKnown && !value->loads ? value : Expr();
+  }
+
+  /// The input, and those that its later values are worked out from. None if one of them cannot be followed.
+  std::vector<Expr> numbersBehind(Expr input) const {
+    std::vector<Expr> numbers = {input};
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      const Expr next = after(1, numbers[i]);
+      if (!next)
+        return {};
+      for (const Expr scalar : hostScalarsOf({&next, 1}))
+        if (std::ranges::count(numbers, scalar) == 0)
+          numbers.push_back(scalar);
     }
-    return {};
+    return numbers;
+  }
+
+  /// After how many steps they all come back to 0, 1, 2 and so on. Zero if they do not.
+  std::int64_t periodOf(const std::vector<Expr> &numbers) const {
+    Substitution sample;
+    for (const Expr number : numbers)
+      sample.emplace(number, integer(number.type(), std::ssize(sample)));
+    for (std::int64_t period = 1; period <= kMaxLevels; ++period)
+      if (std::ranges::all_of(numbers, [&](Expr n) { return substitute(after(period, n), sample) == sample.at(n); }))
+        return period;
+    return 0;
   }
 
   bool followLevel(Expr input) {
@@ -206,23 +226,24 @@ private:
       for (const Loop *loop : loops)
         isSize |= std::ranges::count(hostScalarsOf(loop->counter->operands), input) > 0;
     });
-    const std::vector<Expr> turns =
-        isSize || !isInteger(input.type()) || input.is(Op::Distance) ? std::vector<Expr>{} : turnsOf(input);
-    if (turns.empty())
+    const std::vector<Expr> numbers = isSize || input.is(Op::Distance) ? std::vector<Expr>{} : numbersBehind(input);
+    const std::int64_t period = periodOf(numbers);
+    if (period < 2)
       return false;
-    const std::int64_t period = std::ssize(turns) - 1;
     const Expr phase = binary(Op::Rem, step_.counter, integer(Type::I32, period));
     // Each later value as well, so that `(now + 1) % 2` is `now` again in the next step.
     for (std::int64_t first = 0; first < period; ++first) {
-      Expr value = turns[first];
+      Expr value = after(first, input);
       for (std::int64_t later = 1; later < period; ++later)
-        value = select(equal(phase, integer(Type::I32, later)), turns[(first + later) % period], value);
-      inStep_.try_emplace(turns[first], value);
+        value = select(equal(phase, integer(Type::I32, later)), after((first + later) % period, input), value);
+      inStep_.try_emplace(after(first, input), value);
     }
-    loop_.inputs.push_back({toIndex(input), toIndex(turns[1])});
-    if (const Expr comesBack = equal(turns.back(), input); !isTrue(comesBack))
-      region_.checks.push_back(
-          {either(equal(loop_.steps, integer(Type::I32, 1)), comesBack), "'" + input->name + "' does not take turns"});
+    for (const Expr number : numbers) {
+      loop_.inputs.push_back({toIndex(number), toIndex(after(1, number))});
+      if (const Expr comesBack = equal(after(period, number), number); !isTrue(comesBack))
+        region_.checks.push_back({either(equal(loop_.steps, integer(Type::I32, 1)), comesBack),
+                                  "'" + number->name + "' does not take turns"});
+    }
     return true;
   }
 

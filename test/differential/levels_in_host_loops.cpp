@@ -38,6 +38,19 @@ int byRemainder(float *a, int w, int h, int now, float) {
   return now;
 }
 
+// The levels take turns only at first.
+int stopsTurning(float *a, int w, int h, int now, float) {
+#pragma systole
+  for (int t = 0; t < 14; ++t) {
+    relax(a + now * w * h, a + (1 - now) * w * h, w, h);
+    a[w + 1] += t;
+    if (t == 13)
+      printf("done\n");
+    now = t < 6 ? 1 - now : now;
+  }
+  return now;
+}
+
 int exchanged(float *a, int w, int h, int now, float tolerance) {
   int next = now == 0, t = 0;
 #pragma systole steps(4) // fused
@@ -121,8 +134,8 @@ int history(float *a, int w, int h, int, float) {
 
 int main() {
   const int sizes[][3] = {{3, 3, 0}, {9, 5, 1}, {140, 33, 0}, {131, 30, 1}};
-  for (const auto loop :
-       {flipped, byRemainder, exchanged, tableOfPointers, rampedWall, assignedVectors, emptyVector, history})
+  for (const auto loop : {flipped, byRemainder, stopsTurning, exchanged, tableOfPointers, rampedWall, assignedVectors,
+                          emptyVector, history})
     for (const auto &[w, h, first] : sizes) {
       float *a = random_floats(2 * w * h);
       printf("%d\n", loop(a, w, h, first, first ? 0.13f : 0.2f));

@@ -1,4 +1,5 @@
 // Lists of sources and receivers in time loops whose steps merge.
+// option: --steps=3
 #include <utility>
 
 #include "testing.h"
@@ -101,6 +102,22 @@ void noSteps(Survey s) {
   }
 }
 
+// No cell is counted twice.
+void counted(Survey s) {
+  int positive = 0;
+#pragma systole
+  for (int t = 0; t < kSteps; ++t) {
+    wave(s.a, s.b, s.w, s.h);
+    for (int y = 1; y < s.h - 1; ++y)
+      for (int x = 1; x < s.w - 1; ++x)
+        positive += s.a[y * s.w + x] > 0;
+    for (int r = 0; r < s.n; ++r)
+      s.traces[t * s.n + r] = s.a[s.at[r]];
+    std::swap(s.a, s.b);
+  }
+  printf("%d\n", positive);
+}
+
 void torus(Survey s) {
   const int w = s.w, h = s.h;
 #pragma systole steps(5) // fused
@@ -155,7 +172,7 @@ static void tryGrid(int w, int h, int n, bool hasStray) {
     point = {1 + next_random() % (4 * (w - 3)) / 4.0f, 1 + next_random() % (4 * (h - 3)) / 4.0f,
              next_random() % 100 / 77.0f};
   float *pulses = random_floats(kSteps * kEntries);
-  for (const auto loop : {fixed, moving, bilinear, evenlySpaced, noSteps, torus, line}) {
+  for (const auto loop : {fixed, moving, bilinear, evenlySpaced, noSteps, counted, torus, line}) {
     const Survey s = {random_floats(w * h),
                       random_floats(w * h),
                       w,

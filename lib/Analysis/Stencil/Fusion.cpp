@@ -124,7 +124,7 @@ public:
         if (placement.source == source)
           add(uses_.emplace_back(placement));
     }
-    requireFewLists();
+    requireRoomForLists();
     for (const Field &field : fields_.all())
       addOutputs(field);
     if (std::ranges::none_of(builder_.graph.outputs, &Output::isStored) && (step_ || builder_.graph.stores.empty()))
@@ -185,15 +185,18 @@ private:
     std::ranges::move(list.reads, std::back_inserter(uses_));
   }
 
-  void requireFewLists() const {
+  void requireRoomForLists() const {
     constexpr size_t kMaxLists = 4; // as in the runtime's Rim
     if (parted_.lists.size() > kMaxLists)
       throw Obstacle{fmt::format("it has more than {} lists of sources or receivers", kMaxLists)};
-    for (const PlacedUpdate &placed : updates_)
-      if (placed.update.list && !placed.update.observes &&
-          (!builder_.graph.terms.empty() || !builder_.graph.stores.empty()))
-        throw Obstacle{fmt::format("the sources at line {} change cells that each step totals or records",
-                                   placed.update.body.stores.front().site.line)};
+    for (const PlacedUpdate &placed : updates_) {
+      const Update &update = placed.update;
+      // The march would have counted or recorded the cells of a hole already.
+      if (update.list && (!builder_.graph.terms.empty() || (!update.observes && !builder_.graph.stores.empty())))
+        throw Obstacle{fmt::format("it has a list at line {}, and each step also {} the whole grid",
+                                   update.body.stores.front().site.line,
+                                   builder_.graph.terms.empty() ? "records" : "totals")};
+    }
   }
 
   void addStages(const Placement &placement, const Nest &nest, const Substitution &positions,
