@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace systole {
@@ -34,6 +35,8 @@ public:
     const TuningEntry *entry = tuned_.find(key);
     const auto tuned = entry ? planAsTuned(analysed, requests, entry->pick->setting) : std::nullopt;
     auto variants = loop ? planInLoop(region, analysed, *loop, tuned ? &entry->pick->setting : nullptr) : std::nullopt;
+    if (const auto &steps = requests.steps; !variants && loop && steps && steps->clause && steps->value > 1 && !tuned)
+      variants = planOrBlame(analysed, requests);
     if (!variants)
       variants = tuned ? *tuned : plan(analysed, requests, {});
     tuned_.noteRegion(key, region.site);
@@ -70,6 +73,20 @@ private:
     Tuning tuning = options_.tuning;
     apply(setting, requests, tuning);
     return scheduleRegion(analysed, *options_.target, requests, tuning, dump_);
+  }
+
+  /// For one step of a loop on the host, whose steps were asked to merge. A loop inside it may still honour that.
+  std::vector<Variant> planOrBlame(const Analysed &analysed, const Requests &requests) {
+    try {
+      return plan(analysed, requests, {});
+    } catch (Refusal &refusal) {
+      const std::vector<Command> &commands = analysed.versions.back().plan.commands;
+      if (requests.steps && refusal.site.token == requests.steps->clause.token &&
+          std::ranges::none_of(commands,
+                               [](const Command &command) { return std::holds_alternative<Repeat>(command); }))
+        refusal.reason = "steps() cannot be honoured: " + whyNotMerged_;
+      throw;
+    }
   }
 
   /// A tuned configuration must not make an error of a clause that was added after it.

@@ -41,6 +41,7 @@ void forEachBody(Program &program, void (*pass)(Block &)) {
 std::vector<PlainPlan> plainPlansOf(const Region &region, FpMode fp, Precision precision, Dumper &dump) {
   std::vector<PlainPlan> plans;
   for (PlainForm &form : guessStrides(region)) {
+    unmaskWraps(form);
     separatePhases(form);
     // With a counter fewer, isl may manage what it could not before.
     const Precision finest = unrollShortLoops(form) ? Precision::Full : precision;

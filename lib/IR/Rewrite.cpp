@@ -10,6 +10,19 @@
 
 namespace systole {
 
+namespace {
+
+bool isPartOf(Expr part, std::span<const Expr> roots) {
+  bool found = false;
+  walk(roots, [&](Expr e) {
+    found |= e == part;
+    return part < e; // Operands are older than their users.
+  });
+  return found;
+}
+
+} // namespace
+
 Expr Rewriter::operator()(Expr e) {
   if (const auto found = done_.find(e); found != done_.end())
     return found->second;
@@ -18,8 +31,9 @@ Expr Rewriter::operator()(Expr e) {
     std::vector<Expr> operands = e->operands;
     for (Expr &operand : operands)
       operand = (*this)(operand);
-    rewritten = rebuild(e, std::move(operands));
-    if (after_)
+    rewritten = rebuild(e, operands);
+    // With x replaced by x - 1, `x + 1` folds to an x that must stay.
+    if (after_ && (rewritten->operands == operands || !isPartOf(rewritten, operands)))
       rewritten = after_(rewritten);
   }
   return done_[e] = rewritten;

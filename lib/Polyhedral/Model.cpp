@@ -14,7 +14,7 @@ namespace {
 
 /// How far to look into arithmetic on data for a clamp or a mask that bounds it.
 constexpr int kDeepestData = 6;
-/// `a % n` is modelled for 0 <= a < kPeriods * n.
+/// `a % n` is modelled for -n < a < kPeriods * n.
 constexpr int kPeriods = 3;
 
 template <class T, class A, class B> Modelled<T> from(const T &it, const Modelled<A> &a, const Modelled<B> &b) {
@@ -295,7 +295,7 @@ Value Model::remainderOf(const Value &a, const Value &b) {
   isl::set facts = universe().complement(), exact = facts;
   for (int quotient = 0; quotient < kPeriods; ++quotient) {
     const isl::pw_aff rest = a.it.sub(b.it.scale(quotient));
-    const isl::set period = rest.ge_set(none).intersect(rest.lt_set(b.it));
+    const isl::set period = (quotient == 0 ? rest.neg().lt_set(b.it) : rest.ge_set(none)).intersect(rest.lt_set(b.it));
     facts = facts.unite(period.intersect(u.eq_set(rest)));
     exact = exact.unite(period);
   }

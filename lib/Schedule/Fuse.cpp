@@ -192,7 +192,13 @@ private:
     constexpr double kInGlobalMemory = 3;   // the time of a patch there, over that of one in shared memory
     const CostModel model(fusion.graph, plan_);
     std::optional<std::pair<bool, double>> best;
+    const std::int64_t maxSteps =
+        loop && !requests_.steps
+            ? std::max<std::int64_t>(tripsOf(loop->loop.counter).value_or(INT32_MAX) - fusion.trailingSteps, 1)
+            : INT32_MAX;
     for (Schedule &candidate : candidatesFor(fusion.graph)) {
+      if (candidate.steps > maxSteps)
+        continue;
       candidate.registers = model.registers(candidate);
       const bool fits = patchFits(fusion, candidate.steps, *plan_.target);
       const double cost =

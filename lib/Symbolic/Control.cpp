@@ -114,6 +114,23 @@ void Machine::branch(Expr condition, const Action &whenTrue, const Action &whenF
     state_.path = path;
 }
 
+// Otherwise the side without the nest would make them after it, from values that seem to have been read too early.
+void Machine::branchBetweenStatements(Expr condition, const Action &whenTrue, const Action &whenFalse) {
+  if (state_.pending.empty() || condition->loads || decided(condition))
+    return branch(condition, whenTrue, whenFalse);
+  const State state = state_;
+  const Progress progress = progress_;
+  const size_t statements = statements_.size();
+  branch(condition, whenTrue, whenFalse);
+  if (statements_.size() == statements)
+    return;
+  state_ = state;
+  progress_ = progress;
+  statements_.resize(statements, Body{});
+  flush();
+  branch(condition, whenTrue, whenFalse);
+}
+
 Expr Machine::choose(Expr condition, const std::function<Expr()> &whenTrue, const std::function<Expr()> &whenFalse) {
   Expr first, second;
   bool firstEnds = false, secondEnds = false;

@@ -29,7 +29,9 @@ void LoopRunner::findCycle(const Trial &trial) {
              std::ranges::none_of(next->variables, [&](Expr symbol) { return inductions_.contains(symbol); }))
       all[cell] = initial;
   }
-  for (const Values &start : {all, pointers})
+  Values whole = all; // without a factor that only shrinks, say
+  std::erase_if(whole, [](const auto &entry) { return isFloat(entry.second.type()); });
+  for (const Values &start : {all, whole.size() < all.size() ? whole : Values{}, pointers})
     if (cycle_.empty() && !start.empty())
       cycle_ = followCycle(start);
 }

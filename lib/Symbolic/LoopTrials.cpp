@@ -226,6 +226,11 @@ bool LoopRunner::shouldUnroll(const Trial &trial, std::int64_t trips) const {
     return trips <= kMaxUnrolledStores;
   if (!storesMove(trial) || trial.nests || machine_.loopDepth_ == 0)
     return false;
+  const auto isListed = [&](const Store &store) { // as a source is
+    return std::ranges::any_of(collect(store.bytes, Op::Load), [&](Expr read) { return varies(read); });
+  };
+  if (machine_.loopDepth_ == 1 && std::ranges::any_of(trial.end.pending, isListed))
+    return false;
   return trips <= (machine_.loopDepth_ == 1 ? kMaxChannels : kMaxComponentsOfGrid);
 }
 

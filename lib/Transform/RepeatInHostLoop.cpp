@@ -252,7 +252,7 @@ private:
     std::vector<Expr> steering;
     for (const Expr e : collect(rootsOf(step_.statements), Op::Load))
       steering.insert(steering.end(), {e[1], e[2]});
-    std::ranges::copy(collect(rootsOf(step_.statements), Op::Call), std::back_inserter(steering));
+    std::ranges::copy_if(collect(rootsOf(step_.statements), Op::Call), std::back_inserter(steering), isInvariant);
     std::ranges::copy(collect(rootsOf(step_.statements), Op::Counter), std::back_inserter(steering));
     forEachBody(step_.statements, [&](const Body &body, const std::vector<const Loop *> &) {
       for (const Store &store : body.stores)

@@ -56,3 +56,15 @@ void inPlace(float *image, float *rows, int w, int h) {
     down(rows, image, w, h);
   }
 }
+
+struct Tank {
+  std::vector<float> food, prey;
+};
+
+// A first member has its struct's address, but a name of its own.
+// CHECK: that nothing else overlaps tank_food
+void feed(Tank &tank, int n) {
+#pragma systole
+  for (int i = 1; i < n; ++i)
+    tank.food[i] = tank.prey[i - 1] + tank.prey[i];
+}

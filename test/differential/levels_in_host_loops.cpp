@@ -77,6 +77,21 @@ int tableOfPointers(float *a, int w, int h, int now, float tolerance) {
   return t;
 }
 
+#define FOR(i, n) for (int i = 0; i < n; ++i)
+
+int flippedBit(float *a, int w, int h, int now, float tolerance) {
+  float *grids[2] = {a, a + w * h};
+#pragma systole steps(4) // fused
+  FOR(t, 40) {
+    const float change = relax(grids[now], grids[now ^ 1], w, h);
+    now ^= 1;
+    printf("%d %a\n", t, change);
+    if (change < tolerance)
+      break;
+  }
+  return now;
+}
+
 int rampedWall(float *a, int w, int h, int, float tolerance) {
   float *u = a, *v = a + w * h, change = 1;
   int t = 0;
@@ -101,7 +116,9 @@ int assignedVectors(float *a, int w, int h, int, float tolerance) {
   }
 #pragma systole steps(3) // fused
   for (int more = 0; more < 7; ++more) {
-    relax(u.data(), old.data(), w, h);
+    for (size_t i = 1; i + 1 < u.size(); ++i)
+      old[i] = 0.5f * (u[i - 1] + u[i + 1]);
+    old.back() = 0.5f;
     u = old;
   }
   std::copy(old.begin(), old.end(), std::copy(u.begin(), u.end(), a));
@@ -134,8 +151,8 @@ int history(float *a, int w, int h, int, float) {
 
 int main() {
   const int sizes[][3] = {{3, 3, 0}, {9, 5, 1}, {140, 33, 0}, {131, 30, 1}};
-  for (const auto loop : {flipped, byRemainder, stopsTurning, exchanged, tableOfPointers, rampedWall, assignedVectors,
-                          emptyVector, history})
+  for (const auto loop : {flipped, byRemainder, stopsTurning, exchanged, tableOfPointers, flippedBit, rampedWall,
+                          assignedVectors, emptyVector, history})
     for (const auto &[w, h, first] : sizes) {
       float *a = random_floats(2 * w * h);
       printf("%d\n", loop(a, w, h, first, first ? 0.13f : 0.2f));

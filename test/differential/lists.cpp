@@ -118,6 +118,46 @@ void counted(Survey s) {
   printf("%d\n", positive);
 }
 
+void pointAndGuardedList(Survey s) {
+#pragma systole steps(4) // fused
+  for (int t = 0; t < kSteps; ++t) {
+    wave(s.a, s.b, s.w, s.h);
+    s.a[s.h / 2 * s.w + s.w / 3] += 1;
+    if (t < 5)
+      for (int i = 0; i < 2; ++i)
+        s.a[s.at[i]] = s.pulses[i];
+    std::swap(s.a, s.b);
+  }
+}
+
+// The host reads a cell that only the list touches.
+void withProgress(Survey s) {
+  float *a = s.a, *b = s.b, *traces = s.traces;
+  const float *pulses = s.pulses;
+  const int *at = s.at, w = s.w, h = s.h, n = s.n;
+#pragma systole steps(3) // fused
+  for (int t = 0; t < kSteps; ++t) {
+    wave(a, b, w, h);
+    for (int i = 0; i < n; ++i)
+      a[at[i]] += pulses[t];
+    for (int r = 0; r < n; ++r)
+      traces[t * n + r] = a[at[kEntries + r]];
+    std::swap(a, b);
+    if (t == 9)
+      printf("step %d: %a\n", t, b[at[3]]);
+  }
+}
+
+void towed(Survey s) {
+#pragma systole steps(4) // fused
+  for (int t = 0; t < kSteps; ++t) {
+    wave(s.a, s.b, s.w, s.h);
+    for (int r = 0; r < 3; ++r)
+      s.traces[t * 3 + r] = s.a[s.h / 2 * s.w + 1 + t / 2 + 2 * r];
+    std::swap(s.a, s.b);
+  }
+}
+
 void torus(Survey s) {
   const int w = s.w, h = s.h;
 #pragma systole steps(5) // fused
@@ -172,7 +212,8 @@ static void tryGrid(int w, int h, int n, bool hasStray) {
     point = {1 + next_random() % (4 * (w - 3)) / 4.0f, 1 + next_random() % (4 * (h - 3)) / 4.0f,
              next_random() % 100 / 77.0f};
   float *pulses = random_floats(kSteps * kEntries);
-  for (const auto loop : {fixed, moving, bilinear, evenlySpaced, noSteps, counted, torus, line}) {
+  for (const auto loop : {fixed, moving, bilinear, evenlySpaced, noSteps, counted, pointAndGuardedList, withProgress,
+                          towed, torus, line}) {
     const Survey s = {random_floats(w * h),
                       random_floats(w * h),
                       w,

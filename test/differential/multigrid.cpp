@@ -1,6 +1,7 @@
 // Transfers between a grid and one of half its size, fused with the sweeps around them.
 #include <cstring>
 #include <initializer_list>
+#include <utility>
 
 #include "testing.h"
 
@@ -52,6 +53,21 @@ void fullWeighting(Level fine, Level coarse) {
       }
   }
   memset(r, 0, sizeof *r * w * h);
+}
+
+void smoothInALoop(Level fine, Level coarse) {
+  const int w = fine.w, h = fine.h;
+  float *u = fine.u, *v = fine.spare;
+#pragma systole cells(2) // fused
+  {
+    for (int sweep = 0; sweep < 3; ++sweep) {
+      jacobi(u, v, fine.f, w, h);
+      std::swap(u, v);
+    }
+    for (int y = 1; y < coarse.h - 1; ++y)
+      for (int x = 1; x < coarse.w - 1; ++x)
+        coarse.f[y * coarse.w + x] = u[2 * y * w + 2 * x] - u[2 * y * w + 2 * x - 1];
+  }
 }
 
 void byTheFineCells(Level fine, Level coarse) {
@@ -139,8 +155,8 @@ static Level levelOf(int w, int h) { return {random_floats(w * h), random_floats
 
 int main() {
   const int sizes[][2] = {{3, 3}, {5, 5}, {17, 9}, {64, 34}, {321, 67}};
-  for (const auto transfer : {smoothAndRestrict, fullWeighting, byTheFineCells, averageOfFour, alongRowsAlone,
-                              interpolateAndSmooth, byTheCoarseCells, film})
+  for (const auto transfer : {smoothAndRestrict, fullWeighting, smoothInALoop, byTheFineCells, averageOfFour,
+                              alongRowsAlone, interpolateAndSmooth, byTheCoarseCells, film})
     for (const auto &[w, h] : sizes) {
       const Level fine = levelOf(w, h), coarse = levelOf(w / 2 + 1, h / 2 + 1);
       transfer(fine, coarse);

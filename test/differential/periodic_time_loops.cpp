@@ -35,6 +35,45 @@ void byRemainder(float *u, float *v, float *, int w, int h, int, int steps) {
   }
 }
 
+static int wrap(int i, int n) { return (i % n + n) % n; }
+
+void byTwoRemainders(float *u, float *v, float *, int w, int h, int, int steps) {
+#pragma systole steps(3) // fused
+  for (int t = 0; t < steps; ++t) {
+    for (int y = 0; y < h; ++y)
+      for (int x = 0; x < w; ++x)
+        v[y * w + x] = 0.5f * u[wrap(y - 1, h) * w + wrap(x + 1, w)] + 0.25f * u[wrap(y + 1, h) * w + wrap(x - 2, w)];
+    std::swap(u, v);
+  }
+}
+
+// A size that is no power of two does not wrap, and takes the other plan.
+void byMasks(float *u, float *v, float *, int w, int h, int, int steps) {
+  const unsigned rows = h - 1;
+#pragma systole steps(3) // fused
+  for (int t = 0; t < steps; ++t) {
+    for (unsigned y = 0; y < unsigned(h); ++y)
+      for (int x = 0; x < w; ++x)
+        v[y * w + x] = 0.5f * u[((y - 1) & rows) * w + x] +
+                       0.25f * (u[y * w + ((x + 1) & (w - 1))] + u[y * w + ((x - 1) & (w - 1))]);
+    std::swap(u, v);
+  }
+}
+
+void wideStar(float *u, float *v, float *, int w, int h, int, int steps) {
+#pragma systole steps(2) // fused
+  for (int t = 0; t < steps; ++t) {
+    for (int y = 0; y < h; ++y)
+      for (int x = 0; x < w; ++x) {
+        float sum = 0;
+        for (int k = -4; k <= 4; ++k)
+          sum += u[y * w + (x + k + w) % w] - u[(y + k + h) % h * w + x];
+        v[y * w + x] = 0.125f * sum;
+      }
+    std::swap(u, v);
+  }
+}
+
 void byConditions(float *u, float *v, float *k, int w, int h, int, int steps) {
 #pragma systole steps(3) // fused
   for (int t = 0; t < steps; ++t) {
@@ -113,6 +152,8 @@ void channel(float *u, float *v, float *, int w, int h, int, int steps) {
 int main() {
   reportLoops({ringByRemainder, ringByGhostCells}, {{3, 1, 1, 7}, {37, 1, 1, 1}, {128, 1, 1, 12}, {5003, 1, 1, 13}});
   reportLoops({byRemainder, byConditions, byNeighbourIndices}, {{1, 1, 1, 5}, {2, 3, 1, 4}});
+  reportLoops({byTwoRemainders, byMasks}, {{1, 1, 1, 4}, {2, 4, 1, 5}, {13, 6, 1, 3}, {128, 32, 1, 8}});
+  reportLoops({wideStar}, {{4, 4, 1, 5}, {150, 41, 1, 5}});
   reportLoops({byRemainder}, {{751, 730, 1, 6}}); // More than the rim takes on a GPU with 132 multiprocessors.
   reportLoops({byRemainder, byConditions, byNeighbourIndices, byGhostCells, channel},
               {{7, 4, 1, 9}, {40, 9, 1, 1}, {33, 17, 1, 6}, {301, 90, 1, 21}});

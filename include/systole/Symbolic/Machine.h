@@ -56,6 +56,8 @@ public:
   /// Its value, if the way here shows it.
   std::optional<bool> decided(Expr condition) const;
   void branch(Expr condition, const Action &whenTrue, const Action &whenFalse = {});
+  /// The same, for actions that may be run twice. If one holds a nest, the stores so far come before both.
+  void branchBetweenStatements(Expr condition, const Action &whenTrue, const Action &whenFalse);
   Expr choose(Expr condition, const std::function<Expr()> &whenTrue, const std::function<Expr()> &whenFalse);
 
   /// A place that jumps go forward to.

@@ -23,6 +23,9 @@ struct PlainForm {
 /// The region with each likely reading of the strides that it holds in variables, and last with none.
 std::vector<PlainForm> guessStrides(const Region &region);
 
+/// Makes remainders of the masks by which subscripts wrap around.
+void unmaskWraps(PlainForm &form);
+
 /// Gives a time loop that numbers its planes by its counter one copy of its body for each phase.
 void separatePhases(PlainForm &form);
 

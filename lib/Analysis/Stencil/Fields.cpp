@@ -70,8 +70,9 @@ void assumeDistinct(Preconditions &preconditions, const std::string &array, cons
   bool isEmpty = true;
   for (const isl::set &part : parts) {
     const std::optional<Box> box = layout.boxAround(part);
-    fits = both(fits, boolean(box.has_value()));
-    for (size_t i = 1; box && !isFalse(box->when) && i < strides.size(); ++i) {
+    if (!box)
+      throw Obstacle{fmt::format("which part of '{}' is used cannot be known in advance", array)};
+    for (size_t i = 1; !isFalse(box->when) && i < strides.size(); ++i) {
       firsts[i].add(box->ranges[i].first);
       lasts[i].add(box->ranges[i].last);
       isEmpty = false;

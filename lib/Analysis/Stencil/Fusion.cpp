@@ -180,6 +180,11 @@ private:
       std::ranges::transform(scalar.nest.body.stores, std::inserter(written, written.end()), &Store::array);
     PlacedList list =
         placeList(nest, fields_, written, step_, [&](const Field &field) { return sweepOf(field, true); });
+    for (const Store &store : list.placed.update.observes ? nest.body.stores : std::vector<Store>{})
+      if (!parted_.records.contains(store.array))
+        throw Obstacle{
+            fmt::format("line {} stores to '{}', which takes turns, or which the steps use in other ways too",
+                        store.site.line, store.array->name)};
     list.placed.phase = SIZE_MAX - updates_.size();
     updates_.push_back(list.placed);
     std::ranges::move(list.reads, std::back_inserter(uses_));

@@ -42,7 +42,7 @@ Expr whenUsed(const Body &body, const std::set<Expr> &written) {
   return any;
 }
 
-/// Patches do not wait for each other, so one element of a record cannot come from several.
+/// Patches do not wait for each other, and each step of a receiver that moves may be another patch's.
 void requireRecordOfEachStep(const Nest &nest, Expr element, Expr step) {
   Rewriter unguarded([](Expr e) { return e.is(Op::Load) ? rebuild(e, {e[0], e[1], boolean(true)}) : e; });
   for (const Store &store : dependsOn(unguarded(element), step) ? nest.body.stores : std::vector<Store>{})
@@ -142,7 +142,8 @@ std::set<size_t> findLists(const std::vector<Launch> &launches, const Repeat &lo
   for (const Launch &launch : launches)
     for (const Access &access : accessesOf(launch.nest.body, {}))
       for (const Expr array : rotationOf(access.array, &loop))
-        (access.writes ? written : read).insert(array);
+        if (access.writes || !isOwnElement(access, launch.nest.body))
+          (access.writes ? written : read).insert(array);
 
   std::set<size_t> lists;
   std::vector<Nest> others;
@@ -166,7 +167,9 @@ std::set<size_t> findLists(const std::vector<Launch> &launches, const Repeat &lo
     const auto centre =
         centreOf(nest.body, [&](Expr array) { return strides.contains(array) && written.contains(array); });
     if (centre && !launches[i].reduction && launches[i].is<Parallel, Systolic>() &&
-        nest.loops.size() < strides.at(centre->array).size() && !isAlongAxes(*centre, nest, strides.at(centre->array)))
+        nest.loops.size() < strides.at(centre->array).size() &&
+        (!isAlongAxes(*centre, nest, strides.at(centre->array)) ||
+         (!centre->writes && dependsOn(centre->bytes, loop.loop.counter))))
       lists.insert(i);
   }
   return lists;

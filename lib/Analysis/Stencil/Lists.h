@@ -1,4 +1,4 @@
-// Sources and receivers whose cells are not a box, since the data decides on them, or a spacing in a variable:
+// Sources and receivers whose cells are not a box, since the data, a spacing in a variable or the step decides on them:
 //
 //   for s: u[at[s]] += pulse[t]
 //   for r: traces[t * receivers + r] = u[depth * w + first + r * spacing]

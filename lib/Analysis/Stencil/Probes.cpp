@@ -8,6 +8,16 @@
 #include <algorithm>
 
 namespace systole {
+namespace {
+
+/// A wrap or a clamp counts for more than any offset.
+size_t intricacyOf(const Polynomial &address) {
+  constexpr size_t kForAWrap = 100;
+  const bool wraps = address.hasAtom([](Expr atom) { return !atom.is(Op::Counter) && !isInvariant(atom); });
+  return 1 + address.terms().size() + (wraps ? kForAWrap : 0);
+}
+
+} // namespace
 
 bool subsamples(const Nest &nest, const std::set<Expr> &arrays) {
   const auto stepOf = [](const Access &access, Expr counter) {
@@ -19,6 +29,13 @@ bool subsamples(const Nest &nest, const std::set<Expr> &arrays) {
     return std::ranges::all_of(accesses, isAlongRows) && std::ranges::any_of(accesses, [&](const Access &access) {
              return arrays.contains(access.array) && stepOf(access, counter).asConstant().value_or(0) > 1;
            });
+  });
+}
+
+bool isOwnElement(const Access &read, const Body &body) {
+  return std::ranges::any_of(body.stores, [&](const Store &store) {
+    return store.array == read.array && store.value.type() == read.type &&
+           (expandAddress(store.bytes) - expandAddress(read.bytes)).isZero();
   });
 }
 
@@ -34,7 +51,15 @@ std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<s
   for (const Launch &launch : launches) {
     axes = std::max(axes, isList(launch) ? 0 : launch.nest.loops.size());
     for (const Access &access : accessesOf(launch.nest.body, {}))
-      (access.writes ? written : read).insert(access.array);
+      if (access.writes)
+        written.insert(access.array);
+  }
+  for (const Launch &launch : launches) {
+    // One thread makes all the stores of an entry, or of a pipeline's cell, and so it may add to its own element.
+    const bool mayAdd = loop ? isList(launch) && !launch.is<Scatter>() : subsamples(launch.nest, written);
+    for (const Access &access : accessesOf(launch.nest.body, {}))
+      if (!access.writes && !(mayAdd && isOwnElement(access, launch.nest.body)))
+        read.insert(access.array);
   }
   for (const Launch &launch : launches)
     if ((!loop || launch.nest.loops.size() == axes) && !isList(launch) && !subsamples(launch.nest, written))
@@ -44,7 +69,7 @@ std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<s
   for (const Launch &launch : launches)
     for (const Store &store : launch.nest.body.stores) {
       const bool probes =
-          subsamples(launch.nest, fields) ||
+          subsamples(launch.nest, fields) || (isList(launch) && !launch.is<Scatter>()) ||
           std::ranges::any_of(collect(store.value, Op::Load), [&](Expr e) { return fields.contains(e[0]); });
       const bool isRecord =
           probes && !store.array.is(Op::Temporary) && !fields.contains(store.array) && !read.contains(store.array);
@@ -62,7 +87,7 @@ std::optional<Access> centreOf(const Body &body, const std::function<bool(Expr)>
   for (Access &access : accesses)
     access.bytes = substitute(access.bytes, middles);
   const auto best = std::ranges::min_element(accesses, {}, [&](const Access &access) {
-    return std::pair(!isField(access.array), access.writes ? 0 : expandAddress(access.bytes).terms().size() + 1);
+    return std::pair(!isField(access.array), access.writes ? 0 : intricacyOf(expandAddress(access.bytes)));
   });
   return best != accesses.end() && isField(best->array) ? std::optional(*best) : std::nullopt;
 }
@@ -72,7 +97,7 @@ void requireOwners(Preconditions &preconditions, const Plan &plan, const std::ve
   std::vector<Access> stores;
   for (const Nest &nest : nests)
     std::ranges::copy_if(accessesOf(nest.body, nest.loops), std::back_inserter(stores),
-                         [&](const Access &access) { return records.contains(access.array); });
+                         [&](const Access &access) { return access.writes && records.contains(access.array); });
   for (auto [array, group] : byArray(stores)) {
     const int unit = unitOf(plan.arrays.at(array));
     std::vector<Polynomial> addresses;

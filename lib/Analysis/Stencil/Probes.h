@@ -13,7 +13,10 @@ namespace systole {
 /// Whether it reads every other cell of an array, or fewer, for each that it stores.
 bool subsamples(const Nest &nest, const std::set<Expr> &arrays);
 
-/// The arrays that nothing here reads, and that only nests write which subsample the fields, or are thin in a time
+/// Whether the body stores to the element that it reads.
+bool isOwnElement(const Access &read, const Body &body);
+
+/// The arrays that nothing else here reads, and that only nests write which subsample the fields, or are thin in a time
 /// `loop`.
 std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<size_t> &lists, const Repeat *loop);
 

@@ -29,11 +29,28 @@ void requirePlain(const Launch &launch, bool repeats, bool isList) {
     throw Obstacle{fmt::format("the data decides where line {} stores", line)};
   if (repeats ? hasTemporaries && !launch.nest.loops.empty() : hasTemporaries || launch.reduction)
     throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
-  if (!launch.inspected.empty() && !(isList && launch.isSurveyed))
-    throw Obstacle{
-        fmt::format("what the nest at line {} reads of '{}' is not known in advance", line, launch.inspected[0]->name)};
+
   if (!scatter && (!launch.is<Parallel, Systolic>() || std::ranges::any_of(launch.nest.loops, &NestLoop::serial)))
     throw Obstacle{fmt::format("each cell of the nest at line {} needs the ones before", line)};
+}
+
+/// When it needs no survey. `(x - 4 + w) % w` needs one only in a grid under 4 cells wide.
+Expr whenReadsAreKnown(const Plan &plan, const Launch &launch, const Repeat *loop) {
+  const Sample sample(launch.nest.counters(), Sample::Large);
+  Expr known = boolean(true);
+  for (const Expr inspected : launch.inspected) {
+    std::vector<Expr> arrays = {inspected};
+    for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})
+      arrays = std::ranges::count(ring.roles, inspected) > 0 ? ring.arrays : arrays;
+    for (const Expr array : arrays)
+      for (const auto &[touch, box] : plan.arrays.at(array).boxes)
+        if (touch == Touch::MayRead || touch == Touch::MayReadAnywhere)
+          known = both(known, negate(box.when));
+    if (plan.arrays.at(arrays[0]).isRotating || sample.valueOf(convert(Type::I32, known)) != 1)
+      throw Obstacle{fmt::format("what the nest at line {} reads of '{}' is not known in advance",
+                                 launch.nest.site().line, inspected->name)};
+  }
+  return known;
 }
 
 Expr conditionsOf(const Launch &launch, Expr step, bool byStep) {
@@ -169,6 +186,8 @@ PartedStep partStep(const Plan &plan, std::span<const Command> commands, const R
   for (size_t i = 0; const Launch &launch : launches) {
     const bool isList = lists.contains(i++);
     requirePlain(launch, loop, isList);
+    if (!isList || !launch.isSurveyed)
+      step.conditions.push_back(whenReadsAreKnown(plan, launch, loop));
     const auto *scatter = launch.as<Scatter>();
     step.conditions.push_back(scatter  ? scatter->isSharedOut
                               : isList ? boolean(true)

@@ -5,6 +5,8 @@
 #include "systole/Symbolic/Bits.h"
 #include "systole/Symbolic/LoopRunner.h"
 
+#include <clang/AST/RecordLayout.h>
+
 namespace systole {
 namespace {
 
@@ -28,6 +30,14 @@ bool startsEmpty(const clang::Expr *vector) {
                          ? llvm::dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit())
                          : nullptr;
   return made && made->getNumArgs() == 0;
+}
+
+/// The nests may well use the same vector by its own name, and the two would then seem to overlap.
+bool isLocalReference(const clang::Expr *vector) {
+  const auto *name = llvm::dyn_cast<clang::DeclRefExpr>(vector->IgnoreParenImpCasts());
+  const auto *variable = name ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+  return variable && variable->isLocalVarDecl() && variable->getType()->isReferenceType() && variable->hasInit() &&
+         llvm::isa<clang::DeclRefExpr>(variable->getInit()->IgnoreParenImpCasts());
 }
 
 } // namespace
@@ -61,42 +71,48 @@ void Interpreter::repeat(Expr times, const std::function<void(Expr)> &action, co
   LoopRunner(machine_, loop).run();
 }
 
-/// Between vectors of one size it allocates nothing, and the call checks that they are. libstdc++ and libc++ both hold
-/// the pointers to the first element, to the end and to the end of the memory, in that order.
-std::optional<Expr> Interpreter::assignVector(const clang::FunctionDecl *function, const clang::CallExpr *e) {
+/// libstdc++ and libc++ both hold the pointers to a vector's first element, to its end and to the end of its memory, in
+/// that order. Their own back() counts from the end, which would seem to be another array.
+std::optional<Expr> Interpreter::callOnVector(const clang::FunctionDecl *function, const clang::CallExpr *e) {
   const auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(function);
   const auto *vector = method ? llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(method->getParent()) : nullptr;
-  if (!vector || !vector->isInStdNamespace() || vector->getName() != "vector" || !method->isCopyAssignmentOperator() ||
-      !llvm::isa<clang::CXXOperatorCallExpr>(e) || startsEmpty(e->getArg(0)))
+  if (!vector || !vector->isInStdNamespace() || vector->getName() != "vector")
     return std::nullopt;
   const clang::QualType element = vector->getTemplateArgs()[0].getAsType();
   const clang::CXXRecordDecl *allocator = vector->getTemplateArgs()[1].getAsType()->getAsCXXRecordDecl();
   const std::int64_t pointerBytes = bytesOf(Type::Pointer);
-  if (!element->isArithmeticType() || element->isBooleanType() || !allocator->isInStdNamespace() ||
-      allocator->getName() != "allocator" || sizeOf(e->getType(), e) != index(3 * pointerBytes))
+  if (!element->isRealType() || element->isBooleanType() || !allocator->isInStdNamespace() ||
+      allocator->getName() != "allocator" ||
+      context_.getASTRecordLayout(vector).getSize().getQuantity() != 3 * pointerBytes)
     return std::nullopt;
 
-  const Expr source = evaluate(e->getArg(1)), target = evaluate(e->getArg(0));
   const Site at = site(e);
-  const Type unit = unitOf(element, e);
   const auto rangeOf = [&](Expr object) {
     const auto pointerAt = [&](std::int64_t offset) {
-      const Expr address = memberAt(object, offset);
-      return machine_.read(Type::Pointer, address->name.empty() ? named(address, object->name) : address, at);
+      return machine_.read(Type::Pointer, named(memberAt(object, offset), object->name), at);
     };
-    return std::pair(pointerAt(0), distance(pointerAt(pointerBytes), pointerAt(0), bytesOf(unit)));
+    return std::pair(pointerAt(0), distance(pointerAt(pointerBytes), pointerAt(0), bytesOf(typeOf(element, e))));
   };
+  if (const auto *call = llvm::dyn_cast<clang::CXXMemberCallExpr>(e);
+      call && method->getIdentifier() && method->getName() == "back") {
+    const auto [first, count] = rangeOf(evaluate(call->getImplicitObjectArgument()));
+    return advance(first, count - index(1), element, e);
+  }
+  if (!method->isCopyAssignmentOperator() || !llvm::isa<clang::CXXOperatorCallExpr>(e) || startsEmpty(e->getArg(0)) ||
+      isLocalReference(e->getArg(0)) || isLocalReference(e->getArg(1)))
+    return std::nullopt;
+
+  // Between vectors of one size it allocates nothing, and the call checks that they are.
+  const Expr source = evaluate(e->getArg(1)), target = evaluate(e->getArg(0));
   const auto [from, count] = rangeOf(source);
   const auto [to, room] = rangeOf(target);
-  machine_.branch(
-      negate(equal(count, room)),
-      [&] { machine_.trap(at, fmt::format("the vectors of the assignment at line {} differ in size", at.line)); },
-      [] {});
-  const auto copyOne = [&](Expr i) {
-    const Expr bytes = i * index(bytesOf(unit));
-    machine_.write(elementAt(to, bytes), machine_.read(unit, elementAt(from, bytes), at), at);
-  };
-  repeat(count, copyOne, e);
+  machine_.branch(negate(equal(count, room)), [&] {
+    machine_.trap(at, fmt::format("the vectors of the assignment at line {} differ in size", at.line));
+  });
+  repeat(
+      count,
+      [&](Expr i) { write(advance(to, i, element, e), element, read(advance(from, i, element, e), element, e), e); },
+      e);
   return target;
 }
 

@@ -230,8 +230,10 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   const bool hasOwnName = !object->name.empty() && (object->value != 0 || field->getName().starts_with("_"));
   const Expr root = object.is(Op::Member) && !hasOwnName ? object[0] : object;
   const std::string part = field->getName().trim('_').str();
-  if (address.is(Op::Member) && !root->name.empty() &&
-      !isAggregate(field->getType()) == !field->getType()->isArrayType())
+  const clang::CXXRecordDecl *record = field->getType()->getAsCXXRecordDecl();
+  const bool isLeaf = !isAggregate(field->getType()) == !field->getType()->isArrayType() ||
+                      (record && record->isInStdNamespace()); // whose own members give no names
+  if (address.is(Op::Member) && !root->name.empty() && isLeaf)
     named(address, field->getName().starts_with("_") ? root->name
                    : root->name == "self"            ? part
                                                      : root->name + "_" + part);

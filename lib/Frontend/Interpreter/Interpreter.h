@@ -129,7 +129,7 @@ private:
 
   // Blocks.cpp
   Expr callOnBlock(unsigned builtin, const clang::CallExpr *e);
-  std::optional<Expr> assignVector(const clang::FunctionDecl *function, const clang::CallExpr *e);
+  std::optional<Expr> callOnVector(const clang::FunctionDecl *function, const clang::CallExpr *e);
   Type unitOf(clang::QualType type, const clang::Stmt *where);
   void repeat(Expr times, const std::function<void(Expr)> &action, const clang::Stmt *where);
 

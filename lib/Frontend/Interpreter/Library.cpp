@@ -148,8 +148,10 @@ bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *la
 std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function, const clang::CallExpr *e) {
   if (const auto value = callOnHalves(function, e))
     return value;
+  if (const auto value = callOnVector(function, e))
+    return value;
   if (!function->getIdentifier())
-    return assignVector(function, e);
+    return std::nullopt;
   llvm::StringRef name = function->getName();
   const bool isBuiltin = name.consume_front("__builtin_");
   const unsigned count = e->getNumArgs();

@@ -73,7 +73,7 @@ void Interpreter::executeSerially(const clang::Stmt *statement) {
   } else if (const auto *choice = dyn_cast<clang::IfStmt>(statement)) {
     execute(choice->getInit());
     execute(choice->getConditionVariableDeclStmt());
-    machine_.branch(
+    machine_.branchBetweenStatements(
         choice->isConsteval() ? boolean(choice->isNegatedConsteval()) : condition(choice->getCond()),
         [&] { executeScoped(choice->getThen()); }, [&] { executeScoped(choice->getElse()); });
   } else if (const auto *loop = dyn_cast<clang::ForStmt>(statement); loop && !loop->getConditionVariable()) {

@@ -153,8 +153,8 @@ std::optional<std::string> spellingAt(const Marked &marked, const clang::ValueDe
   const clang::SourceLocation region = sources.getExpansionLoc(marked.statements.front()->getBeginLoc());
   const bool isMember = variable->getDeclContext()->isRecord(); // which a method sees wherever it is declared
   if (!variable->getIdentifier() || isAMacro(variable, region, preprocessor) ||
-      !(isMember || sources.isBeforeInTranslationUnit(
-                        sources.getExpansionLoc(variable->getCanonicalDecl()->getLocation()), region)))
+      !(isMember || sources.isBeforeInTranslationUnit(variable->getCanonicalDecl()->getLocation(),
+                                                      marked.statements.front()->getBeginLoc())))
     return std::nullopt;
   const NamedDecl *found = lookUp(marked, variable->getName());
   if (declaresSameEntity(found, variable))

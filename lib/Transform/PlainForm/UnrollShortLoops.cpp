@@ -10,7 +10,7 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kMaxPlanes = 32, kMaxSweepNests = 24;
+constexpr std::int64_t kMaxPlanes = 32, kMaxSweepNests = 24, kMaxSmoothings = 3;
 
 bool isShort(Expr counter) { return tripsOf(counter).value_or(INT64_MAX) <= kMaxPlanes; }
 
@@ -53,7 +53,10 @@ public:
       auto *loop = std::get_if<Loop>(&statement);
       if (loop)
         unrollLoops(loop->statements, isInTimeLoop || isTimeLoop(*loop));
-      if (!loop || !isShort(loop->counter) || !(isOverPlanes(*loop) || (isInTimeLoop && isOverSweeps(*loop)))) {
+      // A few sweeps before a restriction gain more from fusing with it than from merging.
+      const bool hasCompany =
+          isInTimeLoop || (loop && statements.size() > 1 && tripsOf(loop->counter) <= kMaxSmoothings);
+      if (!loop || !isShort(loop->counter) || !(isOverPlanes(*loop) || (hasCompany && isOverSweeps(*loop)))) {
         all.push_back(std::move(statement));
         continue;
       }

@@ -1,5 +1,6 @@
 // Finding out on the device which part of an array a kernel will read, when the data decides. What one load
 // fetches may decide the next, so the survey kernel runs until it misses nothing.
+#include "../residency/implicit_scope.h"
 #include "../residency/residence.h"
 #include "../verify/verification.h"
 #include "checks.h"
@@ -71,6 +72,8 @@ bool Call::survey(std::initializer_list<const Array *> arrays, bool findsStores)
       again |= widen(call, *subject);
       checkInspection(call, *subject);
       writesMore |= findsStores && coverSurveyedSpan(call, *subject);
+      if (call.scope)
+        call.scope->backlog.noteSurvey(*subject);
     }
     if (!mayProceed(call))
       return false;

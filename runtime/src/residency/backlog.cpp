@@ -17,6 +17,8 @@ constexpr Index kMaxImageBytes = 1 << 20;
 
 bool overlaps(Interval a, Interval b) { return !intersection(a, b).empty(); }
 
+constexpr int kStepsToSurvey = 3; // Each buffer of a ring has then had each role.
+
 bool anyOverlaps(const std::vector<Interval> &all, Interval bytes) {
   return std::any_of(all.begin(), all.end(), [&](Interval some) { return overlaps(some, bytes); });
 }
@@ -81,11 +83,12 @@ bool Backlog::notes(CallState &call) {
     ++number;
     if (array.isTemporary() || !array.touched() || array.isImage)
       continue;
-    if (array.mayReadUndeclared())
-      return false;
+    if (array.mayReadUndeclared() && array.memory != Memory::Host && !array.isScattered)
+      return false; // No survey would tell what it reads.
+    isSurveyed_ |= array.mayReadUndeclared();
     const bool isSmall = array.memory != Memory::Device && array.span().size() <= kMaxBytesOfAVariable;
     if (isSmall || (array.memory == Memory::Host && array.kind == Array::Weights)) {
-      if (array.memory != Memory::Host || array.pinned != 0 || !array.written.empty() ||
+      if (array.memory != Memory::Host || array.pinned != 0 || !array.written.empty() || array.mayReadUndeclared() ||
           anyOverlaps(touched_, array.addresses()) || !notesImage(call, array, number))
         return false;
       continue;
@@ -111,7 +114,10 @@ bool Backlog::accept(CallState &call) {
   thisThread().backlog = this;
   last_ = *step;
   // A pass that runs ahead must touch nothing that the loop has not touched already.
-  if (step->ahead > 0 && (streak_++ < step->warmUp || !mayLookAhead_))
+  if (step->ahead > 0 && (streak_++ < step->warmUp || !mayLookAhead_ || isSurveyed_))
+    return false;
+  // The first steps find out what a list touches, while the original loop can still run instead.
+  if (isSurveyed_ && streak_++ < kStepsToSurvey)
     return false;
   borrowResidents(call);
   return true;
@@ -186,12 +192,17 @@ void Backlog::catchUp() {
   last_.reset();
   touched_.clear();
   streak_ = 0;
-  holdsText_ = false;
+  holdsText_ = isSurveyed_ = false;
   mayLookAhead_ = true;
   runSteps();
 }
 
 bool Backlog::needs(Interval bytes) const { return anyOverlaps(touched_, bytes) || anyOverlaps(owed_, bytes); }
+
+void Backlog::noteSurvey(const ArrayState &array) {
+  if (last_)
+    include(touched_, array.addresses());
+}
 
 void Backlog::forget(Interval bytes) {
   owed_.erase(std::remove_if(owed_.begin(), owed_.end(), [&](Interval some) { return overlaps(some, bytes); }),

@@ -40,6 +40,7 @@ public:
   bool holdsText() const { return holdsText_; }
   /// Runs the steps that wait. The next call starts afresh.
   void catchUp();
+  void noteSurvey(const ArrayState &array);
   /// The last step's result is about to be overwritten, or to end.
   void forget(Interval bytes);
 
@@ -84,6 +85,7 @@ private:
   std::vector<Interval> touched_;
   std::map<size_t, std::optional<Image>> images_; // by the number of each array; none for one that is used in place
   bool holdsText_ = false;
+  bool isSurveyed_ = false;    // The data decides what the steps touch, as with a list of sources.
   std::vector<Interval> owed_; // the variables that await the last step's results
   bool mayDefer_ = false;
 

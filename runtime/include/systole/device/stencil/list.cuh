@@ -50,6 +50,19 @@ template <int Axes> struct List {
       *isStray = 1;
   }
 
+  /// Whether an entry is at a cell in this step at which it has not been since `since`.
+  __device__ __forceinline__ bool arrives(Index entry, Index step, Index since) const {
+    const Entry here = at(entry, step);
+    bool isNew = here.isUsed;
+    for (Index earlier = since; earlier < step; ++earlier) {
+      bool wasHere = at(entry, earlier).isUsed;
+      for (int axis = 0; axis < Axes; ++axis)
+        wasHere &= at(entry, earlier).cell.at[axis] == here.cell.at[axis];
+      isNew &= !wasHere;
+    }
+    return isNew;
+  }
+
   __device__ __forceinline__ Entry &at(Index entry, Index step) const {
     return table[(shape.moves ? step - steps.first : 0) * shape.entries + entry];
   }

@@ -25,9 +25,17 @@ struct AxisOrder {
   int widthLog2;  // of the threads along the first
 };
 
+/// What a patch is for, if it lies among the march's cells.
+struct Hole {
+  bool isHole = false;
+  const void *table = nullptr; // of its list, if any
+  Index entry = -1;
+};
+
 template <int Axes, unsigned Wraps, bool IsShared> class Patch {
 public:
   int pitch[Axes]; // between the places of neighbouring cells
+  Hole hole = {};
 
   /// It holds `held` in `memory`, to compute `stored`. `grid` is all that the statements touch.
   __device__ __forceinline__ Patch(const RimShape<Axes> &shape, int steps, const Cells<Axes> &grid,
@@ -99,11 +107,14 @@ public:
     run(domain, stored_, body);
   }
 
-  /// Runs `body(at, entry)` for the receivers whose cells it stores.
+  /// Runs `body(at, entry)` for the receivers whose cells it stores. Holes overlap, so each runs only its own.
   template <class Body>
   __device__ __forceinline__ void eachReceiver(const List<Axes> &list, Index step, Body body) const {
+    if (hole.isHole && hole.table != list.table)
+      return;
+    const Side entries = hole.entry < 0 ? Side{0, list.shape.entries} : Side{hole.entry, hole.entry + 1};
 #pragma unroll 1
-    for (Index entry = threadIdx.x; entry < list.shape.entries; entry += blockDim.x)
+    for (Index entry = entries.first + threadIdx.x; entry < entries.end; entry += blockDim.x)
       if (const auto &[cell, isUsed] = list.at(entry, step); isUsed)
         visitImages(cell, stored_, [&](int at) { body(at, entry); });
   }

@@ -63,7 +63,8 @@ public:
 
   /// Whether this block's patch has cells. The hole of an entry may not. `lowestStep` is among those of the pass.
   __device__ __forceinline__ bool hasPatch(Index lowestStep) const {
-    return storedBy(slabOfBlock(), lowestStep).count() > 0;
+    Hole hole;
+    return storedBy(slabOfBlock(), lowestStep, hole).count() > 0;
   }
 
   __device__ __forceinline__ Part patch(unsigned char *workspace = nullptr) const {
@@ -71,7 +72,10 @@ public:
   }
   /// The same, if there are lists.
   __device__ __forceinline__ Part patchFrom(Index lowestStep, unsigned char *workspace = nullptr) const {
-    return patchFor(storedBy(slabOfBlock(), lowestStep), workspace);
+    Hole hole;
+    Part part = patchFor(storedBy(slabOfBlock(), lowestStep, hole), workspace);
+    part.hole = hole;
+    return part;
   }
 
 private:
@@ -99,22 +103,21 @@ private:
     return box;
   }
 
-  __device__ __forceinline__ Cells<Axes> storedBy(const Slab &slab, Index lowestStep) const {
+  __device__ __forceinline__ Cells<Axes> storedBy(const Slab &slab, Index lowestStep, Hole &hole) const {
     unsigned copy = 0;
     Cells<Axes> box = boxOfBlock(slab, &copy);
+    hole.isHole = slab.list >= 0 || common(box, marched_).count() > 0;
     if (slab.list < 0)
       return box;
     const List<Axes> &list = lists_[slab.list];
-    const Index entry = copy % list.shape.entries, step = lowestStep + copy / list.shape.entries;
-    const auto &[cell, isUsed] = list.at(entry, step);
-    const auto &[lastCell, wasUsed] = list.at(entry, max(step - 1, lowestStep));
-    bool isNew = step == lowestStep || !wasUsed;
+    hole.table = list.table;
+    hole.entry = copy % list.shape.entries;
+    const Index step = lowestStep + copy / list.shape.entries;
+    const Cell<Axes> cell = list.at(hole.entry, step).cell;
 #pragma unroll
-    for (int axis = 0; axis < Axes; ++axis) {
-      isNew |= cell.at[axis] != lastCell.at[axis];
+    for (int axis = 0; axis < Axes; ++axis)
       box.sides[axis] = {box.sides[axis].first + cell.at[axis], box.sides[axis].end + cell.at[axis]};
-    }
-    return isUsed && isNew ? common(box, marched_) : Cells<Axes>{};
+    return list.arrives(hole.entry, step, lowestStep) ? common(box, marched_) : Cells<Axes>{};
   }
 
   __device__ __forceinline__ Part patchFor(const Cells<Axes> &stored, unsigned char *workspace) const {
@@ -171,7 +174,7 @@ private:
       add(hole);
   }
 
-  /// Unless they are few, holes must cost less than half of the grid. Each patch also looks through every list.
+  /// Unless they are few, holes must cost less than half of the grid. Each patch also looks through all sources.
   void addHoles(std::initializer_list<List<Axes>> lists) {
     constexpr Index kFewEntries = 64, kCellsForASource = 4, kCellsForEach = 4096; // multiprocessor, in a small grid
     Index entries = 0, held = 0, patches = multiprocessorCount(), looking = 0;
@@ -185,7 +188,7 @@ private:
       entries += list.shape.entries;
       held += copies * halo_.around(hole).count();
       patches += copies;
-      looking += list.shape.entries * (list.shape.stores ? kCellsForASource : 1);
+      looking += list.shape.stores ? list.shape.entries * kCellsForASource : 0;
       if (copies == 0)
         continue;
       lists_[listCount_] = list;
