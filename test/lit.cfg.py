@@ -23,6 +23,7 @@ if shutil.which("mpirun"):
     config.available_features.add("mpi")
 config.environment["PATH"] = os.pathsep.join([*tool_folders, config.environment["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["SYSTOLE_PLAN"] = "first"  # What is timed would differ from run to run.
 
 config.substitutions += [
     ("%{python}", sys.executable),

@@ -8,6 +8,7 @@
 #include "systole/IR/Build.h"
 #include "systole/Kernel/Emit.h"
 #include "systole/Kernel/Passes.h"
+#include "systole/Schedule/Alternatives.h"
 #include "systole/Schedule/ShareLaunches.h"
 #include "systole/Schedule/SideBySide.h"
 #include "systole/Schedule/StartCarries.h"
@@ -156,6 +157,9 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
 
     placeSideBySide(plan);
     dump(Dump::SideBySide, plan);
+
+    offerAlternatives(plan, requests, tuning);
+    dump(Dump::Alternatives, plan);
   };
 
   std::vector<Variant> variants;

@@ -86,6 +86,12 @@ const StageGraph *Launch::graph() const {
   return parallel && parallel->graph ? &*parallel->graph : nullptr;
 }
 
+Launch withThreadForEachCell(Launch launch) {
+  launch.algorithm = Parallel{"it is the plan for calls in which it turns out to be faster", *launch.graph()};
+  launch.alternatives.clear();
+  return launch;
+}
+
 Mapping Launch::mapping() const {
   if (const auto *contraction = as<Contraction>())
     return contraction->mapping;

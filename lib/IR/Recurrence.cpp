@@ -1,10 +1,18 @@
 #include "systole/IR/Recurrence.h"
 
 #include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
 
 #include <algorithm>
 
 namespace systole {
+
+bool Accumulation::rounds() const {
+  return std::ranges::any_of(parts, [](const Part &part) {
+    return isFloat(part.left.type()) &&
+           (!collect(part.combined, Op::Add).empty() || !collect(part.combined, Op::Mul).empty());
+  });
+}
 namespace {
 
 void include(std::vector<Expr> &all, const std::vector<Carry> &carries, bool withNext) {

@@ -10,7 +10,6 @@ namespace {
 
 constexpr size_t kLongestInline = 72, kLongestRepeated = 28;
 constexpr int kDeepestChoices = 32; // Each level looks through all below it, and a subscripted local array makes many.
-constexpr std::int64_t kMaxUnrolledTrips = 33;
 
 } // namespace
 
@@ -206,15 +205,17 @@ void Evaluator::when(Expr condition, const Writer::Action &action, const Code &p
 }
 
 void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission,
-                     Expr skipped) {
-  skipped = skipped ? skipped : index(0);
+                     Trips trips) {
+  const Expr skipped = trips.first ? trips.first : index(0);
   const Type type =
       counter.type() == Type::I32 || (asInteger(counter[0]) && reachOf(toIndex(counter))) ? Type::I32 : Type::I64;
   const auto bound = [&](Expr e) {
     return (*this)(e.is(Op::Constant) || (e.is(Op::Convert) && e[0].type() == type) ? convert(type, e) : e);
   };
   const Code first = descending ? bound(counter[1] - index(1) - skipped) : bound(counter[0] + skipped),
-             limit = bound(counter[descending ? 0 : 1]);
+             limit = bound(!trips.end   ? counter[descending ? 0 : 1]
+                           : descending ? counter[1] - trips.end
+                                        : counter[0] + trips.end);
   std::string name;
   Block body = writer_.nested([&] {
     name = writer_.name(counter->name);

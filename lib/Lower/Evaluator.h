@@ -8,6 +8,8 @@
 
 namespace systole {
 
+constexpr std::int64_t kMaxUnrolledTrips = 33; // of a fold
+
 /// How one kind of function departs from the plain reading.
 struct Dialect {
   Side side = Side::Device;
@@ -38,9 +40,12 @@ public:
   void assumeInRange(const std::vector<Expr> &counters);
   /// Runs `action` where the condition is known to hold.
   void when(Expr condition, const Writer::Action &action, const Code &permission = "true");
-  /// Without the `skipped` first iterations.
+  /// The iterations [first, end), counted in the loop's order. Either may be left open.
+  struct Trips {
+    Expr first, end;
+  };
   void loop(Expr counter, bool descending, int unroll, const Writer::Action &action, const Code &permission = "true",
-            Expr skipped = {});
+            Trips trips = {});
   /// Makes the stores of one cell, after all of its loads.
   void store(const std::vector<Store> &stores, const Code &permission = "true");
   /// Adds one cell's terms, if there are any, to what totals() is bound to. It must come before the cell's stores.

@@ -111,9 +111,6 @@ Code mayRewrite(const Host &host, const Fusion &fusion);
 /// The launcher's test that the device has room for the fringes of what a pipeline updates in place.
 Code reserveAsides(const Host &host, const Fusion &fusion);
 void lowerPipeline(Host &host, const Fusion &fusion);
-/// Runs passes while enough iterations are left, and counts those it does in `done`. `rings` are the runtime's.
-void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
-                 const Code &done);
 /// For a plan with a HostLoop: binds its steps. `fields` are those that the kernels depend on.
 void countSteps(Host &host, const std::vector<Expr> &fields);
 void lowerInspector(Host &host, Survey survey);

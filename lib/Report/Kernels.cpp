@@ -145,7 +145,7 @@ private:
 
   void add(const Pipeline &pipeline, const KernelFacts &around) {
     addFusion(pipeline.fusion, pipeline.commands, around);
-    if (!isTrue(pipeline.fusion.applies))
+    if (!isTrue(pipeline.fusion.applies) || !pipeline.fusion.alternatives.empty())
       list(pipeline.commands, {.role = KernelFacts::Fallback});
   }
 
@@ -193,11 +193,11 @@ private:
     for (; !functions_.empty(); functions_ = functions_.subspan(1)) {
       const Function &function = functions_[0];
       const bool finishes = function.isKernel && function.purpose == "finish";
-      const bool follows = finishes || (function.isKernel && function.purpose == "rim");
+      const bool follows = finishes || function.isAlternative || (function.isKernel && function.purpose == "rim");
       if (!kernel.name.empty() && !follows)
         return;
       kernel.code += emit(function) + "\n";
-      if (follows || function.purpose == "survey" || function.purpose == "marks")
+      if ((follows && function.isKernel) || function.purpose == "survey" || function.purpose == "marks")
         kernel.helpers.push_back(function.name);
       else if (function.isKernel)
         kernel.name = function.name;

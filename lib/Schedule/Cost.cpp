@@ -44,6 +44,20 @@ double instructionsOf(Expr e, const Target &target) {
   return e->op > Op::Convert ? 1 : 0;
 }
 
+double instructionsOf(const std::vector<Expr> &roots, const Plan &plan) {
+  const Target &target = *plan.target;
+  const std::vector<Expr> folds = collect(roots, Op::Fold);
+  double instructions = 0;
+  walk(roots, [&](Expr e) {
+    if (e.is(Op::Load) && !e[1].is(Op::Tap) && !e[0].is(Op::Table) && !plan.arrays.at(e[0]).table)
+      instructions += target.march.perDirectLoad * timesOf(e, folds);
+    else if (isData(e))
+      instructions += instructionsOf(e, target) * registersOf(e.type()) * timesOf(e, folds);
+    return isData(e) && !e.is(Op::Load);
+  });
+  return instructions;
+}
+
 CostModel::CostModel(const StageGraph &graph, const Plan &plan)
     : graph_(graph), target_(*plan.target), costs_(target_.march) {
   const std::vector<Expr> roots = expressionsOf(graph), folds = collect(roots, Op::Fold);

@@ -5,12 +5,16 @@
 
 namespace systole {
 
+constexpr int kSharedBytesForTables = 16 << 10;
+
 /// The loads or stores that a lane needs for its cells.
 int accessesOf(const Stream &stream, int cells);
 /// What each thread of a block with this many warps can have.
 int registersFor(int warps, const Target &target);
 /// For the operation itself, at 32 bits.
 double instructionsOf(Expr e, const Target &target);
+/// For the arithmetic of a cell, and for the loads that it makes on its own.
+double instructionsOf(const std::vector<Expr> &roots, const Plan &plan);
 
 /// Prices the schedules of one graph.
 class CostModel {

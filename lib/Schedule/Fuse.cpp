@@ -19,7 +19,6 @@ namespace {
 
 constexpr size_t kMaxFusedNests = 12;
 constexpr int kDeepest = 16, kWarpsSideBySide = 4;
-constexpr int kStaticReserve = 16 << 10; // of shared memory, for tables
 
 struct Declined {
   enum Kind : std::uint8_t {
@@ -34,7 +33,7 @@ struct Declined {
 /// A time loop can do without its fused kernels on a GPU that has too little. A pipeline cannot, since its
 /// intermediates are never allocated.
 int sharedBytesFor(const StageGraph &graph, const Target &target) {
-  return graph.repeats ? target.sharedBytesPerBlock - kStaticReserve : target.staticSharedBytes;
+  return graph.repeats ? target.sharedBytesPerBlock - kSharedBytesForTables : target.staticSharedBytes;
 }
 
 bool isFeasible(const StageGraph &graph, const Schedule &schedule, const Target &target) {
@@ -74,17 +73,6 @@ std::vector<int> queuesFor(const StageGraph &graph, Schedule schedule) {
   if (schedule.steps == 1 || axes == 1 || bytes == 0)
     return {0};
   return {0, axes > 2 ? 2 : bytes <= kBytesForOneWarp ? 7 : 3};
-}
-
-/// Whether a pass of this depth ends in an array that it reads, which then needs a second copy.
-bool needsMirror(const Rim &rim, const Repeat &loop, int depth) {
-  const auto isOutput = [&](Expr array) {
-    return std::ranges::any_of(rim.buffers, [&](const Buffer &b) { return b.array == array && !b.stored.empty(); });
-  };
-  return std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
-    const std::vector<Expr> turns = rotationOf(buffer.array, &loop);
-    return isOutput(buffer.array) && isOutput(turns[static_cast<size_t>(depth) % turns.size()]);
-  });
 }
 
 /// The deepest pass, one a little shorter to even out the remainder, and some for few steps. They need a second copy
@@ -334,6 +322,16 @@ private:
 };
 
 } // namespace
+
+bool needsMirror(const Rim &rim, const Repeat &loop, int depth) {
+  const auto isOutput = [&](Expr array) {
+    return std::ranges::any_of(rim.buffers, [&](const Buffer &b) { return b.array == array && !b.stored.empty(); });
+  };
+  return std::ranges::any_of(rim.buffers, [&](const Buffer &buffer) {
+    const std::vector<Expr> turns = rotationOf(buffer.array, &loop);
+    return isOutput(buffer.array) && isOutput(turns[static_cast<size_t>(depth) % turns.size()]);
+  });
+}
 
 std::string fuse(Plan &plan, const Requests &requests, const Tuning &tuning) {
   return Fuser(plan, requests, tuning).run();

@@ -8,4 +8,7 @@ namespace systole {
 /// If it merges no time loop, it gives the reason.
 std::string fuse(Plan &plan, const Requests &requests, const Tuning &tuning);
 
+/// Whether a pass of this depth ends in an array that it reads, which then needs a second copy.
+bool needsMirror(const Rim &rim, const Repeat &loop, int depth);
+
 } // namespace systole

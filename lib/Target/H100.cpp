@@ -70,6 +70,7 @@ const Target &h100() {
               .typicalSides = {1 << 24, 6000, 500},
               .patchOverheads = {1, 1.5, 4.5}, // In a volume, two faces have every cell in a row of its own.
           },
+      .latencies = {.launch = 6000, .row = 300, .pass = 22},
       .recurrences =
           {
               .scannedBytes = 128, // a cache line

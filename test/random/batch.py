@@ -8,7 +8,7 @@ from pathlib import Path
 from commands import Commands, Done, complaint
 from programs.catalog import file_of
 from programs.source import Source
-from verdicts import Verdict, judge, runs_of
+from verdicts import Verdict, judge_plans, runs_of, runs_under_each_plan
 
 MOST_SECONDS = 10  # to translate one program
 
@@ -57,13 +57,13 @@ class Batch:
     def compare(self) -> list[Verdict]:
         """If a program fails, the original is built with sanitizers, to tell whether the generator is at fault."""
         seeds = [source.seed for source in self.sources]
-        got = runs_of(self.file.with_suffix(".translated"), seeds)
+        got = runs_under_each_plan(self.file.with_suffix(".translated"), seeds)
         for is_sanitized in sorted({self.commands.is_thorough, True}):
             if (built := self.commands.build_original(self.file, is_sanitized)).returncode != 0:
                 failure = complaint("the generator is at fault: gcc", built.returncode, built.stderr)
                 return [Verdict(source, failure=failure) for source in self.sources]
             expected = runs_of(self.file.with_suffix(".original"), seeds)
-            verdicts = [judge(source, expected[source.seed], got[source.seed]) for source in self.sources]
+            verdicts = [judge_plans(source, expected[source.seed], got[source.seed]) for source in self.sources]
             if not any(verdict.failure for verdict in verdicts):
                 break
         return verdicts

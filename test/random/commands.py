@@ -32,7 +32,7 @@ def run(*command: str | Path, seconds: int = 300, environment: Mapping[str, str]
 
 
 def complaint(what: str, status: int, errors: str) -> str:
-    lines = [line for line in errors.splitlines() if not re.match(r"systole: (launch|copy|alloc)|$", line)]
+    lines = [line for line in errors.splitlines() if not re.match(r"systole: (launch|copy|alloc|plan)|$", line)]
     return "\n".join([f"{what} exited {status}", *lines[:12]])
 
 

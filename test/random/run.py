@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def write(batch: Batch, destination: Path) -> list[Verdict]:
 
 
 def work_on(seeds: list[int], harness: Path, options: argparse.Namespace) -> list[Verdict]:
-    setting = setting_of(seeds[0])
+    setting = replace(setting_of(seeds[0]), options=[]) if options.no_options else setting_of(seeds[0])
     commands = Commands(setting, harness, options.thorough or not setting.is_small)
     with tempfile.TemporaryDirectory(dir=harness, ignore_cleanup_errors=True) as folder:
         batch = Batch([generate(seed) for seed in seeds], Path(folder), commands)
@@ -106,6 +107,7 @@ def main() -> int:
     action.add_argument("--write", type=Path, metavar="DIR", help="save the accepted programs, to be run on a GPU")
     parser.add_argument("--family", metavar="NAME", help="only the seeds whose programs are of this family")
     parser.add_argument("--thorough", action="store_true", help="build the small programs with every sanitizer too")
+    parser.add_argument("--no-options", action="store_true", help="without the flags that would pin their plans")
     parser.add_argument("--most-refused", type=float, default=5, metavar="PERCENT", help="by default 5")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()

@@ -27,6 +27,11 @@ class Run:
     trace: dict[int, str]
     status: int = 0
 
+    def plans(self) -> int:
+        """The most that any of its choices has."""
+        counts = re.findall(r"^systole: plan \d+ of (\d+)", "".join(self.trace.values()), re.MULTILINE)
+        return max(map(int, counts), default=0)
+
     def complaint(self, what: str) -> str:
         last = max(self.trace, default=0)
         return complaint(f"in call {last}, {what}", self.status, self.trace.get(last, ""))
@@ -40,18 +45,38 @@ def cut_into_calls(text: str) -> dict[int, dict[int, str]]:
     return calls
 
 
-def runs_of(executable: Path, seeds: Sequence[int]) -> dict[int, Run]:
+def runs_of(executable: Path, seeds: Sequence[int], plan: str = "first") -> dict[int, Run]:
     """One process runs them all. If it dies, another goes on with the next."""
     if not seeds:
         return {}
-    done = run(executable, *map(str, seeds), seconds=10 + len(seeds))
+    done = run(executable, *map(str, seeds), seconds=10 + len(seeds), environment={"SYSTOLE_PLAN": plan})
     outputs, traces = cut_into_calls(done.stdout), cut_into_calls(done.stderr)
     started = list(traces) or list(seeds[:1])
     if len(started) > 1 and "LeakSanitizer" in done.stderr:
-        return {seed: runs_of(executable, [seed])[seed] for seed in seeds}
+        return {seed: runs_of(executable, [seed], plan)[seed] for seed in seeds}
     runs = {seed: Run(outputs[seed], traces[seed] or {0: done.stderr}) for seed in started}
     runs[started[-1]].status = done.returncode
-    return runs | runs_of(executable, seeds[len(started) :])
+    return runs | runs_of(executable, seeds[len(started) :], plan)
+
+
+def runs_under_each_plan(executable: Path, seeds: Sequence[int]) -> dict[int, dict[str, Run]]:
+    """By seed, and by the value of SYSTOLE_PLAN. The empty one leaves the choice to the runtime."""
+    runs = {seed: {"first": found} for seed, found in runs_of(executable, seeds).items()}
+    counts = {seed: found["first"].plans() for seed, found in runs.items()}
+    for number in range(1, max(counts.values()) + 1):
+        plan = str(number) if number > 1 else ""
+        for seed, found in runs_of(executable, [seed for seed in seeds if counts[seed] >= number], plan).items():
+            runs[seed][plan] = found
+    return runs
+
+
+def judge_plans(source: Source, expected: Run, got: dict[str, Run]) -> Verdict:
+    mappings: set[str] = set()
+    for plan, found in got.items():
+        if (verdict := judge(source, expected, found)).failure:
+            return Verdict(source, failure=f"with SYSTOLE_PLAN={plan}, {verdict.failure}")
+        mappings |= verdict.mappings
+    return Verdict(source, mappings=mappings)
 
 
 def judge(source: Source, expected: Run, got: Run) -> Verdict:

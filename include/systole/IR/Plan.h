@@ -2,6 +2,7 @@
 // Analysis fills in all but the schedules.
 #pragma once
 
+#include "systole/IR/Alternative.h"
 #include "systole/IR/Contraction.h"
 #include "systole/IR/HostLoop.h"
 #include "systole/IR/Recurrence.h"
@@ -128,6 +129,7 @@ struct Launch {
   bool converts = false;   // it is no nest of the source's, but copies an array to or from its planes
   bool isSurveyed = false; // ahead, by one of the plan's surveys
   std::optional<Part> part = {};
+  Alternatives alternatives = {};
 
   /// Null under another algorithm.
   template <class Kind> Kind *as() { return std::get_if<Kind>(&algorithm); }
@@ -137,6 +139,9 @@ struct Launch {
   const StageGraph *graph() const;
   Mapping mapping() const;
 };
+
+/// The plain alternative to a systolic launch.
+Launch withThreadForEachCell(Launch launch);
 
 /// Makes the loads that are its nest's terms, for all steps of the time loops around the nest at `site`.
 struct Survey {
@@ -174,6 +179,7 @@ struct Fusion {
   bool alwaysMarches = false;   // as the user has asked, even where a grid is small enough to be all rim
   bool patchesAreShared = true; // Otherwise they are too large for shared memory, and lie in a workspace.
   double cost = 0;              // of a cell in one step, as the scheduler reckons it
+  Alternatives alternatives = {};
 };
 
 /// A loop that stays on the host, because its iterations depend on each other. A fusion takes most of them.

@@ -34,6 +34,9 @@ struct Accumulation {
   std::vector<Part> parts;
   std::vector<Carry> carries;
   std::vector<Expr> after; // by carry: its value after the run `left`, if it was `self` before
+
+  /// Whether its last bits depend on how the cells are grouped.
+  bool rounds() const;
 };
 
 /// An Accumulation whose every prefix is used. Each line of cells has its own.

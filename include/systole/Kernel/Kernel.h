@@ -160,7 +160,8 @@ struct Function {
   Site site = {};           // of its nest
   std::string purpose = {}; // what its name ends in, such as "systolic", "rim" or "finish"
   bool isKernel = false;
-  bool isReached = true; // The passes may show that it is not, and it is then left out of the file.
+  bool isAlternative = false; // It serves a plan other than the first.
+  bool isReached = true;      // The passes may show that it is not, and it is then left out of the file.
 };
 
 struct Record {

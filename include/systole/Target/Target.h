@@ -69,6 +69,13 @@ struct Target {
     std::array<double, 3> patchOverheads; // likewise: a cell of a patch, over one with a thread to itself
   } march;
 
+  /// In cycles: what no more multiprocessors would shorten.
+  struct Latencies {
+    double launch;
+    double row;  // that a single sweep takes in before it stores one
+    double pass; // for each step of its depth, and each unit of a cell's cost: warming up, and the rim
+  } latencies;
+
   struct Recurrences {
     int scannedBytes;                          // that each lane of a scan takes
     int bandSharedBytes;                       // at most, for a band of lines

@@ -1,5 +1,6 @@
 // The launcher's launches, in order, with the loops and the choices around them.
-#include "Routine.h"
+#include "Choices.h"
+#include "Stencil/Pass.h"
 
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
@@ -12,23 +13,40 @@
 namespace systole {
 namespace {
 
+void lowerAlgorithm(Host &host, const Launch &launch) {
+  if (const auto *contraction = launch.as<Contraction>())
+    lowerContraction(host, launch, *contraction);
+  else if (const auto *scan = launch.as<Scan>())
+    lowerScan(host, launch, *scan);
+  else if (const auto *front = launch.as<Wavefront>())
+    lowerWavefront(host, launch, *front);
+  else if (const auto *systolic = launch.as<Systolic>())
+    (systolic->graph.halo == Halo::Packed ? lowerPacked : lowerSystolic)(host, launch, systolic->graph,
+                                                                         systolic->schedule);
+  else if (const auto *scatter = launch.as<Scatter>())
+    lowerScatter(host, launch, *scatter);
+  else
+    lowerParallel(host, launch);
+}
+
+void lowerAlternatives(Host &host, const Launch &launch, const Code &leg) {
+  const Code chosen = choose(host, leg, cellsOf(host.evaluate, launch.threadAxes), launch.alternatives);
+  const Launch *const next = host.afterReduction;
+  If choice = {infix(chosen, "==", "0"), host.writer.nested([&] { lowerAlgorithm(host, launch); }), {}};
+  host.afterReduction = next;
+  asAlternative(host, [&] {
+    choice.otherwise = host.writer.nested([&] { lowerParallel(host, withThreadForEachCell(launch)); });
+  });
+  host.writer.add(std::move(choice));
+}
+
 void lowerCommand(Host &host, const Launch &launch) {
   host.evaluate.when(launch.when, [&] {
     if (!launch.inspected.empty() && !launch.isSurveyed)
       lowerInspector(host, {launch, launch.nest.site(), launch.is<Scatter>()});
-    if (const auto *contraction = launch.as<Contraction>())
-      lowerContraction(host, launch, *contraction);
-    else if (const auto *scan = launch.as<Scan>())
-      lowerScan(host, launch, *scan);
-    else if (const auto *front = launch.as<Wavefront>())
-      lowerWavefront(host, launch, *front);
-    else if (const auto *systolic = launch.as<Systolic>())
-      (systolic->graph.halo == Halo::Packed ? lowerPacked : lowerSystolic)(host, launch, systolic->graph,
-                                                                           systolic->schedule);
-    else if (const auto *scatter = launch.as<Scatter>())
-      lowerScatter(host, launch, *scatter);
-    else
-      lowerParallel(host, launch);
+    if (launch.alternatives.empty())
+      return lowerAlgorithm(host, launch);
+    withLeg(host, [&](const Code &leg) { lowerAlternatives(host, launch, leg); });
   });
 }
 
@@ -46,12 +64,21 @@ void lowerSideBySide(Host &host, const Launch &first, const Launch &second) {
 }
 
 void lowerCommand(Host &host, const Pipeline &pipeline) {
-  const Code test = conjunction(conjunction(mayRewrite(host, pipeline.fusion), host.evaluate(pipeline.fusion.applies)),
-                                reserveAsides(host, pipeline.fusion));
-  if (test == "true")
-    return lowerPipeline(host, pipeline.fusion);
-  Block fused = host.writer.nested([&] { lowerPipeline(host, pipeline.fusion); });
-  host.writer.add(If{test, std::move(fused), host.writer.nested([&] { lowerCommands(host, pipeline.commands); })});
+  const Fusion &fusion = pipeline.fusion;
+  const Code test =
+      conjunction(conjunction(mayRewrite(host, fusion), host.evaluate(fusion.applies)), reserveAsides(host, fusion));
+  const auto fuseIf = [&](const Code &fuses) {
+    Block fused = host.writer.nested([&] { lowerPipeline(host, fusion); });
+    host.writer.add(If{fuses, std::move(fused), host.writer.nested([&] { lowerCommands(host, pipeline.commands); })});
+  };
+  if (fusion.alternatives.empty())
+    return test == "true" ? lowerPipeline(host, fusion) : fuseIf(test);
+  withLeg(host, [&](const Code &leg) {
+    host.writer.when(test, [&] {
+      host.writer.add(Perform{choose(host, leg, cellsOf(host.evaluate, fusion.rim.touched), fusion.alternatives)});
+    });
+    fuseIf(infix(leg.dot("plan")().dot("kind"), "==", "Plan::Fused"));
+  });
 }
 
 void lowerSweeps(Host &host, Expr counter, const Launch &launch, const Wavefront &wavefront) {
@@ -80,19 +107,38 @@ void lowerCommand(Host &host, const Repeat &repeat) {
     for (size_t role = 0; role < ring.roles.size(); ++role)
       host.arrays[ring.roles[role]] = rings.back()[std::to_string(role)];
   }
-  const Expr done = repeat.fusion ? fresh(Op::Param, Type::I64, "done") : Expr();
-  if (repeat.fusion) {
-    host.writer.bind(done, host.writer.declare({"Index", "done", "0"}));
-    lowerPasses(host, repeat, *repeat.fusion, rings, host.evaluate(done));
+  const auto sweep = [&](Evaluator::Trips trips) {
+    const auto iterate = [&] {
+      lowerCommands(host, repeat.commands);
+      for (const Code &ring : rings)
+        host.writer.add(Perform{ring.dot("turn")("1")});
+    };
+    host.evaluate.loop(repeat.loop.counter, repeat.loop.descending, kUnrollAsUsual, iterate, "true", trips);
+  };
+  if (!repeat.fusion)
+    return sweep({});
+
+  TimeLoop loop = {repeat, rings, host.writer.declare({"Index", "done", "0"}), {}};
+  const auto runLeg = [&] {
+    const auto tripOf = [&](const char *name, Code code) {
+      const Expr trip = fresh(Op::Param, Type::I64, name);
+      host.writer.bind(trip, std::move(code));
+      return trip;
+    };
+    lowerPasses(host, loop, *repeat.fusion);
     if (host.plan.hostLoop && host.plan.hostLoop->looksAhead)
       host.writer.add(onlyIf(host.call.dot("looksAhead")(), Leave{"return", host.call.dot("finish")()}));
-  }
-  const auto iterate = [&] {
-    lowerCommands(host, repeat.commands);
-    for (const Code &ring : rings)
-      host.writer.add(Perform{ring.dot("turn")("1")});
+    sweep({tripOf("done", loop.done), loop.leg ? tripOf("end", loop.leg->dot("end")()) : Expr()});
   };
-  host.evaluate.loop(repeat.loop.counter, repeat.loop.descending, kUnrollAsUsual, iterate, "true", done);
+  if (repeat.fusion->alternatives.empty())
+    return runLeg();
+  const Code all = host.evaluate(collectTerms(repeat.loop.counter[1] - repeat.loop.counter[0]));
+  Block body = host.writer.nested([&] {
+    loop.leg = host.writer.declare({"Leg", "leg", {}, {}, {host.call, loop.done, all}});
+    runLeg();
+    host.writer.add(Assign{loop.done, loop.leg->dot("end")()});
+  });
+  host.writer.add(For{std::nullopt, infix(loop.done, "<", all), {}, kUnrollAsUsual, std::move(body)});
 }
 
 } // namespace

@@ -84,18 +84,12 @@ Code elementOf(Type type) {
 
 /// Whether a clause other than fp() has let a floating-point sum be regrouped.
 bool regroups(const Plan &plan) {
-  const auto rounds = [](const Accumulation &accumulation) {
-    return std::ranges::any_of(accumulation.parts, [](const Accumulation::Part &part) {
-      return isFloat(part.left.type()) &&
-             (!collect(part.combined, Op::Add).empty() || !collect(part.combined, Op::Mul).empty());
-    });
-  };
   bool any = false;
   forEachLaunch(plan.commands, [&](const Launch &launch) {
     const auto *product = launch.as<Contraction>();
     const auto *scan = launch.as<Scan>();
     any |= (product && product->mapping == Mapping::Tensor && isFloat(product->partial.type())) ||
-           (launch.reduction && rounds(*launch.reduction)) || (scan && rounds(scan->accumulation));
+           (launch.reduction && launch.reduction->rounds()) || (scan && scan->accumulation.rounds());
   });
   return any;
 }

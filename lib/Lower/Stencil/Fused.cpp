@@ -1,8 +1,9 @@
 // A fusion's march kernel, and the launcher's passes with it and its rim.
 #include "Fringes.h"
+#include "Host/Choices.h"
 #include "Lists.h"
 #include "March.h"
-#include "Rim.h"
+#include "Stationary.h"
 #include "systole/IR/Build.h"
 
 #include <fmt/format.h>
@@ -19,7 +20,7 @@ public:
       : host_(host), writer_(host.writer), fusion_(fusion), graph_(fusion.graph), schedule_(fusion.schedule),
         loop_(loop), axes_(graph_.axes.size()), boxes_(host), march_(host, loop ? "_steps" : "_fused"),
         rim_(host, "_rim") {
-    if (graph_.hasRim)
+    if (graph_.hasRim || (loop && !fusion.alternatives.empty()))
       declareRim();
     declareMarch();
     tiling_ = writer_.name("tiling");
@@ -45,7 +46,7 @@ public:
       copyFringes(host_, fusion_, fringes_, boxes_, arguments.targets);
   }
 
-  void lowerLoop(const std::vector<Code> &rings, const Code &done, const Code &all) {
+  void lowerLoop(const TimeLoop &loop, const Code &all) {
     Code areUsable = "true";
     for (const Update &update : fusion_.rim.updates)
       if (update.list) {
@@ -53,24 +54,62 @@ public:
         lists_[&update] = listing.dot("list");
         areUsable = conjunction(areUsable, listing.dot("isUsable")());
       }
-    writer_.when(areUsable, [&] { lowerDepths(rings, done, all); });
+    writer_.when(areUsable, [&] {
+      if (loop.leg)
+        return lowerAlternatives(loop, *loop.leg, all);
+      lowerDepths(loop, infix(all, "-", loop.done), number(fusion_.depths[0]));
+      writer_.add(Perform{host_.call.dot("settle")()});
+    });
   }
 
 private:
+  StepReducer *reducer() { return reducer_ ? &*reducer_ : nullptr; }
+
+  /// Single sweeps come after the passes in any case, and take what is left of the leg.
+  void lowerAlternatives(const TimeLoop &loop, const Code &leg, const Code &all) {
+    const Alternatives &alternatives = fusion_.alternatives;
+    std::optional<StationaryPasses> stationary;
+    if (alternatives.has(Alternative::Stationary))
+      stationary.emplace(host_, loop, fusion_, boxes_, rimShape_);
+    std::vector<Code> plans;
+    for (const Alternative &alternative : alternatives)
+      plans.push_back(stationary && alternative.kind == Alternative::Stationary ? stationary->planOf(alternative, all)
+                                                                                : planOf(alternative));
+    Code cells = touched_;
+    if (fusion_.batch)
+      cells = Code("batchOf")(cells, gridsOf(host_, *fusion_.batch));
+    const Code choice = choose(host_, leg, cells, plans, alternatives.areTimed);
+    const bool hasShapes = std::ranges::count(alternatives, Alternative::Stationary, &Alternative::kind) > 1;
+    const Code chosen = hasShapes ? writer_.let("int", "chosen", choice) : Code();
+    if (!hasShapes)
+      writer_.add(Perform{choice});
+    const Code left = infix(writer_.let("Index", "last", Code("min")(leg.dot("end")(), all)), "-", loop.done);
+    const auto is = [&](const char *kind) { return infix(leg.dot("plan")().dot("kind"), "==", kind); };
+    writer_.when(is("Plan::Fused"), [&] { lowerDepths(loop, left, leg.dot("plan")().dot("depth")); });
+    if (stationary)
+      asAlternative(host_,
+                    [&] { writer_.when(is("Plan::Stationary"), [&] { stationary->lower(chosen, left, reducer()); }); });
+    writer_.add(onlyIf(prefix("!", leg.dot("handsOver")(loop.done)), Perform{host_.call.dot("settle")()}));
+  }
+
   /// Deep passes come first. A depth that does not fit the GPU is left to the shorter ones.
-  void lowerDepths(const std::vector<Code> &rings, const Code &done, const Code &all) {
+  void lowerDepths(const TimeLoop &loop, const Code &left, Code deepest) {
     std::vector<Code> depths;
     std::ranges::transform(fusion_.depths, std::back_inserter(depths), number);
-    const auto plan = [&](Code deepest) {
-      return Code("planPasses")(infix(all, "-", done), labelled("depths", braces(depths)), std::move(deepest));
+    const auto plan = [&](Code most) {
+      return Code("planPasses")(left, labelled("depths", braces(depths)), std::move(most));
     };
-    const Code passes = writer_.name("passes"), depth = passes.dot("depth");
-    const Code deepest = fusion_.depthIsSet || graph_.keepsBorder || !graph_.hasRim
-                             ? depths[0]
-                             : Code("maxDepthFor")(shape_, interior_, labelled("depths", braces(depths)), allRim_);
-    Block body = writer_.nested([&] {
-      const std::string kernel = writer_.name("kernel"), pass = writer_.name("pass");
-      Block onePass = writer_.nested([&] { lowerPass(rings, done, depth, kernel); });
+    if (!fusion_.depthIsSet && !graph_.keepsBorder && graph_.hasRim)
+      deepest = Code("maxDepthFor")(shape_, interior_, labelled("depths", braces(depths)), deepest, allRim_);
+    forEachRun(writer_, deepest, plan, [&](const Code &passes) {
+      const Code depth = passes.dot("depth");
+      const std::string kernel = writer_.name("kernel");
+      For run = forEachPass(host_, loop, fusion_, passes, reducer(), [&](const PassArguments &arguments) {
+        const std::map<Expr, Code> arrays = std::exchange(host_.arrays, arguments.arrays);
+        buildKernels(arguments);
+        host_.arrays = arrays;
+        launchBoth(kernel);
+      });
       writer_.release(kernel);
       std::optional<Code> choice;
       for (const int steps : fusion_.depths | std::views::reverse) {
@@ -81,13 +120,9 @@ private:
       writer_.when(conjunction(tiling_.dot("fits")(), graph_.hasRim ? patches_.dot("fits")() : "true"), [&] {
         if (reducer_)
           reducer_->declare(depth, tiling_, graph_.hasRim ? std::optional(patches_) : std::nullopt);
-        writer_.add(For{Declare{"Index", pass, "0"}, infix(pass, "<", passes.dot("count")), prefix("++", pass),
-                        kUnrollAsUsual, onePass});
+        writer_.add(std::move(run));
       });
     });
-    writer_.add(For{Declare{"Passes", passes.text, plan(deepest)}, infix(passes.dot("count"), ">", "0"),
-                    infix(passes, "=", plan(plus(depth, -1))), kUnrollAsUsual, std::move(body)});
-    writer_.add(Perform{host_.call.dot("settle")()});
   }
 
   std::string typeOf(std::string_view name) const { return fmt::format("const {}<{}>", name, axes_); }
@@ -145,8 +180,8 @@ private:
                                labelled("stepBytes", size.stepBytes),
                                labelled("cone", codeOf(graph_.cone(), axes_)),
                                labelled("keepsBorder", graph_.keepsBorder ? "true" : "false")};
-    if (const auto &batch = fusion_.batch)
-      shape.push_back(labelled("grids", host_.evaluate(collectTerms(batch->counter[1] - batch->counter[0]))));
+    if (fusion_.batch)
+      shape.push_back(gridsOf(host_, *fusion_.batch));
     shape_ = writer_.declare({typeOf("PassShape"), "shape", braces(shape)});
   }
 
@@ -257,52 +292,6 @@ private:
       writer_.add(rim_.launch("rim", rim_.kernel(), patches_.dot("grid"), patches_.dot("block")));
   }
 
-  bool isOutput(Expr array) const {
-    return std::ranges::any_of(fusion_.rim.buffers,
-                               [&](const Buffer &buffer) { return buffer.array == array && !buffer.stored.empty(); });
-  }
-
-  /// Where a pass must write an output, so as not to overwrite what it reads.
-  Code targetOf(const Buffer &buffer, const std::vector<Code> &rings, const Code &depth) const {
-    const std::string method = instance("replace", buffer.type).text;
-    for (size_t i = 0; i < rings.size(); ++i) {
-      const std::vector<Expr> &roles = loop_->rings[i].roles;
-      unsigned read = 0;
-      for (size_t role = 0; role < roles.size(); ++role)
-        read |= isOutput(roles[role]) ? 1U << role : 0;
-      if (const auto role = std::ranges::find(roles, buffer.array); role != roles.end())
-        return rings[i].dot(method)(labelled("role", role - roles.begin()), depth,
-                                    labelled("read", fmt::format("{:#b}", read)));
-    }
-    return host_.arrays.at(buffer.array).dot(method)(labelled("reads", "true"));
-  }
-
-  void lowerPass(const std::vector<Code> &rings, const Code &done, const Code &depth, const Code &kernel) {
-    // Finding the targets moves the arrays, so where they were is noted first.
-    std::map<Expr, Code> arrays = host_.arrays;
-    for (const Buffer &buffer : fusion_.rim.buffers)
-      arrays[buffer.array] = writer_.let("View", buffer.array->name + "_before", arrays.at(buffer.array).dot("view")());
-    const NestLoop &loop = loop_->loop;
-    PassArguments arguments = {{},
-                               loop_,
-                               loop.descending ? infix(host_.evaluate(loop.counter[1] - index(1)), "-", done)
-                                               : infix(host_.evaluate(loop.counter[0]), "+", done)};
-    for (const Buffer &buffer : fusion_.rim.buffers)
-      if (!buffer.stored.empty())
-        arguments.targets[buffer.array] =
-            writer_.let("auto", buffer.array->name + "_target", targetOf(buffer, rings, depth));
-    std::swap(arrays, host_.arrays);
-    buildKernels(arguments);
-    host_.arrays = arrays;
-
-    launchBoth(kernel);
-    if (reducer_)
-      reducer_->finish(arguments.firstStep, depth);
-    for (const Code &ring : rings)
-      writer_.add(Perform{ring.dot("turn")(depth)});
-    writer_.add(Assign{done, infix(done, "+", depth)});
-  }
-
   Host &host_;
   Writer &writer_;
   const Fusion &fusion_;
@@ -337,8 +326,8 @@ Code reserveAsides(const Host &host, const Fusion &fusion) {
 
 void lowerPipeline(Host &host, const Fusion &fusion) { Passes(host, fusion, nullptr).lowerOnce(); }
 
-void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const std::vector<Code> &rings,
-                 const Code &done) {
+void lowerPasses(Host &host, const TimeLoop &loop, const Fusion &fusion) {
+  const Repeat &repeat = loop.repeat;
   // A pass stores to each array of a ring where any statement does, so each must have had every role.
   const Expr trips = collectTerms(repeat.loop.counter[1] - repeat.loop.counter[0]);
   Expr applies = fusion.applies;
@@ -349,7 +338,7 @@ void lowerPasses(Host &host, const Repeat &repeat, const Fusion &fusion, const s
     applies = both(applies, less(index(fusion.trailingSteps + 1), trips));
   const auto passes = [&] {
     const Code all = host.evaluate(collectTerms(trips - index(fusion.trailingSteps)));
-    Passes(host, fusion, &repeat).lowerLoop(rings, done, all);
+    Passes(host, fusion, &repeat).lowerLoop(loop, all);
   };
   host.evaluate.when(applies, passes, mayRewrite(host, fusion));
 }

@@ -30,6 +30,8 @@ struct PassArguments {
   std::map<Expr, Code> targets = {}; // for the outputs that do not go straight to their arrays
   Code workspace = {};               // for patches that are not in shared memory
   const StepReducer *reducer = nullptr;
+  const char *tally = "ofRim";               // the method of its StepTotalling for a kernel of patches
+  std::map<Expr, Code> arrays = {};          // as they were before the pass
   std::map<const Update *, Code> lists = {}; // the runtime's
 };
 
@@ -40,6 +42,9 @@ void enterGrid(Writer &writer, const Plan &plan, const Fusion &fusion, std::map<
 
 /// For the variable of its domain.
 std::string nameOfCells(const Update &update);
+/// A bit for each axis that does.
+std::string wrapsOf(const Rim &rim);
+Code gridsOf(Host &host, const Batch &batch);
 std::string rimTypeOf(const Fusion &fusion);
 Code rimShapeOf(const Fusion &fusion);
 /// `boxes` has all that the rim's buffers and updates name.

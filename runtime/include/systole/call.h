@@ -97,6 +97,7 @@ struct Bits {
 enum class Rounding : std::uint8_t { Exact, Close, Regrouped };
 
 class Call;
+class Leg;
 class ResultLog;
 template <class Again> struct Replay;
 
@@ -287,6 +288,7 @@ public:
 
 private:
   friend class Array;
+  friend class Leg;
   friend class Workspace;
 
   struct Closure {

@@ -30,9 +30,11 @@
 #include <systole/device/stencil/reader.cuh>
 #include <systole/device/stencil/rim.cuh>
 #include <systole/device/stencil/seam.cuh>
+#include <systole/device/stencil/stationary_tile.cuh>
 #include <systole/device/stencil/step_totals.cuh>
 #include <systole/device/stencil/tile_writer.cuh>
 #include <systole/device/stencil/writer.cuh>
+#include <systole/plans.h>
 #include <systole/steps.h>
 #include <systole/version.h>
 

@@ -148,6 +148,7 @@ struct CallState {
   std::vector<std::uint64_t> marking; // the marker that is being launched, and all that decides its marks
   std::vector<Resident *> marked;     // those that may remember it
 
+  const Leg *leg = nullptr;  // the innermost
   int plansPassedOver = 0;   // see Call::tryToBegin
   bool needsNearest = false; // see Call::requireRoundingToNearest
   bool hasCaughtUp = false;  // with the work that was on the stream before it

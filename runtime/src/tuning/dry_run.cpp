@@ -106,12 +106,6 @@ std::optional<std::string> Reference::compare(const CallState &call) {
   return std::nullopt;
 }
 
-DryRun::~DryRun() {
-  for (cudaEvent_t event : {start_, end_})
-    if (event)
-      cudaEventDestroy(event);
-}
-
 void DryRun::beforeKernels(CallState &call) {
   if (reference_ && !reference_->isTaken())
     reference_->takeInputs(call);
@@ -123,17 +117,13 @@ void DryRun::beforeKernels(CallState &call) {
       copyWritten(call.site, array, counterpart, array.device);
       backups_.push_back({&array, std::move(buffer), counterpart});
     }
-  for (cudaEvent_t *event : {&start_, &end_})
-    checkCuda(call.site, cudaEventCreate(event), "create", "an event");
-  checkCuda(call.site, cudaEventRecord(start_, systole_get_stream()), "record", "an event");
+  stopwatch_.emplace(call.site);
 }
 
 bool DryRun::afterKernels(CallState &call) {
-  checkCuda(call.site, cudaEventRecord(end_, systole_get_stream()), "record", "an event");
+  stopwatch_->stop();
   waitForStream(call.site);
-  float milliseconds = 0;
-  checkCuda(call.site, cudaEventElapsedTime(&milliseconds, start_, end_), "time", "the kernels");
-  seconds = milliseconds / 1e3;
+  seconds = stopwatch_->seconds().value();
   if (reference_ && reference_->isTaken())
     difference = reference_->compare(call);
   else if (reference_)

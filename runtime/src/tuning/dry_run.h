@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../call/observer.h"
+#include "../plans/stopwatch.h"
 
 namespace systole::detail {
 
@@ -38,7 +39,6 @@ class DryRun : public Observer {
 public:
   /// The results are compared with `reference`, if there is one. The first results become it.
   explicit DryRun(Reference *reference) : reference_(reference) {}
-  ~DryRun() override;
 
   void beforeKernels(CallState &call) override;
   bool afterKernels(CallState &call) override;
@@ -57,7 +57,7 @@ private:
 
   Reference *reference_;
   std::vector<Backup> backups_;
-  cudaEvent_t start_ = nullptr, end_ = nullptr;
+  std::optional<Stopwatch> stopwatch_;
 };
 
 } // namespace systole::detail

@@ -60,6 +60,14 @@ template <int Axes> struct Cells {
   }
 };
 
+/// With one more axis, for so many grids.
+template <int Axes> Cells<Axes + 1> batchOf(const Cells<Axes> &cells, Index grids) {
+  Cells<Axes + 1> all = {};
+  for (int axis = 0; axis <= Axes; ++axis)
+    all.sides[axis] = axis < Axes ? cells.sides[axis] : Side{0, grids};
+  return all;
+}
+
 template <int Axes> Cells<Axes> hull(Cells<Axes> a, const Cells<Axes> &b) {
   if (a.count() == 0 || b.count() == 0)
     return a.count() == 0 ? b : a;

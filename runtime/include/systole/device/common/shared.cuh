@@ -1,7 +1,7 @@
 // A block's shared memory.
 #pragma once
 
-#include <cuda_runtime.h>
+#include <systole/call.h>
 
 namespace systole {
 
@@ -11,6 +11,17 @@ template <class T> __device__ __forceinline__ T &counted(T &variable) {
   emulator::countSharedVariable(&variable, sizeof variable);
 #endif
   return variable;
+}
+
+/// What a block has on any GPU without asking, and what its tables may take.
+constexpr Index kSureBytes = 48 << 10, kTableBytes = 16 << 10;
+
+/// What a launch may ask for on this GPU.
+inline Index maxSharedBytes() {
+  int device = 0, bytes = kSureBytes + kTableBytes;
+  cudaGetDevice(&device); // A failure is reported by the launch.
+  cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+  return bytes - kTableBytes;
 }
 
 /// The memory that the launch asked for.

@@ -108,15 +108,15 @@ private:
 /// The deepest pass that leaves the march at least half of each axis, if there is one among `depths`, which fall.
 template <int Axes>
 int maxDepthFor(const PassShape<Axes> &shape, const Cells<Axes> &interior, std::initializer_list<int> depths,
-                AllRim allRim) {
+                int deepest, AllRim allRim) {
   for (const int depth : depths) {
     bool leavesHalf = true;
     for (int axis = 0; axis < Axes; ++axis)
       leavesHalf &= 2 * Index{depth} * shape.cone.width(axis) <= interior.sides[axis].size();
     if (leavesHalf && (!allRim.ifSmall || !Partition<Axes>::isSmall(shape, interior)))
-      return depth;
+      return min(depth, deepest);
   }
-  return *depths.begin();
+  return deepest;
 }
 
 struct Passes {

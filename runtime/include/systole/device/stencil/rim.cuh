@@ -135,7 +135,7 @@ private:
   static constexpr int kMaxLists = 4;
   static constexpr Index kWantedBytes = 48 << 10; // So that some blocks compute while others load.
   static constexpr int kUsualThreads = 256;       // More would spend their time on finding their cells.
-  static constexpr Index kSureBytes = 48 << 10, kTableBytes = 16 << 10, kMaxWorkspaceBytes = 64 << 20;
+  static constexpr Index kMaxWorkspaceBytes = 64 << 20;
 
   struct Slab {
     Cells<Axes> cells;
@@ -145,13 +145,6 @@ private:
     int list = -1; // Otherwise `cells` count from that of an entry, and there is a copy for each.
     Index copies = 1;
   };
-
-  static Index maxSharedBytes() {
-    int device = 0, bytes = kSureBytes + kTableBytes;
-    cudaGetDevice(&device); // A failure is reported by the launch.
-    cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    return bytes - kTableBytes;
-  }
 
   void add(const Cells<Axes> &cells) {
     if (cells.count() > 0)
