@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -160,6 +161,33 @@ void describeHalos(const StageGraph &graph, int steps, std::vector<std::string> 
   }
 }
 
+std::string wordsFor(const Alternative &alternative) {
+  std::vector<int> sides = alternative.cells;
+  for (size_t axis = 0; axis < sides.size(); ++axis)
+    sides[axis] *= stationaryThreads(sides.size(), axis);
+  switch (alternative.kind) {
+  case Alternative::Fused:
+    return "passes of " + counted(alternative.depth, "step");
+  case Alternative::Stationary:
+    return fmt::format("tiles of {} that stand still", fmt::join(sides, " x "));
+  case Alternative::Sweeps:
+    return "nest by nest";
+  case Alternative::Parallel:
+    break;
+  }
+  return "one thread for each cell";
+}
+
+/// Those after the first, numbered as for SYSTOLE_PLAN.
+void describeAlternatives(const Alternatives &alternatives, std::vector<std::string> &lines) {
+  std::vector<std::string> others;
+  for (size_t i = 1; i < alternatives.size(); ++i)
+    others.push_back(fmt::format("({}) {}", i + 1, wordsFor(alternatives[i])));
+  if (!others.empty())
+    lines.push_back(fmt::format("plans    if {} to be faster: {}", alternatives.areTimed ? "timed" : "predicted",
+                                fmt::join(others, ", ")));
+}
+
 } // namespace
 
 std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
@@ -205,6 +233,7 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
     describeHalos(*graph, 1, lines);
   if (launch.isBeside)
     lines.emplace_back("beside   the nest before, on a second stream, since neither needs the other");
+  describeAlternatives(launch.alternatives, lines);
   return lines;
 }
 
@@ -266,6 +295,7 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
     lines.push_back(fmt::format("in place {}; cells that other blocks read wait aside, until a last kernel copies them",
                                 namesOf(inPlace)));
   describeHalos(graph, schedule.steps, lines);
+  describeAlternatives(fusion.alternatives, lines);
   return lines;
 }
 
@@ -282,6 +312,10 @@ std::string toString(const Plan &plan) {
     }
   for (const Check &check : plan.checks)
     text += fmt::format("  require {}\n", toString(check.holds));
+  const auto printAlternatives = [&](const Alternatives &alternatives) {
+    for (const Alternative &other : alternatives | std::views::drop(1))
+      text += fmt::format("    or {}\n", wordsFor(other));
+  };
   const auto printLags = [&](const StageGraph &graph, const Schedule &schedule) {
     const auto print = [&](std::string_view kind, const std::string &name, const auto &stage) {
       text += fmt::format("    {} {}: lead {}, held {}\n", kind, name, stage.lead, stage.held);
@@ -301,10 +335,12 @@ std::string toString(const Plan &plan) {
                                                                : "");
     if (const auto *systolic = launch.as<Systolic>())
       printLags(systolic->graph, systolic->schedule);
+    printAlternatives(launch.alternatives);
   });
   forEachFusion(plan.commands, [&](const Fusion &fusion) {
     text += fmt::format("  fusion, line {}, if {}\n", fusion.sites[0].line, toString(fusion.applies));
     printLags(fusion.graph, fusion.schedule);
+    printAlternatives(fusion.alternatives);
   });
   return text;
 }

@@ -96,7 +96,7 @@ constexpr Intrinsic kIntrinsics[] = {
     action("Patch::load"), action("Patch::each"), action("Patch::eachOwn"), action("Patch::store"),
     value("Stationary::steps", "int"), object("StationaryTile"), value("StationaryTile::pitch", "int *"),
     action("StationaryTile::load"), action("StationaryTile::store"), value("StationaryTile::maskOf", {}, kByLane),
-    action("StationaryTile::each"), action("StationaryTile::eachOfRows"), action("StationaryTile::eachOwn"),
+    action("StationaryTile::each"), action("StationaryTile::allAtOnce"), action("awaitLastKernel"), action("StationaryTile::eachOwn"),
     object("StationaryField"), action("StationaryField::[]", {}, kByLane), action("StationaryField::shared", {}, kByLane),
     action("StationaryField::set"), action("StationaryField::fetch"), action("StationaryField::flush"),
     action("OverlappedTile::ownCells", "unsigned", kByLane),

@@ -25,7 +25,7 @@ constexpr std::string_view kSpoken =
     " hull kAllCells kSteps sharedMemory opaque receiveRows Border BorderRows BorderShape Overlapping OverlappedTile"
     " PassShape RowQueue Ring TileShape TileWriter View AllRim Partition Passes Rim RimShape Workspace"
     " Leg Plan Place Timing Own OwnCells Stationary StationaryField StationaryGrid StationaryShape StationaryTile"
-    " stationaryPlan kStationaryThreads batchOf"
+    " stationaryPlan kStationaryThreads batchOf awaitLastKernel GridCells"
     " maxPatchThreads maxDepthFor planPasses StepTally StepTotalling ResultLog replayOf this_launcher"
     " combine isWithin kBandThreads kFinishingThreads kLanes kMaxScanThreads Band BandShape Banding Bands Beside"
     " LineReader LineWriter Parts Round Rounds kPartThreads kScatterThreads Scattering"

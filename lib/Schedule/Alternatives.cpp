@@ -3,6 +3,7 @@
 #include "systole/Schedule/Alternatives.h"
 
 #include "Cost.h"
+#include "Fuse.h"
 #include "StationaryTiles.h"
 #include "systole/Schedule/Prediction.h"
 
@@ -42,7 +43,7 @@ void offerNests(Fusion &fusion, const std::vector<Command> &commands, const Plan
   forEachLaunch(commands, [&](const Launch &launch) {
     const Alternative own = asScheduled(launch, plan);
     const Alternative plain = launch.alternatives.empty() ? own : launch.alternatives.back();
-    const double share = launch.part || launch.nest.loops.empty() ? 0 : 1;
+    const double share = launch.part || dimensionsOf(launch.nest) < fusion.graph.axes.size() ? 0 : 1;
     sweeps.cost += share * own.cost, sweeps.latency += own.latency;
     parallel.cost += share * plain.cost, parallel.latency += plain.latency;
     differs |= !launch.alternatives.empty();

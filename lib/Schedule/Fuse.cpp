@@ -88,12 +88,6 @@ std::vector<int> depthsOf(const Rim &rim, const Repeat &loop, int deepest) {
   return depths;
 }
 
-/// A loop over w * h cells has two.
-size_t dimensionsOf(const Nest &nest) {
-  const Polynomial end = nest.loops.size() == 1 ? toPolynomial(nest.loops[0].counter[1], 64) : Polynomial();
-  return std::max(nest.loops.size(), end.isZero() ? 0 : end.terms().begin()->first.size());
-}
-
 /// The cost of a cell, if each array that the nest sweeps is read or written once.
 double trafficOf(const Nest &nest, const Plan &plan) {
   std::map<std::pair<Expr, bool>, int> streams;
@@ -322,6 +316,11 @@ private:
 };
 
 } // namespace
+
+size_t dimensionsOf(const Nest &nest) {
+  const Polynomial end = nest.loops.size() == 1 ? toPolynomial(nest.loops[0].counter[1], 64) : Polynomial();
+  return std::max(nest.loops.size(), end.isZero() ? 0 : end.terms().begin()->first.size());
+}
 
 bool needsMirror(const Rim &rim, const Repeat &loop, int depth) {
   const auto isOutput = [&](Expr array) {

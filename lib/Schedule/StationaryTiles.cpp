@@ -26,14 +26,13 @@ public:
     }
   }
 
-  /// What registers, shared memory and the instruction cache allow each thread.
+  /// What registers and the instruction cache allow each thread.
   int maxCells() const {
-    constexpr int kMaxInstructions = 2500;
+    constexpr int kMaxInstructions = 2500, kMaskBits = 32;
     int registers = 0;
     for (const Buffer &buffer : rim_.buffers)
       registers += registersOf(buffer.type);
-    return std::min({registersFor(kThreads / target_.lanes, target_) / 2 / registers,
-                     (target_.sharedBytesPerBlock - kSharedBytesForTables) / rim_.cellBytes() / (kThreads + 8),
+    return std::min({registersFor(kThreads / target_.lanes, target_) / 2 / registers, kMaskBits,
                      static_cast<int>(kMaxInstructions / unrolled_)});
   }
 
@@ -47,7 +46,7 @@ public:
         for (int z = 1; z <= (axes_ > 2 ? kLongestSide : 1) && x * y * z <= maxCells; ++z) {
           std::vector<int> cells = {x, y, z};
           cells.resize(axes_);
-          if (storedShare(cells) >= (best.empty() ? kLeastStored : storedShare(best)))
+          if (fits(cells) && storedShare(cells) >= (best.empty() ? kLeastStored : storedShare(best)))
             best = cells;
         }
     if (best.empty())
@@ -56,6 +55,16 @@ public:
   }
 
 private:
+  bool fits(const std::vector<int> &cells) const {
+    constexpr int kPadding = 8;
+    std::int64_t all = 1, margin = 0;
+    for (size_t axis = 0; axis < axes_; ++axis) {
+      margin += rim_.step.radius() * all;
+      all *= std::int64_t{cells[axis]} * stationaryThreads(axes_, axis);
+    }
+    return (all + 2 * margin + kPadding) * rim_.cellBytes() <= target_.sharedBytesPerBlock - kSharedBytesForTables;
+  }
+
   double storedShare(const std::vector<int> &cells) const {
     double share = 1;
     for (size_t axis = 0; axis < axes_; ++axis) {

@@ -36,6 +36,12 @@ struct Cone : std::array<Reach, 3> {
     return other;
   }
   bool isPoint() const { return *this == Cone{}; }
+  int radius() const {
+    int most = 0;
+    for (const Reach &reach : *this)
+      most = std::max({most, -reach.min, reach.max});
+    return most;
+  }
 };
 
 /// [first, end) along each axis.

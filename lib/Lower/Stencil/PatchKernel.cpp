@@ -35,19 +35,19 @@ void PatchKernel::importAll() {
   noteBatch(fusion_, roots, own);
   kernel_.importFromHost(roots, own);
 
-  const auto importBox = [&](const Sides &sides, const std::string &wish) {
+  const auto needBox = [&](const Sides &sides, const std::string &wish) {
     if (const Code argument = hostBoxes_(sides, wish); !boxes_.contains(sides))
-      boxes_[sides] = kernel_.addParameter(fmt::format("Cells<{}>", axes_.size()), argument.text, argument);
+      boxes_[sides] = importBox(argument);
   };
   for (const Update &update : rim_.updates)
-    update.list ? importList(update, *update.list) : importBox(update.domain, nameOfCells(update));
+    update.list ? importList(update, *update.list) : needBox(update.domain, nameOfCells(update));
   for (const Buffer &buffer : rim_.buffers) {
     const std::string &name = buffer.array->name;
 
     for (const Sides &sides : buffer.stored)
-      importBox(sides, name + "_cells");
+      needBox(sides, name + "_cells");
     if (buffer.isLoaded && buffer.overwritten)
-      importBox(*buffer.overwritten, name + "_cells");
+      needBox(*buffer.overwritten, name + "_cells");
     if (buffer.isLoaded)
       spans_[buffer.array] = kernel_.addParameter("Span", name + "_span", host_.arrays.at(buffer.array).dot("span")());
     if (arguments_.targets.contains(buffer.array))

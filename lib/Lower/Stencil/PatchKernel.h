@@ -18,6 +18,9 @@ protected:
   /// The call that runs an update in this step, with its body.
   virtual Visit visitOf(const Update &update, const Code &step) = 0;
 
+  /// Makes a parameter of one of the launcher's boxes.
+  virtual Code importBox(const Code &box) = 0;
+
   void importAll();
   /// Starts to fill the patches, and waits for them.
   void loadBuffers();

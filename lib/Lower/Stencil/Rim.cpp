@@ -51,6 +51,10 @@ public:
   }
 
 private:
+  Code importBox(const Code &box) override {
+    return kernel_.addParameter(fmt::format("Cells<{}>", axes_.size()), box.text, box);
+  }
+
   Visit visitOf(const Update &update, const Code &step) override {
     Visit visit = {update.list ? patch_.dot(update.observes ? "eachReceiver" : "eachSource")(
                                      lists_.at(&update).first, *writer_.find(arguments_.loop->loop.counter))

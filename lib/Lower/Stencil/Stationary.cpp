@@ -12,8 +12,6 @@
 namespace systole {
 namespace {
 
-constexpr int kMargin = 32; // as in the runtime's StationaryShape
-
 /// Whether it is a constant once the folds around it are unrolled, and so can name a register.
 bool isFixed(Expr tap, const std::vector<Expr> &folds) {
   bool all = true;
@@ -42,8 +40,9 @@ public:
     kernel_.addTemplateParameter("class Own");
     const Code tiling = kernel_.addParameter(fmt::format("const __grid_constant__ Stationary<{}>", axes_.size()),
                                              "tiling", arguments_.shares);
+    writer_.add(Perform{Code("awaitLastKernel")()});
     importAll();
-    std::vector<Code> parameters = {"Own"};
+    std::vector<Code> parameters = {"Own", labelled("Margin", rim_.step.radius())};
     if (wrapsOf(rim_) != "0")
       parameters.push_back(labelled("Wraps", wrapsOf(rim_)));
     patch_ = writer_.declare({instanceOf("StationaryTile", parameters), "tile", {}, {}, {tiling}});
@@ -110,27 +109,34 @@ private:
     return tile->cost * period <= 2 * kLightCost ? period : 1;
   }
 
-  /// By this update, or by one that no barrier parts from it.
-  bool isBeingWritten(Expr array, const Update &update) const {
-    bool isWritten = false;
+  /// Whether, between the barriers around an update, one thread reads a field's cells while another writes some.
+  bool readsWhileWriting(const Update &update) const {
+    std::set<Expr> read, written;
     for (const Update &other : rim_.updates) {
       if (other.waits && &other > &update)
         break;
-      isWritten = (isWritten && !other.waits) || std::ranges::count(other.body.stores, array, &Store::array) > 0;
+      if (other.waits)
+        read.clear(), written.clear();
+      for (const Expr load : collect(expressionsOf(other.body), Op::Load))
+        if (load[1].is(Op::Tap) && !(isFixed(load[1], folds_) && coneOf(load[1]).isPoint()))
+          read.insert(load[0]);
+      for (const Store &store : other.body.stores)
+        written.insert(store.array);
     }
-    return isWritten;
+    return std::ranges::any_of(read, [&](Expr array) { return written.contains(array); });
   }
 
-  /// Whether a lane may compute all of its columns and drop those that it must not store, which takes no branches.
-  /// Whatever lies in them must not lead to a slow path or a stray read, and no thread may be writing it.
+  /// Whether a thread may compute all of its cells, and drop those outside the domain. Whatever lies around them must
+  /// not lead to a slow path or a stray read.
   bool mayComputeAll(const Update &update) const {
-    bool may = !update.observes && std::ranges::count(rim_.avoided, update.domain) == 0;
+    bool may = !update.observes && std::ranges::count(rim_.avoided, update.domain) == 0 && !readsWhileWriting(update);
     walk(expressionsOf(update.body), [&](Expr e) {
       if (e.is(Op::Load) && e[1].is(Op::Tap))
-        may &= isFixed(e[1], folds_) && coneOf(e[1])[kLane].width() <= kMargin &&
-               (coneOf(e[1]).isPoint() || !isBeingWritten(e[0], update));
-      else if (e.is(Op::Load) && !e[0].is(Op::Table) && host_.plan.arrays.at(e[0]).table) // No guard would stop it.
-        may &= !isData(e[1]) && std::ranges::none_of(axes_, [&](Expr axis) { return dependsOn(e[1], axis); });
+        may &= isFixed(e[1], folds_) && coneOf(e[1]).radius() <= rim_.step.radius();
+      else if (e.is(Op::Load))
+        may &= !isData(e[1]) && !isData(e[2]) && !isUnguardedAndMoves(e);
+      else if (e.is(Op::Fold))
+        may &= !isData(e[0]) && isTrue(Fold::of(e).proceed);
       else
         may &= !isData(e) || (!e.is(Op::Div) && !e.is(Op::Rem) && !isSquareRoot(e));
       return may;
@@ -138,41 +144,51 @@ private:
     return may;
   }
 
+  bool isUnguardedAndMoves(Expr read) const {
+    return !read[0].is(Op::Table) && host_.plan.arrays.at(read[0]).table &&
+           std::ranges::any_of(axes_, [&](Expr axis) { return dependsOn(read[1], axis); });
+  }
+
+  Code importBox(const Code &box) override {
+    return kernel_.addParameter(fmt::format("GridCells<{}>", axes_.size()), box.text,
+                                arguments_.shares.dot("inGrid")(box));
+  }
+
   Visit visitOf(const Update &update, const Code &step) override {
     const bool computesAll = mayComputeAll(update);
-    Visit visit = {visitorOf(update, computesAll ? "eachOfRows" : "each", masks_.at(update.domain), step), {}, {}};
-    Code isStored = "true";
+    Visit visit = {visitorOf(update, computesAll ? "allAtOnce" : "each", masks_.at(update.domain), step), {}, {}};
+    Code isInside = "true";
     visit.body = writer_.nested([&] {
       const Body body = enterCell(update, visit.parameters, [&](Expr read) {
         return (isFixed(read[1], folds_) ? patches_ : shared_).at(read[0]);
       });
       if (computesAll)
-        isStored = visit.parameters.emplace_back("bool", writer_.name("is_stored")).name;
+        isInside = visit.parameters.emplace_back("bool", writer_.name("is_inside")).name;
       std::set<std::vector<Expr>> ofFields;
       for (const Expr read : collect(expressionsOf(body), Op::Load))
         if (std::ranges::count(patches_ | std::views::values, read[0]) > 0)
           ofFields.insert({read[1], read[2]});
       Dialect dialect;
       dialect.permission = [&](const std::vector<Expr> &steering) {
-        const bool isPlainFold = steering[0].is(Op::Counter) && tripsOf(steering[0]) && isTrue(steering[1]);
-        return isPlainFold || ofFields.contains(steering) ? Code("true") : isStored;
+        const bool isFold = std::ranges::any_of(folds_, [&](Expr fold) { return fold[0] == steering[0]; });
+        return isFold || ofFields.contains(steering) ? Code("true") : isInside;
       };
       evaluate(body, dialect);
     });
-    storeBySetting(visit.body, isStored);
+    storeBySetting(visit.body, isInside);
     return visit;
   }
 
   /// `u_field[here] = value` becomes `u_field.set(here, value)`.
-  void storeBySetting(Block &body, const Code &isStored) const {
+  void storeBySetting(Block &body, const Code &isInside) const {
     forEachInstruction(body, [&](Instruction &instruction) {
       const auto *assign = std::get_if<Assign>(&instruction);
       const auto isTarget = [&](const Buffer &buffer) { return assign->target.operands[0] == patchOf(buffer.array); };
       if (!assign || assign->target.kind != Code::Subscript || std::ranges::none_of(rim_.buffers, isTarget))
         return;
       std::vector<Code> arguments = {assign->target.operands[1], assign->value};
-      if (isStored != "true")
-        arguments.push_back(isStored);
+      if (isInside != "true")
+        arguments.push_back(isInside);
       instruction.emplace<Perform>(Perform{assign->target.operands[0].dot("set").with(arguments)});
     });
   }
@@ -188,7 +204,10 @@ StationaryPasses::StationaryPasses(Host &host, const TimeLoop &loop, const Fusio
                                    const Code &reach)
     : host_(host), loop_(loop), fusion_(fusion), boxes_(boxes) {
   const size_t axes = fusion.graph.axes.size();
-  std::vector<Code> members = {reach, boxes(fusion.rim.touched, "touched"), labelled("wraps", wrapsOf(fusion.rim)),
+  std::vector<Code> members = {reach,
+                               boxes(fusion.rim.touched, "touched"),
+                               labelled("wraps", wrapsOf(fusion.rim)),
+                               labelled("margin", fusion.rim.step.radius()),
                                labelled("firstDepth", fusion.alternatives.firstDepth),
                                labelled("depthStride", fusion.alternatives.depthStride)};
   if (fusion.batch)
@@ -242,7 +261,7 @@ void StationaryPasses::lower(const Code &chosen, const Code &left, StepReducer *
                        tiling,
                        {},
                        {},
-                       {kernel, shape, whole_, passes.dot("depth")}});
+                       {host_.call, kernel, shape, whole_, passes.dot("depth")}});
     if (reducer)
       reducer->declare(passes.dot("depth"), tiling, std::nullopt);
     writer.add(std::move(run));

@@ -16,6 +16,7 @@ namespace systole {
 struct Block {
   dim3 threads;
   size_t sharedBytes;
+  bool startsEarly = false; // while the last kernel ends, for which it must then wait itself
   Block(dim3 threads, size_t sharedBytes = 0) : threads(threads), sharedBytes(sharedBytes) {}
   Block(unsigned threads = 1) : Block(dim3(threads)) {}
 };
@@ -31,14 +32,24 @@ public:
   ~LaunchRange();
 };
 
-/// CUDA takes arguments by address, so they must first have exactly the parameters' types.
+/// Only a kernel that was compiled for sm_90 or later can wait for the one before it.
+SYSTOLE_OWN_COPY inline bool mayStartEarly(const void *kernel) {
+  cudaFuncAttributes attributes = {};
+  return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90;
+}
+
+/// Gives the arguments exactly the types of the parameters.
 template <class... Parameters> struct SYSTOLE_OWN_COPY Launcher {
   static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, Block block, Parameters... arguments) {
-    void *addresses[] = {static_cast<void *>(&arguments)..., nullptr};
+
     // Under --default-stream per-thread, null would mean another stream here than in the rest of the runtime.
     cudaStream_t stream = systole_get_stream();
-    return cudaLaunchKernel(kernel, grid, block.threads, addresses, block.sharedBytes,
-                            stream ? stream : cudaStreamLegacy);
+    cudaLaunchAttribute early = {};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {
+        grid, block.threads, block.sharedBytes, stream ? stream : cudaStreamLegacy, &early, block.startsEarly ? 1U : 0};
+    return cudaLaunchKernelEx(&config, kernel, arguments...);
   }
 };
 

@@ -63,3 +63,29 @@ static cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, di
   return enqueueKernel(stream, reinterpret_cast<const void *>(kernel), shape,
                        unpackArguments(kernel, arguments, std::index_sequence_for<Parameters...>()));
 }
+
+enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization = 6 };
+
+struct cudaLaunchAttribute {
+  cudaLaunchAttributeID id;
+  union {
+    int programmaticStreamSerializationAllowed;
+  } val;
+};
+
+struct cudaLaunchConfig_t {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  cudaStream_t stream;
+  cudaLaunchAttribute *attrs;
+  unsigned numAttrs;
+};
+
+/// No kernel starts before the last has ended.
+template <class... Parameters>
+static cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
+                                      Parameters... arguments) {
+  void *addresses[] = {static_cast<void *>(&arguments)..., nullptr};
+  return cudaLaunchKernel(kernel, config->gridDim, config->blockDim, addresses, config->dynamicSmemBytes,
+                          config->stream);
+}

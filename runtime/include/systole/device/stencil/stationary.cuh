@@ -8,7 +8,8 @@
 namespace systole {
 
 constexpr int kStationaryThreads = 512;
-constexpr int kStationaryMargin = 32; // cells before and after each field, which idle lanes may read
+/// So that the next field is aligned, whatever the types.
+template <class T> SYSTOLE_INLINE constexpr T paddedCells(T cells) { return (cells + 7) / 8 * 8; }
 
 /// Along an axis of a block.
 SYSTOLE_INLINE constexpr int stationaryThreads(int axes, int axis) {
@@ -27,8 +28,17 @@ template <int Axes> struct StationaryGrid {
   RimShape<Axes> reach;
   Cells<Axes> touched; // as for a Rim
   unsigned wraps;
+  int margin;                  // of cells around each field of a tile, which may be read by cells that do not matter
   int firstDepth, depthStride; // Other depths would end in an array that the pass reads, and need a second copy.
   Index grids = 1;             // in a batch
+};
+
+/// Cells of such a grid, counted from its corner. In 32 bits, they take a block much less time to start.
+template <int Axes> struct GridCells {
+  struct Run {
+    int first, end;
+    SYSTOLE_INLINE bool holds(int at) const { return at >= first && at < end; }
+  } sides[Axes];
 };
 
 template <int Axes> class Stationary {
@@ -40,14 +50,27 @@ public:
   Cone<Axes> halo;
   int strides[Axes]; // from one tile to the next
   unsigned counts[Axes];
+  GridCells<Axes> all;
 
   template <class Kernel>
-  SYSTOLE_OWN_COPY Stationary(Kernel *kernel, const StationaryShape<Axes> &shape, const StationaryGrid<Axes> &whole,
-                              int steps)
+  SYSTOLE_OWN_COPY Stationary(const Call &call, Kernel *kernel, const StationaryShape<Axes> &shape,
+                              const StationaryGrid<Axes> &whole, int steps)
       : Stationary(shape, whole, steps) {
     // Always the same number, since other threads may be launching this kernel.
     cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), cudaFuncAttributeMaxDynamicSharedMemorySize,
                          static_cast<int>(block.sharedBytes));
+    all = inGrid(whole.touched);
+    block.startsEarly = call.mayWait() && detail::mayStartEarly(reinterpret_cast<const void *>(kernel));
+  }
+
+  GridCells<Axes> inGrid(const Cells<Axes> &cells) const {
+    GridCells<Axes> part;
+    for (int axis = 0; axis < Axes; ++axis) {
+      const Side side = common(cells, whole.touched).sides[axis];
+      const Index corner = whole.touched.sides[axis].first;
+      part.sides[axis] = {nearby(side.first - corner), nearby(side.end - corner)};
+    }
+    return part;
   }
 
   /// With the depth that is predicted to be best, of at most `steps`.
@@ -93,10 +116,12 @@ private:
   }
 
   static Index sharedBytesOf(const StationaryShape<Axes> &shape, const StationaryGrid<Axes> &whole) {
-    Index cells = 1;
-    for (int axis = 0; axis < Axes; ++axis)
+    Index cells = 1, margin = 0;
+    for (int axis = 0; axis < Axes; ++axis) {
+      margin += whole.margin * cells;
       cells *= shape.side(axis);
-    return (cells + 2 * kStationaryMargin) * whole.reach.cellBytes;
+    }
+    return paddedCells(cells + 2 * margin) * whole.reach.cellBytes;
   }
 
   double cyclesOfAPass(const StationaryShape<Axes> &shape, int multiprocessors) const {

@@ -9,6 +9,14 @@
 
 namespace systole {
 
+/// The launch may have begun before the last kernel had ended. No array may be touched until this returns.
+__device__ __forceinline__ void awaitLastKernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+#endif
+}
+
 /// The cells of a thread along each axis. A place counts from its first cell, in the tile's shared memory.
 template <int... Sides> struct OwnCells {
   static constexpr int kAxes = sizeof...(Sides), kCount = (Sides * ...);
@@ -35,12 +43,13 @@ template <int... Sides> struct OwnCells {
   }
 };
 
-/// A box of a thread's cells, with a bit for each along each axis.
+/// A box of a thread's cells.
 template <int Axes> struct OwnMask {
-  unsigned along[Axes];
+  unsigned along[Axes]; // a bit for each along each axis
+  unsigned cells;       // a bit for each, by its number
 };
 
-template <class Own, unsigned Wraps = 0> class StationaryTile;
+template <class Own, int Margin, unsigned Wraps = 0> class StationaryTile;
 
 /// Once loops are unrolled, each place that it is given must be a constant. Other reads go to `shared`.
 template <class T, class Own> struct StationaryField {
@@ -48,8 +57,8 @@ template <class T, class Own> struct StationaryField {
   T *shared;
   Cone<Own::kAxes> reach; // of the reads; by default, all cells go to shared memory
 
-  template <unsigned Wraps>
-  __device__ __forceinline__ StationaryField(StationaryTile<Own, Wraps> &tile,
+  template <int Margin, unsigned Wraps>
+  __device__ __forceinline__ StationaryField(StationaryTile<Own, Margin, Wraps> &tile,
                                              const Cone<Own::kAxes> &reach = {{Own::kCount}, {}})
       : shared(tile.template allocate<T>()), reach(reach) {}
 
@@ -58,16 +67,16 @@ template <class T, class Own> struct StationaryField {
     return number >= 0 ? own[number] : shared[place];
   }
 
-  __device__ __forceinline__ void set(int place, T value, bool isStored = true) {
+  __device__ __forceinline__ void set(int place, T value, bool isInside = true) {
     T &cell = own[Own::numberOf(place)];
-    cell = isStored ? value : cell;
+    cell = isInside ? value : cell;
     bool isReadByOthers = false;
 #pragma unroll
     for (int axis = 0; axis < Own::kAxes; ++axis) {
       const int at = Own::coordinateOf(place, axis);
       isReadByOthers |= at < reach.after[axis] || at >= Own::along(axis) - reach.before[axis];
     }
-    if (isReadByOthers && isStored)
+    if (isReadByOthers)
       shared[place] = cell;
   }
 
@@ -91,9 +100,9 @@ __device__ __forceinline__ void rotateBuffers(StationaryField<T, Own> &first, Ot
   *last = oldest;
 }
 
-/// Bit a of `Wraps` is for axis a, as in a Patch.
-template <class Own, unsigned Wraps> class StationaryTile {
-  static constexpr int Axes = Own::kAxes;
+/// `Margin` is as in a StationaryGrid, and `Wraps` as in a Patch.
+template <class Own, int Margin, unsigned Wraps> class StationaryTile {
+  static constexpr int Axes = Own::kAxes, kRows = Own::kCount / Own::along(0);
 
 public:
   int pitch[Axes];
@@ -118,8 +127,9 @@ public:
 
   /// The thread's first cell in a new field.
   template <class T> __device__ __forceinline__ T *allocate() {
-    T *field = reinterpret_cast<T *>(sharedMemory() + bytes_) + kStationaryMargin;
-    bytes_ += (Own::kCount * kStationaryThreads + 2 * kStationaryMargin) * static_cast<int>(sizeof(T));
+    constexpr int kMargin = Margin * (1 + (Axes > 1 ? Own::pitch(1) : 0) + (Axes > 2 ? Own::pitch(2) : 0));
+    T *field = reinterpret_cast<T *>(sharedMemory() + bytes_) + kMargin;
+    bytes_ += paddedCells(Own::kCount * kStationaryThreads + 2 * kMargin) * static_cast<int>(sizeof(T));
 #pragma unroll
     for (int axis = 0; axis < Axes; ++axis)
       field += first_[axis] * Own::pitch(axis);
@@ -129,77 +139,84 @@ public:
   /// Starts to fill a field's shared memory, as Patch::load does.
   template <class T>
   __device__ __forceinline__ void load(const StationaryField<T, Own> &field, const T *array, const Cell<Axes> &strides,
-                                       Span span, const Cells<Axes> &overwritten = {}) const {
-    inArrayOrder(tiling_.halo, tiling_.whole.touched, overwritten, strides, [&](int place, Index offset) {
-      const T *from = array + offset;
-      if (reinterpret_cast<const char *>(from) >= span.begin && reinterpret_cast<const char *>(from + 1) <= span.end)
-        startCopy(field.shared + place, from);
+                                       Span span, const GridCells<Axes> &overwritten = {}) const {
+    const auto first = reinterpret_cast<const T *>(span.begin), end = reinterpret_cast<const T *>(span.end);
+    inArrayOrder(tiling_.halo, tiling_.all, overwritten, strides, [&](int place, Index row, int column) {
+      if (column >= nearby(first - (array + row)) && column < nearby(end - (array + row)))
+        startCopy(field.shared + place, array + row + column);
     });
   }
   /// From a field's shared memory.
   template <class T>
   __device__ __forceinline__ void store(const StationaryField<T, Own> &field, T *array, const Cell<Axes> &strides,
-                                        const Cells<Axes> &written) const {
-    inArrayOrder({}, written, {}, strides, [&](int place, Index offset) { array[offset] = field.shared[place]; });
+                                        const GridCells<Axes> &written) const {
+    inArrayOrder({}, written, {}, strides,
+                 [&](int place, Index row, int column) { array[row + column] = field.shared[place]; });
   }
 
-  __device__ __forceinline__ OwnMask<Axes> maskOf(const Cells<Axes> &domain) const {
+  __device__ __forceinline__ OwnMask<Axes> maskOf(const GridCells<Axes> &domain) const {
     OwnMask<Axes> mask;
 #pragma unroll
     for (int axis = 0; axis < Axes; ++axis) {
-      const Side side = inGrid(domain, axis);
-      const int first = static_cast<int>(side.first) - at_[axis], end = static_cast<int>(side.end) - at_[axis];
-      mask.along[axis] = opaque(between(axis, first, end) |
-                                (wraps(axis) ? between(axis, first + sizeOf(axis), end + sizeOf(axis)) : 0));
+      const auto [first, end] = domain.sides[axis];
+      mask.along[axis] = between(axis, first - at_[axis], end - at_[axis]);
+      if (wraps(axis))
+        mask.along[axis] |= between(axis, first - at_[axis] + sizeOf(axis), end - at_[axis] + sizeOf(axis));
+      mask.along[axis] = opaque(mask.along[axis]);
     }
+    mask.cells = 0;
+#pragma unroll
+    for (int row = 0; row < kRows; ++row)
+      mask.cells |= hasRow(mask, row) ? mask.along[0] << row * Own::along(0) : 0;
     return mask;
   }
 
   /// As Patch::each.
   template <class Body>
   __device__ __forceinline__ void each(OwnMask<Axes> domain, int step, const Cone<Axes> &later, Body body) const {
-    run<false>(domain, neededIn(step, later), body);
+    run(domain, neededIn(step, later), body);
   }
   template <class Body> __device__ __forceinline__ void each(OwnMask<Axes> domain, int step, Body body) const {
     each(domain, step, {}, body);
   }
-  /// The same on all columns of the rows that have such a cell. The body is also told whether it has one.
+  /// The same without branches: it runs all cells of a warp that has any to run, be they right or not, and tells the
+  /// body which lie in the domain.
   template <class Body>
-  __device__ __forceinline__ void eachOfRows(OwnMask<Axes> domain, int step, const Cone<Axes> &later, Body body) const {
-    run<true>(domain, neededIn(step, later), body);
+  __device__ __forceinline__ void allAtOnce(OwnMask<Axes> domain, int step, const Cone<Axes> &later, Body body) const {
+    const Cone<Axes> cone = neededIn(step, later);
+#pragma unroll
+    for (int axis = 1; axis < Axes; ++axis)
+      if (storedEnd_[axis] + cone.after[axis] <= 0 || storedFirst_[axis] - cone.before[axis] >= Own::along(axis))
+        return;
+    const unsigned cells = opaque(domain.cells);
+#pragma unroll
+    for (int number = 0; number < Own::kCount; ++number)
+      visit(number, [&](auto... place) { body(place..., (cells & 1U << number) != 0); });
   }
-  template <class Body> __device__ __forceinline__ void eachOfRows(OwnMask<Axes> domain, int step, Body body) const {
-    eachOfRows(domain, step, {}, body);
+  template <class Body> __device__ __forceinline__ void allAtOnce(OwnMask<Axes> domain, int step, Body body) const {
+    allAtOnce(domain, step, {}, body);
   }
   template <class Body> __device__ __forceinline__ void eachOwn(OwnMask<Axes> domain, Body body) const {
-    run<false>(domain, {}, body);
+    run(domain, {}, body);
   }
 
 private:
   SYSTOLE_INLINE static constexpr bool wraps(int axis) { return (Wraps >> axis & 1) != 0; }
-  __device__ __forceinline__ int sizeOf(int axis) const {
-    const Side side = tiling_.whole.touched.sides[axis];
-    return static_cast<int>(side.end - side.first);
-  }
+  __device__ __forceinline__ int sizeOf(int axis) const { return tiling_.all.sides[axis].end; }
   __device__ __forceinline__ int inPeriod(int axis, int at) const {
     if (!wraps(axis) || static_cast<unsigned>(at) < static_cast<unsigned>(sizeOf(axis)))
       return at;
     const int rest = at % sizeOf(axis);
     return rest < 0 ? rest + sizeOf(axis) : rest;
   }
-  /// Counted from the grid's corner, as all coordinates here are.
-  __device__ __forceinline__ Side inGrid(const Cells<Axes> &cells, int axis) const {
-    const Side all = tiling_.whole.touched.sides[axis], side = cells.sides[axis];
-    return {min(max(side.first, all.first), all.end) - all.first, min(max(side.end, all.first), all.end) - all.first};
-  }
   __device__ __forceinline__ static unsigned between(int axis, int first, int end) {
     const auto before = [&](int cell) { return (1U << min(max(cell, 0), Own::along(axis))) - 1; };
     return before(end) & ~before(first);
   }
 
-  /// nvcc would otherwise spell a test and its opposite in two ways, and work both out again for each row.
-  __device__ __forceinline__ static bool has(const OwnMask<Axes> &mask, int axis, int cell) {
-    return opaque(mask.along[axis % Axes] & 1U << cell) != 0;
+  __device__ __forceinline__ static bool hasRow(const OwnMask<Axes> &mask, int row) {
+    return (Axes < 2 || (mask.along[1 % Axes] & 1U << row % Own::along(1)) != 0) &&
+           (Axes < 3 || (mask.along[2 % Axes] & 1U << row / Own::along(1)) != 0);
   }
 
   __device__ __forceinline__ Cone<Axes> neededIn(int step, const Cone<Axes> &later) const {
@@ -208,44 +225,32 @@ private:
   }
 
   /// Runs `body(place, coordinates...)` on the cells of `mask` that lie within `cone` of those that the tile stores.
-  template <bool WholeRows, class Body>
+  template <class Body>
   __device__ __forceinline__ void run(OwnMask<Axes> mask, const Cone<Axes> &cone, Body body) const {
-    bool any = true;
-#pragma unroll
-    for (int axis = 0; axis < Axes; ++axis)
-      any &= mask.along[axis] != 0;
-    if (!WholeRows && !any) // Most threads pass a wall by.
+    if (mask.cells == 0) // Most threads pass a wall by.
       return;
 #pragma unroll
     for (int axis = 0; axis < Axes; ++axis)
       mask.along[axis] &= between(axis, storedFirst_[axis] - cone.before[axis], storedEnd_[axis] + cone.after[axis]);
-    bool columns[Own::along(0)];
 #pragma unroll
-    for (int x = 0; x < Own::along(0); ++x)
-      columns[x] = has(mask, 0, x);
+    for (int row = 0; row < kRows; ++row)
+      if (hasRow(mask, row)) {
 #pragma unroll
-    for (int row = 0; row < Own::kCount / Own::along(0); ++row) {
-      const int y = row % Own::along(1), z = row / Own::along(1);
-      if ((Axes > 1 && !has(mask, 1, y)) || (Axes > 2 && !has(mask, 2, z)))
-        continue;
-#pragma unroll
-      for (int x = 0; x < Own::along(0); ++x) {
-        const int place = Own::placeOf(row * Own::along(0) + x);
-        const bool isStored = columns[x];
-        const auto visit = [&](auto... coordinates) {
-          if constexpr (WholeRows)
-            body(place, coordinates..., isStored);
-          else if (isStored)
-            body(place, coordinates...);
-        };
-        if constexpr (Axes == 1)
-          visit(coordinate(0, x));
-        else if constexpr (Axes == 2)
-          visit(coordinate(0, x), coordinate(1, y));
-        else
-          visit(coordinate(0, x), coordinate(1, y), coordinate(2, z));
+        for (int x = 0; x < Own::along(0); ++x)
+          if ((mask.along[0] & 1U << x) != 0)
+            visit(row * Own::along(0) + x, body);
       }
-    }
+  }
+
+  template <class Body> __device__ __forceinline__ void visit(int number, const Body &body) const {
+    const int place = Own::placeOf(number);
+    const auto along = [&](int axis) { return coordinate(axis, Own::coordinateOf(place, axis)); };
+    if constexpr (Axes == 1)
+      body(place, along(0));
+    else if constexpr (Axes == 2)
+      body(place, along(0), along(1));
+    else
+      body(place, along(0), along(1), along(2));
   }
 
   __device__ __forceinline__ Index coordinate(int axis, int cell) const {
@@ -253,24 +258,28 @@ private:
     return tiling_.whole.touched.sides[axis].first + (wraps(axis) && at >= sizeOf(axis) ? at - sizeOf(axis) : at);
   }
 
-  /// Runs `body(place, offset)` on the cells of `cells` but not of `but` that lie within `cone` of those that the tile
-  /// stores. Neighbouring lanes take neighbouring cells of the thread's own rows.
+  /// Runs `body(place, row, column)` on the cells of `cells` but not of `but` that lie within `cone` of those that the
+  /// tile stores. The last two add up to an element. Neighbouring lanes take neighbouring cells of the thread's rows.
   template <class Body>
-  __device__ __forceinline__ void inArrayOrder(const Cone<Axes> &cone, const Cells<Axes> &cells, const Cells<Axes> &but,
-                                               const Cell<Axes> &strides, Body body) const {
+  __device__ __forceinline__ void inArrayOrder(const Cone<Axes> &cone, const GridCells<Axes> &cells,
+                                               const GridCells<Axes> &but, const Cell<Axes> &strides, Body body) const {
     struct Part {
       bool isWanted, isExcepted;
-      Index offset;
+      int at;
     };
+    Index corner = 0;
+#pragma unroll
+    for (int axis = 0; axis < Axes; ++axis) {
+      corner += tiling_.whole.touched.sides[axis].first * strides.at[axis];
+      const int first = cells.sides[axis].first - corner_[axis], end = cells.sides[axis].end - corner_[axis];
+      if (!wraps(axis) && (end <= 0 || first >= Own::sideOfTile(axis))) // A wall, far from this tile.
+        return;
+    }
     const auto partOf = [&](int axis, int cell) {
       const int at = inPeriod(axis, corner_[axis] + first_[axis] + cell);
-      const Index coordinate = tiling_.whole.touched.sides[axis].first + at;
-      const auto holds = [&](const Cells<Axes> &box) {
-        return coordinate >= box.sides[axis].first && coordinate < box.sides[axis].end;
-      };
-      return Part{cell >= storedFirst_[axis] - cone.before[axis] && cell < storedEnd_[axis] + cone.after[axis] &&
-                      holds(cells),
-                  holds(but), coordinate * strides.at[axis]};
+      const typename GridCells<Axes>::Run near = {storedFirst_[axis] - cone.before[axis],
+                                                  storedEnd_[axis] + cone.after[axis]};
+      return Part{near.holds(cell) && cells.sides[axis].holds(at), but.sides[axis].holds(at), at};
     };
     const int firstColumn = first_[0] / Own::along(0) - first_[0];
     Part columns[Own::along(0)];
@@ -278,25 +287,29 @@ private:
     for (int x = 0; x < Own::along(0); ++x)
       columns[x] = partOf(0, firstColumn + x * stationaryThreads(Axes, 0));
 #pragma unroll 1
-    for (int number = 0; number < Own::kCount / Own::along(0); ++number) {
-      Part row = {true, true, 0};
+    for (int number = 0; number < kRows; ++number) {
+      bool isWanted = true, isExcepted = true;
+      Index row = corner;
       int place = firstColumn;
 #pragma unroll
       for (int axis = 1; axis < Axes; ++axis) {
-        const int cell = axis == 1 ? number % Own::along(1) : number / Own::along(1);
+        const int cell = axis + 1 < Axes ? number % Own::along(1) : axis == 1 ? number : number / Own::along(1);
         const Part part = partOf(axis, cell);
-        row = {row.isWanted && part.isWanted, row.isExcepted && part.isExcepted, row.offset + part.offset};
+        isWanted &= part.isWanted, isExcepted &= part.isExcepted;
+        row += part.at * strides.at[axis];
         place += cell * Own::pitch(axis);
       }
+      if (!isWanted)
+        continue;
 #pragma unroll
       for (int x = 0; x < Own::along(0); ++x)
-        if (row.isWanted && columns[x].isWanted && !(row.isExcepted && columns[x].isExcepted))
-          body(place + x * stationaryThreads(Axes, 0), row.offset + columns[x].offset);
+        if (columns[x].isWanted && !(isExcepted && columns[x].isExcepted))
+          body(place + x * stationaryThreads(Axes, 0), row, columns[x].at);
     }
   }
 
   const Stationary<Axes> &tiling_;
-  int corner_[Axes];                        // of the tile in the grid, before it wraps
+  int corner_[Axes];                        // of the tile, from the grid's and before it wraps
   int first_[Axes], at_[Axes];              // the thread's first cell in the tile, and in the grid
   int storedFirst_[Axes], storedEnd_[Axes]; // counted from that cell
   int bytes_ = 0;
