@@ -72,7 +72,7 @@ private:
   std::vector<Variant> plan(const Analysed &analysed, Requests requests, const Setting &setting) {
     Tuning tuning = options_.tuning;
     apply(setting, requests, tuning);
-    return scheduleRegion(analysed, *options_.target, requests, tuning, dump_);
+    return scheduleRegion(analysed, options_.target, requests, tuning, dump_);
   }
 
   /// For one step of a loop on the host, whose steps were asked to merge. A loop inside it may still honour that.

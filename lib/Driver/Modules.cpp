@@ -119,7 +119,7 @@ Launcher writeModules(const Region &region, const RegionKey &key, const Options 
                  {}};
   ModuleWriter writer(space);
   space.modelChoice =
-      listCandidates(region, *options.target, options.tuning, std::bind_front(&ModuleWriter::add, &writer));
+      listCandidates(region, options.target, options.tuning, std::bind_front(&ModuleWriter::add, &writer));
   return writer.finish(region.file, translation);
 }
 

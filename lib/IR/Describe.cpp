@@ -175,7 +175,7 @@ std::string wordsFor(const Alternative &alternative) {
   case Alternative::Parallel:
     break;
   }
-  return "one thread for each cell";
+  return alternative.latencyPerCell > 0 ? "one thread for each line" : "one thread for each cell";
 }
 
 /// Those after the first, numbered as for SYSTOLE_PLAN.

@@ -87,7 +87,10 @@ const StageGraph *Launch::graph() const {
 }
 
 Launch withThreadForEachCell(Launch launch) {
-  launch.algorithm = Parallel{"it is the plan for calls in which it turns out to be faster", *launch.graph()};
+  Parallel parallel = {"it is the plan for calls in which it turns out to be faster"};
+  if (launch.graph())
+    parallel.graph = *launch.graph();
+  launch.algorithm = std::move(parallel);
   launch.alternatives.clear();
   return launch;
 }

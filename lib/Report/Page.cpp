@@ -99,7 +99,7 @@ private:
     const Resources &resources = contents_.resources;
     const std::string registers =
         resources.whyNone.empty()
-            ? fmt::format("Registers and spills are from ptxas, for {}.", kReportedArchitecture)
+            ? fmt::format("Registers and spills are from ptxas, for {}.", target.architecture)
             : fmt::format("There are no registers and spills from ptxas, since {}.", escaped(resources.whyNone));
     return fmt::format(
         "<p class=\"note\">Speeds are predictions for {} and a grid that fills it, not "

@@ -62,14 +62,15 @@ std::vector<Resources::Instance> instancesIn(llvm::StringRef log) {
 
 } // namespace
 
-Resources measureResources(const std::string &kernels, const std::string &runtimeHeaders) {
+Resources measureResources(const std::string &kernels, const std::string &runtimeHeaders,
+                           std::string_view architecture) {
   const llvm::ErrorOr<std::string> nvcc = llvm::sys::findProgramByName("nvcc");
   if (!nvcc)
     return {.whyNone = "nvcc is not on the PATH"};
   const ScratchFile source("cu"), binary("cubin"), log("txt");
   source.write(kernels);
   const int status = llvm::sys::ExecuteAndWait(*nvcc,
-                                               {*nvcc, "-std=c++17", "-O3", "-arch", kReportedArchitecture, "-cubin",
+                                               {*nvcc, "-std=c++17", "-O3", "-arch", architecture, "-cubin",
                                                 "-Xptxas=-v", "-I", runtimeHeaders, source.path(), "-o", binary.path()},
                                                std::nullopt, {llvm::StringRef(), log.path(), log.path()});
   if (status != 0)

@@ -27,13 +27,29 @@ Alternative asScheduled(const Launch &launch, const Plan &plan) {
           launches * latencies.launch + (systolic ? (systolic->schedule.warmUp + 1) * latencies.row : 0)};
 }
 
+/// A scan gives each line a block, and a wavefront a chunk of steps, however short it is. One thread for each line
+/// takes its cells one after another, and the lanes of a warp then lie apart in memory.
+void priceLines(const Launch &launch, const Plan &plan, Alternative &own, Alternative &plain) {
+  const Target &target = *plan.target;
+  const auto *front = launch.as<Wavefront>();
+  own.costPerLine = front ? front->chunk * own.cost : target.recurrences.perScannedLine;
+  const auto accesses = workOf(expressionsOf(launch.nest.body), plan).directLoads + std::ssize(launch.nest.body.stores);
+  plain.cost += target.lanes * target.costs.perCachedLoad * static_cast<double>(accesses);
+  plain.latencyPerCell = target.latencies.row;
+}
+
 void offer(Launch &launch, const Plan &plan) {
-  if (!launch.is<Systolic>() || launch.converts || launch.part || regroups(launch))
+  const auto *scan = launch.as<Scan>();
+  const auto *front = launch.as<Wavefront>();
+  const bool hasLines = (scan || (front && front->sweeps == 1)) && !launch.threadAxes.empty();
+  if ((!launch.is<Systolic>() && !hasLines) || launch.converts || launch.part || regroups(launch))
     return;
-  const Launch parallel = withThreadForEachCell(launch);
-  Alternative plain = asScheduled(parallel, plan);
+  Alternative own = asScheduled(launch, plan), plain = asScheduled(withThreadForEachCell(launch), plan);
   plain.kind = Alternative::Parallel;
-  launch.alternatives.assign({asScheduled(launch, plan), plain});
+  if (hasLines)
+    priceLines(launch, plan, own, plain);
+  launch.alternatives.assign({own, plain});
+  launch.alternatives.areTimed = !scan || !scan->accumulation.rounds();
 }
 
 /// Nest by nest, and then with one thread for each cell, if that is another way.

@@ -17,6 +17,8 @@ int registersOfResults(const Partial &partial) {
   return registers;
 }
 
+bool isDivisionOrRoot(Expr e) { return (e.is(Op::Div) || e.is(Op::Rem) || isSquareRoot(e)) && isFloat(e.type()); }
+
 /// How often a cell evaluates a node, as the folds around it run.
 double timesOf(Expr e, const std::vector<Expr> &folds) {
   double times = 1;
@@ -39,9 +41,24 @@ int registersFor(int warps, const Target &target) {
 }
 
 double instructionsOf(Expr e, const Target &target) {
-  if (e.is(Op::Div) || e.is(Op::Rem) || isSquareRoot(e))
-    return isFloat(e.type()) ? target.march.perDivision : 1;
-  return e->op > Op::Convert ? 1 : 0;
+  static const std::set<std::string> kSingle = {"fmin",  "fmax", "fabs",  "copysign", "fma",
+                                                "floor", "ceil", "trunc", "rint",     "bit_cast"};
+  if (e->op < Op::Convert)
+    return 0;
+  const Target::Pipes &pipes = target.pipes;
+  const Type operand = e.is(Op::Select) || e->operands.empty() ? e.type() : e[0].type();
+  const bool isDouble = e.type() == Type::F64 || operand == Type::F64;
+  const double width = isDouble && !e.is(Op::Select) ? target.instructionsPerSecond / target.doubleInstructionsPerSecond
+                                                     : registersOf(operand);
+  if (e.is(Op::Convert))
+    return isFloat(operand) == isFloat(e.type()) && !isDouble ? 0 : std::max(pipes.conversion, width);
+  if ((e.is(Op::Div) || e.is(Op::Rem)) && !isFloat(operand))
+    return width * (e[1].is(Op::Constant) ? pipes.constantDivision : pipes.integerDivision);
+  if (isDivisionOrRoot(e))
+    return width * pipes.division;
+  const bool isFunction = e.is(Op::Call) && isFloat(operand) && !kSingle.contains(e->text) &&
+                          !kSingle.contains(e->text.substr(0, e->text.size() - 1));
+  return width * (isFunction ? pipes.function : 1);
 }
 
 double instructionsOf(const std::vector<Expr> &roots, const Plan &plan) {
@@ -52,7 +69,7 @@ double instructionsOf(const std::vector<Expr> &roots, const Plan &plan) {
     if (e.is(Op::Load) && !e[1].is(Op::Tap) && !e[0].is(Op::Table) && !plan.arrays.at(e[0]).table)
       instructions += target.march.perDirectLoad * timesOf(e, folds);
     else if (isData(e))
-      instructions += instructionsOf(e, target) * registersOf(e.type()) * timesOf(e, folds);
+      instructions += instructionsOf(e, target) * timesOf(e, folds);
     return isData(e) && !e.is(Op::Load);
   });
   return instructions;
@@ -75,17 +92,16 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
   traffic_ = target_.costs.perByte * bytes;
 
   const Work work = workOf(roots, plan);
-  auto operations = static_cast<double>(work.fmas + work.otherOperations);
+  double operations = 0;
   walk(roots, [&](Expr e) {
-    operations += e->taps ? std::max(instructionsOf(e, target_) - 1, 0.0) * timesOf(e, folds) : 0;
-    if (e->taps && instructionsOf(e, target_) > 1)
+    operations += isData(e) ? instructionsOf(e, target_) * timesOf(e, folds) : 0;
+    if (e->taps && isDivisionOrRoot(e))
       divided_ = std::max(divided_, registersOf(e.type()));
     taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
-    return e->taps;
+    return isData(e);
   });
-  operations += costs_.perTerm * static_cast<double>(graph.repeats ? graph.terms.size() : 0);
-  arithmetic_ =
-      widest * operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
+  operations += widest * costs_.perTerm * static_cast<double>(graph.repeats ? graph.terms.size() : 0);
+  arithmetic_ = operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
 }
 
 int CostModel::registers(const Schedule &schedule) const {

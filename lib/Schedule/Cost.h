@@ -11,7 +11,7 @@ constexpr int kSharedBytesForTables = 16 << 10;
 int accessesOf(const Stream &stream, int cells);
 /// What each thread of a block with this many warps can have.
 int registersFor(int warps, const Target &target);
-/// For the operation itself, at 32 bits.
+/// For the operation itself, on its pipe.
 double instructionsOf(Expr e, const Target &target);
 /// For the arithmetic of a cell, and for the loads that it makes on its own.
 double instructionsOf(const std::vector<Expr> &roots, const Plan &plan);

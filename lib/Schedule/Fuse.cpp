@@ -33,7 +33,7 @@ struct Declined {
 /// A time loop can do without its fused kernels on a GPU that has too little. A pipeline cannot, since its
 /// intermediates are never allocated.
 int sharedBytesFor(const StageGraph &graph, const Target &target) {
-  return graph.repeats ? target.sharedBytesPerBlock - kSharedBytesForTables : target.staticSharedBytes;
+  return graph.repeats ? target.sharedBytesOnAll - kSharedBytesForTables : target.staticSharedBytes;
 }
 
 bool isFeasible(const StageGraph &graph, const Schedule &schedule, const Target &target) {

@@ -128,7 +128,8 @@ double gainOf(const ShiftClasses::Members &members, const StageGraph &graph, con
     cost += e->taps ? instructionsOf(e, target) : 0;
     return e->taps;
   });
-  return saved * cost - target.march.perHeldRow * window[kMarch].width() * window[kMiddle].width();
+  return saved * cost / registersOf(members.begin()->first.type()) -
+         target.march.perHeldRow * window[kMarch].width() * window[kMiddle].width();
 }
 
 void addSharedStage(StageGraph &graph, const ShiftClasses::Members &members) {

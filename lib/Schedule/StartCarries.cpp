@@ -40,9 +40,15 @@ void startCarries(std::vector<Command> &commands, const std::map<Expr, int> &use
       start(carry, *before, users, true);
     auto *scan = launch->as<Scan>();
     auto *front = launch->as<Wavefront>();
+    Launch starter = *before;
     if (std::ranges::is_permutation(before->nest.counters(), launch->threadAxes))
       for (Carry &carry : scan ? scan->accumulation.carries : front ? front->carries : none)
         start(carry, *before, users, false);
+    std::erase_if(starter.nest.body.stores, [&](const Store &store) {
+      return std::ranges::count(before->nest.body.stores, store.array, &Store::array) > 0;
+    });
+    if (!starter.nest.body.stores.empty())
+      launch->starters = {std::move(starter)};
     if (before->nest.body.stores.empty())
       commands.erase(commands.begin() + static_cast<std::ptrdiff_t>(--i));
   }

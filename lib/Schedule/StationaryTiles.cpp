@@ -51,7 +51,7 @@ public:
         }
     if (best.empty())
       return std::nullopt;
-    return Alternative{Alternative::Stationary, costOf(best), 0, 1, best};
+    return Alternative{.kind = Alternative::Stationary, .cost = costOf(best), .cells = best};
   }
 
 private:

@@ -3,7 +3,7 @@
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-foreach(source IN ITEMS c_api.c calls.cpp kernels.cpp random_boxes.cpp reports.cpp residents.cpp streams.cpp)
+foreach(source IN ITEMS c_api.c calls.cpp kernels.cpp plans.cpp random_boxes.cpp reports.cpp residents.cpp streams.cpp)
   cmake_path(GET source STEM name)
   add_executable(runtime_${name} ${source})
   target_link_libraries(runtime_${name} PRIVATE systole_emulator)
@@ -11,7 +11,7 @@ foreach(source IN ITEMS c_api.c calls.cpp kernels.cpp random_boxes.cpp reports.c
   target_link_options(runtime_${name} PRIVATE -fsanitize=address)
 endforeach()
 
-foreach(name IN ITEMS c_api calls kernels random_boxes residents streams)
+foreach(name IN ITEMS c_api calls kernels plans random_boxes residents streams)
   add_test(NAME runtime.${name} COMMAND runtime_${name})
 endforeach()
 

@@ -79,7 +79,7 @@ private:
            environmentFlags(language);
   }
 
-  Words nvccCommand() const { return Words{tools_.nvcc} + architectureFlags(tools_, line_) + tools_.includeFlags; }
+  Words nvccCommand() const { return Words{tools_.nvcc} + architecturesFor(tools_, line_).flags + tools_.includeFlags; }
 
   static std::string kernelsFile(const Argument &source, const TemporaryFolder &folder) {
     return folder.path() + "/" + stemOf(source) + ".kernels.cu";
@@ -106,6 +106,9 @@ private:
       return false;
     Words command =
         Words{tools_.translator, source.spelling(), "-o", folder.path(), "--allow-no-region"} + line_.translatorOptions;
+    const auto namesGpu = [](llvm::StringRef option) { return option.starts_with("--gpu="); };
+    if (llvm::none_of(line_.translatorOptions, namesGpu) && (line_.cudaArchitecture || !line_.emulate))
+      command += {"--gpu=" + architecturesFor(tools_, line_).gpus};
     if (line_.candidates)
       command += {"--candidates=" + *line_.candidates};
     command +=

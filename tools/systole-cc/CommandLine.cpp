@@ -14,7 +14,8 @@ const char *const kUsage = R"(usage: systole-cc [--emulate] [options] COMPILER_F
 Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compiles and links.
 
   --emulate           Run the kernels on the CPU. Needs neither a GPU nor nvcc.
-  --cuda-arch=sm_NN   The GPU to compile for. By default this machine's, or else sm_75 and newer.
+  --cuda-arch=sm_NN   The GPU to compile for. By default this machine's, or else the common ones from sm_75 on.
+  --gpu=NAME          The GPU to plan for, such as l4. By default it follows from the architecture.
   --fp=MODE           strict, contract (the default) or reassociate.
   --mapping=MAPPING   systolic or parallel, whatever the cost model says.
   --cells=N           Cells per lane.
@@ -39,8 +40,8 @@ constexpr StringRef kFlagsWithValue[] = {
     "-o",         "-I",        "-D",        "-U",  "-include", "-imacros", "-isystem",    "-iquote",
     "-idirafter", "-isysroot", "--sysroot", "-MF", "-MT",      "-MQ",      "-L",          "-l",
     "-u",         "-z",        "-T",        "-B",  "--param",  "-Xlinker", "-Xassembler", "-Xpreprocessor"};
-constexpr StringRef kTranslatorOptions[] = {
-    "--fp=", "--mapping=", "--cells=", "--steps=", "--tune=", "--layout=", "--tuning=", "--tuning-gpu=", "--line-info"};
+constexpr StringRef kTranslatorOptions[] = {"--fp=",   "--gpu=",    "--mapping=", "--cells=",      "--steps=",
+                                            "--tune=", "--layout=", "--tuning=",  "--tuning-gpu=", "--line-info"};
 constexpr StringRef kInspectingFlags[] = {"-E", "-M", "-MM", "-fsyntax-only"};
 constexpr StringRef kQueries[] = {"-dumpversion", "-dumpfullversion", "-dumpmachine", "-dumpspecs"};
 

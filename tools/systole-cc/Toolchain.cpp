@@ -7,6 +7,12 @@
 #include <llvm/Support/Program.h>
 
 namespace systole::cc {
+namespace {
+
+/// Planned for the first, and fitted to the shared memory of the second.
+constexpr const char *kCommonGpus = "sm_90,sm_86";
+
+} // namespace
 
 std::string prefixOf(const std::string &program) {
   llvm::SmallString<128> resolved;
@@ -56,14 +62,19 @@ std::optional<std::string> presentArchitecture(const Toolchain &tools) {
   return outputOf(tools.cudaRoot + "/bin/__nvcc_device_query");
 }
 
-Words architectureFlags(const Toolchain &tools, const CommandLine &line) {
-  if (line.cudaArchitecture && *line.cudaArchitecture != "native")
-    return {"-arch=" + *line.cudaArchitecture};
-  const std::optional<std::string> present = presentArchitecture(tools);
-  if (!present) // It comes with PTX, which serves every newer GPU. nvcc's own default may be too old.
-    return {"-arch=sm_75"};
-  // Hopper's own instructions exist only under this name, which native does not choose.
-  return {*present == "90" ? "-arch=sm_90a" : "-arch=native"};
+Architectures architecturesFor(const Toolchain &tools, const CommandLine &line) {
+  if (line.cudaArchitecture && *line.cudaArchitecture != "native") {
+    llvm::StringRef number = *line.cudaArchitecture;
+    const bool isOne = number.consume_front("sm_") || number.consume_front("compute_");
+    return {{"-arch=" + *line.cudaArchitecture}, isOne ? "sm_" + number.str() : kCommonGpus};
+  }
+  // Hopper's own instructions exist only under the name 90a, which native does not choose.
+  if (const std::optional<std::string> present = presentArchitecture(tools))
+    return {{*present == "90" ? "-arch=sm_90a" : "-arch=native"}, "sm_" + *present};
+  Words flags = {"--threads=0", "-gencode=arch=compute_90,code=compute_90"}; // PTX, for every newer GPU
+  for (const std::string number : {"75", "80", "86", "90a"})
+    flags.push_back("-gencode=arch=compute_" + number + ",code=sm_" + number);
+  return {flags, kCommonGpus};
 }
 
 } // namespace systole::cc

@@ -26,7 +26,10 @@ Toolchain findToolchain(const std::string &executable, bool emulate);
 /// The number of this machine's architecture, such as 90, if it has a GPU.
 std::optional<std::string> presentArchitecture(const Toolchain &tools);
 
-/// Tells nvcc which GPU to compile for.
-Words architectureFlags(const Toolchain &tools, const CommandLine &line);
+struct Architectures {
+  Words flags;      // for nvcc
+  std::string gpus; // for the translator
+};
+Architectures architecturesFor(const Toolchain &tools, const CommandLine &line);
 
 } // namespace systole::cc

@@ -22,7 +22,9 @@ void writePage(const std::string &path, const Explanation &explanation, const Tr
   if (!text)
     throw std::runtime_error(fmt::format("cannot read '{}': {}", source.path, text.getError().message()));
   const PageContents contents = {source.path, (*text)->getBuffer().str(), translation.kernels,
-                                 measureResources(translation.kernels, source.runtimeHeaders), formatCuda};
+                                 measureResources(translation.kernels, source.runtimeHeaders,
+                                                  (explanation.target ? *explanation.target : h100()).architecture),
+                                 formatCuda};
   writeFiles({{path, asPage(explanation, contents)}});
 }
 

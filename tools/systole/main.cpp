@@ -57,6 +57,8 @@ struct Flags {
                  clEnumValN(Arrangement::Blocks, "blocks", "the same, with the planes' rows taking turns"),
                  clEnumValN(Arrangement::Padded, "padded", "with aligned rows"),
                  clEnumValN(Arrangement::Transposed, "transposed", "with the dimensions in reverse order"))};
+  cl::list<std::string> gpus{"gpu", cl::desc("Plan for this GPU, such as a100 or sm_89, and fit those after it too"),
+                             cl::value_desc("NAME"), cl::CommaSeparated, cl::cat(own)};
   cl::opt<int> cells{"cells", cl::desc("Cells for each lane"), cl::value_desc("N"), cl::cat(own)};
   cl::opt<int> steps{"steps", cl::desc("Time steps for each pass over memory"), cl::value_desc("N"), cl::cat(own)};
   cl::list<std::string> tune{"tune", cl::desc("Set other numbers of systolic schedules"), cl::value_desc("KNOB=N"),
@@ -109,6 +111,7 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
     options.requests.mapping = {flags.mapping};
   if (flags.layout.getNumOccurrences() > 0)
     options.requests.layouts = {{{flags.layout}}};
+  options.target = targetFor({flags.gpus.begin(), flags.gpus.end()});
   options.mapsLines = flags.lineInfo;
   options.requests.cells = countOf(flags.cells, kMaxCells);
   options.requests.steps = countOf(flags.steps, kMaxSteps);
@@ -142,7 +145,8 @@ int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::s
   const SourceFile source = {flags.input, compilerFlags,
                              path::parent_path(path::parent_path(executable)).str() + "/include",
                              flags.hostCompiler.empty() ? compiler : flags.hostCompiler.getValue()};
-  const std::optional<Translation> translation = translate(source, optionsOf(flags, compilerFlags));
+  const Options options = optionsOf(flags, compilerFlags); // Plans point to its target.
+  const std::optional<Translation> translation = translate(source, options);
   if (!translation)
     return 1;
   const bool hasRegion = translation->host.regions > 0;

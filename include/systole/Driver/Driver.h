@@ -9,7 +9,7 @@
 namespace systole {
 
 struct Options {
-  const Target *target = &h100();
+  Target target = h100();
   Requests requests; // from flags; a clause wins
   Tuning tuning;
   std::vector<TuningEntry> tuned; // for one GPU; clauses and flags win

@@ -13,8 +13,9 @@ struct Alternative {
 
   Kind kind;
   double cost, latency = 0;
-  int depth = 1;               // A stationary tile's is chosen at the call.
-  std::vector<int> cells = {}; // of each thread of a stationary tile, by axis
+  int depth = 1;                              // A stationary tile's is chosen at the call.
+  double costPerLine = 0, latencyPerCell = 0; // of a recurrence, whose lines have a length only at the call
+  std::vector<int> cells = {};                // of each thread of a stationary tile, by axis
 };
 
 /// None if there is nothing to choose. The first is the one for a large grid.

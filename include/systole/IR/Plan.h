@@ -129,6 +129,7 @@ struct Launch {
   bool converts = false;   // it is no nest of the source's, but copies an array to or from its planes
   bool isSurveyed = false; // ahead, by one of the plan's surveys
   std::optional<Part> part = {};
+  std::vector<Launch> starters = {}; // set the carries of its lines, if it has one thread for each
   Alternatives alternatives = {};
 
   /// Null under another algorithm.
@@ -140,7 +141,7 @@ struct Launch {
   Mapping mapping() const;
 };
 
-/// The plain alternative to a systolic launch.
+/// The plain alternative to a march or a recurrence.
 Launch withThreadForEachCell(Launch launch);
 
 /// Makes the loads that are its nest's terms, for all steps of the time loops around the nest at `site`.

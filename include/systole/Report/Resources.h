@@ -6,8 +6,6 @@
 
 namespace systole {
 
-constexpr const char *kReportedArchitecture = "sm_90a";
-
 struct Resources {
   struct Instance {
     std::string name; // qualified, with its template arguments
@@ -19,6 +17,7 @@ struct Resources {
 };
 
 /// Compiles a .cu file's text with the nvcc on the PATH.
-Resources measureResources(const std::string &kernels, const std::string &runtimeHeaders);
+Resources measureResources(const std::string &kernels, const std::string &runtimeHeaders,
+                           std::string_view architecture);
 
 } // namespace systole

@@ -3,17 +3,22 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace systole {
 
 struct Target {
   std::string_view name; // as in "on an H100"
 
+  std::string_view architecture; // as nvcc names it
+
   int lanes; // of a warp
   int multiprocessors;
   int registersPerMultiprocessor, registersPerThread;
   int sharedBytesPerBlock; // if a kernel asks for them at its launch
+  int sharedBytesOnAll;    // the same on every GPU that the program is built for
   int staticSharedBytes;   // that it may declare
   std::int64_t sectorBytes, lineBytes;
   std::int64_t vectorBytes; // the widest access of one lane
@@ -31,6 +36,14 @@ struct Target {
     double unalignedRows; // a factor, where rows do not start at a multiple of `vectorBytes`
   } costs;
 
+  /// Likewise, for operations on 32 bits that take more than one instruction, or a narrower pipe.
+  struct Pipes {
+    double conversion; // to or from floating point
+    double division;   // or square root
+    double integerDivision, constantDivision;
+    double function; // of the math library, such as exp
+  } pipes;
+
   struct Overlap {
     double exponent; // of the norm that joins the times of traffic and instructions: 1 adds them, infinity hides one
     double memoryBoundShare; // of memory's ceiling, from which on a kernel counts as bound by it
@@ -44,12 +57,12 @@ struct Target {
 
   /// Costs as above, and factors on them.
   struct March {
-    double perRow;                        // to go round the loop
-    double perAccess, perDirectLoad;      // a vector of a stream, and a load that one cell makes
-    double perShuffle, perLoadedShuffle;  // The latter first chooses what to offer.
-    double perSeamAccess;                 // a vector to or from another warp
-    double perCopy;                       // of a register that is held
-    double perDivision;                   // or square root
+    double perRow;                       // to go round the loop
+    double perAccess, perDirectLoad;     // a vector of a stream, and a load that one cell makes
+    double perShuffle, perLoadedShuffle; // The latter first chooses what to offer.
+    double perSeamAccess;                // a vector to or from another warp
+    double perCopy;                      // of a register that is held
+
     double perTerm;                       // that a time loop adds to a total
     double perHeldRow;                    // what a row of a shared value must save to be worth its registers
     double perMissingByte, perExcessByte; // by which a lane's cells are short of a vector, or exceed it
@@ -80,6 +93,7 @@ struct Target {
     int scannedBytes;                          // that each lane of a scan takes
     int bandSharedBytes;                       // at most, for a band of lines
     int lineChunksAhead, wavefrontChunksAhead; // that a band fetches before their use
+    double perScannedLine;                     // as in Costs: to start a block, and to scan it
   } recurrences;
 
   /// The cost of traffic and instructions together. They overlap, but not perfectly.
@@ -89,5 +103,9 @@ struct Target {
 };
 
 const Target &h100();
+
+/// For names such as "a100" and "sm_89". The first sets the rates, and what cannot do without shared memory fits all of
+/// them. Throws std::runtime_error if one is unknown.
+Target targetFor(const std::vector<std::string> &names);
 
 } // namespace systole

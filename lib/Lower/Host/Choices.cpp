@@ -7,10 +7,14 @@
 
 namespace systole {
 
-Code planOf(const Alternative &alternative) {
+Code planOf(const Alternative &alternative, const Code &length) {
   static constexpr std::array kKinds = {"Plan::Fused", "Plan::Stationary", "Plan::Sweeps", "Plan::Parallel"};
-  std::vector<Code> members = {kKinds.at(alternative.kind), labelled("cost", fmt::format("{:.1f}", alternative.cost)),
-                               labelled("latency", std::llround(alternative.latency / 100) * 100)};
+  Code cost = fmt::format("{:.1f}", alternative.cost), latency = number(std::llround(alternative.latency / 100) * 100);
+  if (alternative.costPerLine > 0)
+    cost = infix(cost, "+", infix(fmt::format("{:.1f}", alternative.costPerLine), "/", length));
+  if (alternative.latencyPerCell > 0)
+    latency = infix(latency, "+", infix(fmt::format("{:.1f}", alternative.latencyPerCell), "*", length));
+  std::vector<Code> members = {kKinds.at(alternative.kind), labelled("cost", cost), labelled("latency", latency)};
   if (alternative.depth > 1)
     members.push_back(labelled("depth", alternative.depth));
   return braces(members);
@@ -24,9 +28,10 @@ Code choose(Host &host, const Code &leg, const Code &cells, std::vector<Code> pl
   return leg.dot("choose").with(arguments);
 }
 
-Code choose(Host &host, const Code &leg, const Code &cells, const Alternatives &alternatives) {
+Code choose(Host &host, const Code &leg, const Code &cells, const Alternatives &alternatives, const Code &length) {
   std::vector<Code> plans;
-  std::ranges::transform(alternatives, std::back_inserter(plans), planOf);
+  for (const Alternative &alternative : alternatives)
+    plans.push_back(planOf(alternative, length));
   return choose(host, leg, cells, plans, alternatives.areTimed);
 }
 

@@ -1,5 +1,6 @@
 // The launcher's launches, in order, with the loops and the choices around them.
 #include "Choices.h"
+#include "Reduction.h"
 #include "Stencil/Pass.h"
 
 #include "systole/IR/Build.h"
@@ -30,12 +31,25 @@ void lowerAlgorithm(Host &host, const Launch &launch) {
 }
 
 void lowerAlternatives(Host &host, const Launch &launch, const Code &leg) {
-  const Code chosen = choose(host, leg, cellsOf(host.evaluate, launch.threadAxes), launch.alternatives);
+  std::vector<Expr> axes = launch.threadAxes;
+  Code length;
+  if (!launch.is<Systolic>()) {
+    Expr cells = index(1);
+    for (const NestLoop &loop : launch.nest.loops)
+      if (loop.serial)
+        axes.push_back(loop.counter), cells = cells * lengthOf(loop);
+    length = host.writer.let("double", "line_length", host.evaluate(binary(Op::Max, cells, index(1))));
+  }
+  const Code chosen = choose(host, leg, cellsOf(host.evaluate, axes), launch.alternatives, length);
   const Launch *const next = host.afterReduction;
   If choice = {infix(chosen, "==", "0"), host.writer.nested([&] { lowerAlgorithm(host, launch); }), {}};
   host.afterReduction = next;
   asAlternative(host, [&] {
-    choice.otherwise = host.writer.nested([&] { lowerParallel(host, withThreadForEachCell(launch)); });
+    choice.otherwise = host.writer.nested([&] {
+      for (const Launch &starter : launch.starters)
+        lowerParallel(host, starter);
+      lowerParallel(host, withThreadForEachCell(launch));
+    });
   });
   host.writer.add(std::move(choice));
 }

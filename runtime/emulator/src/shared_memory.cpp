@@ -27,13 +27,14 @@ Grants &grants() {
 }
 
 size_t chooseMostSharedBytes() {
-  constexpr std::pair<std::string_view, size_t> kKibibytes[] = {{"sm_75", 64}, {"sm_80", 163}, {"sm_86", 99},
-                                                                {"sm_89", 99}, {"sm_90", 227}, {"sm_120", 99}};
+  constexpr std::pair<std::string_view, size_t> kKibibytes[] = {{"sm_70", 96},   {"sm_75", 64}, {"sm_80", 163},
+                                                                {"sm_86", 99},   {"sm_89", 99}, {"sm_90", 227},
+                                                                {"sm_100", 227}, {"sm_120", 99}};
   const char *named = std::getenv("SYSTOLE_EMULATED_GPU"), *gpu = named && *named ? named : "sm_90";
   for (const auto &[name, kibibytes] : kKibibytes)
     if (name == gpu)
       return kibibytes << 10;
-  abortWith("SYSTOLE_EMULATED_GPU is '%s'; set it to sm_75, sm_80, sm_86, sm_89, sm_90 or sm_120", gpu);
+  abortWith("SYSTOLE_EMULATED_GPU is '%s'; set it to sm_70, sm_75, sm_80, sm_86, sm_89, sm_90, sm_100 or sm_120", gpu);
 }
 
 } // namespace
