@@ -4,6 +4,8 @@ import math
 import re
 from dataclasses import dataclass, replace
 
+import random_loops
+
 IMAGE = (8192, 8192)
 VOLUME = (512, 512, 512)
 BYTES = {"float": 4, "double": 8, "_Float16": 2, "int": 4, "uint8_t": 1}
@@ -206,5 +208,12 @@ SIMULATIONS = [
 ]
 
 
+RANDOM_PROGRAMS = [
+    Simulation(f"random_{i}", {name: work for loop in random_loops.loops_of(i) for name, work in loop.cases.items()})
+    for i in range(random_loops.PROGRAMS)
+]
+
+
 def simulations_matching(pattern: str) -> list[Simulation]:
-    return [s for s in SIMULATIONS if any(re.search(pattern, f"simulations/{name}") for name in s.cases)]
+    groups = {"simulations/": SIMULATIONS, "": RANDOM_PROGRAMS}
+    return [s for at, group in groups.items() for s in group if any(re.search(pattern, at + name) for name in s.cases)]

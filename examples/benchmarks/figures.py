@@ -122,12 +122,39 @@ def suite_worst(results: Results) -> Value:
     return speedup, f"`{name}`"
 
 
+def speedups_of(programs: list[catalog.Simulation], results: Results) -> dict[str, float]:
+    rates = {name: results.rates[name] for program in programs for name in program.cases}
+    return {name: rate["default"] / rate["parallel"] for name, rate in rates.items()}
+
+
+def random_mean(size: str, results: Results) -> Value:
+    return mean_of([by for name, by in speedups_of(catalog.RANDOM_PROGRAMS, results).items() if name.endswith(size)])
+
+
+def worst_of_all(results: Results) -> Value:
+    speedups = speedups_of([*catalog.SIMULATIONS, *catalog.RANDOM_PROGRAMS], results)
+    name = min(speedups, key=speedups.__getitem__)
+    return speedups[name], f"`{name}`; {sum(by < 0.95 for by in speedups.values())} of {len(speedups)} are under 0.95"
+
+
 OVER_NPP = partial(over_peer, "npp")
 TABLES = {
     "simulations": [
         (over_parallel if simulation.in_ratios else speed)(name, work)
         for simulation in catalog.SIMULATIONS
         for name, work in simulation.cases.items()
+    ],
+    "random": [
+        *(
+            Figure(
+                f"random-{size}",
+                "times `parallel`",
+                f"100 loops on {size} grids, geometric mean",
+                partial(random_mean, size),
+            )
+            for size in ("large", "small")
+        ),
+        Figure("worst-vs-parallel", "times `parallel`", "The least of those, and of the simulations", worst_of_all),
     ],
     "sweeps": [
         speed("conv3-f32", "3 x 3 filter with run-time weights and a clamped border"),

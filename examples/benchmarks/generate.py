@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
-from catalog import Benchmark, Loop, Simulation
+import random_loops
+from catalog import RANDOM_PROGRAMS, Benchmark, Loop, Simulation
 from predictions import is_predicted, prediction_in
 
 HERE = Path(__file__).resolve().parent
@@ -148,8 +149,10 @@ def copy_support(folder: Path) -> None:
         shutil.copytree(ROOT / tree, folder / tree)
     for tree in ("harness", "loops", "simulations"):
         shutil.copytree(HERE / tree, folder / tree)
+    for number, program in enumerate(RANDOM_PROGRAMS):
+        (folder / f"simulations/{program.program}.cpp").write_text(random_loops.source_of(number))
     (folder / "harness/CMakeLists.txt").rename(folder / "CMakeLists.txt")
-    for script in ("catalog.py", "figures.py", "record.py", "results.py", "report.py"):
+    for script in ("catalog.py", "figures.py", "random_loops.py", "record.py", "results.py", "report.py"):
         shutil.copy(HERE / script, folder)
     shutil.copy(HERE / "run.py", folder / "run")
 

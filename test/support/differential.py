@@ -78,12 +78,14 @@ class Test:
         call(*compiler, "-O1", "-ffp-contract=off", *self.compiler_flags(), self.source, "-o", program, "-lm")
         return call(program).stdout
 
-    def check(self, command: Sequence[str | Path], expected: str) -> None:
+    def check(self, command: Sequence[str | Path], expected: str, *, every_plan: bool = True) -> None:
         """Runs the translated build, and holds its output and its trace against what the test expects."""
         if not expected:
             raise TestFailedError("the test prints nothing")
         trace = self.check_output(command, expected, "first")
         self.check_trace(trace)
+        if not every_plan:
+            return
         others = [self.check_output(command, expected, plan) for plan in other_plans(trace)]
         if any(other.count("systole: fallback") > trace.count("systole: fallback") for other in others):
             raise TestFailedError("more calls fall back under another plan")

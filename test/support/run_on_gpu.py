@@ -26,7 +26,7 @@ def build(tests: list[Test], architecture: str) -> bool:
     return done.returncode == 0
 
 
-def passes(sanitizers: list[str], test: Test) -> bool:
+def passes(sanitizers: list[str], every_plan: bool, test: Test) -> bool:
     program, error = BUILD / test.source.stem, test.source.with_name("error")
     commands: list[list[str | Path]] = [[program]]
     if sanitizers and test.directives("sanitize") != ["no"]:
@@ -38,7 +38,7 @@ def passes(sanitizers: list[str], test: Test) -> bool:
         if not program.exists():
             raise TestFailedError(error.read_text() if error.exists() else "it did not build")
         for command in commands:
-            test.check(command, test.source.with_name("expected").read_text())
+            test.check(command, test.source.with_name("expected").read_text(), every_plan=every_plan)
     except TestFailedError as failure:
         print(f"{test.source.name}: {failure}", flush=True)
         return False
@@ -55,6 +55,7 @@ def main() -> int:
         choices=["memcheck", "racecheck", "synccheck", "initcheck"],
         help="run under this tool of compute-sanitizer; may be repeated",
     )
+    parser.add_argument("--first-plan", action="store_true", help="leave out the other plans")
     parser.add_argument("--arch", default="native", help="the GPU to compile for, such as 90")
     parser.add_argument("--build-only", action="store_true")
     options = parser.parse_args()
@@ -67,9 +68,10 @@ def main() -> int:
     if options.build_only:
         return 0 if built else 1
     alone = [test for test in tests if test.directives("alone") == ["yes"]]
+    check = partial(passes, options.sanitize, not options.first_plan)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        passed = sum(pool.map(partial(passes, options.sanitize), [test for test in tests if test not in alone]))
-    passed += sum(passes(options.sanitize, test) for test in alone)
+        passed = sum(pool.map(check, [test for test in tests if test not in alone]))
+    passed += sum(map(check, alone))
     print(f"{passed} passed, {len(tests) - passed} failed")
     return 0 if built and passed == len(tests) else 1
 
