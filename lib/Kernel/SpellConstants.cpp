@@ -51,12 +51,22 @@ std::optional<Code> byPowerOfTwo(Type type, Wide value, Wide maxDistance) {
                    : movedBy(power, value - (Wide{1} << exponent));
 }
 
+/// A bound on `3 * n` has become one on n.
+std::optional<Code> byShareOfLimit(Type type, Wide value) {
+  constexpr int kMaxDivisor = 16;
+  const Wide limit = highestOf(Type::U32);
+  for (int divisor = 3; highestOf(type) >= limit && divisor <= kMaxDivisor; ++divisor)
+    if (const Wide distance = value - limit / divisor; std::max(distance, -distance) <= 2)
+      return movedBy(typed(infix(byLimit(type, limit, 0).value(), "/", integerLiteral(Type::I32, divisor))), distance);
+  return std::nullopt;
+}
+
 std::optional<Code> spell(Type type, Wide value) {
   for (const Wide maxDistance : {Wide{0}, kNear})
     for (const auto by : {byLimit, byPowerOfTwo})
       if (std::optional<Code> code = by(type, value, maxDistance))
         return code;
-  return std::nullopt;
+  return byShareOfLimit(type, value);
 }
 
 void spell(Code &code) {

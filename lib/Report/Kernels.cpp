@@ -197,7 +197,9 @@ private:
       if (!kernel.name.empty() && !follows)
         return;
       kernel.code += emit(function) + "\n";
-      if ((follows && function.isKernel) || function.purpose == "survey" || function.purpose == "marks")
+      if (function.isAlternative)
+        continue;
+      if (follows || function.purpose == "survey" || function.purpose == "marks")
         kernel.helpers.push_back(function.name);
       else if (function.isKernel)
         kernel.name = function.name;

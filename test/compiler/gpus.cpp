@@ -27,9 +27,9 @@
 // RUN: not systole --gpu=sm_ %s -- 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // UNKNOWN: error: --gpu knows no '{{.*}}'; it takes v100, t4, {{.*}}, or sm_70 and newer
 
-// Where f64 is slow, arithmetic is the bound, and a halo would only add to it.
-// RUN: systole --explain --gpu=h100 %s -- -I%{support} -DREAL=double | grep '^  steps'
-// RUN: systole --explain --gpu=rtx4090 %s -- -I%{support} -DREAL=double | grep 'the halos would cost more'
+// Where f64 is slow, a halo costs more, and passes are shallower.
+// RUN: systole --explain --gpu=h100 %s -- -I%{support} -DREAL=double | grep '^  steps    3'
+// RUN: systole --explain --gpu=rtx4090 %s -- -I%{support} -DREAL=double | grep '^  steps    2'
 #include <utility>
 
 #include "testing.h"

@@ -2,6 +2,7 @@
 
 #include "PatchKernel.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Text.h"
 
 #include <fmt/format.h>
 
@@ -253,7 +254,10 @@ void StationaryPasses::lower(const Code &chosen, const Code &left, StepReducer *
       writer.add(routine.launch("stationary", kernel, Code(tiling).dot("grid"), Code(tiling).dot("block")));
     });
     const auto instanceFor = [&](const Alternative &tile) {
-      return routine.kernel(fmt::format("OwnCells<{}>", fmt::join(tile.cells, ", ")));
+      std::vector<Code> sides;
+      for (const int cells : tile.cells)
+        sides.push_back(labelled(identifierFrom(fusion_.graph.axes[sides.size()]->name), cells));
+      return routine.kernel(instanceOf("OwnCells", sides));
     };
     writer.add(Declare{"const auto", kernel, ofChosen(chosen, instanceFor)});
     const Code shape = ofChosen(chosen, [&](const Alternative &tile) { return shapes_.at(&tile); });
