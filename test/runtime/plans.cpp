@@ -58,7 +58,7 @@ void overrulesAWrongPrediction() {
 }
 
 void losesLittleToTrials() {
-  const std::vector<double> times = {1e-3, 2.5e-3, 3.5e-3};
+  const std::vector<double> times = {1e-3, 1.9e-3, 3.5e-3};
   for (const auto &[calls, steps] : {std::tuple(1, 500), {10, 50}, {100, 10}, {1000, 1}}) {
     Program program = {{times, kPlans}, times};
     for (int i = 0; i < calls; ++i)

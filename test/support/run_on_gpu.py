@@ -32,7 +32,8 @@ def passes(sanitizers: list[str], every_plan: bool, test: Test) -> bool:
     if sanitizers and test.directives("sanitize") != ["no"]:
         sanitizer = ["compute-sanitizer", "--error-exitcode", "1", "--log-file", "/dev/stderr", "--print-limit", "3"]
         # With several workers, racecheck loses track of launches from several threads.
-        options = {"racecheck": ["--racecheck-num-workers", "1"]}
+        has_threads = re.search(r"<p?thread|<future>|omp parallel", test.source.read_text())
+        options = {"racecheck": ["--racecheck-num-workers", "1"]} if has_threads else {}
         commands = [[*sanitizer, "--tool", tool, *options.get(tool, []), program] for tool in sanitizers]
     try:
         if not program.exists():

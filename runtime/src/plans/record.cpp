@@ -10,10 +10,10 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr int kTrials = 3;        // The fastest counts, since the first loads the kernel, and others may share the GPU.
 constexpr double kClearly = 0.97; // A smaller gain may be noise.
-constexpr double kHopeless = 4, kOptimism = 0.75;    // factors on a prediction
-constexpr double kFreeSeconds = 1e-3, kShare = 0.05; // that trials may lose: in any case, and of the time so far
-constexpr double kTrialSeconds = 60e-6;              // Events are good to a few microseconds.
-constexpr Index kFewSteps = 48;                      // In such a call, its start and its end count too.
+constexpr double kHopeless = 4, kOptimism = 0.75;      // factors on a prediction
+constexpr double kFreeSeconds = 0.5e-3, kShare = 0.02; // that trials may lose: in any case, and of the time so far
+constexpr double kTrialSeconds = 60e-6;                // Events are good to a few microseconds.
+constexpr Index kFewSteps = 48;                        // In such a call, its start and its end count too.
 
 } // namespace
 
@@ -44,7 +44,10 @@ bool PlanRecord::mightWin(const Entry &entry, const Entry &best) const {
   constexpr double kLost = 1.5;
   if (entry.started == kTrials || entry.predicted == kNever)
     return false;
-  return entry.finished > 1 ? entry.measured < kLost * best.measured : entry.predicted < kHopeless * best.measured;
+  if (entry.finished > 1)
+    return entry.measured < kLost * best.measured;
+  // A single step costs little to try, and is the plan that no other may lose to.
+  return entry.predicted < (entry.depth == 1 ? kHopeless : kHopeless / 2) * best.measured;
 }
 
 PlanRecord::Decision PlanRecord::bestSoFar(Index first, Index steps) const {

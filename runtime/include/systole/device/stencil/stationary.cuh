@@ -56,11 +56,18 @@ public:
   SYSTOLE_OWN_COPY Stationary(const Call &call, Kernel *kernel, const StationaryShape<Axes> &shape,
                               const StationaryGrid<Axes> &whole, int steps)
       : Stationary(shape, whole, steps) {
-    // Always the same number, since other threads may be launching this kernel.
-    cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                         static_cast<int>(block.sharedBytes));
     all = inGrid(whole.touched);
+    // Always the same number, since other threads may be launching this kernel.
+    const Index most = maxSharedBytes();
+    cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                         static_cast<int>(most));
+    // Blocks that start early would pair up on the multiprocessors that are free first, unless each takes over half.
+    const auto overHalf = static_cast<size_t>(most / 2 + kTableBytes);
+    if (Index{grid.x} * grid.y > multiprocessorCount() && block.sharedBytes < overHalf)
+      return;
     block.startsEarly = call.mayWait() && detail::mayStartEarly(reinterpret_cast<const void *>(kernel));
+    if (block.startsEarly && block.sharedBytes < overHalf)
+      block.sharedBytes = overHalf;
   }
 
   GridCells<Axes> inGrid(const Cells<Axes> &cells) const {
@@ -125,7 +132,7 @@ private:
   }
 
   double cyclesOfAPass(const StationaryShape<Axes> &shape, int multiprocessors) const {
-    constexpr double kToLaunch = 4500, kToStart = 2500, kBytesPerCycle = 30, kLanesPerCycle = 128;
+    constexpr double kToLaunch = 4500, kToStart = 2500, kToStartACell = 250, kBytesPerCycle = 30, kLanesPerCycle = 128;
     constexpr double kForEachStep = 100, kForEachInstruction = 2; // of a warp that has its scheduler to itself
     // Warps drop out as the halo shrinks, but lanes do not.
     double held = shape.side(0), computed = shape.side(0), own = shape.cells[0];
@@ -138,7 +145,8 @@ private:
     }
     const double step = kForEachStep + shape.cost * std::fmax(computed / kLanesPerCycle, own * kForEachInstruction);
     const auto waves = static_cast<double>(divideUp(Index{grid.x} * grid.y, multiprocessors));
-    return kToLaunch + waves * (kToStart + held * whole.reach.cellBytes / kBytesPerCycle + steps * step);
+    return kToLaunch +
+           waves * (kToStart + kToStartACell * own + held * whole.reach.cellBytes / kBytesPerCycle + steps * step);
   }
 
   bool fits_ = true;
