@@ -153,6 +153,12 @@ int main() {
       loop(g);
       REPORT(g.a, w * h), REPORT(g.b, w * h), REPORT(g.c, w * h);
     }
+  // Just over a tile, with steps enough for a halo as wide as the grid.
+  for (const auto &[w, h] : {std::pair(49, 49), {97, 9}, {162, 9}, {9, 99}}) {
+    const Grid g = {random_floats(w * h), random_floats(w * h), nullptr, w, h, 110};
+    fixedBorder(g);
+    REPORT(g.a, w * h), REPORT(g.b, w * h);
+  }
   const int nx = 37, ny = 19, nz = 20;
   double *u = random_doubles(nx * ny * nz), *v = random_doubles(nx * ny * nz);
   volume(u, v, nx, ny, nz, 7);

@@ -109,8 +109,9 @@ private:
       const bool wraps = (whole.wraps >> axis & 1) != 0;
       // The outermost tiles need no halo on their outer sides.
       const Index inner = wraps ? size : max(size - halo.width(axis), 1);
-      const Index count = !wraps && size <= shape.side(axis) ? 1 : divideUp(inner, max(room, 1));
-      fits_ &= size <= kLongest && (room > 0 || (!wraps && count == 1));
+      const bool isWhole = !wraps && size <= shape.side(axis);
+      const Index count = isWhole ? 1 : divideUp(inner, max(room, 1));
+      fits_ &= size <= kLongest && (room > 0 || isWhole);
       // A thread's cells cross the seam once at most, and a pass each wall.
       fits_ &= !wraps || (size >= shape.cells[axis] &&
                           (whole.reach.walls.width(axis) == 0 || max(halo.before[axis], halo.after[axis]) < size));
