@@ -104,6 +104,18 @@ static void from_below_zero(int h, int w, float u[][h][w], int first, int last) 
     INTERIOR u[(t + 1) % 2 + 1][y][x] = AROUND(u[t % 2 + 1]);
 }
 
+// The planes that the loop reads are among those that it may write, and a survey finds them.
+static void unsigned_planes(unsigned h, unsigned w, unsigned char *u, unsigned first, int steps, int gain, int *sign) {
+#pragma systole mapping(systolic)
+  for (int t = 0; t < steps; ++t) {
+    for (unsigned y = 1; y + 1 < h; ++y)
+      for (unsigned x = 1; x + 1 < w; ++x)
+        u[(((t + (int)first + 2) % 3) * h + y) * w + x] = u[(((t + (int)first + 1) % 3) * h + y + 1) * w + x + 1] +
+                                                          u[(((t + (int)first) % 3) * h + y) * w + x] + gain;
+    *sign = -*sign;
+  }
+}
+
 int main(void) {
   void (*const loops[])(int h, int w, float u[][h][w], int, int) = {in_the_head, backwards, by_masks, by_a_test,
                                                                     flipped,     negated,   advanced, each_advanced};
@@ -121,6 +133,9 @@ int main(void) {
     print_digest("negative", u, 3 * w * h * sizeof *u);
     rotated(u, w, h, w * h, 0, 1, 2, 7), rotated(u, w, h, w * h, 2, 1, 0, 5);
     one_step(h, w, (void *)u, 2, 0, 1), one_step(h, w, (void *)u, 0, 0, 1), one_step(h, w, (void *)u, 1, 2, 1);
+    print_digest("one step", u, 3 * w * h * sizeof *u);
+    int sign = 1;
+    unsigned_planes(h, w, (void *)u, 2, 4, 3, &sign);
     REPORT(u, 3 * w * h);
   }
 }

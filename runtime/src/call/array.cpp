@@ -122,12 +122,12 @@ Span Array::span() const {
 
 Span Array::readSpan() const {
   Interval bytes = intersection(hull(hull(state_->certain, state_->loadable), state_->inspected), state_->span());
-  // An interior may be sure of reads that isl was not. Where no survey has found them, all that may be read counts.
+  // An interior may be sure of reads that isl was not. So all that may be read counts, where it can be reached.
   if (const Interval possible = hull(state_->maybeRead); !possible.empty() && !bytes.contains(possible)) {
     if (state_->memory != Memory::Host)
       bytes = intersection(hull(bytes, possible), allocatedPartOf(call_->site, *state_));
-    else if (state_->isWhollyResident || !state_->mayReadUndeclared())
-      bytes = hull(bytes, possible);
+    else // A survey adds to the span only what it misses there.
+      bytes = hull(bytes, state_->isWhollyResident ? possible : intersection(possible, state_->span()));
   }
   return {byteAt(state_->device, bytes.begin), byteAt(state_->device, std::max(bytes.begin, bytes.end))};
 }
