@@ -192,8 +192,13 @@ private:
   /// As a time loop does, or one over rows that share a buffer. Its statements are then likely to depend on each other,
   /// and a check at the call would only send it to the CPU.
   static bool rewritesCells(const Loop &loop) {
-    return std::ranges::any_of(accessesOf(loop.statements, {}), [&](const Access &a) {
-      return a.writes && !a.array.is(Op::Temporary) && !a.loops.empty() && !dependsOn(a.bytes, loop.counter);
+    const std::vector<Access> accesses = accessesOf(loop.statements, {});
+    // A short row is written out, and its stores then lie in no inner loop.
+    const auto isSwept = [&](Expr array) {
+      return std::ranges::any_of(accesses, [&](const Access &a) { return a.array == array && !a.loops.empty(); });
+    };
+    return std::ranges::any_of(accesses, [&](const Access &a) {
+      return a.writes && !a.array.is(Op::Temporary) && !dependsOn(a.bytes, loop.counter) && isSwept(a.array);
     });
   }
 

@@ -1,6 +1,7 @@
 #include "Merge.h"
 
 #include "Recurrence/Carries.h"
+#include "Walls.h"
 #include "systole/Analysis/RotatingBuffers.h"
 #include "systole/IR/Build.h"
 #include "systole/Polyhedral/Dependences.h"
@@ -123,6 +124,9 @@ private:
   bool join(Item &earlier, const Item &later) {
     auto first = asNest(earlier.statement), second = asNest(later.statement);
     if (!first || !second || !isBox(*first) || !isBox(*second))
+      return false;
+    // Walls are checked cell by cell. Joined, they would need the whole width of a row to lie within its pitch.
+    if (Plan trial; checkAsWall(*first, boolean(true), trial) && checkAsWall(*second, boolean(true), trial))
       return false;
     std::vector<Check> checks;
     Nest &fewer = first->loops.size() < second->loops.size() ? *first : *second;

@@ -56,9 +56,12 @@ bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   if (flat[0] != index(0) || !isInvariant(flat[1]) || !loop.rings.empty())
     return false;
   std::vector<Expr> uses, stored;
+  bool revisits = false; // It sweeps the same cells in each iteration, as a time loop does.
   forEachBody(loop.statements, [&](const Body &body, const std::vector<const Loop *> &) {
     std::ranges::copy(expressionsOf(body), std::back_inserter(uses));
     std::ranges::transform(body.stores, std::back_inserter(stored), &Store::bytes);
+    for (const Store &store : body.stores)
+      revisits |= !store.array.is(Op::Temporary) && !store.bytes->variables.empty() && !dependsOn(store.bytes, flat);
   });
   const std::vector<Expr> divisions = divisionsIn(uses, flat);
 
@@ -71,7 +74,7 @@ bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
           (width.isZero() || extent(by) < extent(width)))
         width = by, rows = *quotient;
   // Stores through such a place could not be told apart, so there the count is taken for a whole number of rows.
-  for (const Expr division : divisionsIn(stored, flat))
+  for (const Expr division : revisits ? std::vector<Expr>{} : divisionsIn(stored, flat))
     if (const Polynomial by = factored(division[1]); width.isZero() && !by.asConstant())
       width = by, rows = Polynomial::atom(binary(Op::Div, flat[1], by.toExpr()));
   if (width.isZero())

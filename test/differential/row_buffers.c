@@ -152,6 +152,19 @@ void stages_in_a_loop(int n, float *u, float *trial, float *slope, int steps) {
     }
 }
 
+// The row is short enough to be written out, and what reads it has a counter that isl cannot follow.
+static void short_row(int h, long first, const float *in, float *out, float *row) {
+#pragma systole
+  for (int y = 0; y < h; ++y) {
+    for (unsigned x = 0; x < 4; ++x)
+      row[x] = 2 * in[y * 4 + x];
+    for (long at = first; at < 4; ++at) {
+      const unsigned x = at;
+      out[y * 4 + x] = row[x] + row[(int)x < 3 ? (int)x + 1 : 3];
+    }
+  }
+}
+
 int main(void) {
   static const int sizes[][2] = {{1, 1}, {17, 5}, {200, 45}};
   for (size_t size = 0; size < COUNT(sizes); ++size) {
@@ -170,6 +183,8 @@ int main(void) {
     STEP(partly_filled(h, w, (void *)a, (void *)b, d, w));
     STEP(sweeps_in_a_step(h, w, a, b, c, 5));
     STEP(stages_in_a_loop(n, a, b, c, 6));
+    if (h == 5)
+      STEP(short_row(h, 1, a, b, d));
     if (h < 10)
       STEP(partly_filled(h, w, (void *)b, (void *)a, d, w / 2)), STEP(needed(h, w, (void *)a, c, d));
     free(a), free(b), free(c), free(d);
