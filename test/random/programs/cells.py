@@ -209,7 +209,7 @@ class Cell:
 
     def helper(self, leaves: list[Value]) -> Value:
         """A function, or a lambda, with an early return."""
-        parameters = [replace(leaf, text=f"p{i}") for i, leaf in enumerate(leaves)]
+        parameters = [replace(leaf, text=f"given{i}") for i, leaf in enumerate(leaves)]
         sides = [self.arithmetic.tree(self.dice.shuffled(parameters)) for _ in range(2)]
         of = max((side.type.promoted for side in sides), key=lambda of: of.most)
         name, listed = self.program.global_name("mix"), ", ".join(f"{p.type.name} {p}" for p in parameters)

@@ -119,7 +119,10 @@ def through_buffer(program: Program, output: Array, source: Array) -> None:
         line = program.add(replace(line, form=dice.pick(Form.POINTER, Form.POINTER, Form.LOCAL)))
         program.scratch |= {line.name} if dice.chance(0.4) else set()
     with loops(program, filling.spans()[:-1]):
-        program.code.add(*[f"{line.element} {line.name}[w + 1];"] * (home == "row"))
+        if home == "row":
+            program.code.add(f"{line.element} {line.name}[w + 1];")
+        if home == "row" and "heads" in program.themes:  # Such a loop may skip cells that the next one reads.
+            program.code.add("for (int at = 0; at <= (int)w; ++at)", f"  {line.name}[at] = 0;")
         for window, target, inputs in ((filling, line, [source]), (reading, output, [line])):
             with loop(program, window.spans()[-1]):
                 cell = Cell(window, inputs[0].type)
