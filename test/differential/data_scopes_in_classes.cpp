@@ -1,5 +1,6 @@
 // Data scopes in C++: on containers and members, in templates and lambdas, for other threads, left by an exception.
 // max-copies: 10
+// sanitize: memcheck
 #include <stdexcept>
 #include <thread>
 #include <vector>

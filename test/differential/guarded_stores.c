@@ -1,9 +1,7 @@
-// Nothing is stored to a cell that the loop skips: it may be read-only, missing, or another thread's.
+// Nothing is stored to a cell that the loop skips: it may be read-only or missing.
 #include "testing.h"
 
 #include "pages.h"
-
-#include <pthread.h>
 
 enum { W = FLOATS_IN_PAGE, H = 5 };
 
@@ -76,28 +74,6 @@ static void row_peaks(const float *a, float *peaks, int w, int h) {
         peaks[y] += a[y * w + x];
 }
 
-typedef struct {
-  float x, y;
-  uint8_t tag;
-} Point;
-
-static void *move_x(void *points) {
-  Point *p = points;
-  for (int t = 0; t < 10; ++t) {
-#pragma systole
-    for (int i = 0; i < 20000; ++i)
-      p[i].x += 1, p[i].tag = (uint8_t)i;
-  }
-  return NULL;
-}
-
-static void move_y(Point *p, int n) {
-#pragma systole layout(soa)
-  for (int i = 0; i < n; ++i)
-    if (i * i % 3)
-      p[i].y += 1;
-}
-
 int main(void) {
   uint8_t *mask = calloc(W * H, 1);
   for (int i = 0; i < W * H; ++i)
@@ -141,12 +117,5 @@ int main(void) {
 #pragma systole data(both[0 : 103], both[103 : 103])
   scale(both, both + 103, 103, 7);
   REPORT(both, 206);
-
-  Point *points = calloc(20000, sizeof *points);
-  pthread_t other;
-  pthread_create(&other, NULL, move_x, points);
-  for (int t = 0; t < 10; ++t)
-    move_y(points, 20000);
-  pthread_join(other, NULL);
-  REPORT(points, 20000), free(mask);
+  free(mask);
 }

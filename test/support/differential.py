@@ -10,7 +10,8 @@ change that. What they say of the trace is for the first plan.
     // max-launches: N     the whole run launches at most N kernels, and as many more for rims
     // max-copies: N       the whole run makes at most N copies between host and device
     // max-fallbacks: N    at most N calls run the original loop
-    // sanitize: no        on a GPU, never run under compute-sanitizer
+    // sanitize: TOOL      on a GPU, run under no other tool of compute-sanitizer; `no` is for none at all.
+                           racecheck fails or hangs when two threads launch at once, so give those no shared memory.
     // alone: yes          on a GPU, run while no other test does
 
 A pragma whose line ends in `// fused` must launch the march of a fused kernel, which a grid that is all rim does not.

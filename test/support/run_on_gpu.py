@@ -28,13 +28,9 @@ def build(tests: list[Test], architecture: str) -> bool:
 
 def passes(sanitizers: list[str], every_plan: bool, test: Test) -> bool:
     program, error = BUILD / test.source.stem, test.source.with_name("error")
-    commands: list[list[str | Path]] = [[program]]
-    if sanitizers and test.directives("sanitize") != ["no"]:
-        sanitizer = ["compute-sanitizer", "--error-exitcode", "1", "--log-file", "/dev/stderr", "--print-limit", "3"]
-        # With several workers, racecheck loses track of launches from several threads.
-        has_threads = re.search(r"<p?thread|<future>|omp parallel", test.source.read_text())
-        options = {"racecheck": ["--racecheck-num-workers", "1"]} if has_threads else {}
-        commands = [[*sanitizer, "--tool", tool, *options.get(tool, []), program] for tool in sanitizers]
+    sanitizer = ["compute-sanitizer", "--error-exitcode", "1", "--log-file", "/dev/stderr", "--print-limit", "3"]
+    tools = [tool for tool in sanitizers if tool in (test.directives("sanitize") or sanitizers)]
+    commands: list[list[str | Path]] = [[*sanitizer, "--tool", tool, program] for tool in tools] or [[program]]
     try:
         if not program.exists():
             raise TestFailedError(error.read_text() if error.exists() else "it did not build")
