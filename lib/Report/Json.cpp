@@ -93,6 +93,7 @@ private:
     json_.object([&] {
       field("name", kernel.name);
       field("helpers", kernel.helpers);
+      field("alternatives", kernel.alternatives);
       field("role", kRoles.at(kernel.role));
       field("mapping", kernel.mapping);
       field("lines", kernel.lines);

@@ -197,9 +197,11 @@ private:
       if (!kernel.name.empty() && !follows)
         return;
       kernel.code += emit(function) + "\n";
-      if (function.isAlternative)
+      if (function.isAlternative && !function.isKernel)
         continue;
-      if (follows || function.purpose == "survey" || function.purpose == "marks")
+      if (function.isAlternative)
+        kernel.alternatives.push_back(function.name);
+      else if (follows || function.purpose == "survey" || function.purpose == "marks")
         kernel.helpers.push_back(function.name);
       else if (function.isKernel)
         kernel.name = function.name;

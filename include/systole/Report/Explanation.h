@@ -82,8 +82,9 @@ struct KernelFacts {
   std::variant<std::monostate, MarchShape, ScanShape, WavefrontShape> shape = {};
 
   std::string name = {};
-  std::vector<std::string> helpers = {}; // the kernels that survey before it, or finish after it
-  std::string code = {};                 // of all these, not yet broken into lines
+  std::vector<std::string> helpers = {};      // the kernels that survey before it, or finish after it
+  std::vector<std::string> alternatives = {}; // the kernels of its other plans
+  std::string code = {};                      // of all these, not yet broken into lines
 };
 
 /// What happens to an array that is in host memory, and not resident.

@@ -23,14 +23,18 @@ Expr periodOf(Expr place) {
 void unmaskWraps(PlainForm &form) {
   std::vector<Expr> addresses;
   std::ranges::transform(userAccessesOf(form.region.statements), std::back_inserter(addresses), &Access::bytes);
-  Substitution remainders;
+  Substitution remainders, sizes;
   for (const Expr masked : collect(addresses, Op::And)) {
     const Expr place = masked[isInvariant(masked[0]) ? 1 : 0], mask = masked[isInvariant(masked[0]) ? 0 : 1];
     const Expr period = isInteger(masked.type()) && !place->loads ? periodOf(place) : Expr();
     if (!period || !isInvariant(mask) || mask.is(Op::Constant))
       continue;
-    const Expr n = convert(masked.type(), period), last = period - index(1);
-    remainders[masked] = binary(Op::Rem, (isSigned(n.type()) ? binary(Op::Rem, place, n) : place) + n, n);
+    // A power of two divides 2^32, so an unsigned place may be taken as signed, which isl need not wrap.
+    const Type type = integerType(bytesOf(masked.type()), true);
+    const Expr n = convert(type, period), last = period - index(1);
+    remainders[masked] = convert(masked.type(), binary(Op::Rem, binary(Op::Rem, convert(type, place), n) + n, n));
+    if (isHostScalar(n)) // isl would not know that h and unsigned(h) are one size.
+      sizes[period] = toIndex(n);
     const Expr holds = allOf(std::array{less(index(0), period), lessEqual(period, index(1 << 30)),
                                         equal(toIndex(mask), last), equal(binary(Op::And, period, last), index(0))});
     if (std::ranges::count(form.region.checks, holds, &Check::holds) == 0)
@@ -38,8 +42,10 @@ void unmaskWraps(PlainForm &form) {
     form.assume(fmt::format("subscripts wrap around {}, a power of two", toString(period)));
     form.gain(PlainForm::IfSystolic);
   }
-  Rewriter unmask = substituter(remainders);
-  rewriteAll(form.region.statements, std::ref(unmask));
+  for (const Substitution &substitution : {remainders, sizes}) {
+    Rewriter rewrite = substituter(substitution);
+    rewriteAll(form.region.statements, std::ref(rewrite));
+  }
 }
 
 } // namespace systole
