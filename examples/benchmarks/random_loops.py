@@ -74,7 +74,7 @@ def nest(dice: random.Random, axes: int, element: str, border: str, pairs: list[
 
 
 def random_loop(seed: int) -> RandomLoop:
-    dice = random.Random(f"loop {seed}")  # noqa: S311
+    dice = random.Random(f"loop {seed}")
     axes, element = dice.choice((1, 2, 2, 2, 2, 3, 3)), dice.choice((*REALS, "int", "uint8_t"))
     border = dice.choice(("fixed", "fixed", "clamped", "periodic"))
     fields, has_stage, steps = dice.choice((1, 1, 1, 2)), dice.random() < 0.25, dice.choice((1, 1, 10, 100, 100))

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
@@ -73,7 +74,7 @@ Architectures architecturesFor(const Toolchain &tools, const CommandLine &line) 
     return {{*present == "90" ? "-arch=sm_90a" : "-arch=native"}, "sm_" + *present};
   Words flags = {"--threads=0", "-gencode=arch=compute_90,code=compute_90"}; // PTX, for every newer GPU
   for (const std::string number : {"75", "80", "86", "90a"})
-    flags.push_back("-gencode=arch=compute_" + number + ",code=sm_" + number);
+    flags.push_back(llvm::formatv("-gencode=arch=compute_{0},code=sm_{0}", number));
   return {flags, kCommonGpus};
 }
 

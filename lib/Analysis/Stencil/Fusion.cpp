@@ -131,7 +131,8 @@ public:
       throw Obstacle{"none of them writes a whole grid that is used afterwards"};
     finishRim();
     finishGraph();
-    if ((fusion_.batch = parted_.batch))
+    fusion_.batch = parted_.batch;
+    if (parted_.batch)
       keepGridsApart(*parted_.batch);
     fusion_.applies = preconditions_.all();
     return fusion_;

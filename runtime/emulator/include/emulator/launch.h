@@ -64,7 +64,7 @@ static cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, di
                        unpackArguments(kernel, arguments, std::index_sequence_for<Parameters...>()));
 }
 
-enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization = 6 };
+enum cudaLaunchAttributeID { cudaLaunchAttributeIgnore = 0, cudaLaunchAttributeProgrammaticStreamSerialization = 6 };
 
 struct cudaLaunchAttribute {
   cudaLaunchAttributeID id;
