@@ -8,6 +8,7 @@
 #include "Arrays.h"
 #include "Markers.h"
 #include "Merge.h"
+#include "OverlappingPatches.h"
 #include "Recurrence/LineFolds.h"
 #include "Recurrence/Order.h"
 #include "Recurrence/SplitAxes.h"
@@ -55,7 +56,7 @@ public:
     const std::vector<Access> inRoles = std::exchange(accesses, roles_.toArrays(accesses));
     describeArrays(accesses, plan_);
     roles_.describe(plan_);
-    scatters_ = requireStencilsBeside(model_, inRoles, roles_, plan_);
+    scatters_ = findScatters(model_, statements_, inRoles, roles_, plan_);
     findEnds(accesses, plan_);
     plan_.commands = planAll(statements_, {});
     placeLiveOuts(accesses);
@@ -72,6 +73,9 @@ public:
     for (auto &[pointer, array] : plan_.arrays) {
       array.isScratch = isScratch(pointer);
       array.isPlane = isLocalArray(pointer);
+      if (region_.objectBytes.contains(pointer) && (array.has(Touch::MayRead) || array.has(Touch::MayReadAnywhere)) &&
+          !scatters_.lists.contains(pointer))
+        array.objectBytes = region_.objectBytes.at(pointer);
     }
     if (plan_.hasUnmarkedStores)
       plan_.markers.clear();
@@ -82,6 +86,7 @@ public:
     size_t number = 0;
     forEachLaunch(plan_.commands,
                   [&](Launch &launch) { addStageGraph(model_, launch, plan_, launched_[number++].second); });
+    dropDeadLaunches(plan_);
     if (const Expr wraps = model_.toExpr(model_.misjudged()); !isFalse(wraps))
       plan_.checks.push_back({negate(wraps), "a counter is too large for the 32-bit arithmetic done on it"});
     return plan_;
@@ -118,7 +123,7 @@ private:
   void placeLiveOuts(std::vector<Access> &accesses) {
     const bool afterOneNest = plan_.commands.size() == 2 && launched_.size() == 2 &&
                               statements_.size() > region_.statements.size() &&
-                              std::holds_alternative<Launch>(plan_.commands[0]) && scatters_.empty() &&
+                              std::holds_alternative<Launch>(plan_.commands[0]) && scatters_.arrays.empty() &&
                               std::ranges::none_of(launched_[0].first.loops, &NestLoop::serial);
     const auto seesNest = [&](const Access &a) {
       return a.body == 1 && !a.writes && !a.earlier && plan_.arrays.at(a.array).written;
@@ -136,7 +141,7 @@ private:
     const std::vector<Access> accesses = accessesOf(statements, outer);
     refuseDataInShapes(accesses);
     for (const Access &access : accesses)
-      if (access.writes && access.bytes->loads && !scatters_.contains(access.array))
+      if (access.writes && access.bytes->loads && !scatters_.arrays.contains(access.array))
         throw scatteredWrite(access);
     for (const Access &access : accesses)
       if (access.array.is(Op::Temporary) && !plan_.arrays.contains(access.array))
@@ -156,7 +161,9 @@ private:
       return keepOnHost(*loop, outer);
     const std::set<Expr> scattered = scatteredBy(statement, outer);
     if (const auto nest = asNest(statement))
-      return scattered.empty() ? planNest(*nest, outer) : planScatter(*nest, outer, scattered);
+      return scattered.empty()              ? planNest(*nest, outer)
+             : scatters_.hasList(scattered) ? planScatter(*nest, outer, scattered)
+                                            : planHistogram(*nest, outer, scattered);
     if (!scattered.empty())
       return keepOnHost(std::get<Loop>(statement), outer);
 
@@ -250,6 +257,8 @@ private:
   }
 
   std::vector<Command> planNest(const Nest &written, const std::vector<NestLoop> &outer) {
+    if (startsOverlappingPatches(written, outer))
+      return keepOnHost(std::get<Loop>(asStatement(written)), outer);
     const Nest nest = untiled(written, outer);
     Order order = orderOf(nest, outer);
     if (const auto opened = order.isSweep() ? withLineFoldOpened(nest, order.reduces()) : std::nullopt) {
@@ -289,15 +298,39 @@ private:
     addMarker(model_, nest, outer, masked, knowledge, roles_, plan_);
     Launch launch = order.launch(knowledge);
     surveyAhead(model_, launch, nest, outer, roles_, plan_);
+    if (region_.forgoesSurveys)
+      forgoSurvey(launch, roles_, plan_);
     return {std::move(launch)};
   }
 
   std::set<Expr> scatteredBy(const Statement &statement, const std::vector<NestLoop> &outer) {
     std::set<Expr> arrays;
-    for (const Access &access : scatters_.empty() ? std::vector<Access>{} : accessesOf({statement}, outer))
-      if (scatters_.contains(access.array) && isScattered(model_, access, plan_))
+    for (const Access &access : scatters_.arrays.empty() ? std::vector<Access>{} : accessesOf({statement}, outer))
+      if (scatters_.arrays.contains(access.array) && isScattered(model_, access, plan_))
         arrays.insert(access.array);
     return arrays;
+  }
+
+  /// Its other stores are a nest of their own, and come second: they may overwrite what it counts.
+  std::vector<Command> planHistogram(const Nest &nest, const std::vector<NestLoop> &outer,
+                                     const std::set<Expr> &scattered) {
+    Nest counting = {nest.loops, {}}, rest = counting;
+    for (const Store &store : nest.body.stores)
+      (scattered.contains(store.array) ? counting : rest).body.stores.push_back(store);
+    std::vector<Access> shared = accessesOf({asStatement(counting), asStatement(rest)}, outer);
+    std::erase_if(shared, [&](const Access &access) { return scattered.contains(access.array); });
+    const Dependences dependences(model_, plan_, shared, outer.size());
+    const Verdict verdict = dependences.canDistribute();
+    if (verdict.blocked)
+      throw Refusal{verdict.blocked->second.site,
+                    fmt::format("what this nest counts depends on '{}', which its earlier cells change",
+                                verdict.blocked->first.array->name),
+                    "store the values in an array, and count them in a loop of their own"};
+    dependences.rely(verdict, plan_);
+    std::vector<Command> commands = planScatter(counting, outer, scattered);
+    if (!rest.body.stores.empty())
+      std::ranges::move(planNest(rest, outer), std::back_inserter(commands));
+    return commands;
   }
 
   std::vector<Command> planScatter(const Nest &nest, const std::vector<NestLoop> &outer,
@@ -310,14 +343,20 @@ private:
     Knowledges knowledge = roles_.toRoles(regular, coverage.knowledge);
     for (const Expr array : scattered)
       knowledge[array] = Knowledge::Loose;
+    const bool isList = scatters_.hasList(scattered);
     for (const Access &access : roles_.toArrays(anywhere)) {
-      for (const Touch touch : {Touch::MayReadAnywhere, Touch::Scatters})
-        plan_.arrays.at(access.array).add(touch, {boolean(true), {}});
+      plan_.arrays.at(access.array).add(Touch::Scatters, {boolean(true), {}});
+      if (isList)
+        plan_.arrays.at(access.array).add(Touch::MayReadAnywhere, {boolean(true), {}});
+      else if (access.writes)
+        addPossibleReads(model_, access, plan_);
       coverage.masked.insert(access.array);
     }
     launched_.emplace_back(nest, knowledge);
 
     Launch launch = launchOfScatter(model_, nest, outer, knowledge, plan_);
+    if (!isList)
+      freeItsOrder(launch, plan_);
     surveyAhead(model_, launch, nest, outer, roles_, plan_);
     std::erase_if(coverage.masked, [&](Expr array) { return array.is(Op::Temporary) || isScratch(array); });
     addMarker(model_, nest, outer, coverage.masked, knowledge, roles_, plan_);
@@ -368,7 +407,7 @@ private:
   RotatingBuffers roles_;
   Model model_;
   Plan plan_;
-  std::set<Expr> scatters_;                           // the arrays and roles that lists of sources store to
+  Scatters scatters_;
   std::vector<std::pair<Nest, Knowledges>> launched_; // in order, as the source has them
 };
 

@@ -117,6 +117,26 @@ void dropNeedlessLoadChecks(Plan &plan) {
     array.checksLoads &= array.written || array.has(Touch::MayRead) || array.has(Touch::MayReadAnywhere);
 }
 
+void dropDeadLaunches(Plan &plan) {
+  std::map<Expr, int> users;
+  forEachLaunch(std::as_const(plan.commands), [&](const Launch &launch) {
+    for (const Access &access : accessesOf(launch.nest.body, {}))
+      users[access.array] += access.writes ? 1 : 2;
+  });
+  for (auto command = plan.commands.begin(); command != plan.commands.end() && plan.commands.size() > 1;) {
+    const auto *launch = std::get_if<Launch>(&*command);
+    const bool isDead =
+        launch && launch->is<Parallel>() && !launch->reduction &&
+        std::ranges::all_of(launch->nest.body.stores, [&](const Store &store) {
+          const ArrayPlan &array = plan.arrays.at(store.array);
+          return array.isScratch && !array.isPlane && users[store.array] == 1 && store.value.is(Op::Constant);
+        });
+    for (const Store &store : isDead ? launch->nest.body.stores : std::vector<Store>{})
+      plan.arrays.at(store.array).isUnstored = boolean(true);
+    command = isDead ? plan.commands.erase(command) : command + 1;
+  }
+}
+
 void allowInPlace(const Region &region, Plan &plan) {
   std::map<Expr, int> users;
   forEachLaunch(std::as_const(plan.commands), [&](const Launch &launch) {

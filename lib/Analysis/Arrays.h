@@ -21,4 +21,7 @@ void dropNeedlessLoadChecks(Plan &plan);
 /// Notes the outputs that may be the same array as an input.
 void allowInPlace(const Region &region, Plan &plan);
 
+/// Drops the nests that store only to scratch arrays which nothing reads. The call still checks those for overlaps.
+void dropDeadLaunches(Plan &plan);
+
 } // namespace systole

@@ -1,5 +1,6 @@
 #include "Scatters.h"
 
+#include "Histograms.h"
 #include "systole/IR/Build.h"
 
 #include <fmt/format.h>
@@ -89,8 +90,8 @@ bool isScattered(Model &model, const Access &access, const Plan &plan) {
   return !isBounded(model.relaxed(layout.touchedBy(access).may));
 }
 
-std::set<Expr> requireStencilsBeside(Model &model, const std::vector<Access> &accesses, const RotatingBuffers &buffers,
-                                     const Plan &plan) {
+Scatters findScatters(Model &model, const std::vector<Statement> &statements, const std::vector<Access> &accesses,
+                      const RotatingBuffers &buffers, const Plan &plan) {
   std::vector<Access> scatters;
   std::ranges::copy_if(accesses, std::back_inserter(scatters),
                        [&](const Access &access) { return isScattered(model, access, plan); });
@@ -111,16 +112,23 @@ std::set<Expr> requireStencilsBeside(Model &model, const std::vector<Access> &ac
         !std::ranges::all_of(access.bytes->variables, [&](Expr v) { return std::ranges::count(counters, v) > 0; }))
       stencils.insert(access.body);
   }
-  std::set<Expr> fields, scattered;
+  std::set<Expr> fields;
   for (const Access &access : buffers.toArrays(accesses))
     if (stencils.contains(access.body) && !access.array.is(Op::Temporary))
       fields.insert(access.array);
-  for (const Access &scatter : scatters)
-    if (fields.contains(buffers.toArrays({scatter})[0].array))
-      scattered.insert(scatter.array);
+  std::vector<const Body *> bodies;
+  forEachBody(statements, [&](const Body &body, const std::vector<const Loop *> &) { bodies.push_back(&body); });
+  Scatters found;
+  for (const Access &scatter : scatters) {
+    const bool isList = fields.contains(buffers.toArrays({scatter})[0].array);
+    if (isList)
+      found.lists.insert(scatter.array);
+    if (isList || (!scatter.array.is(Op::Temporary) && changesTo(scatter.array, *bodies.at(scatter.body))))
+      found.arrays.insert(scatter.array);
     else if (scatter.bytes->loads) // Any other is refused with its footprint, unless its nest's layout bounds it.
       throw scatteredWrite(scatter);
-  return scattered;
+  }
+  return found;
 }
 
 std::vector<Expr> placesOf(const Body &body) {
@@ -145,6 +153,20 @@ Launch launchOfScatter(Model &model, const Nest &nest, const std::vector<NestLoo
   launch.threadAxes = {counters.rbegin(), counters.rend()};
   launch.algorithm = Scatter{placesOf(launch.nest.body), whenElementsAreApart(launch.nest.body, plan)};
   return launch;
+}
+
+void freeItsOrder(Launch &launch, const Plan &plan) {
+  const Body &body = launch.nest.body;
+  std::map<Expr, size_t> made;
+  std::vector<Scatter::Change> changes;
+  for (const Store &store : body.stores) {
+    const auto all = changesTo(store.array, body);
+    if (!all ||
+        (all->front().op != Op::Constant && (bytesOf(store.value.type()) < 4 || plan.arrays.at(store.array).mixed)))
+      return;
+    changes.push_back(all->at(made[store.array]++));
+  }
+  std::get<Scatter>(launch.algorithm).changes = std::move(changes);
 }
 
 } // namespace systole

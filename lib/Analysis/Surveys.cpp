@@ -2,7 +2,9 @@
 
 #include "Markers.h"
 #include "Scatters.h"
+#include "systole/Analysis/Analysis.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
 
 #include <algorithm>
 
@@ -58,6 +60,26 @@ void surveyAhead(Model &model, Launch &launch, const Nest &nest, const std::vect
     return;
   }
   plan.surveys.push_back({std::move(ahead), nest.site(), launch.is<Scatter>()});
+  launch.isSurveyed = true;
+}
+
+bool mayForgoSurvey(const Launch &launch, const Plan &plan) {
+  const auto isDecided = [&](Expr array) { return dataDecidesReads(expressionsOf(launch.nest.body), array); };
+  const auto gathersFromField = [&](Expr read) {
+    return isData(read[1]) && !read[0].is(Op::Table) && plan.arrays.at(read[0]).written;
+  };
+  return launch.is<Parallel>() && !launch.isSurveyed && std::ranges::any_of(launch.inspected, isDecided) &&
+         std::ranges::none_of(launch.nest.loops, &NestLoop::serial) &&
+         std::ranges::none_of(collect(expressionsOf(launch.nest.body), Op::Load), gathersFromField);
+}
+
+void forgoSurvey(Launch &launch, const RotatingBuffers &buffers, Plan &plan) {
+  if (!mayForgoSurvey(launch, plan))
+    return;
+  for (const Access &read : accessesOf(launch.nest.body, {}))
+    if (std::ranges::count(launch.inspected, read.array) > 0)
+      for (const Access &phase : buffers.toArrays({read}))
+        plan.arrays.at(phase.array).refusesSurvey = plan.arrays.at(read.array).refusesSurvey = true;
   launch.isSurveyed = true;
 }
 

@@ -10,4 +10,7 @@ namespace systole {
 void surveyAhead(Model &model, Launch &launch, const Nest &nest, const std::vector<NestLoop> &outer,
                  const RotatingBuffers &buffers, Plan &plan);
 
+/// Leaves the launch without a survey, if only that keeps it from fusing. A call that needs one then fails.
+void forgoSurvey(Launch &launch, const RotatingBuffers &buffers, Plan &plan);
+
 } // namespace systole

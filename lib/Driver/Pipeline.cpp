@@ -39,7 +39,17 @@ void forEachBody(Program &program, void (*pass)(Block &)) {
   forEachFunction(program, [&](Function &function) { pass(function.body); });
 }
 
-std::vector<PlainPlan> plainPlansOf(const Region &region, FpMode fp, Precision precision, Dumper &dump) {
+std::set<Expr> arraysSurveyedBetweenNests(const Plan &plan) {
+  std::set<Expr> arrays;
+  forEachLaunch(plan.commands, [&](const Launch &launch) {
+    if (mayForgoSurvey(launch, plan))
+      arrays.insert(launch.inspected.begin(), launch.inspected.end());
+  });
+  return arrays;
+}
+
+std::vector<PlainPlan> plainPlansOf(const Region &region, const std::set<Expr> &surveyed, FpMode fp,
+                                    Precision precision, Dumper &dump) {
   std::vector<PlainPlan> plans;
   for (PlainForm &form : guessStrides(region)) {
     unmaskWraps(form);
@@ -50,7 +60,9 @@ std::vector<PlainPlan> plainPlansOf(const Region &region, FpMode fp, Precision p
     jamCopies(form);
     findAssumedRings(form);
     forwardRowBuffers(form);
+    inlineIntoCoarser(form);
     tabulateScalars(form);
+    forgoSurveys(form, surveyed);
     if (!mayPay(form))
       continue;
     dump(Dump::PlainForm, form.region);
@@ -67,7 +79,7 @@ Analysed::Version analyseVersion(Specialisation version, FpMode fp, Precision pr
   try {
     plan = analyse(version.region, fp, precision);
   } catch (const Refusal &) {
-    std::vector<PlainPlan> plainPlans = plainPlansOf(version.region, fp, precision, dump);
+    std::vector<PlainPlan> plainPlans = plainPlansOf(version.region, {}, fp, precision, dump);
     if (plainPlans.empty())
       throw;
     PlainPlan last = std::move(plainPlans.back());
@@ -77,7 +89,8 @@ Analysed::Version analyseVersion(Specialisation version, FpMode fp, Precision pr
   }
   dump(Dump::Analysis, *plan);
 
-  std::vector<PlainPlan> plainPlans = plainPlansOf(version.region, fp, plan->precision, dump);
+  std::vector<PlainPlan> plainPlans =
+      plainPlansOf(version.region, arraysSurveyedBetweenNests(*plan), fp, plan->precision, dump);
   return {std::move(version), std::move(*plan), std::move(plainPlans)};
 }
 

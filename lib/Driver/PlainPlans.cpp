@@ -36,7 +36,7 @@ bool pays(const PlainForm &form, const Plan &plan, const Plan *rival) {
   forEachFusion(plan.commands, [&](const Fusion &) { fuses = true; });
   forEachLaunch(plan.commands, [&](const Launch &launch) { isSystolic |= launch.is<Systolic>(); });
   return !rival || form.worth == PlainForm::Always || (form.worth == PlainForm::IfSystolic && isSystolic) ||
-         (fuses && sweepsOf(plan.commands) < sweepsOf(rival->commands));
+         sweepsOf(plan.commands) + (fuses ? 0 : 0.5) < sweepsOf(rival->commands);
 }
 
 /// What stops the plain form is what the user would have to change.

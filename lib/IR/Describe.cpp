@@ -202,7 +202,9 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
     describeSystolic(systolic->graph, systolic->schedule, plan, lines);
   } else if (const auto *scatter = launch.as<Scatter>()) {
     lines.emplace_back(
-        !isFalse(scatter->isSharedOut)
+        !scatter->changes.empty()
+            ? "scatter  its updates commute; each block gathers its own in shared memory, if the array fits"
+        : !isFalse(scatter->isSharedOut)
             ? "scatter  each element belongs to one warp, which makes its stores in the list's order"
             : "scatter  one warp takes the whole list in order, since an entry may read what another stores");
   } else {
@@ -220,11 +222,12 @@ std::vector<std::string> describe(const Launch &launch, const Plan &plan) {
                     namesOfCarries(launch.reduction->carries)));
   if (!launch.whyNotFused.empty())
     lines.push_back("unfused  from the nest before: " + launch.whyNotFused);
-  if (!launch.inspected.empty())
-    lines.push_back(
-        fmt::format("survey   {} finds which part of {} is {}",
-                    launch.isSurveyed ? "once in each call, a kernel" : "a kernel first", namesOf(launch.inspected),
-                    launch.is<Scatter>() ? "touched" : "read, if it must be copied or could overlap an output"));
+  const auto mayBeSurveyed = [&](Expr array) { return !plan.arrays.at(array).refusesSurvey; };
+  if (std::ranges::any_of(launch.inspected, mayBeSurveyed))
+    lines.push_back(fmt::format("survey   {} finds which part of {} is {}",
+                                launch.isSurveyed ? "once in each call, a kernel" : "a kernel first",
+                                namesOf(launch.inspected),
+                                launch.is<Scatter>() ? "touched" : "read, unless the call can take all that may be"));
   if (launch.part)
     lines.push_back(
         fmt::format("shares   a kernel with the thin nest {}; those that need nothing of each other share a launch",

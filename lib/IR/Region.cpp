@@ -123,6 +123,8 @@ void rewriteAll(Region &region, const std::function<Expr(Expr)> &rewrite) {
   std::set<Expr> scratch;
   std::ranges::transform(region.scratch, std::inserter(scratch, scratch.end()), rewrite);
   region.scratch = std::move(scratch);
+  for (const auto &[array, bytes] : std::exchange(region.objectBytes, {}))
+    region.objectBytes[rewrite(array)] = rewrite(bytes);
   for (auto *pairs : {&region.readsAfterWrites, &region.certainFields})
     for (const auto &[first, second] : std::exchange(*pairs, {}))
       pairs->insert({rewrite(first), rewrite(second)});

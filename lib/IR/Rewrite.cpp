@@ -87,6 +87,11 @@ bool isData(Expr e) {
   return e->loads || e->taps || std::ranges::any_of(e->variables, [](Expr v) { return v.is(Op::Carried); });
 }
 
+bool dataDecidesReads(std::span<const Expr> roots, Expr array) {
+  return std::ranges::any_of(collect(roots, Op::Load),
+                             [&](Expr read) { return read[0] == array && (isData(read[1]) || isData(read[2])); });
+}
+
 Expr resultOf(Expr fold, size_t variable) {
   return intern(Op::Result, Fold::of(fold).variables[variable].self.type(), {fold},
                 static_cast<std::int64_t>(variable));

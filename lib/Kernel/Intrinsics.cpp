@@ -57,6 +57,8 @@ constexpr Intrinsic kIntrinsics[] = {
     value("ownsPlace", "bool", kByWarp), object("Turns").needing(kWarp),
     Intrinsic{"Turns::next", "bool", kByWarp, false, kWarp, 0, true}, value("Turns::isMine", "bool", kByLane),
     value("Spread::cells", "Cells"), value("Spread::first", "Index", kByLane), value("Spread::stride", "Index"),
+    value("Binning::cells", "Cells"), value("Binning::first", "Index", kByLane), value("Binning::stride", "Index"),
+    object("Bins").needing(kBlock), action("Bins::update"), action("Bins::flush").needing(kBlock),
     action("combineIf").writing(1), action("Tally::add").needing(kWarp),
     action("Tally::finish", "bool", kByLane).writing(0).needing(kBlock),
     object("Surveyor"), action("Surveyor::read", "T", kByLane).writing(3), action("discard"),

@@ -8,7 +8,6 @@
 
 namespace systole {
 
-/// In bytes for an array of mixed types, and otherwise in elements.
 Expr Evaluator::subscriptOf(Expr array, Expr bytes, Type type) const {
   const ArrayPlan *known = array.is(Op::Table) ? nullptr : &plan_.arrays.at(array);
   const int size = bytesOf(type);

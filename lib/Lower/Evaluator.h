@@ -48,6 +48,8 @@ public:
             Trips trips = {});
   /// Makes the stores of one cell, after all of its loads.
   void store(const std::vector<Store> &stores, const Code &permission = "true");
+  /// In bytes for an array of mixed types, and otherwise in elements.
+  Expr subscriptOf(Expr array, Expr bytes, Type type) const;
   /// Adds one cell's terms, if there are any, to what totals() is bound to. It must come before the cell's stores.
   void accumulate(const std::vector<Expr> &terms, const Code &permission = "true");
   static Expr totals() { return intern(Op::Param, Type::Pointer, {}, -1, "totals"); }
@@ -64,7 +66,6 @@ private:
   void assume(Expr condition);
   Code guardOf(Expr condition);
 
-  Expr subscriptOf(Expr array, Expr bytes, Type type) const;
   Code element(Expr array, Type type, Code subscript);
   Code read(Expr load);
   Code choose(Expr select);

@@ -33,6 +33,14 @@ std::vector<Expr> importsOf(const std::vector<Expr> &roots, const std::vector<Ex
   return imports;
 }
 
+/// Whether garbage could lead a load outside the array's span.
+bool mayStray(const std::vector<Expr> &roots, Expr pointer, const ArrayPlan &array) {
+  const bool isSure = !array.has(Touch::MayRead) && !array.has(Touch::MayReadAnywhere);
+  return std::ranges::any_of(collect(roots, Op::Load), [&](Expr read) {
+    return read[0] == pointer && (isData(read[1]) || (!isSure && isData(read[2])));
+  });
+}
+
 /// Enough of an invariant's code to name it after.
 Code sketchOf(Expr e, int depth = 3) {
   if (e.is(Op::Constant))
@@ -108,9 +116,12 @@ void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<E
     else
       addImport(import, import->name.empty() ? nameAfter(sketchOf(import)) : import->name,
                 array ? host_.arrays.at(import).dot(instance("device", array->type).text)() : host_.evaluate(import));
-    if (array && array->checksLoads)
+    const bool isHeld = fusion_ && array && std::ranges::count(fusion_->rim.buffers, import, &Buffer::array) == 0 &&
+                        !array->table && mayStray(roots, import, *array);
+    if (isHeld || (array && array->checksLoads))
       writer_.bind(Evaluator::extentOf(import),
-                   addParameter("Extent", import->name + "_extent", host_.arrays.at(import).dot("loadable")()));
+                   addParameter("Extent", import->name + "_extent",
+                                host_.arrays.at(import).dot(isHeld ? "held" : "loadable")()));
   }
 }
 

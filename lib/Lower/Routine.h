@@ -47,6 +47,9 @@ public:
   /// Before its imports: its threads read what others of them store, so no written array is __restrict__.
   void shareStores() { sharesStores_ = true; }
 
+  /// Before its imports: cells of its halo compute on garbage, which may lead a load anywhere.
+  void holdLoads(const Fusion &fusion) { fusion_ = &fusion; }
+
   /// Adds it to the program, after which it can be launched. `bounds` are its __launch_bounds__.
   void finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment);
   /// The launcher's code for the kernel, given the argument of its own template parameter.
@@ -79,6 +82,7 @@ private:
   Code tablesOnHost_ = "true";
   int tables_ = 0;
   bool sharesStores_ = false;
+  const Fusion *fusion_ = nullptr;
 };
 
 /// All that a thread evaluates for its cell.
@@ -101,6 +105,7 @@ void lowerSystolic(Host &host, const Launch &launch, const StageGraph &graph, co
 void lowerPacked(Host &host, const Launch &launch, const StageGraph &graph, const Schedule &schedule);
 void lowerContraction(Host &host, const Launch &launch, const Contraction &contraction);
 void lowerScatter(Host &host, const Launch &launch, const Scatter &scatter);
+void lowerHistogram(Host &host, const Launch &launch, const std::vector<Scatter::Change> &changes);
 void lowerParts(Host &host, const std::vector<const Launch *> &launches);
 void lowerScan(Host &host, const Launch &launch, const Scan &scan);
 /// `sweeps` is how many the launch makes, if more than one.

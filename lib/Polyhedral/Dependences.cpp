@@ -32,13 +32,29 @@ bool isFlatBeside(const Access &access, const Access &other, size_t outer) {
   return rest.extractFactorOf(access.loops.back().counter) == bytesOf(access.type) && isInvariant(rest.toExpr());
 }
 
+/// If all accesses have one address, the part of it that the host's loops move plays no part within an iteration.
+void dropCommonOrigin(std::vector<Access> &group, size_t outer) {
+  const Access &first = group.front();
+  if (outer == 0 || first.loops.size() < outer ||
+      std::ranges::count(group, first.bytes, &Access::bytes) != std::ssize(group))
+    return;
+  Polynomial address = toPolynomial(first.bytes, 64);
+  const Polynomial whole = address;
+  for (const NestLoop &loop : std::span(first.loops).first(outer))
+    if (!isInvariant(address.extractFactorOf(loop.counter).toExpr()))
+      return;
+  for (Access &access : group)
+    access.bytes = address == whole ? access.bytes : address.toExpr();
+}
+
 } // namespace
 
 Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Access> &accesses, size_t outer)
     : model_(model), outer_(outer) {
-  for (const auto &[array, group] : byArray(accesses)) {
+  for (auto &[array, group] : byArray(accesses)) {
     if (std::ranges::none_of(group, &Access::writes))
       continue;
+    dropCommonOrigin(group, outer);
     const Layout layout(model, group, unitOf(plan.arrays.at(array)));
     std::optional<isl::set> all;
     for (const Access &access : group) {

@@ -71,6 +71,7 @@ public:
       if (!touched.exact)
         mays->add(may);
       hasUnsureSubscript_ |= !touched.exact && !isData(access->bytes);
+      hasMaskedRead_ |= !touched.exact && !access->writes && isData(access->guard);
       const isl::set must = touched.exact ? may : model_.eliminate(touched.must);
       if (musts->add(must) && !access->writes)
         certainReads.push_back(must);
@@ -167,7 +168,9 @@ private:
       return knowledge;
     addBox(Touch::MayRead, uncertain.subtract(must).coalesce());
     // Without a box, nothing bounds the rows that an interior would stream where it resolves such an access.
-    return hasUnsureSubscript_ && !isBounded(uncertain) ? Knowledge::Loose : std::max(knowledge, Knowledge::Partial);
+    if (!isBounded(uncertain))
+      return hasUnsureSubscript_ ? Knowledge::Loose : std::max(knowledge, Knowledge::Partial);
+    return std::max(knowledge, hasMaskedRead_ ? Knowledge::Masked : Knowledge::Partial);
   }
 
   Model &model_;
@@ -175,7 +178,7 @@ private:
   ArrayPlan &array_;
   Layout layout_;
   std::optional<Union> ragged_; // certain reads that lack some corner of their box
-  bool loose_ = false, isMasked_ = false;
+  bool loose_ = false, isMasked_ = false, hasMaskedRead_ = false;
   bool hasUnsureSubscript_ = false; // one that no data decides, and that isl still has not placed exactly
 };
 
@@ -231,7 +234,8 @@ Refusal scatteredWrite(const Access &write) {
   return {write.site,
           fmt::format("this is a scattered write: which element of '{}' it goes to cannot be known in advance",
                       write.array->name),
-          "turn it round: loop over the elements to write, and gather the value of each"};
+          "loop over the elements to write, and gather the value of each; only integer updates that commute, such as "
+          "++bins[v], may be scattered"};
 }
 
 Coverage addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan) {
@@ -244,6 +248,15 @@ Coverage addFootprints(Model &model, const std::vector<Access> &accesses, Plan &
     checkWrapping(model, group, plan);
   }
   return coverage;
+}
+
+void addPossibleReads(Model &model, const Access &access, Plan &plan) {
+  ArrayPlan &array = plan.arrays.at(access.array);
+  model.extendBudget();
+  const Layout layout(model, {access}, unitOf(array));
+  const std::optional<Box> box = layout.boxAround(model.relaxed(layout.touchedBy(access).may));
+  array.add(box ? Touch::MayRead : Touch::MayReadAnywhere, box.value_or(Box{boolean(true), {}}));
+  checkWrapping(model, {access}, plan);
 }
 
 void addTrap(Model &model, const Trap &trap, Plan &plan) {

@@ -280,6 +280,11 @@ Value Model::divisionOf(Expr e) {
     const Value bits = residueOf(e[0]);
     return from(bits.it.mod(isl::val(ctx(), by + 1)), bits);
   }
+  if (e.is(Op::And) && by > 0 && by < kLargestFactor) { // Some of the mask's bits.
+    const Value steps = unknown(Type::I64);
+    const isl::pw_aff bits = steps.it.scale(isl::val(ctx(), by & -by));
+    return {bits, bits.ge_set(constant(0)).intersect(bits.le_set(constant(by))), steps.exact};
+  }
   if (e.is(Op::And) || (e.is(Op::Shr) && (by <= 0 || by > 40)) || (e.is(Op::Div) && by <= 0))
     return unknown(e.type());
   const Value a = operandOf(e[0]);

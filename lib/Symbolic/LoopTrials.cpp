@@ -35,9 +35,9 @@ bool holdsProduct(const Store &store) {
 
 } // namespace
 
-void LoopRunner::run() {
+bool LoopRunner::run(bool mustCount) {
   if (!machine_.reachable())
-    return;
+    return true;
   if (machine_.loopDepth_ == kDeepestLoops)
     throw Refusal{source_.site, fmt::format("loops nest more than {} deep here", kDeepestLoops),
                   "put the pragma on an inner loop"};
@@ -48,7 +48,8 @@ void LoopRunner::run() {
     if (machine_.reachable())
       source_.iterate(exit);
     --machine_.loopDepth_;
-    return machine_.land(exit);
+    machine_.land(exit);
+    return true;
   }
   firstAge_ = Machine::mark();
   entry_ = machine_.state_;
@@ -56,19 +57,37 @@ void LoopRunner::run() {
   Trial trial = skim();
   if (isFalse(trial.condition)) {
     source_.condition();
-    return;
+    return true;
   }
   for (size_t known = SIZE_MAX; known != symbols_.size() + storedArrays_.size();) {
     known = symbols_.size() + storedArrays_.size();
     trial = tryOnce();
   }
   if (!trial.end.reachable) // It never comes round again.
-    return static_cast<void>(unrollUntilDone());
+    return !mustCount && unrollUntilDone();
   findInductions(trial);
   count_ = countTrips({trial.condition, inductions_, symbols_, trial.breaks || trial.returns, machine_.isInTrial_});
-  if (!count_ && unrollUntilDone())
-    return;
+  if (mustCount && (!count_ || !count_->assumed.empty() || asInteger(count_->trips) == INT64_MAX))
+    return false;
+  if (count_ || !(unrollUntilDone() || runToABound()))
+    runTried(trial);
+  return true;
+}
 
+/// The rest of the condition becomes a break, which only a loop without stores may have.
+bool LoopRunner::runToABound() {
+  const auto iterate = [&](const Machine::Label &exit) {
+    machine_.jumpIf(negate(source_.condition()), exit);
+    if (machine_.reachable())
+      source_.iterate(exit);
+  };
+  return storedArrays_.empty() && std::ranges::any_of(source_.bounds, [&](const std::function<Expr()> &bound) {
+           const SourceLoop bounded = {source_.site, bound, iterate};
+           return LoopRunner(machine_, bounded).run(true);
+         });
+}
+
+void LoopRunner::runTried(const Trial &trial) {
   for (auto &[symbol, induction] : inductions_)
     induction.wraps &= !count_ || !count_->straight.contains(symbol);
   const auto trips = count_ ? asInteger(count_->trips) : std::nullopt;

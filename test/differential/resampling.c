@@ -61,7 +61,41 @@ void interleave_narrow(const float *in, float *out) {
     }
 }
 
+// The second pass computes what it needs of the first.
+void halve(const float *in, float *out, int w, int h, int padding) {
+  const int half = w / 2, pitch = half + padding;
+  float *rows = random_floats(w * h + 2 * h);
+#pragma systole scratch(rows)
+  {
+    for (int y = 0; y < h; y++)
+      for (int x = 0; x < half; x++)
+        rows[y * pitch + x] = in[y * w + (x > 0 ? 2 * x - 1 : 0)] + 2 * in[y * w + 2 * x] + in[y * w + 2 * x + 1];
+    for (int y = 0; y < h / 2; y++)
+      for (int x = 0; x < half; x++) {
+        float sum = 0;
+        for (int j = -1; j <= 1; j++)
+          sum += rows[(2 * y + j < 0 ? 0 : 2 * y + j) * pitch + x];
+        out[y * half + x] = sum;
+      }
+  }
+  free(rows);
+}
+
+// The backward pass of a convolution.
+void add_patches(const float *planes, float *image, int w, int h, int size, int step) {
+  const int across = w / size / step, down = h / size / step;
+#pragma systole
+  for (int j = 0; j < size; j++)
+    for (int i = 0; i < size; i++)
+      for (int y = 0; y < down; y++)
+        for (int x = 0; x < across; x++)
+          image[(y * step + j) * w + x * step + i] += planes[((j * size + i) * down + y) * across + x];
+}
+
 int main(void) {
+  REPORT_FILTER(halve, random_floats, 2);
+  REPORT_FILTER(add_patches, random_floats, 3, 1);
+  REPORT_FILTER(add_patches, random_floats, 3, 2);
   float *narrow = random_floats(9 * 8), *wide = random_floats(18 * 16);
   interleave_narrow(narrow, wide);
   REPORT(wide, 18 * 16), free(narrow);

@@ -95,7 +95,22 @@ static void differences(const float *in, float *out, unsigned w, unsigned h, uns
       out[y * w + x] = in[y * w + x + along] - 2 * in[y * w + x] + in[y * w + x - along];
 }
 
+// As NumPy has them: in bytes, along every axis.
+static void view(const char *in, float *out, int w, int h, long down, long across) {
+#pragma systole
+  for (int y = 1; y < h; ++y)
+    for (int x = 1; x < w; ++x) {
+      const auto at = [&](int j, int i) { return *reinterpret_cast<const float *>(in + j * down + i * across); };
+      out[y * w + x] = at(y, x) - at(y - 1, x) * at(y, x - 1);
+    }
+}
+
 int main() {
+  for (const bool isTransposed : {false, true}) {
+    float *in = random_floats(70 * 21), *out = random_floats(70 * 21);
+    view(reinterpret_cast<const char *>(in), out, 70, 21, isTransposed ? 4 : 4 * 70, isTransposed ? 4 * 21 : 4);
+    REPORT(out, 70 * 21), free(in);
+  }
   for (const int n : {2, 5, 36}) {
     const int cells = n * n * n;
     float *a = random_floats(cells), *b = random_floats(cells);

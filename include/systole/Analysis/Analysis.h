@@ -8,6 +8,9 @@ namespace systole {
 /// with reads at constant offsets their StageGraph. Throws a Refusal if that cannot be done.
 Plan analyse(const Region &region, FpMode fp, Precision finest = Precision::Full);
 
+/// Whether a survey between the nests is all that this launch has against fusing with them.
+bool mayForgoSurvey(const Launch &launch, const Plan &plan);
+
 std::string islVersion();
 
 } // namespace systole

@@ -53,9 +53,11 @@ struct ArrayPlan {
   std::vector<std::pair<Touch, Box>> boxes;
   bool isPlane = false; // the device's own copy of a user's array, or of one member of its structs, in another layout
   std::optional<BlockPlace> place = {};
-  Expr end = {};            // in bytes: guards on the flat index keep every access before it, wherever the boxes reach
-  bool checksLoads = false; // kernels may load what the source does not, and so first test that it exists
-  Expr marked = {};         // the array whose marks these are; see Analysis/Marks.h
+  Expr end = {};         // in bytes: guards on the flat index keep every access before it, wherever the boxes reach
+  Expr objectBytes = {}; // as in the Region
+  bool refusesSurvey = false;
+  bool checksLoads = false;      // kernels may load what the source does not, and so first test that it exists
+  Expr marked = {};              // the array whose marks these are; see Analysis/Marks.h
   bool refusesDataScope = false; // since its stores cannot be marked
 
   bool has(Touch touch) const;
@@ -101,10 +103,16 @@ struct Systolic {
   Schedule schedule;
 };
 
-/// A list of sources, whose stores go to places that the data decides, in the list's order.
+/// Stores to places that the data decides. They are made in order, as for a list of sources, or else commute.
 struct Scatter {
-  std::vector<Expr> places = {}; // for each store, a load of its element wherever it may be made
-  Expr isSharedOut = {};         // when warps can share out the elements, since none depends on another
+  /// Under the guard, the element becomes `element op term`. For Op::Constant, it becomes the term.
+  struct Change {
+    Op op;
+    Expr term, guard;
+  };
+  std::vector<Expr> places = {};    // for each store, a load of its element wherever it may be made
+  Expr isSharedOut = {};            // when warps can share out the elements, since none depends on another
+  std::vector<Change> changes = {}; // for each store, if any thread may make them at any time
 };
 
 using Algorithm = std::variant<Parallel, Systolic, Scan, Wavefront, Contraction, Scatter>;
@@ -127,7 +135,7 @@ struct Launch {
   std::string whyNotFused = {};               // with the launch before
   bool isBeside = false;                      // it may run at the same time as the launch before
   bool converts = false;   // it is no nest of the source's, but copies an array to or from its planes
-  bool isSurveyed = false; // ahead, by one of the plan's surveys
+  bool isSurveyed = false; // ahead, by one of the plan's surveys; or its arrays refuse one
   std::optional<Part> part = {};
   std::vector<Launch> starters = {}; // set the carries of its lines, if it has one thread for each
   Alternatives alternatives = {};

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <set>
 #include <variant>
 
@@ -107,6 +108,8 @@ struct Region {
   std::set<std::pair<Expr, Expr>> readsAfterWrites;
   /// (field, condition): the source reads this Field, at least where the invariant condition holds.
   std::set<std::pair<Expr, Expr>> certainFields;
+  std::map<Expr, Expr> objectBytes; // of the arrays that the data subscripts, where a declaration or a container tells
+  bool forgoesSurveys = false;      // a call that needs one between its nests takes the next plan
 };
 
 std::vector<Expr> expressionsOf(const Body &body);

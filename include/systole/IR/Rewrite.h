@@ -38,6 +38,8 @@ std::vector<Expr> hostScalarsOf(std::span<const Expr> roots);
 
 /// Whether the contents of arrays may decide its value.
 bool isData(Expr e);
+/// Whether they may decide if, or where, the array is read.
+bool dataDecidesReads(std::span<const Expr> roots, Expr array);
 /// The node for the last value of a fold's variable, even where result() would simplify it.
 Expr resultOf(Expr fold, size_t variable);
 

@@ -9,6 +9,7 @@ namespace systole {
 /// How well the reads of one array in one nest are known.
 enum class Knowledge : std::uint8_t {
   Exact,   // the array's span holds every element that is read
+  Masked,  // it does so after a survey, which tests of the data make necessary
   Partial, // it holds those that are read unconditionally
   Loose,
 };
@@ -22,6 +23,9 @@ struct Coverage {
 
 /// Adds the boxes to the plan. Throws a Refusal for a store that may go anywhere.
 Coverage addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan);
+
+/// Adds the box around all that an access may touch, as one that a survey looks into.
+void addPossibleReads(Model &model, const Access &access, Plan &plan);
 
 /// Adds the checks that show that a trap is not reached, or throws a Refusal.
 void addTrap(Model &model, const Trap &trap, Plan &plan);

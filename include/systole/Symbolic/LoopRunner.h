@@ -19,12 +19,15 @@ struct SourceLoop {
   std::function<Expr()> condition;
   /// The body and the increment. `break` jumps to the label.
   std::function<void(const Machine::Label &)> iterate;
+  /// Parts of the condition that may give a trip count where the whole does not, as in `j < 3 && !found`.
+  std::vector<std::function<Expr()>> bounds = {};
 };
 
 class LoopRunner {
 public:
   LoopRunner(Machine &machine, const SourceLoop &source) : machine_(machine), source_(source) {}
-  void run();
+  /// With `mustCount`, it runs only a loop that has a trip count, and says whether it did.
+  bool run(bool mustCount = false);
 
 private:
   /// A variable that the loop changes. For a pointer, the symbol stands for its offset into `array`.
@@ -42,6 +45,8 @@ private:
 
   using Values = std::map<Cell, Expr>;
 
+  bool runToABound();
+  void runTried(const Trial &trial);
   Trial skim();
   Trial tryOnce(const Values &known = {});
   void noteChanges(const State &start, const State &end);

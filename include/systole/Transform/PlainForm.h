@@ -48,4 +48,10 @@ void tabulateScalars(PlainForm &form);
 /// Computes what a row reads of a buffer in place of reading it.
 void forwardRowBuffers(PlainForm &form);
 
+/// Computes what a coarser nest reads of an intermediate in place of reading it.
+void inlineIntoCoarser(PlainForm &form);
+
+/// Assumes that the call can do without a survey of these arrays.
+void forgoSurveys(PlainForm &form, const std::set<Expr> &arrays);
+
 } // namespace systole

@@ -55,7 +55,7 @@ bool GraphBuilder::movesWithCell(Expr e) const {
 }
 
 bool GraphBuilder::isExact(Expr array) const {
-  return !knowledge_.contains(array) || knowledge_.at(array) == Knowledge::Exact;
+  return !knowledge_.contains(array) || knowledge_.at(array) <= Knowledge::Masked;
 }
 
 std::optional<GraphBuilder::Place> GraphBuilder::placeOf(Expr array, Expr bytes) {

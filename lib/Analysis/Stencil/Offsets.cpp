@@ -66,11 +66,18 @@ isl::set valuesOf(Preconditions &preconditions, const Nest &nest, const Polynomi
           .unbind_params(isl::multi_id(isl::space::unit(model.ctx()).add_unnamed_tuple(1), isl::id_list(name))));
 }
 
-/// The cells of a halo compute on garbage, which must not lead them anywhere. Guards may: what is not inspected lies in
-/// its array's span whatever the data.
-void requireSteady(Expr read) {
-  if (isData(read[1]) || (read[0].is(Op::Table) && isData(read[2]) && !read[1].is(Op::Constant)))
+/// The cells of a halo compute on garbage, which must not lead them out of a constant table. For other arrays, see
+/// Routine::holdLoads.
+Expr heldToItsTable(Expr read) {
+  if (!read[0].is(Op::Table) || read[1].is(Op::Constant) || (!isData(read[1]) && !isData(read[2])))
+    return read;
+  const std::int64_t size = bytesOf(read.type()),
+                     count = std::ssize(read[0]->operands) * bytesOf(read[0][0].type()) / size;
+  const std::optional<Expr> element = divideExactly(read[1], size);
+  if (!element)
     throw Obstacle{fmt::format("the data decides what line {} reads of '{}'", read->site.line, read[0]->name)};
+  const Expr held = binary(Op::Min, convert(Type::U32, *element), integer(Type::U32, count - 1));
+  return rebuild(read, {read[0], toIndex(held) * index(size), read[2]});
 }
 
 } // namespace
@@ -132,7 +139,9 @@ Offsets::Restated Offsets::restate(const Placement &placement) {
   Rewriter restateRead([&](Expr read) {
     if (!read.is(Op::Load))
       return read;
-    requireSteady(read);
+    if (isData(read[1]) && fields_.find(read[0]))
+      throw Obstacle{fmt::format("the data decides what line {} reads of '{}'", read->site.line, read[0]->name)};
+    read = heldToItsTable(read);
     const Field *field = fields_.find(read[0]);
     if (!field)
       return read;

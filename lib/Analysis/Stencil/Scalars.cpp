@@ -7,6 +7,7 @@
 #include "Probes.h"
 #include "Strides.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
 
 #include <fmt/format.h>
 
@@ -19,13 +20,13 @@ namespace {
 void requirePlain(const Launch &launch, bool repeats, bool isList) {
   const unsigned line = launch.nest.site().line;
   const auto *scatter = launch.as<Scatter>();
-  if (isList && scatter && isFalse(scatter->isSharedOut))
+  if (isList && scatter && scatter->changes.empty() && isFalse(scatter->isSharedOut))
     throw Obstacle{fmt::format("a source at line {} may read a cell that another stores to", line)};
   const bool hasTemporaries =
       std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); });
   if (launch.as<Contraction>())
     throw Obstacle{fmt::format("the nest at line {} is a matrix product or a layer", line)};
-  if (scatter && !isList)
+  if (scatter && (!isList || !scatter->changes.empty()))
     throw Obstacle{fmt::format("the data decides where line {} stores", line)};
   if (repeats ? hasTemporaries && !launch.nest.loops.empty() : hasTemporaries || launch.reduction)
     throw Obstacle{fmt::format("line {} computes a scalar on the device", line)};
@@ -38,6 +39,9 @@ void requirePlain(const Launch &launch, bool repeats, bool isList) {
 Expr whenReadsAreKnown(const Plan &plan, const Launch &launch, const Repeat *loop) {
   const Sample sample(launch.nest.counters(), Sample::Large);
   Expr known = boolean(true);
+  const auto isDecided = [&](Expr array) { return dataDecidesReads(expressionsOf(launch.nest.body), array); };
+  if (launch.isSurveyed && std::ranges::any_of(launch.inspected, isDecided))
+    return known;
   for (const Expr inspected : launch.inspected) {
     std::vector<Expr> arrays = {inspected};
     for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})

@@ -16,7 +16,7 @@ std::string whyNoStages(const Body &body, const Knowledges &knowledge) {
     return "only cells at the border are written";
   if (std::ranges::any_of(collect(expressionsOf(body), Op::Fold), [](Expr fold) { return !tripsOf(fold[0]); }))
     return "the size of the window is not known when translating";
-  if (std::ranges::any_of(knowledge, [](const auto &entry) { return entry.second != Knowledge::Exact; }))
+  if (std::ranges::any_of(knowledge, [](const auto &entry) { return entry.second > Knowledge::Masked; }))
     return "which elements are read is not known in advance, or is not a box";
   return fmt::format("no array is read in step with the cells, within a window of up to {} cells", kWidestWindow);
 }

@@ -10,6 +10,22 @@
 namespace systole {
 namespace {
 
+constexpr std::int64_t kPointerBytes = 8;
+
+/// Null unless this is a method of a plain std::vector. libstdc++ and libc++ both hold the pointers to its first
+/// element, to its end and to the end of its memory, in that order.
+clang::QualType elementOfVector(const clang::CXXMethodDecl *method) {
+  const auto *vector = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(method->getParent());
+  if (!vector || !vector->isInStdNamespace() || vector->getName() != "vector")
+    return {};
+  const clang::QualType element = vector->getTemplateArgs()[0].getAsType();
+  const clang::CXXRecordDecl *allocator = vector->getTemplateArgs()[1].getAsType()->getAsCXXRecordDecl();
+  const bool isPlain = !element->isBooleanType() && allocator->isInStdNamespace() &&
+                       allocator->getName() == "allocator" &&
+                       vector->getASTContext().getASTRecordLayout(vector).getSize().getQuantity() == 3 * kPointerBytes;
+  return isPlain ? element : clang::QualType();
+}
+
 /// Whether `to` lies in the same array as `from`, and less than `bytes` after it.
 Expr runsInto(Expr from, Expr to, Expr bytes) {
   if (from.is(Op::Select))
@@ -71,19 +87,21 @@ void Interpreter::repeat(Expr times, const std::function<void(Expr)> &action, co
   LoopRunner(machine_, loop).run();
 }
 
-/// libstdc++ and libc++ both hold the pointers to a vector's first element, to its end and to the end of its memory, in
-/// that order. Their own back() counts from the end, which would seem to be another array.
+/// Its capacity, since some programs subscript what they have only reserved.
+void Interpreter::noteVectorSize(const clang::CXXMethodDecl *method, Expr object) {
+  if (elementOfVector(method).isNull() || !object.is(Op::Member) || object[0].is(Op::Local))
+    return;
+  const auto pointerAt = [&](std::int64_t offset) {
+    return intern(Op::Field, Type::Pointer, {object[0], index(object->value + offset)});
+  };
+  objectBytes_[pointerAt(0)] = distance(named(pointerAt(2 * kPointerBytes), object->name + "_limit"), pointerAt(0), 1);
+}
+
+/// The library's own back() counts from the end, which would seem to be another array.
 std::optional<Expr> Interpreter::callOnVector(const clang::FunctionDecl *function, const clang::CallExpr *e) {
   const auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(function);
-  const auto *vector = method ? llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(method->getParent()) : nullptr;
-  if (!vector || !vector->isInStdNamespace() || vector->getName() != "vector")
-    return std::nullopt;
-  const clang::QualType element = vector->getTemplateArgs()[0].getAsType();
-  const clang::CXXRecordDecl *allocator = vector->getTemplateArgs()[1].getAsType()->getAsCXXRecordDecl();
-  const std::int64_t pointerBytes = bytesOf(Type::Pointer);
-  if (!element->isRealType() || element->isBooleanType() || !allocator->isInStdNamespace() ||
-      allocator->getName() != "allocator" ||
-      context_.getASTRecordLayout(vector).getSize().getQuantity() != 3 * pointerBytes)
+  const clang::QualType element = method ? elementOfVector(method) : clang::QualType();
+  if (element.isNull() || !element->isRealType())
     return std::nullopt;
 
   const Site at = site(e);
@@ -91,7 +109,7 @@ std::optional<Expr> Interpreter::callOnVector(const clang::FunctionDecl *functio
     const auto pointerAt = [&](std::int64_t offset) {
       return machine_.read(Type::Pointer, named(memberAt(object, offset), object->name), at);
     };
-    return std::pair(pointerAt(0), distance(pointerAt(pointerBytes), pointerAt(0), bytesOf(typeOf(element, e))));
+    return std::pair(pointerAt(0), distance(pointerAt(kPointerBytes), pointerAt(0), bytesOf(typeOf(element, e))));
   };
   if (const auto *call = llvm::dyn_cast<clang::CXXMemberCallExpr>(e);
       call && method->getIdentifier() && method->getName() == "back") {

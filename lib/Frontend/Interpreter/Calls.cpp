@@ -106,6 +106,9 @@ Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
   else if (method && isa<clang::CXXOperatorCallExpr>(e) && !method->isExplicitObjectMemberFunction())
     self = evaluate(arguments.consume_front());
 
+  if (method && self)
+    noteVectorSize(method, self);
+
   const clang::QualType type = function->getReturnType();
   const bool scalar = !type->isVoidType() && !isAggregate(type);
   if (!result && !type->isVoidType())
@@ -143,6 +146,8 @@ void Interpreter::inlineCall(const clang::FunctionDecl *declared, Expr self,
                              llvm::ArrayRef<const clang::Expr *> arguments, Expr result, const clang::Expr *where) {
   const clang::FunctionDecl *function = bodyOf(declared);
   if (!function || function->isVariadic()) {
+    if (declared->getBuiltinID() != 0)
+      refuseVectors(where);
     const Refusal why = whyNotVisible(declared);
     refuse(where, why.reason, why.remedy);
   }

@@ -258,6 +258,8 @@ Expr Interpreter::capture(const clang::ValueDecl *variable, const clang::Expr *w
                    [](const clang::AnnotateAttr *note) { return note->getAnnotation() == "managed"; });
   if ((!isAggregate(type) && !variable->getType()->isReferenceType() && !isManaged) || temporaries_.contains(variable))
     machine_.adopt(param, context_.getTypeSizeInChars(type).getQuantity());
+  if ((type->isConstantArrayType() || isStandard(type, "array")) && !variable->getType()->isReferenceType())
+    objectBytes_[memberAt(param, 0)] = sizeOf(type, where);
   return addresses_[variable] = memberAt(param, 0);
 }
 

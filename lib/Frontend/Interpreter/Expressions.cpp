@@ -117,8 +117,14 @@ Expr Interpreter::evaluateParts(const clang::Expr *e) {
     return addressOf(reference);
   if (const Expr value = evaluateComplex(e))
     return value;
-  if (const auto *binary = dyn_cast<clang::BinaryOperator>(e))
-    return evaluateBinary(binary);
+  const auto *operation = dyn_cast<clang::BinaryOperator>(e);
+  const auto *sign = dyn_cast<clang::UnaryOperator>(e);
+  if ((operation && operation->getOpcode() != clang::BO_Assign && !operation->isCommaOp()) ||
+      (sign && (sign->isArithmeticOp() || sign->isIncrementDecrementOp())) ||
+      isa<clang::AbstractConditionalOperator>(e))
+    refuseVectors(e);
+  if (operation)
+    return evaluateBinary(operation);
   if (e->isPRValue() && isAggregate(e->getType())) {
     const Expr address = allocate(e->getType(), "", e);
     initialize(address, e->getType(), e);
@@ -269,6 +275,8 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
       return convert(typeOf(cast->getType(), cast), evaluate(operand));
     return evaluate(operand);
   case clang::CK_BitCast:
+    refuseVectors(cast);
+    return evaluate(operand);
   case clang::CK_LValueBitCast:
   case clang::CK_FunctionToPointerDecay:
   case clang::CK_UserDefinedConversion:

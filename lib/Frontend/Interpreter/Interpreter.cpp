@@ -94,10 +94,24 @@ Region Interpreter::run(const Requests &requests) {
   dropUnusedTemporaries(region);
   requireExpressible(region);
   findScratch(region, requests.scratch);
+  noteObjectSizes(region);
   passScalarsByValue(region);
   if (wrapsAround(Type::I32))
     unwrapIndices(region);
   return region;
+}
+
+void Interpreter::noteObjectSizes(Region &region) const {
+  const auto note = [&](Expr array, Expr bytes) {
+    if (isData(bytes) && objectBytes_.contains(array))
+      region.objectBytes[array] = objectBytes_.at(array);
+  };
+  for (const Expr read : collect(expressionsOf(region), Op::Load))
+    note(read[0], read[1]);
+  forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &) {
+    for (const Store &store : body.stores)
+      note(store.array, store.bytes);
+  });
 }
 
 /// The outside variables whose last values do not matter. One that the region leaves a pointer to does.

@@ -87,6 +87,7 @@ private:
   // Objects.cpp
   static bool isAggregate(clang::QualType type);
   Type typeOf(clang::QualType type, const clang::Stmt *where);
+  void refuseVectors(const clang::Expr *e) const;
   Expr sizeOf(clang::QualType type, const clang::Stmt *where);
   bool isInRunningCode(const clang::Stmt *code);
   void noteArraySizes(clang::QualType type);
@@ -127,9 +128,13 @@ private:
                       const clang::CallExpr *e);
   Expr valueOf(const clang::Expr *argument);
 
+  // Intrinsics.cpp
+  std::optional<Expr> callOnLanes(llvm::StringRef name, const clang::CallExpr *e);
+
   // Blocks.cpp
   Expr callOnBlock(unsigned builtin, const clang::CallExpr *e);
   std::optional<Expr> callOnVector(const clang::FunctionDecl *function, const clang::CallExpr *e);
+  void noteVectorSize(const clang::CXXMethodDecl *method, Expr object);
   Type unitOf(clang::QualType type, const clang::Stmt *where);
   void repeat(Expr times, const std::function<void(Expr)> &action, const clang::Stmt *where);
 
@@ -160,6 +165,7 @@ private:
   void findScratch(Region &region, const std::vector<Request<std::string>> &named) const;
 
   // Interpreter.cpp
+  void noteObjectSizes(Region &region) const;
   std::set<Expr> deadVariables() const;
   Site site(const clang::Stmt *where) const;
   Site site(clang::SourceLocation location) const;
@@ -177,6 +183,7 @@ private:
   std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants
   std::map<Expr, const clang::ValueDecl *> outsiders_; // by their Param
   std::map<const clang::Expr *, Expr> arrayBytes_;     // of variable-length arrays, by their size expression
+  std::map<Expr, Expr> objectBytes_;                   // by the address of an array or of a vector's first element
   std::map<const clang::ValueDecl *, std::optional<std::string>> hostNames_;
   std::map<const clang::VarDecl *, bool> isOnlyRead_;
   std::map<Expr, const clang::FunctionDecl *> functions_;

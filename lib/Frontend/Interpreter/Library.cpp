@@ -69,6 +69,8 @@ std::optional<Expr> Interpreter::callMath(llvm::StringRef name, const clang::Cal
     machine_.write(argument(2), call("cos", {x}), site(e));
     return Expr();
   }
+  if (const auto value = callOnLanes(name, e))
+    return value;
   if (const auto value = callOnComplex(name, e))
     return value;
   if (const auto value = bitFunction(name, [&] { return argument(0); }))

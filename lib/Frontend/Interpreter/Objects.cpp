@@ -39,7 +39,8 @@ std::int64_t bytesShownBy(clang::QualType type, const clang::ASTContext &context
 } // namespace
 
 bool Interpreter::isAggregate(clang::QualType type) {
-  return type->isArrayType() || type->isAnyComplexType() || (type->isRecordType() && !isCudaHalf(type));
+  return type->isArrayType() || type->isAnyComplexType() || type->isVectorType() ||
+         (type->isRecordType() && !isCudaHalf(type));
 }
 
 Type Interpreter::typeOf(clang::QualType type, const clang::Stmt *where) {
@@ -59,6 +60,17 @@ Type Interpreter::typeOf(clang::QualType type, const clang::Stmt *where) {
     return Type::F64;
   refuse(where, fmt::format("the GPU has no type like '{}'", type.getAsString()),
          "use an integer of up to 64 bits, half, float or double");
+}
+
+/// A SIMD vector can be filled, copied and read lane by lane, and no more.
+void Interpreter::refuseVectors(const clang::Expr *e) const {
+  const auto isVector = [](const clang::Stmt *part) {
+    const auto *value = llvm::dyn_cast_or_null<clang::Expr>(part);
+    return value && value->getType()->isVectorType();
+  };
+  if (isVector(e) || llvm::any_of(e->children(), isVector))
+    refuse(e, "this computes on a SIMD vector, which the GPU has no type like",
+           "write the loop on scalars; each cell gets a thread or a lane");
 }
 
 Expr Interpreter::sizeOf(clang::QualType type, const clang::Stmt *where) {
@@ -165,6 +177,11 @@ void Interpreter::forEachPart(clang::QualType type, const clang::Stmt *where,
       visit(i * size, array->getElementType());
     return;
   }
+  if (const auto *lanes = type->getAs<clang::VectorType>()) {
+    for (std::int64_t i = 0; i < lanes->getNumElements(); ++i)
+      visit(i * bytesOf(typeOf(lanes->getElementType(), where)), lanes->getElementType());
+    return;
+  }
   if (const auto *complex = type->getAs<clang::ComplexType>()) {
     visit(0, complex->getElementType());
     return visit(bytesOf(partTypeOf(type, where)), complex->getElementType());
@@ -245,6 +262,10 @@ void Interpreter::initializeAggregate(Expr address, clang::QualType type, const 
     return copy(address, value, type, e);
   const auto *cast = dyn_cast<clang::CastExpr>(e);
   const auto *list = dyn_cast<clang::InitListExpr>(e);
+  if (cast && cast->getCastKind() == clang::CK_BitCast && cast->getSubExpr()->getType()->isVectorType())
+    return copy(address, evaluate(cast->getSubExpr()), cast->getSubExpr()->getType(), e);
+  if (cast && cast->getCastKind() != clang::CK_NoOp && cast->getCastKind() != clang::CK_LValueToRValue)
+    refuseVectors(e);
   if (isa<clang::FullExpr, clang::CXXBindTemporaryExpr>(e) || (cast && cast->getSubExpr()->isPRValue()) ||
       (list && list->isTransparent()))
     return initialize(address, type, llvm::cast<clang::Expr>(*e->child_begin()));

@@ -29,6 +29,25 @@ static bool readsOnlyVariables(const clang::Expr *e) {
   });
 }
 
+/// The operands of && that compare variables, and so may be tested out of turn.
+static std::vector<const clang::Expr *> comparisonsIn(const clang::Expr *test) {
+  const auto *binary = dyn_cast<clang::BinaryOperator>(test->IgnoreParenImpCasts());
+  if (!binary || binary->getOpcode() != clang::BO_LAnd) {
+    const auto mayFault = [](const clang::Stmt *part) {
+      const auto *unary = dyn_cast<clang::UnaryOperator>(part);
+      const auto *operation = dyn_cast<clang::BinaryOperator>(part);
+      return isa<clang::ArraySubscriptExpr, clang::CallExpr>(part) ||
+             (unary && unary->getOpcode() == clang::UO_Deref) ||
+             (operation && operation->isMultiplicativeOp() && operation->getOpcode() != clang::BO_Mul);
+    };
+    return binary && binary->isRelationalOp() && !anyIn(binary, mayFault) ? std::vector<const clang::Expr *>{binary}
+                                                                          : std::vector<const clang::Expr *>{};
+  }
+  std::vector<const clang::Expr *> parts = comparisonsIn(binary->getLHS());
+  llvm::append_range(parts, comparisonsIn(binary->getRHS()));
+  return parts;
+}
+
 /// Compilers leave out the copy, which shows if the copy constructor does more than copy.
 static bool isReturnedInPlace(const clang::VarDecl *variable) {
   return variable && variable->isNRVOVariable() &&
@@ -219,6 +238,10 @@ void Interpreter::runLoop(const clang::Stmt *loop, const clang::Expr *test, cons
     execute(increment);
     machine_.release(mark);
   };
+  if (test && !test->HasSideEffects(context_))
+    for (const clang::Expr *part : comparisonsIn(test))
+      if (part != test->IgnoreParenImpCasts())
+        source.bounds.emplace_back([this, part] { return condition(part); });
   LoopRunner(machine_, source).run();
 }
 

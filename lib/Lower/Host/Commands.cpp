@@ -25,7 +25,7 @@ void lowerAlgorithm(Host &host, const Launch &launch) {
     (systolic->graph.halo == Halo::Packed ? lowerPacked : lowerSystolic)(host, launch, systolic->graph,
                                                                          systolic->schedule);
   else if (const auto *scatter = launch.as<Scatter>())
-    lowerScatter(host, launch, *scatter);
+    scatter->changes.empty() ? lowerScatter(host, launch, *scatter) : lowerHistogram(host, launch, scatter->changes);
   else
     lowerParallel(host, launch);
 }

@@ -51,6 +51,7 @@ std::vector<Expr> expressionsOfWork(const Plan &plan) {
     all.push_back(pointer);
     if (array.end)
       all.push_back(array.end);
+
     for (const auto &[touch, box] : array.boxes)
       include(all, box);
   }
@@ -63,6 +64,9 @@ std::vector<Expr> expressionsOfWork(const Plan &plan) {
 
 std::vector<Expr> expressionsOf(const Plan &plan) {
   std::vector<Expr> all = expressionsOfWork(plan);
+  for (const auto &[pointer, array] : plan.arrays)
+    if (array.objectBytes)
+      all.push_back(array.objectBytes);
   for (const Check &check : plan.checks)
     all.push_back(check.holds);
   for (const RangeCheck &check : plan.rangeChecks)
@@ -185,6 +189,10 @@ private:
     host_.arrays[pointer] = writer_.declare({"Array", pointer->name + "_array", {}, {}, arguments});
     if (array.end && !array.isPlane)
       writer_.add(Perform{host_.arrays.at(pointer).dot("endsAt")(evaluate_(array.end))});
+    if (array.objectBytes && !array.isPlane)
+      writer_.add(Perform{host_.arrays.at(pointer).dot("holds")(evaluate_(array.objectBytes))});
+    if (array.refusesSurvey)
+      writer_.add(Perform{host_.arrays.at(pointer).dot("refusesSurvey")()});
     if (array.refusesDataScope)
       writer_.add(Perform{host_.arrays.at(pointer).dot("refusesDataScope")()});
   }

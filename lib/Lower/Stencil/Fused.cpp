@@ -247,6 +247,7 @@ private:
     if (graph_.hasFringes())
       march_.shareStores();
     noteBatch(fusion_, roots, own);
+    march_.holdLoads(fusion_);
     march_.importFromHost(roots, own);
     const char *method = graph_.isSideBySide() ? "tile</*IsSideBySide=*/true>" : "tile";
     MarchArguments given = {march_.writer().let("auto", "tile", tiling.dot(method)()), {}};

@@ -33,6 +33,7 @@ void PatchKernel::importAll() {
     std::ranges::copy(boundsOfDescending(update->list.value().loops), std::back_inserter(roots));
   }
   noteBatch(fusion_, roots, own);
+  kernel_.holdLoads(fusion_);
   kernel_.importFromHost(roots, own);
 
   const auto needBox = [&](const Sides &sides, const std::string &wish) {

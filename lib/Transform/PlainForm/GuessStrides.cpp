@@ -187,6 +187,29 @@ Reading equalPitchesOf(const Region &region) {
   return reading;
 }
 
+/// A view has a variable for the stride of every axis. That of the innermost loop is most likely one element.
+Reading unitStridesOf(const Region &region) {
+  Reading reading;
+  std::set<Expr> others;
+  for (const Access &access : userAccessesOf(region.statements)) {
+    const auto strides = coefficientsOf(expandAddress(access.bytes));
+    const auto inner = access.loops.empty() ? strides.end() : strides.find({access.loops.back().counter});
+    const bool isDense = std::ranges::any_of(
+        strides, [](const auto &entry) { return !entry.first.empty() && entry.second.asConstant(); });
+    Expr own;
+    if (inner != strides.end() && !isDense && inner->second.terms().size() == 1)
+      if (const auto &[monomial, bytes] = *inner->second.terms().begin();
+          monomial.size() == 1 && bytes == bytesOf(access.type))
+        reading[own = monomial[0]] = 1;
+    for (const auto &[varying, stride] : strides)
+      for (const auto &[monomial, coefficient] : varying.empty() ? Polynomial::Terms{} : stride.terms())
+        std::ranges::copy_if(monomial, std::inserter(others, others.end()), [&](Expr atom) { return atom != own; });
+    std::ranges::copy(hostScalarsOf(access.counters()), std::inserter(others, others.end()));
+  }
+  std::erase_if(reading, [&](const auto &entry) { return others.contains(entry.first); });
+  return reading;
+}
+
 std::string inWords(const Polynomial &stride) {
   std::string text;
   for (const auto &[monomial, coefficient] : stride.terms()) {
@@ -207,9 +230,9 @@ PlainForm withStrides(const Region &region, const Reading &reading, PlainForm::W
   });
   rewriteAll(form.region.statements, std::ref(replace));
   for (const auto &[variable, stride] : reading) {
-    form.region.checks.push_back(
-        {equal(toIndex(variable), stride.toExpr()), fmt::format("'{}' is not {}", variable->name, inWords(stride))});
-    form.assume(fmt::format("{} is {}", variable->name, inWords(stride)));
+    form.region.checks.push_back({equal(toIndex(variable), stride.toExpr()),
+                                  fmt::format("'{}' is not {}", toString(variable), inWords(stride))});
+    form.assume(fmt::format("{} is {}", toString(variable), inWords(stride)));
   }
   return form;
 }
@@ -219,6 +242,8 @@ PlainForm withStrides(const Region &region, const Reading &reading, PlainForm::W
 std::vector<PlainForm> guessStrides(const Region &region) {
   std::vector<PlainForm> forms;
   for (const Reading &reading : StrideGuesser(region).readings())
+    forms.push_back(withStrides(region, reading, PlainForm::IfSystolic));
+  if (const Reading reading = unitStridesOf(region); !reading.empty())
     forms.push_back(withStrides(region, reading, PlainForm::IfSystolic));
   if (const Reading reading = equalPitchesOf(region); !reading.empty())
     forms.push_back(withStrides(region, reading, PlainForm::IfItFuses));

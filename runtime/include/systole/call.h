@@ -137,6 +137,10 @@ public:
   /// The data decides which part of this box is read; a survey finds out where that matters.
   void mayRead(Box box);
   void mayReadAnywhere();
+  /// The pointer is to the start of an object of this size, so no data can lead the loop outside that.
+  void holds(Index bytes);
+  /// Fails the call if the array needs a survey, for which this plan has no place.
+  void refusesSurvey();
   /// The loop writes every element of this box.
   void writes(Box box);
   /// The loop writes some elements of this box, and the others are left alone. They need not exist.
@@ -153,6 +157,7 @@ public:
   Span span() const;                    // the hull of reads(), writes(), mayWrite() and what surveys found
   Span readSpan() const;                // what a kernel may read ahead: not what only mayWrite() adds
   Extent loadable() const;              // holds all that the loop reads, and nothing that a load could fault on
+  Extent held() const;                  // the same, once no survey is to come
   bool isPrivate() const;               // only this thread's kernels can reach device()
   bool onHost() const;                  // with no resident copy
   template <class T, int N> Table<T, N> table(Index firstElement) const;

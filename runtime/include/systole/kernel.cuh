@@ -12,6 +12,7 @@
 #include <systole/beside.h>
 #include <systole/call.h>
 #include <systole/device/common/arithmetic.cuh>
+#include <systole/device/common/bins.cuh>
 #include <systole/device/common/division.cuh>
 #include <systole/device/common/inspector.cuh>
 #include <systole/device/common/parts.cuh>

@@ -104,6 +104,10 @@ void Array::mayWrite(Box box) {
   state_->isPatchy = true;
 }
 
+void Array::holds(Index bytes) { state_->objectBytes = bytes; }
+
+void Array::refusesSurvey() { state_->refusesSurvey = true; }
+
 void Array::scatters() { state_->isScattered = true; }
 
 void Array::refusesDataScope() { state_->refusesDataScope = true; }
@@ -123,7 +127,8 @@ Span Array::span() const {
 Span Array::readSpan() const {
   Interval bytes = intersection(hull(hull(state_->certain, state_->loadable), state_->inspected), state_->span());
   // An interior may be sure of reads that isl was not. So all that may be read counts, where it can be reached.
-  if (const Interval possible = hull(state_->maybeRead); !possible.empty() && !bytes.contains(possible)) {
+  const Interval possible = state_->maybeReadAnywhere ? Interval{-kMaxOffset, kMaxOffset} : hull(state_->maybeRead);
+  if (!possible.empty() && !bytes.contains(possible)) {
     if (state_->memory != Memory::Host)
       bytes = intersection(hull(bytes, possible), allocatedPartOf(call_->site, *state_));
     else // A survey adds to the span only what it misses there.
@@ -136,6 +141,11 @@ Extent Array::loadable() const {
   // The device has a copy of all that kernels read of a host array, even of what does not exist.
   const Interval bytes =
       state_->memory == Memory::Host ? Interval{-kMaxOffset, kMaxOffset} : allocatedPartOf(call_->site, *state_);
+  return {bytes.begin, bytes.end};
+}
+
+Extent Array::held() const {
+  const Interval bytes = state_->memory == Memory::Host ? state_->span() : allocatedPartOf(call_->site, *state_);
   return {bytes.begin, bytes.end};
 }
 

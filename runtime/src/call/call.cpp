@@ -6,6 +6,7 @@
 #include "observer.h"
 #include "order.h"
 #include "original.h"
+#include "possible_reads.h"
 #include "scatter.h"
 #include "stream.h"
 #include "transfer.h"
@@ -93,7 +94,12 @@ void runChecks(CallState &call) {
     if (array.touched())
       locate(call, array);
     coverSpan(array);
+  }
+  coverPossibleReads(call);
+  for (ArrayState &array : call.arrays) {
     array.needed = hull(array.needed, array.mayReadUndeclared() ? array.declared : hull(array.maybeRead));
+    if (array.refusesSurvey && needsSurvey(call, array))
+      call.fail("a survey must find what is read of " + quoted(array.name));
   }
   checkStream(call);
   checkOverlaps(call);

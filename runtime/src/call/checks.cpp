@@ -26,6 +26,8 @@ bool runsInPlace(const CallState &call, const ArrayState &output, const ArraySta
 bool writesToPossibleReads(const ArrayState &output, const ArrayState &input) {
   if (&output == &input || output.written.empty() || output.isTemporary())
     return false;
+  if (input.allocated && (input.allocated->empty() || !writesTo(output, input.pointer, footprintOf(*input.allocated))))
+    return false;
   return input.maybeReadAnywhere ? output.memory == input.memory : writesTo(output, input.pointer, input.maybeRead);
 }
 

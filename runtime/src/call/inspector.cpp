@@ -4,6 +4,7 @@
 #include "../residency/residence.h"
 #include "../verify/verification.h"
 #include "checks.h"
+#include "possible_reads.h"
 #include "scatter.h"
 #include "transfer.h"
 
@@ -14,12 +15,6 @@ namespace systole {
 using namespace detail;
 
 namespace {
-
-bool needsInspector(const CallState &call, const ArrayState &array) {
-  return array.mayReadUndeclared() && !array.isTemporary() &&
-         (array.isScattered || (array.memory == Memory::Host && !array.isWhollyResident) ||
-          mayReadWritten(call, array));
-}
 
 void startRound(const CallState &call, ArrayState &array) {
   static constexpr Extent kNothing{LLONG_MAX, LLONG_MIN};
@@ -62,7 +57,7 @@ bool Call::survey(std::initializer_list<const Array *> arrays, bool findsStores)
   CallState &call = *state_;
   std::vector<ArrayState *> subjects;
   for (const Array *array : arrays)
-    if (needsInspector(call, *array->state_))
+    if (needsSurvey(call, *array->state_))
       subjects.push_back(array->state_);
 
   bool again = !subjects.empty(), writesMore = false;

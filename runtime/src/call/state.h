@@ -37,15 +37,16 @@ struct ArrayState {
   bool maybeReadAnywhere = false;
   bool isPatchy = false;      // the loop may skip some of what is declared, which then need not exist
   bool isSpeculative = false; // kernels read such bytes all the same
-  bool refusesDataScope = false;
+  bool refusesDataScope = false, refusesSurvey = false;
   bool isScattered = false;                                                    // see scatter.h
   std::vector<std::vector<Range>> readBoxes, writtenBoxes, partlyWrittenBoxes; // only for SYSTOLE_VERIFY
 
-  Index end = kMaxOffset; // footprints are cut off here
-  Interval declared;      // the hull of the boxes in `read` and `written`
-  Interval certain;       // the hull of the bytes that the loop is sure to touch
-  Interval loadable;      // the hull of the bytes that kernels may read without asking
-  Interval needed;        // the hull of the bytes whose values matter on entry
+  std::optional<Index> objectBytes; // see Array::holds
+  Index end = kMaxOffset;           // footprints are cut off here
+  Interval declared;                // the hull of the boxes in `read` and `written`
+  Interval certain;                 // the hull of the bytes that the loop is sure to touch
+  Interval loadable;                // the hull of the bytes that kernels may read without asking
+  Interval needed;                  // the hull of the bytes whose values matter on entry
   Interval inspected;
   Interval scattered;
   size_t scatteredParts = 0;         // the last of `written`, which no box has declared

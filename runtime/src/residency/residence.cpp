@@ -45,6 +45,14 @@ void findInDataScopes(CallState &call) {
 // A region inside an original loop must share that loop's view of memory, which is the host's.
 bool anyResident() { return dataScopes().anyOpen && !isInOriginal(); }
 
+InDataScopes partInDataScopes(Interval addresses) {
+  if (!anyResident())
+    return InDataScopes::None;
+  const std::shared_lock lock(dataScopes().mutex);
+  const Resident *around = dataScopes().residents.firstIn(addresses);
+  return !around ? InDataScopes::None : around->extent().contains(addresses) ? InDataScopes::All : InDataScopes::Part;
+}
+
 void checkSections(CallState &call) {
   const auto isInDoubt = [](const ArrayState &array) {
     return mayBeResident(array) && (array.refusesDataScope || !array.certain.contains(array.declared));

@@ -8,6 +8,10 @@ namespace systole::detail {
 /// Whether a data scope is open, as far as this thread's regions are concerned.
 bool anyResident();
 
+/// How much of these addresses one section holds.
+enum class InDataScopes : std::uint8_t { None, Part, All };
+InDataScopes partInDataScopes(Interval addresses);
+
 /// Fails the call if a data scope holds only a part of what the loop may touch, and all that it is sure to, or
 /// an array that refuses one.
 void checkSections(CallState &call);

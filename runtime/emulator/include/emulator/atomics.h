@@ -28,3 +28,15 @@ template <class T> T atomicMin(T *address, std::common_type_t<T> value) {
 template <class T> T atomicMax(T *address, std::common_type_t<T> value) {
   return systole::emulator::updateAtomically(address, [value](T old) { return old < value ? value : old; });
 }
+
+template <class T> T atomicAnd(T *address, std::common_type_t<T> value) {
+  return __atomic_fetch_and(address, value, __ATOMIC_RELAXED);
+}
+
+template <class T> T atomicOr(T *address, std::common_type_t<T> value) {
+  return __atomic_fetch_or(address, value, __ATOMIC_RELAXED);
+}
+
+template <class T> T atomicXor(T *address, std::common_type_t<T> value) {
+  return __atomic_fetch_xor(address, value, __ATOMIC_RELAXED);
+}

@@ -42,7 +42,7 @@ public:
       return T();
     const Index end = bytes + static_cast<Index>(sizeof(T));
     if (bytes >= probe_.present.begin && end <= probe_.present.end)
-      return *reinterpret_cast<const T *>(probe_.array + bytes);
+      return steers ? *reinterpret_cast<const T *>(probe_.array + bytes) : T();
     missed_ = {min(missed_.begin, bytes), max(missed_.end, end)};
     lost = steers;
     return T();
