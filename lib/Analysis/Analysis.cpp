@@ -250,9 +250,23 @@ private:
     if (merged.loops.size() == nest.loops.size())
       return nest;
     const Dependences dependences(model_, plan_, accessesOf(merged.body, joined(outer, merged)), outer.size());
+    bool isSweep = true;
     for (size_t i = 0; i < merged.loops.size(); ++i)
-      if (dependences.isFree(outer.size() + i).blocked)
-        return nest;
+      isSweep = isSweep && !dependences.isFree(outer.size() + i).blocked;
+    if (isSweep)
+      return merged;
+    // Tiles keep the order of two cells if one comes no later than the other along every axis.
+    const auto kept = std::ranges::mismatch(merged.loops, nest.loops, {}, &NestLoop::counter, &NestLoop::counter).in1 -
+                      merged.loops.begin();
+    const Verdict verdict =
+        dependences.judgeDistances([&](const Access &, const Access &, const Dependences::Distance &distance) {
+          const std::span tiled = std::span(distance).subspan(outer.size() + static_cast<size_t>(kept));
+          return std::ranges::all_of(tiled, [](const auto &apart) { return apart && *apart >= 0; }) ||
+                 std::ranges::all_of(tiled, [](const auto &apart) { return apart && *apart <= 0; });
+        });
+    if (verdict.blocked || std::ranges::any_of(nest.loops, &NestLoop::descending))
+      return nest;
+    dependences.rely(verdict, plan_);
     return merged;
   }
 

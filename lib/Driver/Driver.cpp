@@ -6,6 +6,8 @@
 #include "Pipeline.h"
 #include "Settings.h"
 #include "TunedConfigurations.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
 #include "systole/Kernel/Emit.h"
 
 #include <fmt/format.h>
@@ -44,6 +46,7 @@ public:
       warnings_.push_back({region.site, "the tuning file's pick does not go with this region's clauses, so it is "
                                         "ignored; run systole-tune again"});
 
+    warnOfLaunchesByRow(variants->front().plan.commands);
     Lowered lowered = lowerRegion(*variants, dump_);
     if (tuned)
       lowered.program.launcher.comment.push_back("Tuned for " + entry->gpu + ": " +
@@ -69,6 +72,31 @@ public:
   }
 
 private:
+  void warnOfLaunchesByRow(const std::vector<Command> &commands) {
+    for (const Command &command : commands) {
+      const auto *repeat = std::get_if<Repeat>(&command);
+      if (!repeat || repeat->fusion)
+        continue;
+      const Expr counter = repeat->loop.counter;
+      bool isByRow = !tripsOf(counter);
+      forEachLaunch(repeat->commands, [&](const Launch &launch) { isByRow &= launch.threadAxes.size() <= 1; });
+      bool moves = false;
+      forEachLaunch(repeat->commands, [&](const Launch &launch) {
+        moves |= !launch.threadAxes.empty() && std::ranges::any_of(launch.nest.body.stores, [&](const Store &store) {
+          return std::ranges::any_of(withoutWrapping(store.bytes).terms(),
+                                     [&](const auto &term) { return std::ranges::count(term.first, counter) > 0; });
+        });
+      });
+      if (isByRow && moves)
+        warnings_.push_back(
+            {repeat->loop.site,
+             fmt::format("each value of '{}' takes a launch for one row, since the rows depend on each other; "
+                         "write the results to a second array, or loop over many independent grids",
+                         counter->name)});
+      warnOfLaunchesByRow(repeat->commands);
+    }
+  }
+
   std::vector<Variant> plan(const Analysed &analysed, Requests requests, const Setting &setting) {
     Tuning tuning = options_.tuning;
     apply(setting, requests, tuning);

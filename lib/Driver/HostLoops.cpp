@@ -45,6 +45,8 @@ std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, 
                                                           const StepScheduler &schedule, Dumper &dump) {
   if (!loop.obstacle.empty())
     return loop.obstacle;
+  if (!region.rowTables.empty())
+    return "host statements may move the rows of '" + region.rowTables[0].array->name + "' between two steps";
   auto repeated = repeatInHostLoop(region, loop);
   if (const auto *reason = std::get_if<std::string>(&repeated))
     return *reason;

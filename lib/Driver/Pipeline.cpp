@@ -4,6 +4,7 @@
 #include "systole/Analysis/Analysis.h"
 #include "systole/Analysis/Contraction/Contractions.h"
 #include "systole/Analysis/Marks.h"
+#include "systole/Analysis/RowTables.h"
 #include "systole/Frontend/Frontend.h"
 #include "systole/IR/Build.h"
 #include "systole/Kernel/Emit.h"
@@ -121,6 +122,7 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
   versions.push_back({{}, 0, std::move(region)});
 
   Analysed analysed;
+  analysed.rowTables = planRowTables(versions.back().region);
   Precision precision = Precision::Full;
   for (Specialisation &version : versions) {
     dump(Dump::Windows, version.region);
@@ -207,6 +209,8 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
     dump(Dump::Plan, plan);
     variants.push_back({boolean(true), "a data scope is open", std::move(plan), true});
   }
+  for (Variant &variant : variants)
+    variant.plan.rowTables = analysed.rowTables;
   return variants;
 }
 

@@ -17,6 +17,7 @@ struct Analysed {
     std::vector<PlainPlan> plainPlans;
   };
   std::vector<Version> versions;
+  std::vector<RowTablePlan> rowTables;
   std::optional<Plan> withMarks; // for calls in a data scope, if the others do not serve there
 };
 

@@ -115,6 +115,18 @@ std::optional<std::string> absolutePathIn(const llvm::opt::Arg &flag, const std:
   return isFolder || llvm::sys::fs::exists(path) ? std::optional(path.str().str()) : std::nullopt;
 }
 
+/// It is asked about each of its files.
+const clang::tooling::CompilationDatabase &databaseIn(const std::string &directory) {
+  static std::map<std::string, std::unique_ptr<clang::tooling::CompilationDatabase>> loaded;
+  std::string why;
+  auto &database = loaded[directory];
+  if (!database)
+    database = clang::tooling::CompilationDatabase::loadFromDirectory(directory, why);
+  if (!database)
+    throw std::runtime_error("there is no usable compile_commands.json in '" + directory + "'");
+  return *database;
+}
+
 } // namespace
 
 std::vector<std::string> clangCommandLine(const SourceFile &source) {
@@ -133,6 +145,9 @@ std::vector<std::string> clangCommandLine(const SourceFile &source) {
       command.emplace_back("-D_OPENACC=201711");
     else if (spelling == "-fsingle-precision-constant")
       command.insert(command.end(), {"-Xclang", "-cl-single-precision-constant"});
+    else if (flag->getOption().matches(
+                 options::OPT_include)) // The driver would take gcc's precompiled header for its own.
+      command.insert(command.end(), {"-Xclang", "-include", "-Xclang", flag->getValue()});
     else if (!isIrrelevant(*flag, spelling))
       append(command, *flag, flags);
   }
@@ -155,15 +170,13 @@ std::vector<std::string> flagsThatDefineMacros(const std::vector<std::string> &f
   return chosen;
 }
 
+std::vector<std::string> filesInDatabase(const std::string &directory) { return databaseIn(directory).getAllFiles(); }
+
 std::vector<std::string> commandFromDatabase(const std::string &directory, const std::string &path) {
-  std::string why;
-  const auto database = clang::tooling::CompilationDatabase::loadFromDirectory(directory, why);
-  if (!database)
-    throw std::runtime_error("there is no usable compile_commands.json in '" + directory + "'");
   llvm::SmallString<256> absolute(path);
   if (const std::error_code error = llvm::sys::fs::real_path(path, absolute))
     throw std::runtime_error("cannot find '" + path + "': " + error.message());
-  const std::vector<clang::tooling::CompileCommand> commands = database->getCompileCommands(absolute);
+  const std::vector<clang::tooling::CompileCommand> commands = databaseIn(directory).getCompileCommands(absolute);
   if (commands.empty() || !commands[0].Heuristic.empty())
     throw std::runtime_error("the compile_commands.json in '" + directory + "' has no entry for '" + path + "'");
 

@@ -1,13 +1,14 @@
 #include "systole/Frontend/Frontend.h"
 
 #include "CommandLine.h"
-#include "HostFile/HostMacros.h"
 #include "HostFile/HostWriter.h"
+#include "OtherFiles.h"
 #include "Outlining/Fingerprint.h"
 #include "Outlining/FloatingState.h"
 #include "Outlining/StaleAccesses.h"
 #include "Pragmas/DataPragmas.h"
 #include "Pragmas/Reductions.h"
+#include "Reading.h"
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -23,16 +24,9 @@ namespace {
 
 class Consumer : public clang::ASTConsumer {
 public:
-  /// Throws std::runtime_error.
-  Consumer(clang::Preprocessor &preprocessor, const SourceFile &source, const Backend &backend, HostFile &output)
-      : preprocessor_(preprocessor), backend_(backend), output_(output) {
-    if (!source.compiler.empty())
-      useHostMacros(preprocessor,
-                    {source.compiler, flagsThatDefineMacros(source.flags), preprocessor.getLangOpts().CPlusPlus != 0});
-    for (const std::string &flag : source.flags)
-      preprocessed_.dialect.seeFlag(flag);
-    watchPreprocessor(preprocessor, preprocessed_);
-  }
+  Consumer(clang::Preprocessor &preprocessor, const SourceFile &source, Preprocessed &preprocessed,
+           const Backend &backend, HostFile &output)
+      : preprocessor_(preprocessor), source_(source), backend_(backend), output_(output), preprocessed_(preprocessed) {}
 
   // Clang is built without exceptions: none may leave this function.
   void HandleTranslationUnit(clang::ASTContext &context) override {
@@ -42,6 +36,9 @@ public:
     clang::SourceLocation current;
     try {
       HostWriter writer(context);
+      if (!source_.others.empty())
+        output_.otherInputs =
+            importCallees(findMarks(context, preprocessed_.directives), source_, context, preprocessed_);
       const std::vector<Mark> marks = findMarks(context, preprocessed_.directives);
       output_.regions = std::ssize(marks);
       for (const Mark &mark : marks) {
@@ -50,22 +47,21 @@ public:
           writer.addDataPragma(mark);
           continue;
         }
-        const std::vector<Split> splits = translate(context, mark, marks);
-        for (const Split &split : splits)
-          backend_.explain(split.explanation);
-        writer.addRegions(mark, splits);
+        if (!isUnusedInHeader(mark))
+          addRegions(context, mark, marks, writer);
       }
       for (const Mark &mark : marks)
         if (mark.directive->kind == Directive::Data)
           warnOfHostAccesses(mark, marks, context);
-      for (const Note &warning : backend_.warnings())
+      llvm::append_range(warnings_, backend_.warnings());
+      for (const Note &warning : warnings_)
         diagnostics.Report(clang::SourceLocation::getFromRawEncoding(warning.site.token),
                            diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Warning, "%0"))
             << warning.text;
       for (const Conditional &conditional :
            conditionalsBehind(code_, preprocessed_.conditionals, preprocessor_, context))
         writer.addConditional(conditional);
-      output_.text = writer.finish(preprocessed_);
+      output_.text = writer.finish(preprocessed_, source_.includeBase);
     } catch (const Refusal &refusal) {
       report(refusal, current, diagnostics);
     } catch (const std::exception &fault) {
@@ -80,6 +76,41 @@ private:
     Assumptions assumptions;
     std::vector<const clang::FunctionDecl *> inlined;
   };
+
+  /// Each file that includes a library would otherwise compile all of its kernels.
+  static bool isUnusedInHeader(const Mark &mark) {
+    return llvm::all_of(mark.instances,
+                        [&](const Marked &marked) {
+                          const clang::FunctionDecl *function = marked.function;
+                          return !function->getASTContext().getSourceManager().isInMainFile(mark.begin) &&
+                                 !function->isUsed() &&
+                                 (!function->isExternallyVisible() ||
+                                  (function->isInlined() && function->getASTContext().getLangOpts().CPlusPlus));
+                        }) &&
+           !mark.pattern;
+  }
+
+  void addRegions(clang::ASTContext &context, const Mark &mark, const std::vector<Mark> &marks, HostWriter &writer) {
+    const std::vector<Split> splits = translate(context, mark, marks);
+    writer.addRegions(mark, splits);
+    for (const Split &split : splits) {
+      backend_.explain(split.explanation);
+      for (const Note &warning : split.warnings)
+        if (llvm::none_of(warnings_, [&](const Note &other) { return other.site.token == warning.site.token; }))
+          warnings_.push_back(warning);
+      for (const Mark &callee : split.callees) {
+        const auto known = std::ranges::find(callees_, callee.begin, &Mark::begin);
+        if (known == callees_.end())
+          addRegions(context, callees_.emplace_back(callee), marks, writer);
+        else if (known->directive->requests.fp != callee.directive->requests.fp ||
+                 known->directive->requests.reductions != callee.directive->requests.reductions ||
+                 known->directive->requests.tensor.has_value() != callee.directive->requests.tensor.has_value())
+          throw Refusal{siteOf(callee.begin, context.getSourceManager()),
+                        "two regions call this function, which has host statements, and they round differently",
+                        "give both the same fp, reduction and tensor clauses"};
+      }
+    }
+  }
 
   RegionKey keyOf(const Mark &mark, const Marked &marked, const Interpretation &interpretation) {
     const llvm::StringRef file = llvm::sys::path::filename(interpretation.region.file);
@@ -127,8 +158,10 @@ private:
     const Interpreter *accepted = nullptr;
     std::optional<Region> region;
     std::exception_ptr refusal;
+    RowTables::Keys rowTables;
     for (std::set<const clang::ValueDecl *> temporaries;;) {
-      Interpreter &reading = readings.emplace_back(context, preprocessor_, preprocessed_.dialect, marked, temporaries);
+      Interpreter &reading =
+          readings.emplace_back(context, preprocessor_, preprocessed_.dialect, marked, temporaries, rowTables);
       std::optional<Region> read;
       std::exception_ptr why;
       try {
@@ -136,6 +169,8 @@ private:
       } catch (const Refusal &) {
         why = std::current_exception();
       }
+      if (std::exchange(rowTables, reading.rowTables()) != reading.rowTables())
+        continue;
       const std::set<const clang::ValueDecl *> more = reading.likelyTemporaries(read ? &*read : nullptr);
       if (reading.tookForRowBuffer(more)) { // A cell's own array cannot be one that all cells share.
         llvm::copy_if(more, std::inserter(temporaries, temporaries.end()),
@@ -172,58 +207,41 @@ private:
     while (!named->getIdentifier() && named->getParentFunctionOrMethod())
       named = llvm::cast<clang::FunctionDecl>(named->getParentFunctionOrMethod());
     region->function = named->getNameAsString();
-    region->file = sources.getPresumedLoc(mark.directive->begin).getFilename();
-    region->site = siteOf(mark.directive->begin, sources);
+    const clang::SourceLocation place = mark.isCallee ? mark.begin : mark.directive->begin;
+    region->file = sources.getPresumedLoc(place).getFilename();
+    region->site = siteOf(place, sources);
     region->requests = requests;
     checkFloatingState(*region, marked);
     return {std::move(*region), chosen.assumptions(), {chosen.inlined().begin(), chosen.inlined().end()}};
   }
 
   clang::Preprocessor &preprocessor_;
+  const SourceFile &source_;
   const Backend &backend_;
   HostFile &output_;
-  Preprocessed preprocessed_;
+  Preprocessed &preprocessed_;
+  std::deque<Mark> callees_;                                      // that are split too
   std::map<std::string, std::map<const Mark *, size_t>> marksIn_; // numbered, by function
   std::vector<RegionKey> keys_;
+  std::vector<Note> warnings_;
   std::vector<clang::SourceRange> code_; // of the regions, and of the functions that they call
 };
-
-/// nvcc offers these to host code too, and Clang only to device code. Clang also forgets what is __managed__.
-constexpr const char *kNvccHostFunctions = R"(
-# 1 "<nvcc>" 3
-#define SYSTOLE_EXTREME(name, sign)                                                                  \
-  template <class A, class B, char = sizeof(char[__is_integral(A) && __is_integral(B) ? 1 : -1])>    \
-  auto name(A a, B b) -> decltype(a + b) { return a sign b ? a : b; }                                \
-  inline float name(float a, float b) { return __builtin_f##name##f(a, b); }                         \
-  inline double name(double a, double b) { return __builtin_f##name(a, b); }                         \
-  inline double name(float a, double b) { return __builtin_f##name(a, b); }                          \
-  inline double name(double a, float b) { return __builtin_f##name(a, b); }
-SYSTOLE_EXTREME(min, <)
-SYSTOLE_EXTREME(max, >)
-#undef __managed__
-#define __managed__ __attribute__((annotate("managed")))
-)";
 
 class Action : public clang::ASTFrontendAction {
 public:
   Action(const SourceFile &source, const Backend &backend, HostFile &output)
       : source_(source), backend_(backend), output_(output) {}
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler, llvm::StringRef) override {
-    if (clang::Preprocessor &preprocessor = compiler.getPreprocessor(); compiler.getLangOpts().CUDA)
-      preprocessor.setPredefines(preprocessor.getPredefines() + kNvccHostFunctions);
-    try {
-      return std::make_unique<Consumer>(compiler.getPreprocessor(), source_, backend_, output_);
-    } catch (const std::runtime_error &error) {
-      clang::DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
-      diagnostics.Report(diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0")) << error.what();
+    if (!prepareToRead(compiler, source_, preprocessed_))
       return nullptr;
-    }
+    return std::make_unique<Consumer>(compiler.getPreprocessor(), source_, preprocessed_, backend_, output_);
   }
 
 private:
   const SourceFile &source_;
   const Backend &backend_;
   HostFile &output_;
+  Preprocessed preprocessed_;
 };
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "Syntax.h"
 
+#include "Files.h"
+
 namespace systole {
 
 using clang::Stmt;
@@ -70,7 +72,7 @@ clang::CharSourceRange ownTextOf(const Stmt *code, const clang::ASTContext &cont
   const clang::CharSourceRange range = clang::Lexer::makeFileCharRange(
       clang::CharSourceRange::getTokenRange(code->getSourceRange()), sources, context.getLangOpts());
   const bool isOwnText = range.isValid() && range.getBegin() == sources.getExpansionLoc(code->getBeginLoc());
-  return isOwnText && sources.isInMainFile(range.getBegin()) ? range : clang::CharSourceRange();
+  return isOwnText && isRewritable(range.getBegin(), sources) ? range : clang::CharSourceRange();
 }
 
 const Stmt *jumpOver(const Stmt *declaration, const clang::CompoundStmt *block, const clang::FunctionDecl *function) {

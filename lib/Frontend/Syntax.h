@@ -26,7 +26,7 @@ bool isStandard(clang::QualType type, llvm::StringRef name);
 /// Whether the type's destructor, or that of a part of it, does anything.
 bool needsDestroying(clang::QualType type);
 
-/// Invalid if the code is only a part of a macro's expansion, or is in another file.
+/// Invalid if the code is only a part of a macro's expansion, or is not rewritable.
 clang::CharSourceRange ownTextOf(const clang::Stmt *code, const clang::ASTContext &context);
 
 /// A jump that enters the scope of one of the block's declarations without running it, if there is one.

@@ -120,6 +120,10 @@ void rewriteAll(Region &region, const std::function<Expr(Expr)> &rewrite) {
     trap.reached = rewrite(trap.reached);
   for (Check &check : region.checks)
     check.holds = rewrite(check.holds);
+  for (RowTable &table : region.rowTables) {
+    table.entries = rewrite(table.entries);
+    table.end = table.end ? rewrite(table.end) : table.end;
+  }
   std::set<Expr> scratch;
   std::ranges::transform(region.scratch, std::inserter(scratch, scratch.end()), rewrite);
   region.scratch = std::move(scratch);

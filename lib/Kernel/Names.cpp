@@ -29,7 +29,7 @@ constexpr std::string_view kSpoken =
     " maxPatchThreads maxDepthFor planPasses StepTally StepTotalling ResultLog replayOf this_launcher"
     " combine isWithin kBandThreads kFinishingThreads kLanes kMaxScanThreads Band BandShape Banding Bands Beside"
     " LineReader LineWriter Parts Round Rounds kPartThreads kScatterThreads Scattering"
-    " BinPlace Binning Bins Update kBinningThreads"
+    " RowTable BinPlace Binning Bins Update kBinningThreads"
     " ScanShape ScanTile Scanning Spread Tally Totalling"
     " Along BandedSums Operand OrderedShapes Packing Pieces Product ProductTile Staged Sums TensorShapes"
     " VectorPlaces chooseTiles isInVectors launchOf requireTensorCores"

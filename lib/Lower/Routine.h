@@ -118,6 +118,9 @@ Code reserveAsides(const Host &host, const Fusion &fusion);
 void lowerPipeline(Host &host, const Fusion &fusion);
 /// For a plan with a HostLoop: binds its steps. `fields` are those that the kernels depend on.
 void countSteps(Host &host, const std::vector<Expr> &fields);
+std::vector<Expr> expressionsOf(const std::vector<RowTablePlan> &tables);
+/// Binds their arrays and pitches.
+void arrangeRowTables(Writer &writer, Evaluator &evaluate, const Code &call, const std::vector<RowTablePlan> &tables);
 void lowerInspector(Host &host, Survey survey);
 void lowerMarker(Host &host, const Launch &marker);
 /// Gives `marks` the runtime's Array for those of `array`.

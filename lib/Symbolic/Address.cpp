@@ -24,7 +24,7 @@ Expr elementAt(Expr pointer, Expr bytes) {
 Expr memberAt(Expr pointer, std::int64_t bytes) {
   if (pointer.is(Op::Select))
     return select(pointer[0], memberAt(pointer[1], bytes), memberAt(pointer[2], bytes));
-  if (pointer.is(Op::Offset) || pointer.is(Op::Local) || pointer.is(Op::Table))
+  if (pointer.is(Op::Offset) || pointer.is(Op::Local) || pointer.is(Op::Table) || pointer.is(Op::Unknown))
     return elementAt(pointer, index(bytes));
   if (pointer.is(Op::Member))
     return intern(Op::Member, Type::Pointer, {pointer[0]}, pointer->value + bytes);
@@ -42,10 +42,13 @@ Expr distance(Expr a, Expr b, std::int64_t elementBytes) {
       return index(0);
     return named(intern(Op::Distance, Type::I64, {to.base, from.base}, unit), from.base->name + "_size");
   };
-  const Expr gap = to.bytes - from.bytes, collected = collectTerms(gap);
-  if (const auto elements = divideExactly(collected.is(Op::Constant) ? collected : gap, elementBytes))
+  const Expr whole = to.bytes - from.bytes, collected = collectTerms(whole);
+  const bool cancels =
+      collected.is(Op::Constant) || hostScalarsOf({&collected, 1}).size() < hostScalarsOf({&whole, 1}).size();
+  const Expr gap = cancels ? collected : whole;
+  if (const auto elements = divideExactly(gap, elementBytes))
     return between(elementBytes) + *elements;
-  return binary(Op::Div, between(1) + to.bytes - from.bytes, index(elementBytes));
+  return binary(Op::Div, between(1) + gap, index(elementBytes));
 }
 
 Expr comparePointers(Op op, Expr a, Expr b) {

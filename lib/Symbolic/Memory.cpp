@@ -243,6 +243,8 @@ void Machine::write(Expr pointer, Expr value, Site site) {
 }
 
 Expr Machine::readPointerTable(const Address &address, Site site) {
+  if (const Expr row = rowTables_.read(address, site))
+    return row;
   if (address.bytes->variables.empty()) {
     const Expr item = intern(Op::Field, Type::Pointer, {address.base, collectTerms(address.bytes)});
     noteRead(item);
@@ -269,10 +271,13 @@ Expr Machine::readPointerTable(const Address &address, Site site) {
       return pointer;
     }
   wantedConstant_.insert(address.bytes->variables.begin(), address.bytes->variables.end());
-  return unknown(Type::Pointer, {site,
-                                 fmt::format("'{}' is a jagged array: each row is reached through a pointer of its own",
-                                             address.base->name),
-                                 "keep the rows in one block of memory, and index it as a[y * pitch + x]"});
+  if (!isInTrial_)
+    rowTables_.noteJagged(address.base);
+  return unknown(
+      Type::Pointer,
+      {site,
+       fmt::format("the region itself chooses the table '{}', whose rows must be known in advance", address.base->name),
+       "keep the rows in one block of memory, and index it as a[y * pitch + x]"});
 }
 
 Expr Machine::readArray(Type type, const Address &address, Site site) {
@@ -305,6 +310,7 @@ Expr Machine::readArray(Type type, const Address &address, Site site) {
 }
 
 void Machine::writeArray(const Address &address, Expr value, Site site) {
+  everStored_.insert(address.base);
   if (value.type() == Type::Pointer)
     throw Refusal{site, fmt::format("this stores a pointer into '{}'", address.base->name),
                   "store an index instead, or fill the table before the region"};
@@ -319,7 +325,6 @@ void Machine::writeArray(const Address &address, Expr value, Site site) {
   // An unknown array is a new one in each trial of a loop, and the trials would never settle.
   if (collect(address.base, Op::Unknown).empty())
     progress_.stored.insert(address.base);
-  everStored_.insert(address.base);
 }
 
 /// Replaces each load's version by whether its array has been stored to since.

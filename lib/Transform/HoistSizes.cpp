@@ -11,6 +11,8 @@ namespace systole {
 void hoistSizes(Region &region) {
   std::vector<Expr> sizes, bounds;
   std::set<Expr> written;
+  for (const RowTable &table : region.rowTables) // The call finds their rows only after it has the sizes.
+    written.insert(table.array);
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
     for (const Loop *loop : loops) {
       bounds.push_back(loop->counter);

@@ -2,6 +2,7 @@
 #include "CommandLine.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
@@ -14,7 +15,8 @@ const char *const kUsage = R"(usage: systole-cc [--emulate] [options] COMPILER_F
 Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compiles and links.
 
   --emulate           Run the kernels on the CPU. Needs neither a GPU nor nvcc.
-  --cuda-arch=sm_NN   The GPU to compile for. By default this machine's, or else the common ones from sm_75 on.
+  --cuda-arch=sm_NN   The GPU to compile for, or several with commas. By default this machine's, or else the
+                      common ones from sm_75 on.
   --gpu=NAME          The GPU to plan for, such as l4. By default it follows from the architecture.
   --fp=MODE           strict, contract (the default) or reassociate.
   --mapping=MAPPING   systolic or parallel, whatever the cost model says.
@@ -25,6 +27,7 @@ Stands in for cc or c++: translates the regions of C, C++ and CUDA files, compil
   --tuning=FILE       Follow the picks that systole-tune has written to this file.
   --tuning-gpu=NAME   Take the picks for the GPU that has this in its name.
   --line-info         Make profilers and debuggers show the source's lines in kernels.
+  --sources=FILE,...  Let regions see the functions of these files too, read with the same flags.
   --keep-kernels=DIR  Leave a copy of each generated .cu file in this folder.
   -c                  Write one object for each source, holding its host code and its kernels.
   --help, --version
@@ -39,22 +42,33 @@ using llvm::StringRef;
 constexpr StringRef kFlagsWithValue[] = {
     "-o",         "-I",        "-D",        "-U",  "-include", "-imacros", "-isystem",    "-iquote",
     "-idirafter", "-isysroot", "--sysroot", "-MF", "-MT",      "-MQ",      "-L",          "-l",
-    "-u",         "-z",        "-T",        "-B",  "--param",  "-Xlinker", "-Xassembler", "-Xpreprocessor"};
+    "-u",         "-z",        "-T",        "-B",  "--param",  "-Xlinker", "-Xassembler", "-Xpreprocessor",
+    "-x"};
 constexpr StringRef kTranslatorOptions[] = {"--fp=",   "--gpu=",    "--mapping=", "--cells=",      "--steps=",
                                             "--tune=", "--layout=", "--tuning=",  "--tuning-gpu=", "--line-info"};
 constexpr StringRef kInspectingFlags[] = {"-E", "-M", "-MM", "-fsyntax-only"};
 constexpr StringRef kQueries[] = {"-dumpversion", "-dumpfullversion", "-dumpmachine", "-dumpspecs"};
 
-Argument fileArgument(const std::string &path) {
-  if (!llvm::sys::fs::exists(path))
+/// `named` is the last -x, or empty.
+Argument fileArgument(const std::string &path, const std::string &named) {
+  if (path != "-" && !llvm::sys::fs::exists(path))
     throw Error("no such file: '" + path + "'");
-  const auto language = llvm::StringSwitch<std::optional<Language>>(llvm::sys::path::extension(path))
-                            .Case(".c", Language::C)
-                            .Cases({".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP"}, Language::Cxx)
-                            .Case(".cu", Language::Cuda)
-                            .Cases({".s", ".S"}, Language::Assembly)
-                            .Default(std::nullopt);
-  return language ? Argument{Argument::Source, {path}, *language} : Argument{Argument::LinkerInput, {path}};
+  const auto language =
+      llvm::StringSwitch<std::optional<Language>>(named.empty() ? path == "-" ? "c" : llvm::sys::path::extension(path)
+                                                                : named)
+          .Cases({".c", "c", ".i", "cpp-output"}, Language::C)
+          .Cases({".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP", "c++", ".ii", "c++-cpp-output"}, Language::Cxx)
+          .Cases({".cu", "cu", "cuda"}, Language::Cuda)
+          .Cases({".s", ".S", "assembler", "assembler-with-cpp"}, Language::Assembly)
+          .Cases({".h", "c-header"}, Language::CHeader)
+          .Cases({".hpp", ".hh", ".hxx", "c++-header"}, Language::CxxHeader)
+          .Default(std::nullopt);
+  if (!language && !named.empty())
+    throw Error("the language '" + named + "' is not C, C++, CUDA or assembly");
+  if (!language)
+    return {Argument::LinkerInput, {path}};
+  return {
+      Argument::Source, {path}, *language, named.empty() || language == Language::Cuda ? Words{} : Words{"-x", named}};
 }
 
 void addFlag(CommandLine &line, const Words &words) {
@@ -87,9 +101,11 @@ void addFlag(CommandLine &line, const Words &words) {
   } else if (flag.starts_with("-M")) {
     line.dependencyFlags.push_back(argument);
   } else if (flag == "-S") {
-    throw Error("-S is not supported, since host code and kernels are compiled apart; use -c");
-  } else if (flag.starts_with("-x") || flag == "-") {
-    throw Error("'" + flag.str() + "' is not supported: name a file whose extension gives its language");
+    line.goal = std::max(line.goal, CommandLine::Assemble);
+  } else if (flag.consume_front("--sources=")) {
+    for (const StringRef file : llvm::split(flag, ','))
+      if (!file.empty())
+        line.otherSources.push_back(file.str());
   } else {
     line.arguments.push_back(argument);
   }
@@ -102,7 +118,7 @@ void checkInputs(const CommandLine &line) {
   const auto sources = count(Argument::Source);
   if (sources + count(Argument::LinkerInput) == 0)
     throw Error("no input files; see systole-cc --help");
-  if (line.goal == CommandLine::Compile && sources == 0)
+  if ((line.goal == CommandLine::Compile || line.goal == CommandLine::Assemble) && sources == 0)
     throw Error("-c needs a C, C++ or CUDA source file");
   if (line.goal != CommandLine::Link && line.output && sources > 1)
     throw Error("-o cannot name the outputs of several source files");
@@ -129,22 +145,31 @@ Words expandResponseFiles(const Words &words) {
 CommandLine parseCommandLine(const Words &unexpanded) {
   const Words words = expandResponseFiles(unexpanded);
   CommandLine line;
+  std::string language;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string &word = words[i];
     if (word == "--help" || word == "--version") {
       line.goal = word == "--help" ? CommandLine::Help : CommandLine::Version;
       return line;
     }
-    if (!word.starts_with('-'))
-      line.arguments.push_back(fileArgument(word));
-    else if (!llvm::is_contained(kFlagsWithValue, word))
-      addFlag(line, {word});
-    else if (++i < words.size())
-      addFlag(line, {word, words[i]});
-    else
+    if (word == "-" || !word.starts_with('-')) {
+      line.arguments.push_back(fileArgument(word, language == "none" ? "" : language));
+      continue;
+    }
+    const bool hasValue = llvm::is_contained(kFlagsWithValue, word);
+    if (hasValue && ++i == words.size())
       throw Error("'" + word + "' needs a value");
+    if (word.starts_with("-x"))
+      language = hasValue ? words[i] : word.substr(2);
+    else
+      addFlag(line, hasValue ? Words{word, words[i]} : Words{word});
   }
-  if (line.arguments.size() == 1 && line.arguments[0].spelling() == "-v")
+  // Build systems put such questions to the driver and to its linker.
+  const auto asks = [](const Argument &flag) {
+    return flag.spelling() == "-v" || flag.spelling().starts_with("-Wl,") || flag.spelling() == "-Xlinker";
+  };
+  if (llvm::any_of(line.arguments, asks) &&
+      llvm::all_of(line.arguments, [](const Argument &argument) { return argument.kind == Argument::Flag; }))
     line.goal = CommandLine::Query;
   if (line.goal != CommandLine::Query)
     checkInputs(line);

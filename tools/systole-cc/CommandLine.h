@@ -8,7 +8,11 @@
 
 namespace systole::cc {
 
-enum class Language : std::uint8_t { C, Cxx, Cuda, Assembly };
+enum class Language : std::uint8_t { C, Cxx, Cuda, Assembly, CHeader, CxxHeader };
+
+inline bool isCxx(Language language) {
+  return language == Language::Cxx || language == Language::Cuda || language == Language::CxxHeader;
+}
 
 /// A file, or a flag together with its value.
 struct Argument {
@@ -17,13 +21,14 @@ struct Argument {
   Kind kind;
   Words words;
   Language language = Language::C; // of a Source
+  Words named = {};                // the -x that gives it
 
   const std::string &spelling() const { return words.front(); }
 };
 
 struct CommandLine {
   // Inspect is -E and the like, which make no code. Query is a question to the host compiler, such as -dumpversion.
-  enum Goal : std::uint8_t { Link, Compile, Inspect, Query, Help, Version };
+  enum Goal : std::uint8_t { Link, Compile, Assemble, Inspect, Query, Help, Version };
 
   Goal goal = Link;
   bool emulate = false;
@@ -32,6 +37,7 @@ struct CommandLine {
   std::optional<std::string> keptKernels; // the folder that gets a copy of each generated .cu file
   std::optional<std::string> candidates;  // the folder that gets them, when systole-tune builds the program
   Words translatorOptions;
+  Words otherSources;                    // that --sources names
   std::vector<Argument> dependencyFlags; // -MD, -MF and their kin
   std::vector<Argument> arguments;       // all the rest, in order, which matters to the linker
 };

@@ -32,7 +32,7 @@ bool matches(const Argument &flag, Patterns patterns) {
 
 bool appliesTo(const Argument &flag, Language language) {
   if (matches(flag, {"-std=*", "--std=*"}))
-    return StringRef(flag.spelling()).contains("++") == (language == Language::Cxx || language == Language::Cuda);
+    return StringRef(flag.spelling()).contains("++") == isCxx(language);
   return !matches(flag, kLinkerOnly);
 }
 
@@ -71,6 +71,16 @@ Words throughNvcc(const Words &hostWords) {
 
 Words hostFlags(const CommandLine &line, Language language) {
   return selectFlags(line, [&](const Argument &flag) { return appliesTo(flag, language); });
+}
+
+Words prefixMaps(const CommandLine &line) {
+  return selectFlags(line, [](const Argument &flag) {
+    return matches(flag, {"-ffile-prefix-map=*", "-fdebug-prefix-map=*", "-fmacro-prefix-map=*"});
+  });
+}
+
+Words allFlags(const CommandLine &line) {
+  return selectFlags(line, [](const Argument &) { return true; });
 }
 
 Words nvccHostFlags(const CommandLine &line) {

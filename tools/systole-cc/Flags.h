@@ -20,6 +20,12 @@ Words kernelFlags(const CommandLine &line);
 /// Flags that make the preprocessor alone write the rule that -MD or -MMD asks for; none if neither does.
 Words dependencyFlags(const CommandLine &line, const std::string &object);
 
+/// -ffile-prefix-map and its kin.
+Words prefixMaps(const CommandLine &line);
+
+/// As they were given, for a question to the host compiler.
+Words allFlags(const CommandLine &line);
+
 bool mattersToLinker(const Argument &flag);
 
 } // namespace systole::cc

@@ -1,6 +1,7 @@
 #include "Toolchain.h"
 
 #include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Path.h>
@@ -12,6 +13,15 @@ namespace {
 
 /// Planned for the first, and fitted to the shared memory of the second.
 constexpr const char *kCommonGpus = "sm_90,sm_86";
+
+/// With the last one's PTX, for every newer GPU.
+Words flagsFor(const Words &numbers) {
+  Words flags = {"--threads=0", llvm::formatv("-gencode=arch=compute_{0},code=compute_{0}",
+                                              llvm::StringRef(numbers.back()).rtrim("af"))};
+  for (const std::string &number : numbers)
+    flags.push_back(llvm::formatv("-gencode=arch=compute_{0},code=sm_{0}", number));
+  return flags;
+}
 
 } // namespace
 
@@ -65,17 +75,23 @@ std::optional<std::string> presentArchitecture(const Toolchain &tools) {
 
 Architectures architecturesFor(const Toolchain &tools, const CommandLine &line) {
   if (line.cudaArchitecture && *line.cudaArchitecture != "native") {
-    llvm::StringRef number = *line.cudaArchitecture;
-    const bool isOne = number.consume_front("sm_") || number.consume_front("compute_");
-    return {{"-arch=" + *line.cudaArchitecture}, isOne ? "sm_" + number.str() : kCommonGpus};
+    if (line.cudaArchitecture->find(',') == std::string::npos) {
+      llvm::StringRef number = *line.cudaArchitecture;
+      const bool isOne = number.consume_front("sm_") || number.consume_front("compute_");
+      return {{"-arch=" + *line.cudaArchitecture}, isOne ? "sm_" + number.str() : kCommonGpus};
+    }
+    Words numbers;
+    for (llvm::StringRef name : llvm::split(*line.cudaArchitecture, ',')) {
+      if (!name.consume_front("sm_"))
+        throw Error("--cuda-arch takes a list such as sm_80,sm_90, and '" + name.str() + "' is none of that kind");
+      numbers.push_back(name.str());
+    }
+    return {flagsFor(numbers), *line.cudaArchitecture};
   }
   // Hopper's own instructions exist only under the name 90a, which native does not choose.
   if (const std::optional<std::string> present = presentArchitecture(tools))
     return {{*present == "90" ? "-arch=sm_90a" : "-arch=native"}, "sm_" + *present};
-  Words flags = {"--threads=0", "-gencode=arch=compute_90,code=compute_90"}; // PTX, for every newer GPU
-  for (const std::string number : {"75", "80", "86", "90a"})
-    flags.push_back(llvm::formatv("-gencode=arch=compute_{0},code=sm_{0}", number));
-  return {flags, kCommonGpus};
+  return {flagsFor({"75", "80", "86", "90a"}), kCommonGpus};
 }
 
 } // namespace systole::cc

@@ -12,7 +12,9 @@ int main(int argc, char **argv) try {
   if (line.goal == CommandLine::Help) {
     llvm::outs() << kUsage;
   } else if (line.goal == CommandLine::Version) {
-    llvm::outs() << "systole-cc " SYSTOLE_VERSION "\n";
+    // Meson and libtool learn from the rest which flags to use.
+    (llvm::outs() << "systole-cc " SYSTOLE_VERSION ", around:\n").flush();
+    run({hostToolchain("", true).cc, "--version"});
   } else {
     const std::string self = llvm::sys::fs::getMainExecutable(argv[0], reinterpret_cast<void *>(&parseCommandLine));
     build(line, findToolchain(self, line.emulate));

@@ -89,14 +89,13 @@ std::vector<std::string> DependencyRecorder::clangFlags() const {
           "-Xclang=-sys-header-deps"};
 }
 
-std::string DependencyRecorder::ruleFor(const std::string &target, const std::string &another) const {
+std::string DependencyRecorder::ruleFor(const std::string &target, const std::set<std::string> &others) const {
   const auto recorded = llvm::MemoryBuffer::getFile(path_);
   if (!recorded || (*recorded)->getBuffer().empty())
     throw std::runtime_error(fmt::format("cannot read the list of included files from '{}'", path_.str().str()));
   std::string rule = escapeForMake(target) + ":", emptyRules; // with which Make survives a header's removal
   std::vector<std::string> paths = prerequisitesOf((*recorded)->getBuffer());
-  if (!another.empty())
-    paths.push_back(another);
+  paths.insert(paths.end(), others.begin(), others.end());
   for (const std::string &path : paths) {
     const std::string word = escapeForMake(withoutDotDots(path));
     rule += " \\\n  " + word;

@@ -4,6 +4,7 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileUtilities.h>
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,8 @@ public:
 
   std::vector<std::string> clangFlags() const;
 
-  /// After the parse: a rule for Make or Ninja. It lists `another` file too, unless that is empty.
-  std::string ruleFor(const std::string &target, const std::string &another) const;
+  /// After the parse: a rule for Make or Ninja. It lists the `others` too.
+  std::string ruleFor(const std::string &target, const std::set<std::string> &others) const;
 
 private:
   llvm::SmallString<128> path_;

@@ -33,6 +33,11 @@ struct Flags {
                               cl::cat(own)};
   cl::opt<std::string> build{"p", cl::desc("Take the compiler's flags from the compile_commands.json here"),
                              cl::value_desc("DIR"), cl::cat(own)};
+  cl::list<std::string> sources{"sources", cl::desc("See the functions of these files of the program too"),
+                                cl::value_desc("FILE"), cl::CommaSeparated, cl::cat(own)};
+  cl::opt<std::string> includeBase{"include-base",
+                                   cl::desc("For systole-cc: name headers by their paths from this folder"),
+                                   cl::value_desc("DIR"), cl::Hidden, cl::cat(own)};
   cl::opt<std::string> hostCompiler{"host-compiler",
                                     cl::desc("Read the file with the predefined macros of this compiler"),
                                     cl::value_desc("PROGRAM"), cl::cat(own)};
@@ -125,27 +130,51 @@ Options optionsOf(const Flags &flags, const std::vector<std::string> &compilerFl
   return options;
 }
 
-int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::string &executable) {
-  if (const std::error_code error = fs::access(flags.input, fs::AccessMode::Exist))
-    throw std::runtime_error(fmt::format("cannot read '{}': {}", flags.input.getValue(), error.message()));
-  std::string compiler = flags.input.ends_with(".c") ? llvm::sys::Process::GetEnv("SYSTOLE_HOST_CC").value_or("gcc")
-                                                     : llvm::sys::Process::GetEnv("SYSTOLE_HOST_CXX").value_or("g++");
-  if (!flags.build.empty()) {
-    const std::vector<std::string> command = commandFromDatabase(flags.build, flags.input);
+/// With the flags after `--`, and before those the ones that the database has for it.
+SourceFile sourceAt(const std::string &file, const Flags &flags, std::vector<std::string> compilerFlags,
+                    const std::string &executable, bool isInDatabase) {
+  if (const std::error_code error = fs::access(file, fs::AccessMode::Exist))
+    throw std::runtime_error(fmt::format("cannot read '{}': {}", file, error.message()));
+  std::string compiler = file.ends_with(".c") ? llvm::sys::Process::GetEnv("SYSTOLE_HOST_CC").value_or("gcc")
+                                              : llvm::sys::Process::GetEnv("SYSTOLE_HOST_CXX").value_or("g++");
+  if (isInDatabase) {
+    const std::vector<std::string> command = commandFromDatabase(flags.build, file);
     compilerFlags.insert(compilerFlags.begin(), command.begin() + 1, command.end());
-    if (!flags.input.ends_with(".cu")) // nvcc's macros are its host compiler's
+    if (!file.ends_with(".cu")) // nvcc's macros are its host compiler's
       compiler = command.front();
   }
   // On a machine without it, Clang's macros serve. The host file still checks the #if lines that matter.
   if (!llvm::sys::findProgramByName(compiler) || (path::has_parent_path(compiler) && !fs::can_execute(compiler)))
     compiler.clear();
+  return {file, compilerFlags, path::parent_path(path::parent_path(executable)).str() + "/include",
+          flags.hostCompiler.empty() ? compiler : flags.hostCompiler.getValue()};
+}
+
+/// Those that --sources names, or else all of the database.
+std::vector<SourceFile> otherSources(const Flags &flags, const std::vector<std::string> &compilerFlags,
+                                     const std::string &executable) {
+  std::vector<std::string> known = flags.build.empty() ? std::vector<std::string>{} : filesInDatabase(flags.build);
+  std::erase_if(known, [](const std::string &file) { return !fs::exists(file); });
+  std::ranges::sort(known);
+  std::vector<SourceFile> others;
+  for (const std::string &file :
+       flags.sources.empty() ? known : std::vector<std::string>(flags.sources.begin(), flags.sources.end())) {
+    const auto isSame = [&](const std::string &other) { return fs::equivalent(file, other); };
+    if (!isSame(flags.input) && std::ranges::none_of(others, isSame, &SourceFile::path))
+      others.push_back(sourceAt(file, flags, compilerFlags, executable,
+                                flags.sources.empty() || std::ranges::any_of(known, isSame)));
+  }
+  return others;
+}
+
+int run(const Flags &flags, const std::vector<std::string> &compilerFlags, const std::string &executable) {
+  SourceFile source = sourceAt(flags.input, flags, compilerFlags, executable, !flags.build.empty());
+  source.others = otherSources(flags, compilerFlags, executable);
+  source.includeBase = flags.includeBase.empty() ? flags.output : flags.includeBase;
   std::optional<DependencyRecorder> dependencies;
   if (!flags.depfile.empty())
-    std::ranges::copy(dependencies.emplace().clangFlags(), std::back_inserter(compilerFlags));
-  const SourceFile source = {flags.input, compilerFlags,
-                             path::parent_path(path::parent_path(executable)).str() + "/include",
-                             flags.hostCompiler.empty() ? compiler : flags.hostCompiler.getValue()};
-  const Options options = optionsOf(flags, compilerFlags); // Plans point to its target.
+    std::ranges::copy(dependencies.emplace().clangFlags(), std::back_inserter(source.flags));
+  const Options options = optionsOf(flags, source.flags); // Plans point to its target.
   const std::optional<Translation> translation = translate(source, options);
   if (!translation)
     return 1;
@@ -162,8 +191,11 @@ int run(const Flags &flags, std::vector<std::string> compilerFlags, const std::s
   const std::string stem = flags.output + "/" + path::stem(source.path).str();
   const std::string host = stem + ".systole" + path::extension(source.path).str();
   std::vector<OutputFile> files;
+  std::set<std::string> inputs = translation->host.otherInputs;
+  if (!flags.tuning.empty())
+    inputs.insert(flags.tuning);
   if (dependencies)
-    files.push_back({flags.depfile, dependencies->ruleFor(host, flags.tuning)});
+    files.push_back({flags.depfile, dependencies->ruleFor(host, inputs)});
   for (const auto &[name, text] : translation->candidates)
     writeFiles({{flags.candidates + "/" + name, text}});
   if (hasRegion) {

@@ -10,7 +10,9 @@ struct SourceFile {
   std::string path;
   std::vector<std::string> flags; // as for the user's compiler
   std::string runtimeHeaders;
-  std::string compiler = {}; // whose predefined macros the user's code sees; if empty, Clang's own
+  std::string compiler = {};           // whose predefined macros the user's code sees; if empty, Clang's own
+  std::vector<SourceFile> others = {}; // of the program, whose functions the regions may call
+  std::string includeBase = ".";       // the folder from which the host file names the headers beside the source
 };
 
 /// The C function that runs a region. It returns zero if the original loop must run instead.
@@ -22,7 +24,8 @@ struct Launcher {
 
 struct HostFile {
   std::string text;
-  int regions = 0; // data scopes and updates count too
+  int regions = 0;                        // data scopes and updates count too
+  std::set<std::string> otherInputs = {}; // the other files of the program that it depends on, and their headers
 };
 
 /// What the front end hands its regions to.
@@ -40,6 +43,9 @@ std::optional<HostFile> runFrontend(const SourceFile &source, const Backend &bac
 
 /// The compiler that the compile_commands.json in `directory` gives a file, then its flags. Throws std::runtime_error.
 std::vector<std::string> commandFromDatabase(const std::string &directory, const std::string &path);
+
+/// The paths of all its entries.
+std::vector<std::string> filesInDatabase(const std::string &directory);
 
 /// Breaks and indents generated code.
 std::string formatCuda(const std::string &code);

@@ -228,6 +228,13 @@ struct Conversion {
   std::string description; // of the planes, and of why they were chosen
 };
 
+/// The sums of subscript * stride in these boxes hold the subscripts at each level of a table, and last the bytes of a
+/// row.
+struct RowTablePlan {
+  RowTable table;
+  std::vector<std::vector<Box>> reach = {};
+};
+
 /// How much of the guards and subscripts isl is given. It takes the rest as it takes data: a guard is then a mask.
 enum class Precision : std::uint8_t { Full, Coarse, Linear };
 
@@ -250,6 +257,7 @@ struct Plan {
   std::vector<LiveOutPlan> liveOuts;
   std::optional<HostLoop> hostLoop; // Its first command is then the Repeat of those steps.
   std::vector<Conversion> conversions;
+  std::vector<RowTablePlan> rowTables;        // the same in each variant
   std::vector<std::pair<Expr, Expr>> pitches; // of the planes: Params that the launcher computes, and their values
 };
 

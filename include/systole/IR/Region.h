@@ -95,6 +95,20 @@ struct Check {
   std::string reason;
 };
 
+/// Pointers to rows, which the region takes for one array: `entries[y][x]` is `array[y * pitch + x]`. The launcher
+/// finds the array and its pitches, which are Params of its own.
+struct RowTable {
+  struct Level {
+    std::int64_t entryBytes, offset; // of a pointer in its entry
+  };
+  Expr array, entries;
+  std::vector<Level> levels = {};
+  std::vector<Expr> pitches = {};     // for each level, in units
+  std::int64_t unit = 1, element = 1; // in bytes: a record, and its narrowest member
+  bool isWritten = false;
+  Expr end = {}; // of the entries, if they are vectors that must be equally long
+};
+
 struct Region {
   std::string file, function;
   Site site;
@@ -103,6 +117,7 @@ struct Region {
   std::vector<LiveOut> liveOuts;
   std::vector<Trap> traps;
   std::vector<Check> checks;
+  std::vector<RowTable> rowTables;
   std::set<Expr> scratch; // arrays that nothing reads afterwards
   /// (read, written): the first array is read after the second has been written.
   std::set<std::pair<Expr, Expr>> readsAfterWrites;

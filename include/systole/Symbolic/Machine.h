@@ -8,6 +8,7 @@
 #pragma once
 
 #include "systole/IR/Temporary.h"
+#include "systole/Symbolic/RowTables.h"
 #include "systole/Symbolic/Sequencing.h"
 
 #include <map>
@@ -51,6 +52,9 @@ public:
   void write(Expr pointer, Expr value, Site site);
 
   Sequencing &sequencing() { return sequencing_; }
+  RowTables &rowTables() { return rowTables_; }
+  bool isInALoop() const { return loopDepth_ > 0; }
+  bool isInTrial() const { return isInTrial_; }
 
   bool reachable() const { return state_.reachable; }
   /// Its value, if the way here shows it.
@@ -122,6 +126,7 @@ private:
   void settle(const std::function<bool(const Cell &, Expr)> &isWanted);
 
   Sequencing sequencing_;
+  RowTables rowTables_;
   State state_;
   Progress progress_;
   std::vector<Statement> statements_; // of the innermost loop so far

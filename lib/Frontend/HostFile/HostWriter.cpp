@@ -1,5 +1,6 @@
 #include "HostWriter.h"
 
+#include "Files.h"
 #include "Pragmas/DataPragmas.h"
 #include "systole/IR/Text.h"
 
@@ -34,7 +35,7 @@ public:
   explicit LambdaFinder(const clang::CXXRecordDecl *closure) : closure_(closure) {}
   bool TraverseDecl(clang::Decl *decl) override {
     const clang::SourceManager &sources = closure_->getASTContext().getSourceManager();
-    const bool elsewhere = decl && decl->getLocation().isValid() && !sources.isInMainFile(decl->getLocation());
+    const bool elsewhere = decl && decl->getLocation().isValid() && !isRewritable(decl->getLocation(), sources);
     return elsewhere || clang::DynamicRecursiveASTVisitor::TraverseDecl(decl);
   }
   bool VisitLambdaExpr(clang::LambdaExpr *lambda) override {
@@ -47,7 +48,7 @@ private:
   const clang::CXXRecordDecl *closure_;
 };
 
-/// The lambda as written, if that is in the main file and outside any macro.
+/// The lambda as written, if that is rewritable and outside any macro.
 const clang::LambdaExpr *lambdaOf(const clang::CXXRecordDecl *closure) {
   LambdaFinder finder(closure);
   finder.TraverseAST(closure->getASTContext());
@@ -56,10 +57,6 @@ const clang::LambdaExpr *lambdaOf(const clang::CXXRecordDecl *closure) {
 }
 
 } // namespace
-
-void HostWriter::replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text) {
-  edits_.insert({sources_.getFileOffset(begin), {sources_.getFileOffset(end), text}});
-}
 
 /// The text may have lines of its own, and what follows may be a pragma.
 void HostWriter::insertBefore(clang::SourceLocation location, const std::string &text) {
@@ -75,7 +72,7 @@ std::string HostWriter::unusedName(std::string name) const {
 
 /// Makes the compiler report the next line at the pragma.
 std::string HostWriter::lineOf(const Mark &mark) const {
-  return fmt::format("#line {}\n", sources_.getPresumedLineNumber(mark.directive->begin));
+  return fmt::format("#line {}\n", sources_.getPresumedLineNumber(mark.isCallee ? mark.begin : mark.directive->begin));
 }
 
 std::string HostWriter::tellOf(const LazyScalar &scalar, std::string_view action) const {
@@ -96,6 +93,9 @@ std::string HostWriter::callTo(const Mark &mark, const Run &run) {
   }
   prototypes_.insert(
       fmt::format("int {}({});\n", instance.launcher.symbol, types.empty() ? "void" : llvm::join(types, ", ")));
+  for (const auto &[alias, symbol] : instance.assumptions.symbols)
+    prototypes_.insert(fmt::format("{}char {}[] __asm__({});\n", context_.getLangOpts().CPlusPlus ? "" : "extern ",
+                                   alias, systole::quoted(symbol)));
   hasStrict_ |= instance.launcher.fp == FpMode::Strict;
 
   std::string text;
@@ -109,7 +109,8 @@ std::string HostWriter::callTo(const Mark &mark, const Run &run) {
     if (scalar.runsByAddress.contains(run.begin))
       text += fmt::format("  {};\n", tellOf(scalar, "defer"));
   }
-  return text + fmt::format("  {} = {}({});\n", flag(), instance.launcher.symbol, fmt::join(arguments, ", "));
+  return text + fmt::format("  {} = {}{}({});\n", flag(), mark.isCallee ? scope() + " && " : "",
+                            instance.launcher.symbol, fmt::join(arguments, ", "));
 }
 
 std::string HostWriter::dispatch(const Mark &mark, const std::vector<const Run *> &instances) {
@@ -235,6 +236,8 @@ void HostWriter::addHostCode(const HostCode &code) {
     calls.push_back(bytes.empty()
                         ? fmt::format("systole_before_string({}, {})", scope(), address)
                         : fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
+  if (code.offersScope)
+    calls.push_back(fmt::format("systole_before_call({})", scope()));
   const std::string text = llvm::join(calls, ", ");
   if (code.kind == HostCode::Expression) {
     replace(code.begin, code.begin, "(" + text + ", ");
@@ -292,10 +295,11 @@ void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) 
   }
 
   const bool isSplit = llvm::any_of(splits, [](const Split &split) { return !split.isWhole; });
-  scalars_ = findLazyScalars(mark, splits);
+  // A callee's variables end before its scope does.
+  scalars_ = mark.isCallee ? std::vector<LazyScalar>{} : findLazyScalars(mark, splits);
   closeScalarUses();
   if (isSplit)
-    insertBefore(mark.begin, fmt::format("{{ SYSTOLE_SCOPE({});", scope()));
+    insertBefore(mark.begin, fmt::format("{{ SYSTOLE_{}SCOPE({});", mark.isCallee ? "CALLERS_" : "", scope()));
   if (splits.empty()) // a template that nothing instantiates
     insertBefore(mark.begin, "{" + dispatch(mark, {}));
   clang::SourceLocation reached = mark.begin;
@@ -310,6 +314,9 @@ void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) 
     HostCode code = *piece.hostCode[0];
     if (llvm::any_of(piece.hostCode, [&](const HostCode *other) { return other->effects != code.effects; }))
       code.effects = {.writesAny = true, .isUnknown = true};
+    if (llvm::any_of(piece.hostCode, [&](const HostCode *other) { return other->offersScope != code.offersScope; }) ||
+        (code.offersScope && code.effects.isUnknown))
+      refuse(start.first);
     addHostCode(code);
   }
   openScalarUses();
@@ -355,18 +362,10 @@ std::string HostWriter::preamble() const {
   return text + fmt::format("#line 1 {}\n", quoted(path));
 }
 
-std::string HostWriter::finish(const Preprocessed &preprocessed) {
+std::string HostWriter::finish(const Preprocessed &preprocessed, const std::string &includeBase) {
   for (const Directive &directive : preprocessed.directives)
-    if (directive.kind != Directive::Foreign)
+    if (directive.kind != Directive::Foreign && !directive.startsMacro)
       replace(directive.begin, directive.end, "");
-  for (const NearbyInclude &include : preprocessed.includes) {
-    if (include.path.find_first_of("\"\n") != std::string::npos)
-      throw Refusal{siteOf(include.name.getBegin(), sources_),
-                    "this header's path holds a quote or a line break, so no #include can name it",
-                    "rename its folder"};
-    const clang::CharSourceRange name = clang::Lexer::getAsCharRange(include.name, sources_, context_.getLangOpts());
-    replace(name.getBegin(), name.getEnd(), '"' + include.path + '"');
-  }
   std::set<size_t> tagged;
   for (const auto &[closure, tag] : tags_)
     if (const clang::LambdaExpr *lambda = tagged.insert(tag).second ? lambdaOf(closure) : nullptr) {
@@ -374,16 +373,7 @@ std::string HostWriter::finish(const Preprocessed &preprocessed) {
       replace(lambda->getEndLoc().getLocWithOffset(1), lambda->getEndLoc().getLocWithOffset(1), ")");
     }
 
-  const llvm::StringRef original = sources_.getBufferData(sources_.getMainFileID());
-  std::string text = preamble();
-  unsigned copied = original.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  for (const auto &[begin, edit] : edits_) {
-    // What is cut leaves its line breaks, so that every line keeps its number.
-    text += original.slice(copied, begin).str() + edit.text +
-            std::string(original.slice(begin, edit.end).count('\n'), '\n');
-    copied = edit.end;
-  }
-  return text + original.substr(copied).str();
+  return preamble() + edited_.finish(preprocessed, includeBase);
 }
 
 } // namespace systole

@@ -1,6 +1,7 @@
 // Writes the host file: the user's own, with a call before each region that skips it on success.
 #pragma once
 
+#include "EditedSource.h"
 #include "Instances.h"
 #include "Outlining/LazyScalars.h"
 
@@ -8,13 +9,15 @@ namespace systole {
 
 class HostWriter {
 public:
-  explicit HostWriter(clang::ASTContext &context) : context_(context), sources_(context.getSourceManager()) {}
+  explicit HostWriter(clang::ASTContext &context)
+      : context_(context), sources_(context.getSourceManager()), edited_(sources_) {}
 
   /// `splits` has one for each of the mark's instances.
   void addRegions(const Mark &mark, const std::vector<Split> &splits);
   void addDataPragma(const Mark &mark);
   void addConditional(const Conditional &conditional);
-  std::string finish(const Preprocessed &preprocessed);
+  /// The host file names the headers beside the source by their paths from `includeBase`.
+  std::string finish(const Preprocessed &preprocessed, const std::string &includeBase);
 
 private:
   std::string unusedName(std::string name) const;
@@ -32,17 +35,14 @@ private:
   std::string dispatch(const Mark &mark, const std::vector<const Run *> &instances);
   void pinCaptures(const clang::CXXRecordDecl *closure, const Mark &mark);
   void dropRegister(const clang::VarDecl *variable);
-  void replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text);
+  void replace(clang::SourceLocation begin, clang::SourceLocation end, const std::string &text) {
+    edited_.replace(begin, end, text);
+  }
   std::string preamble() const;
-
-  struct Edit {
-    unsigned end;
-    std::string text;
-  };
 
   clang::ASTContext &context_;
   const clang::SourceManager &sources_;
-  std::multimap<unsigned, Edit> edits_; // by offset
+  EditedSource edited_;
   std::set<std::string> prototypes_;
   std::string headersConditionals_;
   std::set<clang::SourceLocation> pinned_;

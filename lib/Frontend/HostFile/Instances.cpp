@@ -1,5 +1,7 @@
 #include "Instances.h"
 
+#include "Files.h"
+
 #include <clang/AST/QualTypeNames.h>
 
 namespace systole {
@@ -81,7 +83,7 @@ private:
           fmt::format("__is_same({}, {})", name, clang::TypeName::getFullyQualifiedName(type, context_, policy)));
     } else if (record && record->isLambda()) {
       const clang::SourceLocation at = record->getLocation();
-      if (mark_.instances.size() > 1 && at.isFileID() && context_.getSourceManager().isInMainFile(at))
+      if (mark_.instances.size() > 1 && at.isFileID() && isRewritable(at, context_.getSourceManager()))
         tests_.push_back(
             fmt::format("systole_tag_of<{}>() == {}", name, tags_.insert({record, at.getRawEncoding()}).first->second));
     } else if (tag && tag->getIdentifier()) {

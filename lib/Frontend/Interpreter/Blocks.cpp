@@ -89,12 +89,39 @@ void Interpreter::repeat(Expr times, const std::function<void(Expr)> &action, co
 
 /// Its capacity, since some programs subscript what they have only reserved.
 void Interpreter::noteVectorSize(const clang::CXXMethodDecl *method, Expr object) {
-  if (elementOfVector(method).isNull() || !object.is(Op::Member) || object[0].is(Op::Local))
+  if (elementOfVector(method).isNull())
+    return;
+  machine_.rowTables().noteVector(object);
+  if (!object.is(Op::Member))
     return;
   const auto pointerAt = [&](std::int64_t offset) {
     return intern(Op::Field, Type::Pointer, {object[0], index(object->value + offset)});
   };
   objectBytes_[pointerAt(0)] = distance(named(pointerAt(2 * kPointerBytes), object->name + "_limit"), pointerAt(0), 1);
+}
+
+/// `std::vector<float> rows(n)` outside the loops over cells exists only on the device. Empty for any other vector.
+Expr Interpreter::localVectorFor(const clang::VarDecl *variable) {
+  const auto *made =
+      variable->hasInit() ? llvm::dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit()) : nullptr;
+  const clang::QualType element = made ? elementOfVector(made->getConstructor()) : clang::QualType();
+  if (element.isNull() || !element->isRealType() || machine_.isInALoop() || variable->isNRVOVariable() ||
+      made->getNumArgs() < 2 || !made->getArg(0)->getType()->isIntegerType() ||
+      !llvm::isa<clang::CXXDefaultArgExpr>(made->getArg(made->getNumArgs() - 1)))
+    return {};
+  const Expr count = toIndex(evaluate(made->getArg(0)));
+  const Expr value = made->getNumArgs() > 2 ? valueOf(made->getArg(1)) : zero(typeOf(element, made));
+  if (!isInvariant(count))
+    refuse(made, "the size of this vector depends on what the region computes", "make it before the region");
+  const Site at = site(made);
+  machine_.branch(less(count, index(0)), [&] { machine_.trap(at); });
+  const Expr first = elementAt(localArray(variable->getNameAsString()), index(0));
+  const Expr object = machine_.allocate(variable->getNameAsString(), 3 * kPointerBytes, false);
+  for (const std::int64_t pointer : {0, 1, 2})
+    machine_.write(memberAt(object, pointer * kPointerBytes),
+                   pointer == 0 ? first : advance(first, count, element, made), at);
+  repeat(count, [&](Expr i) { write(advance(first, i, element, made), element, value, made); }, made);
+  return object;
 }
 
 /// The library's own back() counts from the end, which would seem to be another array.
@@ -106,6 +133,7 @@ std::optional<Expr> Interpreter::callOnVector(const clang::FunctionDecl *functio
 
   const Site at = site(e);
   const auto rangeOf = [&](Expr object) {
+    noteVectorSize(method, object);
     const auto pointerAt = [&](std::int64_t offset) {
       return machine_.read(Type::Pointer, named(memberAt(object, offset), object->name), at);
     };

@@ -81,6 +81,10 @@ Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
   const clang::FunctionDecl *function = calleeOf(e);
   if (isa<clang::UserDefinedLiteral>(e) && e->getType()->isArithmeticType() && e->isEvaluatable(context_))
     return evaluateLiteral(e);
+  // No valid program comes here, so whatever happens is right. As a trap, it would guard all that follows.
+  if (function->getBuiltinID() == clang::Builtin::BI__builtin_unreachable ||
+      (function->isInStdNamespace() && function->getNameAsString() == "unreachable"))
+    return {};
   if (function->isNoReturn()) {
     machine_.trap(site(e));
     return e->getType()->isVoidType() ? Expr() : zero(Type::Pointer);

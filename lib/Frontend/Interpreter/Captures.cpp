@@ -1,5 +1,6 @@
 // Names that lead out of the region. A constant is built in, and asserted in the host file.
 // Anything else is reached from the address of a variable that the host file can name.
+#include "Files.h"
 #include "Interpreter.h"
 #include "Outlining/Lookup.h"
 #include "Outlining/Uses.h"
@@ -7,6 +8,9 @@
 #include "Syntax.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Text.h"
+
+#include <clang/AST/Mangle.h>
 
 namespace systole {
 namespace {
@@ -150,7 +154,9 @@ Expr Interpreter::constant(const clang::VarDecl *variable, const clang::Expr *wh
     return {};
 
   const clang::LangOptions &language = context_.getLangOpts();
-  if (const auto name = where ? hostNameOf(variable) : std::nullopt) {
+  if (const auto name = where && !isImported(definition->getLocation(), context_.getSourceManager())
+                            ? hostNameOf(variable)
+                            : std::nullopt) {
     const bool usable = language.CPlusPlus && !isAggregate(type) && variable->isUsableInConstantExpressions(context_);
     if (const auto same = usable ? equalityOf(*name, scalars.at(0), language) : std::nullopt)
       assumptions_.assertions.insert(*same);
@@ -197,7 +203,9 @@ void Interpreter::assertMacro(const clang::Expr *literal) {
 std::optional<std::string> Interpreter::hostNameOf(const clang::ValueDecl *variable) {
   const auto [entry, isNew] = hostNames_.try_emplace(variable);
   if (isNew)
-    entry->second = spellingAt(marked_, variable, preprocessor_);
+    entry->second = isImported(variable->getCanonicalDecl()->getLocation(), context_.getSourceManager())
+                        ? std::nullopt
+                        : spellingAt(marked_, variable, preprocessor_);
   return entry->second;
 }
 
@@ -227,11 +235,31 @@ void Interpreter::describeCapturedType(clang::QualType type, const std::string &
         fmt::format("sizeof({}) == {}", spelling, context_.getTypeSizeInChars(type).getQuantity()));
 }
 
+/// A variable of another file, which this one need not declare.
+Expr Interpreter::captureBySymbol(const clang::VarDecl *variable, const clang::Expr *where) {
+  const std::string name = variable->getNameAsString(), symbol = clang::ASTNameGenerator(context_).getName(variable);
+  if (!variable->isExternallyVisible() || variable->getTLSKind() != clang::VarDecl::TLS_None || variable->isInline() ||
+      variable->getType()->isReferenceType())
+    refuse(where,
+           fmt::format("'{}' belongs to another file, and has no symbol by which the region could reach it", name),
+           "make it const or a plain global, or pass it as an argument");
+  const std::string alias = "systole_" + identifierFrom(symbol);
+  assumptions_.symbols[alias] = symbol;
+  const Expr param = fresh(Op::Param, Type::Pointer, name, {}, "&" + alias);
+  outsiders_[param] = variable;
+  if (!isAggregate(variable->getType()))
+    machine_.adopt(param, context_.getTypeSizeInChars(variable->getType()).getQuantity());
+  return memberAt(param, 0);
+}
+
 Expr Interpreter::capture(const clang::ValueDecl *variable, const clang::Expr *where) {
   variable = llvm::cast<clang::ValueDecl>(variable->getCanonicalDecl());
   if (const auto known = addresses_.find(variable); known != addresses_.end())
     return known->second;
   const auto name = hostNameOf(variable);
+  if (const auto *declared = dyn_cast<clang::VarDecl>(variable);
+      !name && declared && declared->isFileVarDecl() && isImported(where->getExprLoc(), context_.getSourceManager()))
+    return addresses_[variable] = captureBySymbol(declared, where);
   if (const auto *declared = dyn_cast<clang::VarDecl>(variable);
       !name && declared && declared->isStaticLocal() && !variable->getType().isConstant(context_))
     refuse(
@@ -298,7 +326,9 @@ Expr Interpreter::sizeOfCapturedArray(clang::QualType type, const clang::Stmt *w
 /// A local scalar that the region only reads, and that no pointer leads to, need not be passed by its address.
 void Interpreter::passScalarsByValue(Region &region) {
   Substitution values;
-  for (const Expr field : collect(expressionsOf(region), Op::Field)) {
+  std::vector<Expr> roots = expressionsOf(region);
+  std::ranges::transform(region.rowTables, std::back_inserter(roots), &RowTable::entries);
+  for (const Expr field : collect(roots, Op::Field)) {
     const auto outsider = outsiders_.find(field[0]);
     const auto *variable = outsider != outsiders_.end() ? dyn_cast<clang::VarDecl>(outsider->second) : nullptr;
     if (variable && variable->hasLocalStorage() && variable->getType()->isScalarType() && !isHalf(field.type()) &&

@@ -59,6 +59,9 @@ bool hasUnorderedOperands(const clang::Expr *e, const clang::LangOptions &langua
 
 Expr Interpreter::condition(const clang::Expr *e) {
   const Expr value = evaluate(e);
+  if (value.type() == Type::Pointer)
+    if (const Expr why = machine_.rowTables().checkDistance(value, zero(Type::Pointer), Type::Bool, site(e)))
+      return why;
   return value.type() == Type::Pointer ? comparePointers(Op::Ne, value, zero(Type::Pointer))
                                        : convert(Type::Bool, value);
 }
@@ -320,7 +323,17 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
 }
 
 Expr Interpreter::advance(Expr pointer, Expr elements, clang::QualType elementType, const clang::Stmt *where) {
+  if (const clang::QualType entry = context_.getBaseElementType(elementType);
+      entry->isPointerType() || (entry->isRecordType() && !entry->isIncompleteType()))
+    machine_.rowTables().noteEntries(pointer, context_.getTypeSizeInChars(entry).getQuantity());
   return elementAt(pointer, toIndex(elements) * sizeOf(elementType, where));
+}
+
+/// Empty unless the two are pointers whose difference or order cannot be known. A trial's symbols hide whether it can.
+Expr Interpreter::unknownGap(Expr a, Expr b, const clang::BinaryOperator *e) {
+  return a && b && a.type() == Type::Pointer && b.type() == Type::Pointer && !machine_.isInTrial()
+             ? machine_.rowTables().checkDistance(a, b, typeOf(e->getType(), e), site(e))
+             : Expr();
 }
 
 Expr Interpreter::evaluateUnary(const clang::UnaryOperator *e) {
@@ -441,6 +454,8 @@ Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
            "write it with plain members and comparisons");
 
   const Expr a = evaluate(left), b = evaluate(right);
+  if (const Expr why = unknownGap(a, b, e))
+    return why;
   if (e->getType()->isPointerType()) {
     const auto [pointer, elements] = a.type() == Type::Pointer ? std::pair(a, b) : std::pair(b, a);
     return advance(pointer, e->getOpcode() == clang::BO_Sub ? unary(Op::Neg, toIndex(elements)) : elements,

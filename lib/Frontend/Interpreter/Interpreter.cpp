@@ -68,9 +68,12 @@ void requireExpressible(const Region &region) {
 } // namespace
 
 Interpreter::Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const GccDialect &dialect,
-                         const Marked &marked, std::set<const clang::ValueDecl *> temporaries)
+                         const Marked &marked, std::set<const clang::ValueDecl *> temporaries,
+                         RowTables::Keys rowTables)
     : context_(context), preprocessor_(preprocessor), dialect_(dialect), marked_(marked),
-      temporaries_(std::move(temporaries)), frames_(1) {}
+      temporaries_(std::move(temporaries)), frames_(1) {
+  machine_.rowTables() = RowTables(std::move(rowTables));
+}
 
 Region Interpreter::run(const Requests &requests) {
   for (const clang::Stmt *statement : marked_.statements)
@@ -93,6 +96,7 @@ Region Interpreter::run(const Requests &requests) {
   pruneFolds(region);
   dropUnusedTemporaries(region);
   requireExpressible(region);
+  machine_.rowTables().finish(region);
   findScratch(region, requests.scratch);
   noteObjectSizes(region);
   passScalarsByValue(region);
@@ -134,14 +138,18 @@ std::set<Expr> Interpreter::deadVariables() const {
 
 Site Interpreter::site(const clang::Stmt *where) const { return site(locationOf(where)); }
 
-/// Inside a library header, the user's call that led there. Its line is always one of the main file's.
+/// Inside a library header, the user's call that led there. Its line is always one of the region's file.
 Site Interpreter::site(clang::SourceLocation location) const {
   const clang::SourceManager &sources = context_.getSourceManager();
   for (auto caller = frames_.rbegin(); caller->function && (location.isInvalid() || sources.isInSystemHeader(location));
        ++caller)
     location = caller->call;
+  const auto isInOwnFile = [&](clang::SourceLocation place) {
+    return sources.isWrittenInSameFile(sources.getExpansionLoc(place),
+                                       sources.getExpansionLoc(marked_.statements.front()->getBeginLoc()));
+  };
   Site found = siteOf(location, sources);
-  for (auto caller = frames_.rbegin(); caller->function && !sources.isInMainFile(location); ++caller) {
+  for (auto caller = frames_.rbegin(); caller->function && !isInOwnFile(location); ++caller) {
     location = caller->call;
     found.line = sources.getPresumedLineNumber(location);
   }

@@ -11,7 +11,8 @@ namespace systole {
 struct Assumptions {
   std::set<std::string> assertions;                   // constant expressions that must be true
   std::vector<const clang::CXXRecordDecl *> closures; // lambdas whose captures are read from memory
-  std::vector<const clang::VarDecl *> registers;      // `register` variables whose address may be taken
+  std::map<std::string, std::string> symbols; // of other files' variables, by the names that the host file gives them
+  std::vector<const clang::VarDecl *> registers; // `register` variables whose address may be taken
 };
 
 /// A real operand has no `imag`, which differs from a zero one for infinities and signs of zero.
@@ -23,13 +24,15 @@ class Interpreter {
 public:
   /// `temporaries` are arrays to treat as variables of the region's own.
   Interpreter(clang::ASTContext &context, clang::Preprocessor &preprocessor, const GccDialect &dialect,
-              const Marked &marked, std::set<const clang::ValueDecl *> temporaries);
+              const Marked &marked, std::set<const clang::ValueDecl *> temporaries, RowTables::Keys rowTables);
 
   Region run(const Requests &requests);
   const Assumptions &assumptions() const { return assumptions_; }
   const llvm::SetVector<const clang::FunctionDecl *> &inlined() const { return inlined_; }
   /// Small outside arrays that were stored to and are not read afterwards.
   std::set<const clang::ValueDecl *> likelyTemporaries(const Region *region) const;
+  /// Those that it was given, and those that it has met.
+  const RowTables::Keys &rowTables() { return machine_.rowTables().found(); }
   /// Whether it has made an array on the device of one of these.
   bool tookForRowBuffer(const std::set<const clang::ValueDecl *> &temporaries) const;
 
@@ -53,6 +56,7 @@ private:
   void executeBlock(const clang::CompoundStmt *block);
   void declareIfSkipped(const clang::Stmt *statement);
   void executeScoped(const clang::Stmt *statement);
+  void executeBranch(const clang::Stmt *branch, Expr test);
   void executeLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
                    const clang::Expr *increment);
   void runLoop(const clang::Stmt *loop, const clang::Expr *test, const Machine::Action &body,
@@ -82,6 +86,7 @@ private:
   Expr evaluateConditional(const clang::AbstractConditionalOperator *e);
   Expr evaluateMember(const clang::MemberExpr *e);
   Expr arithmetic(clang::BinaryOperatorKind kind, Expr a, Expr b);
+  Expr unknownGap(Expr a, Expr b, const clang::BinaryOperator *e);
   Expr advance(Expr pointer, Expr elements, clang::QualType elementType, const clang::Stmt *where);
 
   // Objects.cpp
@@ -94,6 +99,7 @@ private:
   void requireNativeOrder(const clang::TypeDecl *type, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::FieldDecl *field, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::CastExpr *cast);
+  Expr localVectorFor(const clang::VarDecl *variable);
   Expr localArrayFor(const clang::VarDecl *variable);
   Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
   Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
@@ -152,6 +158,7 @@ private:
   Expr thisPointer(const clang::Expr *where);
   Expr captured(const clang::ValueDecl *variable, const clang::Expr *where);
   Expr constant(const clang::VarDecl *variable, const clang::Expr *where);
+  Expr captureBySymbol(const clang::VarDecl *variable, const clang::Expr *where);
   Expr capture(const clang::ValueDecl *variable, const clang::Expr *where);
   std::optional<std::string> hostNameOf(const clang::ValueDecl *variable);
   bool keepsItsValue(const clang::ValueDecl *variable);

@@ -26,7 +26,10 @@ void Interpreter::findScratch(Region &region, const std::vector<Request<std::str
       region.scratch.insert(array);
   }
   for (const Request<std::string> &name : named) {
-    const auto isMeant = [&](Expr array) { return isReachedThrough(array, name.value); };
+    const auto isMeant = [&](Expr array) {
+      const auto table = std::ranges::find(region.rowTables, array, &RowTable::array);
+      return isReachedThrough(table != region.rowTables.end() ? table->entries : array, name.value);
+    };
     if (llvm::none_of(written, isMeant))
       throw Refusal{name.clause, fmt::format("'{}' is not an array that this region writes", name.value),
                     "name only those in scratch()"};

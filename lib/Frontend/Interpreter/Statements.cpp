@@ -1,9 +1,12 @@
 // The Interpreter's statements.
 #include "Interpreter.h"
+
 #include "Limits.h"
+#include "Outlining/Nests.h"
 #include "Pragmas/Privates.h"
 #include "Syntax.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
 #include "systole/Symbolic/LoopRunner.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -92,9 +95,9 @@ void Interpreter::executeSerially(const clang::Stmt *statement) {
   } else if (const auto *choice = dyn_cast<clang::IfStmt>(statement)) {
     execute(choice->getInit());
     execute(choice->getConditionVariableDeclStmt());
+    const Expr test = choice->isConsteval() ? boolean(choice->isNegatedConsteval()) : condition(choice->getCond());
     machine_.branchBetweenStatements(
-        choice->isConsteval() ? boolean(choice->isNegatedConsteval()) : condition(choice->getCond()),
-        [&] { executeScoped(choice->getThen()); }, [&] { executeScoped(choice->getElse()); });
+        test, [&] { executeBranch(choice->getThen(), test); }, [&] { executeBranch(choice->getElse(), test); });
   } else if (const auto *loop = dyn_cast<clang::ForStmt>(statement); loop && !loop->getConditionVariable()) {
     execute(loop->getInit());
     executeLoop(loop, loop->getCond(), [&] { execute(loop->getBody()); }, loop->getInc());
@@ -141,6 +144,25 @@ void Interpreter::executeSerially(const clang::Stmt *statement) {
            "move it out of the region");
   }
   machine_.release(mark);
+}
+
+/// A callee's complaint about its arguments is not to be expected, and so is left to the original loop. So is a log
+/// line under a flag, where the host file cannot split the callee.
+void Interpreter::executeBranch(const clang::Stmt *branch, Expr test) {
+  const auto *block = llvm::dyn_cast_or_null<clang::CompoundStmt>(branch);
+  const auto *last = llvm::dyn_cast_or_null<clang::Expr>(block && !block->body_empty() ? block->body_back() : branch);
+  const auto *call = last ? dyn_cast<clang::CallExpr>(last->IgnoreImplicit()) : nullptr;
+  const bool ends = (call && call->getDirectCallee() && call->getDirectCallee()->isNoReturn()) ||
+                    (last && isa<clang::CXXThrowExpr>(last->IgnoreImplicit()));
+  const clang::SourceManager &sources = context_.getSourceManager();
+  const bool isAside = branch && frame().function && !test.is(Op::Constant) &&
+                       !sources.isInSystemHeader(branch->getBeginLoc()) &&
+                       (ends ? !isData(test) : isInvariant(test) && !sources.isInMainFile(branch->getBeginLoc()));
+  if (!isAside || !isForTheHost(branch))
+    return executeScoped(branch);
+  machine_.trap(site(branch), ends ? ""
+                                   : fmt::format("'{}' comes to code that only the host can run",
+                                                 frame().function->getQualifiedNameAsString()));
 }
 
 void Interpreter::executeBlock(const clang::CompoundStmt *block) {
@@ -316,7 +338,7 @@ void Interpreter::declare(const clang::VarDecl *variable) {
   if (const auto *array = context_.getAsVariableArrayType(type))
     where = array->getSizeExpr();
   noteArraySizes(type);
-  if (const Expr buffer = localArrayFor(variable)) {
+  if (const Expr buffer = isStandard(type, "vector") ? localVectorFor(variable) : localArrayFor(variable)) {
     frame().variables[variable] = buffer;
     return;
   }

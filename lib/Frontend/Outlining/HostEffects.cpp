@@ -47,11 +47,13 @@ bool isSelfContained(QualType type) {
 /// The C library's functions that reach memory only through their arguments, or end the program without looking at it.
 bool isPlainLibraryCall(const clang::FunctionDecl *function) {
   static const std::set<llvm::StringRef> kNames = {
-      "printf",       "fprintf",       "sprintf",   "snprintf", "__printf_chk", "__fprintf_chk",
-      "puts",         "fputs",         "putchar",   "putc",     "fputc",        "fflush",
-      "clock",        "time",          "difftime",  "rand",     "srand",        "clock_gettime",
-      "gettimeofday", "omp_get_wtime", "MPI_Wtime", "abort",    "__assert_fail"};
-  return function->isExternC() && function->getIdentifier() && kNames.contains(function->getName());
+      "printf",   "fprintf",       "sprintf",   "snprintf",       "__printf_chk", "__fprintf_chk", "puts",
+      "fputs",    "putchar",       "putc",      "fputc",          "fflush",       "clock",         "time",
+      "difftime", "rand",          "srand",     "clock_gettime",  "gettimeofday", "omp_get_wtime", "MPI_Wtime",
+      "abort",    "__assert_fail", "MPI_Wtick", "getrusage",      "timespec_get", "getpid",        "sleep",
+      "usleep",   "perror",        "nvtxMarkA", "nvtxRangePushA", "nvtxRangePop"};
+  const llvm::StringRef name = function->getIdentifier() ? function->getName() : "";
+  return (function->isExternC() || name.starts_with("nvtx")) && (kNames.contains(name) || name.starts_with("omp_get_"));
 }
 
 enum class TextUse : std::uint8_t { ReadsToNull, Reads, Writes };
@@ -74,7 +76,8 @@ TextUse textUseOf(const clang::Expr *pointer, const clang::FunctionDecl *functio
 
 class EffectFinder {
 public:
-  EffectFinder(const Stmt *root, clang::ASTContext &context) : context_(context), whole_(root), root_(root) {
+  EffectFinder(const Stmt *root, clang::ASTContext &context, bool entersRoot = true)
+      : context_(context), whole_(root), root_(root), entersRoot_(entersRoot) {
     if (const auto *e = dyn_cast<clang::Expr>(root))
       root_ = e->IgnoreImplicit()->IgnoreParens();
   }
@@ -105,7 +108,8 @@ private:
       isGuarded_ |= chooses;
     }
     isGuarded_ = wasGuarded;
-    perform(code);
+    if (entersRoot_ || code != whole_ || depth_ > 0)
+      perform(code);
   }
 
   void perform(const Stmt *code) {
@@ -181,8 +185,10 @@ private:
       llvm::for_each(arguments, [&](const clang::Expr *argument) { pass(argument, function, call); });
     else if (const clang::FunctionDecl *definition = bodyOf(function))
       enterBody(definition, arguments, call);
+    else if (function->hasAttr<clang::PureAttr>())
+      effects_.readsAny = true;
     else
-      effects_.isUnknown = true;
+      effects_.isUnknown |= !function->hasAttr<clang::ConstAttr>();
   }
 
   /// What it gives is looked at where that is used.
@@ -413,6 +419,7 @@ private:
   clang::ASTContext &context_;
   const Stmt *whole_;
   const Stmt *root_; // its outermost operation, which comes last
+  bool entersRoot_;
   HostEffects effects_;
   std::vector<std::pair<HostEffects::Access, bool>> candidates_; // each with whether its address is fixed
   std::set<const clang::VarDecl *> own_;
@@ -428,6 +435,10 @@ private:
 
 HostEffects effectsOf(const Stmt *code, clang::ASTContext &context) {
   return code ? EffectFinder(code, context).find() : HostEffects();
+}
+
+HostEffects effectsOfArguments(const clang::CallExpr *call, clang::ASTContext &context) {
+  return EffectFinder(call, context, false).find();
 }
 
 HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context) {

@@ -24,6 +24,9 @@ struct HostEffects {
 
 HostEffects effectsOf(const clang::Stmt *code, clang::ASTContext &context);
 
+/// Those of a call up to the start of the function's body.
+HostEffects effectsOfArguments(const clang::CallExpr *call, clang::ASTContext &context);
+
 /// Those of the end of a variable's life, which for the runtime is a write to all of it.
 HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context);
 

@@ -1,5 +1,6 @@
 #include "Nests.h"
 
+#include "Files.h"
 #include "HostEffects.h"
 #include "Syntax.h"
 
@@ -146,7 +147,14 @@ bool isCounted(const Stmt *loop) {
          });
 }
 
-NestFinder::NestFinder(const std::vector<Mark> &marks, const Mark &own) {
+bool isForTheHost(const Stmt *code) {
+  NestFinder finder({}, {});
+  return anyIn(code, [&](const Stmt *part) { return isa<clang::CallExpr>(part) && finder.needsHost(part); }) &&
+         !finder.holdsNest(code);
+}
+
+NestFinder::NestFinder(const std::vector<Mark> &marks, const Mark &own, bool seesOtherFiles)
+    : seesOtherFiles_(seesOtherFiles) {
   for (const Mark &mark : marks)
     for (const Marked &instance : mark.instances)
       if (&mark != &own && mark.directive->isRegion())
@@ -161,6 +169,8 @@ NestFinder::Work NestFinder::workOf(const clang::FunctionDecl *function) {
     return {};
   if (!function->hasBody(definition))
     return {.callsOut = !onlyComputes(function)};
+  if (!seesOtherFiles_ && isImported(definition->getLocation(), function->getASTContext().getSourceManager()))
+    return {.callsOut = true};
   if (const auto [known, isNew] = functions_.try_emplace(definition); !isNew)
     return known->second;
   Work work = workOf(definition->getBody(), definition);
@@ -230,7 +240,31 @@ bool NestFinder::isOverCells(const Stmt *loop) {
     });
   };
   const bool holdsLoop = anyIn(loop, [&](const Stmt *part) { return part != loop && isLoop(part); });
-  return allNestsMove(loop) && !(holdsLoop && anyIn(loop, buildsOnItself));
+  return allNestsMove(loop) && !(holdsLoop && anyIn(loop, buildsOnItself)) && !isOverLevels(loop);
+}
+
+bool NestFinder::isOverLevels(const Stmt *loop) {
+  Variables counters = countersOf(loop), sizes;
+  const auto isLookedUp = [&](const Stmt *part) {
+    const auto *e = dyn_cast<clang::Expr>(part);
+    return e && (e->getType()->isIntegerType() || e->getType()->isRecordType()) &&
+           (sizes.contains(variableOf(e)) || ((arrayOf(e) || isa<clang::MemberExpr>(e)) && movesWith(e, counters)));
+  };
+  anyIn(loop, [&](const Stmt *part) {
+    for (const clang::VarDecl *variable : variablesOf(part))
+      if (anyIn(variable->getInit(), isLookedUp))
+        sizes.insert(variable);
+    return false;
+  });
+  return anyIn(loop, [&](const Stmt *part) {
+    const auto *inner = dyn_cast<clang::ForStmt>(part);
+    const auto *call = dyn_cast<clang::CallExpr>(part);
+    if (call && holdsNest(call))
+      return anyIn(call, isLookedUp);
+    // One loop inside is more likely over the entries of a sparse row.
+    return inner && inner != loop && anyIn(inner->getCond(), isLookedUp) && holdsNest(inner->getBody()) &&
+           anyIn(inner->getBody(), [](const Stmt *store) { return arrayOf(targetOf(store)) != nullptr; });
+  });
 }
 
 bool NestFinder::needsHost(const Stmt *node) {

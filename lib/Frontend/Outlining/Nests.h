@@ -12,16 +12,21 @@ bool isLoop(const clang::Stmt *code);
 /// Whether it is a `for` whose one comparison reads no array, and nothing that its body assigns.
 bool isCounted(const clang::Stmt *loop);
 
+/// Whether the code runs no nest, and calls something that the GPU cannot.
+bool isForTheHost(const clang::Stmt *code);
+
 class NestFinder {
 public:
   /// A callee that needs the host may stay there if its nests have marks of their own.
-  NestFinder(const std::vector<Mark> &marks, const Mark &own);
+  NestFinder(const std::vector<Mark> &marks, const Mark &own, bool seesOtherFiles = true);
 
   /// A nest is a loop over the elements of arrays, or a call that runs one. One that only reads and prints them is not.
   bool holdsNest(const clang::Stmt *code);
   bool isAroundNests(const clang::Stmt *code, const std::vector<const clang::Stmt *> &inner);
   /// Whether each nest in the loop moves on to other elements as its counter does.
   bool isOverCells(const clang::Stmt *loop);
+  /// Whether the sizes of its nests come from a table that its counter subscripts, as those of a pyramid do.
+  bool isOverLevels(const clang::Stmt *loop);
   /// Whether this one node is a jump or leads to a call that the GPU cannot make.
   bool needsHost(const clang::Stmt *node);
 
@@ -34,6 +39,7 @@ private:
   Work workOf(const clang::Stmt *code, const clang::FunctionDecl *callee);
   Work workOf(const clang::FunctionDecl *function);
 
+  bool seesOtherFiles_;
   std::set<const clang::Stmt *> others_;
   std::map<const clang::FunctionDecl *, Work> functions_;
 };

@@ -1,6 +1,9 @@
 #include "Split.h"
 
+#include "Callees.h"
+#include "Escapes.h"
 #include "Liveness.h"
+#include "Lookup.h"
 #include "LoopContexts.h"
 #include "Nests.h"
 #include "Pragmas/DataPragmas.h"
@@ -40,17 +43,23 @@ public:
   Splitter(const Mark &mark, const Marked &marked, const std::vector<Mark> &marks,
            const std::vector<Directive> &directives, const RegionMaker &maker, Places &onHost)
       : mark_(mark), whole_(marked), directives_(directives), maker_(maker), onHost_(onHost),
-        context_(marked.function->getASTContext()), sources_(context_.getSourceManager()), nests_(marks, mark),
-        ancestors_(marked.ancestors) {}
+        context_(marked.function->getASTContext()), sources_(context_.getSourceManager()), marks_(marks),
+        nests_(marks, mark), ownNests_(marks, mark, false), ancestors_(marked.ancestors) {}
 
   Split run() {
-    if (onHost_.empty())
+    if (mark_.isCallee)
+      placeCallee();
+    else if (onHost_.empty())
       translateWholeOrInParts();
     else
       placeAll(whole_.statements);
     if (!split_.isWhole) {
       checkOpenMp();
-      checkScratch();
+      if (!mark_.isCallee)
+        checkScratch();
+      if (!mark_.isCallee && split_.callees.empty())
+        spareUnreachableArrays();
+      describeHostCode();
     }
     return std::move(split_);
   }
@@ -68,8 +77,93 @@ private:
       if (llvm::all_of(whole_.statements, [&](const Stmt *s) { return !refusalOf(s); }) && !suspect(whole_.statements))
         throw;
       placeAll(whole_.statements);
-      if (split_.runs.empty())
+      if (split_.runs.empty() && split_.callees.empty())
         throw;
+    }
+  }
+
+  void placeCallee() {
+    placeAll(whole_.statements);
+    noteVariablesOf(llvm::cast<clang::CompoundStmt>(whole_.ancestors.back()));
+    for (const clang::ParmVarDecl *parameter : whole_.function->parameters())
+      if (const HostEffects ending = effectsOfEnding(parameter, context_);
+          !ending.empty() && mayHoldElements(parameter->getType()))
+        split_.hostCode.push_back({mark_.begin, mark_.begin, HostCode::Variable,
+                                   parameter->getIdentifier() ? ending : HostEffects{.isUnknown = true}});
+  }
+
+  static bool mayHoldElements(clang::QualType type) {
+    const clang::RecordDecl *record = type->getAsRecordDecl();
+    const auto *derived = llvm::dyn_cast_or_null<clang::CXXRecordDecl>(record);
+    return type->isArrayType() || needsDestroying(type) || (derived && derived->getNumBases() > 0) ||
+           (record && llvm::any_of(record->fields(),
+                                   [](const clang::FieldDecl *field) { return mayHoldElements(field->getType()); }));
+  }
+
+  /// Has the callee split too, if the statement comes down to calls that allow that.
+  bool placeCalls(const Stmt *code) {
+    const auto *e = dyn_cast<clang::Expr>(code);
+    if (const auto *list = e ? dyn_cast<clang::BinaryOperator>(e->IgnoreImplicit()->IgnoreParens()) : nullptr;
+        list && list->isCommaOp())
+      return placeCalls(list->getLHS()) && placeCalls(list->getRHS());
+    if (!nests_.holdsNest(code)) {
+      note(code, HostCode::Expression, effectsOf(code, context_));
+      return true;
+    }
+    const clang::CallExpr *call = soleCallIn(code);
+    const std::optional<Mark> callee = call ? markOfCallee(call, mark_, marks_) : std::nullopt;
+    if (!callee || rangeOf(call).isInvalid() ||
+        llvm::any_of(call->children(), [&](const Stmt *part) { return nests_.holdsNest(part); }))
+      return false;
+    const HostEffects effects = effectsOfArguments(call, context_);
+    if (effects.isUnknown || jumpInto(callee->instances[0].ancestors[0], callee->instances[0]))
+      return false;
+    split_.hostCode.push_back(
+        {rangeOf(call).getBegin(), rangeOf(call).getEnd(), HostCode::Expression, effects, true, call});
+    split_.callees.push_back(*callee);
+    return true;
+  }
+
+  /// A statement that names none of the ways to the regions' arrays cannot touch them, whatever it calls.
+  void spareUnreachableArrays() {
+    std::set<const clang::VarDecl *> roots;
+    for (const Run &run : split_.runs)
+      for (const Expr argument : run.translated.launcher.arguments) {
+        llvm::StringRef name = argument->text;
+        name.consume_front("&");
+        const auto *variable = llvm::dyn_cast_or_null<clang::VarDecl>(lookUp(run.translated.marked, name));
+        if (argument.type() == Type::Pointer && !variable)
+          return;
+        if (argument.type() == Type::Pointer && !variable->getType()->isArithmeticType())
+          roots.insert(variable);
+      }
+    const auto ways = onlyWaysTo(roots, whole_);
+    std::erase_if(split_.hostCode, [&](const HostCode &host) {
+      return ways && host.code && !anyIn(host.code, [&](const Stmt *part) {
+               const auto *name = dyn_cast<clang::DeclRefExpr>(part);
+               return name && ways->contains(name->getDecl());
+             });
+    });
+  }
+
+  void describeHostCode() {
+    for (const HostCode &host : split_.hostCode) {
+      const HostEffects &effects = host.effects;
+      if (!host.code)
+        continue;
+      if (effects.isUnknown || effects.writesAny)
+        explain(host.code, "may write any array: all come back before it, and go to the GPU again after");
+      else if (effects.readsAny)
+        explain(host.code, "may read any array: what regions wrote comes back before it");
+      else if (!effects.accesses.empty())
+        explain(host.code, "moves at most the elements that it names");
+      if (host.offersScope)
+        explain(host.code, "the call, whose function is split too");
+      if (effects.isUnknown && inEveryStep_.contains(host.code))
+        split_.warnings.push_back(
+            {siteOf(host.code->getBeginLoc(), sources_),
+             "this may touch any array, so all are copied from the GPU and back in every step; put it "
+             "under a test, name the file of what it calls with --sources, or hold the arrays in a data scope"});
     }
   }
 
@@ -215,6 +309,10 @@ private:
         if (isa<clang::CompoundStmt>(statement) ? statements.size() == 1
                                                 : !holdsNest(statement) && statements.size() > 1)
           keepOnHost(statement);
+    // What another file's functions do could always stay on the host.
+    for (const Stmt *statement : onHost_.size() == before ? statements : Statements{})
+      if (nests_.holdsNest(statement) && !ownNests_.holdsNest(statement))
+        keepOnHost(statement);
     return onHost_.size() > before;
   }
 
@@ -222,8 +320,8 @@ private:
     const bool isAroundNests = nests_.isAroundNests(code, innerStatementsOf(code));
     if (isLoop(code) && (!isAroundNests || nests_.isOverCells(code)))
       return false;
-    bool suspected =
-        isAroundNests && (isa<clang::IfStmt, clang::SwitchStmt>(code) || (isLoop(code) && !isCounted(code)));
+    bool suspected = isAroundNests && (isa<clang::IfStmt, clang::SwitchStmt>(code) ||
+                                       (isLoop(code) && (!isCounted(code) || nests_.isOverLevels(code))));
     if (!nests_.holdsNest(code)) // The interpreter takes a failed assertion for something to rule out before the call.
       suspected = mayLeave(code);
     else
@@ -253,6 +351,20 @@ private:
         nests_.isAroundNests(statement, inner) && rangeOf(statement).isValid() &&
         (!isLoop(statement) || (!nests_.isOverCells(statement) &&
                                 (!isCounted(statement) || isKeptOnHost(statement) || needsHost(statement))));
+    if (!mayOpen && !isLoop(statement) && !isa<clang::IfStmt, clang::SwitchStmt>(statement) && placeCalls(statement))
+      return;
+    if (!mayOpen && !ownNests_.holdsNest(statement)) {
+      const Refusal *why = refusalOf(statement);
+      split_.warnings.push_back({why && why->site ? why->site : siteOf(statement->getBeginLoc(), sources_),
+                                 fmt::format("the loops that line {} calls stay on the host: {}",
+                                             siteOf(statement->getBeginLoc(), sources_).line,
+                                             why ? why->reason + "; " + why->remedy
+                                                 : "they cannot run on the GPU; put a pragma on them to see why")});
+      std::erase_if(split_.hostCode, [&](const HostCode &host) {
+        return sources_.isPointWithin(host.begin, startOf(statement), endOf(statement, context_));
+      });
+      return keepWhole(statement);
+    }
     if (!mayOpen)
       throw refusalOf(statement) ? *refusalOf(statement) : inAMacro(statement);
     if (isLoop(statement) || isa<clang::IfStmt, clang::SwitchStmt>(statement))
@@ -316,7 +428,8 @@ private:
   void noteVariablesOf(const clang::CompoundStmt *block) {
     for (const Stmt *statement : block->body()) {
       const SourceLocation end = endOf(statement, context_);
-      if (split_.runs.empty() || split_.runs.back().end < end || isInARun(statement->getEndLoc()))
+      const bool precedesWork = !split_.callees.empty() || (!split_.runs.empty() && end <= split_.runs.back().end);
+      if (!precedesWork || isInARun(statement->getEndLoc()))
         continue;
       HostEffects effects;
       for (const clang::VarDecl *variable : variablesOf(statement))
@@ -341,19 +454,16 @@ private:
       throw inAMacro(code);
     const bool isExpression = kind == HostCode::Expression;
     split_.hostCode.push_back({isExpression ? range.getBegin() : startOf(code),
-                               isExpression ? range.getEnd() : endOf(code, context_), kind, effects});
-    if (effects.isUnknown || effects.writesAny)
-      explain(code, "may write any array: all come back before it, and go to the GPU again after");
-    else if (effects.readsAny)
-      explain(code, "may read any array: what regions wrote comes back before it");
-    else if (!effects.accesses.empty())
-      explain(code, "moves at most the elements that it names");
+                               isExpression ? range.getEnd() : endOf(code, context_), kind, effects, false, code});
+    const auto inner = llvm::drop_begin(ancestors_, whole_.ancestors.size());
+    if (llvm::any_of(inner, isLoop) && llvm::none_of(inner, llvm::IsaPred<clang::IfStmt, clang::SwitchStmt>))
+      inEveryStep_.insert(code);
   }
 
   /// Around host statements, OpenMP would have several threads run each region.
   void checkOpenMp() const {
     for (const Directive &directive : directives_)
-      if (!directive.words.empty() && directive.words[0] == "omp" &&
+      if (!directive.words.empty() && directive.words[0] == "omp" && directive.begin.isFileID() &&
           sources_.isPointWithin(directive.begin, mark_.begin, mark_.end) && !isInARun(directive.begin))
         throw Refusal{siteOf(directive.begin, sources_),
                       "this OpenMP directive governs statements that stay on the host",
@@ -410,9 +520,11 @@ private:
   Places &onHost_; // where the statements begin that are outside runs in some instantiation
   clang::ASTContext &context_;
   const clang::SourceManager &sources_;
-  NestFinder nests_;
+  const std::vector<Mark> &marks_;
+  NestFinder nests_, ownNests_; // the latter without those of other files
   Statements ancestors_;
   std::map<const Stmt *, Trial> trials_;
+  std::set<const Stmt *> inEveryStep_;
   Split split_;
 };
 

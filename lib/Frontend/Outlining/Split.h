@@ -33,6 +33,8 @@ struct HostCode {
   clang::SourceLocation begin, end;
   Kind kind;
   HostEffects effects;
+  bool offersScope = false;          // it is a call of a function that is split too
+  const clang::Stmt *code = nullptr; // unless it is a Variable
 };
 
 struct Split {
@@ -40,6 +42,8 @@ struct Split {
   std::vector<HostCode> hostCode;
   std::string explanation;
   bool isWhole = false;
+  std::vector<Mark> callees = {}; // that must be split too
+  std::vector<Note> warnings = {};
 };
 
 /// Both throw a Refusal if they cannot.

@@ -41,7 +41,7 @@ bool spreadsLoop(const Directive &directive) {
 /// Whether only other preprocessor lines, such as the #endif of an #ifdef _OPENMP, lie between the two.
 bool adjoins(const Directive &directive, SourceLocation next, const clang::ASTContext &context) {
   const clang::SourceManager &sources = context.getSourceManager();
-  if (!sources.isInMainFile(directive.end) || !sources.isInMainFile(next))
+  if (!sources.isWrittenInSameFile(directive.end, next))
     return false;
   bool inDirective = false;
   for (const clang::Token &token :

@@ -1,6 +1,7 @@
 #include "Pragmas.h"
 
 #include "DataPragmas.h"
+#include "Files.h"
 #include "RawLexer.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -198,20 +199,33 @@ public:
       tokens.push_back(token);
     }
     try {
-      if (introducer.Kind != clang::PIK_HashPragma)
-        throw Refusal{{}, "a region cannot be marked with _Pragma", "write #pragma systole on a line of its own"};
-      if (!sources.isInMainFile(introducer.Loc) && isAboutData)
-        throw Refusal{{},
-                      "this pragma is in an included file, which Systole does not rewrite",
-                      "move the function to a source file, or use the functions of <systole/runtime.h>"};
-      if (!sources.isInMainFile(introducer.Loc))
+      if (!isRewritable(introducer.Loc, sources))
         throw Refusal{
             {},
-            "this region is in an included file, which Systole does not rewrite",
-            "move the function to the source file, or keep its loops here and put the pragma on a call to it"};
+            "this pragma is in a system header, or in one that a flag includes, which Systole does not rewrite",
+            "include the header from the source file, and name its folder with -I"};
+      if (introducer.Loc.isMacroID() &&
+          !clang::Lexer::isAtStartOfMacroExpansion(introducer.Loc, sources, preprocessor.getLangOpts()))
+        throw Refusal{{},
+                      "this pragma is in the middle of a macro, where the host file cannot put a call",
+                      "start the macro with it, or write it before the macro"};
+      if (isAboutData && introducer.Kind != clang::PIK_HashPragma)
+        throw Refusal{{},
+                      "a data scope or an update cannot be written with _Pragma",
+                      "write #pragma systole, or use the functions of <systole/runtime.h>"};
       if (isAboutData && found_.openBraces == 0)
         throw Refusal{{}, "this pragma is outside any function", "put it before a statement, such as the time loop"};
       Directive directive = {kind_, introducer.Loc, token.getLocation()};
+      if (introducer.Kind != clang::PIK_HashPragma) {
+        const clang::SourceLocation last = sources.getImmediateExpansionRange(token.getLocation()).getEnd();
+        directive.begin = sources.getExpansionLoc(introducer.Loc);
+        directive.end = clang::Lexer::getLocForEndOfToken(sources.getExpansionRange(last).getEnd(), 0, sources,
+                                                          preprocessor.getLangOpts());
+        directive.startsMacro =
+            last.isMacroID() && !clang::Lexer::isAtEndOfMacroExpansion(last, sources, preprocessor.getLangOpts());
+        for (Word &word : words) // The string has no place of its own in any file.
+          word.site = siteOf(directive.begin.getLocWithOffset(1), sources);
+      }
       if (isAboutData)
         preprocessor.EnterTokenStream(standIns_.emplace_back(parseDataPragma(tokens, preprocessor, directive)),
                                       /*DisableMacroExpansion=*/false, /*IsReinject=*/false);
@@ -270,6 +284,8 @@ public:
     if (directive.words.empty())
       return;
     found_.dialect.seePragma(directive.words, location);
+    if (directive.words[0] == "once" && introducer == clang::PIK_HashPragma)
+      found_.onces.emplace_back(directive.begin, directive.end);
     const std::string &first = directive.words[0],
                       &last = directive.words[std::min<size_t>(1, directive.words.size() - 1)];
     if (llvm::is_contained({"omp", "acc", "unroll", "nounroll", "ivdep"}, first) ||
@@ -281,13 +297,23 @@ public:
                           clang::CharSourceRange range, clang::OptionalFileEntryRef file, llvm::StringRef,
                           llvm::StringRef, const clang::Module *, bool, clang::SrcMgr::CharacteristicKind) override {
     const clang::SourceManager &sources = preprocessor_.getSourceManager();
-    if (angled || !file || !sources.isWrittenInMainFile(hash))
+    if (!file || !isRewritable(hash, sources))
       return;
     llvm::SmallString<256> beside = llvm::sys::path::parent_path(sources.getFilename(hash)), real;
     llvm::sys::path::append(beside, name);
     sources.getFileManager().makeAbsolutePath(beside);
-    if (!llvm::sys::path::is_absolute(name) && !llvm::sys::fs::real_path(beside, real))
-      found_.includes.push_back({sources.getExpansionRange(range), real.str().str()});
+    if (angled || llvm::sys::path::is_absolute(name) || llvm::sys::fs::real_path(beside, real))
+      real.clear();
+    found_.includes.push_back(
+        {hash, clang::Lexer::getAsCharRange(sources.getExpansionRange(range), sources, preprocessor_.getLangOpts()),
+         &file->getFileEntry(), real.str().str()});
+  }
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind,
+                        clang::FileID from, clang::SourceLocation) override {
+    if (reason == LexedFileChangeReason::EnterFile && !found_.includes.empty() &&
+        preprocessor_.getSourceManager().getFileID(found_.includes.back().hash) == from)
+      found_.includes.back().entered = file;
   }
 
 private:
@@ -366,7 +392,7 @@ void report(const Refusal &refusal, clang::SourceLocation fallback, clang::Diagn
   say(clang::DiagnosticsEngine::Error, refusal.site, refusal.reason);
   for (const Note &note : refusal.notes)
     say(clang::DiagnosticsEngine::Note, note.site, note.text);
-  if (refusal.clause.empty())
+  if (refusal.clause.empty() || *diagnostics.getSourceManager().getCharacterData(fallback) != '#')
     return say(clang::DiagnosticsEngine::Note, refusal.site, refusal.remedy);
   diagnostics.Report(fallback, diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Note, "%0"))
       << refusal.remedy << fixWith(refusal.clause, fallback, diagnostics.getSourceManager());

@@ -28,6 +28,7 @@ struct Directive {
   std::set<std::string> privates = {}; // that keep their values, since each thread works on a copy
   bool isActive = false;               // the compiler is building with OpenMP
   clang::SourceLocation next = {};     // of the token after it
+  bool startsMacro = false;            // which expands to more, and so stays in the host file
 
   bool isRegion() const { return kind == Systole || kind == Scop; }
   bool isParallel() const { return !words.empty() && (words[0] == "omp" || words[0] == "acc"); }
@@ -37,15 +38,19 @@ struct Directive {
 const Directive *directiveOn(const clang::Stmt *statement, const std::vector<Directive> &directives,
                              llvm::function_ref<bool(const Directive &)> test);
 
-/// An include that was found beside the source file, where the host file will not be.
-struct NearbyInclude {
+/// An #include in the user's code.
+struct Include {
+  clang::SourceLocation hash;
   clang::CharSourceRange name;
-  std::string path;
+  const clang::FileEntry *file;
+  std::string nearbyPath;     // if it was found beside the file that includes it, where the host file will not be
+  clang::FileID entered = {}; // invalid if it was read before
 };
 
 struct Preprocessed {
   std::vector<Directive> directives;
-  std::vector<NearbyInclude> includes;
+  std::vector<Include> includes;
+  std::vector<clang::SourceRange> onces; // each #pragma once
   std::vector<Conditional> conditionals;
   GccDialect dialect;
   int openBraces = 0; // so far

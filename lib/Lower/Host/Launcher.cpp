@@ -291,6 +291,11 @@ Declare constantFor(Expr table, std::string name) {
 Lowered lower(const std::vector<Variant> &variants) {
   const Plan &general = variants.back().plan;
   std::vector<Expr> all, own; // the latter are Params that the launcher makes itself
+  all = expressionsOf(general.rowTables);
+  for (const auto &[table, reach] : general.rowTables) {
+    own.push_back(table.array);
+    own.insert(own.end(), table.pitches.begin(), table.pitches.end());
+  }
   for (const Variant &variant : variants) {
     std::ranges::copy(expressionsOf(variant.plan), std::back_inserter(all));
     all.push_back(variant.when);
@@ -345,6 +350,8 @@ Lowered lower(const std::vector<Variant> &variants) {
       arguments.push_back(evaluate(certain));
     return writer.let("auto", field->name, call.dot(instance("load", field.type()).text).with(arguments));
   };
+  Evaluator ofTables(writer, general, expressionsOf(general.rowTables), dialect);
+  arrangeRowTables(writer, ofTables, call, general.rowTables);
   for (const Variant &variant : variants) {
     Evaluator evaluate(writer, variant.plan, expressionsOf(variant.plan), dialect);
     const auto lowerPlan = [&] {

@@ -213,6 +213,11 @@ public:
   /// need not exist. A null one gives zero. The call fails if the region writes those bytes.
   template <class T> T load(const char *name, const void *object, Index offset, bool isCertain = true);
 
+  /// The same for several bytes, which are left alone where they do not exist.
+  void loadBlock(const char *name, const void *object, Index offset, void *block, Index bytes) {
+    loadBytes(name, object, offset, block, bytes, false);
+  }
+
   /// Has finish() give a variable outside the region, in host or device memory, the value that `value` then holds.
   /// The call fails if the region reaches the variable by another name too. If it `wasLoaded` by its own, the loop may
   /// never have assigned it, so it is stored to only if its value has changed.
@@ -294,6 +299,7 @@ public:
 private:
   friend class Array;
   friend class Leg;
+  friend class RowTable;
   friend class Workspace;
 
   struct Closure {

@@ -37,6 +37,10 @@ typedef enum systole_effect { SYSTOLE_TEXT, SYSTOLE_READS, SYSTOLE_WRITES, SYSTO
 systole_scope *systole_begin_scope(const char * /*file*/, int /*line*/);
 void systole_end_scope(systole_scope * /*scope*/);
 void systole_before_region(systole_scope * /*scope*/);
+/* The next call is of a function that was split too. It takes the scope, or null if it is called from elsewhere, with
+ * which all of these do nothing. */
+void systole_before_call(systole_scope * /*scope*/);
+systole_scope *systole_callers_scope(void);
 void systole_before_host(systole_scope * /*scope*/, systole_effect /*effect*/);
 void systole_before_access(systole_scope * /*scope*/, const volatile void * /*first*/, __SIZE_TYPE__ /*bytes*/,
                            int /*writes*/);
@@ -84,6 +88,7 @@ static __inline__ void systole_end_variable_of(void **systole_handle) { systole_
 
 #define SYSTOLE_SCOPE(name)                                                                                            \
   SYSTOLE_GUARD(systole_scope, name, systole_end_scope, systole_begin_scope(__FILE__, __LINE__))
+#define SYSTOLE_CALLERS_SCOPE(name) systole_scope *const name = systole_callers_scope()
 #define SYSTOLE_VARIABLE(name, scope, first, bytes)                                                                    \
   SYSTOLE_GUARD(void, name, systole_end_variable, systole_begin_variable(scope, (void *)(first), bytes))
 #define SYSTOLE_ORIGINAL(name) SYSTOLE_GUARD(void, name, systole_end_original, systole_begin_original())

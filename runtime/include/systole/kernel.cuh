@@ -36,6 +36,7 @@
 #include <systole/device/stencil/tile_writer.cuh>
 #include <systole/device/stencil/writer.cuh>
 #include <systole/plans.h>
+#include <systole/rows.h>
 #include <systole/steps.h>
 #include <systole/version.h>
 

@@ -7,6 +7,7 @@
 #include "order.h"
 #include "original.h"
 #include "possible_reads.h"
+#include "row_table.h"
 #include "scatter.h"
 #include "stream.h"
 #include "transfer.h"
@@ -82,6 +83,8 @@ void checkStream(CallState &call) {
 }
 
 void runChecks(CallState &call) {
+  if (call.lastingFailure)
+    call.failure = call.lastingFailure;
   // The backlog knows the arrays of the plan that the steps took.
   if (call.replaying && call.replaying->plan() != call.plansPassedOver)
     return call.fail("its steps took another plan");
@@ -103,6 +106,7 @@ void runChecks(CallState &call) {
   }
   checkStream(call);
   checkOverlaps(call);
+  checkGatheredRows(call);
   checkSections(call);
 }
 

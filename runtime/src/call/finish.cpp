@@ -4,6 +4,7 @@
 #include "live_out.h"
 #include "observer.h"
 #include "original.h"
+#include "row_table.h"
 #include "stream.h"
 #include "transfer.h"
 
@@ -30,6 +31,7 @@ bool Call::finish() {
   }
   if (mustWait)
     waitForStream(call.site);
+  finishGatheredRows(call);
   deliverLiveOuts(call);
   if (!call.verification)
     return true;

@@ -5,6 +5,7 @@
 #include "../verify/verification.h"
 #include "checks.h"
 #include "possible_reads.h"
+#include "row_table.h"
 #include "scatter.h"
 #include "transfer.h"
 
@@ -66,6 +67,7 @@ bool Call::survey(std::initializer_list<const Array *> arrays, bool findsStores)
     for (ArrayState *subject : subjects) {
       again |= widen(call, *subject);
       checkInspection(call, *subject);
+      checkGatheredRows(call);
       writesMore |= findsStores && coverSurveyedSpan(call, *subject);
       if (call.scope)
         call.scope->backlog.noteSurvey(*subject);

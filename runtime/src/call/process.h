@@ -23,7 +23,7 @@ class StreamFacts;
 struct ThreadState {
   CUstream_st *stream;
   StreamFacts *streamFacts;
-  systole_scope *namedScope;
+  systole_scope *namedScope, *offeredScope;
   Backlog *backlog; // of the scope whose steps follow on from each other
   Original *preparedOriginal;
   int runningOriginals;

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "device_buffer.h"
+#include "gathered.h"
 #include "host_memory.h"
 #include "memory_kind.h"
+
+#include <systole/rows.h>
 
 #include <cinttypes>
 #include <list>
@@ -99,6 +102,18 @@ struct ArrayState {
   }
 };
 
+struct TableState {
+  const char *name;
+  Address table;
+  std::vector<TableLevel> levels;
+  Index unit, element;
+  bool isWritten;
+  Rows rows = {};
+  std::vector<Index> pitches = {}; // in bytes
+  Address origin = 0;
+  std::shared_ptr<Gathered> gathered = {}; // unless its rows are used in place
+};
+
 struct LoadedValue {
   const char *name;
   Address object;
@@ -139,11 +154,13 @@ struct CallState {
   unsigned char arena[7168];
   std::pmr::monotonic_buffer_resource memory; // `arena`, and then a pool
   std::pmr::list<ArrayState> arrays{&memory}; // a list, since each Array points to its element
+  std::pmr::list<TableState> tables{&memory};
   std::pmr::vector<LoadedValue> loaded{&memory};
   std::pmr::vector<LiveOut> liveOuts{&memory};
   std::pmr::vector<DeviceBuffer> workspaces{&memory};
   std::pmr::vector<std::pair<const ArrayState *, const ArrayState *>> inPlace{&memory}; // output, input
   std::optional<std::string> failure;                                                   // the first check that failed
+  std::optional<std::string> lastingFailure;                                            // the same, under any plan
   std::shared_lock<std::shared_mutex> residence; // held while arrays point to data scopes' residents
   std::unique_ptr<Verification> verification;
   std::vector<std::uint64_t> marking; // the marker that is being launched, and all that decides its marks

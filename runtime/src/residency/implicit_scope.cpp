@@ -74,6 +74,11 @@ void adoptArrays(CallState &call) {
   bool isInspected = false;
   for (ArrayState &array : call.arrays) {
     isInspected |= array.mayReadUndeclared();
+    if (!scope.gathered.empty() && array.memory == Memory::Host)
+      for (const Footprints &all :
+           {array.read, array.maybeRead, array.written, Footprints{footprintOf(array.inspected)}})
+        for (const Footprint &footprint : all)
+          releaseGathered(scope, array.pointer, footprint, true);
     if (array.resident && !array.isAdopted)
       scope.borrowed.add(footprintOf(array.resident->extent()));
     else if (array.memory == Memory::Host && array.kind != Array::Unused && !array.span().empty() && !array.isImage)
@@ -99,6 +104,8 @@ void adoptArrays(CallState &call) {
 }
 
 void prepareHostAccess(systole_scope &scope, Interval bytes, bool writes) {
+  if (!scope.gathered.empty() && !bytes.empty())
+    releaseGathered(scope, 0, footprintOf(intersection(bytes, {0, kMaxOffset})), writes);
   scope.residents.forEachIn(bytes, [&](Resident &resident) {
     resident.bringToHost(scope.site, bytes);
     if (writes)
@@ -110,6 +117,7 @@ void giveBackAll(systole_scope &scope) {
   deliverDeferred(scope, kEverywhere);
   prepareHostAccess(scope, kEverywhere, false);
   scope.residents = {};
+  scope.gathered.clear();
 }
 
 } // namespace systole::detail
@@ -122,13 +130,20 @@ systole_scope *systole_begin_scope(const char *file, int line) { return new syst
 void systole_end_scope(systole_scope *scope) {
   const KeptErrno kept;
   const std::unique_ptr<systole_scope> ended(scope);
+  thisThread().offeredScope = nullptr;
   const bool heldMemory = !scope->residents.empty();
   scope->exit.run([&] { systole_before_host(scope, SYSTOLE_UNKNOWN); });
   if (heldMemory)
     trimIdleMemory();
 }
 
+void systole_before_call(systole_scope *scope) { thisThread().offeredScope = scope; }
+
+systole_scope *systole_callers_scope() { return std::exchange(thisThread().offeredScope, nullptr); }
+
 void systole_before_region(systole_scope *scope) {
+  if (!scope)
+    return;
   const KeptErrno kept;
   returnLent(*scope);
   scope->deferrable.clear();
@@ -149,7 +164,10 @@ void systole_discard_scalar(systole_scope *scope, void *variable) {
 }
 
 void systole_before_host(systole_scope *scope, systole_effect effect) {
+  if (!scope)
+    return;
   const KeptErrno kept;
+  thisThread().offeredScope = nullptr; // An exception may have kept the callee from taking it.
   if (effect == SYSTOLE_UNKNOWN || (effect == SYSTOLE_TEXT && scope->backlog.holdsText()))
     catchUp();
   if (effect == SYSTOLE_UNKNOWN) { // What such code does to a data scope's arrays is for its own updates to say.
@@ -167,6 +185,8 @@ void systole_before_host(systole_scope *scope, systole_effect effect) {
 }
 
 void systole_before_access(systole_scope *scope, const volatile void *first, size_t bytes, int writes) {
+  if (!scope)
+    return;
   const KeptErrno kept;
   prepareVisibleAccess(*scope, addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)}), writes);
 }
@@ -174,7 +194,7 @@ void systole_before_access(systole_scope *scope, const volatile void *first, siz
 void systole_before_string(systole_scope *scope, const char *text) {
   // Its length is known only once its bytes are here.
   constexpr Index kChunk = 256;
-  for (Index at = 0; text; ++at) {
+  for (Index at = 0; scope && text; ++at) {
     if (at % kChunk == 0)
       systole_before_access(scope, text + at, kChunk, 0);
     if (text[at] == 0)
@@ -183,17 +203,26 @@ void systole_before_string(systole_scope *scope, const char *text) {
 }
 
 void *systole_begin_variable(systole_scope *scope, void *first, size_t bytes) {
-  return new Watch{scope, addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)})};
+  if (!scope)
+    return nullptr;
+  const Interval own = addressesOf(reinterpret_cast<Address>(first), {0, static_cast<Index>(bytes)});
+  // It may have been made in a gap of a resident, such as that between two rows.
+  const Interval made = own.empty() ? kEverywhere : own;
+  scope->residents.forEachIn(made, [&](Resident &resident) { resident.forgetUnwritten(made); });
+  return new Watch{scope, own};
 }
 
 void systole_end_variable(void *variable) {
   const std::unique_ptr<Watch> watch(static_cast<Watch *>(variable));
+  if (!watch)
+    return;
   watch->exit.run([&] {
     if (watch->bytes.empty())
       return systole_before_host(watch->scope, SYSTOLE_UNKNOWN);
     watch->scope->backlog.forget(watch->bytes);
     catchUp(watch->bytes);
     discardDeferred(*watch->scope, watch->bytes);
+    releaseGathered(*watch->scope, 0, footprintOf(watch->bytes), true);
     watch->scope->residents.forEachIn(watch->bytes, [&](Resident &resident) { resident.hostWrote(watch->bytes); });
   });
 }

@@ -11,6 +11,7 @@
 struct systole_scope {
   systole::detail::Site site;
   systole::detail::Residents residents = {};
+  systole::detail::GatheredRows gathered = {};
   systole::detail::ByteSet borrowed = {};                // the data scopes' residents that its regions have used
   std::vector<systole::detail::Interval> lent = {};      // parts of those that the host writes, until the next region
   std::vector<systole::detail::Address> deferrable = {}; // the variables that the current region need not deliver
@@ -38,5 +39,16 @@ void prepareHostAccess(systole_scope &scope, Interval bytes, bool writes);
 
 /// Gives every array and scalar back to the host.
 void giveBackAll(systole_scope &scope);
+
+// kept_rows.cpp
+
+/// Null unless the scope has a copy of this table's rows that no call is using.
+std::shared_ptr<Gathered> findGathered(const systole_scope &scope, Address table);
+/// Stores what has changed in it to the rows, and forgets it.
+void dropGathered(systole_scope &scope, std::shared_ptr<Gathered> rows);
+/// At the end of a call. False if the scope does not keep the copy, which is then current on the host.
+bool keepGathered(systole_scope &scope, const std::shared_ptr<Gathered> &rows);
+/// Makes current the rows among these bytes, and if it `drops`, forgets their copies.
+void releaseGathered(systole_scope &scope, Address base, const Footprint &bytes, bool drops);
 
 } // namespace systole::detail

@@ -160,6 +160,8 @@ std::vector<Interval> lendToHost(CallState &call) {
     if (array.memory == Memory::Host && array.maybeReadAnywhere)
       lend(kEverywhere, false);
   }
+  if (!call.tables.empty() && call.failure)
+    lend(kEverywhere, true);
   for (const LiveOut &liveOut : call.liveOuts)
     lend(addressesOf(liveOut.variable, liveOut.bytes()), true);
   return written;

@@ -139,7 +139,10 @@ bool Verification::isRequested() {
 
 std::unique_ptr<Verification> Verification::start(CallState &call) {
   const std::optional<std::string> obstacle =
-      isCapturing(call.site) ? "it is being captured in a graph" : obstacleToOriginal(call);
+      isCapturing(call.site) ? "it is being captured in a graph"
+      : std::any_of(call.tables.begin(), call.tables.end(), [](const TableState &table) { return table.gathered; })
+          ? "it has a table whose rows are not evenly spaced"
+          : obstacleToOriginal(call);
   if (obstacle)
     return warnOnce(call.site, *obstacle), nullptr;
   waitForStream(call.site); // for managed memory
