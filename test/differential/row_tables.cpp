@@ -140,10 +140,10 @@ int main() {
     volume(planes[0], planes[1], kSide);
     b.report("volume");
   }
-  Grid now(7, std::vector<float>(70)), next = now, none;
+  Grid now(7, std::vector<float>(70)), next = now, none, nothing;
   for (auto &row : now)
     std::generate(row.begin(), row.end(), [] { return next_random() % 100; });
-  smooth(now, next, 5), smooth(none, none, 2);
+  smooth(now, next, 5), smooth(none, nothing, 2);
   report(now), report(next);
   std::vector<std::vector<Pixel>> image(5, std::vector<Pixel>(33, {200, 1, 2}));
   dim(image);

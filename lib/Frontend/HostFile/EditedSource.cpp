@@ -43,7 +43,8 @@ std::string EditedSource::textOf(clang::FileID file, const Preprocessed &preproc
     } else if (isRepeated(include, preprocessed)) {
       replace(include.hash, include.name.getEnd(), "");
     } else if (!include.nearbyPath.empty()) {
-      const std::string path = std::filesystem::proximate(include.nearbyPath, folder).string();
+      const std::string path =
+          std::filesystem::proximate(include.nearbyPath, std::filesystem::absolute(folder)).string();
       if (path.find_first_of("\"\n") != std::string::npos)
         throw Refusal{siteOf(include.name.getBegin(), sources_),
                       "this header's path holds a quote or a line break, so no #include can name it",
