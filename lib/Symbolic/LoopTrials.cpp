@@ -59,6 +59,12 @@ bool LoopRunner::run(bool mustCount) {
     source_.condition();
     return true;
   }
+  // Before p was known to move, `p->g` seemed to be a variable, and not an element.
+  std::set<Expr> walked;
+  for (const auto &[cell, variable] : variables_)
+    if (variable.array && !variable.changesArray && !variable.array.is(Op::Local))
+      walked.insert(variable.array);
+  std::erase_if(variables_, [&](const auto &entry) { return walked.contains(entry.first.base); });
   for (size_t known = SIZE_MAX; known != symbols_.size() + storedArrays_.size();) {
     known = symbols_.size() + storedArrays_.size();
     trial = tryOnce();

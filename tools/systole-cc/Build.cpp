@@ -211,8 +211,9 @@ private:
       run(Words{tools_.cxx, "-x", "c++", "-fPIC"} + files);
     else if (line_.emulate)
       run(Words{tools_.cxx} + tools_.includeFlags + kernelFlags(line_) + maps + files);
-    else
-      run(nvccCommand() + kernelFlags(line_) + throughNvcc(maps) + files);
+    else // The files that nvcc does not keep have its process's number in their names, which the object records.
+      run(nvccCommand() + kernelFlags(line_) + throughNvcc(maps) + Words{"--keep", "--keep-dir", folder.path()} +
+          files);
     return object;
   }
 
