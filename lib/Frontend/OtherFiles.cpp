@@ -32,6 +32,7 @@ public:
     const std::string word = wanted->getIdentifier() ? wanted->getNameAsString()
                              : method                ? method->getParent()->getNameAsString()
                                                      : "operator";
+    isSearched_ = true;
     if (text_.find(word) != std::string::npos && !std::exchange(isParsed_, true))
       parse();
     const auto found = definitions_.find(symbol);
@@ -65,7 +66,8 @@ public:
   }
 
   void addFilesRead(std::set<std::string> &files) const {
-    files.insert(source_.path);
+    if (isSearched_)
+      files.insert(source_.path);
     if (importer_)
       for (auto file = unit_->getSourceManager().fileinfo_begin(); file != unit_->getSourceManager().fileinfo_end();
            ++file)
@@ -124,7 +126,7 @@ private:
   clang::ASTContext &into_;
   const GccDialect &dialect_;
   std::string text_;
-  bool isParsed_ = false;
+  bool isSearched_ = false, isParsed_ = false;
   clang::IgnoringDiagConsumer silent_;
   Preprocessed preprocessed_;
   std::unique_ptr<clang::ASTUnit> unit_;

@@ -1,6 +1,5 @@
 // A periodic border by % in tap loops, by a helper with the double %, and by a mask on a power of two.
 // mapping: systolic
-// mapping: parallel
 #include "testing.h"
 
 void by_remainder(const float *in, float *out, int w, int h, const float *weights) {
