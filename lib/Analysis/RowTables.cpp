@@ -42,7 +42,7 @@ std::vector<Box> boxesOf(Model &model, const RowTable &table, const std::vector<
     for (const Access &subscript : group) {
       model.extendBudget();
       const isl::set may = model.relaxed(layout.touchedBy(subscript).may);
-      const std::vector<Expr> params = collect(subscript.bytes, Op::Param);
+      const std::vector<Expr> params = paramsOutsideLoads(subscript.bytes);
       if (!isBounded(may) || std::ranges::find_first_of(params, table.pitches) != params.end())
         throw Refusal{subscript.site,
                       fmt::format("nothing bounds this subscript of '{}', whose rows must be known in advance",

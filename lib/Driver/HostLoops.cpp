@@ -47,6 +47,12 @@ std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, 
     return loop.obstacle;
   if (!region.rowTables.empty())
     return "host statements may move the rows of '" + region.rowTables[0].array->name + "' between two steps";
+  // The analysis of a whole application's step takes seconds.
+  const auto hasTooMany = [](const Plan &plan) { return plan.commands.size() > kMaxFusedNests; };
+  if (std::ranges::all_of(single.versions, [&](const Analysed::Version &version) {
+        return hasTooMany(version.plan) && std::ranges::all_of(version.plainPlans, hasTooMany, &PlainPlan::plan);
+      }))
+    return "it has more than " + std::to_string(kMaxFusedNests) + " nests";
   auto repeated = repeatInHostLoop(region, loop);
   if (const auto *reason = std::get_if<std::string>(&repeated))
     return *reason;

@@ -39,11 +39,9 @@ public:
     return found != definitions_.end() ? found->second : nullptr;
   }
 
-  /// Null if the importer cannot take it, or it would mean something else in this file.
+  /// Null if the importer cannot take it.
   const FunctionDecl *import(const FunctionDecl *definition,
                              const std::shared_ptr<clang::ASTImporterSharedState> &state) {
-    if (!hasSameMeaning())
-      return nullptr;
     if (!importer_)
       importer_.emplace(into_, into_.getSourceManager().getFileManager(), unit_->getASTContext(),
                         unit_->getFileManager(),
@@ -72,6 +70,18 @@ public:
       for (auto file = unit_->getSourceManager().fileinfo_begin(); file != unit_->getSourceManager().fileinfo_end();
            ++file)
         files.insert(file->first.getName().str());
+  }
+
+  /// The interpreter asks this file's options about all the code that it runs.
+  bool hasSameMeaning() const {
+    const auto meaningOf = [](const clang::LangOptions &language, const GccDialect &dialect) {
+      return std::tuple<bool, bool, bool, bool, unsigned, bool, bool>(
+          language.CPlusPlus, language.CharIsSigned, language.ShortEnums,
+          language.isSignedOverflowDefined() || dialect.asksForWrapping(), language.PackStruct,
+          dialect.hasOtherCharset(), language.getComplexRange() == clang::LangOptions::CX_Basic);
+    };
+    return meaningOf(unit_->getLangOpts(), preprocessed_.dialect) == meaningOf(into_.getLangOpts(), dialect_) &&
+           text_.find("scalar_storage_order") == std::string::npos;
   }
 
 private:
@@ -108,18 +118,6 @@ private:
                  !unit_->getSourceManager().isInSystemHeader(decl->getLocation())) {
         addDefinitions(llvm::cast<clang::DeclContext>(decl));
       }
-  }
-
-  /// The interpreter asks this file's options about all the code that it runs.
-  bool hasSameMeaning() const {
-    const auto meaningOf = [](const clang::LangOptions &language, const GccDialect &dialect) {
-      return std::tuple<bool, bool, bool, bool, unsigned, bool, bool>(
-          language.CPlusPlus, language.CharIsSigned, language.ShortEnums,
-          language.isSignedOverflowDefined() || dialect.asksForWrapping(), language.PackStruct,
-          dialect.hasOtherCharset(), language.getComplexRange() == clang::LangOptions::CX_Basic);
-    };
-    return meaningOf(unit_->getLangOpts(), preprocessed_.dialect) == meaningOf(into_.getLangOpts(), dialect_) &&
-           text_.find("scalar_storage_order") == std::string::npos;
   }
 
   const SourceFile &source_;
@@ -174,16 +172,29 @@ private:
     for (OtherFile &file : files)
       if (const FunctionDecl *definition = file.definitionOf(function, symbol))
         found.emplace_back(&file, definition);
-    if (found.size() != 1 || !bodyOf(found[0].second))
+    if (found.empty())
       return;
+    if (found.size() > 1 || !bodyOf(found[0].second))
+      return explain(function, "the linker decides which definition runs");
+    if (!found[0].first->hasSameMeaning())
+      return explain(function, "that is in another language, or built with flags that change what it means");
     if (!state_)
       state_ = std::make_shared<clang::ASTImporterSharedState>(*context_.getTranslationUnitDecl());
     // Two files may well have different types of one name, which the importer would report.
     context_.getDiagnostics().setSuppressAllDiagnostics(true);
     const bool isWhole = found[0].first->import(found[0].second, state_) != nullptr;
     context_.getDiagnostics().setSuppressAllDiagnostics(false);
-    for (FunctionDecl *part : isWhole ? FunctionDecl::redecl_range({}, {}) : function->redecls())
+    if (isWhole)
+      return;
+    for (FunctionDecl *part : function->redecls())
       part->setBody(nullptr);
+    explain(function, "it uses a name that this file gives to a different type or constant");
+  }
+
+  /// The interpreter finds the reason on the declaration, if it comes to a call.
+  void explain(const FunctionDecl *function, llvm::StringRef reason) {
+    const_cast<FunctionDecl *>(function)->getMostRecentDecl()->addAttr(
+        clang::AnnotateAttr::CreateImplicit(context_, reason, nullptr, 0));
   }
 
   clang::ASTContext &context_;

@@ -72,6 +72,16 @@ std::vector<Expr> collect(std::span<const Expr> roots, Op op) {
   return found;
 }
 
+std::vector<Expr> paramsOutsideLoads(Expr root) {
+  std::vector<Expr> found;
+  walk(root, [&](Expr e) {
+    if (e.is(Op::Param))
+      found.push_back(e);
+    return !e.is(Op::Load);
+  });
+  return found;
+}
+
 std::vector<Expr> hostScalarsOf(std::span<const Expr> roots) {
   std::vector<Expr> found;
   walk(roots, [&](Expr e) {

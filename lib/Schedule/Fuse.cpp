@@ -17,7 +17,6 @@
 namespace systole {
 namespace {
 
-constexpr size_t kMaxFusedNests = 12;
 constexpr int kDeepest = 16, kWarpsSideBySide = 4;
 
 struct Declined {

@@ -75,7 +75,7 @@ const RowTable *RowTables::tableOf(Expr array) const {
 }
 
 bool RowTables::holdsPitch(Expr e) const {
-  const std::vector<Expr> params = collect(e, Op::Param);
+  const std::vector<Expr> params = paramsOutsideLoads(e);
   return std::ranges::any_of(tables_, [&](const auto &entry) {
     return std::ranges::find_first_of(params, entry.second.pitches) != params.end();
   });

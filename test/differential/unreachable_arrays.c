@@ -1,5 +1,5 @@
 // A call that is out of sight moves no array whose address has stayed in the function, and every other.
-// max-copies: 30
+// max-copies: 36
 #include "testing.h"
 
 enum { N = 300 };
@@ -52,4 +52,20 @@ static void leaked(int how) {
   REPORT(u, N);
 }
 
-int main(void) { private_arrays(), leaked(0), leaked(1); }
+static void leaked_as_a_value(void) {
+  float *u = calloc(N, sizeof *u);
+  keep(({
+    u[5] = 3;
+    u;
+  }));
+#pragma systole
+  for (int t = 0; t < 2; ++t) {
+    for (int i = 0; i < N; ++i)
+      u[i] += 1;
+    printf("%d\n", tick());
+  }
+  keep(NULL);
+  REPORT(u, N);
+}
+
+int main(void) { private_arrays(), leaked(0), leaked(1), leaked_as_a_value(); }

@@ -33,6 +33,8 @@ void walk(std::span<const Expr> roots, const std::function<bool(Expr)> &enter);
 inline void walk(Expr root, const std::function<bool(Expr)> &enter) { walk({&root, 1}, enter); }
 std::vector<Expr> collect(std::span<const Expr> roots, Op op);
 inline std::vector<Expr> collect(Expr root, Op op) { return collect({&root, 1}, op); }
+/// Those in the address of a load do not count.
+std::vector<Expr> paramsOutsideLoads(Expr root);
 /// The host scalars that an expression is computed from.
 std::vector<Expr> hostScalarsOf(std::span<const Expr> roots);
 

@@ -4,6 +4,8 @@
 
 namespace systole {
 
+constexpr size_t kMaxFusedNests = 12;
+
 /// A number in a Schedule that a user may set by name, over the cost model's choice.
 struct Knob {
   std::string_view name;

@@ -38,9 +38,14 @@ Refusal whyNotVisible(const clang::FunctionDecl *function) {
                         "linked or loaded",
                         name),
             "call an ordinary function, or call this one before the region"};
+  if (const auto *why = function->getMostRecentDecl()->getAttr<clang::AnnotateAttr>(); why && why->isImplicit())
+    return {
+        {},
+        fmt::format("the body of '{}' cannot be taken from another file, since {}", name, why->getAnnotation().str()),
+        "define it in this file or in a header, or call it before the region"};
   return {{},
           fmt::format("the body of '{}' is not visible in this file, so it cannot run on the GPU", name),
-          "define it in this file or in a header, or call it before the region"};
+          "name its file with --sources, define it in a header, or call it before the region"};
 }
 
 } // namespace

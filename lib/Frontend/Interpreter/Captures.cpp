@@ -242,7 +242,7 @@ Expr Interpreter::captureBySymbol(const clang::VarDecl *variable, const clang::E
       variable->getType()->isReferenceType())
     refuse(where,
            fmt::format("'{}' belongs to another file, and has no symbol by which the region could reach it", name),
-           "make it const or a plain global, or pass it as an argument");
+           "give it a constant value or make it a plain global, or pass it as an argument");
   const std::string alias = "systole_" + identifierFrom(symbol);
   assumptions_.symbols[alias] = symbol;
   const Expr param = fresh(Op::Param, Type::Pointer, name, {}, "&" + alias);

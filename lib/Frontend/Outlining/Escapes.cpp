@@ -91,8 +91,10 @@ private:
       if (const auto *declarations = dyn_cast<clang::DeclStmt>(parent))
         return llvm::all_of(variablesOf(declarations),
                             [&](const VarDecl *other) { return other->getInit() != operand || isKept(other, depth); });
+      if (const auto *loop = dyn_cast<clang::CXXForRangeStmt>(parent); loop && loop->getRangeInit() == operand)
+        return keepsElements(loop->getLoopVariable(), depth);
       if (!e)
-        return !isa<clang::ReturnStmt, clang::AsmStmt>(parent);
+        return isDiscarded(operand, mention);
       if (assignment && assignment->getOpcode() == clang::BO_Assign && e->getType()->isPointerType()) {
         const VarDecl *target = variableIn(assignment->getLHS());
         if (!target ||
@@ -118,6 +120,19 @@ private:
         return true;
     }
     return false;
+  }
+
+  bool keepsElements(const VarDecl *element, int depth) {
+    variables.insert(element);
+    return element->getType().getNonReferenceType()->isArithmeticType() &&
+           llvm::all_of(usesOf(element).mentions, [&](const Path &mention) { return keeps(mention, false, depth); });
+  }
+
+  /// The last statement of `({ ... })` is not.
+  static bool isDiscarded(const Stmt *value, const Path &mention) {
+    return isa<clang::CompoundStmt, clang::IfStmt, clang::ForStmt, clang::CXXForRangeStmt, clang::WhileStmt,
+               clang::DoStmt, clang::SwitchCase, clang::LabelStmt>(llvm::find(mention, value)[1]) &&
+           llvm::none_of(mention, llvm::IsaPred<clang::StmtExpr>);
   }
 
   /// Whether all that it does with its operand shows in its result.

@@ -177,8 +177,12 @@ NestFinder::Work NestFinder::workOf(const clang::FunctionDecl *function) {
   if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(definition))
     for (const clang::CXXCtorInitializer *initializer : constructor->inits())
       work.callsOut |= workOf(initializer->getInit(), definition).callsOut;
-  // The library's loops that allocate or print are its own business.
-  if (work.callsOut && function->getASTContext().getSourceManager().isInSystemHeader(function->getLocation()))
+  // The library's loops that allocate, print or rearrange a container are its own business.
+  const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
+  const bool rearranges = method && work.storesInLoop && method->getParent()->isInStdNamespace() &&
+                          method->getParent()->getName() != "array";
+  if (rearranges ||
+      (work.callsOut && function->getASTContext().getSourceManager().isInSystemHeader(function->getLocation())))
     work = {.callsOut = true};
   return functions_[definition] = work;
 }
@@ -197,6 +201,10 @@ NestFinder::Work NestFinder::workOf(const Stmt *code, const clang::FunctionDecl 
     add(workOf(call->getDirectCallee()));
   else if (const auto *construction = dyn_cast<clang::CXXConstructExpr>(code))
     add(workOf(construction->getConstructor()));
+  for (const clang::VarDecl *variable : variablesOf(code)) // such as a timer that prints when it ends
+    if (const clang::CXXRecordDecl *record = variable->getType()->getAsCXXRecordDecl();
+        record && needsDestroying(variable->getType()))
+      work.callsOut |= workOf(record->getDestructor()).callsOut;
   const clang::Expr *stored = arrayOf(targetOf(code));
   add({arrayOf(code) != nullptr, stored && !belongsTo(stored, callee), false, false,
        isa<clang::CXXNewExpr, clang::CXXDeleteExpr, clang::AsmStmt>(code)});

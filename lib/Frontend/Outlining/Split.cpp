@@ -366,7 +366,7 @@ private:
       return keepWhole(statement);
     }
     if (!mayOpen)
-      throw refusalOf(statement) ? *refusalOf(statement) : inAMacro(statement);
+      throw refusalOf(statement) ? withRemedyForCall(*refusalOf(statement), statement) : inAMacro(statement);
     if (isLoop(statement) || isa<clang::IfStmt, clang::SwitchStmt>(statement))
       explain(statement, isLoop(statement) ? "the loop, with its arrays kept on the GPU" : "the branch");
     noteHeader(statement, inner);
@@ -377,6 +377,18 @@ private:
     } else
       llvm::for_each(inner, [&](const Stmt *body) { placeAll({body}); });
     ancestors_.pop_back();
+  }
+
+  /// As for `sums[t] = step(u)`, whose callee could be split if the call stood alone.
+  Refusal withRemedyForCall(Refusal refusal, const Stmt *statement) {
+    anyIn(isa<clang::Expr>(statement) && !soleCallIn(statement) ? statement : nullptr, [&](const Stmt *part) {
+      const auto *call = dyn_cast<clang::CallExpr>(part);
+      if (call && nests_.holdsNest(call) && nests_.needsHost(call) && markOfCallee(call, mark_, marks_))
+        refusal.remedy = fmt::format("call '{0}' in a statement of its own, as in `x = {0}(...)` with a plain variable",
+                                     call->getDirectCallee()->getNameAsString());
+      return false;
+    });
+    return refusal;
   }
 
   /// A statement with no nest. Its branches are told apart, since `if (t % 100 == 0) save(u)` should rarely move u.
@@ -456,7 +468,13 @@ private:
     split_.hostCode.push_back({isExpression ? range.getBegin() : startOf(code),
                                isExpression ? range.getEnd() : endOf(code, context_), kind, effects, false, code});
     const auto inner = llvm::drop_begin(ancestors_, whole_.ancestors.size());
-    if (llvm::any_of(inner, isLoop) && llvm::none_of(inner, llvm::IsaPred<clang::IfStmt, clang::SwitchStmt>))
+    const auto isOverSteps = [&](const Stmt *loop) {
+      return isLoop(loop) && !anyIn(loop, [&](const Stmt *part) {
+               return part != loop && isLoop(part) && nests_.isAroundNests(part, innerStatementsOf(part)) &&
+                      !nests_.isOverCells(part);
+             });
+    };
+    if (llvm::any_of(inner, isOverSteps) && llvm::none_of(inner, llvm::IsaPred<clang::IfStmt, clang::SwitchStmt>))
       inEveryStep_.insert(code);
   }
 

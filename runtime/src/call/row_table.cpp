@@ -235,7 +235,8 @@ void detail::checkGatheredRows(CallState &call) {
     const Gathered &rows = *table.gathered;
     const auto check = [&](bool overlaps, const char *other) {
       if (overlaps)
-        call.fail("the rows of " + quoted(table.name) + " overlap " + (other ? quoted(other) : "each other"));
+        call.fail("the rows of " + quoted(table.name) + ", taken to be equally long, overlap " +
+                  (other ? quoted(other) : "each other"));
     };
     check(table.isWritten && rows.overlapsItself(), nullptr);
     for (const TableState &other : call.tables)
