@@ -1,7 +1,7 @@
 // Blurs a picture. This is plain C++: without Systole, the pragma is ignored and the loop runs on the CPU.
 //
-//   blur [INPUT] OUTPUT     binary PGM or PPM files; with no input, the program draws one
-#include "picture.h"
+//   blur [INPUT] OUTPUT     PNG or JPEG files; with no input, the program draws one
+#include "photo.h"
 
 #include <algorithm>
 #include <cmath>
@@ -36,14 +36,14 @@ static void fillGaussian(float weights[K][K], double sigma) {
 int main(int argc, char **argv) try {
   if (argc != 2 && argc != 3)
     throw std::runtime_error("usage: blur [INPUT] OUTPUT");
-  const Picture sharp = argc == 3 ? readPicture(argv[1]) : drawPicture(512, 384);
+  const Picture sharp = argc == 3 ? readPhoto(argv[1]) : drawPicture(512, 384);
   float weights[K][K];
   fillGaussian(weights, 2.5);
 
   Picture blurred = sharp;
   for (size_t plane = 0; plane < sharp.planes.size(); ++plane)
     blur(sharp.planes[plane].data(), blurred.planes[plane].data(), sharp.width, sharp.height, weights);
-  writePicture(blurred, argv[argc - 1]);
+  writePhoto(blurred, argv[argc - 1]);
   std::printf("Blurred %d x %d pixels into %s\n", sharp.width, sharp.height, argv[argc - 1]);
   return 0;
 } catch (const std::exception &error) {

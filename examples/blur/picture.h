@@ -1,4 +1,4 @@
-// Binary PGM and PPM files, and a picture to use when there is none.
+// Pictures for the examples to draw, and to write with no library. photo.h has other formats.
 #pragma once
 
 #include <cstddef>
@@ -12,8 +12,11 @@ struct Picture {
   std::vector<std::vector<float>> planes;
 };
 
-/// Both throw std::runtime_error on a failure.
-Picture readPicture(const std::string &path);
+/// Rounded to bytes, pixel by pixel.
+std::string samplesOf(const Picture &picture);
+std::vector<float> greyOf(const Picture &picture);
+
+/// As a binary PGM or PPM file. Throws std::runtime_error on a failure.
 void writePicture(const Picture &picture, const std::string &path);
 
 /// Rings, stripes and a checkerboard: sharp edges that show a blur well.

@@ -1,7 +1,7 @@
 // Marks Harris corners in a picture. The three nests become one kernel, and the arrays between them are never stored.
 //
-//   corners [INPUT] OUTPUT     binary PGM or PPM files; with no input, the program draws one
-#include "../blur/picture.h"
+//   corners [INPUT] OUTPUT     PNG or JPEG files; with no input, the program draws one
+#include "../blur/photo.h"
 
 #include <algorithm>
 #include <cmath>
@@ -45,7 +45,7 @@ std::vector<float> harris(const std::vector<float> &in, int w, int h) {
 /// Two rectangles and a diamond, with twelve corners in all, and a disc with none.
 static Picture drawShapes() {
   Picture picture{320, 240, std::vector<std::vector<float>>(1)};
-  for (int y = 0; y < picture.height; ++y)
+  for (int y = 0; y < photo.height; ++y)
     for (int x = 0; x < picture.width; ++x) {
       // Signed distances, so that each outline is shaded over a pixel or two and shows no stairs.
       const double depth =
@@ -55,14 +55,6 @@ static Picture drawShapes() {
       picture.planes[0].push_back(static_cast<float>(130 + 90 * std::tanh(depth)));
     }
   return picture;
-}
-
-static std::vector<float> greyOf(const Picture &picture) {
-  std::vector<float> grey(picture.planes[0].size());
-  for (const std::vector<float> &plane : picture.planes)
-    for (size_t i = 0; i < grey.size(); ++i)
-      grey[i] += plane[i] / static_cast<float>(picture.planes.size());
-  return grey;
 }
 
 /// Of equal neighbours, only the first is a peak.
@@ -84,7 +76,7 @@ static void drawCross(Picture &picture, int i) {
 int main(int argc, char **argv) try {
   if (argc != 2 && argc != 3)
     throw std::runtime_error("usage: corners [INPUT] OUTPUT");
-  const Picture input = argc == 3 ? readPicture(argv[1]) : drawShapes();
+  const Picture input = argc == 3 ? readPhoto(argv[1]) : drawShapes();
   const int w = input.width, h = input.height;
   const std::vector<float> grey = greyOf(input), response = harris(grey, w, h);
 
@@ -97,7 +89,7 @@ int main(int argc, char **argv) try {
         drawCross(marked, i);
         ++corners;
       }
-  writePicture(marked, argv[argc - 1]);
+  writePhoto(marked, argv[argc - 1]);
   std::printf("Marked %d corners in %s\n", corners, argv[argc - 1]);
   return 0;
 } catch (const std::exception &error) {

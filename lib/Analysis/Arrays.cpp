@@ -59,6 +59,15 @@ Expr endUnder(Expr test, const Access &access) {
                       index(bytesOf(access.type)));
 }
 
+/// What the host's scalars add to the subscript of a tap.
+Polynomial originOf(const Polynomial &element) {
+  Polynomial origin;
+  for (const auto &[monomial, coefficient] : element.terms())
+    if (!monomial.empty() && std::ranges::all_of(monomial, isHostScalar))
+      origin += Polynomial(monomial, coefficient);
+  return isInvariant(element.toExpr()) ? 0 : origin;
+}
+
 } // namespace
 
 void findEnds(const std::vector<Access> &accesses, Plan &plan) {
@@ -91,12 +100,15 @@ void describeArrays(const std::vector<Access> &accesses, Plan &plan) {
 
 void chooseTables(Plan &plan) {
   std::map<Expr, Reach> reaches;
+  std::map<Expr, Polynomial> origins;
   std::set<Expr> excluded;
   forEachLaunch(std::as_const(plan.commands), [&](const Launch &launch) {
     excluded.insert(launch.inspected.begin(), launch.inspected.end());
     for (const Access &access : accessesOf(launch.nest.body, {})) {
       const ArrayPlan &array = plan.arrays.at(access.array);
-      const auto reach = reachOf(toPolynomial(access.bytes, 64, unwrapped).dividedBy(unitOf(array)).toExpr());
+      const Polynomial element = toPolynomial(access.bytes, 64, unwrapped).dividedBy(unitOf(array));
+      const Polynomial &origin = origins.try_emplace(access.array, originOf(element)).first->second;
+      const auto reach = reachOf((element - origin).toExpr());
       if (!reach || array.written || array.mixed || launch.nest.varies(access.bytes))
         excluded.insert(access.array);
       else
@@ -107,8 +119,11 @@ void chooseTables(Plan &plan) {
   for (const auto &[pointer, reach] : reaches) {
     ArrayPlan &array = plan.arrays.at(pointer);
     const std::int64_t bytes = std::int64_t{reach.width()} * unitOf(array);
-    if (!excluded.contains(pointer) && bytes <= room)
-      array.table = reach, room -= bytes;
+    if (excluded.contains(pointer) || bytes > room)
+      continue;
+    array.table = reach;
+    array.tableOrigin = origins.at(pointer).toExpr();
+    room -= bytes;
   }
 }
 

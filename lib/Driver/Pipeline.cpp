@@ -26,6 +26,13 @@ bool wantsWindows(const Requests &requests) {
   return !requests.mapping || requests.mapping->value != Mapping::Parallel;
 }
 
+/// Without a march, the taps that pad a window are only waste.
+bool marches(const Plan &plan) {
+  bool found = false;
+  forEachLaunch(plan.commands, [&](const Launch &launch) { found |= launch.mapping() == Mapping::Systolic; });
+  return found;
+}
+
 void narrow(Variant &variant, Expr when, const std::string &qualifier) {
   variant.when = both(variant.when, when);
   variant.qualifier += (variant.qualifier.empty() ? "" : " and ") + qualifier;
@@ -119,7 +126,7 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
   std::vector<Specialisation> versions = specialiseWindows(region);
   if (!wantsWindows(region.requests))
     versions.clear();
-  versions.push_back({{}, 0, std::move(region)});
+  versions.push_back({boolean(true), {}, std::move(region)});
 
   Analysed analysed;
   analysed.rowTables = planRowTables(versions.back().region);
@@ -179,7 +186,7 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
 
   std::vector<Variant> variants;
   for (const auto &[source, plan, plainPlans] : analysed.versions) {
-    const bool isGeneral = source.sizes.empty(), isLastResort = isGeneral && !variants.empty();
+    const bool isGeneral = source.qualifier.empty(), isLastResort = isGeneral && !variants.empty();
     if (!isGeneral && !wantsWindows(requests))
       continue;
     Region region = source.region;
@@ -189,9 +196,10 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
       dump(Dump::Dataflow, variant.plan);
       dump(Dump::Plan, variant.plan);
 
-      for (const Expr size : source.sizes)
-        narrow(variant, equal(size, integer(size.type(), source.size)),
-               fmt::format("{} is {}", size->name, source.size));
+      if (source.isPadded && !marches(variant.plan))
+        continue;
+      if (!isGeneral)
+        narrow(variant, source.when, source.qualifier);
       if (isLastResort)
         narrow(variant, boolean(true), "the window has any other size");
       variants.push_back(std::move(variant));

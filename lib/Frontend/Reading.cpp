@@ -24,14 +24,20 @@ SYSTOLE_EXTREME(max, >)
 #define __managed__ __attribute__((annotate("managed")))
 )";
 
+/// What only gcc has. Eigen calls the builtin where it sees gcc's macros.
+constexpr const char *kGccNames = R"(
+typedef __float128 _Float128;
+#define __builtin_ia32_sqrtsd(a) _mm_sqrt_sd(a, a)
+)";
+
 } // namespace
 
 bool prepareToRead(clang::CompilerInstance &compiler, const SourceFile &source, Preprocessed &preprocessed) {
   clang::Preprocessor &preprocessor = compiler.getPreprocessor();
   if (compiler.getLangOpts().CUDA)
     preprocessor.setPredefines(preprocessor.getPredefines() + kNvccHostFunctions);
-  else if (compiler.getTarget().hasFloat128Type()) // It is a keyword of gcc's.
-    preprocessor.setPredefines(preprocessor.getPredefines() + "typedef __float128 _Float128;\n");
+  else if (compiler.getTarget().hasFloat128Type())
+    preprocessor.setPredefines(preprocessor.getPredefines() + kGccNames);
   try {
     if (!source.compiler.empty())
       useHostMacros(preprocessor,

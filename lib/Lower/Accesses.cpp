@@ -12,7 +12,8 @@ Expr Evaluator::subscriptOf(Expr array, Expr bytes, Type type) const {
   const ArrayPlan *known = array.is(Op::Table) ? nullptr : &plan_.arrays.at(array);
   const int size = bytesOf(type);
   if (known && known->table)
-    return (withoutWrapping(bytes).dividedBy(size) - known->table->min).toExpr(Type::I32);
+    return (withoutWrapping(bytes).dividedBy(size) - withoutWrapping(known->tableOrigin) - known->table->min)
+        .toExpr(Type::I32);
   if (known ? known->mixed : type != array[0].type())
     return bytes;
   const Polynomial terms = toPolynomial(bytes, 64);

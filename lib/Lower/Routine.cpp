@@ -97,8 +97,10 @@ void Routine::dropUnusedImports() {
 void Routine::importTable(Expr pointer, const ArrayPlan &array, Reach reach) {
   const std::string shape = fmt::format("<{}, {}>", cudaNameOf(array.type), reach.width());
   const Code &source = host_.arrays.at(pointer);
-  const Code table = addParameter("const __grid_constant__ Table" + shape, pointer->name + "_table",
-                                  source.dot("table" + shape)(number(reach.min)));
+  const Code table = addParameter(
+      "const __grid_constant__ Table" + shape, pointer->name + "_table",
+      source.dot("table" + shape)(isFalse(array.tableOrigin) ? number(reach.min)
+                                                             : host_.evaluate(array.tableOrigin + index(reach.min))));
   writer_.bind(pointer, writer_.let(typeOf(pointer), pointer->name,
                                     Code(fmt::format("elementsOf<kStaged, {}>", tables_++))(table)));
   tablesOnHost_ = conjunction(tablesOnHost_, source.dot("onHost")());

@@ -102,6 +102,10 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
   });
   operations += widest * costs_.perTerm * static_cast<double>(graph.repeats ? graph.terms.size() : 0);
   arithmetic_ = operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
+  for (const Expr read : collect(roots, Op::Load))
+    if (!read[0].is(Op::Table) && !plan.arrays.at(read[0]).table && !isData(read[1]) && !isData(read[2]) &&
+        std::ranges::find_first_of(read->variables, graph.axes) == read->variables.end())
+      shared_ += costs_.perDirectLoad * timesOf(read, folds);
 }
 
 int CostModel::registers(const Schedule &schedule) const {
@@ -173,7 +177,7 @@ double CostModel::instructions(const Schedule &schedule) const {
   }
   for (const Output &output : graph_.outputs)
     accesses += output.isStored ? costs_.perAccess * accessesOf(output, schedule.cells) * schedule.middleRows : 0;
-  return (arithmetic_ + (exchanges + accesses / schedule.steps) / cells) * redundancy(schedule);
+  return (arithmetic_ - shared_ + (shared_ + exchanges + accesses / schedule.steps) / cells) * redundancy(schedule);
 }
 
 /// A factor for the want of warps with which to hide latency.

@@ -1,39 +1,50 @@
 // Registers cannot be indexed at run time, so a systolic kernel needs the window's size. When tap
-// loops take theirs from variables, the region is copied for the values that give the common windows.
+// loops take theirs from variables, the region is copied for the values that give the common windows, and
+// padded for the wider ones.
+#include "PadWindows.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Contraction.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 
 namespace systole {
 namespace {
 
-constexpr std::int64_t kLargestTried = 16;
+constexpr std::array<std::int64_t, 2> kPaddedWidths = {15, 31};
 
-bool isCommon(std::int64_t width, size_t dimensions) {
+/// A loop over channels is no dimension.
+bool isLong(const Loop *loop) { return tripsOf(loop->counter).value_or(INT64_MAX) >= 8; }
+
+bool scalesCells(const Region &region, const std::vector<Expr> &sizes, const std::vector<Expr> &cells) {
+  return std::ranges::any_of(collect(expressionsOf(region), Op::Load), [&](Expr read) {
+    const Polynomial address = withoutWrapping(read[1]);
+    return std::ranges::any_of(address.terms(), [&](const auto &term) {
+      return term.first.size() == 2 && std::ranges::find_first_of(term.first, sizes) != term.first.end() &&
+             std::ranges::find_first_of(term.first, cells) != term.first.end();
+    });
+  });
+}
+
+/// Windows that tile the grid, as in pooling, are smaller.
+bool isCommon(std::int64_t width, size_t dimensions, bool tiles) {
+  if (tiles)
+    return width >= 2 && width <= 4;
   if (dimensions == 1 && (width == 4 || width == 8 || width == 16))
     return true;
   return width % 2 == 1 && width >= 3 && width <= (dimensions > 2 ? 5 : 9);
-}
-
-/// The trips of a tap loop far from the border, where its clipping `min` and `max` do nothing.
-std::optional<std::int64_t> widthOf(Expr counter) {
-  Rewriter unclip([](Expr e) {
-    if ((!e.is(Op::Min) && !e.is(Op::Max)) || e[0]->variables.empty() == e[1]->variables.empty())
-      return e;
-    return e[0]->variables.empty() ? e[1] : e[0];
-  });
-  return withoutWrapping(unclip(counter[1] - counter[0])).asConstant();
 }
 
 /// Whether a fold runs along an axis that two arrays share, each for cells of its own, as in a matrix product.
 bool isSharedAxis(Expr fold, const std::vector<const Loop *> &loops) {
   std::vector<Expr> cells;
   for (const Loop *loop : loops)
-    if (tripsOf(loop->counter).value_or(kLargestTried) >= kLargestTried / 2)
+    if (isLong(loop))
       cells.push_back(loop->counter);
   std::vector<Expr> reads = collect(fold, Op::Load);
   std::erase_if(reads, [&](Expr read) { return !dependsOn(read[1], fold[0]); });
@@ -51,10 +62,11 @@ bool isSharedAxis(Expr fold, const std::vector<const Loop *> &loops) {
 
 std::vector<Specialisation> specialiseWindows(const Region &region) {
   bool hasProduct = region.requests.tensor.has_value(); // whose kernel takes any size
-  std::vector<Expr> windows, extents;
+  std::vector<Expr> windows, extents, cells;
   size_t dimensions = 0;
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
     for (const Loop *loop : loops) {
+      cells.push_back(loop->counter);
       const Polynomial extent = toPolynomial(loop->counter[1], 64, [](Expr atom) {
         return mayWrap(atom) ? std::optional(toResidue(atom)) : std::nullopt;
       });
@@ -64,7 +76,7 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
     }
     for (const Expr fold : collect(expressionsOf(body), Op::Fold))
       if (!widthOf(fold[0])) {
-        windows.push_back(fold[0]), dimensions = std::max(dimensions, loops.size());
+        windows.push_back(fold[0]), dimensions = std::max<size_t>(dimensions, std::ranges::count_if(loops, isLong));
         hasProduct |= isSharedAxis(fold, loops);
       }
   });
@@ -82,18 +94,31 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
   if (sizes.empty() || !std::ranges::all_of(sizes, [](Expr size) { return isInteger(size.type()); }))
     return {};
 
-  std::vector<Specialisation> specialisations;
-  for (std::int64_t size = 1; size <= kLargestTried; ++size) {
+  const bool tiles = scalesCells(region, sizes, cells);
+  std::vector<Specialisation> specialisations, padded;
+  for (std::int64_t size = 1; size <= kPaddedWidths.back(); ++size) {
+    Specialisation version = {boolean(true), {}, region};
     Substitution values;
-    for (const Expr variable : sizes)
+    for (const Expr variable : sizes) {
       values[variable] = integer(variable.type(), size);
+      version.when = both(version.when, equal(variable, values[variable]));
+      version.qualifier += fmt::format("{}{} is {}", version.qualifier.empty() ? "" : " and ", variable->name, size);
+    }
     Rewriter specialise = substituter(values);
-    if (!std::ranges::all_of(
-            windows, [&](Expr counter) { return isCommon(widthOf(specialise(counter)).value_or(0), dimensions); }))
-      continue;
-    specialisations.push_back({sizes, size, region});
-    rewriteAll(specialisations.back().region, std::ref(specialise));
+    std::set<std::int64_t> widths;
+    for (const Expr counter : windows)
+      widths.insert(widthOf(specialise(counter)).value_or(0));
+    const std::int64_t widest = *widths.rbegin();
+    if (std::ranges::all_of(widths, [&](std::int64_t width) { return isCommon(width, dimensions, tiles); })) {
+      rewriteAll(version.region, std::ref(specialise));
+      specialisations.push_back(std::move(version));
+    } else if (!tiles && dimensions <= 2 && std::ranges::count(kPaddedWidths, widest) != 0) {
+      if (const std::optional<Expr> fits = padWindows(version.region, values))
+        padded.push_back({*fits, fmt::format("the window is {} to {} cells across", widest / 2 + 1, widest),
+                          std::move(version.region), true});
+    }
   }
+  std::ranges::move(padded, std::back_inserter(specialisations));
   return specialisations;
 }
 

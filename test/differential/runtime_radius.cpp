@@ -1,4 +1,4 @@
-// A square window whose radius is a parameter: common sizes get systolic kernels, and the rest a general one.
+// A square window whose radius is a parameter: sizes up to 31 get systolic kernels, and the rest a general one.
 // mapping: systolic
 // mapping: parallel
 #include <algorithm>
@@ -21,7 +21,7 @@ void filter(const float *in, float *out, int w, int h, const float *weights, int
 
 int main() {
   const int w = 141, h = 23;
-  for (int radius : {-1, 0, 1, 2, 3, 4, 7, 26}) {
+  for (int radius : {-1, 0, 1, 2, 3, 4, 5, 7, 9, 26}) {
     const int size = std::max(2 * radius + 1, 0);
     float *in = random_floats(w * h), *out = random_floats(w * h), *weights = random_floats(size * size);
     filter(in, out, w, h, weights, radius);

@@ -15,7 +15,7 @@ void fir(std::span<const float> signal, std::span<const float> taps, std::span<f
 
 int main() {
   for (size_t n : {5, 100, 3001})
-    for (size_t length : {1, 4, 9, 33, 130}) {
+    for (size_t length : {1, 4, 9, 12, 31, 33, 130}) {
       float *signal = random_floats(n), *taps = random_floats(length), *out = random_floats(n);
       fir({signal, n}, {taps, length}, {out, n});
       free(signal), free(taps), REPORT(out, n);

@@ -47,7 +47,7 @@ def faults_in(code: str, source: str) -> Iterator[str]:
     for found in re.finditer(CAST + CAST, code):
         if closes_with_its_cast(code, found.end()):
             yield f"a cast of a cast: {code[found.start() : found.end() + 30]}"
-    for found in re.finditer(r"\b(value|holds|factor|temporary)\d*\b", code):
+    for found in re.finditer(r"(?<!\.)\b(value|holds|factor|temporary)\d*\b", code):
         if found[1] not in words:
             yield f"a name that says nothing: {found[0]}"
     for found in re.finditer(r"(?<![\w.])(\d{10,})[UL]*(?![\w.])", code):

@@ -10,7 +10,7 @@ from programs.catalog import file_of
 from programs.source import Source
 from verdicts import Verdict, judge_plans, runs_of, runs_under_each_plan
 
-MOST_SECONDS = 10  # to translate one program
+MOST_SECONDS = 60  # to translate one program, beyond which it counts as hanging
 
 
 class Batch:

@@ -50,6 +50,7 @@ struct ArrayPlan {
   bool isScratch = false;     // nothing reads it after the region
   Expr isUnstored = {};       // when it stays in registers altogether, if ever
   std::optional<Reach> table; // these elements travel as a kernel argument
+  Expr tableOrigin;           // the element that they are counted from: `r` for `k[r + i]`
   std::vector<std::pair<Touch, Box>> boxes;
   bool isPlane = false; // the device's own copy of a user's array, or of one member of its structs, in another layout
   std::optional<BlockPlace> place = {};

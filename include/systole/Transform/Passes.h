@@ -32,11 +32,12 @@ void unrollIrregularFolds(Region &region);
 /// Decides, once and for all mappings, which operations are fused or regrouped.
 void placeRounding(Region &region, FpMode mode);
 
-/// A copy of a region in which each of `sizes` is the constant `size`.
+/// A copy of a region whose windows have constant sizes.
 struct Specialisation {
-  std::vector<Expr> sizes;
-  std::int64_t size;
+  Expr when;
+  std::string qualifier; // says that; empty for the region itself
   Region region;
+  bool isPadded = false;
 };
 /// The common cases of a window whose size is known only at run time.
 std::vector<Specialisation> specialiseWindows(const Region &region);

@@ -15,8 +15,7 @@ constexpr std::int64_t kMaxEvaluations = 3'000'000;
 
 /// The expression that `e` merely wraps.
 const clang::Expr *unwrapped(const clang::Expr *e) {
-  if (const auto *full = dyn_cast<clang::FullExpr>(e);
-      full && (isa<clang::ExprWithCleanups>(e) || !e->getType()->isArithmeticType()))
+  if (const auto *full = dyn_cast<clang::FullExpr>(e); full && !e->getType()->isArithmeticType())
     return full->getSubExpr();
   if (const auto *substituted = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(e))
     return substituted->getReplacement();
@@ -71,6 +70,11 @@ Expr Interpreter::evaluate(const clang::Expr *e) {
     throw Oversized{{{},
                      "this region is too large once its calls are inlined and its short loops unrolled",
                      "split it into several regions, or write repeated code as loops"}};
+  if (const auto *full = dyn_cast<clang::ExprWithCleanups>(e)) {
+    Expr value;
+    withCleanups(full, [&] { value = evaluate(full->getSubExpr()); });
+    return value;
+  }
   if (const clang::Expr *inner = unwrapped(e); inner != e)
     return evaluate(inner);
   beginOperand(e);
@@ -101,11 +105,8 @@ void Interpreter::evaluateForEffects(const clang::Expr *e) {
 Expr Interpreter::evaluateParts(const clang::Expr *e) {
   if (dialect_.hasOtherCharset() && isa<clang::CharacterLiteral, clang::StringLiteral>(e))
     refuse(e, "kernels know only UTF-8, and a flag names another character set", "write the character's number");
-  if (const auto *temporary = dyn_cast<clang::MaterializeTemporaryExpr>(e)) {
-    const Expr address = allocate(e->getType(), "", e);
-    initialize(address, e->getType(), temporary->getSubExpr());
-    return address;
-  }
+  if (const auto *temporary = dyn_cast<clang::MaterializeTemporaryExpr>(e))
+    return materialize(temporary);
   if (const auto *literal = dyn_cast<clang::CompoundLiteralExpr>(e)) {
     const Expr address = allocate(e->getType(), "", e);
     initialize(address, e->getType(), literal->getInitializer());
@@ -119,6 +120,8 @@ Expr Interpreter::evaluateParts(const clang::Expr *e) {
       reference && !isa<clang::EnumConstantDecl>(reference->getDecl()))
     return addressOf(reference);
   if (const Expr value = evaluateComplex(e))
+    return value;
+  if (const Expr value = evaluateOnLanes(e))
     return value;
   const auto *operation = dyn_cast<clang::BinaryOperator>(e);
   const auto *sign = dyn_cast<clang::UnaryOperator>(e);
@@ -453,6 +456,8 @@ Expr Interpreter::evaluateBinary(const clang::BinaryOperator *e) {
     refuse(e, fmt::format("the operator {} cannot run on the GPU", e->getOpcodeStr().str()),
            "write it with plain members and comparisons");
 
+  if (const Expr bytes = misalignment(e))
+    return bytes;
   const Expr a = evaluate(left), b = evaluate(right);
   if (const Expr why = unknownGap(a, b, e))
     return why;

@@ -1,5 +1,5 @@
 // Walks Clang's syntax tree and drives the Machine. The descent is by hand so that, wherever it
-// stops, it can say why. Its parts: Statements, Expressions, Objects, Calls, Library, Blocks, Complex and Outside.
+// stops, it can say why. Each file of this folder holds the members that are listed under its name.
 #pragma once
 
 #include "Pragmas/Marked.h"
@@ -37,6 +37,10 @@ public:
   bool tookForRowBuffer(const std::set<const clang::ValueDecl *> &temporaries) const;
 
 private:
+  struct FullExpression {
+    std::vector<Expr> path;                                                  // the conditions that lead to it
+    std::vector<std::pair<Expr, const clang::CXXDestructorDecl *>> cleanups; // of its temporaries
+  };
   struct Frame {
     const clang::FunctionDecl *function = nullptr; // null for the region itself
     clang::SourceLocation call;
@@ -47,6 +51,7 @@ private:
     std::map<const clang::LabelDecl *, Machine::Label> labelsAhead = {};
     Expr initializing = {}; // what `this` means in a member's default
     Expr hasReturned = {};  // a flag for a return to set, in a loop that it can only break out of
+    FullExpression *fullExpression = nullptr;
   };
   Frame &frame() { return frames_.back(); }
 
@@ -102,6 +107,9 @@ private:
   Expr localVectorFor(const clang::VarDecl *variable);
   Expr localArrayFor(const clang::VarDecl *variable);
   Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
+  Expr materialize(const clang::MaterializeTemporaryExpr *e);
+  void withCleanups(const clang::ExprWithCleanups *e, const Machine::Action &action);
+  Expr misalignment(const clang::BinaryOperator *e);
   Expr read(Expr address, clang::QualType type, const clang::Stmt *where);
   void write(Expr address, clang::QualType type, Expr value, const clang::Stmt *where);
   void initialize(Expr address, clang::QualType type, const clang::Expr *e);
@@ -135,7 +143,14 @@ private:
   Expr valueOf(const clang::Expr *argument);
 
   // Intrinsics.cpp
+  Expr evaluateOnLanes(const clang::Expr *e);
   std::optional<Expr> callOnLanes(llvm::StringRef name, const clang::CallExpr *e);
+  std::vector<Expr> lanesOf(const clang::Expr *e);
+  std::vector<Expr> lanesAt(Expr address, const clang::Expr *e);
+  Expr vectorOf(const std::vector<Expr> &lanes, const clang::Expr *e, Expr address = {});
+
+  // Borders.cpp
+  Expr interpolateBorder(const clang::CallExpr *e);
 
   // Blocks.cpp
   Expr callOnBlock(unsigned builtin, const clang::CallExpr *e);
@@ -153,7 +168,7 @@ private:
   Expr temporaryFor(const Complex &z, const clang::Expr *e);
   Type partTypeOf(clang::QualType type, const clang::Stmt *where);
 
-  // Outside.cpp
+  // Captures.cpp
   Expr addressOf(const clang::DeclRefExpr *reference);
   Expr thisPointer(const clang::Expr *where);
   Expr captured(const clang::ValueDecl *variable, const clang::Expr *where);
@@ -191,6 +206,7 @@ private:
   std::map<Expr, const clang::ValueDecl *> outsiders_; // by their Param
   std::map<const clang::Expr *, Expr> arrayBytes_;     // of variable-length arrays, by their size expression
   std::map<Expr, Expr> objectBytes_;                   // by the address of an array or of a vector's first element
+  std::map<Expr, std::int64_t> alignments_;            // of the region's own objects
   std::map<const clang::ValueDecl *, std::optional<std::string>> hostNames_;
   std::map<const clang::VarDecl *, bool> isOnlyRead_;
   std::map<Expr, const clang::FunctionDecl *> functions_;

@@ -163,6 +163,8 @@ std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function
       llvm::is_contained({clang::Builtin::BImemcpy, clang::Builtin::BImemmove, clang::Builtin::BImemset}, kind))
     return callOnBlock(kind, e);
 
+  if (!own && count == 3 && function->getQualifiedNameAsString() == "cv::borderInterpolate")
+    return interpolateBorder(e);
   if (isBuiltin || function->isInStdNamespace()) {
     if (name.ends_with("is_constant_evaluated") || name == "constant_p")
       return zero(typeOf(e->getType(), e));

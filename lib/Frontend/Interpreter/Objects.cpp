@@ -62,14 +62,14 @@ Type Interpreter::typeOf(clang::QualType type, const clang::Stmt *where) {
          "use an integer of up to 64 bits, half, float or double");
 }
 
-/// A SIMD vector can be filled, copied and read lane by lane, and no more.
+/// For what Intrinsics.cpp has no rule for.
 void Interpreter::refuseVectors(const clang::Expr *e) const {
   const auto isVector = [](const clang::Stmt *part) {
     const auto *value = llvm::dyn_cast_or_null<clang::Expr>(part);
     return value && value->getType()->isVectorType();
   };
   if (isVector(e) || llvm::any_of(e->children(), isVector))
-    refuse(e, "this computes on a SIMD vector, which the GPU has no type like",
+    refuse(e, "this operation on a SIMD vector cannot run on the GPU",
            "write the loop on scalars; each cell gets a thread or a lane");
 }
 
@@ -158,7 +158,57 @@ Expr Interpreter::allocate(clang::QualType type, const std::string &name, const 
   if (!bytes || *bytes > kMaxLocalBytes)
     refuse(where, fmt::format("the local array '{}' is not of a small, constant size", name),
            "give it a constant size, or allocate it before the region");
-  return machine_.allocate(name, *bytes, !isAggregate(type));
+  const Expr address = machine_.allocate(name, *bytes, !isAggregate(type));
+  if (isAggregate(type))
+    alignments_[address] = context_.getTypeAlignInChars(type).getQuantity();
+  return address;
+}
+
+/// `uintptr_t(p) % 16` or `& 15`, as libraries assert it of their own objects. Empty for any other expression.
+Expr Interpreter::misalignment(const clang::BinaryOperator *e) {
+  const auto *cast = dyn_cast<clang::CastExpr>(e->getLHS()->IgnoreParens());
+  while (cast && (cast->getCastKind() == clang::CK_NoOp || cast->getCastKind() == clang::CK_IntegralCast))
+    cast = dyn_cast<clang::CastExpr>(cast->getSubExpr()->IgnoreParens());
+  if (!cast || cast->getCastKind() != clang::CK_PointerToIntegral ||
+      (e->getOpcode() != clang::BO_Rem && e->getOpcode() != clang::BO_And))
+    return {};
+  const Expr pointer = evaluate(cast->getSubExpr());
+  const std::uint64_t period =
+      asInteger(evaluate(e->getRHS())).value_or(-2) + (e->getOpcode() == clang::BO_And ? 1 : 0);
+  const clang::QualType element = cast->getSubExpr()->getType()->getPointeeType();
+  const auto divides = [&](std::int64_t alignment) { return period != 0 && period <= 128 && alignment % period == 0; };
+  const Type type = typeOf(e->getType(), e);
+  if (!element.isNull() && element->isArithmeticType() && divides(context_.getTypeAlignInChars(element).getQuantity()))
+    return zero(type);
+  if (pointer.is(Op::Select) || !alignments_.contains(split(pointer).base) ||
+      !divides(alignments_.at(split(pointer).base)))
+    return evaluate(cast);
+  return convert(type, binary(Op::Rem, split(pointer).bytes, index(static_cast<std::int64_t>(period))));
+}
+
+/// A destructor is run if it is all that the object's end takes, and the whole expression comes this way.
+Expr Interpreter::materialize(const clang::MaterializeTemporaryExpr *e) {
+  const clang::QualType type = e->getType();
+  const clang::CXXRecordDecl *record = needsDestroying(type) ? type->getAsCXXRecordDecl() : nullptr;
+  const auto needsIt = [](const auto &part) { return needsDestroying(part.getType()); };
+  FullExpression *whole = frame().fullExpression;
+  const bool isDestroyedHere =
+      record && whole && e->getStorageDuration() == clang::SD_FullExpression && !record->isInStdNamespace() &&
+      record->getDestructor() && !record->isPolymorphic() && llvm::none_of(record->bases(), needsIt) &&
+      llvm::none_of(llvm::make_pointee_range(record->fields()), needsIt) && whole->path == machine_.label().path;
+  const Expr address = isDestroyedHere ? machine_.allocate("", sizeOf(type, e)->value, false) : allocate(type, "", e);
+  initialize(address, type, e->getSubExpr());
+  if (isDestroyedHere)
+    whole->cleanups.emplace_back(address, record->getDestructor());
+  return address;
+}
+
+void Interpreter::withCleanups(const clang::ExprWithCleanups *e, const Machine::Action &action) {
+  FullExpression whole = {machine_.label().path, {}};
+  const llvm::SaveAndRestore current(frame().fullExpression, &whole);
+  action();
+  for (const auto [object, destructor] : llvm::reverse(whole.cleanups))
+    inlineCall(destructor, object, {}, {}, e);
 }
 
 Expr Interpreter::read(Expr address, clang::QualType type, const clang::Stmt *where) {
@@ -260,6 +310,10 @@ void Interpreter::initialize(Expr address, clang::QualType type, const clang::Ex
 void Interpreter::initializeAggregate(Expr address, clang::QualType type, const clang::Expr *e) {
   if (const Expr value = evaluateComplex(e))
     return copy(address, value, type, e);
+  if (const Expr value = evaluateOnLanes(e))
+    return copy(address, value, type, e);
+  if (const auto *full = dyn_cast<clang::ExprWithCleanups>(e))
+    return withCleanups(full, [&] { initialize(address, type, full->getSubExpr()); });
   const auto *cast = dyn_cast<clang::CastExpr>(e);
   const auto *list = dyn_cast<clang::InitListExpr>(e);
   if (cast && cast->getCastKind() == clang::CK_BitCast && cast->getSubExpr()->getType()->isVectorType())

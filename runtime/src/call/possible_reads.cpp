@@ -10,7 +10,7 @@ namespace systole::detail {
 namespace {
 
 /// A survey's wait takes about as long as a copy of this much.
-constexpr Index kCheapBytes = 256 << 10;
+constexpr Index kHarmlessBytes = 256 << 10;
 
 void keepWithinObject(ArrayState &array) {
   if (!array.objectBytes)
@@ -41,7 +41,7 @@ bool meetsAnother(const CallState &call, const ArrayState &array, Interval bytes
 bool mayCopy(const CallState &call, const ArrayState &array, Interval span) {
   if (const InDataScopes held = partInDataScopes(addressesOf(array.pointer, span)); held != InDataScopes::None)
     return held == InDataScopes::All;
-  Index declared = kCheapBytes;
+  Index declared = kHarmlessBytes;
   for (const ArrayState &other : call.arrays)
     declared += other.declared.size();
   // An implicit scope would keep the bytes past the array's end, and is not told when another object is made there.

@@ -1,0 +1,161 @@
+#include "PadWindows.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+bool isClip(Expr e) { return (e.is(Op::Min) || e.is(Op::Max)) && e[0]->variables.empty() != e[1]->variables.empty(); }
+
+Expr unclipped(Expr root) {
+  return Rewriter([](Expr e) { return !isClip(e) ? e : e[0]->variables.empty() ? e[1] : e[0]; })(root);
+}
+
+Polynomial termsOf(Expr e) { return toPolynomial(e, 64); }
+
+/// Values of which `bound` is the largest, for Op::Max, or the smallest.
+std::vector<Polynomial> operandsOf(const Polynomial &bound, Op extreme) {
+  for (const auto &[monomial, coefficient] : bound.terms())
+    if (monomial.size() == 1 && isClip(monomial[0]) && isSigned(monomial[0].type()) &&
+        monomial[0].is(extreme) == (coefficient > 0)) {
+      std::vector<Polynomial> all;
+      for (const Expr operand : monomial[0]->operands)
+        std::ranges::copy(operandsOf(bound + (termsOf(operand) - Polynomial::atom(monomial[0])) * coefficient, extreme),
+                          std::back_inserter(all));
+      return all;
+    }
+  return {bound};
+}
+
+class Padder {
+public:
+  Padder(Substitution widest, std::vector<Expr> cells) : widen_({}), cells_(std::move(cells)) {
+    for (const Expr cell : cells_) // Their bounds stay.
+      widest[cell] = cell;
+    widen_ = substituter(std::move(widest));
+  }
+
+  Expr pad(Expr node) {
+    Fold fold = Fold::of(node);
+    const Expr old = fold.counter;
+    if (widthOf(old))
+      return node;
+    const std::optional<std::int64_t> width = widthOf(widen_(old));
+    const std::optional<Polynomial> place = placeOf(fold);
+    if (!width || !place)
+      return fail(node);
+    const Polynomial start = *place + termsOf(old[0]), end = *place + termsOf(old[1]);
+    const Polynomial first = termsOf(widen_(unclipped(start.toExpr())));
+    fold.counter = fresh(Op::Counter, Type::I32, old->name, {index(0), index(*width)});
+    const Polynomial trip = Polynomial::atom(fold.counter);
+
+    Expr isInside = boolean(true), from, to;
+    for (const Polynomial &bound : operandsOf(start - first, Op::Max)) {
+      isInside = both(isInside, lessEqual(bound.toExpr(), trip.toExpr()));
+      from = isInvariant(bound.toExpr()) ? bound.toExpr() : from;
+    }
+    for (const Polynomial &bound : operandsOf(end - first, Op::Min)) {
+      isInside = both(isInside, less(trip.toExpr(), bound.toExpr()));
+      to = isInvariant(bound.toExpr()) ? bound.toExpr() : to;
+    }
+    if (!from || !to)
+      return fail(node);
+    for (const Expr test :
+         {lessEqual(index(0), from), lessEqual(to, index(*width)), less(index(*width / 2), collectTerms(to - from))})
+      if (std::ranges::count(fits, test) == 0)
+        fits.push_back(test);
+
+    const auto varies = [&](Expr e) {
+      return dependsOn(e, old) || dependsOn(e, fold.counter) ||
+             std::ranges::any_of(fold.variables, [&](const Fold::Variable &v) { return dependsOn(e, v.self); });
+    };
+    const auto saysItRuns = [&](Expr test) {
+      return test.is(Op::Lt) && isInteger(test[0].type()) && termsOf(test[1]) - termsOf(test[0]) == end - start;
+    };
+    const auto tidy = [&](Expr e) {
+      if (e.is(Op::Load)) {
+        std::vector<Expr> tests = conjunctsOf(e[2]);
+        std::erase_if(tests, saysItRuns);
+        return rebuild(e, {e[0], e[1], both(isInside, allOf(tests))});
+      }
+      const bool isSum = (e.is(Op::Add) || e.is(Op::Sub)) && isSigned(e.type()) && !e->loads;
+      return isSum && isLinear(toResidue(e)) ? inTypeOf(e, toResidue(e)) : e;
+    };
+    const Expr position = (first + trip - *place).toExpr(old.type());
+    Rewriter shift(tidy, [&](Expr e) { return e == old ? position : varies(e) ? Expr() : e; });
+    fold.proceed = isTrue(fold.proceed) ? fold.proceed : either(negate(isInside), shift(fold.proceed));
+    for (Fold::Variable &variable : fold.variables)
+      variable.next = select(isInside, shift(variable.next), variable.self);
+    return fold.node();
+  }
+
+  std::vector<Expr> fits;
+
+private:
+  Expr fail(Expr node) {
+    fits.push_back(boolean(false));
+    return node;
+  }
+
+  static bool isLinear(const Polynomial &sum) {
+    return std::ranges::all_of(sum.terms(), [](const auto &term) { return term.first.size() <= 1; });
+  }
+
+  bool movesWithCells(Expr e) const {
+    return std::ranges::any_of(cells_, [&](Expr cell) { return dependsOn(e, cell); });
+  }
+
+  /// What a subscript adds to the counter: `x - r` in `in[(y + j) * w + x - r + i]`.
+  std::optional<Polynomial> placeOf(const Fold &fold) const {
+    std::vector<Expr> addresses;
+    for (const Expr read : collect(fold.node(), Op::Load))
+      addresses.push_back(read[1]);
+    std::optional<Polynomial> place;
+    walk(addresses, [&](Expr e) {
+      if (!place && (e.is(Op::Add) || e.is(Op::Sub)) && dependsOn(e, fold.counter) && movesWithCells(e)) {
+        const Polynomial sum = linearPartOf(e);
+        const std::int64_t way = sum.coefficient({fold.counter});
+        if (way == 1 || way == -1)
+          place = sum * way - Polynomial::atom(fold.counter);
+      }
+      return !place;
+    });
+    return place;
+  }
+
+  /// Leaves out products, which belong to other axes.
+  static Polynomial linearPartOf(Expr e) {
+    if (e.is(Op::Add) || e.is(Op::Sub))
+      return linearPartOf(e[0]) + linearPartOf(e[1]) * (e.is(Op::Add) ? 1 : -1);
+    if (e.is(Op::Convert) && isInteger(e[0].type()))
+      return linearPartOf(e[0]);
+    return e->loads || (e.is(Op::Mul) && !isInvariant(e)) ? 0 : termsOf(e);
+  }
+
+  Rewriter widen_;
+  std::vector<Expr> cells_;
+};
+
+} // namespace
+
+std::optional<std::int64_t> widthOf(Expr counter) {
+  return withoutWrapping(unclipped(counter[1] - counter[0])).asConstant();
+}
+
+std::optional<Expr> padWindows(Region &region, const Substitution &widest) {
+  std::vector<Expr> cells;
+  forEachBody(region.statements, [&](const Body &, const std::vector<const Loop *> &loops) {
+    for (const Loop *loop : loops)
+      cells.push_back(loop->counter);
+  });
+  Padder padder(widest, cells);
+  Rewriter pad([&](Expr e) { return e.is(Op::Fold) ? padder.pad(e) : e; });
+  rewriteAll(region, std::ref(pad));
+  const Expr fits = allOf(padder.fits);
+  return isFalse(fits) ? std::nullopt : std::optional(fits);
+}
+
+} // namespace systole

@@ -1,0 +1,20 @@
+// One kernel for a range of window sizes. Each tap loop runs over the widest, and skips the taps outside its own:
+//
+//   for i in [max(x - r, 0), x + r]: f(i)    becomes    for i in [x - 7, x + 7]: if (i >= 0 && |i - x| <= r) f(i)
+//
+// All offsets are then constants, and the tests of r go the same way in every lane. See runtime_radius.cpp.
+#pragma once
+
+#include "systole/IR/Rewrite.h"
+#include "systole/Transform/Passes.h"
+
+namespace systole {
+
+/// The trips of a tap loop far from the border, where its clipping `min` and `max` do nothing.
+std::optional<std::int64_t> widthOf(Expr counter);
+
+/// Pads the windows to the widths that they have with `widest` for their sizes. Gives the condition that each is more
+/// than half as wide, and no wider; or nothing, if it cannot tell where one lies.
+std::optional<Expr> padWindows(Region &region, const Substitution &widest);
+
+} // namespace systole
