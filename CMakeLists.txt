@@ -23,8 +23,7 @@ option(SYSTOLE_WERROR "Treat warnings as errors" OFF)
 add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Wall> $<$<COMPILE_LANGUAGE:C,CXX>:-Wextra>)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SYSTOLE_WERROR})
 
-find_package(Clang 22.1 CONFIG REQUIRED)
-find_package(fmt REQUIRED)
+include(tools/cmake/Dependencies.cmake)
 set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24) # at 3.25, CMake 3.25.1 needs nvToolsExt, which CUDA 13 lacks
 find_package(CUDAToolkit)
 

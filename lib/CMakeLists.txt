@@ -27,26 +27,15 @@ function(systole_library name)
   target_link_libraries(Systole${name} ${ARGN})
 endfunction()
 
-set(folders_of_clang-cpp clang)
+set(folders_of_systole_clang clang)
 set(folders_of_systole_llvm llvm)
 set(folders_of_systole_llvm_headers llvm)
 set(folders_of_systole_isl isl)
 
-# What systole-tune links too has only the headers, since that takes LLVM's static libraries.
-add_library(systole_llvm_headers INTERFACE)
-target_include_directories(systole_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-add_library(systole_llvm INTERFACE)
-target_link_libraries(systole_llvm INTERFACE systole_llvm_headers LLVM)
-
-# libLLVM exports Polly's own isl, which would replace a shared one without a word.
-find_library(ISL_ARCHIVE libisl.a REQUIRED)
-add_library(systole_isl INTERFACE)
-target_link_libraries(systole_isl INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${ISL_ARCHIVE}>" gmp)
-
 systole_library(Target)
-systole_library(IR PUBLIC SystoleTarget fmt::fmt)
+systole_library(IR PUBLIC SystoleTarget systole_fmt)
 systole_library(Symbolic PUBLIC SystoleIR PRIVATE systole_llvm_headers)
-systole_library(Frontend PUBLIC SystoleIR PRIVATE SystoleSymbolic clang-cpp systole_llvm)
+systole_library(Frontend PUBLIC SystoleIR PRIVATE SystoleSymbolic systole_clang systole_llvm)
 systole_library(Polyhedral PUBLIC SystoleIR systole_isl)
 systole_library(Transform PUBLIC SystoleIR PRIVATE SystolePolyhedral)
 systole_library(Analysis PUBLIC SystolePolyhedral PRIVATE SystoleTransform)

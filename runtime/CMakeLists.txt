@@ -7,8 +7,6 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fvisibility=protected -fvisibility-inlines-hidden)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context)
 find_package(Threads REQUIRED)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/*/*.cpp)
@@ -24,6 +22,10 @@ if(CUDAToolkit_FOUND)
   set_target_properties(systole_runtime PROPERTIES UNITY_BUILD OFF)
   target_include_directories(systole_runtime PUBLIC include)
   target_link_libraries(systole_runtime PUBLIC CUDA::cudart_static)
+  # A package has such a folder for each major version of CUDA.
+  set(folder "${PROJECT_BINARY_DIR}/lib/cuda${CUDAToolkit_VERSION_MAJOR}")
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK ../libsystole_runtime.a "${folder}/libsystole_runtime.a" SYMBOLIC)
 endif()
 
 # systole-cc and systole-tune look for all of these beside their own bin/.

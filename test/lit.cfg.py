@@ -21,6 +21,8 @@ if config.nvcc:
     tool_folders.append(str(Path(config.nvcc).parent))
 if shutil.which("mpirun"):
     config.available_features.add("mpi")
+if (Path(config.systole_bin).parent / "python").exists():
+    config.available_features.add("python-packages")
 config.environment["PATH"] = os.pathsep.join([*tool_folders, config.environment["PATH"]])
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["SYSTOLE_PLAN"] = "first"  # What is timed would differ from run to run.

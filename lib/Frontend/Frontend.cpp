@@ -1,14 +1,18 @@
 #include "systole/Frontend/Frontend.h"
 
+#include "Callers.h"
 #include "CommandLine.h"
 #include "HostFile/HostWriter.h"
 #include "OtherFiles.h"
+#include "Outlining/Callees.h"
 #include "Outlining/Fingerprint.h"
 #include "Outlining/FloatingState.h"
+#include "Outlining/Nests.h"
 #include "Outlining/StaleAccesses.h"
 #include "Pragmas/DataPragmas.h"
 #include "Pragmas/Reductions.h"
 #include "Reading.h"
+#include "Syntax.h"
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -36,9 +40,12 @@ public:
     clang::SourceLocation current;
     try {
       HostWriter writer(context);
-      if (!source_.others.empty())
-        output_.otherInputs =
-            importCallees(findMarks(context, preprocessed_.directives), source_, context, preprocessed_);
+      const Callers callers = source_.others.empty() ? Callers() : callersOf(source_);
+      if (!source_.others.empty()) {
+        std::vector<Mark> roots = findMarks(context, preprocessed_.directives);
+        llvm::append_range(roots, entriesOf(context.getTranslationUnitDecl(), callers, roots));
+        output_.otherInputs = importCallees(roots, source_, context, preprocessed_);
+      }
       const std::vector<Mark> marks = findMarks(context, preprocessed_.directives);
       output_.regions = std::ssize(marks);
       for (const Mark &mark : marks) {
@@ -49,6 +56,10 @@ public:
         }
         if (!isUnusedInHeader(mark))
           addRegions(context, mark, marks, writer);
+      }
+      for (const Mark &entry : entriesOf(context.getTranslationUnitDecl(), callers, marks)) {
+        current = entry.begin;
+        addEntry(context, entry, marks, writer);
       }
       for (const Mark &mark : marks)
         if (mark.directive->kind == Directive::Data)
@@ -77,6 +88,11 @@ private:
     std::vector<const clang::FunctionDecl *> inlined;
   };
 
+  struct Translated {
+    const Mark *mark;
+    std::vector<Split> splits;
+  };
+
   /// Each file that includes a library would otherwise compile all of its kernels.
   static bool isUnusedInHeader(const Mark &mark) {
     return llvm::all_of(mark.instances,
@@ -90,24 +106,101 @@ private:
            !mark.pattern;
   }
 
+  /// The functions that other files' regions may call.
+  std::vector<Mark> entriesOf(const clang::DeclContext *scope, const Callers &callers, const std::vector<Mark> &marks) {
+    std::vector<Mark> entries;
+    for (const clang::Decl *decl : scope->decls()) {
+      if (!decl->getASTContext().getSourceManager().isWrittenInMainFile(decl->getLocation()))
+        continue;
+      if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl))
+        llvm::append_range(entries, entriesOf(llvm::cast<clang::DeclContext>(decl), callers, marks));
+      const auto *function = llvm::dyn_cast<clang::FunctionDecl>(decl);
+      const auto caller = function ? callers.find(function->getNameAsString()) : callers.end();
+      if (caller == callers.end() || bodyOf(function) != function || function->isTemplated() ||
+          markerOf(function, caller->second).empty())
+        continue;
+      const clang::SourceLocation place = function->getBody()->getBeginLoc();
+      const Directive &directive =
+          callersPragmas_.emplace_back(Directive{Directive::Systole, place, place, caller->second});
+      if (const std::optional<Mark> entry = markOfBody(function, directive, preprocessed_.directives, marks))
+        entries.push_back(*entry);
+    }
+    return entries;
+  }
+
+  /// Its caller inlines it if it can. What cannot be split either stays on the host, and is no error.
+  void addEntry(clang::ASTContext &context, Mark entry, const std::vector<Mark> &marks, HostWriter &writer) {
+    const Marked &body = entry.instances[0];
+    std::optional<Refusal> why;
+    for (const bool seeksReductions : {true, false}) {
+      entry.seeksReductions = seeksReductions;
+      NestFinder nests(marks, entry);
+      const clang::Stmt *code = body.ancestors[0];
+      if (!nests.holdsNest(code) ||
+          (!nests.callsOut(code) && !reachesLoopOverLevels(code) && canBeInlined(context, entry)))
+        return;
+      const size_t known = callees_.size();
+      std::vector<Translated> all;
+      try {
+        translateCallee(context, entry, marks, all);
+      } catch (const Refusal &refusal) {
+        callees_.resize(known);
+        why = refusal;
+        continue;
+      }
+      write(all, writer);
+      writer.addMarker(markerOf(body.function, entry.directive->requests));
+      ++output_.regions;
+      return;
+    }
+    warnings_.push_back(
+        {why->site ? why->site : siteOf(entry.begin, context.getSourceManager()),
+         fmt::format("the loops of '{}', which a region of another file may call, stay on the host: {}; {}",
+                     body.function->getNameAsString(), why->reason, why->remedy)});
+  }
+
+  bool canBeInlined(clang::ASTContext &context, const Mark &entry) try {
+    return !interpret(context, entry, entry.instances[0]).assumptions.usesStatics;
+  } catch (const Refusal &) {
+    return false;
+  }
+
   void addRegions(clang::ASTContext &context, const Mark &mark, const std::vector<Mark> &marks, HostWriter &writer) {
+    std::vector<Translated> all;
+    translateWithCallees(context, mark, marks, all);
+    write(all, writer);
+  }
+
+  void translateWithCallees(clang::ASTContext &context, const Mark &mark, const std::vector<Mark> &marks,
+                            std::vector<Translated> &all) {
     const std::vector<Split> splits = translate(context, mark, marks);
-    writer.addRegions(mark, splits);
-    for (const Split &split : splits) {
-      backend_.explain(split.explanation);
-      for (const Note &warning : split.warnings)
-        if (llvm::none_of(warnings_, [&](const Note &other) { return other.site.token == warning.site.token; }))
-          warnings_.push_back(warning);
-      for (const Mark &callee : split.callees) {
-        const auto known = std::ranges::find(callees_, callee.begin, &Mark::begin);
-        if (known == callees_.end())
-          addRegions(context, callees_.emplace_back(callee), marks, writer);
-        else if (known->directive->requests.fp != callee.directive->requests.fp ||
-                 known->directive->requests.reductions != callee.directive->requests.reductions ||
-                 known->directive->requests.tensor.has_value() != callee.directive->requests.tensor.has_value())
-          throw Refusal{siteOf(callee.begin, context.getSourceManager()),
-                        "two regions call this function, which has host statements, and they round differently",
-                        "give both the same fp, reduction and tensor clauses"};
+    all.push_back({&mark, splits});
+    for (const Split &split : splits)
+      for (const Mark &callee : split.callees)
+        translateCallee(context, callee, marks, all);
+  }
+
+  void translateCallee(clang::ASTContext &context, const Mark &callee, const std::vector<Mark> &marks,
+                       std::vector<Translated> &all) {
+    const auto known = std::ranges::find(callees_, callee.begin, &Mark::begin);
+    if (known == callees_.end())
+      translateWithCallees(context, callees_.emplace_back(callee), marks, all);
+    else if (known->directive->requests.fp != callee.directive->requests.fp ||
+             known->directive->requests.reductions != callee.directive->requests.reductions ||
+             known->directive->requests.tensor.has_value() != callee.directive->requests.tensor.has_value())
+      throw Refusal{siteOf(callee.begin, context.getSourceManager()),
+                    "two regions call this function, which has host statements, and they round differently",
+                    "give both the same fp, reduction and tensor clauses"};
+  }
+
+  void write(const std::vector<Translated> &all, HostWriter &writer) {
+    for (const auto &[mark, splits] : all) {
+      writer.addRegions(*mark, splits);
+      for (const Split &split : splits) {
+        backend_.explain(split.explanation);
+        for (const Note &warning : split.warnings)
+          if (llvm::none_of(warnings_, [&](const Note &other) { return other.site.token == warning.site.token; }))
+            warnings_.push_back(warning);
       }
     }
   }
@@ -220,6 +313,7 @@ private:
   const Backend &backend_;
   HostFile &output_;
   Preprocessed &preprocessed_;
+  std::deque<Directive> callersPragmas_;                          // stand for those of other files
   std::deque<Mark> callees_;                                      // that are split too
   std::map<std::string, std::map<const Mark *, size_t>> marksIn_; // numbered, by function
   std::vector<RegionKey> keys_;

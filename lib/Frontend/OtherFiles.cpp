@@ -1,5 +1,6 @@
 #include "OtherFiles.h"
 
+#include "Callers.h"
 #include "CommandLine.h"
 #include "Reading.h"
 #include "Syntax.h"
@@ -22,18 +23,20 @@ using clang::FunctionDecl;
 class OtherFile : clang::tooling::ToolAction, clang::SyntaxOnlyAction {
 public:
   OtherFile(const SourceFile &source, clang::ASTContext &into, const GccDialect &dialect)
-      : source_(source), into_(into), dialect_(dialect) {
+      : source_(source), into_(into), dialect_(dialect), functions_(functionsIn(source)) {
     if (const auto buffer = llvm::MemoryBuffer::getFile(source.path))
       text_ = (*buffer)->getBuffer();
   }
 
-  const FunctionDecl *definitionOf(const FunctionDecl *wanted, const std::string &symbol) {
+  /// Unless it is `thorough`, it overlooks a definition that a macro makes.
+  const FunctionDecl *definitionOf(const FunctionDecl *wanted, const std::string &symbol, bool thorough) {
     const auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(wanted);
     const std::string word = wanted->getIdentifier() ? wanted->getNameAsString()
                              : method                ? method->getParent()->getNameAsString()
                                                      : "operator";
     isSearched_ = true;
-    if (text_.find(word) != std::string::npos && !std::exchange(isParsed_, true))
+    if ((thorough ? text_.find(word) != std::string::npos : functions_.contains(word)) &&
+        !std::exchange(isParsed_, true))
       parse();
     const auto found = definitions_.find(symbol);
     return found != definitions_.end() ? found->second : nullptr;
@@ -123,6 +126,7 @@ private:
   const SourceFile &source_;
   clang::ASTContext &into_;
   const GccDialect &dialect_;
+  std::set<std::string> functions_;
   std::string text_;
   bool isSearched_ = false, isParsed_ = false;
   clang::IgnoringDiagConsumer silent_;
@@ -169,9 +173,11 @@ private:
   void import(const FunctionDecl *function) {
     const std::string symbol = names_.getName(function);
     std::vector<std::pair<OtherFile *, const FunctionDecl *>> found;
-    for (OtherFile &file : files)
-      if (const FunctionDecl *definition = file.definitionOf(function, symbol))
-        found.emplace_back(&file, definition);
+    for (const bool thorough : {false, true})
+      if (found.empty())
+        for (OtherFile &file : files)
+          if (const FunctionDecl *definition = file.definitionOf(function, symbol, thorough))
+            found.emplace_back(&file, definition);
     if (found.empty())
       return;
     if (found.size() > 1 || !bodyOf(found[0].second))

@@ -39,7 +39,7 @@ constexpr Intrinsic kIntrinsics[] = {
     value("__half2float", "float"), value("__float2half_rn", "__half"), value("__double2half", "__half"),
     value("__bfloat162float", "float"), value("__float2bfloat16_rn", "__nv_bfloat16"),
     value("__double2bfloat16", "__nv_bfloat16"),
-    value("__builtin_bit_cast"), value("reinterpret_cast", "T"),
+    value("bitCast", "T"), value("reinterpret_cast", "T"),
 
     // The launcher's, where its numbers come from.
     action("Call::load", "T"), action("Call::steps", "int"), action("Call::series"), value("distance", "Index"), value("offset"), value("product", "T"),

@@ -49,7 +49,7 @@ constexpr std::pair<std::string_view, Words> kOperations[] = {
     {"&", {"masked"}},
     {"|", {"merged"}},
     {"^", {"mixed"}},
-    {"__builtin_bit_cast", {"bits"}},
+    {"bitCast", {"bits"}},
     {"<", {"compared", "below"}},
     {"<=", {"compared", "up_to"}},
     {">", {"compared", "above"}},

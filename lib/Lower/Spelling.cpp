@@ -139,7 +139,7 @@ Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
     return Code(e.type() == Type::F32 ? "fmaf" : "fma").with(std::move(operands));
   case Op::Call:
     if (e->text == "bit_cast")
-      return Code("__builtin_bit_cast")(Code(std::string(cudaNameOf(e.type()))), operands[0]);
+      return instance("bitCast", e.type())(operands[0]);
     if (e->text == "__popcll" && side == Side::Host)
       return Code("__builtin_popcountll")(operands[0]);
     return Code("::" + e->text).with(std::move(operands));

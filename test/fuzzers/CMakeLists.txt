@@ -12,6 +12,6 @@ function(systole_fuzzer name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
-systole_fuzzer(fuzz-pragmas MAIN pragmas.cpp LIBRARIES SystoleFrontend clang-cpp
+systole_fuzzer(fuzz-pragmas MAIN pragmas.cpp LIBRARIES SystoleFrontend systole_clang
   SOURCES Frontend/Pragmas/Pragmas.cpp Frontend/Pragmas/DataPragmaParser.cpp Frontend/Pragmas/DataPragmas.cpp)
 systole_fuzzer(fuzz-tuning-files MAIN tuning_files.cpp SOURCES Tuning/Json.cpp Tuning/Setting.cpp Tuning/TuningFile.cpp)

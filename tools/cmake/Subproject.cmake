@@ -28,10 +28,12 @@ foreach(name Systole::systole Systole::emulator Systole::runtime)
   if(TARGET ${name})
     list(APPEND imported ${name})
     get_target_property(product ${name} IMPORTED_LOCATION)
-    list(APPEND products "${product}")
+    string(REGEX REPLACE "/cuda[0-9]+/([^/]*)$" "/\\1" linked "${product}") # The runtime's is a link.
+    list(APPEND products "${product}" "${linked}")
   endif()
 endforeach()
 
+list(REMOVE_DUPLICATES products)
 set(build "${CMAKE_COMMAND}" --build .)
 if(generator MATCHES "Makefiles")
   set(build "$(MAKE)") # shares the parent's jobs

@@ -129,7 +129,7 @@ private:
            hostFlags(line_, language) + environmentFlags(language);
   }
 
-  Words nvccCommand() const { return Words{tools_.nvcc} + architecturesFor(tools_, line_).flags + tools_.includeFlags; }
+  Words nvccCommand() const { return tools_.nvcc + architecturesFor(tools_, line_).flags + tools_.includeFlags; }
 
   static std::string kernelsFile(const Argument &source, const TemporaryFolder &folder) {
     return folder.path() + "/" + stemOf(source) + ".kernels.cu";
@@ -158,16 +158,21 @@ private:
     return others;
   }
 
-  /// False if the source has no pragma.
+  /// False if the source has no pragma, and no function that another file's region needs split.
   bool translate(const Argument &source, const TemporaryFolder &folder) const {
     const bool isCuda = source.language == Language::Cuda; // which the host compiler does not see as nvcc does
-    if (source.language == Language::Assembly || isHeader(source) || (!isCuda && !hasPragma(source, folder)))
+    if (source.language == Language::Assembly || isHeader(source))
+      return false;
+    const bool isMarked = !isCuda && hasPragma(source, folder);
+    if (!isCuda && !isMarked && othersOf(source).empty())
       return false;
     Words command = Words{tools_.translator, source.spelling(),   "-o",
                           folder.path(),     "--allow-no-region", "--include-base=" + folderOf(source)} +
                     line_.translatorOptions;
     for (const std::string &other : othersOf(source))
       command += {"--sources=" + other};
+    if (!isCuda && !isMarked)
+      command += {"--no-pragma"};
     const auto namesGpu = [](llvm::StringRef option) { return option.starts_with("--gpu="); };
     if (llvm::none_of(line_.translatorOptions, namesGpu) && (line_.cudaArchitecture || !line_.emulate))
       command += {"--gpu=" + architecturesFor(tools_, line_).gpus};
@@ -182,7 +187,7 @@ private:
       command += environmentFlags(source.language);
     run(command);
     const bool translated = fs::exists(kernelsFile(source, folder));
-    if (!translated && !isCuda)
+    if (!translated && isMarked)
       throw Error("the pragmas in '" + source.spelling() + "' are hidden from Clang, which translates them; " +
                   "take them out of any #if that tests the compiler or its version");
     if (translated && line_.keptKernels)

@@ -32,18 +32,18 @@ void run(const Words &command) {
     throw ProgramFailed(status);
 }
 
-std::optional<std::string> outputOf(const std::string &program) {
+Outcome outcomeOf(const Words &command) {
   llvm::SmallString<128> path;
   if (const std::error_code error = llvm::sys::fs::createTemporaryFile("systole-cc", "txt", path))
     throw Error("cannot create a temporary file: " + error.message());
   const llvm::FileRemover remover(path);
   const std::optional<llvm::StringRef> nowhere = "";
-  if (llvm::sys::ExecuteAndWait(program, {program}, std::nullopt, {nowhere, path.str(), nowhere}) != 0)
-    return std::nullopt;
+  const std::vector<llvm::StringRef> words(command.begin(), command.end());
+  const int status = llvm::sys::ExecuteAndWait(words[0], words, std::nullopt, {nowhere, path.str(), path.str()});
   const auto output = llvm::MemoryBuffer::getFile(path);
   if (!output)
-    throw Error("cannot read what '" + program + "' printed: " + output.getError().message());
-  return (*output)->getBuffer().trim().str();
+    throw Error("cannot read what '" + command[0] + "' printed: " + output.getError().message());
+  return {(*output)->getBuffer().trim().str(), status == 0};
 }
 
 } // namespace systole::cc

@@ -47,7 +47,11 @@ private:
 /// Runs a command, whose first word is a path or a name on the PATH, and throws unless it succeeds.
 void run(const Words &command);
 
-/// What the program at this path prints, if it succeeds.
-std::optional<std::string> outputOf(const std::string &program);
+/// What a command prints, as output or as errors, and whether it succeeds. Its first word is a path.
+struct Outcome {
+  std::string text;
+  bool succeeded;
+};
+Outcome outcomeOf(const Words &command);
 
 } // namespace systole::cc

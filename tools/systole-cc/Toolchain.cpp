@@ -7,6 +7,7 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
+#include <llvm/Support/Regex.h>
 
 namespace systole::cc {
 namespace {
@@ -51,26 +52,42 @@ void addCuda(Toolchain &tools) {
   if (!nvcc)
     throw Error("cannot find nvcc on the PATH; add the CUDA toolkit's bin folder, or pass --emulate to run the "
                 "kernels on the CPU");
-  tools.nvcc = *nvcc;
-  tools.cudaRoot = prefixOf(*nvcc);
-  tools.includeFlags += {"-I" + tools.cudaRoot + "/include"};
+  tools.nvcc = {*nvcc};
+  // nvcc takes few versions of Clang, and its own choice links with those.
+  if (llvm::sys::Process::GetEnv("SYSTOLE_HOST_CXX") && !llvm::sys::path::filename(tools.cxx).contains("clang"))
+    tools.nvcc += {"-ccbin", tools.cxx};
+  const auto [plan, succeeded] = outcomeOf(tools.nvcc + Words{"--dryrun", "-E", "-x", "cu", "/dev/null"});
+  const auto find = [&](const char *pattern, const std::string &otherwise) {
+    llvm::SmallVector<llvm::StringRef> groups;
+    return llvm::Regex(pattern, llvm::Regex::Newline).match(plan, &groups) ? groups[1].str() : otherwise;
+  };
+  tools.cudaMajor = find("__CUDACC_VER_MAJOR__=([0-9]+)", "");
+  if (!succeeded || tools.cudaMajor.empty())
+    throw Error("'" + *nvcc + "' does not work: " + plan);
+  tools.cudaPrograms = find("^#[$] _HERE_=(.*)$", prefixOf(*nvcc) + "/bin");
+  tools.cudaRoot = find("^#[$] TOP=(.*)$", tools.cudaPrograms + "/..");
+  tools.cudaLibraries = find("^#[$] LIBRARIES=.*\"-L([^\"]*)\"", tools.cudaRoot + "/lib64");
+  tools.includeFlags += {"-I" + find("^#[$] INCLUDES=\"-I([^\"]*)\"", tools.cudaRoot + "/include")};
 }
 
 Toolchain findToolchain(const std::string &executable, bool emulate) {
-  const std::string prefix = prefixOf(executable), runtime = prefix + "/lib/libsystole_runtime.a";
+  const std::string prefix = prefixOf(executable);
   Toolchain tools = hostToolchain(prefix, emulate);
   if (emulate)
     return tools;
   addCuda(tools);
+  const std::string runtime = prefix + "/lib/cuda" + tools.cudaMajor + "/libsystole_runtime.a";
   if (!llvm::sys::fs::exists(runtime))
-    throw Error("this Systole was built without CUDA; build it again now that nvcc is installed, or pass --emulate");
-  tools.libraries = {runtime, "-L" + tools.cudaRoot + "/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"};
+    throw Error("this Systole has no runtime for CUDA " + tools.cudaMajor + ", the version of '" + tools.nvcc[0] +
+                "'; build it again with that nvcc, put another on the PATH, or pass --emulate");
+  tools.libraries = {runtime, "-L" + tools.cudaLibraries, "-lcudart_static", "-ldl", "-lrt", "-pthread"};
   return tools;
 }
 
 // This is the probe behind -arch=native, which warns where there is no GPU.
 std::optional<std::string> presentArchitecture(const Toolchain &tools) {
-  return outputOf(tools.cudaRoot + "/bin/__nvcc_device_query");
+  const auto [number, succeeded] = outcomeOf({tools.cudaPrograms + "/__nvcc_device_query"});
+  return succeeded ? std::optional(number) : std::nullopt;
 }
 
 Architectures architecturesFor(const Toolchain &tools, const CommandLine &line) {

@@ -7,8 +7,9 @@ namespace systole::cc {
 
 struct Toolchain {
   std::string translator, cc, cxx;
-  std::string nvcc, cudaRoot; // empty with --emulate
-  Words includeFlags;         // for the runtime's headers and <cuda_runtime.h>
+  Words nvcc; // with its host compiler; this and the rest of CUDA's are empty with --emulate
+  std::string cudaRoot, cudaPrograms, cudaLibraries, cudaMajor;
+  Words includeFlags; // for the runtime's headers and <cuda_runtime.h>
   Words libraries;
 };
 
@@ -17,10 +18,10 @@ std::string prefixOf(const std::string &program);
 
 /// Systole's own parts in `prefix`, and the host compilers.
 Toolchain hostToolchain(const std::string &prefix, bool emulate);
-/// Throws unless nvcc is on the PATH.
+/// Asks nvcc where its toolkit is. Throws unless it is on the PATH.
 void addCuda(Toolchain &tools);
 
-/// Finds Systole's own parts relative to `executable`, and CUDA's relative to nvcc. Throws if one is missing.
+/// Finds Systole's own parts relative to `executable`, and CUDA's through nvcc. Throws if one is missing.
 Toolchain findToolchain(const std::string &executable, bool emulate);
 
 /// The number of this machine's architecture, such as 90, if it has a GPU.

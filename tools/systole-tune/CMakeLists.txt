@@ -6,7 +6,5 @@ target_precompile_headers(systole-tune PRIVATE <systole/Tuning/Json.h> <llvm/Sup
 
 # It travels to machines that have only CUDA. The LLVMSupport target would bring shared libraries that it never calls.
 target_link_libraries(systole-tune PRIVATE SystoleTuning SystoleCc $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)
-# LLVM asks who a user is only to expand ~ in a path, which this never has it do. A static glibc warns of those calls.
-target_link_options(systole-tune PRIVATE -static LINKER:--gc-sections,--wrap=getpwnam_r,--wrap=getpwuid_r
-                    LINKER:--undefined=abort,--defsym=__wrap_getpwnam_r=abort,--defsym=__wrap_getpwuid_r=abort)
+target_link_options(systole-tune PRIVATE ${systole_static_options})
 add_dependencies(systole-tune systole_emulator)

@@ -23,7 +23,7 @@ Compilers::Compilers(const Job &job, unsigned cores)
       architectureFlags_.push_back("-gencode=arch=compute_" + number.str() + ",code=sm_" + number.str());
     }
     // The program and its modules must share one CUDA runtime.
-    const std::string libraries = tools_.cudaRoot + "/lib64";
+    const std::string &libraries = tools_.cudaLibraries;
     tools_.libraries = {"-L" + libraries, "-Xlinker", "-rpath=" + libraries, "-lcudart", "-pthread"};
   }
   build_ = "build-" + target_;
@@ -33,7 +33,7 @@ Compilers::Compilers(const Job &job, unsigned cores)
 }
 
 Compilers::Task Compilers::taskFor(const std::string &module) const {
-  const Words compiler = job_.emulate ? Words{tools_.cxx} : Words{tools_.nvcc} + architectureFlags_;
+  const Words compiler = job_.emulate ? Words{tools_.cxx} : tools_.nvcc + architectureFlags_;
   const Words exported = job_.emulate
                              ? Words{"-fPIC", "-fvisibility=default"}
                              : Words{"-cudart=shared", "--no-device-link", "-Xcompiler=-fPIC,-fvisibility=default"};

@@ -77,6 +77,9 @@ struct Flags {
   cl::opt<bool> allowNoRegion{"allow-no-region", cl::desc("For a file without a region, write nothing and succeed"),
                               cl::cat(own)};
 
+  cl::opt<bool> noPragma{"no-pragma", cl::desc("For systole-cc: only other files' regions can make this one matter"),
+                         cl::Hidden, cl::cat(own)};
+
   Flags() {
     for (const auto &[dump, name, description] : kDumps)
       dumps.getParser().addLiteralOption(name, dump, description);
@@ -170,14 +173,18 @@ std::vector<SourceFile> otherSources(const Flags &flags, const std::vector<std::
 int run(const Flags &flags, const std::vector<std::string> &compilerFlags, const std::string &executable) {
   SourceFile source = sourceAt(flags.input, flags, compilerFlags, executable, !flags.build.empty());
   source.others = otherSources(flags, compilerFlags, executable);
+  if (flags.noPragma && !isCalledFromRegions(source))
+    return 0;
   source.includeBase = flags.includeBase.empty() ? flags.output : flags.includeBase;
   std::optional<DependencyRecorder> dependencies;
   if (!flags.depfile.empty())
     std::ranges::copy(dependencies.emplace().clangFlags(), std::back_inserter(source.flags));
   const Options options = optionsOf(flags, source.flags); // Plans point to its target.
   const std::optional<Translation> translation = translate(source, options);
+  if (!translation && flags.noPragma)
+    llvm::errs() << "systole: warning: '" << source.path << "' is compiled as it is\n";
   if (!translation)
-    return 1;
+    return flags.noPragma ? 0 : 1;
   const bool hasRegion = translation->host.regions > 0;
   if (!hasRegion && !flags.allowNoRegion)
     throw std::runtime_error(

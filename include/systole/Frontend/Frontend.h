@@ -38,6 +38,9 @@ struct Backend {
   std::function<std::vector<Note>()> warnings;
 };
 
+/// Whether the regions of the program's other files may call into this one. It takes no parse.
+bool isCalledFromRegions(const SourceFile &source);
+
 /// Gives nothing if an error was reported.
 std::optional<HostFile> runFrontend(const SourceFile &source, const Backend &backend);
 

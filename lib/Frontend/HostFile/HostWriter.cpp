@@ -2,6 +2,7 @@
 
 #include "Files.h"
 #include "Pragmas/DataPragmas.h"
+#include "Syntax.h"
 #include "systole/IR/Text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -236,12 +237,28 @@ void HostWriter::addHostCode(const HostCode &code) {
     calls.push_back(bytes.empty()
                         ? fmt::format("systole_before_string({}, {})", scope(), address)
                         : fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
-  if (code.offersScope)
+  if (!code.marker.empty()) {
+    prototypes_.insert(fmt::format("{}const char {} __attribute__((__weak__));\n",
+                                   context_.getLangOpts().CPlusPlus ? "" : "extern ", code.marker));
+    calls.push_back(
+        fmt::format("systole_before_call_of({}, &{}, {})", scope(), code.marker,
+                    systole::quoted(llvm::cast<clang::CallExpr>(code.code)->getDirectCallee()->getNameAsString())));
+  } else if (code.offersScope) {
     calls.push_back(fmt::format("systole_before_call({})", scope()));
+  }
   const std::string text = llvm::join(calls, ", ");
   if (code.kind == HostCode::Expression) {
     replace(code.begin, code.begin, "(" + text + ", ");
     return replace(code.end, code.end, ")");
+  }
+  const auto isStatic = [](const clang::VarDecl *variable) { return variable->isStaticLocal(); };
+  if (const auto variables = variablesOf(code.code); code.kind == HostCode::Statement &&
+                                                     context_.getLangOpts().CPlusPlus11 && !variables.empty() &&
+                                                     llvm::all_of(variables, isStatic)) {
+    // Once it has been set up, the declaration does nothing.
+    insertBefore(code.begin, fmt::format("static thread_local bool systole_passed_{0}; if (!systole_passed_{0}) {1};",
+                                         ++guards_, text));
+    return replace(code.end, code.end, fmt::format(" systole_passed_{} = true;", guards_));
   }
   insertBefore(code.begin, (code.kind == HostCode::Body ? "{ " : "") + text + ";");
   if (code.kind == HostCode::Body)
@@ -314,7 +331,10 @@ void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) 
     HostCode code = *piece.hostCode[0];
     if (llvm::any_of(piece.hostCode, [&](const HostCode *other) { return other->effects != code.effects; }))
       code.effects = {.writesAny = true, .isUnknown = true};
-    if (llvm::any_of(piece.hostCode, [&](const HostCode *other) { return other->offersScope != code.offersScope; }) ||
+    if (llvm::any_of(piece.hostCode,
+                     [&](const HostCode *other) {
+                       return other->offersScope != code.offersScope || other->marker != code.marker;
+                     }) ||
         (code.offersScope && code.effects.isUnknown))
       refuse(start.first);
     addHostCode(code);

@@ -14,6 +14,7 @@ public:
 
   /// `splits` has one for each of the mark's instances.
   void addRegions(const Mark &mark, const std::vector<Split> &splits);
+  void addMarker(const std::string &marker) { prototypes_.insert(fmt::format("const char {} = 1;\n", marker)); }
   void addDataPragma(const Mark &mark);
   void addConditional(const Conditional &conditional);
   /// The host file names the headers beside the source by their paths from `includeBase`.

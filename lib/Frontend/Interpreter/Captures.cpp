@@ -257,6 +257,8 @@ Expr Interpreter::capture(const clang::ValueDecl *variable, const clang::Expr *w
   if (const auto known = addresses_.find(variable); known != addresses_.end())
     return known->second;
   const auto name = hostNameOf(variable);
+  if (const auto *declared = dyn_cast<clang::VarDecl>(variable))
+    assumptions_.usesStatics |= declared->hasGlobalStorage() && !declared->isExternallyVisible();
   if (const auto *declared = dyn_cast<clang::VarDecl>(variable);
       !name && declared && declared->isFileVarDecl() && isImported(where->getExprLoc(), context_.getSourceManager()))
     return addresses_[variable] = captureBySymbol(declared, where);

@@ -13,6 +13,7 @@ struct Assumptions {
   std::vector<const clang::CXXRecordDecl *> closures; // lambdas whose captures are read from memory
   std::map<std::string, std::string> symbols; // of other files' variables, by the names that the host file gives them
   std::vector<const clang::VarDecl *> registers; // `register` variables whose address may be taken
+  bool usesStatics = false;                      // which no other file could reach
 };
 
 /// A real operand has no `imag`, which differs from a zero one for infinities and signs of zero.

@@ -56,6 +56,16 @@ bool isPlainLibraryCall(const clang::FunctionDecl *function) {
   return (function->isExternC() || name.starts_with("nvtx")) && (kNames.contains(name) || name.starts_with("omp_get_"));
 }
 
+/// After any other, it may lead to a larger object than its own type says.
+const clang::Expr *withoutHarmlessCasts(const clang::Expr *e) {
+  const auto *cast = dyn_cast<clang::ImplicitCastExpr>(e->IgnoreParens());
+  return cast && llvm::is_contained({clang::CK_NoOp, clang::CK_LValueToRValue, clang::CK_DerivedToBase,
+                                     clang::CK_UncheckedDerivedToBase},
+                                    cast->getCastKind())
+             ? withoutHarmlessCasts(cast->getSubExpr())
+             : e->IgnoreParens();
+}
+
 enum class TextUse : std::uint8_t { ReadsToNull, Reads, Writes };
 
 /// What printf and its like, or an operator of the library, does with a character pointer.
@@ -138,6 +148,7 @@ private:
     } else if (const auto *argument = dyn_cast<clang::CXXDefaultArgExpr>(code)) {
       visitOutOfSight(argument->getExpr());
     } else if (const auto *initializer = dyn_cast<clang::CXXDefaultInitExpr>(code)) {
+      const llvm::SaveAndRestore<const clang::FunctionDecl *> ofAnotherObject(function_, nullptr);
       visitOutOfSight(initializer->getExpr());
     } else if (const auto *declarations = dyn_cast<clang::DeclStmt>(code)) {
       changesMidway_ |= code != root_ || !declarations->isSingleDecl();
@@ -200,16 +211,27 @@ private:
 
   void enterBody(const clang::FunctionDecl *function, llvm::ArrayRef<const clang::Expr *> arguments, const Stmt *call) {
     changesMidway_ |= call != root_;
+    if (call == root_ && !changesMidway_)
+      settled_.insert(arguments.begin(), arguments.end());
     // A label that is only handed on, as in `report("residual", r)`, is still the caller's text.
-    bool hasNewText = false;
+    bool isNew = false;
     const auto isText = [](const clang::Expr *e) {
       return e->getType()->isPointerType() && e->getType()->getPointeeType()->isCharType();
     };
     for (const auto [parameter, argument] : llvm::zip(llvm::reverse(function->parameters()), llvm::reverse(arguments)))
       if (isText(argument) && !function->isVariadic() && isOnlyRead(parameter))
-        hasNewText |= texts_[parameter].insert({argument, depth_ > 0});
-    if (!entered_.insert(function).second && !hasNewText)
+        isNew |= texts_[parameter].insert({argument, depth_ > 0});
+    for (const auto [parameter, argument] : llvm::zip(llvm::reverse(function->parameters()), llvm::reverse(arguments)))
+      if (!function->isVariadic() &&
+          (parameter->getType()->isReferenceType() || (parameter->getType()->isPointerType() && isOnlyRead(parameter))))
+        isNew |= objects_[parameter].insert({argument, depth_ > 0, function_});
+    if (const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
+        method && method->isImplicitObjectMemberFunction() && isa<clang::CallExpr>(call) &&
+        !method->getParent()->isLambda())
+      isNew |= objects_[method].insert({arguments[0], depth_ > 0, function_});
+    if (!entered_.insert(function).second && !isNew)
       return;
+    const llvm::SaveAndRestore current(function_, function);
     const HostEffects before = effects_;
     effects_.isUnknown = false;
     if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(function))
@@ -261,8 +283,9 @@ private:
              address->getOpcode() == clang::UO_AddrOf)
       access(address->getSubExpr(), true, call);
     else
-      effects_.isUnknown |= (file.isNull() || !context_.hasSameType(target, file)) &&
-                            !pointer->isNullPointerConstant(context_, clang::Expr::NPC_ValueDependentIsNotNull);
+      effects_.isUnknown |=
+          (file.isNull() || !context_.hasSameType(target, file)) &&
+          !pointer->IgnoreParenCasts()->isNullPointerConstant(context_, clang::Expr::NPC_ValueDependentIsNotNull);
   }
 
   void passText(const clang::Expr *pointer, TextUse use, const Stmt *call) {
@@ -304,20 +327,77 @@ private:
       access(choice->getTrueExpr(), writes, by);
       access(choice->getFalseExpr(), writes, by);
       isGuarded_ = wasGuarded;
-    } else if (mayBeResident(object)) {
-      const auto *element = dyn_cast<clang::CXXOperatorCallExpr>(object);
-      const std::string text = textOf(object);
+    } else if (mayBeResident(object) && !accessThroughArguments(handleOf(object), writes, by)) {
+      const auto *element = dyn_cast<clang::CXXOperatorCallExpr>(wholeOf(object));
+      const std::string text = textOf(element ? element : object);
       // A container may check its subscripts, and a guard may be what keeps this one in range.
       if (element && isElementOfContainer(element) && canName(element->getArg(0)) && canEvaluate(element->getArg(1)) &&
           !text.empty() && !textOf(element->getArg(0)).empty() && !textOf(element->getArg(1)).empty())
         note({fmt::format("({}).data() + ({})", textOf(element->getArg(0)), textOf(element->getArg(1))),
               "sizeof(" + text + ")", writes},
              false);
-      else if (!text.empty() && !object->refersToBitField() && canName(object))
+      else if (!element && !text.empty() && !object->refersToBitField() && canName(object))
         note({"&(" + text + ")", "sizeof(" + text + ")", writes}, isFixed(object));
       else
         (writes ? effects_.writesAny : effects_.readsAny) = true;
     }
+  }
+
+  static bool isPart(const clang::MemberExpr *member) {
+    return isa<clang::FieldDecl>(member->getMemberDecl()) && !member->getMemberDecl()->getType()->isReferenceType();
+  }
+
+  /// `tiles[t]` for `tiles[t].edges[k]`, and `p->size` for `p->size.x`.
+  const clang::Expr *wholeOf(const clang::Expr *object) const {
+    object = object->IgnoreParenImpCasts();
+    if (const auto *member = dyn_cast<clang::MemberExpr>(object); member && isPart(member) && !member->isArrow())
+      return wholeOf(member->getBase());
+    const auto *element = dyn_cast<clang::ArraySubscriptExpr>(object);
+    const auto *array =
+        element ? context_.getAsConstantArrayType(element->getBase()->IgnoreImpCasts()->getType()) : nullptr;
+    return array && array->getZExtSize() > 1 ? wholeOf(element->getBase()) : object;
+  }
+
+  /// The parameter, or for `this` the method, whose object this is all or a part of.
+  const clang::Decl *handleOf(const clang::Expr *object) const {
+    object = wholeOf(object);
+    if (const auto *member = dyn_cast<clang::MemberExpr>(object))
+      return isPart(member) ? handleBehind(member->getBase()) : nullptr;
+    if (const auto *unary = dyn_cast<clang::UnaryOperator>(object))
+      return unary->getOpcode() == clang::UO_Deref ? handleBehind(unary->getSubExpr()) : nullptr;
+    const auto *name = dyn_cast<clang::DeclRefExpr>(object);
+    return name && name->getDecl()->getType()->isReferenceType() ? name->getDecl() : nullptr;
+  }
+
+  const clang::Decl *handleBehind(const clang::Expr *pointer) const {
+    pointer = withoutHarmlessCasts(pointer);
+    const auto *name = dyn_cast<clang::DeclRefExpr>(pointer);
+    if (name && name->getDecl()->getType()->isPointerType())
+      return name->getDecl();
+    return isa<clang::CXXThisExpr>(pointer) ? function_ : nullptr;
+  }
+
+  /// What a callee does to an object that it was given counts for the whole of it: `timer.stop()` writes `timer`.
+  bool accessThroughArguments(const clang::Decl *handle, bool writes, const Stmt *by) {
+    const auto given = depth_ > 0 ? objects_.find(handle) : objects_.end();
+    if (given == objects_.end())
+      return false;
+    const auto arguments = std::exchange(given->second, {}); // so that recursion ends
+    for (const auto [argument, isOutOfSight, caller] : arguments) {
+      const llvm::SaveAndRestore guarded(isGuarded_, true);
+      const llvm::SaveAndRestore depth(depth_, isOutOfSight ? 1 : 0);
+      const llvm::SaveAndRestore current(function_, caller);
+      const llvm::SaveAndRestore settled(isSettled_, settled_.contains(argument));
+      const auto *address = dyn_cast<clang::UnaryOperator>(withoutHarmlessCasts(argument));
+      if (argument->isGLValue())
+        access(isa<clang::MaterializeTemporaryExpr>(argument) ? argument : withoutHarmlessCasts(argument), writes, by);
+      else if (address && address->getOpcode() == clang::UO_AddrOf)
+        access(address->getSubExpr(), writes, by);
+      else if (!accessThroughArguments(handleBehind(argument), writes, by))
+        (writes ? effects_.writesAny : effects_.readsAny) = true;
+    }
+    given->second = arguments;
+    return true;
   }
 
   void accessElements(const clang::Expr *container, bool writes, const Stmt *by) {
@@ -332,7 +412,9 @@ private:
       (writes ? effects_.writesAny : effects_.readsAny) = true;
   }
 
-  void note(HostEffects::Access access, bool isFixed) { candidates_.emplace_back(std::move(access), isFixed); }
+  void note(HostEffects::Access access, bool isFixed) {
+    candidates_.emplace_back(std::move(access), isFixed || isSettled_);
+  }
 
   static bool isElementOfContainer(const clang::CXXOperatorCallExpr *e) {
     return e->getOperator() == clang::OO_Subscript && isKindOf(e->getArg(0)->getType(), {"vector", "array", "span"});
@@ -426,8 +508,14 @@ private:
   std::set<const clang::FunctionDecl *> entered_;
   /// For a character pointer that is a parameter, its arguments, each with whether it is out of the statement's sight.
   std::map<const clang::ValueDecl *, llvm::SetVector<std::pair<const clang::Expr *, unsigned>>> texts_;
-  int depth_ = 0;              // of calls
-  bool isGuarded_ = false;     // what is being visited may not run
+  /// For a parameter that leads to one object, or a method, its arguments: the same, and the function that they are in.
+  std::map<const clang::Decl *, llvm::SetVector<std::tuple<const clang::Expr *, unsigned, const clang::FunctionDecl *>>>
+      objects_;
+  const clang::FunctionDecl *function_ = nullptr; // whose body is being visited
+  std::set<const clang::Expr *> settled_;         // arguments that are evaluated before anything changes
+  bool isSettled_ = false;                        // what is being visited is one of those
+  int depth_ = 0;                                 // of calls
+  bool isGuarded_ = false;                        // what is being visited may not run
   bool changesMidway_ = false; // an address worked out before the statement may not be the one that it uses
 };
 

@@ -154,7 +154,7 @@ bool isForTheHost(const Stmt *code) {
 }
 
 NestFinder::NestFinder(const std::vector<Mark> &marks, const Mark &own, bool seesOtherFiles)
-    : seesOtherFiles_(seesOtherFiles) {
+    : seesOtherFiles_(seesOtherFiles), seeksReductions_(own.seeksReductions) {
   for (const Mark &mark : marks)
     for (const Marked &instance : mark.instances)
       if (&mark != &own && mark.directive->isRegion())
@@ -190,8 +190,12 @@ NestFinder::Work NestFinder::workOf(const clang::FunctionDecl *function) {
 NestFinder::Work NestFinder::workOf(const Stmt *code, const clang::FunctionDecl *callee) {
   Work work;
   const auto add = [&](const Work &part) {
-    work = {work.reads || part.reads, work.stores || part.stores, work.readsInLoop || part.readsInLoop,
-            work.storesInLoop || part.storesInLoop, work.callsOut || part.callsOut};
+    work = {work.reads || part.reads,
+            work.stores || part.stores,
+            work.readsInLoop || part.readsInLoop,
+            work.storesInLoop || part.storesInLoop,
+            work.callsOut || part.callsOut,
+            work.reduces || part.reduces};
   };
   if (!code || isa<clang::LambdaExpr, clang::CXXThrowExpr>(code) || others_.contains(code))
     return {.readsInLoop = others_.contains(code)};
@@ -209,7 +213,7 @@ NestFinder::Work NestFinder::workOf(const Stmt *code, const clang::FunctionDecl 
   add({arrayOf(code) != nullptr, stored && !belongsTo(stored, callee), false, false,
        isa<clang::CXXNewExpr, clang::CXXDeleteExpr, clang::AsmStmt>(code)});
   if (isLoop(code))
-    add({false, false, work.reads, work.stores, false});
+    add({false, false, work.reads, work.stores, false, work.reads && !work.callsOut});
   return work;
 }
 
@@ -217,7 +221,7 @@ bool NestFinder::holdsNest(const Stmt *code) {
   if (!code)
     return false;
   const Work work = workOf(code, nullptr);
-  if (work.storesInLoop || (work.readsInLoop && !work.callsOut))
+  if (work.storesInLoop || (work.readsInLoop && !work.callsOut) || (work.reduces && seeksReductions_))
     return true;
   return work.readsInLoop && !isa<clang::Expr>(code) &&
          llvm::any_of(code->children(), [&](const Stmt *child) { return holdsNest(child); });
@@ -271,7 +275,10 @@ bool NestFinder::isOverLevels(const Stmt *loop) {
       return anyIn(call, isLookedUp);
     // One loop inside is more likely over the entries of a sparse row.
     return inner && inner != loop && anyIn(inner->getCond(), isLookedUp) && holdsNest(inner->getBody()) &&
-           anyIn(inner->getBody(), [](const Stmt *store) { return arrayOf(targetOf(store)) != nullptr; });
+           (llvm::any_of(
+                sizes,
+                [](const clang::ValueDecl *level) { return level->getType().getNonReferenceType()->isRecordType(); }) ||
+            anyIn(inner->getBody(), [](const Stmt *store) { return arrayOf(targetOf(store)) != nullptr; }));
   });
 }
 

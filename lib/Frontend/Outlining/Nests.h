@@ -29,17 +29,20 @@ public:
   bool isOverLevels(const clang::Stmt *loop);
   /// Whether this one node is a jump or leads to a call that the GPU cannot make.
   bool needsHost(const clang::Stmt *node);
+  /// Whether any part of it leads to such a call.
+  bool callsOut(const clang::Stmt *code) { return workOf(code, nullptr).callsOut; }
 
 private:
   struct Work {
     bool reads = false, stores = false; // elements, of arrays that outlive the function
     bool readsInLoop = false, storesInLoop = false;
     bool callsOut = false;
+    bool reduces = false; // in a loop that does not call out
   };
   Work workOf(const clang::Stmt *code, const clang::FunctionDecl *callee);
   Work workOf(const clang::FunctionDecl *function);
 
-  bool seesOtherFiles_;
+  bool seesOtherFiles_, seeksReductions_;
   std::set<const clang::Stmt *> others_;
   std::map<const clang::FunctionDecl *, Work> functions_;
 };

@@ -2,6 +2,7 @@
 
 #include "Callees.h"
 #include "Escapes.h"
+#include "Files.h"
 #include "Liveness.h"
 #include "Lookup.h"
 #include "LoopContexts.h"
@@ -57,7 +58,7 @@ public:
       checkOpenMp();
       if (!mark_.isCallee)
         checkScratch();
-      if (!mark_.isCallee && split_.callees.empty())
+      if (!mark_.isCallee && !hasCallees())
         spareUnreachableArrays();
       describeHostCode();
     }
@@ -77,9 +78,20 @@ private:
       if (llvm::all_of(whole_.statements, [&](const Stmt *s) { return !refusalOf(s); }) && !suspect(whole_.statements))
         throw;
       placeAll(whole_.statements);
-      if (split_.runs.empty() && split_.callees.empty())
+      if (split_.runs.empty() && !hasCallees())
         throw;
     }
+  }
+
+  bool hasCallees() const { return std::ranges::any_of(split_.hostCode, &HostCode::offersScope); }
+
+  /// That of the callee, if its own file would split it.
+  std::string markerFor(const clang::CallExpr *call, const Stmt *statement) {
+    const clang::FunctionDecl *function = call && call->getDirectCallee() ? bodyOf(call->getDirectCallee()) : nullptr;
+    return function && isImported(function->getLocation(), sources_) &&
+                   (refusalOf(statement) || nests_.needsHost(call) || reachesLoopOverLevels(call))
+               ? markerOf(function, mark_.directive->requests)
+               : "";
   }
 
   void placeCallee() {
@@ -112,15 +124,17 @@ private:
     }
     const clang::CallExpr *call = soleCallIn(code);
     const std::optional<Mark> callee = call ? markOfCallee(call, mark_, marks_) : std::nullopt;
-    if (!callee || rangeOf(call).isInvalid() ||
+    const std::string marker = markerFor(call, code);
+    if ((!callee && marker.empty()) || rangeOf(call).isInvalid() ||
         llvm::any_of(call->children(), [&](const Stmt *part) { return nests_.holdsNest(part); }))
       return false;
     const HostEffects effects = effectsOfArguments(call, context_);
-    if (effects.isUnknown || jumpInto(callee->instances[0].ancestors[0], callee->instances[0]))
+    if (effects.isUnknown || (callee && jumpInto(callee->instances[0].ancestors[0], callee->instances[0])))
       return false;
     split_.hostCode.push_back(
-        {rangeOf(call).getBegin(), rangeOf(call).getEnd(), HostCode::Expression, effects, true, call});
-    split_.callees.push_back(*callee);
+        {rangeOf(call).getBegin(), rangeOf(call).getEnd(), HostCode::Expression, effects, true, call, marker});
+    if (callee)
+      split_.callees.push_back(*callee);
     return true;
   }
 
@@ -158,7 +172,8 @@ private:
       else if (!effects.accesses.empty())
         explain(host.code, "moves at most the elements that it names");
       if (host.offersScope)
-        explain(host.code, "the call, whose function is split too");
+        explain(host.code, host.marker.empty() ? "the call, whose function is split too"
+                                               : "the call, whose function is split when its own file is translated");
       if (effects.isUnknown && inEveryStep_.contains(host.code))
         split_.warnings.push_back(
             {siteOf(host.code->getBeginLoc(), sources_),
@@ -440,7 +455,7 @@ private:
   void noteVariablesOf(const clang::CompoundStmt *block) {
     for (const Stmt *statement : block->body()) {
       const SourceLocation end = endOf(statement, context_);
-      const bool precedesWork = !split_.callees.empty() || (!split_.runs.empty() && end <= split_.runs.back().end);
+      const bool precedesWork = hasCallees() || (!split_.runs.empty() && end <= split_.runs.back().end);
       if (!precedesWork || isInARun(statement->getEndLoc()))
         continue;
       HostEffects effects;

@@ -35,6 +35,7 @@ struct HostCode {
   HostEffects effects;
   bool offersScope = false;          // it is a call of a function that is split too
   const clang::Stmt *code = nullptr; // unless it is a Variable
+  std::string marker = {};           // if that function is in another file
 };
 
 struct Split {

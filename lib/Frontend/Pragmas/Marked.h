@@ -24,7 +24,8 @@ struct Mark {
   clang::SourceLocation begin, end; // of the text to replace, loop pragmas before it included
   std::vector<Marked> instances;
   const clang::FunctionDecl *pattern = nullptr; // if the function is a template
-  bool isCallee = false; // it is the body of a function that the marked statement calls; see Callees.h
+  bool isCallee = false;        // it is the body of a function that the marked statement calls; see Callees.h
+  bool seeksReductions = false; // a callee that reduces an array and prints counts as a nest
 };
 
 /// In source order. Throws a Refusal for a pragma that marks nothing usable.

@@ -379,6 +379,23 @@ void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found) {
   preprocessor.addPPCallbacks(std::make_unique<Watcher>(preprocessor, found));
 }
 
+Requests clausesForCallees(llvm::ArrayRef<std::string> words) {
+  std::vector<Word> all;
+  for (const std::string &word : words)
+    all.push_back({word, {}});
+  Requests requests;
+  for (std::span<const Word> rest = all; !rest.empty();) {
+    const Word &name = rest[0];
+    rest = rest.subspan(1);
+    try {
+      if (llvm::is_contained({"fp", "mapping", "reduction", "tensor"}, name.text))
+        takeClause(name, rest, requests);
+    } catch (const Refusal &) { // NOLINT(bugprone-empty-catch): the pragma's own file reports it.
+    }
+  }
+  return requests;
+}
+
 Site siteOf(clang::SourceLocation location, const clang::SourceManager &sources) {
   return location.isValid() ? Site{location.getRawEncoding(), sources.getPresumedLineNumber(location)} : Site{};
 }

@@ -59,6 +59,9 @@ struct Preprocessed {
 /// Fills `found` as the file is parsed. Faulty pragmas are reported as errors.
 void watchPreprocessor(clang::Preprocessor &preprocessor, Preprocessed &found);
 
+/// Those of a pragma's clauses that hold in a callee too. Its macros are not expanded, so a faulty one is left out.
+Requests clausesForCallees(llvm::ArrayRef<std::string> words);
+
 Site siteOf(clang::SourceLocation location, const clang::SourceManager &sources);
 /// Reports a refusal as one error with notes, at `fallback` if it has no site.
 void report(const Refusal &refusal, clang::SourceLocation fallback, clang::DiagnosticsEngine &diagnostics);

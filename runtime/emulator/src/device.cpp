@@ -21,7 +21,7 @@ cudaError_t cudaGetDevice(int *device) {
 cudaError_t cudaSetDevice(int device) { return device == 0 ? admit() : fail(cudaErrorInvalidDevice); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-  *properties = {"Systole emulator"};
+  *properties = cudaDeviceProp{"Systole emulator"};
   return cudaSetDevice(device);
 }
 

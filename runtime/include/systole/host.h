@@ -40,6 +40,8 @@ void systole_before_region(systole_scope * /*scope*/);
 /* The next call is of a function that was split too. It takes the scope, or null if it is called from elsewhere, with
  * which all of these do nothing. */
 void systole_before_call(systole_scope * /*scope*/);
+/* The same for one in another file, which has been split if the marker's address is not null. */
+void systole_before_call_of(systole_scope * /*scope*/, const char * /*marker*/, const char * /*name*/);
 systole_scope *systole_callers_scope(void);
 void systole_before_host(systole_scope * /*scope*/, systole_effect /*effect*/);
 void systole_before_access(systole_scope * /*scope*/, const volatile void * /*first*/, __SIZE_TYPE__ /*bytes*/,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <systole/runtime.h>
+#include <systole/toolkit.h>
 
 #include <cuda_runtime.h>
 

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <string>
 
+const char SYSTOLE_RUNTIME_FOR_TOOLKIT = 1;
+
 namespace systole::detail {
 
 // A range has the same name whichever of a nest's kernels runs in it.

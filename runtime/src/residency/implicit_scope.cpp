@@ -139,6 +139,19 @@ void systole_end_scope(systole_scope *scope) {
 
 void systole_before_call(systole_scope *scope) { thisThread().offeredScope = scope; }
 
+void systole_before_call_of(systole_scope *scope, const char *marker, const char *name) {
+  if (marker || !scope)
+    return systole_before_call(scope);
+  const KeptErrno kept;
+  if (!std::exchange(scope->hasMissedACallee, true))
+    warn(
+        scope->site,
+        "the loops of " + quoted(name) +
+            " run on the host, since Systole has not split it; translate its file too, with --sources naming this one");
+  systole_before_host(scope, SYSTOLE_UNKNOWN);
+  systole_before_host(scope, SYSTOLE_WRITES);
+}
+
 systole_scope *systole_callers_scope() { return std::exchange(thisThread().offeredScope, nullptr); }
 
 void systole_before_region(systole_scope *scope) {

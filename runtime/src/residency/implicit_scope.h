@@ -17,6 +17,7 @@ struct systole_scope {
   std::vector<systole::detail::Address> deferrable = {}; // the variables that the current region need not deliver
   std::vector<systole::detail::Result> deferred = {};
   bool hasCaughtUp = false; // with what the program has put on the stream
+  bool hasMissedACallee = false;
   systole::detail::ScopeExit exit = {};
   systole::detail::Backlog backlog{*this};
   bool isReplaying = false;

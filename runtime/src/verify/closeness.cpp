@@ -23,8 +23,10 @@ double fromHalf(std::uint16_t bits) {
 
 /// A long double holds every 64-bit integer.
 long double numberAt(const char *bytes, Element element) {
-  if (element.kind == Element::ShortFloat)
-    return __builtin_bit_cast(float, std::uint32_t{valueAt<std::uint16_t>(bytes)} << 16);
+  if (element.kind == Element::ShortFloat) {
+    const char widened[] = {0, 0, bytes[0], bytes[1]};
+    return valueAt<float>(widened);
+  }
   if (element.kind == Element::Real)
     return element.bytes == 8   ? valueAt<double>(bytes)
            : element.bytes == 4 ? valueAt<float>(bytes)

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SYSTOLE_INLINE __host__ __device__ __forceinline__
 
@@ -48,6 +49,13 @@ template <class T> SYSTOLE_INLINE T verbatim(T value) {
 }
 
 SYSTOLE_INLINE Index divideUp(Index a, Index b) { return (a + b - 1) / b; }
+
+template <class To, class From> SYSTOLE_INLINE To bitCast(From value) {
+  static_assert(sizeof(To) == sizeof(From));
+  To bits;
+  memcpy(static_cast<void *>(&bits), &value, sizeof bits);
+  return bits;
+}
 
 /// The value `bytes` into an array whose elements are of several types.
 template <class T> __device__ __forceinline__ T &at(const void *array, Index bytes) {
