@@ -19,7 +19,7 @@ tool_folders = [config.systole_bin, config.llvm_bin]
 if config.nvcc:
     config.available_features.add("nvcc")
     tool_folders.append(str(Path(config.nvcc).parent))
-if shutil.which("mpirun"):
+if shutil.which("mpirun.openmpi") and shutil.which("mpirun.mpich"):
     config.available_features.add("mpi")
 if (Path(config.systole_bin).parent / "python").exists():
     config.available_features.add("python-packages")

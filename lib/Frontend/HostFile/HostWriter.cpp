@@ -237,6 +237,8 @@ void HostWriter::addHostCode(const HostCode &code) {
     calls.push_back(bytes.empty()
                         ? fmt::format("systole_before_string({}, {})", scope(), address)
                         : fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
+  if (effects.exchanges)
+    calls.push_back(fmt::format("systole_before_exchange({})", scope()));
   if (!code.marker.empty()) {
     prototypes_.insert(fmt::format("{}const char {} __attribute__((__weak__));\n",
                                    context_.getLangOpts().CPlusPlus ? "" : "extern ", code.marker));

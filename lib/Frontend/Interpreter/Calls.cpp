@@ -1,5 +1,6 @@
 // The Interpreter's calls: each is inlined.
 #include "Interpreter.h"
+#include "Outlining/HostEffects.h"
 #include "Pragmas/DataPragmas.h"
 #include "Syntax.h"
 #include "systole/IR/Build.h"
@@ -94,6 +95,8 @@ Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
     machine_.trap(site(e));
     return e->getType()->isVoidType() ? Expr() : zero(Type::Pointer);
   }
+  if (isOfGrids(function))
+    refuse(e, "this calls on the other ranks of a grid, which a cell cannot do", "call it between the nests");
   if (const auto value = callLibrary(function, e)) {
     if (result)
       copy(result, *value, e->getType(), e);

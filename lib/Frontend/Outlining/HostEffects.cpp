@@ -99,6 +99,10 @@ public:
         (access.writes ? effects_.writesAny : effects_.readsAny) = true;
       else if (!llvm::is_contained(effects_.accesses, access))
         effects_.accesses.push_back(access);
+    // The host would not see the new ghost cells.
+    if (effects_.exchanges &&
+        (touchesNumbers_ || effects_.touchesText || effects_.readsAny || effects_.writesAny || effects_.isUnknown))
+      return {.writesAny = true, .isUnknown = true};
     return effects_;
   }
 
@@ -187,7 +191,9 @@ private:
       effects_.isUnknown = true;
       return;
     }
-    if (isStandIn(function)) // A callee with updates of its own looks after its data scopes.
+    if (isOfGrids(function))
+      useGrid(function->getName());
+    else if (isStandIn(function)) // A callee with updates of its own looks after its data scopes.
       effects_.isUnknown |= depth_ > 0;
     else if (method && !arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0]))
       return;
@@ -200,6 +206,15 @@ private:
       effects_.readsAny = true;
     else
       effects_.isUnknown |= !function->hasAttr<clang::ConstAttr>();
+  }
+
+  void useGrid(llvm::StringRef name) {
+    if (name.starts_with("systole_grid_exchange"))
+      effects_.exchanges = true;
+    else if (name == "systole_grid_gather_bytes")
+      effects_.readsAny = effects_.writesAny = true;
+    else
+      effects_.isUnknown |= name != "systole_grid_reduce" && name != "systole_grid_cells";
   }
 
   /// What it gives is looked at where that is used.
@@ -320,6 +335,7 @@ private:
 
   void access(const clang::Expr *object, bool writes, const Stmt *by) {
     changesMidway_ |= writes && by != root_;
+    touchesNumbers_ |= !object->getType()->isPointerType() && mayBeResident(object->IgnoreParenNoopCasts(context_));
     effects_.isUnknown |= object->getType().isVolatileQualified() || object->getType()->isAtomicType();
     object = object->IgnoreParenNoopCasts(context_);
     if (const auto *choice = dyn_cast<clang::ConditionalOperator>(object)) {
@@ -402,6 +418,7 @@ private:
 
   void accessElements(const clang::Expr *container, bool writes, const Stmt *by) {
     changesMidway_ |= writes && by != root_;
+    touchesNumbers_ = true;
     container = container->IgnoreParenNoopCasts(context_);
     if (isOwn(container))
       return;
@@ -514,6 +531,7 @@ private:
   const clang::FunctionDecl *function_ = nullptr; // whose body is being visited
   std::set<const clang::Expr *> settled_;         // arguments that are evaluated before anything changes
   bool isSettled_ = false;                        // what is being visited is one of those
+  bool touchesNumbers_ = false;                   // that may be cells
   int depth_ = 0;                                 // of calls
   bool isGuarded_ = false;                        // what is being visited may not run
   bool changesMidway_ = false; // an address worked out before the statement may not be the one that it uses
@@ -547,6 +565,10 @@ HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &c
   else if (!type->isScalarType() && variable->getStorageClass() != clang::SC_Register)
     effects.accesses.push_back({"&" + name, "sizeof " + name, true});
   return effects;
+}
+
+bool isOfGrids(const clang::FunctionDecl *function) {
+  return function->getIdentifier() && function->getName().starts_with("systole_grid_");
 }
 
 bool onlyComputes(const clang::FunctionDecl *function) {

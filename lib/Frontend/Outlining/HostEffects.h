@@ -17,6 +17,7 @@ struct HostEffects {
   bool touchesText = false;          // in a std::string
   bool readsAny = false, writesAny = false;
   bool isUnknown = false; // it runs code that is out of sight
+  bool exchanges = false; // ghost cells, which it can do on the GPU
 
   bool operator==(const HostEffects &) const = default;
   bool empty() const { return *this == HostEffects(); }
@@ -29,6 +30,9 @@ HostEffects effectsOfArguments(const clang::CallExpr *call, clang::ASTContext &c
 
 /// Those of the end of a variable's life, which for the runtime is a write to all of it.
 HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context);
+
+/// Whether it is one of <systole/grid.h>.
+bool isOfGrids(const clang::FunctionDecl *function);
 
 /// Whether a function with no body is one that only computes a value, such as sqrt.
 bool onlyComputes(const clang::FunctionDecl *function);

@@ -163,7 +163,7 @@ NestFinder::NestFinder(const std::vector<Mark> &marks, const Mark &own, bool see
 
 NestFinder::Work NestFinder::workOf(const clang::FunctionDecl *function) {
   const clang::FunctionDecl *definition = nullptr;
-  if (!function)
+  if (!function || isOfGrids(function))
     return {.callsOut = true};
   if (function->isNoReturn() || function->isTrivial())
     return {};

@@ -129,7 +129,8 @@ private:
         llvm::any_of(call->children(), [&](const Stmt *part) { return nests_.holdsNest(part); }))
       return false;
     const HostEffects effects = effectsOfArguments(call, context_);
-    if (effects.isUnknown || (callee && jumpInto(callee->instances[0].ancestors[0], callee->instances[0])))
+    if (effects.isUnknown || effects.exchanges ||
+        (callee && jumpInto(callee->instances[0].ancestors[0], callee->instances[0])))
       return false;
     split_.hostCode.push_back(
         {rangeOf(call).getBegin(), rangeOf(call).getEnd(), HostCode::Expression, effects, true, call, marker});
@@ -171,6 +172,8 @@ private:
         explain(host.code, "may read any array: what regions wrote comes back before it");
       else if (!effects.accesses.empty())
         explain(host.code, "moves at most the elements that it names");
+      if (effects.exchanges)
+        explain(host.code, "the exchange, in which only packed faces leave the GPU: up to two messages for each axis");
       if (host.offersScope)
         explain(host.code, host.marker.empty() ? "the call, whose function is split too"
                                                : "the call, whose function is split when its own file is translated");

@@ -43,6 +43,8 @@ void systole_before_call(systole_scope * /*scope*/);
 /* The same for one in another file, which has been split if the marker's address is not null. */
 void systole_before_call_of(systole_scope * /*scope*/, const char * /*marker*/, const char * /*name*/);
 systole_scope *systole_callers_scope(void);
+/* The next statement exchanges the faces of grids, and touches no other cell. */
+void systole_before_exchange(systole_scope * /*scope*/);
 void systole_before_host(systole_scope * /*scope*/, systole_effect /*effect*/);
 void systole_before_access(systole_scope * /*scope*/, const volatile void * /*first*/, __SIZE_TYPE__ /*bytes*/,
                            int /*writes*/);

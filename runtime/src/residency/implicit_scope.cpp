@@ -40,11 +40,6 @@ Resident *holderOf(const systole_scope &scope, Interval bytes) {
   return resident && resident->extent().contains(bytes) ? resident : nullptr;
 }
 
-void returnLent(systole_scope &scope) {
-  if (!scope.lent.empty())
-    takeBackFromHost(scope.site, std::exchange(scope.lent, {}));
-}
-
 void prepareVisibleAccess(systole_scope &scope, Interval bytes, bool writes) {
   catchUp(bytes);
   scope.hasCaughtUp = scope.hasCaughtUp || awaitHostAccess(scope.site, bytes);
@@ -67,6 +62,18 @@ struct Watch {
 systole_scope *takeNamedScope() { return std::exchange(thisThread().namedScope, nullptr); }
 
 void nameScope(systole_scope *scope) { thisThread().namedScope = scope; }
+
+void returnLent(systole_scope &scope) {
+  if (!scope.lent.empty())
+    takeBackFromHost(scope.site, std::exchange(scope.lent, {}));
+}
+
+Resident *holdWhole(systole_scope &scope, Interval bytes) {
+  const Resident *part = scope.residents.firstIn(bytes);
+  if (part && !holderOf(scope, bytes))
+    cover(scope, scope.site, part->name(), bytes);
+  return holderOf(scope, bytes);
+}
 
 void adoptArrays(CallState &call) {
   systole_scope &scope = *call.scope;
@@ -158,6 +165,7 @@ void systole_before_region(systole_scope *scope) {
   if (!scope)
     return;
   const KeptErrno kept;
+  thisThread().offeredScope = nullptr; // An exchange leaves it.
   returnLent(*scope);
   scope->deferrable.clear();
   nameScope(scope);

@@ -35,6 +35,12 @@ void nameScope(systole_scope *scope);
 /// Makes resident the host arrays that no data scope holds, with what the region needs of them present.
 void adoptArrays(CallState &call);
 
+/// Null unless it holds some of this array. Then it takes in the rest.
+Resident *holdWhole(systole_scope &scope, Interval bytes);
+
+/// Sends to the GPU what host statements have written to the arrays of data scopes.
+void returnLent(systole_scope &scope);
+
 /// Makes these bytes current on the host.
 void prepareHostAccess(systole_scope &scope, Interval bytes, bool writes);
 

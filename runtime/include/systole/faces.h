@@ -1,0 +1,32 @@
+/* What grid.h asks of the runtime. A file that was not built through Systole may be linked with it or not. */
+#pragma once
+
+#ifdef SYSTOLE_ENABLED
+#define SYSTOLE_IF_LINKED
+#define SYSTOLE_IS_LINKED 1
+#else
+#define SYSTOLE_IF_LINKED __attribute__((__weak__))
+#define SYSTOLE_IS_LINKED (&systole_move_face != 0)
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A box in an array: planes, rows, and the bytes of a row. */
+typedef struct systole_face {
+  __SIZE_TYPE__ extent[3], first[3], count[3];
+} systole_face;
+
+/** Copies it to or from packed host memory, if the array is on the GPU. Otherwise it gives zero. */
+int systole_move_face(void * /*array*/, const systole_face * /*face*/, void * /*packed*/,
+                      int /*unpacks*/) SYSTOLE_IF_LINKED;
+
+/** Pinned memory that is the thread's until it asks again. Null if there is none. */
+void *systole_room_for_faces(__SIZE_TYPE__ /*bytes*/) SYSTOLE_IF_LINKED;
+
+void systole_choose_gpu(int /*rank_on_machine*/) SYSTOLE_IF_LINKED;
+
+#ifdef __cplusplus
+}
+#endif
