@@ -4,6 +4,7 @@
 
 #include <ctime>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace {
@@ -16,7 +17,8 @@ struct Solver {
   void sweep(double rate) {
     if (rate <= 0)
       throw std::invalid_argument(std::to_string(rate));
-    const std::clock_t start = std::clock();
+    const std::string label = "sweep";
+    const std::clock_t start = std::clock() + std::clock_t(label.size());
     for (int y = 1; y < h - 1; ++y)
       for (int x = 1; x < w - 1; ++x)
         next[y * w + x] = now[y * w + x] + rate * (now[y * w + x - 1] - now[(y + 1) * w + x]);

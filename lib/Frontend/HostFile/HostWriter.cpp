@@ -214,6 +214,8 @@ void HostWriter::addRun(const Mark &mark, const std::vector<const Run *> &instan
 
 void HostWriter::addHostCode(const HostCode &code) {
   const HostEffects &effects = code.effects;
+  if (code.kind == HostCode::Variable && effects == HostEffects{.touchesText = true})
+    return replace(code.end, code.end, fmt::format(" SYSTOLE_STRING(systole_variable_{}, {});", ++guards_, scope()));
   if (code.kind == HostCode::Variable) {
     const bool isExact = effects == HostEffects{effects.accesses};
     return replace(code.end, code.end,

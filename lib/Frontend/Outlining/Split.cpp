@@ -464,7 +464,7 @@ private:
       HostEffects effects;
       for (const clang::VarDecl *variable : variablesOf(statement))
         if (const HostEffects ending = effectsOfEnding(variable, context_); !ending.empty())
-          effects = effects.empty() ? ending : HostEffects{.isUnknown = true};
+          effects = effects.empty() || effects == ending ? ending : HostEffects{.isUnknown = true};
       if (effects.empty())
         continue;
       if (const Stmt *jump = jumpOver(statement, block, whole_.function))

@@ -52,6 +52,7 @@ void systole_before_string(systole_scope * /*scope*/, const char * /*text*/);
 /* Around the life of a variable that is declared in there. Null stands for one whose end may do anything. A
  * pointer to const would make compilers warn that it has no value yet. */
 void *systole_begin_variable(systole_scope * /*scope*/, void * /*first*/, __SIZE_TYPE__ /*bytes*/);
+void *systole_begin_string(systole_scope * /*scope*/);
 void systole_end_variable(void * /*variable*/);
 /* The region that was just announced may leave this scalar's new value on the GPU. */
 void systole_defer_scalar(systole_scope * /*scope*/, void * /*variable*/);
@@ -95,6 +96,7 @@ static __inline__ void systole_end_variable_of(void **systole_handle) { systole_
 #define SYSTOLE_CALLERS_SCOPE(name) systole_scope *const name = systole_callers_scope()
 #define SYSTOLE_VARIABLE(name, scope, first, bytes)                                                                    \
   SYSTOLE_GUARD(void, name, systole_end_variable, systole_begin_variable(scope, (void *)(first), bytes))
+#define SYSTOLE_STRING(name, scope) SYSTOLE_GUARD(void, name, systole_end_variable, systole_begin_string(scope))
 #define SYSTOLE_ORIGINAL(name) SYSTOLE_GUARD(void, name, systole_end_original, systole_begin_original())
 
 /* The address and size of `count` elements, from `first` to `last`. Those of an empty section may not exist. */

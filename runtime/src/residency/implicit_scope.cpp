@@ -54,6 +54,7 @@ void prepareVisibleAccess(systole_scope &scope, Interval bytes, bool writes) {
 struct Watch {
   systole_scope *scope;
   Interval bytes;
+  systole_effect ending = SYSTOLE_UNKNOWN; // if it has no bytes
   ScopeExit exit = {};
 };
 
@@ -233,13 +234,15 @@ void *systole_begin_variable(systole_scope *scope, void *first, size_t bytes) {
   return new Watch{scope, own};
 }
 
+void *systole_begin_string(systole_scope *scope) { return scope ? new Watch{scope, {}, SYSTOLE_TEXT} : nullptr; }
+
 void systole_end_variable(void *variable) {
   const std::unique_ptr<Watch> watch(static_cast<Watch *>(variable));
   if (!watch)
     return;
   watch->exit.run([&] {
     if (watch->bytes.empty())
-      return systole_before_host(watch->scope, SYSTOLE_UNKNOWN);
+      return systole_before_host(watch->scope, watch->ending);
     watch->scope->backlog.forget(watch->bytes);
     catchUp(watch->bytes);
     discardDeferred(*watch->scope, watch->bytes);
