@@ -3,6 +3,7 @@
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Temporary.h"
 
 #include <algorithm>
 #include <ranges>
@@ -13,6 +14,8 @@ namespace {
 bool reads(Expr e, Expr array) {
   return std::ranges::any_of(collect(e, Op::Load), [&](Expr read) { return read[0] == array; });
 }
+
+bool isAppended(const Store &store) { return std::ranges::any_of(temporariesIn(store.bytes), holdsPlacesInList); }
 
 /// Without the conversions that keep an integer's low `bytes`.
 Expr lowBytesOf(Expr e, int bytes) {
@@ -40,7 +43,7 @@ public:
     const Expr guard = allOf(plain), value = store_.value;
     if (isAsked(store_.bytes) || asking.size() > 1)
       return std::nullopt;
-    if (asking.empty() && isInvariant(value))
+    if (asking.empty() && (isInvariant(value) || (isAppended(store_) && !isAsked(value))))
       return Scatter::Change{Op::Constant, value, guard};
     if (!isInteger(type))
       return std::nullopt;
@@ -117,8 +120,9 @@ std::optional<std::vector<Scatter::Change>> changesTo(Expr array, const Body &bo
       continue;
     }
     const std::optional<Scatter::Change> change = ChangeFinder(store, own).find();
-    if (!change || (!changes.empty() && (change->op != changes[0].op || change->term.type() != changes[0].term.type() ||
-                                         (change->op == Op::Constant && change->term != changes[0].term))))
+    if (!change || (!changes.empty() && !isAppended(store) &&
+                    (change->op != changes[0].op || change->term.type() != changes[0].term.type() ||
+                     (change->op == Op::Constant && change->term != changes[0].term))))
       return std::nullopt;
     changes.push_back(*change);
     own.push_back(store);

@@ -114,6 +114,9 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
   region.statements = openLoneFolds(region.statements);
   dump(Dump::OpenFolds, region);
 
+  region.statements = numberAppends(region.statements);
+  dump(Dump::Appends, region);
+
   hoistSizes(region);
   dump(Dump::HoistSizes, region);
 

@@ -13,6 +13,7 @@ namespace systole {
 namespace {
 
 constexpr std::int64_t kLongestShortFold = 1024;
+constexpr int kOfPlaces = -1; // for the number of a loop
 constexpr const char *kNoHostExpression = "<local>";
 
 void editBodies(std::vector<Statement> &statements, const std::function<void(Body &)> &edit) {
@@ -57,6 +58,12 @@ Element temporaryElement(const std::string &name, Type type, const std::vector<E
 Element temporaryElement(const std::string &name, Type type, const std::vector<Expr> &counters) {
   return temporaryElement(name, type, counters, 0, nextAge());
 }
+
+Element placesInList(const std::string &name, Type type, const std::vector<Expr> &counters) {
+  return temporaryElement(name, type, counters, kOfPlaces, nextAge());
+}
+
+bool holdsPlacesInList(Expr array) { return array.is(Op::Temporary) && array->value == kOfPlaces; }
 
 Expr localArray(const std::string &name) { return fresh(Op::Param, Type::Pointer, name, {}, kNoHostExpression); }
 bool isLocalArray(Expr array) { return array.is(Op::Param) && array->text == kNoHostExpression; }

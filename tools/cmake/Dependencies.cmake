@@ -35,6 +35,10 @@ target_include_directories(systole_llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_
 target_include_directories(systole_isl SYSTEM INTERFACE ${ISL_INCLUDE_DIR})
 target_link_libraries(systole_llvm INTERFACE systole_llvm_headers)
 
+# LLVM's strip rejects a static executable that GNU ld has linked.
+find_program(SYSTOLE_STRIP strip REQUIRED)
+set(CMAKE_STRIP "${SYSTOLE_STRIP}")
+
 # LLVM asks who a user is only to expand ~ in a path, which the tools never have it do. A static glibc warns of those calls.
 set(systole_static_options -static LINKER:--gc-sections,--wrap=getpwnam_r,--wrap=getpwuid_r
     LINKER:--undefined=abort,--defsym=__wrap_getpwnam_r=abort,--defsym=__wrap_getpwuid_r=abort)

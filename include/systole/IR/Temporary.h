@@ -20,6 +20,10 @@ Element temporaryElement(const std::string &name, Type type, const std::vector<E
 /// In an array like no other.
 Element temporaryElement(const std::string &name, Type type, const std::vector<Expr> &counters = {});
 
+/// For each cell, where it goes in a list. No two cells that go there have the same.
+Element placesInList(const std::string &name, Type type, const std::vector<Expr> &counters);
+bool holdsPlacesInList(Expr array);
+
 /// An array that the source declares inside the region. It too exists only on the device, but holds no scalars.
 Expr localArray(const std::string &name);
 bool isLocalArray(Expr array);

@@ -23,6 +23,9 @@ std::vector<Statement> openFold(Body body, Expr node, const std::vector<Expr> &c
 /// Opens the long folds in these statements that are in no loop over many cells.
 std::vector<Statement> openLoneFolds(const std::vector<Statement> &statements);
 
+/// Makes two nests of one that appends to a list under a test.
+std::vector<Statement> numberAppends(const std::vector<Statement> &statements);
+
 /// Makes two loops of one that runs over w * h cells and divides its counter by w.
 void splitFlatLoops(Region &region);
 

@@ -1,5 +1,6 @@
 #include "host_memory.h"
 
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -48,7 +49,7 @@ Index copyReadable(void *to, const void *from, Index bytes) {
     const Address next = addressOf(from) + at;
     const iovec local{byteAt(addressOf(to), at), static_cast<size_t>(bytes - at)},
         remote{byteAt(next, 0), local.iov_len};
-    const Index done = process_vm_readv(gettid(), &local, 1, &remote, 1, 0);
+    const Index done = process_vm_readv(static_cast<pid_t>(syscall(SYS_gettid)), &local, 1, &remote, 1, 0);
     if (done < 0 && errno != EFAULT)
       return -1;
     copied += std::max<Index>(done, 0);

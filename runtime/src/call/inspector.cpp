@@ -83,7 +83,7 @@ bool Call::survey(std::initializer_list<const Array *> arrays, bool findsStores)
   for (ArrayState *subject : subjects) {
     if (subject->copied())
       copyIn(call.site, *subject);
-    if (subject->copied() && writesMore && !call.computed)
+    if (subject->copied() && writesMore)
       takeSnapshot(call.site, *subject);
     startRound(call, *subject);
   }

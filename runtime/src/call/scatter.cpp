@@ -25,10 +25,11 @@ bool coverSpan(ArrayState &array) {
 }
 
 bool coverSurveyedSpan(CallState &call, ArrayState &array) {
+  const bool wasTouched = !array.scattered.empty();
   if (!coverSpan(array))
     return false;
-  // The old values of what is written are set aside before the first kernel.
-  if (Observer::current || (call.computed && (array.memory == Memory::Host || call.verification)))
+  // These set the old values of what is written aside before the first kernel.
+  if (Observer::current || (call.computed && ((array.resident && wasTouched) || call.verification)))
     call.fail("a scattered write moves beyond the part of " + quoted(array.name) +
               " that the region's other loops use");
   checkOverlaps(call);

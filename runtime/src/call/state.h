@@ -67,6 +67,7 @@ struct ArrayState {
   std::shared_ptr<const DeviceBuffer> sharedBuffer; // instead, once results that may outlive the call are in it
   Interval buffered;
   DeviceBuffer before;         // the hull of `partlyWritten`, as it was copied in
+  Interval beforeBytes;        // which that is
   DeviceBuffer mirror;         // a second copy, for kernels that cannot update in place
   Address home = 0, spare = 0; // with a mirror: what `device` was before, and the copy that it is not now
   DeviceBuffer aside;          // where the fringes of a pipeline wait

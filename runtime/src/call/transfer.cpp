@@ -94,11 +94,17 @@ void takeSnapshot(Site site, ArrayState &array) {
   const Interval bytes = hull(array.partlyWritten);
   if (bytes.empty() || array.kind == Array::Scratch)
     return;
-  array.before = DeviceBuffer(site, array.name, bytes.size());
-  checkCuda(site,
-            cudaMemcpyAsync(array.before.get(), byteAt(array.device, bytes.begin), bytes.size(),
-                            cudaMemcpyDeviceToDevice, systole_get_stream()),
-            "duplicate", array.name);
+  const DeviceBuffer earlier = std::exchange(array.before, DeviceBuffer(site, array.name, bytes.size()));
+  const Interval kept = std::exchange(array.beforeBytes, bytes);
+  const auto copy = [&](Interval part, const void *from) {
+    checkCuda(site,
+              cudaMemcpyAsync(byteAt(array.before.address(), part.begin - bytes.begin), from, part.size(),
+                              cudaMemcpyDeviceToDevice, systole_get_stream()),
+              "duplicate", array.name);
+  };
+  copy(bytes, byteAt(array.device, bytes.begin));
+  if (earlier) // A survey has widened it, and kernels may have run.
+    copy(kept, earlier.get());
 }
 
 void copyOut(Site site, const ArrayState &array) {

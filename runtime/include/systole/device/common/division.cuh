@@ -22,15 +22,16 @@ __device__ __forceinline__ double roundedRoot(double a) { return __dsqrt_rn(a); 
 /// ends in a zero. The remainder is exact if `a` is at least 2^-100. In PTX, so that -ftz cannot flush the remainder.
 __device__ __forceinline__ bool tryQuotient(float &quotient, float a, float b) {
   float estimate, corrected;
-  asm("{.reg .f32 minus_b, reciprocal, error;\n"
+  asm("{.reg .f32 minus_b, reciprocal, estimate, error;\n"
       "neg.f32 minus_b, %3;\n"
       "rcp.approx.ftz.f32 reciprocal, %3;\n"
       "fma.rn.f32 error, minus_b, reciprocal, 0f3F800000;\n"
       "fma.rn.f32 reciprocal, reciprocal, error, reciprocal;\n"
-      "mul.rn.f32 %0, %2, reciprocal;\n"
-      "fma.rn.f32 error, minus_b, %0, %2;\n"
-      "fma.rn.f32 %1, reciprocal, error, %0;}"
-      : "=&f"(estimate), "=f"(corrected)
+      "mul.rn.f32 estimate, %2, reciprocal;\n"
+      "fma.rn.f32 error, minus_b, estimate, %2;\n"
+      "fma.rn.f32 %1, reciprocal, error, estimate;\n"
+      "mov.f32 %0, estimate;}"
+      : "=f"(estimate), "=f"(corrected)
       : "f"(a), "f"(b));
   quotient = copysignf(corrected, estimate); // The correction loses the sign of a zero.
   constexpr unsigned kMinNumerator = (127 - 100) << 23;
