@@ -211,9 +211,9 @@ private:
     const auto rankOf = [&](const Fusion &some) { return std::pair(spills(some.schedule), some.cost); };
     if (!chooseSchedule(fusion, loop))
       return Declined{Declined::Impossible, "no tile has room for their halo and also fits in shared memory"};
-    if (auto graph = shareShiftedValues(fusion.graph, *plan_.target)) {
+    for (StageGraph &graph : waysToShare(fusion.graph, *plan_.target)) {
       Fusion sharing = fusion;
-      sharing.graph = std::move(*graph);
+      sharing.graph = std::move(graph);
       if (chooseSchedule(sharing, loop) && rankOf(sharing) < rankOf(fusion))
         fusion = std::move(sharing);
     }

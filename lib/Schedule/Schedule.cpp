@@ -98,7 +98,8 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
     }
   };
   consider(holdInvariants(*graph, plan));
-  consider(shareShiftedValues(*graph, *plan.target));
+  for (const StageGraph &sharing : waysToShare(*graph, *plan.target))
+    consider(sharing);
   consider(reloadPlanes(*graph, best));
   const CostModel model(*graph, plan);
   const bool isAskedFor = requests.mapping || requests.cells;

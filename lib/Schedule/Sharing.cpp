@@ -6,6 +6,7 @@
 #include "Sharing.h"
 
 #include "Cost.h"
+#include "Regrouping.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 
@@ -152,8 +153,6 @@ void addSharedStage(StageGraph &graph, const ShiftClasses::Members &members) {
   normalise(graph);
 }
 
-} // namespace
-
 std::optional<StageGraph> shareShiftedValues(const StageGraph &graph, const Target &target) {
   std::optional<StageGraph> shared;
   for (size_t count = 0; count < kMaxSharedValues; ++count) {
@@ -170,6 +169,16 @@ std::optional<StageGraph> shareShiftedValues(const StageGraph &graph, const Targ
     addSharedStage(shared ? *shared : shared.emplace(graph), *best);
   }
   return shared;
+}
+
+} // namespace
+
+std::vector<StageGraph> waysToShare(const StageGraph &graph, const Target &target) {
+  std::vector<StageGraph> ways;
+  for (const std::optional<StageGraph> &form : {std::optional(graph), regroupByRows(graph)})
+    if (std::optional<StageGraph> shared = form ? shareShiftedValues(*form, target) : std::nullopt)
+      ways.push_back(std::move(*shared));
+  return ways;
 }
 
 } // namespace systole

@@ -1,5 +1,6 @@
 // Library functions that the Interpreter knows by their meaning, having no body to inline.
 #include "Interpreter.h"
+#include "SortingNetworks.h"
 #include "systole/IR/Build.h"
 #include "systole/Symbolic/Bits.h"
 
@@ -119,7 +120,6 @@ std::optional<Expr> Interpreter::callOnHalves(const clang::FunctionDecl *functio
   return address;
 }
 
-/// Exchanges of neighbours only, so equal elements keep their order.
 bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *last, const clang::Expr *order,
                                  const clang::CallExpr *e) {
   constexpr std::int64_t kMaxSorted = 81;
@@ -135,15 +135,23 @@ bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *la
   if (longest > kMaxSorted)
     refuse(e, fmt::format("only a local array of up to {} elements can be sorted in a cell", kMaxSorted),
            "copy the window to a local array of constant size");
-  for (std::int64_t sorted = 1; sorted < longest; ++sorted)
-    for (std::int64_t i = sorted; i > 0; --i) {
-      const Expr left = advance(begin, index(i - 1), type, e), right = advance(begin, index(i), type, e);
-      const Expr a = read(left, type, e), b = read(right, type, e);
-      const Expr exchange =
-          both(less(index(sorted), length), arithmetic(way == "less" ? clang::BO_LT : clang::BO_GT, b, a));
-      write(left, type, select(exchange, b, a), e);
-      write(right, type, select(exchange, a, b), e);
-    }
+  const int count = static_cast<int>(std::max<std::int64_t>(longest, 0));
+  const SortingNetwork network =
+      type->isIntegerType() && asInteger(length) ? shortNetwork(count) : stableNetwork(count);
+  std::vector<Expr> values(count);
+  for (int i = 0; i < count; ++i)
+    values[i] = read(advance(begin, index(i), type, e), type, e);
+  int reached = 0; // If the length is a variable, the rest of the array stays as it is.
+  for (const auto [low, high] : network.exchanges) {
+    const Expr a = values[low], b = values[high];
+    reached = std::max(reached, high);
+    const Expr exchange =
+        both(less(index(reached), length), arithmetic(way == "less" ? clang::BO_LT : clang::BO_GT, b, a));
+    values[low] = select(exchange, b, a);
+    values[high] = select(exchange, a, b);
+  }
+  for (int i = 0; i < count; ++i)
+    write(advance(begin, index(i), type, e), type, values[network.order[i]], e);
   return true;
 }
 
