@@ -45,7 +45,7 @@ std::vector<float> harris(const std::vector<float> &in, int w, int h) {
 /// Two rectangles and a diamond, with twelve corners in all, and a disc with none.
 static Picture drawShapes() {
   Picture picture{320, 240, std::vector<std::vector<float>>(1)};
-  for (int y = 0; y < photo.height; ++y)
+  for (int y = 0; y < picture.height; ++y)
     for (int x = 0; x < picture.width; ++x) {
       // Signed distances, so that each outline is shaded over a pixel or two and shows no stairs.
       const double depth =

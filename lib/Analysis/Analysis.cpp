@@ -336,7 +336,7 @@ private:
     const Dependences dependences(model_, plan_, shared, outer.size());
     const Verdict verdict = dependences.canDistribute();
     if (verdict.blocked)
-      throw Refusal{verdict.blocked->second.site,
+      throw Refusal{counting.body.stores[0].site,
                     fmt::format("what this nest counts depends on '{}', which its earlier cells change",
                                 verdict.blocked->first.array->name),
                     "store the values in an array, and count them in a loop of their own"};
@@ -425,6 +425,17 @@ private:
   std::vector<std::pair<Nest, Knowledges>> launched_; // in order, as the source has them
 };
 
+/// A coarse analysis may take a row for longer than its pitch, and every call would then fall back.
+bool hasRowsThatOverlap(const Plan &plan) {
+  for (const auto &[pointer, array] : plan.arrays)
+    for (const auto &[touch, box] : array.boxes)
+      for (size_t i = 1; touch == Touch::RequireDistinct && i < box.ranges.size(); ++i)
+        if (const Range &row = box.ranges[i];
+            toPolynomial((row.last - row.first) * row.stride - box.ranges[i - 1].stride, 64).asConstant() >= 0)
+          return true;
+  return false;
+}
+
 } // namespace
 
 Plan analyse(const Region &region, FpMode fp, Precision finest) {
@@ -441,8 +452,10 @@ Plan analyse(const Region &region, FpMode fp, Precision finest) {
     }
   };
   for (const Precision precision : {Precision::Full, Precision::Coarse, Precision::Linear})
-    if (auto plan = precision < finest ? std::nullopt : attempt(precision, Model::kBudget))
-      return std::move(*plan);
+    if (auto plan = precision < finest ? std::nullopt : attempt(precision, Model::kBudget)) {
+      auto finer = precision > finest && hasRowsThatOverlap(*plan) ? attempt(finest, 2 * Model::kBudget) : std::nullopt;
+      return std::move(finer ? *finer : *plan);
+    }
   // The result may rest on the very guard that is dear, as in a red-black sweep.
   if (auto plan = attempt(finest, 2 * Model::kBudget))
     return std::move(*plan);

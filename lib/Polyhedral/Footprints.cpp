@@ -235,7 +235,7 @@ Refusal scatteredWrite(const Access &write) {
           fmt::format("this is a scattered write: which element of '{}' it goes to cannot be known in advance",
                       write.array->name),
           "loop over the elements to write, and gather the value of each; only integer updates that commute, such as "
-          "++bins[v], may be scattered"};
+          "++bins[v], and appends, such as `if (test && n < room) list[n++] = v`, may be scattered"};
 }
 
 Coverage addFootprints(Model &model, const std::vector<Access> &accesses, Plan &plan) {

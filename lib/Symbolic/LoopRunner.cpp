@@ -36,9 +36,10 @@ void LoopRunner::assign(const Cell &cell, Expr value) {
     value = variable.lost =
         unknown(Type::Pointer,
                 {variable.symbol->site,
-                 fmt::format("{} points into different arrays from one iteration to the next, and not in a short cycle",
+                 fmt::format("{} moves under a test, or points into different arrays from one iteration to the next, "
+                             "and not in a short cycle",
                              variable.symbol->name.empty() ? "a pointer" : "'" + variable.symbol->name + "'"),
-                 "exchange the pointers in every iteration, or put the pragma inside this loop"});
+                 "count with an index, exchange the pointers in every iteration, or put the pragma inside this loop"});
   else if (variable.array)
     value = elementAt(variable.array, value);
   machine_.state_.cells[cell] = value;

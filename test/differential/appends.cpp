@@ -59,6 +59,38 @@ int inSteps(float *r, int *list, int cells) {
   return n;
 }
 
+int twoLists(float *a, float *b, int *low, int *high, int cells, int room) {
+  int lows = 0, highs = 0, overflows = 0;
+#pragma systole
+  for (int t = 0; t < 3; ++t) {
+    for (int i = 1; i < cells - 1; ++i) {
+      b[i] = (a[i - 1] + a[i + 1]) * 0.5f;
+      if (b[i] < 0.4f)
+        low[lows++] = static_cast<int>(100 * a[i]);
+      else if (highs + 1 <= room - 1)
+        high[highs++] = i;
+      else
+        overflows = 1;
+    }
+    float *old = a;
+    a = b, b = old;
+  }
+  return 100 * lows + 2 * highs + overflows;
+}
+
+void eachStep(const float *r, int *list, int *counts, int cells, int room) {
+#pragma systole
+  for (int t = 0; t < 3; ++t) {
+    int n = 0;
+    for (int i = 0; i < cells; ++i) {
+      if (r[i] < 0.3f * t || n >= room)
+        continue;
+      list[t * room + n++] = i;
+    }
+    counts[t] = n;
+  }
+}
+
 void printing(float *r, int *list, int cells) {
 #pragma systole
   for (int t = 0; t < 3; ++t) {
@@ -83,6 +115,10 @@ int main() {
     printf("%d\n", upTo(r, few, cells, 2, 9)), printf("%d\n", upTo(r, few, cells, 12, 9));
     printf("%zu\n", pairs(r, xy, list, cells, 40));
     printf("%d\n", inSteps(r, list, cells));
+    float *spare = random_floats(cells);
+    printf("%d\n", twoLists(r, spare, list, few, cells, 9));
+    print_digest("lows", list, 3 * cells * sizeof *list), free(spare);
+    eachStep(r, list, few, cells, 50);
     printing(r, list, cells);
 #pragma systole data(list[0 : cells])
     upTo(r, list, cells, 1, cells);

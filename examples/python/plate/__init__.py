@@ -8,7 +8,7 @@ from . import _plate  # type: ignore[attr-defined]
 SystoleError = _plate.SystoleError
 
 
-def stream_of(array: Any) -> int:  # noqa: ANN401
+def stream_of(array: Any) -> int:
     """The stream on which the array's library is working. Zero is CUDA's default one."""
     if getattr(array, "is_cuda", False):
         return int(sys.modules["torch"].cuda.current_stream(array.device).cuda_stream)
@@ -17,6 +17,6 @@ def stream_of(array: Any) -> int:  # noqa: ANN401
     return 0
 
 
-def diffuse(u: Any, spare: Any, steps: int) -> None:  # noqa: ANN401
+def diffuse(u: Any, spare: Any, steps: int) -> None:
     """Takes 2 * steps Jacobi sweeps of `u`, in place. Both are contiguous float32 grids, with the same edges."""
     _plate.diffuse(stream_of(u), u, spare, steps)

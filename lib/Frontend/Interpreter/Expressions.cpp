@@ -1,5 +1,6 @@
 // The Interpreter's expressions.
 #include "Interpreter.h"
+#include "Syntax.h"
 #include "systole/IR/Build.h"
 #include "systole/Symbolic/Bits.h"
 #include "systole/Symbolic/Oversized.h"
@@ -170,6 +171,13 @@ Expr Interpreter::evaluateParts(const clang::Expr *e) {
   if (isa<clang::CXXThrowExpr>(e)) {
     machine_.trap(site(e));
     return {};
+  }
+  if (const auto *made = dyn_cast<clang::CXXNewExpr>(e); made && !made->isArray() && made->hasInitializer() &&
+                                                         made->getOperatorNew()->isReservedGlobalPlacementOperator() &&
+                                                         !needsDestroying(made->getAllocatedType())) {
+    const Expr address = evaluate(made->getPlacementArg(0));
+    initialize(address, made->getAllocatedType(), made->getInitializer());
+    return address;
   }
   if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(e))
     refuse(e, "this allocates or frees memory in each cell",
