@@ -50,10 +50,10 @@ class Benchmark:
 
 
 @dataclass(frozen=True)
-class Simulation:
-    """simulations/PROGRAM.cpp, which times itself at each of its sizes."""
+class Program:
+    """programs/STEM.cpp, which times itself at each of its sizes."""
 
-    program: str
+    stem: str
     cases: dict[str, str]  # the work, by the name that it prints
     in_ratios: bool = False  # its figures are given over `parallel`
 
@@ -179,7 +179,7 @@ BENCHMARKS = {
 }
 
 SIMULATIONS = [
-    Simulation(
+    Program(
         "heat2d",
         {
             "heat2d-8194": "Heat on a plate with ghost cells; f32, 8194 x 8194",
@@ -188,32 +188,60 @@ SIMULATIONS = [
             "heat2d-258": "The same on 258 x 258",
         },
     ),
-    Simulation("gray_scott", {"gray-scott": "Reaction and diffusion of two fields on a torus; f32, 4096 x 4096"}),
-    Simulation("life", {"life": "Life, made periodic by ghost cells; bytes, 8192 x 8192"}),
-    Simulation("laplace_residual", {"laplace-residual": "Jacobi with a residual in each step; f64, 4096 x 4096"}),
-    Simulation("phase_field", {"phase-field": "Cahn-Hilliard in two stages, with walls; f64, 4098 x 4098"}),
-    Simulation("red_black_sor", {"red-black-sor": "Red-black over-relaxation by a stride; f64, 4098 x 4098"}),
-    Simulation("shallow_water", {"shallow-water": "Three fields between reflecting walls; f32, 4098 x 4098"}),
-    Simulation("denoise", {"denoise": "Total-variation denoising, in place; f32, 3840 x 2160"}),
-    Simulation(
+    Program("gray_scott", {"gray-scott": "Reaction and diffusion of two fields on a torus; f32, 4096 x 4096"}),
+    Program("life", {"life": "Life, made periodic by ghost cells; bytes, 8192 x 8192"}),
+    Program("laplace_residual", {"laplace-residual": "Jacobi with a residual in each step; f64, 4096 x 4096"}),
+    Program("phase_field", {"phase-field": "Cahn-Hilliard in two stages, with walls; f64, 4098 x 4098"}),
+    Program("red_black_sor", {"red-black-sor": "Red-black over-relaxation by a stride; f64, 4098 x 4098"}),
+    Program("shallow_water", {"shallow-water": "Three fields between reflecting walls; f32, 4098 x 4098"}),
+    Program("denoise", {"denoise": "Total-variation denoising, in place; f32, 3840 x 2160"}),
+    Program(
         "heat3d",
         {"heat3d-514": "Heat in a volume with ghost cells; f64, 514-cubed", "heat3d-130": "The same, 130-cubed"},
         in_ratios=True,
     ),
-    Simulation("seismic", {"seismic": "A 25-point wave with a source and receivers; f32, 520-cubed"}, in_ratios=True),
-    Simulation("maxwell3d", {"maxwell3d": "Six staggered fields in place; f32, 384-cubed"}, in_ratios=True),
-    Simulation("lattice3d", {"lattice3d": "Periodic D3Q19 lattice Boltzmann; f32, 256-cubed"}, in_ratios=True),
-    Simulation("multigrid", {"multigrid": "V-cycles; f64, from 8193 x 8193 down"}, in_ratios=True),
-    Simulation("runge_kutta", {"runge-kutta": "Three stages on four variables; f64, 4096 x 2048"}, in_ratios=True),
+    Program("seismic", {"seismic": "A 25-point wave with a source and receivers; f32, 520-cubed"}, in_ratios=True),
+    Program("maxwell3d", {"maxwell3d": "Six staggered fields in place; f32, 384-cubed"}, in_ratios=True),
+    Program("lattice3d", {"lattice3d": "Periodic D3Q19 lattice Boltzmann; f32, 256-cubed"}, in_ratios=True),
+    Program("multigrid", {"multigrid": "V-cycles; f64, from 8193 x 8193 down"}, in_ratios=True),
+    Program("runge_kutta", {"runge-kutta": "Three stages on four variables; f64, 4096 x 2048"}, in_ratios=True),
 ]
 
 
+IMAGE_PIPELINES = [
+    Program("bilateral", {"bilateral": "A 7 x 7 bilateral filter on 8-bit grey, with a table of range weights"}),
+    Program("camera", {"camera": "Hot pixels, demosaicing, a colour matrix and a tone curve, from 16 bits to 8"}),
+    Program("canny", {"canny": "Canny's edges without hysteresis, on 8-bit grey"}),
+    Program("dilate", {"dilate-25": "A 25 x 25 dilation of 8-bit grey in two passes, with a run-time radius"}),
+    Program("erode", {"erode": "A 5 x 5 binary erosion that leaves its window early"}),
+    Program(
+        "gaussian",
+        {
+            "gaussian-7": "A separable Gaussian on 8-bit RGB, with a run-time sigma of 1",
+            "gaussian-13": "The same, of 2",
+        },
+    ),
+    Program("guided", {"guided": "A guided filter of radius 4 in f32, from separable boxes"}),
+    Program("histogram", {"histogram": "The histogram of 8-bit grey, 8192 x 8192"}),
+    Program("median", {"median": "A 3 x 3 median of 8-bit grey by `std::nth_element`, 8192 x 8192"}),
+    Program("nl_means", {"nl-means": "Non-local means in f32, with a 7 x 7 search and 5 x 5 patches"}),
+    Program("pool", {"pool": "Max pooling in f32 with a run-time size of 2, and each maximum's place"}),
+    Program("pyramid", {"pyramid": "One level of a Laplacian pyramid in f32"}),
+    Program("unsharp", {"unsharp": "An unsharp mask on planar RGB in f32"}),
+]
+# peers/NAME.cpp or .cu is a program that times a library on these benchmarks' work.
+PEER_PROGRAMS = {
+    "npp": {"bilateral", "canny", "dilate-25", "erode", "gaussian-7", "gaussian-13", "median"},
+    "halide": {"harris-f32", "unsharp", "gaussian-7", "gaussian-13"},
+    "cub": {"histogram"},
+}
+
 RANDOM_PROGRAMS = [
-    Simulation(f"random_{i}", {name: work for loop in random_loops.loops_of(i) for name, work in loop.cases.items()})
+    Program(f"random_{i}", {name: work for loop in random_loops.loops_of(i) for name, work in loop.cases.items()})
     for i in range(random_loops.PROGRAMS)
 ]
 
 
-def simulations_matching(pattern: str) -> list[Simulation]:
-    groups = {"simulations/": SIMULATIONS, "": RANDOM_PROGRAMS}
+def programs_matching(pattern: str) -> list[Program]:
+    groups = {"simulations/": SIMULATIONS, "images/": IMAGE_PIPELINES, "": RANDOM_PROGRAMS}
     return [s for at, group in groups.items() for s in group if any(re.search(pattern, at + name) for name in s.cases)]

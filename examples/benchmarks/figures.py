@@ -11,7 +11,7 @@ from catalog import AGAINST_LIBRARIES, BENCHMARKS, FILTERS, SUITE, Benchmark
 from record import Run, rounded
 from results import Results
 
-LIBRARIES = {"npp": "NPP", "cudnn": "cuDNN", "cublas": "cuBLAS", "cub": "CUB"}
+LIBRARIES = {"npp": "NPP", "cudnn": "cuDNN", "cublas": "cuBLAS", "cub": "CUB", "halide": "Halide"}
 
 Value = tuple[float, str]  # and what stands beside it
 Measure = Callable[[Results], Value]  # It raises KeyError if a measurement is missing.
@@ -122,7 +122,7 @@ def suite_worst(results: Results) -> Value:
     return speedup, f"`{name}`"
 
 
-def speedups_of(programs: list[catalog.Simulation], results: Results) -> dict[str, float]:
+def speedups_of(programs: list[catalog.Program], results: Results) -> dict[str, float]:
     rates = {name: results.rates[name] for program in programs for name in program.cases}
     return {name: rate["default"] / rate["parallel"] for name, rate in rates.items()}
 
@@ -132,7 +132,7 @@ def random_mean(size: str, results: Results) -> Value:
 
 
 def worst_of_all(results: Results) -> Value:
-    speedups = speedups_of([*catalog.SIMULATIONS, *catalog.RANDOM_PROGRAMS], results)
+    speedups = speedups_of([*catalog.SIMULATIONS, *catalog.IMAGE_PIPELINES, *catalog.RANDOM_PROGRAMS], results)
     name = min(speedups, key=speedups.__getitem__)
     return speedups[name], f"`{name}`; {sum(by < 0.95 for by in speedups.values())} of {len(speedups)} are under 0.95"
 
@@ -144,6 +144,7 @@ TABLES = {
         for simulation in catalog.SIMULATIONS
         for name, work in simulation.cases.items()
     ],
+    "images": [speed(name, work) for program in catalog.IMAGE_PIPELINES for name, work in program.cases.items()],
     "random": [
         *(
             Figure(
@@ -154,7 +155,7 @@ TABLES = {
             )
             for size in ("large", "small")
         ),
-        Figure("worst-vs-parallel", "times `parallel`", "The least of those, and of the simulations", worst_of_all),
+        Figure("worst-vs-parallel", "times `parallel`", "The least of those, and of all programs above", worst_of_all),
     ],
     "sweeps": [
         speed("conv3-f32", "3 x 3 filter with run-time weights and a clamped border"),

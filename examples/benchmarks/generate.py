@@ -8,11 +8,13 @@ import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import compress
 from pathlib import Path
 
 import random_loops
-from catalog import RANDOM_PROGRAMS, Benchmark, Loop, Simulation
+from catalog import PEER_PROGRAMS, RANDOM_PROGRAMS, Benchmark, Loop, Program
 from predictions import is_predicted, prediction_in
 
 HERE = Path(__file__).resolve().parent
@@ -74,14 +76,14 @@ def predict(systole: Path, benchmark: Benchmark, variants: list[Variant]) -> dic
     }
 
 
-def simulation_folder(program: str, variant: Variant) -> Path:
-    return Path("generated", f"simulate-{program}", variant.name)
+def program_folder(program: str, variant: Variant) -> Path:
+    return Path("generated", f"program-{program}", variant.name)
 
 
-def translate_simulation(systole: Path, folder: Path, program: str, variant: Variant) -> bool:
+def translate_program(systole: Path, folder: Path, program: str, variant: Variant) -> bool:
     """The emulator's header declares the same functions as CUDA's, which need not be installed here."""
     flags = [*flags_for(variant, ["FULL_SIZE"]), f"-isystem{ROOT}/runtime/emulator/include"]
-    return translate(systole, folder, Path("simulations", f"{program}.cpp"), simulation_folder(program, variant), flags)
+    return translate(systole, folder, Path("programs", f"{program}.cpp"), program_folder(program, variant), flags)
 
 
 def cmake_list(words: Iterable[str]) -> str:
@@ -135,22 +137,22 @@ def write_registry(folder: Path, benchmarks: list[Benchmark], builds: dict[Loop,
     (folder / "generated/benchmarks.cpp").write_text("\n".join(lines))
 
 
-def write_simulations_list(folder: Path, builds: list[tuple[str, Variant]]) -> None:
+def write_programs_list(folder: Path, builds: list[tuple[str, Variant]]) -> None:
     lines = [
-        f"add_simulation({program}-{variant.name} {simulation_folder(program, variant) / program}"
+        f"add_program({program}-{variant.name} {program_folder(program, variant) / program}"
         f" NVCC {cmake_list(variant.nvcc_flags)})\n"
         for program, variant in builds
     ]
-    (folder / "generated/simulations.cmake").write_text("".join(lines))
+    (folder / "generated/programs.cmake").write_text("".join(lines))
 
 
 def copy_support(folder: Path) -> None:
     for tree in ("runtime/include", "runtime/src"):
         shutil.copytree(ROOT / tree, folder / tree)
-    for tree in ("harness", "loops", "simulations"):
+    for tree in ("harness", "loops", "peers", "programs"):
         shutil.copytree(HERE / tree, folder / tree)
     for number, program in enumerate(RANDOM_PROGRAMS):
-        (folder / f"simulations/{program.program}.cpp").write_text(random_loops.source_of(number))
+        (folder / f"programs/{program.stem}.cpp").write_text(random_loops.source_of(number))
     (folder / "harness/CMakeLists.txt").rename(folder / "CMakeLists.txt")
     for script in ("catalog.py", "figures.py", "random_loops.py", "record.py", "results.py", "report.py"):
         shutil.copy(HERE / script, folder)
@@ -175,7 +177,7 @@ def start_afresh(folder: Path) -> None:
 
 
 def generate(
-    systole: Path, folder: Path, benchmarks: list[Benchmark], simulations: list[Simulation], variants: list[Variant]
+    systole: Path, folder: Path, benchmarks: list[Benchmark], programs: list[Program], variants: list[Variant]
 ) -> bool:
     """Replaces `folder`. A build that Systole refuses is reported and left out, and the result is then false."""
     start_afresh(folder)
@@ -183,15 +185,15 @@ def generate(
     jobs = [
         (loop, variant) for loop in loops for variant in variants if loop.merges_steps or not variant.time_loops_only
     ]
-    programs = [(s.program, variant) for s in simulations for variant in variants if not variant.time_loops_only]
+    program_jobs = [(p.stem, variant) for p in programs for variant in variants if not variant.time_loops_only]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         translated = list(pool.map(lambda job: translate_loop(systole, folder, *job), jobs))
-        succeeded = list(pool.map(lambda job: translate_simulation(systole, folder, *job), programs))
+        succeeded = list(pool.map(lambda job: translate_program(systole, folder, *job), program_jobs))
     builds: dict[Loop, list[Variant]] = {}
     for loop, variant in compress(jobs, translated):
         builds.setdefault(loop, []).append(variant)
-    simulated = list(compress(programs, succeeded))
-    if not builds and not simulated:
+    program_builds = list(compress(program_jobs, succeeded))
+    if not builds and not program_builds:
         sys.exit("nothing was translated")
 
     kept = [benchmark for benchmark in benchmarks if benchmark.loop in builds]
@@ -200,12 +202,17 @@ def generate(
         predictions = list(pool.map(lambda benchmark: predict(systole, benchmark, builds[benchmark.loop]), predicted))
     write_sources_list(folder, builds)
     write_registry(folder, kept, builds)
-    write_simulations_list(folder, simulated)
+    write_programs_list(folder, program_builds)
+    if find_spec("halide") and PEER_PROGRAMS["halide"] & {
+        *(b.name for b in kept),
+        *(n for p in programs for n in p.cases),
+    }:
+        import_module("halide_pipelines").compile_into(folder / "generated/halide")
     manifest = {
         "systole": version_of_tree(),
         "benchmarks": [benchmark.name for benchmark in kept],
         "builds": {benchmark.name: len(builds[benchmark.loop]) for benchmark in kept},
-        "simulations": [[program, variant.name] for program, variant in simulated],
+        "programs": [[program, variant.name] for program, variant in program_builds],
         "variants": {variant.name: [*variant.systole_flags, *variant.nvcc_flags] for variant in variants},
         "predictions": {benchmark.name: speeds for benchmark, speeds in zip(predicted, predictions, strict=True)},
     }

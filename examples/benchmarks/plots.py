@@ -51,7 +51,7 @@ def library_plot(record: Record) -> str:
         if (ratios := over_libraries(record, name))
     ]
     title = "Systole's speed over the library's: right of 1, Systole is faster"
-    return dot_plot(title, list(LIBRARIES.values()), rows, 1)
+    return dot_plot(title, [name for name in LIBRARIES.values() if any(name in some.values for some in rows)], rows, 1)
 
 
 def prediction_plot(record: Record) -> str:

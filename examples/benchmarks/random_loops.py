@@ -1,4 +1,4 @@
-"""Seeded stencil loops that no constant of the compiler was set on, as programs for simulation.h."""
+"""Seeded stencil loops that no constant of the compiler was set on, as programs for program.h."""
 
 import itertools
 import random
@@ -112,4 +112,4 @@ def loops_of(program: int) -> list[RandomLoop]:
 def source_of(program: int) -> str:
     loops = loops_of(program)
     calls = [f"  run_{loop.name}();" for loop in loops]
-    return "\n".join(['#include "simulation.h"\n', *(loop.code for loop in loops), "int main() {", *calls, "}\n"])
+    return "\n".join(['#include "program.h"\n', *(loop.code for loop in loops), "int main() {", *calls, "}\n"])

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from catalog import BENCHMARKS, SIMULATIONS
-from figures import FIGURES, figures_in
+from catalog import BENCHMARKS, programs_matching
+from figures import FIGURES, LIBRARIES, figures_in
 from results import Results
 
 Row = list[str]
-PROGRAMS = {name: simulation.program for simulation in SIMULATIONS for name in simulation.cases}
+PROGRAMS = {name: program.stem for program in programs_matching("") for name in program.cases}
 
 
 def giga(rate: float | None) -> str:
@@ -24,13 +24,14 @@ def print_table(header: Row, rows: list[Row]) -> None:
 def detail_rows(results: Results) -> Iterator[Row]:
     for name, rates in results.rates.items():
         benchmark, peers = BENCHMARKS.get(name), results.peers.get(name, {})
-        build = benchmark.loop.name if benchmark else f"simulate-{PROGRAMS[name]}"
+        build = benchmark.loop.name if benchmark else f"program-{PROGRAMS[name]}"
         for variant, rate in rates.items():
             registers, spilled = results.resources[build, variant]
             share = f"{rate / results.roofline(benchmark):.2f}" if benchmark else ""
             speedup = f"{rate / rates['parallel']:.2f}" if "parallel" in rates else ""
-            libraries = [giga(peers.get(library)) if variant == "default" else "" for library in ("npp", "cudnn")]
-            yield [name, variant, giga(rate), share, speedup, str(registers), str(spilled), *libraries]
+            libraries = [f"{library} {giga(peers[peer])}" for peer, library in LIBRARIES.items() if peer in peers]
+            beside = ", ".join(libraries) if variant == "default" else ""
+            yield [name, variant, giga(rate), share, speedup, str(registers), str(spilled), beside]
 
 
 def print_report(results: Results) -> None:
@@ -38,7 +39,7 @@ def print_report(results: Results) -> None:
     fmas = " and ".join(f"{results.fmas[real] / 1e12:.1f}" for real in ("float", "double"))
     print(f"{results.device}. Ceilings in f32 and f64: copy {giga(copy / 4)} and {giga(copy / 8)} GCell/s,", end=" ")
     print(f"{fmas} TFMA/s.\n")
-    header = ["Benchmark", "Variant", "GCell/s", "Of roofline", "Over parallel", "Registers", "Spills", "NPP", "cuDNN"]
+    header = ["Benchmark", "Variant", "GCell/s", "Of roofline", "Over parallel", "Registers", "Spills", "Libraries"]
     print_table(header, list(detail_rows(results)))
     if figures := figures_in(results):
         rows = [[name, f"{value:g}", FIGURES[name].unit, beside] for name, (value, beside) in figures.items()]

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field, replace
 
-from catalog import BENCHMARKS, BYTES, Benchmark, Simulation
+from catalog import BENCHMARKS, BYTES, Benchmark, Program
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Results:
     rates: dict[str, dict[str, float]] = field(default_factory=dict)
     peers: dict[str, dict[str, float]] = field(default_factory=dict)
     resources: dict[tuple[str, str], tuple[int, int]] = field(default_factory=dict)
-    digests: dict[str, dict[str, str]] = field(default_factory=dict)  # of the simulations' fields
+    digests: dict[str, dict[str, str]] = field(default_factory=dict)  # of the programs' fields
     skips: set[str] = field(default_factory=set)
     failures: list[tuple[str, str]] = field(default_factory=list)  # a benchmark, and what went wrong
 
@@ -45,17 +45,17 @@ class Results:
         """Another fp mode rounds differently from the baseline by design."""
         return not any(flag.startswith("--fp") for flag in self.flags[variant])
 
-    def read_simulation(self, simulation: Simulation, outputs: dict[str, str]) -> None:
+    def read_program(self, program: Program, outputs: dict[str, str]) -> None:
         """`outputs` has all that each variant printed."""
         for variant, output in outputs.items():
             for line in output.splitlines():
                 if not line.startswith("{"):
-                    self.failures += [(name, f"{variant} says: {line}") for name in simulation.cases]
+                    self.failures += [(name, f"{variant} says: {line}") for name in program.cases]
                     continue
                 record = json.loads(line)
                 self.rates.setdefault(record["benchmark"], {})[variant] = record["cells"]
                 self.digests.setdefault(record["benchmark"], {})[variant] = record["digest"]
-        for name in simulation.cases:
+        for name in program.cases:
             digests = self.digests.get(name, {})
             if missing := [variant for variant in {"parallel": "", **outputs} if variant not in digests]:
                 self.failures.append((name, f"there is no result from {', '.join(missing)}"))

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from catalog import Simulation, simulations_matching
+from catalog import PEER_PROGRAMS, Program, programs_matching
 from figures import run_of
 from record import write_runs
 from report import print_report
@@ -17,12 +17,12 @@ from results import Results
 
 FOLDER = Path(__file__).resolve().parent
 BUILD = FOLDER / "build"
-SIMULATION_SECONDS = 60
+PROGRAM_SECONDS = 60
 
 
 def build(architecture: str, prefixes: list[Path]) -> str:
     """Gives the log of this build and the earlier ones, since ptxas speaks only when a file is compiled."""
-    from_pip = [Path(packages, "nvidia", "cudnn") for packages in sys.path]
+    from_pip = [Path(packages, "nvidia", package) for packages in sys.path for package in ("cudnn", "cu13")]
     search = ";".join(str(prefix.resolve()) for prefix in [*prefixes, *from_pip] if prefix.is_dir())
     settings = [f"-DCMAKE_CUDA_ARCHITECTURES={architecture}", f"-DCMAKE_PREFIX_PATH={search}"]
     log = FOLDER / "build.log"
@@ -63,18 +63,27 @@ class Runner:
             self.save()
             names = unfinished[1:]
 
-    def simulate(self, simulation: Simulation) -> None:
-        variants = [variant for program, variant in self.manifest["simulations"] if program == simulation.program]
-        self.results.read_simulation(simulation, {v: output_of(BUILD / f"{simulation.program}-{v}") for v in variants})
+    def run_program(self, program: Program) -> None:
+        variants = [variant for stem, variant in self.manifest["programs"] if stem == program.stem]
+        self.results.read_program(program, {v: output_of(BUILD / f"{program.stem}-{v}") for v in variants})
+        self.save()
+
+    def run_peer(self, library: str) -> None:
+        path = BUILD / f"peer-{library}"
+        for line in (output_of(path) if path.exists() else "its library was not found").splitlines():
+            if line.startswith("{"):
+                self.results.read_harness_line(line)
+            else:
+                self.results.skips.add(f"{library}: {line}")
         self.save()
 
 
 def output_of(program: Path) -> str:
     """With its standard error, where a fallback to the host or a failure would show."""
     try:
-        done = subprocess.run([program], capture_output=True, text=True, timeout=SIMULATION_SECONDS, check=False)
+        done = subprocess.run([program], capture_output=True, text=True, timeout=PROGRAM_SECONDS, check=False)
     except subprocess.TimeoutExpired:
-        return f"no end within {SIMULATION_SECONDS} s"
+        return f"no end within {PROGRAM_SECONDS} s"
     return done.stdout + done.stderr + (f"exit status {done.returncode}" if done.returncode else "")
 
 
@@ -82,7 +91,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="the benchmarks whose names contain a match")
     parser.add_argument("--output", type=Path, default=FOLDER / "results.json", help="the file for `publish`")
-    parser.add_argument("--no-peers", action="store_true", help="leave out NPP and cuDNN")
+    parser.add_argument("--no-peers", action="store_true", help="leave out the libraries")
     parser.add_argument("--prefix", type=Path, action="append", default=[], help="a folder that holds NPP or cuDNN")
     parser.add_argument("--arch", default="native", help="the GPU to compile for, such as 90")
     parser.add_argument("--build-only", action="store_true")
@@ -90,9 +99,8 @@ def main() -> int:
 
     manifest = json.loads((FOLDER / "manifest.json").read_text())
     names = [name for name in manifest["benchmarks"] if re.search(options.only, name)]
-    programs = dict(manifest["simulations"])
-    simulations = [simulation for simulation in simulations_matching(options.only) if simulation.program in programs]
-    if not names and not simulations:
+    programs = [program for program in programs_matching(options.only) if program.stem in dict(manifest["programs"])]
+    if not names and not programs:
         parser.error("--only matches no benchmark in this folder")
     runner = Runner(manifest, options.output)
     runner.results.read_build_log(build(options.arch, options.prefix))
@@ -100,9 +108,12 @@ def main() -> int:
         return 0
     if not runner.run_harness(["ceilings"]):
         return 1
-    for simulation in simulations:
-        runner.simulate(simulation)
+    for program in programs:
+        runner.run_program(program)
     runner.measure(names, ["--no-peers"] if options.no_peers else [])
+    for library, benchmarks in PEER_PROGRAMS.items():
+        if benchmarks & runner.results.rates.keys() and not options.no_peers:
+            runner.run_peer(library)
     print_report(runner.results)
     return 1 if runner.results.failures else 0
 

@@ -1,39 +1,17 @@
 #include "kernels.h"
+#include "npp_context.h"
 #include "peers.h"
 
-#include <npp.h>
-
 #include <algorithm>
-#include <stdexcept>
 
 namespace {
-
-// NPP's functions without a border rule get a region this far inside the image, which keeps it aligned.
-constexpr int kInset = 128;
-
-void checkNpp(NppStatus status) {
-  if (status != NPP_SUCCESS)
-    throw std::runtime_error("NPP status " + std::to_string(status));
-}
-
-NppStreamContext streamContext() {
-  const cudaDeviceProp device = deviceProperties();
-  NppStreamContext context{};
-  context.nMultiProcessorCount = device.multiProcessorCount;
-  context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
-  context.nMaxThreadsPerBlock = device.maxThreadsPerBlock;
-  context.nSharedMemPerBlock = device.sharedMemPerBlock;
-  context.nCudaDevAttrComputeCapabilityMajor = device.major;
-  context.nCudaDevAttrComputeCapabilityMinor = device.minor;
-  return context;
-}
 
 double cellsPerSecond(NppiSize region, const std::function<NppStatus()> &call) {
   return static_cast<double>(region.width) * region.height / medianSeconds([&] { checkNpp(call()); });
 }
 
 double filter(const Images &images, int window) {
-  const NppStreamContext context = streamContext();
+  const NppStreamContext context = nppContext();
   const NppiSize whole{images.side, images.side};
   const int step = images.side * 4;
   Buffer<float> weights(static_cast<size_t>(window) * window);
@@ -47,9 +25,9 @@ double filter(const Images &images, int window) {
 
 /// The faster of NPP's two forms, with and without a border rule.
 double gauss5(const Images &images, int /*window*/) {
-  const NppStreamContext context = streamContext();
-  const NppiSize whole{images.side, images.side}, inner{images.side - 2 * kInset, images.side - 2 * kInset};
-  const int step = images.side * 3, offset = kInset * (step + 3);
+  const NppStreamContext context = nppContext();
+  const NppiSize whole{images.side, images.side}, inner{images.side - 2 * kNppInset, images.side - 2 * kNppInset};
+  const int step = images.side * 3, offset = kNppInset * (step + 3);
   const auto *in = static_cast<const Npp8u *>(images.in);
   auto *out = static_cast<Npp8u *>(images.out);
   const double bordered = cellsPerSecond(whole, [&] {
@@ -63,9 +41,9 @@ double gauss5(const Images &images, int /*window*/) {
 }
 
 double median(const Images &images, int window) {
-  const NppStreamContext context = streamContext();
-  const NppiSize inner{images.side - 2 * kInset, images.side - 2 * kInset}, mask{window, window};
-  const int step = images.side, offset = kInset * (step + 1);
+  const NppStreamContext context = nppContext();
+  const NppiSize inner{images.side - 2 * kNppInset, images.side - 2 * kNppInset}, mask{window, window};
+  const int step = images.side, offset = kNppInset * (step + 1);
   Npp32u scratchBytes = 0;
   checkNpp(nppiFilterMedianGetBufferSize_8u_C1R_Ctx(inner, mask, &scratchBytes, context));
   const Buffer<Npp8u> scratch(size_t{scratchBytes} + 1); // never null, even where NPP needs none

@@ -1,4 +1,4 @@
-// Arrays and timing for the simulations. As it stands, a simulation is a small test that prints digests.
+// Arrays and timing for the simulations and image pipelines. As it stands, each is a small test that prints digests.
 // With -DFULL_SIZE its arrays are on the device, at the size that users run, and it prints its speed.
 #pragma once
 
@@ -49,7 +49,7 @@ inline int sized(int full, int small) {
   return size;
 }
 
-/// Each array, and its bytes.
+/// Each array, and the bytes of it that are results.
 inline std::vector<std::pair<void *, size_t>> allFields;
 
 /// n values from low up to high.
@@ -65,6 +65,15 @@ template <class T> T *field(size_t n, double low = 0, double high = 1) {
   for (size_t at = 0; at < n; at += values.size())
     transfer(array + at, values.data(), std::min(values.size(), n - at) * sizeof(T));
   allFields.emplace_back(array, n * sizeof(T));
+  return array;
+}
+
+inline uint8_t *pixels(size_t n) { return field<uint8_t>(n, 0, 256); }
+
+/// An array whose contents afterwards do not matter.
+template <class T> T *spare(size_t n) {
+  T *array = field<T>(n);
+  allFields.back().second = 0;
   return array;
 }
 
@@ -84,18 +93,18 @@ inline unsigned long long digestOfFields() {
 }
 
 /// The median of three batches of 20 ms or one call, after two to warm up.
-template <class Call> double secondsOf(Call call) {
+template <class Call, class Wait = void (*)()> double secondsOf(Call call, Wait wait = finish) {
   const auto batch = [&](int calls) {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < calls; ++i)
       call();
-    finish();
+    wait();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
   };
   const int calls = 1 + static_cast<int>(0.02 / batch(1));
   batch(calls);
   std::array seconds = {batch(calls), batch(calls), batch(calls)};
-  std::ranges::sort(seconds);
+  std::sort(seconds.begin(), seconds.end());
   return seconds[1];
 }
 

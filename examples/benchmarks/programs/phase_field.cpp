@@ -1,6 +1,6 @@
 // Cahn-Hilliard in two stages, with walls that let nothing through: ghost cells mirror their neighbours before each
 // stage.
-#include "simulation.h"
+#include "program.h"
 
 static void walls(double *f, int n) {
   for (int y = 1; y < n - 1; ++y)

@@ -1,5 +1,5 @@
 // The plainest time loop, at the sizes that users have: small, odd, and with ghost cells around a round interior.
-#include "simulation.h"
+#include "program.h"
 
 void heat(float *u, float *v, int w, int h, int steps, float rate) {
 #pragma systole

@@ -1,5 +1,5 @@
 // Life on bytes, made periodic by copying the opposite edges into ghost cells before each step.
-#include "simulation.h"
+#include "program.h"
 
 void life(uint8_t *grid, uint8_t *next, int n, int steps) {
   const int p = n + 2;

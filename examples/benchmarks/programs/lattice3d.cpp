@@ -1,5 +1,5 @@
 // D3Q19 lattice Boltzmann: pull from periodic neighbours, bounce back from obstacles, and collide.
-#include "simulation.h"
+#include "program.h"
 
 constexpr int Q = 19;
 constexpr int cx[Q] = {0, 1, -1, 0, 0, 0, 0, 1, -1, 1, -1, 1, -1, 1, -1, 0, 0, 0, 0};

@@ -1,5 +1,5 @@
 // A pressure solve by red-black over-relaxation, in place.
-#include "simulation.h"
+#include "program.h"
 
 void relax(double *p, const double *rhs, int n, int sweeps, double omega) {
 #pragma systole

@@ -1,5 +1,5 @@
 // Diffusion in a volume with ghost cells.
-#include "simulation.h"
+#include "program.h"
 
 void heat(double *u, double *v, int n, int steps, double rate) {
 #pragma systole

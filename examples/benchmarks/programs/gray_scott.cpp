@@ -1,5 +1,5 @@
 // Reaction and diffusion of two fields on a torus, wrapped with a remainder.
-#include "simulation.h"
+#include "program.h"
 
 void react(float *u, float *v, float *u2, float *v2, int w, int h, int steps, float feed, float kill) {
 #pragma systole

@@ -1,6 +1,6 @@
 // Total-variation denoising of a photograph by a primal-dual method: two in-place stages, with the border written as
 // conditions.
-#include "simulation.h"
+#include "program.h"
 
 void denoise(const float *noisy, float *u, float *px, float *py, int w, int h, int iterations, float lambda) {
 #pragma systole

@@ -1,5 +1,5 @@
 // Yee's scheme in 3D: six staggered fields updated in place, in a medium that varies.
-#include "simulation.h"
+#include "program.h"
 
 struct Vector {
   float *x, *y, *z;

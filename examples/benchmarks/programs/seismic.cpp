@@ -1,6 +1,6 @@
 // A seismic shot: an eighth-order acoustic step with a sponge, sources scattered into the grid, and a line of
 // receivers.
-#include "simulation.h"
+#include "program.h"
 
 void shoot(float *now, float *old, const float *speed, const float *damp, int n, int steps, const float *wavelet,
            int source, float *traces, int receivers) {

@@ -1,6 +1,6 @@
 // V-cycles for Poisson's equation: smooth, restrict the residual, descend, interpolate, smooth. An update is one finest
 // cell in one cycle.
-#include "simulation.h"
+#include "program.h"
 
 struct Level {
   double *u, *f, *spare;

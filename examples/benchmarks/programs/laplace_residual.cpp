@@ -1,5 +1,5 @@
 // Jacobi's method as every directive tutorial has it: a residual in each step, a copy back, and a line of progress.
-#include "simulation.h"
+#include "program.h"
 
 int laplace(double *a, double *next, int n, int most, double tolerance, bool verbose) {
   int iteration = 0;

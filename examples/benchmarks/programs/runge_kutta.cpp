@@ -1,6 +1,6 @@
 // Advection by a three-stage Runge-Kutta scheme on one array of four variables, with a halo, fluxes and tendencies in
 // each stage.
-#include "simulation.h"
+#include "program.h"
 
 constexpr int kVariables = 4, kHalo = 2;
 

@@ -1,5 +1,5 @@
 // Shallow water by Lax-Friedrichs: fluxes, an update of three fields, and reflecting walls.
-#include "simulation.h"
+#include "program.h"
 
 struct State {
   float *h, *hu, *hv;
