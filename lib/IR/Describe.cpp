@@ -100,6 +100,8 @@ void describeSystolic(const StageGraph &graph, const Schedule &schedule, const P
                               counted(schedule.cells, "cell"),
                               isPacked ? "takes as many images side by side as fit"
                                        : "writes " + counted(tileSizeOf(graph, schedule).columns, "column")));
+  if (graph.cellsInWord > 1)
+    lines.emplace_back("pairs    two cells in each register, with 16 bits for each");
   if (axes.size() > kMarch)
     lines.push_back(fmt::format("march    {} {} in tiles of up to {}, holding {}",
                                 schedule.direction > 0 ? "down" : "up", axes[kMarch]->name,

@@ -171,7 +171,7 @@ Work workOf(const std::vector<Expr> &roots, const Plan &plan) {
 Work workPerRow(const StageGraph &graph, const Schedule &schedule, const Plan &plan) {
   Work work = workOf(expressionsOf(graph), plan);
   const std::int64_t cells = std::int64_t{schedule.cells} * schedule.middleRows;
-  work.fmas *= cells, work.otherOperations *= cells, work.directLoads *= cells;
+  work.fmas *= cells, work.otherOperations *= cells / graph.cellsInWord, work.directLoads *= cells;
   for (const Stage &stage : graph.stages) {
     work.loads += loadedRowsOf(graph, stage, schedule);
     work.shuffles += shufflesOf(graph, stage, schedule);

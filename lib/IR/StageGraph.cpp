@@ -104,9 +104,9 @@ int Rim::cellBytes() const {
 Expr StageGraph::tap(size_t stage, std::vector<Expr> offsets) const {
   const Stage &source = stages.at(stage);
   offsets.resize(kAxes.size(), zero(Type::I32));
-  return named(
-      intern(Op::Tap, source.type, offsets, static_cast<std::int64_t>(stage), std::to_string(source.array->age)),
-      source.array->name);
+  return named(intern(Op::Tap, cellsInWord > 1 ? Type::U32 : source.type, offsets, static_cast<std::int64_t>(stage),
+                      std::to_string(source.array->age)),
+               source.array->name);
 }
 
 Cone StageGraph::cone() const {
@@ -168,6 +168,12 @@ Cone coneOf(Expr tap) {
   return cone;
 }
 
+Cone reachOfTap(const StageGraph &graph, Expr tap, Cone extraCells) {
+  const int rate = graph.stageOf(tap).rate;
+  extraCells[kLane] = {extraCells[kLane].min * rate, extraCells[kLane].max * rate};
+  return coneOf(tap) + extraCells;
+}
+
 Cone extraCellsOf(const StageGraph &graph, const Stage &stage) {
   Cone extra = {};
   if (graph.halo == Halo::Loaded && stage.value) {
@@ -187,10 +193,11 @@ void fitWindows(StageGraph &graph) {
   const auto follow = [&](const std::vector<Expr> &roots, const Cone &cone, const Cone &extra) {
     for (const Expr tap : collect(roots, Op::Tap)) {
       Uses &use = uses[static_cast<size_t>(tap->value)];
-      const Cone reach = coneOf(tap) + extra;
+      const int rate = graph.stageOf(tap).rate;
+      const Cone reach = reachOfTap(graph, tap, extra);
       include(use.reach, reach);
       include(use.cone, cone + coneOf(tap));
-      if (reach[kLane].min < 0 || reach[kLane].max >= graph.stageOf(tap).rate)
+      if (reach[kLane].min < 0 || reach[kLane].max >= rate)
         include(use.shuffledRows, reach[kMiddle]);
     }
   };

@@ -21,7 +21,7 @@ constexpr std::string_view kSpoken =
     " alloca assert errno linux math_errhandling offsetof stderr stdin stdout unix isnan isinf signbit strdupa"
     " blockDim blockIdx dim3 gridDim threadIdx warpSize fabs fabsf fma fmaf"
     " abs advanceRows at discard distance divide elementsOf laneIndex max min modulo offset product surveyGrid verbatim"
-    " kAllLanes kCells kMiddleRows kStaged kSurveyBlock"
+    " kAllLanes kCells kPairs kMiddleRows kStaged kSurveyBlock"
     " hull kAllCells kSteps sharedMemory opaque receiveRows Border BorderRows BorderShape Overlapping OverlappedTile"
     " PassShape RowQueue Ring TileShape TileWriter View AllRim Partition Passes Rim RimShape Workspace"
     " Leg Plan Place Timing Own OwnCells Stationary StationaryField StationaryGrid StationaryShape StationaryTile"

@@ -142,7 +142,7 @@ Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
       return instance("bitCast", e.type())(operands[0]);
     if (e->text == "__popcll" && side == Side::Host)
       return Code("__builtin_popcountll")(operands[0]);
-    return Code("::" + e->text).with(std::move(operands));
+    return Code(e->text.starts_with("pair::") ? e->text : "::" + e->text).with(std::move(operands));
   case Op::Member:
     return e->value == 0 ? operands[0] : Code("offset")(operands[0], number(e->value));
   case Op::Offset:
@@ -193,7 +193,8 @@ Code spell(Expr e, std::vector<Code> operands, Side side) {
   if (e.is(Op::Convert))
     return spellConversion(e, std::move(operands[0]));
   Code code = spellInRegisters(e, std::move(operands), side);
-  return isNarrow(e.type()) && !e.is(Op::Select) ? cast(e.type(), std::move(code)) : code;
+  const bool staysInRange = e.is(Op::Select) || (e->op >= Op::Shr && e->op <= Op::Max);
+  return isNarrow(e.type()) && !staysInRange ? cast(e.type(), std::move(code)) : code;
 }
 
 } // namespace systole

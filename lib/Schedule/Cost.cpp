@@ -54,6 +54,13 @@ double instructionsOf(Expr e, const Target &target) {
     return isFloat(operand) == isFloat(e.type()) && !isDouble ? 0 : std::max(pipes.conversion, width);
   if ((e.is(Op::Div) || e.is(Op::Rem)) && !isFloat(operand))
     return width * (e[1].is(Op::Constant) ? pipes.constantDivision : pipes.integerDivision);
+  if (e.is(Op::Call) && e->text.starts_with("pair::")) {
+    const std::map<std::string, double> several = {{"pair::min", pipes.pairedMinimum},
+                                                   {"pair::max", pipes.pairedMinimum},
+                                                   {"pair::isEqual", 2.5},
+                                                   {"pair::choose", 4}};
+    return several.contains(e->text) ? several.at(e->text) : 1;
+  }
   if (isDivisionOrRoot(e))
     return width * pipes.division;
   const bool isFunction = e.is(Op::Call) && isFloat(operand) && !kSingle.contains(e->text) &&
@@ -100,6 +107,7 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
     taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
     return isData(e);
   });
+  operations /= graph.cellsInWord;
   operations += widest * costs_.perTerm * static_cast<double>(graph.repeats ? graph.terms.size() : 0);
   arithmetic_ = operations + costs_.perDirectLoad * static_cast<double>(work.directLoads + std::ssize(graph.stores));
   for (const Expr read : collect(roots, Op::Load))
@@ -110,7 +118,7 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
 
 int CostModel::registers(const Schedule &schedule) const {
   const bool loadsHalo = graph_.halo == Halo::Loaded;
-  const int cells = schedule.cells * schedule.middleRows;
+  const int words = schedule.cells / graph_.cellsInWord, cells = words * schedule.middleRows;
   int partials = 0, windows = 0; // held from row to row, for each time step
   int arriving = 0;              // on their way from or to memory, or from step to step
   int newest = 0; // the rows that have just been taken in. Where a halo is recomputed, few are needed at once.
@@ -119,7 +127,7 @@ int CostModel::registers(const Schedule &schedule) const {
   for (size_t i = 0; i < graph_.stages.size(); ++i) {
     const Stage &stage = graph_.stages[i];
     const Intake &intake = schedule.stages[i];
-    const int size = registersOf(stage.type), own = schedule.cells * stage.rate, beside = stage.left() + stage.right();
+    const int size = registersOf(stage.type), own = words * stage.rate, beside = stage.left() + stage.right();
     const int shuffledRows = schedule.middleRows + stage.shuffledRows.width() - 1;
     const int seam = own * (stage.reach[kMiddle].width() - 1), halo = intake.shuffled ? beside * shuffledRows : 0;
     const Reach ages = intake.shuffled.value_or(Reach{});
@@ -137,7 +145,7 @@ int CostModel::registers(const Schedule &schedule) const {
     arriving += graph_.repeats && i > 0 ? size * cells : 0;
   }
   for (const Output &output : graph_.outputs)
-    arriving += loadsHalo ? costs_.streamRegisters + schedule.cells * output.rate * registersOf(output.type)
+    arriving += loadsHalo ? costs_.streamRegisters + words * output.rate * registersOf(output.type)
                           : output.isStored * costs_.streamRegisters / 2;
   for (const Expr term : graph_.repeats ? graph_.terms : std::vector<Expr>{})
     partials += registersOf(term.type());
@@ -170,8 +178,8 @@ double CostModel::instructions(const Schedule &schedule) const {
     // A window's rows move on by copies, unless unrolling renames them. A partial result moves as its FMA's
     // destination.
     if (graph_.repeats && schedule.unroll == 1)
-      exchanges +=
-          costs_.perCopy * cells * registersOf(stage.type) * schedule.stages[&stage - graph_.stages.data()].held;
+      exchanges += costs_.perCopy * cells / graph_.cellsInWord * registersOf(stage.type) *
+                   schedule.stages[&stage - graph_.stages.data()].held;
     if (seamBytesOf(graph_, stage, schedule) > 0)
       exchanges += costs_.perSeamAccess * 2 * accessesOf(stage, schedule.cells) * (stage.reach[kMiddle].width() - 1);
   }
@@ -189,6 +197,8 @@ double CostModel::stalls(const Schedule &schedule) const {
 }
 
 double CostModel::systolic(const Schedule &schedule) const {
+  if (schedule.cells % graph_.cellsInWord != 0)
+    return INFINITY;
   // Memory serves a warp best when each lane takes one or two full vectors.
   int bytes = 1;
   for (const Stage &stage : graph_.stages)

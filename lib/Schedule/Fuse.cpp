@@ -1,9 +1,9 @@
 #include "Fuse.h"
 
 #include "Cost.h"
+#include "Forms.h"
 #include "Recurrences.h"
 #include "Retiming.h"
-#include "Sharing.h"
 #include "systole/Analysis/Stencil/Fusion.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
@@ -44,7 +44,7 @@ bool isFeasible(const StageGraph &graph, const Schedule &schedule, const Target 
   for (size_t i = 0; graph.hasFringes() && i < graph.stages.size(); ++i)
     if (!graph.stages[i].value && schedule.stages[i].lead < 0) // It would load a row that it has overwritten.
       return false;
-  return tile.columns > 0 && tile.middleRows > 0 &&
+  return schedule.cells % graph.cellsInWord == 0 && tile.columns > 0 && tile.middleRows > 0 &&
          schedule.steps * tile.stepBytes + tile.queueBytes <= sharedBytesFor(graph, target) &&
          std::ranges::all_of(graph.stages, [&](const Stage &stage) {
            return std::max(-stage.reach[kMiddle].min, stage.reach[kMiddle].max) <= schedule.middleRows;
@@ -211,11 +211,11 @@ private:
     const auto rankOf = [&](const Fusion &some) { return std::pair(spills(some.schedule), some.cost); };
     if (!chooseSchedule(fusion, loop))
       return Declined{Declined::Impossible, "no tile has room for their halo and also fits in shared memory"};
-    for (StageGraph &graph : waysToShare(fusion.graph, *plan_.target)) {
-      Fusion sharing = fusion;
-      sharing.graph = std::move(graph);
-      if (chooseSchedule(sharing, loop) && rankOf(sharing) < rankOf(fusion))
-        fusion = std::move(sharing);
+    for (StageGraph &graph : otherFormsOf(fusion.graph, *plan_.target)) {
+      Fusion other = fusion;
+      other.graph = std::move(graph);
+      if (chooseSchedule(other, loop) && rankOf(other) < rankOf(fusion))
+        fusion = std::move(other);
     }
 
     const Schedule &best = fusion.schedule;

@@ -116,7 +116,7 @@ private:
     const size_t consumer = graph_.vertices.size() - 1;
     walk(roots, [&](Expr e) {
       if (e.is(Op::Tap)) {
-        const Cone cone = coneOf(e) + extra;
+        const Cone cone = reachOfTap(stages_, e, extra);
         graph_.edges.push_back({stageNumbers_.at(static_cast<size_t>(e->value)), consumer,
                                 reachOf((rowOf(e) + ahead).toExpr()).value_or(Reach{}),
                                 cone[kLane].min < 0 || cone[kLane].max >= stages_.stageOf(e).rate,

@@ -150,6 +150,7 @@ Prediction countWork(const std::vector<Expr> &roots, const std::vector<Expr> &co
 Prediction predictSweep(const Launch &launch, const StageGraph &graph, const Plan &plan) {
   Prediction prediction = countWork(expressionsOf(graph), launch.nest.counters(), launch, plan);
   prediction.bytes += streamedBytes(graph);
+  prediction.operations /= graph.cellsInWord;
   const CostModel model(graph, plan);
   const auto *systolic = launch.as<Systolic>();
   if (!systolic)
@@ -289,7 +290,7 @@ Prediction predict(const Fusion &fusion, const Plan &plan) {
 
   Prediction prediction = countWork(expressionsOf(graph), graph.axes, plan);
   prediction.bytes = (prediction.bytes + streamedBytes(graph)) * fusion.members / schedule.steps / stored;
-  prediction.operations *= fusion.members;
+  prediction.operations *= 1.0 * fusion.members / graph.cellsInWord;
   prediction.shuffles = shufflesPerCell(graph, schedule, plan);
   prediction.haloWaste = 1 - stored;
   prediction = atCost(prediction, fusion.cost);

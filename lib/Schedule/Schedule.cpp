@@ -1,13 +1,13 @@
 #include "systole/Schedule/Schedule.h"
 
 #include "Cost.h"
+#include "Forms.h"
 #include "Fuse.h"
 #include "Graph.h"
 #include "Invariants.h"
 #include "Recurrences.h"
 #include "Reload.h"
 #include "Retiming.h"
-#include "Sharing.h"
 
 #include <fmt/format.h>
 
@@ -98,8 +98,8 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
     }
   };
   consider(holdInvariants(*graph, plan));
-  for (const StageGraph &sharing : waysToShare(*graph, *plan.target))
-    consider(sharing);
+  for (const StageGraph &form : otherFormsOf(*graph, *plan.target))
+    consider(form);
   consider(reloadPlanes(*graph, best));
   const CostModel model(*graph, plan);
   const bool isAskedFor = requests.mapping || requests.cells;

@@ -6,7 +6,6 @@
 #include "Sharing.h"
 
 #include "Cost.h"
-#include "Regrouping.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 
@@ -74,8 +73,16 @@ private:
   }
 
   void classify(Expr e) {
-    if (e.is(Op::Tap) && graph_.stageOf(e).rate == 1)
-      return add(e, {e->op, e.type(), e->value, {}, {}}, shiftOf(e));
+    if (e.is(Op::Tap)) { // Among interleaved channels, only the taps of one are alike.
+      const int rate = graph_.stageOf(e).rate;
+      Shift shift = shiftOf(e);
+      const Polynomial elements = shift[kLane];
+      shift[kLane] = (elements - elements.constantTerm()).dividedBy(rate) + floorDivide(elements.constantTerm(), rate);
+      const Shift channel = {elements - shift[kLane] * rate};
+      if (channel[kLane].asConstant())
+        add(e, {e->op, e.type(), e->value, {}, {{Expr(), 0, channel}}}, shift);
+      return;
+    }
     if (e->op < Op::Convert)
       return;
     std::optional<Shift> first;
@@ -133,10 +140,24 @@ double gainOf(const ShiftClasses::Members &members, const StageGraph &graph, con
          target.march.perHeldRow * window[kMarch].width() * window[kMiddle].width();
 }
 
+/// A window always takes in a lane's own cells, so members that all lie to one side are moved up to those.
+Shift nearestTo(const ShiftClasses::Members &members) {
+  std::optional<Reach> columns;
+  for (const auto &[member, shift] : members) {
+    const Reach own = reachOf(shift[kLane].toExpr()).value_or(Reach{});
+    (columns ? *columns : columns.emplace(own)).include(own);
+  }
+  return {std::clamp(0, columns.value_or(Reach{}).min, columns.value_or(Reach{}).max)};
+}
+
 void addSharedStage(StageGraph &graph, const ShiftClasses::Members &members) {
-  const auto &[model, origin] = *members.begin();
+  const Expr model = members.begin()->first;
+  const Shift nearest = nearestTo(members), origin = members.begin()->second - nearest;
   Rewriter centre({}, [&](Expr e) {
-    return e.is(Op::Tap) ? tapAt(graph, static_cast<size_t>(e->value), shiftOf(e) - origin) : e->taps ? Expr() : e;
+    if (!e.is(Op::Tap))
+      return e->taps ? Expr() : e;
+    const Shift inElements = {origin[kLane] * graph.stageOf(e).rate, origin[kMarch], origin[kMiddle]};
+    return tapAt(graph, static_cast<size_t>(e->value), shiftOf(e) - inElements);
   });
   const Expr value = centre(model);
   const std::string name = !model->name.empty()  ? model->name
@@ -146,12 +167,14 @@ void addSharedStage(StageGraph &graph, const ShiftClasses::Members &members) {
   Substitution taps;
   graph.stages.push_back({{fresh(Op::Temporary, Type::Pointer, name), model.type(), {}, {}}});
   for (const auto &[member, shift] : members)
-    taps[member] = tapAt(graph, graph.stages.size() - 1, shift);
+    taps[member] = tapAt(graph, graph.stages.size() - 1, shift - nearest);
   Rewriter useTaps = substituter(std::move(taps));
   rewriteAll(graph, std::ref(useTaps));
   graph.stages.back().value = value;
   normalise(graph);
 }
+
+} // namespace
 
 std::optional<StageGraph> shareShiftedValues(const StageGraph &graph, const Target &target) {
   std::optional<StageGraph> shared;
@@ -169,16 +192,6 @@ std::optional<StageGraph> shareShiftedValues(const StageGraph &graph, const Targ
     addSharedStage(shared ? *shared : shared.emplace(graph), *best);
   }
   return shared;
-}
-
-} // namespace
-
-std::vector<StageGraph> waysToShare(const StageGraph &graph, const Target &target) {
-  std::vector<StageGraph> ways;
-  for (const std::optional<StageGraph> &form : {std::optional(graph), regroupByRows(graph)})
-    if (std::optional<StageGraph> shared = form ? shareShiftedValues(*form, target) : std::nullopt)
-      ways.push_back(std::move(*shared));
-  return ways;
 }
 
 } // namespace systole

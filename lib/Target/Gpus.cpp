@@ -67,6 +67,8 @@ Target targetOf(const DataSheet &sheet) {
   target.tensorHalfFmasPerSecond = sheet.tensorHalfTeraflops * 1e12 / 2;
   target.tensorDoubleFmasPerSecond =
       std::max(sheet.tensorDoubleTeraflops * 1e12 / 2, target.doubleInstructionsPerSecond);
+  if (sheet.capability < 90)
+    target.pipes.pairedMinimum = 5; // as ptxas spells it out
   target.costs.perByte = target.instructionsPerSecond / target.bytesPerSecond;
   target.costs.perCachedByte = std::min(target.costs.perCachedByte, target.costs.perByte / 2);
   return target;
@@ -119,6 +121,7 @@ const Target &h100() {
               .integerDivision = 24,
               .constantDivision = 3,
               .function = 20,
+              .pairedMinimum = 1,
           },
       .overlap =
           {

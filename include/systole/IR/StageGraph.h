@@ -64,6 +64,7 @@ struct StageGraph {
   Halo halo = Halo::Loaded;
   bool repeats = false; // it is one step of a time loop
   bool hasRim = false;
+  int cellsInWord = 1; // With 2, each value holds a pair of cells, in the halves of a U32.
   Expr hasInterior;
   Sides interior;           // where its outputs are right, after one time step
   bool keepsBorder = false; // Its stages sweep just the interior, and the march takes all of that.
@@ -95,6 +96,8 @@ inline bool isSquareRoot(Expr e) { return e.is(Op::Call) && (e->text == "sqrt" |
 double densityOf(Expr guard);
 /// The offsets that a tap takes as the folds around it run.
 Cone coneOf(Expr tap);
+/// The same, where it is also taken for some cells beside a lane's own.
+Cone reachOfTap(const StageGraph &graph, Expr tap, Cone extraCells);
 /// The cells beside its own for which a lane computes a stage itself, since no neighbour will.
 Cone extraCellsOf(const StageGraph &graph, const Stage &stage);
 

@@ -41,7 +41,8 @@ struct Target {
     double conversion; // to or from floating point
     double division;   // or square root
     double integerDivision, constantDivision;
-    double function; // of the math library, such as exp
+    double function;      // of the math library, such as exp
+    double pairedMinimum; // or maximum, of two halves at once
   } pipes;
 
   struct Overlap {

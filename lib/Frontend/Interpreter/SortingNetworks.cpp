@@ -50,7 +50,8 @@ Exchanges needed(const Exchanges &exchanges, const std::vector<int> &order, std:
   Exchanges kept;
   for (const auto [low, high] : exchanges) {
     llvm::BitVector &a = values[order[low]], &b = values[order[high]], lesser = a;
-    if ((lesser &= b) == a)
+    lesser &= b;
+    if (lesser == a)
       continue;
     b |= a;
     a = lesser;

@@ -33,6 +33,16 @@ bool holdsNumbers(clang::QualType type, const clang::ASTContext &context) {
   return context.getBaseElementType(type)->isArithmeticType();
 }
 
+/// Whether whatever `e` makes of its operand can still be followed.
+bool staysInSight(const clang::Expr *e, const clang::Expr *operand, bool isPointer) {
+  if (const auto *cast = dyn_cast<clang::CastExpr>(e))
+    return cast->getCastKind() != clang::CK_PointerToIntegral;
+  if (const auto *unary = dyn_cast<clang::UnaryOperator>(e))
+    return unary->getOpcode() != clang::UO_AddrOf || !isPointer || !operand->getType()->isPointerType();
+  return isa<clang::ParenExpr, clang::BinaryOperator, clang::ArraySubscriptExpr, clang::ConditionalOperator,
+             clang::MemberExpr, clang::ExprWithCleanups, clang::UnaryExprOrTypeTraitExpr>(e);
+}
+
 class EscapeFinder {
 public:
   explicit EscapeFinder(const Marked &marked) : marked_(marked), context_(marked.function->getASTContext()) {}
@@ -105,15 +115,7 @@ private:
           return isKeptBy(call, operand, depth);
       } else if (const auto *made = dyn_cast<clang::CXXConstructExpr>(parent)) {
         return made->getConstructor()->isCopyConstructor();
-      } else if (const auto *cast = dyn_cast<clang::CastExpr>(parent);
-                 cast && cast->getCastKind() == clang::CK_PointerToIntegral) {
-        return false;
-      } else if (const auto *unary = dyn_cast<clang::UnaryOperator>(parent);
-                 unary && unary->getOpcode() == clang::UO_AddrOf && isPointer && operand->getType()->isPointerType()) {
-        return false;
-      } else if (!isa<clang::CastExpr, clang::ParenExpr, clang::UnaryOperator, clang::BinaryOperator,
-                      clang::ArraySubscriptExpr, clang::ConditionalOperator, clang::MemberExpr, clang::ExprWithCleanups,
-                      clang::UnaryExprOrTypeTraitExpr>(e)) {
+      } else if (!staysInSight(e, operand, isPointer)) {
         return false;
       }
       if (e->isPRValue() && (e->getType()->isArithmeticType() || e->getType()->isVoidType()))

@@ -28,6 +28,7 @@ void arrangeRowTables(Writer &writer, Evaluator &evaluate, const Code &call, con
   std::map<Expr, std::vector<std::pair<const RowTable *, Code>>> byPitch;
   for (const auto &[table, reach] : tables) {
     std::vector<Code> levels;
+    levels.reserve(table.levels.size());
     for (const RowTable::Level &level : table.levels)
       levels.push_back(braces({labelled("entryBytes", level.entryBytes), labelled("offset", level.offset)}));
     const Code rows = writer.declare(

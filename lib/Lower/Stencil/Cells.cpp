@@ -54,7 +54,7 @@ Code March::enterCell(const Code &cell, const Polynomial &row, const Cone &halo)
 
 void March::eachCell(const Group &group, const CellAction &action) {
   const Reach extra = group.extra[kLane];
-  writer_.forEach("c", number(extra.min), plus("kCells", extra.max), [&](const Code &cell) {
+  writer_.forEach("c", number(extra.min), plus(words_, extra.max), [&](const Code &cell) {
     writer_.bind(cell_, cell);
     const bool checks = graph_.halo != Halo::Recomputed;
     if (const Code isOwn = enterCell(cell, present_ + group.lead); checks)
@@ -113,8 +113,8 @@ void March::divideRow(const Group &group, const std::vector<Expr> &divisions) {
   const Expr kind = divisions[0];
   writer_.workOn(kind);
   const bool divides = kind.is(Op::Div);
-  const int cells = schedule_.cells + group.extra[kLane].width() - 1;
-  const Code each = plus("kCells", cells - schedule_.cells);
+  const int cells = schedule_.cells / graph_.cellsInWord + group.extra[kLane].width() - 1;
+  const Code each = plus(words_, group.extra[kLane].width() - 1);
   const auto declare = [&](const char *wish) {
     return writer_.declare({variableTypeOf(kind.type()),
                             wish,

@@ -63,6 +63,8 @@ Code March::code(const Polynomial &p, Type type) {
 
 void March::lower() {
   writer_.add(Declare{"constexpr int", "kCells", number(schedule_.cells)});
+  if (isPaired_)
+    writer_.add(Declare{"constexpr int", "kPairs", infix("kCells", "/", "2")});
   if (hasMiddle_)
     writer_.add(Declare{"constexpr int", "kMiddleRows", number(schedule_.middleRows)});
   for (size_t axis = 0; axis < graph_.axes.size(); ++axis)
@@ -138,13 +140,14 @@ void March::declareRegisters() {
     return graph_.repeats ? registers[stepCounter_] : registers;
   };
   for (size_t i = 0; const Stage &stage : graph_.stages)
-    windows_.push_back(declare(stage.type, stage.array->name + (stage.site ? "_new" : "_window"),
-                               schedule_.stages[i++].held + 1, plus("kMiddleRows", stage.reach[kMiddle].width() - 1),
-                               plus(cellsTimes(stage.rate), stage.left() + stage.right())));
+    windows_.push_back(declare(isPaired_ ? Type::U32 : stage.type,
+                               stage.array->name + (stage.site ? "_new" : "_window"), schedule_.stages[i++].held + 1,
+                               plus("kMiddleRows", stage.reach[kMiddle].width() - 1),
+                               plus(wordsFor(stage.rate), stage.left() + stage.right())));
   for (const Partial &partial : schedule_.partials) {
     const int newest = partial.isMoving ? tripsOf(partial) : 0;
     const auto hold = [&](Expr value, const std::string &wish) {
-      const Code rows = declare(value.type(), wish, newest + partial.held + 1, "kMiddleRows", "kCells");
+      const Code rows = declare(value.type(), wish, newest + partial.held + 1, "kMiddleRows", words_);
       held_.emplace(value, Held{rows, partial.lead, newest, partial.held});
     };
     if (!partial.isMoving)

@@ -98,6 +98,8 @@ private:
   void takeInElements(size_t stage);
   void shuffleLoadedHalo(size_t stage, const Code &newest);
   void exchangeHalo(size_t stage);
+  using HaloFiller = std::function<Code(const Code &place, bool isLeft, const Code &inner)>;
+  void fillPairedHalo(const Stage &stage, const Code &row, const HaloFiller &word);
   void finishRow();
   void computeResults();
   void storeRowByRow();
@@ -111,7 +113,9 @@ private:
 
   Code code(const Polynomial &p, Type type = Type::I32);
   static Polynomial atom(Expr e) { return Polynomial::atom(e); }
-  static Code cellsTimes(int rate) { return rate == 1 ? "kCells" : infix(number(rate), "*", "kCells"); }
+  /// The registers for a lane's own elements of a row.
+  Code wordsFor(int rate = 1) const { return rate == 1 ? words_ : infix(number(rate), "*", words_); }
+  Code ownWord(const Code &slice, const Code &i) const { return slice.dot(isPaired_ ? "ownPair" : "own")(i); }
   Code middle() { return hasMiddle_ ? code(atom(middle_)) : "0"; }
   Code inMiddle(const Code &rows) { return hasMiddle_ ? rows[middle()] : rows; }
   Code tileAt(size_t axis) const { return tile_.dot("at")[std::to_string(axis)]; }
@@ -125,6 +129,8 @@ private:
   const TileSize size_ = tileSizeOf(graph_, schedule_);
   const bool marches_ = graph_.axes.size() > kMarch, hasMiddle_ = graph_.axes.size() > kMiddle;
   const bool loadsHalo_ = graph_.halo == Halo::Loaded, isPacked_ = graph_.halo == Halo::Packed;
+  const bool isPaired_ = graph_.cellsInWord > 1;
+  const Code words_ = isPaired_ ? "kPairs" : "kCells";
 
   // The kernel's own variables, so that subscripts can be worked out as polynomials.
   const Expr cell_ = fresh(Op::Param, Type::I32, "c"), middle_ = fresh(Op::Param, Type::I32, "m");

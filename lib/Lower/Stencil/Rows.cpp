@@ -28,10 +28,11 @@ Code March::strideOf(const Stream &stream, Axis axis) {
 }
 
 Code March::declareRow(const Stream &stream, bool forAllMiddleRows) {
-  std::vector<Code> extents = {cellsTimes(stream.rate)};
+  std::vector<Code> extents = {wordsFor(stream.rate)};
   if (forAllMiddleRows && hasMiddle_)
     extents.insert(extents.begin(), "kMiddleRows");
-  return writer_.declare({std::string(cudaNameOf(stream.type)), stream.array->name + "_row", {}, extents});
+  return writer_.declare(
+      {std::string(cudaNameOf(isPaired_ ? Type::U32 : stream.type)), stream.array->name + "_row", {}, extents});
 }
 
 Code March::isWarm(int warmUp) {
@@ -176,8 +177,8 @@ void March::feedRows() {
     const Code loaded = writer_.let("auto", graph_.stages[stage].array->name + "_loaded", source.reader.dot("next")());
     const Code row = source.fed.emplace(declareRow(graph_.stages[stage], true));
     eachMiddleRow([&] {
-      writer_.forEach("c", "0", "kCells",
-                      [&](const Code &c) { writer_.add(Assign{inMiddle(row)[c], loaded[middle()].dot("own")(c)}); });
+      writer_.forEach("c", "0", words_,
+                      [&](const Code &c) { writer_.add(Assign{inMiddle(row)[c], ownWord(loaded[middle()], c)}); });
     });
   }
   for (const Output &output : graph_.outputs)
@@ -218,9 +219,9 @@ void March::takeIn(size_t number) {
       writer_.add(Assign{newest, reader.dot("next")()});
     const int skipped = loadsHalo_ ? 0 : -stage.reach[kMiddle].min; // the rows that other warps provide
     const auto copyRow = [&](const Code &middle) {
-      writer_.forEach("i", "0", cellsTimes(stage.rate), [&](const Code &i) {
+      writer_.forEach("i", "0", wordsFor(stage.rate), [&](const Code &i) {
         writer_.add(Assign{windowRow(number, 0, plus(middle, skipped))[plus(i, stage.left())],
-                           fed ? (hasMiddle_ ? newest[middle] : newest)[i] : newest[middle].dot("own")(i)});
+                           fed ? (hasMiddle_ ? newest[middle] : newest)[i] : ownWord(newest[middle], i)});
       });
     };
     hasMiddle_ ? writer_.forEach("m", "0", systole::number(loadedRowsOf(graph_, stage, schedule_)), copyRow)
@@ -235,17 +236,35 @@ void March::shuffleLoadedHalo(size_t stage, const Code &newest) {
   if (!ages)
     return;
   const std::optional<Code> &waiting = sources_.at(stage).waiting;
-  const Code ripe = waiting ? (*waiting)[number(ages->min)] : newest, own = cellsTimes(shape.rate);
+  const Code ripe = waiting ? (*waiting)[number(ages->min)] : newest, own = wordsFor(shape.rate);
   const Reach rows = shape.shuffledRows;
   eachWindowRow(stage, rows.min, schedule_.middleRows + rows.width() - 1, [&](const Code &middle) {
-    const auto shuffle = [&](const Code &i) {
-      writer_.add(
-          Assign{windowRow(stage, ages->min, middle)[plus(i, shape.left())],
-                 Code("__shfl_sync")("kAllLanes", ripe[middle].dot("offer")(i), ripe[middle].dot("holder")(i))});
+    const Code row = windowRow(stage, ages->min, middle);
+    const auto element = [&](const Code &i) {
+      return Code("__shfl_sync")("kAllLanes", ripe[middle].dot("offer")(i), ripe[middle].dot("holder")(i));
     };
+    if (isPaired_)
+      return fillPairedHalo(shape, row, [&](const Code &i, bool isLeft, const Code &inner) {
+        return isLeft ? Code("pair::join")(element(i), inner)
+                      : Code("pair::between")(inner, element(infix(i, "+", own)));
+      });
+    const auto shuffle = [&](const Code &i) { writer_.add(Assign{row[plus(i, shape.left())], element(i)}); };
     writer_.forEach("i", number(-shape.left()), "0", shuffle);
     writer_.forEach("i", own, plus(own, shape.right()), shuffle);
   });
+}
+
+/// A pair in the halo shares a cell with the one that lies a lane's own pairs further in, so that must be there first.
+void March::fillPairedHalo(const Stage &stage, const Code &row, const HaloFiller &word) {
+  const int left = stage.left(), own = schedule_.cells / 2 * stage.rate;
+  const auto fill = [&](int first, int end, bool isLeft) {
+    writer_.forEach("i", number(first), number(end), [&](const Code &i) {
+      writer_.add(Assign{row[plus(i, left)], word(i, isLeft, row[plus(i, left + (isLeft ? own : -own))])});
+    });
+  };
+  for (int done = 0; done < left; done += own)
+    fill(std::max(-left, -done - own), -done, true);
+  fill(own, own + stage.right(), false);
 }
 
 /// Completes a stage's window with what the lanes and warps beside have.
@@ -265,6 +284,11 @@ void March::exchangeHalo(size_t stage) {
     return;
   const int left = shape.left(), cells = schedule_.cells;
   const auto shuffleRow = [&](const Code &row) {
+    if (isPaired_)
+      return fillPairedHalo(shape, row, [](const Code &, bool isLeft, const Code &inner) {
+        const Code beside = Code(isLeft ? "__shfl_up_sync" : "__shfl_down_sync")("kAllLanes", inner, "1");
+        return isLeft ? Code("pair::between")(beside, inner) : Code("pair::between")(inner, beside);
+      });
     const auto fill = [&](const char *function, int first, int end, int lanes, int shift) {
       writer_.forEach("i", number(first), number(end), [&](const Code &i) {
         writer_.add(Assign{row[i], Code(function)("kAllLanes", row[plus(i, shift)], number(lanes))});

@@ -256,6 +256,7 @@ void StationaryPasses::lower(const Code &chosen, const Code &left, StepReducer *
     });
     const auto instanceFor = [&](const Alternative &tile) {
       std::vector<Code> sides;
+      sides.reserve(tile.cells.size());
       for (const int cells : tile.cells)
         sides.push_back(labelled(identifierFrom(fusion_.graph.axes[sides.size()]->name), cells));
       return routine.kernel(instanceOf("OwnCells", sides));

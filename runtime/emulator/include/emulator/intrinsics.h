@@ -53,6 +53,12 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
   return result;
 }
 
+inline unsigned __vminu2(unsigned a, unsigned b) {
+  const unsigned high = a >> 16 < b >> 16 ? a : b, low = (a & 0xffffU) < (b & 0xffffU) ? a : b;
+  return (high & 0xffff0000U) | (low & 0xffffU);
+}
+inline unsigned __vmaxu2(unsigned a, unsigned b) { return a ^ b ^ __vminu2(a, b); }
+
 template <class T> T __ldg(const T *address) {
   if (reinterpret_cast<uintptr_t>(address) % alignof(T) != 0)
     systole::emulator::reportMisalignedLoad(address, alignof(T));

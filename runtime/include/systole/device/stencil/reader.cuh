@@ -6,6 +6,7 @@
 #include <systole/device/common/chunk.cuh>
 #include <systole/device/common/copy_groups.cuh>
 #include <systole/device/common/tiling.cuh>
+#include <systole/device/stencil/pairs.cuh>
 
 namespace systole {
 
@@ -14,6 +15,7 @@ template <class T, int N> struct Slice {
   Chunk<T, N> mine, beyond;
 
   __device__ __forceinline__ Register<T> own(int i) const { return mine.get(i); }
+  __device__ __forceinline__ uint32_t ownPair(int i) const { return pair::from(mine, i); }
 
   /// The lane that has this lane's element `i`, for i < 0 or i >= N.
   __device__ __forceinline__ static int holder(int i) { return (laneIndex() + hops(i)) & (kLanes - 1); }

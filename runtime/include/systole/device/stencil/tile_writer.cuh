@@ -6,6 +6,7 @@
 #include <systole/device/common/chunk.cuh>
 #include <systole/device/common/shared.cuh>
 #include <systole/device/stencil/fringes.cuh>
+#include <systole/device/stencil/pairs.cuh>
 
 namespace systole {
 
@@ -40,13 +41,10 @@ public:
   }
 
   /// Stores the tile's cells of each middle row, and goes on to the next row of the march.
-  __device__ __forceinline__ void store(const T (&rows)[kRows][N]) {
+  template <class Element, int Count> __device__ __forceinline__ void store(const Element (&rows)[kRows][Count]) {
 #pragma unroll
     for (int middle = 0; middle < kRows; ++middle) {
-      Lane lane;
-#pragma unroll
-      for (int c = 0; c < N; ++c)
-        lane.set(c, rows[middle][c]);
+      const Lane lane = chunkOf<T, N>(rows[middle]);
 #pragma unroll
       for (int i = 0; i < Lane::kAccesses; ++i)
         if (isWhole_[i] && (middles_ >> middle & 1) != 0)
@@ -54,7 +52,7 @@ public:
     }
     // One branch for all rows: all warps of a block are here at once, so nothing hides the time that each one takes.
     if (kStages && isStaged_) {
-      storeStaged(rows[0]);
+      storeStaged(chunkOf<T, N>(rows[0]));
     } else if (loose_ != 0) {
 #pragma unroll
       for (int middle = 0; middle < kRows; ++middle) {
@@ -62,13 +60,15 @@ public:
 #pragma unroll
         for (int c = 0; c < N; ++c)
           if ((loose >> c & 1) != 0)
-            placeFor(middle, c)[c] = rows[middle][c];
+            placeFor(middle, c)[c] = elementOf<T, N>(rows[middle], c);
       }
     }
     row_ += stride_;
     fringe_.advance(stride_);
   }
-  __device__ __forceinline__ void store(const T (&row)[N]) { store(reinterpret_cast<const T(&)[1][N]>(row)); }
+  template <class Element, int Count> __device__ __forceinline__ void store(const Element (&row)[Count]) {
+    store(reinterpret_cast<const Element(&)[1][Count]>(row));
+  }
 
 private:
   /// The lane's start of the row that has this cell.
@@ -76,13 +76,9 @@ private:
     return fringe_.placeFor(row_, middle, cell) + middle * middleStride_;
   }
 
-  __device__ __forceinline__ void storeStaged(const T (&row)[N]) const {
+  __device__ __forceinline__ void storeStaged(const Lane &lane) const {
     __shared__ __align__(16) unsigned char stages[kStages ? Warps : 1][sizeof(Lane) * kLanes];
     unsigned char *bytes = counted(stages)[Warps > 1 ? threadIdx.x / kLanes : 0];
-    Lane lane;
-#pragma unroll
-    for (int c = 0; c < N; ++c)
-      lane.set(c, row[c]);
     __syncwarp(); // The last row has been read out.
     reinterpret_cast<Lane *>(bytes)[laneIndex()] = lane;
     __syncwarp(); // Each lane now takes elements that others wrote.

@@ -5,6 +5,7 @@
 #include <systole/device/common/chunk.cuh>
 #include <systole/device/common/shared.cuh>
 #include <systole/device/common/tiling.cuh>
+#include <systole/device/stencil/pairs.cuh>
 
 namespace systole {
 
@@ -21,12 +22,10 @@ public:
         aligned_(Lane::isAligned(first, stride, middleStride)) {}
 
   /// Every lane of the warp must call it.
-  __device__ __forceinline__ void store(const T (&values)[N], int middle = 0) const {
+  template <class Element, int Count>
+  __device__ __forceinline__ void store(const Element (&values)[Count], int middle = 0) const {
     T *to = row_ + middle * middleStride_;
-    Lane lane;
-#pragma unroll
-    for (int i = 0; i < N; ++i)
-      lane.set(i, values[i]);
+    const Lane lane = chunkOf<T, N>(values);
 
     const int mine = laneIndex() * N;
     if constexpr (kMayStage) {
@@ -40,7 +39,7 @@ public:
 #pragma unroll
     for (int i = 0; i < N; ++i)
       if (has(mine + i, 1))
-        to[mine + i] = values[i];
+        to[mine + i] = elementOf<T, N>(values, i);
   }
 
   __device__ __forceinline__ void advance() { row_ += stride_; }
