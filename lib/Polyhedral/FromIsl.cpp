@@ -3,6 +3,7 @@
 
 #include "systole/IR/Build.h"
 
+#include <cstdlib>
 #include <stdexcept>
 
 namespace systole {
@@ -10,6 +11,13 @@ namespace {
 
 /// C rounds towards zero, isl downwards. The divisor is positive.
 Expr floorOf(Expr a, Expr b) { return binary(Op::Div, a - select(less(a, index(0)), b - index(1), index(0)), b); }
+
+std::string textOf(const isl::set &set) {
+  const std::unique_ptr<char, void (*)(void *)> text(isl_set_to_str(set.get()), std::free);
+  if (!text)
+    isl::exception::throw_last_error(set.ctx());
+  return text.get();
+}
 
 } // namespace
 
@@ -123,7 +131,21 @@ Expr Model::toExpr(const isl::set &condition) {
                  toExpr(isl::ast_build::from_context(isl::set::universe(simple.space())).expr_from(simple)));
 }
 
+// Most sets recur: for each array of a grid, each form of a region and each run of nests that is tried for fusion.
+// Parameters have the same names in all models.
 std::optional<Box> Model::boxAround(const isl::set &set) {
+  static std::map<std::pair<std::string, std::vector<Expr>>, std::optional<Box>> known;
+  std::vector<Expr> parameters;
+  for (const isl::id &id : parametersOf(set))
+    if (const Expr atom = atomOf(id); atom && sizes_.contains(atom))
+      parameters.push_back(atom);
+  std::pair key(textOf(set), std::move(parameters));
+  if (const auto found = known.find(key); found != known.end())
+    return found->second;
+  return known.emplace(std::move(key), computeBoxAround(set)).first->second;
+}
+
+std::optional<Box> Model::computeBoxAround(const isl::set &set) {
   const isl::set possible = set.intersect_params(typeRanges(set));
   if (possible.is_empty())
     return Box{boolean(false), std::vector<Range>(set.tuple_dim(), {index(0), index(-1), index(1)})};

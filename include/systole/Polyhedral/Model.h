@@ -83,6 +83,7 @@ private:
   isl::set typeRanges(const isl::set &over);
   Expr saturated(Expr atom) const;
   Expr toExpr(const isl::ast_expr &e);
+  std::optional<Box> computeBoxAround(const isl::set &set);
 
   IslContext isl_; // first, so that it outlives the objects below
   Precision precision_;

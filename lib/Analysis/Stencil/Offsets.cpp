@@ -82,16 +82,21 @@ Expr heldToItsTable(Expr read) {
 
 } // namespace
 
-std::optional<Offsets::Offset> Offsets::wrappedOffset(const isl::set &values, const Polynomial &offset, size_t axis) {
+const Offsets::Grid &Offsets::grid() {
+  if (grid_)
+    return *grid_;
   isl::set touched = fields_.all().front().touched;
   for (const Field &field : fields_.all())
     touched = touched.unite(field.touched).coalesce();
-  const int dimension = fields_.dimensionOf(axis);
-  const isl::pw_aff period =
-      touched.max_multi_pw_aff().at(dimension).sub(touched.min_multi_pw_aff().at(dimension)).add_constant(1);
-  const isl::set images = values.unite(shifted(values, period)).unite(shifted(values, period.neg()));
+  return grid_.emplace(touched.max_multi_pw_aff().sub(touched.min_multi_pw_aff()),
+                       preconditions_.model().boxAround(touched));
+}
 
-  const std::optional<Box> box = preconditions_.model().boxAround(touched);
+std::optional<Offsets::Offset> Offsets::wrappedOffset(const isl::set &values, const Polynomial &offset, size_t axis) {
+  const auto &[extents, box] = grid();
+  const int dimension = fields_.dimensionOf(axis);
+  const isl::pw_aff period = extents.at(dimension).add_constant(1);
+  const isl::set images = values.unite(shifted(values, period)).unite(shifted(values, period.neg()));
   if (!box)
     return std::nullopt;
   const Range &range = box->ranges[static_cast<size_t>(dimension)];

@@ -24,11 +24,19 @@ private:
     Reach reach;
   };
 
+  /// All that the fields touch.
+  struct Grid {
+    isl::multi_pw_aff extents; // from the first cell to the last
+    std::optional<Box> box;
+  };
+
+  const Grid &grid();
   std::optional<Offset> nearOffset(const Nest &nest, const Polynomial &offset, Expr guard, size_t axis);
   std::optional<Offset> wrappedOffset(const isl::set &values, const Polynomial &offset, size_t axis);
 
   Preconditions &preconditions_;
   const Fields &fields_;
+  std::optional<Grid> grid_;
   std::array<std::optional<std::pair<Expr, Expr>>, 3> periods_;
 };
 
