@@ -6,6 +6,17 @@
 #include <algorithm>
 
 namespace systole {
+namespace {
+
+/// Coalescing takes time with the square of a set's pieces, which isl's count of operations does not show.
+isl::set coalesced(const isl::set &set) {
+  constexpr unsigned kMaxPieces = 64;
+  if (set.n_basic_set() > kMaxPieces)
+    throw Obstacle{"their bounds and subscripts are too intricate"};
+  return set.coalesce();
+}
+
+} // namespace
 
 Lifetimes::Lifetimes(Preconditions &preconditions, const Field &field, const std::vector<Placement> &placements,
                      Expr step)
@@ -54,9 +65,9 @@ Lifetime Lifetimes::of(Expr array) {
     for (const Use &use : uses_) {
       preconditions_.model().extendBudget();
       if (use.array == roles[role] && use.writes)
-        old = old.subtract(use.must).coalesce();
+        old = coalesced(old.subtract(use.must));
       else if (use.array == roles[role])
-        exposed = exposed.unite(use.may.intersect(old)).coalesce();
+        exposed = coalesced(exposed.unite(use.may.intersect(old)));
     }
     if (!preconditions_.typical(exposed).is_empty())
       return {true, {}};
@@ -72,7 +83,7 @@ bool Lifetimes::readsUnwrittenCells() { return !preconditions_.assumeEmpty(field
 isl::set Lifetimes::restOf(isl::set cells, bool countsReads) const {
   for (auto use = uses_.begin(); use != uses_.end() && !cells.is_empty(); ++use)
     if (use->writes || countsReads)
-      cells = cells.subtract(use->must).coalesce();
+      cells = coalesced(cells.subtract(use->must));
   return cells;
 }
 

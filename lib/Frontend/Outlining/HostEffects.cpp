@@ -94,11 +94,11 @@ public:
 
   HostEffects find() {
     visit(whole_);
-    for (const auto &[access, isFixed] : candidates_)
-      if (!isFixed && changesMidway_)
+    for (const auto &[access, isFixed, whole] : candidates_)
+      if (const std::optional<HostEffects::Access> named = isFixed || !changesMidway_ ? access : whole; !named)
         (access.writes ? effects_.writesAny : effects_.readsAny) = true;
-      else if (!llvm::is_contained(effects_.accesses, access))
-        effects_.accesses.push_back(access);
+      else if (!llvm::is_contained(effects_.accesses, *named))
+        effects_.accesses.push_back(*named);
     // The host would not see the new ghost cells.
     if (effects_.exchanges &&
         (touchesNumbers_ || effects_.touchesText || effects_.readsAny || effects_.writesAny || effects_.isUnknown))
@@ -353,10 +353,32 @@ private:
               "sizeof(" + text + ")", writes},
              false);
       else if (!element && !text.empty() && !object->refersToBitField() && canName(object))
-        note({"&(" + text + ")", "sizeof(" + text + ")", writes}, isFixed(object));
+        note({"&(" + text + ")", "sizeof(" + text + ")", writes}, isFixed(object), variableAround(object, writes));
+      else if (const auto whole = variableAround(object, writes))
+        note(*whole, true);
       else
         (writes ? effects_.writesAny : effects_.readsAny) = true;
     }
+  }
+
+  /// All of `a`, for `a[i]` or for the `e` of `for (int &e : a)`.
+  std::optional<HostEffects::Access> variableAround(const clang::Expr *object, bool writes) const {
+    object = wholeOf(object);
+    const auto *unary = dyn_cast<clang::UnaryOperator>(object);
+    const bool isPointee = unary && unary->getOpcode() == clang::UO_Deref;
+    const auto *name = dyn_cast<clang::DeclRefExpr>(isPointee ? unary->getSubExpr()->IgnoreImpCasts() : object);
+    const auto *variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+    if (!variable)
+      return std::nullopt;
+    if (own_.contains(variable) && variable->isLocalVarDecl() && variable->hasLocalStorage() && variable->hasInit() &&
+        !mentions(variable->getInit(), variable->getNameAsString()) &&
+        (isPointee ? variable->isImplicit() && variable->getInit()->IgnoreImpCasts()->getType()->isArrayType()
+                   : variable->getType()->isReferenceType()))
+      return variableAround(variable->getInit(), writes);
+    const std::string text = textOf(name);
+    if (isPointee || !isFixed(name) || !context_.getAsConstantArrayType(name->getType()) || text.empty())
+      return std::nullopt;
+    return HostEffects::Access{"&(" + text + ")", "sizeof(" + text + ")", writes};
   }
 
   static bool isPart(const clang::MemberExpr *member) {
@@ -429,8 +451,9 @@ private:
       (writes ? effects_.writesAny : effects_.readsAny) = true;
   }
 
-  void note(HostEffects::Access access, bool isFixed) {
-    candidates_.emplace_back(std::move(access), isFixed || isSettled_);
+  /// `whole` takes its place if the statement may change its address before it gets there.
+  void note(HostEffects::Access access, bool isFixed, std::optional<HostEffects::Access> whole = {}) {
+    candidates_.emplace_back(std::move(access), isFixed || isSettled_, std::move(whole));
   }
 
   static bool isElementOfContainer(const clang::CXXOperatorCallExpr *e) {
@@ -520,7 +543,8 @@ private:
   const Stmt *root_; // its outermost operation, which comes last
   bool entersRoot_;
   HostEffects effects_;
-  std::vector<std::pair<HostEffects::Access, bool>> candidates_; // each with whether its address is fixed
+  std::vector<std::tuple<HostEffects::Access, bool, std::optional<HostEffects::Access>>>
+      candidates_; // each with whether its address is fixed
   std::set<const clang::VarDecl *> own_;
   std::set<const clang::FunctionDecl *> entered_;
   /// For a character pointer that is a parameter, its arguments, each with whether it is out of the statement's sight.

@@ -147,6 +147,21 @@ bool isCounted(const Stmt *loop) {
          });
 }
 
+bool isBookkeeping(const Stmt *code, const clang::ASTContext &context) {
+  constexpr std::int64_t kMaxBytes = 256;
+  const auto isSmallArray = [&](const Stmt *e) {
+    const auto *variable = llvm::dyn_cast_or_null<clang::VarDecl>(variableOf(e));
+    return variable && context.getAsConstantArrayType(variable->getType()) && variable->hasLocalStorage() &&
+           context.getTypeSizeInChars(variable->getType()).getQuantity() <= kMaxBytes;
+  };
+  const auto *range = dyn_cast<clang::CXXForRangeStmt>(code);
+  return isLoop(code) && (!range || isSmallArray(range->getRangeInit())) &&
+         !anyIn(range ? range->getBody() : code, [&](const Stmt *part) {
+           return isa<clang::CallExpr>(part) || (part != code && isLoop(part)) ||
+                  (arrayOf(part) && !isSmallArray(arrayOf(part)));
+         });
+}
+
 bool isForTheHost(const Stmt *code) {
   NestFinder finder({}, {});
   return anyIn(code, [&](const Stmt *part) { return isa<clang::CallExpr>(part) && finder.needsHost(part); }) &&

@@ -12,6 +12,9 @@ bool isLoop(const clang::Stmt *code);
 /// Whether it is a `for` whose one comparison reads no array, and nothing that its body assigns.
 bool isCounted(const clang::Stmt *loop);
 
+/// Whether it is one loop that touches only small local arrays, as in clearing some flags.
+bool isBookkeeping(const clang::Stmt *code, const clang::ASTContext &context);
+
 /// Whether the code runs no nest, and calls something that the GPU cannot.
 bool isForTheHost(const clang::Stmt *code);
 

@@ -266,6 +266,12 @@ private:
   void placeAll(const Statements &statements) {
     Statements run;
     for (const Stmt *statement : statements) {
+      // In a callee, no steps merge, and the host is likely to use such an array next.
+      if (mark_.isCallee && isBookkeeping(statement, context_) && rangeOf(statement).isValid()) {
+        placeRun(std::exchange(run, {}));
+        keepWhole(statement);
+        continue;
+      }
       if (!isKeptOnHost(statement) && !isa<clang::LabelStmt>(statement) && rangeOf(statement).isValid() &&
           !refusalOf(statement)) {
         run.push_back(statement);
