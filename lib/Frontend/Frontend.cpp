@@ -7,6 +7,7 @@
 #include "Outlining/Callees.h"
 #include "Outlining/Fingerprint.h"
 #include "Outlining/FloatingState.h"
+#include "Outlining/HostCalls.h"
 #include "Outlining/Nests.h"
 #include "Outlining/StaleAccesses.h"
 #include "Pragmas/DataPragmas.h"
@@ -131,6 +132,8 @@ private:
   /// Its caller inlines it if it can. What cannot be split either stays on the host, and is no error.
   void addEntry(clang::ASTContext &context, Mark entry, const std::vector<Mark> &marks, HostWriter &writer) {
     const Marked &body = entry.instances[0];
+    if (guardsItsEffects(body.function))
+      return addHostOnlyEntry(context, entry, marks, writer);
     std::optional<Refusal> why;
     for (const bool seeksReductions : {true, false}) {
       entry.seeksReductions = seeksReductions;
@@ -159,6 +162,20 @@ private:
                      body.function->getNameAsString(), why->reason, why->remedy)});
   }
 
+  void addHostOnlyEntry(clang::ASTContext &context, Mark entry, const std::vector<Mark> &marks, HostWriter &writer) {
+    entry.isHostOnly = true;
+    const size_t known = callees_.size();
+    std::vector<Translated> all;
+    try {
+      translateCallee(context, entry, marks, all);
+    } catch (const Refusal &) { // Its callers find no marker, and assume the worst.
+      return callees_.resize(known);
+    }
+    write(all, writer);
+    writer.addMarker(hostMarkerOf(entry.instances[0].function));
+    ++output_.regions;
+  }
+
   bool canBeInlined(clang::ASTContext &context, const Mark &entry) try {
     return !interpret(context, entry, entry.instances[0]).assumptions.usesStatics;
   } catch (const Refusal &) {
@@ -185,6 +202,8 @@ private:
     const auto known = std::ranges::find(callees_, callee.begin, &Mark::begin);
     if (known == callees_.end())
       translateWithCallees(context, callees_.emplace_back(callee), marks, all);
+    else if (callee.isHostOnly)
+      return;
     else if (known->directive->requests.fp != callee.directive->requests.fp ||
              known->directive->requests.reductions != callee.directive->requests.reductions ||
              known->directive->requests.tensor.has_value() != callee.directive->requests.tensor.has_value())

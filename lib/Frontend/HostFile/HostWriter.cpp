@@ -212,17 +212,7 @@ void HostWriter::addRun(const Mark &mark, const std::vector<const Run *> &instan
   replace(run.end, run.end, " }}");
 }
 
-void HostWriter::addHostCode(const HostCode &code) {
-  const HostEffects &effects = code.effects;
-  if (code.kind == HostCode::Variable && effects == HostEffects{.touchesText = true})
-    return replace(code.end, code.end, fmt::format(" SYSTOLE_STRING(systole_variable_{}, {});", ++guards_, scope()));
-  if (code.kind == HostCode::Variable) {
-    const bool isExact = effects == HostEffects{effects.accesses};
-    return replace(code.end, code.end,
-                   fmt::format(" SYSTOLE_VARIABLE(systole_variable_{}, {}, {}, {});", ++guards_, scope(),
-                               isExact ? effects.accesses[0].address : "SYSTOLE_NULL",
-                               isExact ? effects.accesses[0].bytes : "0"));
-  }
+std::vector<std::string> HostWriter::announcementsOf(const HostEffects &effects, const HostCode &code) {
   std::vector<std::string> calls;
   for (const auto &[applies, effect] : {std::pair{effects.isUnknown, "UNKNOWN"},
                                         {effects.touchesText, "TEXT"},
@@ -241,16 +231,34 @@ void HostWriter::addHostCode(const HostCode &code) {
                         : fmt::format("systole_before_access({}, {}, {}, {:d})", scope(), address, bytes, writes));
   if (effects.exchanges)
     calls.push_back(fmt::format("systole_before_exchange({})", scope()));
-  if (!code.marker.empty()) {
+  return calls;
+}
+
+void HostWriter::addHostCode(const HostCode &code) {
+  const HostEffects &effects = code.effects;
+  if (code.kind == HostCode::Variable && effects == HostEffects{.touchesText = true})
+    return replace(code.end, code.end, fmt::format(" SYSTOLE_STRING(systole_variable_{}, {});", ++guards_, scope()));
+  if (code.kind == HostCode::Variable) {
+    const bool isExact = effects == HostEffects{effects.accesses};
+    return replace(code.end, code.end,
+                   fmt::format(" SYSTOLE_VARIABLE(systole_variable_{}, {}, {}, {});", ++guards_, scope(),
+                               isExact ? effects.accesses[0].address : "SYSTOLE_NULL",
+                               isExact ? effects.accesses[0].bytes : "0"));
+  }
+  std::vector<std::string> calls = announcementsOf(effects, code);
+  if (!code.marker.empty())
     prototypes_.insert(fmt::format("{}const char {} __attribute__((__weak__));\n",
                                    context_.getLangOpts().CPlusPlus ? "" : "extern ", code.marker));
+  if (!code.marker.empty() && !code.unsplit)
     calls.push_back(
         fmt::format("systole_before_call_of({}, &{}, {})", scope(), code.marker,
                     systole::quoted(llvm::cast<clang::CallExpr>(code.code)->getDirectCallee()->getNameAsString())));
-  } else if (code.offersScope) {
+  else if (code.offersScope)
     calls.push_back(fmt::format("systole_before_call({})", scope()));
-  }
-  const std::string text = llvm::join(calls, ", ");
+  std::string text = llvm::join(calls, ", ");
+  if (!code.marker.empty() && code.unsplit)
+    text =
+        fmt::format("(&{} ? ({}) : ({}))", code.marker, text, llvm::join(announcementsOf(*code.unsplit, code), ", "));
   if (code.kind == HostCode::Expression) {
     replace(code.begin, code.begin, "(" + text + ", ");
     return replace(code.end, code.end, ")");

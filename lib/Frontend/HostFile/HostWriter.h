@@ -30,6 +30,7 @@ private:
   std::string guardOf(const LazyScalar &scalar);
   void addRun(const Mark &mark, const std::vector<const Run *> &instances);
   void addHostCode(const HostCode &code);
+  std::vector<std::string> announcementsOf(const HostEffects &effects, const HostCode &code);
   void closeScalarUses();
   void openScalarUses();
   std::string callTo(const Mark &mark, const Run &run);

@@ -2,6 +2,7 @@
 #include "Interpreter.h"
 #include "Syntax.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
 #include "systole/Symbolic/Bits.h"
 #include "systole/Symbolic/Oversized.h"
 
@@ -259,6 +260,9 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
                                                      : root->name + "_" + part);
   else if (address.is(Op::Member) && address->value != 0)
     named(address, field->getName().starts_with("_") ? root->name : part);
+
+  if (address.is(Op::Offset) && address->variables.empty() && field->getType()->isPointerType()) // of `blocks[k].u`
+    named(intern(Op::Field, Type::Pointer, {address[0], collectTerms(address[1])}), address[0]->name + "_" + part);
 
   if (field->getType()->isReferenceType())
     address = machine_.read(Type::Pointer, address, site(e));

@@ -36,7 +36,7 @@ const clang::CallExpr *soleCallIn(const clang::Stmt *statement) {
   return isPrvalue ? dyn_cast<clang::CallExpr>(e) : nullptr;
 }
 
-static const clang::CompoundStmt *splittableBodyOf(const clang::FunctionDecl *function) {
+const clang::CompoundStmt *splittableBodyOf(const clang::FunctionDecl *function) {
   const auto *body = function ? dyn_cast<clang::CompoundStmt>(function->getBody()) : nullptr;
   const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
   const bool hasOneText = body && !body->body_empty() && !function->isTemplateInstantiation() &&
@@ -79,6 +79,11 @@ std::string markerOf(const clang::FunctionDecl *function, const Requests &reques
                                            requests.tensor ? static_cast<int>(requests.tensor->value) : -1,
                                            llvm::join(requests.reductions, ","));
   return fmt::format("systole_split_{}_{:x}", identifierFrom(function->getName()), llvm::xxh3_64bits(identity));
+}
+
+std::string hostMarkerOf(const clang::FunctionDecl *function) {
+  const std::string marker = markerOf(function, {});
+  return marker.empty() ? marker : marker + "_on_host";
 }
 
 bool reachesLoopOverLevels(const clang::Stmt *code) {

@@ -27,4 +27,10 @@ std::string markerOf(const clang::FunctionDecl *function, const Requests &reques
 /// Whether it, or what it calls, has a loop over levels or tiles, which stays on the host although it can be inlined.
 bool reachesLoopOverLevels(const clang::Stmt *code);
 
+/// The marker of a function that is split though it runs no nest.
+std::string hostMarkerOf(const clang::FunctionDecl *function);
+
+/// Null unless the function has one text, which every call runs.
+const clang::CompoundStmt *splittableBodyOf(const clang::FunctionDecl *function);
+
 } // namespace systole

@@ -46,12 +46,42 @@ bool isSelfContained(QualType type) {
 
 /// The C library's functions that reach memory only through their arguments, or end the program without looking at it.
 bool isPlainLibraryCall(const clang::FunctionDecl *function) {
-  static const std::set<llvm::StringRef> kNames = {
-      "printf",   "fprintf",       "sprintf",   "snprintf",       "__printf_chk", "__fprintf_chk", "puts",
-      "fputs",    "putchar",       "putc",      "fputc",          "fflush",       "clock",         "time",
-      "difftime", "rand",          "srand",     "clock_gettime",  "gettimeofday", "omp_get_wtime", "MPI_Wtime",
-      "abort",    "__assert_fail", "MPI_Wtick", "getrusage",      "timespec_get", "getpid",        "sleep",
-      "usleep",   "perror",        "nvtxMarkA", "nvtxRangePushA", "nvtxRangePop"};
+  static const std::set<llvm::StringRef> kNames = {"printf",
+                                                   "fprintf",
+                                                   "sprintf",
+                                                   "snprintf",
+                                                   "__printf_chk",
+                                                   "__fprintf_chk",
+                                                   "puts",
+                                                   "fputs",
+                                                   "putchar",
+                                                   "putc",
+                                                   "fputc",
+                                                   "fflush",
+                                                   "clock",
+                                                   "time",
+                                                   "difftime",
+                                                   "rand",
+                                                   "srand",
+                                                   "clock_gettime",
+                                                   "gettimeofday",
+                                                   "omp_get_wtime",
+                                                   "MPI_Wtime",
+                                                   "abort",
+                                                   "__assert_fail",
+                                                   "MPI_Wtick",
+                                                   "getrusage",
+                                                   "timespec_get",
+                                                   "getpid",
+                                                   "sleep",
+                                                   "usleep",
+                                                   "perror",
+                                                   "nvtxMarkA",
+                                                   "nvtxRangePushA",
+                                                   "nvtxRangePop",
+                                                   "omp_set_num_threads",
+                                                   "omp_set_dynamic",
+                                                   "omp_set_schedule"};
   const llvm::StringRef name = function->getIdentifier() ? function->getName() : "";
   return (function->isExternC() || name.starts_with("nvtx")) && (kNames.contains(name) || name.starts_with("omp_get_"));
 }
@@ -84,6 +114,28 @@ TextUse textUseOf(const clang::Expr *pointer, const clang::FunctionDecl *functio
   return llvm::Regex("%[^a-zA-Z%]*(\\.[0-9*$]*s|p)").match(format->getBytes()) ? TextUse::Reads : TextUse::ReadsToNull;
 }
 
+/// For a part of a macro, such as the `g->rows` in `U(y, x)`. Empty unless it is of plain names that no macro changes.
+std::string respelled(const clang::Expr *e, const clang::ASTContext &context) {
+  const auto isPlainName = [](const clang::ValueDecl *decl) {
+    return decl->getIdentifier() && !decl->getIdentifier()->hadMacroDefinition();
+  };
+  const auto isOdd = [&](const Stmt *part) {
+    if (const auto *name = dyn_cast<clang::DeclRefExpr>(part))
+      return name->hasQualifier() || name->hasExplicitTemplateArgs() || !isPlainName(name->getDecl()) ||
+             !isa<clang::VarDecl, clang::EnumConstantDecl>(name->getDecl());
+    if (const auto *member = dyn_cast<clang::MemberExpr>(part))
+      return member->hasQualifier() || !isa<clang::FieldDecl>(member->getMemberDecl()) ||
+             !isPlainName(member->getMemberDecl());
+    return !isa<clang::IntegerLiteral, clang::ParenExpr, clang::ImplicitCastExpr, clang::ArraySubscriptExpr,
+                clang::BinaryOperator, clang::CXXThisExpr>(part);
+  };
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (!anyIn(e, isOdd))
+    e->printPretty(stream, nullptr, context.getPrintingPolicy());
+  return text;
+}
+
 class EffectFinder {
 public:
   EffectFinder(const Stmt *root, clang::ASTContext &context, bool entersRoot = true)
@@ -92,7 +144,8 @@ public:
       root_ = e->IgnoreImplicit()->IgnoreParens();
   }
 
-  HostEffects find() {
+  HostEffects find(const clang::CallExpr *leftOut = nullptr) {
+    leftOut_ = leftOut;
     visit(whole_);
     for (const auto &[access, isFixed, whole] : candidates_)
       if (const std::optional<HostEffects::Access> named = isFixed || !changesMidway_ ? access : whole; !named)
@@ -155,7 +208,8 @@ private:
       const llvm::SaveAndRestore<const clang::FunctionDecl *> ofAnotherObject(function_, nullptr);
       visitOutOfSight(initializer->getExpr());
     } else if (const auto *declarations = dyn_cast<clang::DeclStmt>(code)) {
-      changesMidway_ |= code != root_ || !declarations->isSingleDecl();
+      changesMidway_ |= depth_ > 0 ? llvm::any_of(variablesOf(code), std::mem_fn(&clang::VarDecl::isStaticLocal))
+                                   : code != root_ || !declarations->isSingleDecl();
       for (const clang::Decl *declaration : declarations->decls())
         if (const auto *variable = dyn_cast<clang::VarDecl>(declaration)) {
           own_.insert(variable);
@@ -187,6 +241,8 @@ private:
 
   void enter(const clang::FunctionDecl *function, const std::vector<const clang::Expr *> &arguments, const Stmt *call) {
     const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
+    if (function && function->isNoReturn() && isInLeftOut_) // It changes nothing that the rest of the statement uses.
+      return;
     if (!function || (function->isNoReturn() && !isPlainLibraryCall(function)) || (method && method->isVirtual())) {
       effects_.isUnknown = true;
       return;
@@ -201,7 +257,7 @@ private:
              (!function->hasBody() && onlyComputes(function)))
       llvm::for_each(arguments, [&](const clang::Expr *argument) { pass(argument, function, call); });
     else if (const clang::FunctionDecl *definition = bodyOf(function))
-      enterBody(definition, arguments, call);
+      call == leftOut_ && !isInLeftOut_ ? passOver(definition, arguments) : enterBody(definition, arguments, call);
     else if (function->hasAttr<clang::PureAttr>())
       effects_.readsAny = true;
     else
@@ -224,8 +280,17 @@ private:
                               method->getNameAsString());
   }
 
+  /// Notes only whether it may change the addresses that the rest of the statement uses.
+  void passOver(const clang::FunctionDecl *function, llvm::ArrayRef<const clang::Expr *> arguments) {
+    EffectFinder inside = *this;
+    inside.isInLeftOut_ = true;
+    inside.enterBody(function, arguments, leftOut_);
+    changesMidway_ |=
+        leftOut_ != root_ && (inside.changesMidway_ || inside.effects_.isUnknown || inside.effects_.writesAny);
+  }
+
   void enterBody(const clang::FunctionDecl *function, llvm::ArrayRef<const clang::Expr *> arguments, const Stmt *call) {
-    changesMidway_ |= call != root_;
+    effects_.isUnknown |= leftOut_ && !isInLeftOut_;
     if (call == root_ && !changesMidway_)
       settled_.insert(arguments.begin(), arguments.end());
     // A label that is only handed on, as in `report("residual", r)`, is still the caller's text.
@@ -254,8 +319,8 @@ private:
         visitOutOfSight(initializer->getInit());
     own_.insert(function->param_begin(), function->param_end());
     visitOutOfSight(function->getBody());
-    if (effects_.isUnknown) // Then it is as if its body were in another file.
-    {
+    if (effects_.isUnknown) { // Then it is as if its body were in another file.
+      changesMidway_ |= call != root_;
       effects_.readsAny = before.readsAny;
       effects_.writesAny = before.writesAny;
     }
@@ -334,7 +399,7 @@ private:
   }
 
   void access(const clang::Expr *object, bool writes, const Stmt *by) {
-    changesMidway_ |= writes && by != root_;
+    changesMidway_ |= writes && by != root_ && !(depth_ > 0 && isOwn(object));
     touchesNumbers_ |= !object->getType()->isPointerType() && mayBeResident(object->IgnoreParenNoopCasts(context_));
     effects_.isUnknown |= object->getType().isVolatileQualified() || object->getType()->isAtomicType();
     object = object->IgnoreParenNoopCasts(context_);
@@ -535,7 +600,9 @@ private:
       const auto *name = dyn_cast<clang::DeclRefExpr>(part);
       return isa<clang::OpaqueValueExpr>(part) || (name && name->getDecl()->isImplicit());
     });
-    return depth_ > 0 || isImplicit || text.find_first_of("\r\n") != llvm::StringRef::npos ? "" : text.str();
+    if (depth_ > 0 || isImplicit)
+      return "";
+    return text.empty() || text.find_first_of("\r\n") != llvm::StringRef::npos ? respelled(e, context_) : text.str();
   }
 
   clang::ASTContext &context_;
@@ -552,6 +619,8 @@ private:
   /// For a parameter that leads to one object, or a method, its arguments: the same, and the function that they are in.
   std::map<const clang::Decl *, llvm::SetVector<std::tuple<const clang::Expr *, unsigned, const clang::FunctionDecl *>>>
       objects_;
+  const clang::CallExpr *leftOut_ = nullptr;
+  bool isInLeftOut_ = false;
   const clang::FunctionDecl *function_ = nullptr; // whose body is being visited
   std::set<const clang::Expr *> settled_;         // arguments that are evaluated before anything changes
   bool isSettled_ = false;                        // what is being visited is one of those
@@ -569,6 +638,10 @@ HostEffects effectsOf(const Stmt *code, clang::ASTContext &context) {
 
 HostEffects effectsOfArguments(const clang::CallExpr *call, clang::ASTContext &context) {
   return EffectFinder(call, context, false).find();
+}
+
+HostEffects effectsAround(const clang::CallExpr *call, const Stmt *code, clang::ASTContext &context) {
+  return EffectFinder(code, context).find(call);
 }
 
 HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context) {

@@ -21,12 +21,17 @@ struct HostEffects {
 
   bool operator==(const HostEffects &) const = default;
   bool empty() const { return *this == HostEffects(); }
+  bool movesAll() const { return readsAny || writesAny || isUnknown; }
 };
 
 HostEffects effectsOf(const clang::Stmt *code, clang::ASTContext &context);
 
 /// Those of a call up to the start of the function's body.
 HostEffects effectsOfArguments(const clang::CallExpr *call, clang::ASTContext &context);
+
+/// Those of `code` apart from the body of one call in it. They are unknown if it enters another function too, which
+/// might take the scope that is meant for this one.
+HostEffects effectsAround(const clang::CallExpr *call, const clang::Stmt *code, clang::ASTContext &context);
 
 /// Those of the end of a variable's life, which for the runtime is a write to all of it.
 HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context);

@@ -1,5 +1,6 @@
 #include "LoopContexts.h"
 
+#include "HostCalls.h"
 #include "Syntax.h"
 
 namespace systole {
@@ -29,8 +30,7 @@ public:
     std::vector<const Stmt *> plain;
     for (const Stmt *statement : statements) {
       certain_.push_back(certainPartOf(statement));
-      const HostEffects effects = effectsOf(certain_.back(), run_.function->getASTContext());
-      if (effects.isUnknown || effects.readsAny || effects.writesAny)
+      if (alwaysMovesAll(certain_.back(), run_.function->getASTContext()))
         return false;
       // `float *old = u; u = v; v = old;` is understood only as a whole.
       plain.push_back(statement);

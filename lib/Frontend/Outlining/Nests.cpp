@@ -103,6 +103,13 @@ Variables countersOf(const Stmt *loop) {
   return counters;
 }
 
+bool isStaticOfAnotherFile(const Stmt *code) {
+  const auto *variable = llvm::dyn_cast_or_null<clang::VarDecl>(variableOf(code));
+  return variable && variable->hasGlobalStorage() && !variable->isExternallyVisible() &&
+         !variable->getType().isConstant(variable->getASTContext()) &&
+         isImported(variable->getLocation(), variable->getASTContext().getSourceManager());
+}
+
 /// The variable that leads to an element.
 const clang::ValueDecl *rootOf(const Stmt *element) {
   while (const clang::Expr *outer = arrayOf(element))
@@ -147,6 +154,25 @@ bool isCounted(const Stmt *loop) {
          });
 }
 
+bool isShortLoop(const Stmt *code) {
+  constexpr std::int64_t kMaxTrips = 16;
+  const auto *loop = dyn_cast<clang::ForStmt>(code);
+  const auto *test =
+      loop && isCounted(loop) ? dyn_cast<clang::BinaryOperator>(loop->getCond()->IgnoreParenImpCasts()) : nullptr;
+  const auto *counter = test ? llvm::dyn_cast_or_null<clang::VarDecl>(variableOf(test->getLHS())) : nullptr;
+  const auto *step = counter ? llvm::dyn_cast_or_null<clang::UnaryOperator>(loop->getInc()) : nullptr;
+  if (!step || !step->isIncrementOp() || test->isValueDependent() || anyIn(loop->getBody(), isLoop))
+    return false;
+  const auto *start = llvm::dyn_cast_or_null<clang::BinaryOperator>(loop->getInit());
+  const clang::Expr *from = start                                                       ? start->getRHS()
+                            : llvm::is_contained(variablesOf(loop->getInit()), counter) ? counter->getInit()
+                                                                                        : nullptr;
+  const auto first =
+      from && !from->isValueDependent() ? from->getIntegerConstantExpr(counter->getASTContext()) : std::nullopt;
+  const auto last = test->getRHS()->getIntegerConstantExpr(counter->getASTContext());
+  return first && last && first->isNonNegative() && last->getLimitedValue() <= kMaxTrips;
+}
+
 bool isBookkeeping(const Stmt *code, const clang::ASTContext &context) {
   constexpr std::int64_t kMaxBytes = 256;
   const auto isSmallArray = [&](const Stmt *e) {
@@ -155,17 +181,23 @@ bool isBookkeeping(const Stmt *code, const clang::ASTContext &context) {
            context.getTypeSizeInChars(variable->getType()).getQuantity() <= kMaxBytes;
   };
   const auto *range = dyn_cast<clang::CXXForRangeStmt>(code);
+  const bool isShort = isShortLoop(code);
   return isLoop(code) && (!range || isSmallArray(range->getRangeInit())) &&
          !anyIn(range ? range->getBody() : code, [&](const Stmt *part) {
-           return isa<clang::CallExpr>(part) || (part != code && isLoop(part)) ||
-                  (arrayOf(part) && !isSmallArray(arrayOf(part)));
+           const clang::Expr *array = arrayOf(isShort ? targetOf(part) : part);
+           return isa<clang::CallExpr>(part) || (part != code && isLoop(part)) || (array && !isSmallArray(array));
          });
 }
 
 bool isForTheHost(const Stmt *code) {
   NestFinder finder({}, {});
-  return anyIn(code, [&](const Stmt *part) { return isa<clang::CallExpr>(part) && finder.needsHost(part); }) &&
-         !finder.holdsNest(code);
+  const auto isHostCall = [&](const Stmt *part) {
+    const auto *call = dyn_cast<clang::CallExpr>(part);
+    const unsigned kind = call && call->getDirectCallee() ? call->getDirectCallee()->getMemoryFunctionKind() : 0;
+    return call && finder.needsHost(part) &&
+           !llvm::is_contained({clang::Builtin::BImemcpy, clang::Builtin::BImemmove, clang::Builtin::BImemset}, kind);
+  };
+  return anyIn(code, isHostCall) && !finder.holdsNest(code);
 }
 
 NestFinder::NestFinder(const std::vector<Mark> &marks, const Mark &own, bool seesOtherFiles)
@@ -192,6 +224,8 @@ NestFinder::Work NestFinder::workOf(const clang::FunctionDecl *function) {
   if (const auto *constructor = dyn_cast<clang::CXXConstructorDecl>(definition))
     for (const clang::CXXCtorInitializer *initializer : constructor->inits())
       work.callsOut |= workOf(initializer->getInit(), definition).callsOut;
+  // A region cannot reach them, but a function without loops loses nothing on the host.
+  work.callsOut |= !work.readsInLoop && !work.storesInLoop && anyIn(definition->getBody(), isStaticOfAnotherFile);
   // The library's loops that allocate, print or rearrange a container are its own business.
   const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
   const bool rearranges = method && work.storesInLoop && method->getParent()->isInStdNamespace() &&
@@ -227,7 +261,7 @@ NestFinder::Work NestFinder::workOf(const Stmt *code, const clang::FunctionDecl 
   const clang::Expr *stored = arrayOf(targetOf(code));
   add({arrayOf(code) != nullptr, stored && !belongsTo(stored, callee), false, false,
        isa<clang::CXXNewExpr, clang::CXXDeleteExpr, clang::AsmStmt>(code)});
-  if (isLoop(code))
+  if (isLoop(code) && (work.stores || !isShortLoop(code)))
     add({false, false, work.reads, work.stores, false, work.reads && !work.callsOut});
   return work;
 }

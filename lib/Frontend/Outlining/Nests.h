@@ -12,7 +12,11 @@ bool isLoop(const clang::Stmt *code);
 /// Whether it is a `for` whose one comparison reads no array, and nothing that its body assigns.
 bool isCounted(const clang::Stmt *loop);
 
-/// Whether it is one loop that touches only small local arrays, as in clearing some flags.
+/// Whether it is a `for` with no loop inside, whose constant trips are so few that the host can name each element as it
+/// comes to it.
+bool isShortLoop(const clang::Stmt *code);
+
+/// Whether it is one loop that stores only to small local arrays, and is short or reads nothing else.
 bool isBookkeeping(const clang::Stmt *code, const clang::ASTContext &context);
 
 /// Whether the code runs no nest, and calls something that the GPU cannot.

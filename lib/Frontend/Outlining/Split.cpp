@@ -3,6 +3,7 @@
 #include "Callees.h"
 #include "Escapes.h"
 #include "Files.h"
+#include "HostCalls.h"
 #include "Liveness.h"
 #include "Lookup.h"
 #include "LoopContexts.h"
@@ -48,7 +49,9 @@ public:
         nests_(marks, mark), ownNests_(marks, mark, false), ancestors_(marked.ancestors) {}
 
   Split run() {
-    if (mark_.isCallee)
+    if (mark_.isHostOnly)
+      llvm::for_each(whole_.statements, [&](const Stmt *statement) { keepWhole(statement); });
+    else if (mark_.isCallee)
       placeCallee();
     else if (onHost_.empty())
       translateWholeOrInParts();
@@ -83,7 +86,10 @@ private:
     }
   }
 
-  bool hasCallees() const { return std::ranges::any_of(split_.hostCode, &HostCode::offersScope); }
+  /// That run nests.
+  bool hasCallees() const {
+    return std::ranges::any_of(split_.hostCode, [](const HostCode &host) { return host.offersScope && !host.unsplit; });
+  }
 
   /// That of the callee, if its own file would split it.
   std::string markerFor(const clang::CallExpr *call, const Stmt *statement) {
@@ -135,8 +141,40 @@ private:
     split_.hostCode.push_back(
         {rangeOf(call).getBegin(), rangeOf(call).getEnd(), HostCode::Expression, effects, true, call, marker});
     if (callee)
-      split_.callees.push_back(*callee);
+      split_.callees.emplace_back(*callee).isInEveryStep = isInEveryStep(code);
     return true;
+  }
+
+  /// Leaves it to a function without nests to tell of its own effects, if it has tests around them.
+  void splitGuardingCall(HostCode &host) {
+    const clang::CallExpr *call =
+        host.effects.movesAll() && !mark_.pattern ? guardingCallIn(host.code, context_) : nullptr;
+    if (!call)
+      return;
+    const clang::FunctionDecl *function = bodyOf(call->getDirectCallee());
+    if (isImported(function->getLocation(), sources_)) {
+      host.marker = hostMarkerOf(function);
+      host.offersScope = !host.marker.empty();
+    } else if (std::optional<Mark> callee = markOfCallee(call, mark_, marks_)) {
+      callee->isHostOnly = true;
+      host.offersScope = canSplit(*callee);
+      if (host.offersScope)
+        split_.callees.push_back(*callee);
+    }
+    if (host.offersScope)
+      host.unsplit = std::exchange(host.effects, effectsAround(call, host.code, context_));
+  }
+
+  bool canSplit(const Mark &callee) const try {
+    Places onHost;
+    Splitter trial(callee, callee.instances[0], marks_, directives_, maker_, onHost);
+    trial.depth_ = depth_ + 1;
+    constexpr int kDeepest = 6; // It may be recursive.
+    if (depth_ < kDeepest)
+      trial.run();
+    return depth_ < kDeepest;
+  } catch (const Refusal &) {
+    return false;
   }
 
   /// A statement that names none of the ways to the regions' arrays cannot touch them, whatever it calls.
@@ -175,14 +213,30 @@ private:
       if (effects.exchanges)
         explain(host.code, "the exchange, in which only packed faces leave the GPU: up to two messages for each axis");
       if (host.offersScope)
-        explain(host.code, host.marker.empty() ? "the call, whose function is split too"
-                                               : "the call, whose function is split when its own file is translated");
+        explain(host.code, host.unsplit          ? "the call, which moves arrays only when its own tests pass"
+                           : host.marker.empty() ? "the call, whose function is split too"
+                                                 : "the call, whose function is split when its own file is translated");
       if (effects.isUnknown && inEveryStep_.contains(host.code))
-        split_.warnings.push_back(
-            {siteOf(host.code->getBeginLoc(), sources_),
-             "this may touch any array, so all are copied from the GPU and back in every step; put it "
-             "under a test, name the file of what it calls with --sources, or hold the arrays in a data scope"});
+        split_.warnings.push_back({siteOf(host.code->getBeginLoc(), sources_),
+                                   "this may touch any array, so all are copied from the GPU and back in every step; " +
+                                       remedyFor(host.code)});
     }
+  }
+
+  static std::string remedyFor(const Stmt *code) {
+    const auto isIndirect = [](const Stmt *part) {
+      return isa<clang::CallExpr>(part) && !llvm::cast<clang::CallExpr>(part)->getDirectCallee();
+    };
+    const auto isUnseen = [](const Stmt *part) {
+      const auto *call = dyn_cast<clang::CallExpr>(part);
+      const clang::FunctionDecl *function = call ? call->getDirectCallee() : nullptr;
+      return function && !function->hasBody() &&
+             !function->getASTContext().getSourceManager().isInSystemHeader(function->getFirstDecl()->getLocation());
+    };
+    if (anyIn(code, isIndirect))
+      return "it calls through a pointer, so call the function by its name, under a test if there are several";
+    return fmt::format("put it under a test, {}or hold the arrays in a data scope",
+                       anyIn(code, isUnseen) ? "name the file of what it calls with --sources, " : "");
   }
 
   bool isAboutAClause(const Refusal &refusal) const {
@@ -371,10 +425,10 @@ private:
     const auto needsHost = [&](const Stmt *body) {
       return anyIn(body, [&](const Stmt *part) { return nests_.needsHost(part); });
     };
-    const bool mayOpen =
-        nests_.isAroundNests(statement, inner) && rangeOf(statement).isValid() &&
-        (!isLoop(statement) || (!nests_.isOverCells(statement) &&
-                                (!isCounted(statement) || isKeptOnHost(statement) || needsHost(statement))));
+    const bool mayOpen = nests_.isAroundNests(statement, inner) && rangeOf(statement).isValid() &&
+                         (!isLoop(statement) || (!nests_.isOverCells(statement) &&
+                                                 (!isCounted(statement) || isKeptOnHost(statement) ||
+                                                  needsHost(statement) || reachesLoopOverLevels(statement))));
     if (!mayOpen && !isLoop(statement) && !isa<clang::IfStmt, clang::SwitchStmt>(statement) && placeCalls(statement))
       return;
     if (!mayOpen && !ownNests_.holdsNest(statement)) {
@@ -421,7 +475,8 @@ private:
     const Statements inner = innerStatementsOf(statement);
     const auto isPlain = [&](const Stmt *part) { return part->getBeginLoc().isFileID(); };
     const auto *choice = dyn_cast<clang::IfStmt>(statement);
-    const bool opens = choice ? !choice->getInit() && !choice->getConditionVariable() : !isLoop(statement);
+    const bool opens = choice ? !choice->getInit() && !choice->getConditionVariable()
+                              : !isLoop(statement) || (effects.movesAll() && isShortLoop(statement));
     if (!effects.empty() && !inner.empty() && opens && isPlain(statement) &&
         llvm::all_of(inner, [&](const Stmt *part) { return rangeOf(part).isValid(); })) {
       noteHeader(statement, inner);
@@ -491,15 +546,25 @@ private:
     const bool isExpression = kind == HostCode::Expression;
     split_.hostCode.push_back({isExpression ? range.getBegin() : startOf(code),
                                isExpression ? range.getEnd() : endOf(code, context_), kind, effects, false, code});
+    splitGuardingCall(split_.hostCode.back());
+    if (isInEveryStep(code))
+      inEveryStep_.insert(code);
+  }
+
+  bool isInEveryStep(const Stmt *code) {
     const auto inner = llvm::drop_begin(ancestors_, whole_.ancestors.size());
+    const auto mayLeaveFirst = [&](const Stmt *part) {
+      return isa<clang::ReturnStmt>(part) && sources_.isBeforeInTranslationUnit(part->getEndLoc(), code->getBeginLoc());
+    };
     const auto isOverSteps = [&](const Stmt *loop) {
-      return isLoop(loop) && !anyIn(loop, [&](const Stmt *part) {
+      return isLoop(loop) && nests_.holdsNest(loop) && !anyIn(loop, [&](const Stmt *part) {
                return part != loop && isLoop(part) && nests_.isAroundNests(part, innerStatementsOf(part)) &&
                       !nests_.isOverCells(part);
              });
     };
-    if (llvm::any_of(inner, isOverSteps) && llvm::none_of(inner, llvm::IsaPred<clang::IfStmt, clang::SwitchStmt>))
-      inEveryStep_.insert(code);
+    return (llvm::any_of(inner, isOverSteps) ||
+            (mark_.isInEveryStep && !anyIn(whole_.ancestors.back(), mayLeaveFirst))) &&
+           llvm::none_of(inner, llvm::IsaPred<clang::IfStmt, clang::SwitchStmt>);
   }
 
   /// Around host statements, OpenMP would have several threads run each region.
@@ -568,6 +633,7 @@ private:
   std::map<const Stmt *, Trial> trials_;
   std::set<const Stmt *> inEveryStep_;
   Split split_;
+  int depth_ = 0; // of callees that are only being tried
 };
 
 } // namespace

@@ -36,6 +36,8 @@ struct HostCode {
   bool offersScope = false;          // it is a call of a function that is split too
   const clang::Stmt *code = nullptr; // unless it is a Variable
   std::string marker = {};           // if that function is in another file
+  /// Only if that function runs no nest: the effects where it has not been split after all.
+  std::optional<HostEffects> unsplit = {};
 };
 
 struct Split {

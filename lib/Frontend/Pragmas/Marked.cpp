@@ -199,7 +199,8 @@ void checkWorksharing(clang::SourceRange code, const std::vector<Directive> &dir
           fmt::format(
               "this 'omp {}' belongs to a parallel region outside Systole's, so every thread would run the whole nest",
               directive.words[1]),
-          "write 'omp parallel for' here, or put #pragma systole around the whole parallel region"};
+          "write 'omp parallel for' on each nest instead, or, if the parallel region has no host statements, put "
+          "#pragma systole around it"};
   }
 }
 

@@ -26,6 +26,8 @@ struct Mark {
   const clang::FunctionDecl *pattern = nullptr; // if the function is a template
   bool isCallee = false;        // it is the body of a function that the marked statement calls; see Callees.h
   bool seeksReductions = false; // a callee that reduces an array and prints counts as a nest
+  bool isHostOnly = false;      // a callee with no nest; see HostCalls.h
+  bool isInEveryStep = false;   // a callee that a loop over steps calls under no test
 };
 
 /// In source order. Throws a Refusal for a pragma that marks nothing usable.
