@@ -1,5 +1,5 @@
 // A function without nests moves the arrays only when its own test passes, and leaves the other steps free to merge.
-// max-copies: 60
+// max-copies: 40
 #include "testing.h"
 
 enum { kSide = 40, kSteps = 100 };

@@ -38,9 +38,7 @@ bool alwaysMovesAll(const Stmt *code, clang::ASTContext &context, int depth) {
 bool guardsItsEffects(const clang::FunctionDecl *function, int depth) {
   const Stmt *body = splittableBodyOf(function);
   return body && depth < kDeepestCalls && effectsOf(body, function->getASTContext()).movesAll() &&
-         !NestFinder({}, {.directive = nullptr, .begin = {}, .end = {}, .instances = {}, .seeksReductions = true})
-              .holdsNest(body) &&
-         !alwaysMovesAll(body, function->getASTContext(), depth + 1);
+         !NestFinder({}, {}).holdsNest(body) && !alwaysMovesAll(body, function->getASTContext(), depth + 1);
 }
 
 const clang::CallExpr *guardingCallIn(const Stmt *code, clang::ASTContext &context, int depth) {

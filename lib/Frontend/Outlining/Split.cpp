@@ -124,11 +124,13 @@ private:
     if (const auto *list = e ? dyn_cast<clang::BinaryOperator>(e->IgnoreImplicit()->IgnoreParens()) : nullptr;
         list && list->isCommaOp())
       return placeCalls(list->getLHS()) && placeCalls(list->getRHS());
-    if (!nests_.holdsNest(code)) {
+    if (!nests_.holdsNest(code) || guardingCallIn(code, context_)) {
       note(code, HostCode::Expression, effectsOf(code, context_));
       return true;
     }
     const clang::CallExpr *call = soleCallIn(code);
+    if (call && call->getDirectCallee() && guardsItsEffects(bodyOf(call->getDirectCallee())))
+      return false; // Other callers count on it to run no region.
     const std::optional<Mark> callee = call ? markOfCallee(call, mark_, marks_) : std::nullopt;
     const std::string marker = markerFor(call, code);
     if ((!callee && marker.empty()) || rangeOf(call).isInvalid() ||
@@ -419,7 +421,7 @@ private:
   }
 
   void placeOnHost(const Stmt *statement) {
-    if (!nests_.holdsNest(statement))
+    if (!nests_.holdsNest(statement) || guardingCallIn(statement, context_))
       return keepWhole(statement);
     const Statements inner = innerStatementsOf(statement);
     const auto needsHost = [&](const Stmt *body) {
