@@ -323,6 +323,7 @@ private:
     region->file = sources.getPresumedLoc(place).getFilename();
     region->site = siteOf(place, sources);
     region->requests = requests;
+    region->isPart = marked.isPart;
     checkFloatingState(*region, marked);
     return {std::move(*region), chosen.assumptions(), {chosen.inlined().begin(), chosen.inlined().end()}};
   }

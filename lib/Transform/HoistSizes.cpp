@@ -8,6 +8,27 @@
 
 namespace systole {
 
+namespace {
+
+/// The entries of a table of flags that guards test, as in `if (edges[LEFT] == WALL)`. A lone one is more likely a
+/// kernel's result, which the host would have to wait for.
+std::vector<Expr> flagsOf(const Region &region) {
+  std::map<Expr, std::set<Expr>> places;
+  for (const Expr read : collect(expressionsOf(region), Op::Load))
+    places[read[0]].insert(read[1]);
+  std::vector<Expr> flags;
+  forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &) {
+    for (const Store &store : body.stores)
+      std::ranges::copy_if(collect(store.guard, Op::Load), std::back_inserter(flags), [&](Expr read) {
+        return !isFloat(read.type()) && places.at(read[0]).size() > 1 &&
+               std::ranges::all_of(places.at(read[0]), [](Expr bytes) { return bytes.is(Op::Constant); });
+      });
+  });
+  return flags;
+}
+
+} // namespace
+
 void hoistSizes(Region &region) {
   std::vector<Expr> sizes, bounds;
   std::set<Expr> written;
@@ -32,6 +53,8 @@ void hoistSizes(Region &region) {
   for (const Trap &trap : region.traps)
     sizes.push_back(trap.reached);
   sizes.insert(sizes.end(), bounds.begin(), bounds.end());
+  if (region.isPart) // A whole region may be captured in a graph, which must read device memory when it runs.
+    std::ranges::copy(flagsOf(region), std::back_inserter(sizes));
 
   const std::vector<Expr> candidates = collect(sizes, Op::Load);
   Rewriter hoist({}, [&](Expr e) {

@@ -125,6 +125,7 @@ struct Region {
   std::set<std::pair<Expr, Expr>> certainFields;
   std::map<Expr, Expr> objectBytes; // of the arrays that the data subscripts, where a declaration or a container tells
   bool forgoesSurveys = false;      // a call that needs one between its nests takes the next plan
+  bool isPart = false;              // of a statement whose other parts run on the host
 };
 
 std::vector<Expr> expressionsOf(const Body &body);
