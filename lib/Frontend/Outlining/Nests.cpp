@@ -110,12 +110,14 @@ bool isStaticOfAnotherFile(const Stmt *code) {
          isImported(variable->getLocation(), variable->getASTContext().getSourceManager());
 }
 
-/// The variable that leads to an element.
+/// The variable or the member that leads to an element: `u` for `u[t][i]`, and for `blocks[k].u[i]`.
 const clang::ValueDecl *rootOf(const Stmt *element) {
-  while (const clang::Expr *outer = arrayOf(element))
+  while (const clang::Expr *outer = arrayOf(element)) {
+    if (const auto *member = dyn_cast<clang::MemberExpr>(outer->IgnoreParenImpCasts()))
+      return member->getMemberDecl();
     element = outer;
-  const auto *member = dyn_cast<clang::MemberExpr>(llvm::cast<clang::Expr>(element)->IgnoreParenImpCasts());
-  return member ? member->getMemberDecl() : variableOf(element);
+  }
+  return variableOf(element);
 }
 
 /// Whether a store takes neighbours from its own array, as `u[t + 1][i] = u[t][i - 1] + u[t][i + 1]` does.
