@@ -1,4 +1,4 @@
-// memcpy, memmove, memset and the assignment of a vector, as loops over elements.
+// memcpy, memmove, memset, the assignment of a vector and the search for an extreme, as loops over elements.
 #include "Interpreter.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
@@ -24,6 +24,14 @@ clang::QualType elementOfVector(const clang::CXXMethodDecl *method) {
                        allocator->getName() == "allocator" &&
                        vector->getASTContext().getASTRecordLayout(vector).getSize().getQuantity() == 3 * kPointerBytes;
   return isPlain ? element : clang::QualType();
+}
+
+/// A pointer, or the library's wrapper around one.
+bool isPlainIterator(clang::QualType type) {
+  const auto *wrapper = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  return wrapper ? llvm::is_contained({"__normal_iterator", "__wrap_iter"}, wrapper->getName()) &&
+                       wrapper->getTemplateArgs()[0].getAsType()->isPointerType()
+                 : type->isPointerType();
 }
 
 /// Whether `to` lies in the same array as `from`, and less than `bytes` after it.
@@ -85,6 +93,41 @@ void Interpreter::repeat(Expr times, const std::function<void(Expr)> &action, co
                              machine_.write(counter, i + index(1), at);
                            }};
   LoopRunner(machine_, loop).run();
+}
+
+/// The value of `*std::max_element(first, last)`; empty for anything else. The library's own loop carries a pointer,
+/// and so is no reduction.
+Expr Interpreter::extremeElement(const clang::Expr *element) {
+  const auto *unary = llvm::dyn_cast<clang::UnaryOperator>(element->IgnoreParens());
+  const auto *star = llvm::dyn_cast<clang::CXXOperatorCallExpr>(element->IgnoreParens());
+  const clang::Expr *place = unary && unary->getOpcode() == clang::UO_Deref ? unary->getSubExpr()
+                             : star && star->getOperator() == clang::OO_Star && star->getNumArgs() == 1
+                                 ? star->getArg(0)
+                                 : nullptr;
+  const auto *search = place ? llvm::dyn_cast<clang::CallExpr>(place->IgnoreImplicit()->IgnoreParens()) : nullptr;
+  const clang::FunctionDecl *function = search ? search->getDirectCallee() : nullptr;
+  const std::string name = function && function->isInStdNamespace() ? function->getNameAsString() : "";
+  const clang::QualType type = element->getType();
+  if ((name != "max_element" && name != "min_element") || search->getNumArgs() != 2 || !type->isRealType() ||
+      !isPlainIterator(search->getType()))
+    return {};
+  const Site at = site(search);
+  const auto pointerOf = [&](const clang::Expr *iterator) {
+    const Expr copy = allocate(iterator->getType(), "", iterator);
+    initialize(copy, iterator->getType(), iterator);
+    return machine_.read(Type::Pointer, copy, at);
+  };
+  const Expr first = pointerOf(search->getArg(0)), last = pointerOf(search->getArg(1));
+  const Expr best = allocate(type.getUnqualifiedType(), name == "max_element" ? "greatest" : "least", search);
+  write(best, type, read(first, type, search), search);
+  const auto consider = [&](Expr i) {
+    const Expr known = read(best, type, search), next = read(advance(first, i, type, search), type, search);
+    write(best, type, select(name == "max_element" ? less(known, next) : less(next, known), next, known), search);
+  };
+  repeat(distance(last, first, bytesOf(typeOf(type, search))), consider, search);
+  const Expr value = read(best, type, search);
+  machine_.discard(best);
+  return value;
 }
 
 /// Its capacity, since some programs subscript what they have only reserved.

@@ -273,6 +273,8 @@ Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   const clang::Expr *operand = cast->getSubExpr();
   switch (cast->getCastKind()) {
   case clang::CK_LValueToRValue: {
+    if (const Expr extreme = extremeElement(operand))
+      return extreme;
     const int mark = Machine::mark();
     const Expr value = read(evaluate(operand), cast->getType(), operand);
     if (isCallOnNumbers(operand))

@@ -158,6 +158,7 @@ private:
   std::optional<Expr> callOnVector(const clang::FunctionDecl *function, const clang::CallExpr *e);
   void noteVectorSize(const clang::CXXMethodDecl *method, Expr object);
   Type unitOf(clang::QualType type, const clang::Stmt *where);
+  Expr extremeElement(const clang::Expr *element);
   void repeat(Expr times, const std::function<void(Expr)> &action, const clang::Stmt *where);
 
   // Complex.cpp

@@ -81,7 +81,10 @@ bool isPlainLibraryCall(const clang::FunctionDecl *function) {
                                                    "nvtxRangePop",
                                                    "omp_set_num_threads",
                                                    "omp_set_dynamic",
-                                                   "omp_set_schedule"};
+                                                   "omp_set_schedule",
+                                                   "fopen",
+                                                   "fclose",
+                                                   "fwrite"};
   const llvm::StringRef name = function->getIdentifier() ? function->getName() : "";
   return (function->isExternC() || name.starts_with("nvtx")) && (kNames.contains(name) || name.starts_with("omp_get_"));
 }
@@ -134,6 +137,36 @@ std::string respelled(const clang::Expr *e, const clang::ASTContext &context) {
   if (!anyIn(e, isOdd))
     e->printPretty(stream, nullptr, context.getPrintingPolicy());
   return text;
+}
+
+/// An accessor that is one `return`, and neither changes nor checks anything.
+bool onlyFindsAPlace(const clang::FunctionDecl *function, int depth = 0) {
+  constexpr int kDeepest = 4;
+  const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(function);
+  const clang::FunctionDecl *definition = function ? bodyOf(function) : nullptr;
+  const auto *body = definition ? dyn_cast<clang::CompoundStmt>(definition->getBody()) : nullptr;
+  if (!body || body->size() != 1 || !isa<clang::ReturnStmt>(body->body_front()) || (method && method->isVirtual()) ||
+      depth > kDeepest)
+    return false;
+  return !anyIn(body->body_front(), [&](const Stmt *part) {
+    if (const auto *call = dyn_cast<clang::CallExpr>(part)) {
+      const clang::FunctionDecl *callee = call->getDirectCallee();
+      return callee && isTheLibrarys(callee)
+                 ? !llvm::is_contained({"operator[]", "data", "get", "size"}, callee->getNameAsString()) ||
+                       !isa<clang::CXXMethodDecl>(callee) ||
+                       !isKindOf(callee->getASTContext().getCanonicalTagType(
+                                     llvm::cast<clang::CXXMethodDecl>(callee)->getParent()),
+                                 {"vector", "array", "span", "unique_ptr"})
+                 : !onlyFindsAPlace(callee, depth + 1);
+    }
+    const auto *binary = dyn_cast<clang::BinaryOperator>(part);
+    const auto *unary = dyn_cast<clang::UnaryOperator>(part);
+    return binary  ? binary->isAssignmentOp()
+           : unary ? unary->isIncrementDecrementOp()
+                   : !isa<clang::ReturnStmt, clang::DeclRefExpr, clang::MemberExpr, clang::CXXThisExpr, clang::CastExpr,
+                          clang::ParenExpr, clang::IntegerLiteral, clang::ArraySubscriptExpr,
+                          clang::ConditionalOperator, clang::SubstNonTypeTemplateParmExpr>(part);
+  });
 }
 
 class EffectFinder {
@@ -356,6 +389,8 @@ private:
   void passPointer(const clang::Expr *pointer, const clang::FunctionDecl *function, const Stmt *call) {
     const QualType target = pointer->getType()->getPointeeType(), file = context_.getFILEType();
     const auto *address = dyn_cast<clang::UnaryOperator>(pointer->IgnoreParenImpCasts());
+    if (isPlainLibraryCall(function) && function->getName() == "fwrite" && target->isVoidType())
+      return passWrittenBlock(llvm::cast<clang::CallExpr>(call));
     // Elsewhere, as in ostream::write, characters may be the bytes of any array.
     if (target->isCharType() && (isPlainLibraryCall(function) || function->isOverloadedOperator()))
       passText(pointer, textUseOf(pointer, function, llvm::cast<clang::CallExpr>(call)), call);
@@ -366,6 +401,26 @@ private:
       effects_.isUnknown |=
           (file.isNull() || !context_.hasSameType(target, file)) &&
           !pointer->IgnoreParenCasts()->isNullPointerConstant(context_, clang::Expr::NPC_ValueDependentIsNotNull);
+  }
+
+  void passWrittenBlock(const clang::CallExpr *call) {
+    const auto isAtHand = [&](const clang::Expr *argument) {
+      return canEvaluate(argument) && !textOf(argument).empty();
+    };
+    const auto *address = dyn_cast<clang::UnaryOperator>(call->getArg(0)->IgnoreParenImpCasts());
+    const bool isOfAVariable =
+        address && address->getOpcode() == clang::UO_AddrOf && isa<clang::DeclRefExpr>(address->getSubExpr()) &&
+        address->getSubExpr()->getType()->isScalarType() && !mayBeResident(address->getSubExpr());
+    if (isOfAVariable)
+      return;
+    touchesNumbers_ = true;
+    if (call->getNumArgs() == 4 && isAtHand(call->getArg(0)) && isAtHand(call->getArg(1)) && isAtHand(call->getArg(2)))
+      note({textOf(call->getArg(0)),
+            fmt::format("(__SIZE_TYPE__)({}) * (__SIZE_TYPE__)({})", textOf(call->getArg(1)), textOf(call->getArg(2))),
+            false},
+           false);
+    else
+      effects_.readsAny = true;
   }
 
   void passText(const clang::Expr *pointer, TextUse use, const Stmt *call) {
@@ -417,6 +472,8 @@ private:
         note({fmt::format("({}).data() + ({})", textOf(element->getArg(0)), textOf(element->getArg(1))),
               "sizeof(" + text + ")", writes},
              false);
+      else if (isPlainAccess(wholeOf(object)) && !text.empty() && wholeOf(object) == object)
+        note({"&(" + text + ")", "sizeof(" + text + ")", writes}, false);
       else if (!element && !text.empty() && !object->refersToBitField() && canName(object))
         note({"&(" + text + ")", "sizeof(" + text + ")", writes}, isFixed(object), variableAround(object, writes));
       else if (const auto whole = variableAround(object, writes))
@@ -424,6 +481,19 @@ private:
       else
         (writes ? effects_.writesAny : effects_.readsAny) = true;
     }
+  }
+
+  /// Whether it is a call such as `u(y, x)`, which may be made once more before the statement.
+  bool isPlainAccess(const clang::Expr *object) const {
+    const auto *call = dyn_cast<clang::CallExpr>(object);
+    const auto *member = dyn_cast<clang::CXXMemberCallExpr>(object);
+    const auto isAtHand = [&](const clang::Expr *argument) {
+      return !isa<clang::CXXDefaultArgExpr>(argument) &&
+             (argument->isGLValue() ? canName(argument) : canEvaluate(argument));
+    };
+    return call && !isGuarded_ && call->isLValue() && call->getType()->isArithmeticType() &&
+           onlyFindsAPlace(call->getDirectCallee()) && llvm::all_of(call->arguments(), isAtHand) &&
+           (!member || isAtHand(member->getImplicitObjectArgument()));
   }
 
   /// All of `a`, for `a[i]` or for the `e` of `for (int &e : a)`.
@@ -496,6 +566,8 @@ private:
         access(isa<clang::MaterializeTemporaryExpr>(argument) ? argument : withoutHarmlessCasts(argument), writes, by);
       else if (address && address->getOpcode() == clang::UO_AddrOf)
         access(address->getSubExpr(), writes, by);
+      else if (depth_ == 0 && isa<clang::CXXThisExpr>(withoutHarmlessCasts(argument)))
+        note({"this", "sizeof *this", writes}, true);
       else if (!accessThroughArguments(handleBehind(argument), writes, by))
         (writes ? effects_.writesAny : effects_.readsAny) = true;
     }

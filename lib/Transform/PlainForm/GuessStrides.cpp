@@ -170,12 +170,23 @@ std::vector<Expr> pitchesOf(const Access &access) {
 Reading equalPitchesOf(const Region &region) {
   Reading reading;
   std::set<Expr> kept;
-  for (const auto &[array, group] : byArray(userAccessesOf(region.statements))) {
+  // Buffers that take turns are one array here: two images may swap their pixels, and keep their own widths.
+  Substitution leaders;
+  forEachBody(region.statements, [&](const Body &, const std::vector<const Loop *> &loops) {
+    for (const Loop *loop : loops)
+      for (const Ring &ring : loop->rings)
+        for (const Expr role : ring.roles)
+          leaders[role] = ring.roles.front();
+  });
+  std::map<Expr, std::vector<Access>> groups;
+  for (const Access &access : userAccessesOf(region.statements))
+    groups[leaders.contains(access.array) ? leaders.at(access.array) : access.array].push_back(access);
+  for (const auto &[array, group] : groups) {
     const std::vector<Expr> first = pitchesOf(group.front());
     for (const Access &access : group) {
       const std::vector<Expr> own = pitchesOf(access);
-      if (access.body == group.front().body || access.loops.size() != group.front().loops.size() ||
-          own.size() != first.size())
+      if ((access.body == group.front().body && access.array == group.front().array) ||
+          access.loops.size() != group.front().loops.size() || own.size() != first.size())
         continue;
       for (size_t i = 0; i < own.size(); ++i)
         if (std::ranges::count(first, own[i]) == 0 && !kept.contains(own[i]) && !reading.contains(first[i])) {
