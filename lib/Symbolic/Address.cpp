@@ -3,6 +3,7 @@
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Temporary.h"
 
 namespace systole {
 
@@ -57,7 +58,7 @@ Expr comparePointers(Op op, Expr a, Expr b) {
   if (b.is(Op::Select))
     return select(b[0], comparePointers(op, a, b[1]), comparePointers(op, a, b[2]));
   const Expr left = split(a).base, right = split(b).base;
-  const auto isOwned = [](Expr base) { return base.is(Op::Local) || base.is(Op::Table); };
+  const auto isOwned = [](Expr base) { return base.is(Op::Local) || base.is(Op::Table) || isLocalArray(base); };
   if (left != right && (isOwned(left) || isOwned(right)))
     return boolean(op == Op::Ne);
   // A pointer into an array is null only if the array is.

@@ -142,7 +142,43 @@ void Machine::noteRead(Expr value) {
     progress_.certainFields.insert({value, reached});
 }
 
+bool Machine::hasBeenRead(Expr pointer) const {
+  if (pointer.is(Op::Select))
+    return hasBeenRead(pointer[1]) || hasBeenRead(pointer[2]);
+  const Expr member = memberAt(pointer, 0);
+  return member.is(Op::Member) && everRead_.contains({member[0], member->value});
+}
+
+void Machine::forgetPointersInto(const std::vector<Expr> &pointers, Expr lost, Expr kept, std::int64_t keptBytes) {
+  const std::function<std::vector<Expr>(Expr)> sidesOf = [&](Expr pointer) {
+    std::vector<Expr> sides = pointer.is(Op::Select) ? sidesOf(pointer[1]) : std::vector{pointer};
+    if (pointer.is(Op::Select))
+      std::ranges::copy(sidesOf(pointer[2]), std::back_inserter(sides));
+    return sides;
+  };
+  const auto arrayOf = [](Expr pointer) {
+    const Expr base = split(pointer).base;
+    return base.is(Op::Member) ? base[0] : base;
+  };
+  std::set<Expr> arrays;
+  for (const Expr pointer : pointers)
+    std::ranges::transform(sidesOf(pointer), std::inserter(arrays, arrays.end()), arrayOf);
+  const std::vector<Expr> keptSides = kept ? sidesOf(memberAt(kept, 0)) : std::vector<Expr>{};
+  for (auto &[cell, value] : state_.cells) {
+    const auto holdsCell = [&](Expr object) {
+      return object.is(Op::Member) && object[0] == cell.base && cell.bytes >= object->value &&
+             cell.bytes < object->value + keptBytes;
+    };
+    const auto isStale = [&](Expr pointer) { return !pointer.is(Op::Constant) && arrays.contains(arrayOf(pointer)); };
+    if (value.type() == Type::Pointer && std::ranges::none_of(keptSides, holdsCell) &&
+        std::ranges::any_of(sidesOf(value), isStale))
+      value = lost;
+  }
+}
+
 Expr Machine::readCell(const Cell &start, Type type, Site site) {
+  if (!start.base.is(Op::Local))
+    everRead_.insert(start);
   std::vector<Piece> pieces;
   for (const auto &[cell, held] : cellsUnder(start, type))
     noteRead(pieces.emplace_back(valueOf(cell, held), cell.bytes - start.bytes).value);
@@ -243,6 +279,14 @@ void Machine::write(Expr pointer, Expr value, Site site) {
 }
 
 Expr Machine::readPointerTable(const Address &address, Site site) {
+  if (const auto own = ownRows_.find(address.base); own != ownRows_.end()) {
+    constexpr std::int64_t kVectorBytes = 24; // its start, and then its end twice
+    const auto &[first, rowBytes] = own->second;
+    const Polynomial bytes = toPolynomial(address.bytes, 64);
+    const std::int64_t within = bytes.constantTerm() - floorDivide(bytes.constantTerm(), kVectorBytes) * kVectorBytes;
+    if ((bytes - within).content() % kVectorBytes == 0)
+      return elementAt(first, ((bytes - within).dividedBy(kVectorBytes) + (within > 0 ? 1 : 0)).toExpr() * rowBytes);
+  }
   if (const Expr row = rowTables_.read(address, site))
     return row;
   if (address.bytes->variables.empty()) {

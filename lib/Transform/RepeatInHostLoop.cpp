@@ -159,7 +159,7 @@ private:
   void findInputs() {
     walk(rootsOf(step_.statements), [&](Expr e) {
       const bool isInput = isHostScalar(e) || e.type() == Type::Pointer;
-      if (isInput && !e.is(Op::Table) && !e.is(Op::Temporary) &&
+      if (isInput && !e.is(Op::Table) && !isLocalArray(e) && !e.is(Op::Temporary) &&
           std::ranges::count(loop_.series, e, &HostLoop::Series::array) == 0)
         inputs_[HostState().valueOf(e)] = e;
       return !isInput && e != step_.counter;

@@ -50,9 +50,16 @@ public:
 
   Expr read(Type type, Expr pointer, Site site);
   void write(Expr pointer, Expr value, Site site);
+  /// Whether the scalar of an outside object has been, also in runs that were rolled back.
+  bool hasBeenRead(Expr pointer) const;
+  /// Each variable that points into the array of one of these gets `lost`, unless it lies in the object `kept`.
+  void forgetPointersInto(const std::vector<Expr> &pointers, Expr lost, Expr kept = {}, std::int64_t keptBytes = 0);
+  /// Takes `table` for an array of vectors, whose rows follow one another from `first` on.
+  void declareRows(Expr table, Expr first, Expr rowBytes) { ownRows_[table] = {first, rowBytes}; }
 
   Sequencing &sequencing() { return sequencing_; }
   RowTables &rowTables() { return rowTables_; }
+  int loopDepth() const { return loopDepth_; }
   bool isInALoop() const { return loopDepth_ > 0; }
   bool isInTrial() const { return isInTrial_; }
 
@@ -141,6 +148,8 @@ private:
   std::map<Cell, Site> assignments_;
   std::map<Cell, Element> homes_; // of the variables that the loops around this point carry
   std::set<Expr> everStored_;
+  std::set<Cell> everRead_;
+  std::map<Expr, std::pair<Expr, Expr>> ownRows_;
   std::set<Expr> wantedConstant_; // variables that subscript a variable or a table of pointers
   std::int64_t clock_ = 0;
   int labels_ = 0;

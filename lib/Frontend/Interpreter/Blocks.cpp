@@ -1,30 +1,12 @@
-// memcpy, memmove, memset, the assignment of a vector and the search for an extreme, as loops over elements.
+// memcpy, memmove, memset and the search for an extreme, as loops over elements.
 #include "Interpreter.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/Symbolic/Bits.h"
 #include "systole/Symbolic/LoopRunner.h"
 
-#include <clang/AST/RecordLayout.h>
-
 namespace systole {
 namespace {
-
-constexpr std::int64_t kPointerBytes = 8;
-
-/// Null unless this is a method of a plain std::vector. libstdc++ and libc++ both hold the pointers to its first
-/// element, to its end and to the end of its memory, in that order.
-clang::QualType elementOfVector(const clang::CXXMethodDecl *method) {
-  const auto *vector = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(method->getParent());
-  if (!vector || !vector->isInStdNamespace() || vector->getName() != "vector")
-    return {};
-  const clang::QualType element = vector->getTemplateArgs()[0].getAsType();
-  const clang::CXXRecordDecl *allocator = vector->getTemplateArgs()[1].getAsType()->getAsCXXRecordDecl();
-  const bool isPlain = !element->isBooleanType() && allocator->isInStdNamespace() &&
-                       allocator->getName() == "allocator" &&
-                       vector->getASTContext().getASTRecordLayout(vector).getSize().getQuantity() == 3 * kPointerBytes;
-  return isPlain ? element : clang::QualType();
-}
 
 /// A pointer, or the library's wrapper around one.
 bool isPlainIterator(clang::QualType type) {
@@ -44,24 +26,6 @@ Expr runsInto(Expr from, Expr to, Expr bytes) {
     return boolean(false);
   const Expr gap = collectTerms(distance(to, from, 1));
   return both(less(index(0), gap), less(gap, bytes));
-}
-
-/// `std::vector<float> old;` most likely gets its size from an assignment, which only the host can make.
-bool startsEmpty(const clang::Expr *vector) {
-  const auto *name = llvm::dyn_cast<clang::DeclRefExpr>(vector->IgnoreParenImpCasts());
-  const auto *variable = name ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-  const auto *made = variable && variable->hasLocalStorage() && variable->hasInit()
-                         ? llvm::dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit())
-                         : nullptr;
-  return made && made->getNumArgs() == 0;
-}
-
-/// The nests may well use the same vector by its own name, and the two would then seem to overlap.
-bool isLocalReference(const clang::Expr *vector) {
-  const auto *name = llvm::dyn_cast<clang::DeclRefExpr>(vector->IgnoreParenImpCasts());
-  const auto *variable = name ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-  return variable && variable->isLocalVarDecl() && variable->getType()->isReferenceType() && variable->hasInit() &&
-         llvm::isa<clang::DeclRefExpr>(variable->getInit()->IgnoreParenImpCasts());
 }
 
 } // namespace
@@ -128,81 +92,6 @@ Expr Interpreter::extremeElement(const clang::Expr *element) {
   const Expr value = read(best, type, search);
   machine_.discard(best);
   return value;
-}
-
-/// Its capacity, since some programs subscript what they have only reserved.
-void Interpreter::noteVectorSize(const clang::CXXMethodDecl *method, Expr object) {
-  if (elementOfVector(method).isNull())
-    return;
-  machine_.rowTables().noteVector(object);
-  if (!object.is(Op::Member))
-    return;
-  const auto pointerAt = [&](std::int64_t offset) {
-    return intern(Op::Field, Type::Pointer, {object[0], index(object->value + offset)});
-  };
-  objectBytes_[pointerAt(0)] = distance(named(pointerAt(2 * kPointerBytes), object->name + "_limit"), pointerAt(0), 1);
-}
-
-/// `std::vector<float> rows(n)` outside the loops over cells exists only on the device. Empty for any other vector.
-Expr Interpreter::localVectorFor(const clang::VarDecl *variable) {
-  const auto *made =
-      variable->hasInit() ? llvm::dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit()) : nullptr;
-  const clang::QualType element = made ? elementOfVector(made->getConstructor()) : clang::QualType();
-  if (element.isNull() || !element->isRealType() || machine_.isInALoop() || variable->isNRVOVariable() ||
-      made->getNumArgs() < 2 || !made->getArg(0)->getType()->isIntegerType() ||
-      !llvm::isa<clang::CXXDefaultArgExpr>(made->getArg(made->getNumArgs() - 1)))
-    return {};
-  const Expr count = toIndex(evaluate(made->getArg(0)));
-  const Expr value = made->getNumArgs() > 2 ? valueOf(made->getArg(1)) : zero(typeOf(element, made));
-  if (!isInvariant(count))
-    refuse(made, "the size of this vector depends on what the region computes", "make it before the region");
-  const Site at = site(made);
-  machine_.branch(less(count, index(0)), [&] { machine_.trap(at); });
-  const Expr first = elementAt(localArray(variable->getNameAsString()), index(0));
-  const Expr object = machine_.allocate(variable->getNameAsString(), 3 * kPointerBytes, false);
-  for (const std::int64_t pointer : {0, 1, 2})
-    machine_.write(memberAt(object, pointer * kPointerBytes),
-                   pointer == 0 ? first : advance(first, count, element, made), at);
-  repeat(count, [&](Expr i) { write(advance(first, i, element, made), element, value, made); }, made);
-  return object;
-}
-
-/// The library's own back() counts from the end, which would seem to be another array.
-std::optional<Expr> Interpreter::callOnVector(const clang::FunctionDecl *function, const clang::CallExpr *e) {
-  const auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(function);
-  const clang::QualType element = method ? elementOfVector(method) : clang::QualType();
-  if (element.isNull() || !element->isRealType())
-    return std::nullopt;
-
-  const Site at = site(e);
-  const auto rangeOf = [&](Expr object) {
-    noteVectorSize(method, object);
-    const auto pointerAt = [&](std::int64_t offset) {
-      return machine_.read(Type::Pointer, named(memberAt(object, offset), object->name), at);
-    };
-    return std::pair(pointerAt(0), distance(pointerAt(kPointerBytes), pointerAt(0), bytesOf(typeOf(element, e))));
-  };
-  if (const auto *call = llvm::dyn_cast<clang::CXXMemberCallExpr>(e);
-      call && method->getIdentifier() && method->getName() == "back") {
-    const auto [first, count] = rangeOf(evaluate(call->getImplicitObjectArgument()));
-    return advance(first, count - index(1), element, e);
-  }
-  if (!method->isCopyAssignmentOperator() || !llvm::isa<clang::CXXOperatorCallExpr>(e) || startsEmpty(e->getArg(0)) ||
-      isLocalReference(e->getArg(0)) || isLocalReference(e->getArg(1)))
-    return std::nullopt;
-
-  // Between vectors of one size it allocates nothing, and the call checks that they are.
-  const Expr source = evaluate(e->getArg(1)), target = evaluate(e->getArg(0));
-  const auto [from, count] = rangeOf(source);
-  const auto [to, room] = rangeOf(target);
-  machine_.branch(negate(equal(count, room)), [&] {
-    machine_.trap(at, fmt::format("the vectors of the assignment at line {} differ in size", at.line));
-  });
-  repeat(
-      count,
-      [&](Expr i) { write(advance(to, i, element, e), element, read(advance(from, i, element, e), element, e), e); },
-      e);
-  return target;
 }
 
 Expr Interpreter::callOnBlock(unsigned builtin, const clang::CallExpr *e) {

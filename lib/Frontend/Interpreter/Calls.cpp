@@ -119,7 +119,7 @@ Expr Interpreter::call(const clang::CallExpr *e, Expr result) {
     self = evaluate(arguments.consume_front());
 
   if (method && self)
-    noteVectorSize(method, self);
+    noteVectorSize(method->getParent(), self);
 
   const clang::QualType type = function->getReturnType();
   const bool scalar = !type->isVoidType() && !isAggregate(type);
@@ -138,6 +138,8 @@ void Interpreter::construct(Expr address, const clang::CXXConstructExpr *e) {
   if (const auto *temporary =
           e->isElidable() ? dyn_cast<clang::MaterializeTemporaryExpr>(e->getArg(0)->IgnoreParens()) : nullptr)
     return initialize(address, e->getType(), temporary->getSubExpr());
+  if (constructVector(address, e))
+    return;
   if (e->requiresZeroInitialization())
     clear(address, e->getType(), e);
   if (constructor->isTrivial() && constructor->isDefaultConstructor())

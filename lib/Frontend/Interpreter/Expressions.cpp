@@ -180,9 +180,10 @@ Expr Interpreter::evaluateParts(const clang::Expr *e) {
     initialize(address, made->getAllocatedType(), made->getInitializer());
     return address;
   }
-  if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(e))
-    refuse(e, "this allocates or frees memory in each cell",
-           "allocate before the region, or use a local array of constant size");
+  if (isa<clang::CXXNewExpr>(e))
+    return evaluateAllocation(e);
+  if (evaluateRelease(e))
+    return {};
   return evaluateLiteral(e);
 }
 
@@ -271,6 +272,8 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
 
 Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {
   const clang::Expr *operand = cast->getSubExpr();
+  if (const Expr memory = evaluateAllocation(cast))
+    return memory;
   switch (cast->getCastKind()) {
   case clang::CK_LValueToRValue: {
     if (const Expr extreme = extremeElement(operand))

@@ -96,6 +96,7 @@ Region Interpreter::run(const Requests &requests) {
   pruneFolds(region);
   dropUnusedTemporaries(region);
   requireExpressible(region);
+  checkAllocations(region);
   machine_.rowTables().finish(region);
   findScratch(region, requests.scratch);
   noteObjectSizes(region);

@@ -5,6 +5,8 @@
 #include "Pragmas/Marked.h"
 #include "systole/Symbolic/Machine.h"
 
+#include <llvm/ADT/MapVector.h>
+
 namespace systole {
 
 /// What the kernels take for granted about the source, for the host file to hold it to.
@@ -105,7 +107,6 @@ private:
   void requireNativeOrder(const clang::TypeDecl *type, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::FieldDecl *field, const clang::Stmt *where);
   std::int64_t offsetOf(const clang::CastExpr *cast);
-  Expr localVectorFor(const clang::VarDecl *variable);
   Expr localArrayFor(const clang::VarDecl *variable);
   Expr allocate(clang::QualType type, const std::string &name, const clang::Stmt *where);
   Expr materialize(const clang::MaterializeTemporaryExpr *e);
@@ -155,11 +156,44 @@ private:
 
   // Blocks.cpp
   Expr callOnBlock(unsigned builtin, const clang::CallExpr *e);
-  std::optional<Expr> callOnVector(const clang::FunctionDecl *function, const clang::CallExpr *e);
-  void noteVectorSize(const clang::CXXMethodDecl *method, Expr object);
   Type unitOf(clang::QualType type, const clang::Stmt *where);
   Expr extremeElement(const clang::Expr *element);
   void repeat(Expr times, const std::function<void(Expr)> &action, const clang::Stmt *where);
+
+  // Containers.cpp
+  struct Elements {
+    Expr first, count;
+    clang::QualType type;
+  };
+  /// Whether its destructor does nothing but free vectors that the region can hold.
+  bool holdsOnlyGrids(clang::QualType type) const;
+  bool constructVector(Expr object, const clang::CXXConstructExpr *e);
+  std::optional<Expr> callOnContainer(const clang::FunctionDecl *function, const clang::CallExpr *e);
+  void noteVectorSize(const clang::CXXRecordDecl *record, Expr object);
+  Elements elementsOf(Expr object, clang::QualType vector, const clang::Stmt *where);
+  void setElements(Expr object, Expr first, Expr end, const clang::Stmt *where);
+  void copyElements(const Elements &to, const Elements &from, const clang::Stmt *where);
+  Elements reserve(Expr object, clang::QualType vector, Expr count, Expr rowLength, const clang::Expr *where);
+  void fillVector(Expr object, clang::QualType vector, const clang::Expr *count, const clang::Expr *value,
+                  const clang::Expr *where);
+  void copyVector(Expr object, Expr source, clang::QualType vector, const clang::Expr *where);
+  void handOver(Expr outside, Expr own, clang::QualType vector, const clang::Expr *where);
+  void swapObjects(Expr a, Expr b, clang::QualType type, const clang::Expr *where);
+  void assignObject(Expr to, Expr from, clang::QualType type, bool moves, const clang::Expr *where);
+  [[noreturn]] void refuseAllocation(clang::QualType type, const clang::Stmt *where) const;
+
+  // Allocations.cpp
+  struct Allocation {
+    Expr array;
+    Site site;
+    bool isInALoop = false;
+  };
+  /// `part` tells apart several for one place.
+  Expr allocateOnDevice(const std::string &name, Expr bytes, const clang::Expr *where, int part = 0);
+  /// Empty unless it is a `new`, or the cast of a `malloc` or a `calloc`.
+  Expr evaluateAllocation(const clang::Expr *e);
+  bool evaluateRelease(const clang::Expr *e);
+  void checkAllocations(const Region &region) const;
 
   // Complex.cpp
   Expr evaluateComplex(const clang::Expr *e);
@@ -202,6 +236,9 @@ private:
   const Marked &marked_;
   const std::set<const clang::ValueDecl *> temporaries_;
   std::map<const clang::ValueDecl *, Expr> localArrays_;
+  llvm::MapVector<std::pair<const clang::Expr *, std::vector<unsigned>>, Allocation,
+                  std::map<std::pair<const clang::Expr *, std::vector<unsigned>>, unsigned>>
+      allocations_; // by their place, and the calls that lead there
   Machine machine_;
   std::deque<Frame> frames_;
   std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants

@@ -158,8 +158,10 @@ bool Interpreter::sortLocalArray(const clang::Expr *first, const clang::Expr *la
 std::optional<Expr> Interpreter::callLibrary(const clang::FunctionDecl *function, const clang::CallExpr *e) {
   if (const auto value = callOnHalves(function, e))
     return value;
-  if (const auto value = callOnVector(function, e))
+  if (const auto value = callOnContainer(function, e))
     return value;
+  if (evaluateRelease(e))
+    return Expr();
   if (!function->getIdentifier())
     return std::nullopt;
   llvm::StringRef name = function->getName();

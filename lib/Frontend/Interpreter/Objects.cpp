@@ -149,11 +149,8 @@ std::int64_t Interpreter::offsetOf(const clang::CastExpr *cast) {
 }
 
 Expr Interpreter::allocate(clang::QualType type, const std::string &name, const clang::Stmt *where) {
-  if (needsDestroying(type))
-    refuse(
-        where,
-        fmt::format("this makes a '{}', which allocates or must be destroyed, inside the region", type.getAsString()),
-        "make it before the region, pass it by reference, or use a local array or std::array of constant size");
+  if (needsDestroying(type) && !holdsOnlyGrids(type))
+    refuseAllocation(type, where);
   const auto bytes = type->isReferenceType() ? std::optional<std::int64_t>(8) : asInteger(sizeOf(type, where));
   if (!bytes || *bytes > kMaxLocalBytes)
     refuse(where, fmt::format("the local array '{}' is not of a small, constant size", name),
@@ -264,6 +261,14 @@ void Interpreter::forEachPart(clang::QualType type, const clang::Stmt *where,
 void Interpreter::copy(Expr to, Expr from, clang::QualType type, const clang::Stmt *where) {
   if (!isAggregate(type))
     return write(to, type, read(from, type, where), where);
+  constexpr std::int64_t kMaxBytesOneByOne = 1024;
+  if (const auto *array = context_.getAsConstantArrayType(type);
+      array && sizeOf(type, where)->value > kMaxBytesOneByOne && !machine_.bytesFrom(to) && !machine_.bytesFrom(from)) {
+    const clang::QualType element = array->getElementType();
+    return repeat(
+        index(array->getSExtSize()),
+        [&](Expr i) { copy(advance(to, i, element, where), advance(from, i, element, where), element, where); }, where);
+  }
   forEachPart(type, where,
               [&](std::int64_t at, clang::QualType part) { copy(memberAt(to, at), memberAt(from, at), part, where); });
 }

@@ -338,7 +338,7 @@ void Interpreter::declare(const clang::VarDecl *variable) {
   if (const auto *array = context_.getAsVariableArrayType(type))
     where = array->getSizeExpr();
   noteArraySizes(type);
-  if (const Expr buffer = isStandard(type, "vector") ? localVectorFor(variable) : localArrayFor(variable)) {
+  if (const Expr buffer = localArrayFor(variable)) {
     frame().variables[variable] = buffer;
     return;
   }

@@ -285,8 +285,8 @@ private:
 
   bool holdsNest(const Stmt *statement) {
     const auto isLoop = [](const Statement &s) { return std::holds_alternative<Loop>(s); };
-    return nests_.holdsNest(statement) ||
-           (!refusalOf(statement) && llvm::any_of(trials_.at(statement).region->statements, isLoop));
+    return nests_.holdsNest(statement) || (!isa<clang::DeclStmt>(statement) && !refusalOf(statement) &&
+                                           llvm::any_of(trials_.at(statement).region->statements, isLoop));
   }
 
   /// `if (t % 50 == 0) { ... }` around a norm. As a region of its own, it leaves the steps in between free to merge.

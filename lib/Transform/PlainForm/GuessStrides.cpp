@@ -178,9 +178,24 @@ Reading equalPitchesOf(const Region &region) {
         for (const Expr role : ring.roles)
           leaders[role] = ring.roles.front();
   });
+  const auto leaderOf = [&](Expr array) {
+    while (leaders.contains(array) && leaders.at(array) != array)
+      array = leaders.at(array);
+    return array;
+  };
+  // So are those that a flat loop takes element by element, as a copy does.
+  const std::vector<Access> accesses = userAccessesOf(region.statements);
+  std::map<std::pair<size_t, Expr>, Expr> alike;
+  for (const Access &access : accesses)
+    if (!access.bytes->variables.empty() && pitchesOf(access).empty()) {
+      const Expr leader = leaderOf(alike.emplace(std::pair(access.body, access.bytes), access.array).first->second);
+      const Expr own = leaderOf(access.array);
+      leaders[own] = leader;
+    }
   std::map<Expr, std::vector<Access>> groups;
-  for (const Access &access : userAccessesOf(region.statements))
-    groups[leaders.contains(access.array) ? leaders.at(access.array) : access.array].push_back(access);
+  for (const Access &access : accesses)
+    if (!pitchesOf(access).empty())
+      groups[leaderOf(access.array)].push_back(access);
   for (const auto &[array, group] : groups) {
     const std::vector<Expr> first = pitchesOf(group.front());
     for (const Access &access : group) {
