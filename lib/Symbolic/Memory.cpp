@@ -243,6 +243,13 @@ Expr Machine::read(Type type, Expr pointer, Site site) {
         [&] { return read(type, elementAt(address.base, at[2]), site); });
   if (address.base.is(Op::Constant)) // Null: the program cannot come this way.
     return zero(type);
+  // The sizes that lie beside such buffers' pointers are the host's to read too.
+  if (isInteger(type) && tablesInTurn_.contains(address.base) && !everStored_.contains(address.base) &&
+      !address.bytes->variables.empty())
+    if (const Expr size = readInTurn(address, site, [&](Expr bytes) {
+          return named(intern(Op::Field, type, {address.base, collectTerms(bytes)}), address.base->name + "_size");
+        }))
+      return size;
   if (!objects_.contains(address.base))
     return type == Type::Pointer ? readPointerTable(address, site) : readArray(type, address, site);
 
@@ -278,6 +285,29 @@ void Machine::write(Expr pointer, Expr value, Site site) {
   }
 }
 
+/// From one of a few entries, as in `buffers[t % 2]`. Empty for any other address.
+Expr Machine::readInTurn(const Address &address, Site site, const std::function<Expr(Expr bytes)> &readAt) {
+  constexpr std::int64_t kMaxBuffers = 6;
+  for (const Op op : {Op::Rem, Op::And})
+    for (const Expr turn : collect(address.bytes, op)) {
+      const std::int64_t count = asInteger(turn[1]).value_or(-1) + (op == Op::And ? 1 : 0);
+      const auto bytesAt = [&](std::int64_t value) {
+        return substitute(address.bytes, {{turn, integer(turn.type(), value)}});
+      };
+      if (count < 2 || count > kMaxBuffers || !isInvariant(bytesAt(0)))
+        continue;
+      branch(less(turn, zero(turn.type())), [&] {
+        std::erase_if(state_.path, isData); // The call can check only what no data decides.
+        trap(site);
+      });
+      Expr entry = readAt(bytesAt(0));
+      for (std::int64_t value = 1; value < count; ++value)
+        entry = select(equal(turn, integer(turn.type(), value)), readAt(bytesAt(value)), entry);
+      return entry;
+    }
+  return {};
+}
+
 Expr Machine::readPointerTable(const Address &address, Site site) {
   if (const auto own = ownRows_.find(address.base); own != ownRows_.end()) {
     constexpr std::int64_t kVectorBytes = 24; // its start, and then its end twice
@@ -294,26 +324,11 @@ Expr Machine::readPointerTable(const Address &address, Site site) {
     noteRead(item);
     return named(item, address.base->name + "_item");
   }
-  // One of a few buffers, as in `buffers[t % 2]`.
-  constexpr std::int64_t kMaxBuffers = 6;
-  for (const Op op : {Op::Rem, Op::And})
-    for (const Expr turn : collect(address.bytes, op)) {
-      const std::int64_t count = asInteger(turn[1]).value_or(-1) + (op == Op::And ? 1 : 0);
-      const auto bytesAt = [&](std::int64_t value) {
-        return substitute(address.bytes, {{turn, integer(turn.type(), value)}});
-      };
-      if (count < 2 || count > kMaxBuffers || !isInvariant(bytesAt(0)))
-        continue;
-      branch(less(turn, zero(turn.type())), [&] {
-        std::erase_if(state_.path, isData); // The call can check only what no data decides.
-        trap(site);
-      });
-      Expr pointer = readPointerTable({address.base, bytesAt(0)}, site);
-      for (std::int64_t value = 1; value < count; ++value)
-        pointer = select(equal(turn, integer(turn.type(), value)),
-                         readPointerTable({address.base, bytesAt(value)}, site), pointer);
-      return pointer;
-    }
+  if (const Expr pointer =
+          readInTurn(address, site, [&](Expr bytes) { return readPointerTable({address.base, bytes}, site); })) {
+    tablesInTurn_.insert(address.base);
+    return pointer;
+  }
   wantedConstant_.insert(address.bytes->variables.begin(), address.bytes->variables.end());
   if (!isInTrial_)
     rowTables_.noteJagged(address.base);

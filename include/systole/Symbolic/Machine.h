@@ -125,6 +125,7 @@ private:
   std::vector<std::int64_t> placesIn(const Address &address, Type type, Site site);
   Expr readArray(Type type, const Address &address, Site site);
   void writeArray(const Address &address, Expr value, Site site);
+  Expr readInTurn(const Address &address, Site site, const std::function<Expr(Expr bytes)> &readAt);
   Expr readPointerTable(const Address &address, Site site);
   void touch(Expr array) { progress_.versions[array] = ++clock_; }
   Expr dated(Expr e) const;
@@ -147,7 +148,7 @@ private:
   std::map<Cell, Type> layout_; // the first write to a place decides, so all states agree, even on a union
   std::map<Cell, Site> assignments_;
   std::map<Cell, Element> homes_; // of the variables that the loops around this point carry
-  std::set<Expr> everStored_;
+  std::set<Expr> everStored_, tablesInTurn_;
   std::set<Cell> everRead_;
   std::map<Expr, std::pair<Expr, Expr>> ownRows_;
   std::set<Expr> wantedConstant_; // variables that subscript a variable or a table of pointers
