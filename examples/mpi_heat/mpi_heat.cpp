@@ -2,10 +2,9 @@
 //
 //   mpirun -n RANKS mpi_heat OUTPUT [SIDE [STEPS]]     writes the temperatures as a PFM picture
 //
-// Each step spoils one more layer of ghost cells. With kDepth layers, that many steps follow one exchange, and merge.
+// The loop exchanges one layer of ghost cells in every step. Systole keeps deeper halos, so that the steps merge.
 #include <systole/grid.h>
 
-#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <stdexcept>
@@ -14,22 +13,18 @@
 
 namespace {
 
-constexpr int kDepth = 8; // A pass takes all steps but the last, which leaves both buffers as the loop would.
-
 void diffuse(const systole_grid &grid, std::vector<float> &now, int steps) {
-  const int h = grid.count[0] + 2 * kDepth, w = grid.count[1] + 2 * kDepth;
+  const int h = grid.count[0] + 2, w = grid.count[1] + 2;
   std::vector<float> next = now;
-#pragma systole fp(strict) steps(7)
-  for (int done = 0; done < steps; done += kDepth) {
+#pragma systole fp(strict)
+  for (int t = 0; t < steps; ++t) {
     systole_grid_exchange(&grid, now.data());
-    for (int t = 0; t < std::min(kDepth, steps - done); ++t) {
-      for (int y = 1; y < h - 1; ++y)
-        for (int x = 1; x < w - 1; ++x) {
-          const int i = y * w + x;
-          next[i] = 0.2F * (now[i - w] + now[i - 1] + now[i] + now[i + 1] + now[i + w]);
-        }
-      now.swap(next);
-    }
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 1; x < w - 1; ++x) {
+        const int i = y * w + x;
+        next[i] = 0.2F * (now[i - w] + now[i - 1] + now[i] + now[i + 1] + now[i + w]);
+      }
+    now.swap(next);
   }
 }
 
@@ -52,13 +47,12 @@ void run(int argc, char **argv) {
     throw std::runtime_error("usage: mpi_heat OUTPUT [SIDE [STEPS]], with a side up to 16384");
   const int size[] = {side, side}, periodic[] = {1, 1};
   systole_grid_choose_gpu(MPI_COMM_WORLD);
-  systole_grid grid = systole_grid_split(MPI_COMM_WORLD, 2, size, kDepth, periodic, nullptr);
+  systole_grid grid = systole_grid_split(MPI_COMM_WORLD, 2, size, 1, periodic, nullptr);
 
   std::vector<float> part(systole_grid_cells(&grid)), plate(grid.rank == 0 ? side * side : 0);
   for (int y = 0; y < grid.count[0]; ++y)
     for (int x = 0; x < grid.count[1]; ++x)
-      part[(y + kDepth) * (grid.count[1] + 2 * kDepth) + x + kDepth] =
-          startingHeat(grid.first[0] + y, grid.first[1] + x, side);
+      part[(y + 1) * (grid.count[1] + 2) + x + 1] = startingHeat(grid.first[0] + y, grid.first[1] + x, side);
   diffuse(grid, part, steps);
 
   systole_grid_gather(&grid, part.data(), plate.data());

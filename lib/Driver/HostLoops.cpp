@@ -2,7 +2,7 @@
 
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
-#include "systole/Transform/RepeatInHostLoop.h"
+#include "systole/Transform/FreeGridSizes.h"
 
 #include <algorithm>
 
@@ -22,14 +22,21 @@ bool suitsAnyCount(const Variant &variant) {
 
 /// A single step may still be given one array as both input and output. Several then fail their checks, and are made
 /// one by one.
-void allowInPlace(Plan &plan, const Plan &single, Expr steps) {
+void allowInPlace(Plan &plan, const Plan &single, const HostLoop &hostLoop) {
+  const Expr steps = hostLoop.steps;
+  Substitution given;
+  if (hostLoop.grid)
+    for (const HostLoop::Grid::Array &array : hostLoop.grid->arrays)
+      given[array.source] = array.given;
   const auto *loop = std::get_if<Repeat>(plan.commands.data());
   Substitution roles;
   for (const Ring &ring : loop ? loop->rings : std::vector<Ring>{})
     for (size_t i = 0; i < ring.arrays.size(); ++i)
       roles[ring.arrays[i]] = ring.roles[i];
   const auto roleOf = [&](Expr array) { return roles.contains(array) ? roles.at(array) : array; };
-  for (const auto &[output, input, when] : single.inPlace) {
+  const auto givenFor = [&](Expr array) { return given.contains(array) ? given.at(array) : array; };
+  for (const InPlace &pair : single.inPlace) {
+    const Expr output = givenFor(pair.output), input = givenFor(pair.input), when = pair.when;
     if (!plan.arrays.contains(output) || !plan.arrays.contains(input))
       continue;
     plan.inPlace.push_back({output, input, both(when, equal(steps, integer(steps.type(), 1)))});
@@ -56,12 +63,14 @@ std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, 
   auto repeated = repeatInHostLoop(region, loop);
   if (const auto *reason = std::get_if<std::string>(&repeated))
     return *reason;
+  if (const auto reason = loop.exchanges ? freeGridSizes(std::get<RepeatedRegion>(repeated)) : std::nullopt)
+    return "ghost cells must be exchanged in every step, since " + *reason;
   auto &[steps, hostLoop] = std::get<RepeatedRegion>(repeated);
   steps.requests.layouts.push_back({{Arrangement::Source}}); // A call of a few steps would not make up for converting.
   try {
     Analysed analysed = analyseRegion(steps, dump, hostLoop);
     for (Analysed::Version &version : analysed.versions)
-      allowInPlace(version.plan, single.versions.back().plan, hostLoop.steps);
+      allowInPlace(version.plan, single.versions.back().plan, hostLoop);
     std::vector<Variant> merged = schedule(analysed, steps.requests, false);
     const Repeat *first = onlyLoopOf(merged[0]);
     if (!first || !first->fusion)

@@ -57,6 +57,13 @@ bool isStandard(clang::QualType type, llvm::StringRef name) {
   return record && record->isInStdNamespace() && record->getIdentifier() && record->getName() == name;
 }
 
+bool isPlainIterator(clang::QualType type) {
+  const auto *wrapper = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  return wrapper ? llvm::is_contained({"__normal_iterator", "__wrap_iter"}, wrapper->getName()) &&
+                       wrapper->getTemplateArgs()[0].getAsType()->isPointerType()
+                 : type->isPointerType();
+}
+
 bool needsDestroying(clang::QualType type) {
   if (type.isDestructedType() != clang::QualType::DK_cxx_destructor)
     return false;

@@ -23,6 +23,9 @@ const clang::FunctionDecl *bodyOf(const clang::FunctionDecl *function);
 /// Whether this is the class std::`name`.
 bool isStandard(clang::QualType type, llvm::StringRef name);
 
+/// A pointer, or the library's wrapper around one.
+bool isPlainIterator(clang::QualType type);
+
 /// Whether the type's destructor, or that of a part of it, does anything.
 bool needsDestroying(clang::QualType type);
 

@@ -163,6 +163,20 @@ void describeHalos(const StageGraph &graph, int steps, std::vector<std::string> 
   }
 }
 
+/// Only arrays that change and are read travel again. Corners have messages of their own.
+std::string describeHalos(const HostLoop::Grid &grid) {
+  std::int64_t bytes = 0, messages = 1;
+  for (const HostLoop::Grid::Array &array : grid.arrays)
+    if (!array.read.empty() && (!array.written.empty() || array.next != array.source))
+      bytes += array.cellBytes;
+  for (size_t axis = 0; axis < grid.axes.size(); ++axis)
+    messages *= 3;
+  return fmt::format(
+      "halos    a pass of K steps, at most 63, sends up to {} messages, with {} x (K + 1) bytes for each "
+      "ghost cell that has a neighbour",
+      messages - 1, bytes);
+}
+
 std::string wordsFor(const Alternative &alternative) {
   std::vector<int> sides = alternative.cells;
   for (size_t axis = 0; axis < sides.size(); ++axis)
@@ -261,6 +275,8 @@ std::vector<std::string> describe(const Fusion &fusion, const Plan &plan) {
         plan.hostLoop->looksAhead
             ? "calls    a pass runs before the loop on the host asks for its steps, and keeps the results of each"
             : "calls    those of the loop on the host wait, until it needs an array or a result");
+  if (graph.repeats && plan.hostLoop && plan.hostLoop->grid)
+    lines.push_back(describeHalos(*plan.hostLoop->grid));
   if (!fusion.scalars.empty())
     lines.emplace_back(
         "reduces  each warp leaves a total for each step, and a kernel after each pass does the algebra");

@@ -40,4 +40,11 @@ std::string identifierFrom(std::string_view name) {
   return identifier.empty() ? "value" : identifier;
 }
 
+std::uint64_t hashOf(std::string_view text) {
+  std::uint64_t hash = 14695981039346656037U;
+  for (const char c : text)
+    hash = (hash ^ static_cast<unsigned char>(c)) * 1099511628211U;
+  return hash;
+}
+
 } // namespace systole

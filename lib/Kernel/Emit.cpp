@@ -31,10 +31,7 @@ std::string printAs(const Program &program, const std::string &symbol, bool maps
 }
 
 std::string uniqueNameOf(const Program &program) {
-  std::uint64_t hash = 14695981039346656037U; // FNV-1a, which unlike std::hash is the same everywhere
-  for (const char c : printAs(program, {}, false))
-    hash = (hash ^ static_cast<unsigned char>(c)) * 1099511628211U;
-  return fmt::format("{}_{:012x}", program.name, hash >> 16);
+  return fmt::format("{}_{:012x}", program.name, hashOf(printAs(program, {}, false)) >> 16);
 }
 
 /// Headers that are slow to compile are included only by code that mentions something of theirs.

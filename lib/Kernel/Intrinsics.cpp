@@ -42,7 +42,7 @@ constexpr Intrinsic kIntrinsics[] = {
     value("bitCast", "T"), value("reinterpret_cast", "T"),
 
     // The launcher's, where its numbers come from.
-    action("Call::load", "T"), action("Call::steps", "int"), action("Call::series"), value("distance", "Index"), value("offset"), value("product", "T"),
+    action("Call::load", "T"), action("Call::steps", "int"), action("Call::series"), action("Call::gridArray"), action("Call::gridEnd", "Index"), action("Call::gridExtent", "Index"), value("distance", "Index"), value("offset"), value("product", "T"),
 
     // device/common
     value("min", "common"), value("max", "common"), value("abs", "first"), value("verbatim", "first"),

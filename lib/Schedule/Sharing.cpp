@@ -152,7 +152,8 @@ Shift nearestTo(const ShiftClasses::Members &members) {
 
 void addSharedStage(StageGraph &graph, const ShiftClasses::Members &members) {
   const Expr model = members.begin()->first;
-  const Shift nearest = nearestTo(members), origin = members.begin()->second - nearest;
+  // The registers of merged steps were fitted to values that stay where they are.
+  const Shift nearest = graph.repeats ? Shift{} : nearestTo(members), origin = members.begin()->second - nearest;
   Rewriter centre({}, [&](Expr e) {
     if (!e.is(Op::Tap))
       return e->taps ? Expr() : e;

@@ -1,10 +1,11 @@
 // Time loops that allocate, copy, swap or return their fields. Each is one region, which copies its arrays once.
-// max-copies: 130
+// max-copies: 170
 // max-fallbacks: 2
 #include "testing.h"
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
@@ -112,6 +113,45 @@ void copiesTables(Table &u, Table &v, int steps) {
   }
 }
 
+void copiesARange(Field &u, Field & /*v*/, int steps) {
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    const Row old(u.cells.begin() + 1, u.cells.end());
+    for (int x = 1; x < u.rows * u.columns - 2; ++x)
+      u.cells[x] = 0.5F * (old[x - 1] + old[x + 1]);
+  }
+}
+
+struct Cell {
+  float depth = 2, flow = 0.5F;
+};
+
+void makesCells(Field &u, Field & /*v*/, int steps) {
+  const int n = u.rows * u.columns;
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    std::vector<Cell> cells(n);
+    std::vector<std::complex<float>> waves(n);
+    for (int x = 1; x < n; ++x) {
+      cells[x].depth += u.cells[x];
+      waves[x] += u.cells[x - 1];
+    }
+    for (int x = 0; x < n - 1; ++x)
+      u.cells[x] = cells[x].flow * cells[x + 1].depth - cells[x].depth / 4 + waves[x].real() / 8 + waves[x].imag();
+  }
+}
+
+void takesTurns(Field &u, Field &v, int steps) {
+  Field both[2] = {u, v};
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    sweep(both[t % 2], both[(t + 1) % 2]);
+    std::fflush(stdout);
+  }
+  u = both[0];
+  v = both[1];
+}
+
 using Board = std::array<std::array<float, 300>, 12>;
 
 void copiesBoards(Board &u, Board &v, int steps) {
@@ -133,7 +173,8 @@ void show(const Row &cells) { print_digest("cells", cells.data(), cells.size() *
 } // namespace
 
 int main() {
-  for (const auto run : {swapsObjects, assignsObjects, keepsACopy, returnsByValue, swapsWithItsOwn, allocates})
+  for (const auto run : {swapsObjects, assignsObjects, keepsACopy, returnsByValue, swapsWithItsOwn, allocates,
+                         copiesARange, makesCells, takesTurns})
     for (const int steps : {1, 21}) {
       Field u(19, 70), v(19, 70);
       randomise(u.cells.data(), u.cells.size());

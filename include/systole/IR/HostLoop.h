@@ -17,6 +17,7 @@ struct LoopContext {
   /// The assignments between two calls, in order. Those of one entry happen at once.
   std::vector<std::vector<LiveOut>> assignments;
   bool readsResults = false; // The host needs what the kernels compute, such as a residual, in every step.
+  bool exchanges = false;    // ghost cells, before every step
   std::string obstacle = {}; // to merging its steps
 };
 
@@ -30,7 +31,30 @@ struct HostLoop {
     Expr array, value;
   };
 
+  /// For steps between exchanges of ghost cells. The runtime gives the Params; see FreeGridSizes.h.
+  struct Grid {
+    struct Layers {
+      std::int64_t before, after;
+      bool operator==(const Layers &) const = default;
+    };
+    /// Around a rank's own cells, for each axis. Empty if there is no such access.
+    using Margin = std::vector<Layers>;
+    struct Array {
+      Expr given, source, next;
+      std::int64_t cellBytes;
+      Margin read, written; // It is read only if what it held before the step matters.
+    };
+    struct Axis {
+      Expr first, end, extent; // The outermost has no extent.
+      Expr givenEnd, givenExtent;
+    };
+    std::vector<Array> arrays;
+    std::vector<Axis> axes;
+    std::vector<Expr> values; // that all ranks must share
+  };
+
   Expr steps; // a Param that the runtime gives
+  std::optional<Grid> grid;
   std::vector<Series> series;
   std::vector<Input> inputs;
   bool looksAhead = false; // A pass runs before its steps are asked for, and keeps the results of each.

@@ -70,6 +70,7 @@ public:
       const Expr replacement = replacementOf(carry.next, carry.self).value;
       const Site site = carry.home ? carry.home->site : carry.self->site;
       const std::string &name = carry.home ? carry.home->array->name : carry.self->name;
+      const std::string subject = name.empty() || name.starts_with("__") ? "this" : "'" + name + "'";
       const size_t known = done_.terms.size();
       const auto term = termOf(carry.next, carry.self);
       const bool isPlain = term && !usesCarries(term->value) && !usesCarries(term->keeps) &&
@@ -79,18 +80,18 @@ public:
       if (!after || std::any_of(done_.terms.begin() + static_cast<std::ptrdiff_t>(known), done_.terms.end(),
                                 [&](Expr e) { return usesCarries(e); }))
         return Refusal{site,
-                       fmt::format("'{}' is carried from one cell to the next, and not as a sum, product, minimum, "
+                       fmt::format("{} is carried from one cell to the next, and not as a sum, product, minimum, "
                                    "maximum or logical operation",
-                                   name),
+                                   subject),
                        "give it a value in every cell before it is read, or compute it in a loop outside the region"};
       const std::string clause =
-          !carry.home || name.empty()
+          !carry.home || subject == "this"
               ? "fp(reassociate)"
               : fmt::format("reduction({}: {})", isPlain && term->operation.op == Op::Mul ? '*' : '+', name);
       if (isPlain && term->operation.rounds() && !grouping_.mayRegroup(carry))
         return Refusal{site,
-                       fmt::format("'{}' is a floating-point {}, which rounds differently when it is made in parallel",
-                                   name, term->operation.op == Op::Add ? "sum" : "product"),
+                       fmt::format("{} is a floating-point {}, which rounds differently when it is made in parallel",
+                                   subject, term->operation.op == Op::Add ? "sum" : "product"),
                        fmt::format("allow that with the clause {}{}; the result is still the same on every run", clause,
                                    clause.starts_with("fp") ? "" : ", or every sum with fp(reassociate)"),
                        {},

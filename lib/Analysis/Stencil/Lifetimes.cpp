@@ -10,7 +10,7 @@ namespace {
 
 /// Coalescing takes time with the square of a set's pieces, which isl's count of operations does not show.
 isl::set coalesced(const isl::set &set) {
-  constexpr unsigned kMaxPieces = 64;
+  constexpr unsigned kMaxPieces = 128;
   if (set.n_basic_set() > kMaxPieces)
     throw Obstacle{"their bounds and subscripts are too intricate"};
   return set.coalesce();

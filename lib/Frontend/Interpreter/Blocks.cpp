@@ -1,5 +1,6 @@
 // memcpy, memmove, memset and the search for an extreme, as loops over elements.
 #include "Interpreter.h"
+#include "Syntax.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/Symbolic/Bits.h"
@@ -7,14 +8,6 @@
 
 namespace systole {
 namespace {
-
-/// A pointer, or the library's wrapper around one.
-bool isPlainIterator(clang::QualType type) {
-  const auto *wrapper = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
-  return wrapper ? llvm::is_contained({"__normal_iterator", "__wrap_iter"}, wrapper->getName()) &&
-                       wrapper->getTemplateArgs()[0].getAsType()->isPointerType()
-                 : type->isPointerType();
-}
 
 /// Whether `to` lies in the same array as `from`, and less than `bytes` after it.
 Expr runsInto(Expr from, Expr to, Expr bytes) {
@@ -59,6 +52,12 @@ void Interpreter::repeat(Expr times, const std::function<void(Expr)> &action, co
   LoopRunner(machine_, loop).run();
 }
 
+Expr Interpreter::pointerIn(const clang::Expr *plainIterator) {
+  const Expr copy = allocate(plainIterator->getType(), "", plainIterator);
+  initialize(copy, plainIterator->getType(), plainIterator);
+  return machine_.read(Type::Pointer, copy, site(plainIterator));
+}
+
 /// The value of `*std::max_element(first, last)`; empty for anything else. The library's own loop carries a pointer,
 /// and so is no reduction.
 Expr Interpreter::extremeElement(const clang::Expr *element) {
@@ -75,13 +74,7 @@ Expr Interpreter::extremeElement(const clang::Expr *element) {
   if ((name != "max_element" && name != "min_element") || search->getNumArgs() != 2 || !type->isRealType() ||
       !isPlainIterator(search->getType()))
     return {};
-  const Site at = site(search);
-  const auto pointerOf = [&](const clang::Expr *iterator) {
-    const Expr copy = allocate(iterator->getType(), "", iterator);
-    initialize(copy, iterator->getType(), iterator);
-    return machine_.read(Type::Pointer, copy, at);
-  };
-  const Expr first = pointerOf(search->getArg(0)), last = pointerOf(search->getArg(1));
+  const Expr first = pointerIn(search->getArg(0)), last = pointerIn(search->getArg(1));
   const Expr best = allocate(type.getUnqualifiedType(), name == "max_element" ? "greatest" : "least", search);
   write(best, type, read(first, type, search), search);
   const auto consider = [&](Expr i) {

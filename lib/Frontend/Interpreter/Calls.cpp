@@ -1,6 +1,6 @@
 // The Interpreter's calls: each is inlined.
 #include "Interpreter.h"
-#include "Outlining/HostEffects.h"
+#include "Outlining/Libraries.h"
 #include "Pragmas/DataPragmas.h"
 #include "Syntax.h"
 #include "systole/IR/Build.h"

@@ -30,10 +30,10 @@ QualType elementOfVector(const clang::CXXRecordDecl *record) {
 
 QualType elementOfVector(QualType type) { return elementOfVector(type->getAsCXXRecordDecl()); }
 
-/// A number or a struct of them, which starts as zeros and is copied bit for bit.
+/// A number or a struct of them, which is copied bit for bit.
 bool isCell(QualType type, const clang::ASTContext &context) {
-  return !type.isNull() && !type->isPointerType() && !type.isVolatileQualified() && type.isTrivialType(context) &&
-         type->isConstantSizeType();
+  return !type.isNull() && !type->isPointerType() && !type.isVolatileQualified() &&
+         type.isTriviallyCopyableType(context) && type->isConstantSizeType();
 }
 
 /// A vector of cells, or of rows of them.
@@ -86,6 +86,16 @@ std::vector<const clang::Expr *> argumentsOf(const clang::CXXConstructExpr *e) {
 bool givesSize(llvm::ArrayRef<const clang::Expr *> arguments, QualType element, const clang::ASTContext &context) {
   return !arguments.empty() && arguments.size() <= 2 && arguments[0]->getType()->isIntegerType() &&
          (arguments.size() == 1 || context.hasSameUnqualifiedType(arguments[1]->getType(), element));
+}
+
+/// As in `(u.begin(), u.end())` or `(p, p + n)`, with no conversion.
+bool givesRange(llvm::ArrayRef<const clang::Expr *> arguments, QualType element, const clang::ASTContext &context) {
+  if (arguments.size() != 2 || !isCell(element, context) || !isPlainIterator(arguments[0]->getType()))
+    return false;
+  QualType pointer = arguments[0]->getType();
+  if (const auto *wrapper = pointer->getAsCXXRecordDecl())
+    pointer = llvm::cast<clang::ClassTemplateSpecializationDecl>(wrapper)->getTemplateArgs()[0].getAsType();
+  return context.hasSameUnqualifiedType(pointer->getPointeeType(), element);
 }
 
 } // namespace
@@ -158,7 +168,21 @@ Interpreter::Elements Interpreter::reserve(Expr object, QualType vector, Expr co
   return {first, count, element};
 }
 
-/// Each element starts as a copy of `value`, or as zeros.
+/// As `Cell()` does.
+void Interpreter::makeDefault(Expr place, QualType cell, const clang::Expr *where) {
+  clear(place, cell, where);
+  const clang::CXXRecordDecl *record = cell->getAsCXXRecordDecl();
+  if (!record || record->hasTrivialDefaultConstructor() || isStandard(cell, "complex"))
+    return;
+  const auto constructor = llvm::find_if(record->ctors(), [](const auto *one) { return one->param_empty(); });
+  if (constructor == record->ctor_end())
+    refuseAllocation(cell, where);
+  initialize(place, cell,
+             clang::CXXConstructExpr::Create(context_, cell, where->getBeginLoc(), *constructor, false, {}, false,
+                                             false, false, false, clang::CXXConstructionKind::Complete, {}));
+}
+
+/// Each element starts as a copy of `value`, if there is one.
 void Interpreter::fillVector(Expr object, QualType vector, const clang::Expr *count, const clang::Expr *value,
                              const clang::Expr *where) {
   const QualType element = elementOfVector(vector), cell = elementOfVector(element);
@@ -183,7 +207,7 @@ void Interpreter::fillVector(Expr object, QualType vector, const clang::Expr *co
           if (!elementOfVector(all.type).isNull())
             fill(elementsOf(place, all.type, where));
           else
-            source ? copy(place, source, all.type, where) : clear(place, all.type, where);
+            source ? copy(place, source, all.type, where) : makeDefault(place, all.type, where);
         },
         where);
   };
@@ -217,6 +241,10 @@ bool Interpreter::constructVector(Expr object, const clang::CXXConstructExpr *e)
     setElements(source, none, none, e);
   } else if (givesSize(arguments, elementOfVector(vector), context_)) {
     fillVector(object, vector, arguments[0], arguments.size() > 1 ? arguments[1] : nullptr, e);
+  } else if (const QualType cell = elementOfVector(vector); givesRange(arguments, cell, context_)) {
+    const Expr first = pointerIn(arguments[0]),
+               count = distance(pointerIn(arguments[1]), first, sizeOf(cell, e)->value);
+    copyElements(reserve(object, vector, count, {}, e), {first, count, cell}, e);
   } else {
     refuseAllocation(vector, e);
   }

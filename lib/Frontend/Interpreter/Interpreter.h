@@ -157,6 +157,7 @@ private:
   // Blocks.cpp
   Expr callOnBlock(unsigned builtin, const clang::CallExpr *e);
   Type unitOf(clang::QualType type, const clang::Stmt *where);
+  Expr pointerIn(const clang::Expr *plainIterator);
   Expr extremeElement(const clang::Expr *element);
   void repeat(Expr times, const std::function<void(Expr)> &action, const clang::Stmt *where);
 
@@ -174,6 +175,7 @@ private:
   void setElements(Expr object, Expr first, Expr end, const clang::Stmt *where);
   void copyElements(const Elements &to, const Elements &from, const clang::Stmt *where);
   Elements reserve(Expr object, clang::QualType vector, Expr count, Expr rowLength, const clang::Expr *where);
+  void makeDefault(Expr place, clang::QualType cell, const clang::Expr *where);
   void fillVector(Expr object, clang::QualType vector, const clang::Expr *count, const clang::Expr *value,
                   const clang::Expr *where);
   void copyVector(Expr object, Expr source, clang::QualType vector, const clang::Expr *where);

@@ -36,10 +36,4 @@ HostEffects effectsAround(const clang::CallExpr *call, const clang::Stmt *code, 
 /// Those of the end of a variable's life, which for the runtime is a write to all of it.
 HostEffects effectsOfEnding(const clang::VarDecl *variable, clang::ASTContext &context);
 
-/// Whether it is one of <systole/grid.h>.
-bool isOfGrids(const clang::FunctionDecl *function);
-
-/// Whether a function with no body is one that only computes a value, such as sqrt.
-bool onlyComputes(const clang::FunctionDecl *function);
-
 } // namespace systole

@@ -110,19 +110,18 @@ std::optional<LoopContext> loopContextOf(const Marked &run, const std::vector<co
     return std::nullopt;
   const auto prevented = [&](const char *why) {
     return LoopContext{
-        siteOf(around.back()->getBeginLoc(), run.function->getASTContext().getSourceManager()), {}, false, why};
+        siteOf(around.back()->getBeginLoc(), run.function->getASTContext().getSourceManager()), {}, false, false, why};
   };
   if (llvm::any_of(after, isOtherRun))
     return prevented("a statement on the host, such as a break, lies between its nests");
   const auto exchanges = [&](const Stmt *statement) {
     return effectsOf(certainPartOf(statement), run.function->getASTContext()).exchanges;
   };
-  if (llvm::any_of(before, exchanges) || llvm::any_of(after, exchanges))
-    return prevented(
-        "ghost cells are exchanged in every step; make them deeper, and take as many steps after each exchange");
   if (!finder.add(after, run.ancestors) || !finder.add(head, around) || !finder.add(before, run.ancestors))
     return prevented("in every step, a statement on the host may use any array");
-  return finder.finish(around.back());
+  LoopContext context = finder.finish(around.back());
+  context.exchanges = llvm::any_of(before, exchanges) || llvm::any_of(after, exchanges);
+  return context;
 }
 
 } // namespace systole

@@ -1,7 +1,7 @@
 #include "Nests.h"
 
 #include "Files.h"
-#include "HostEffects.h"
+#include "Libraries.h"
 #include "Syntax.h"
 
 namespace systole {

@@ -213,7 +213,8 @@ private:
       else if (!effects.accesses.empty())
         explain(host.code, "moves at most the elements that it names");
       if (effects.exchanges)
-        explain(host.code, "the exchange, in which only packed faces leave the GPU: up to two messages for each axis");
+        explain(host.code, "the exchange; unless halos take its place, packed faces leave the GPU in up to two "
+                           "messages for each axis");
       if (host.offersScope)
         explain(host.code, host.unsplit          ? "the call, which moves arrays only when its own tests pass"
                            : host.marker.empty() ? "the call, whose function is split too"

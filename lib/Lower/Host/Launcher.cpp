@@ -77,6 +77,11 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
     all.insert(all.end(), {input.now, input.next});
   for (const HostLoop::Series &series : plan.hostLoop ? plan.hostLoop->series : std::vector<HostLoop::Series>{})
     all.push_back(series.value);
+  if (plan.hostLoop && plan.hostLoop->grid) {
+    for (const HostLoop::Grid::Axis &axis : plan.hostLoop->grid->axes)
+      all.insert(all.end(), {axis.first, axis.end, axis.extent});
+    std::ranges::copy(plan.hostLoop->grid->values, std::back_inserter(all));
+  }
   return all;
 }
 
@@ -307,6 +312,11 @@ Lowered lower(const std::vector<Variant> &variants) {
     if (const std::optional<HostLoop> &loop = variant.plan.hostLoop) {
       own.push_back(loop->steps);
       std::ranges::transform(loop->series, std::back_inserter(own), &HostLoop::Series::array);
+      if (loop->grid) {
+        std::ranges::transform(loop->grid->arrays, std::back_inserter(own), &HostLoop::Grid::Array::given);
+        for (const HostLoop::Grid::Axis &axis : loop->grid->axes)
+          own.insert(own.end(), {axis.givenEnd, axis.givenExtent});
+      }
     }
   }
   Lowered lowered;

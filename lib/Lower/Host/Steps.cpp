@@ -5,6 +5,38 @@
 #include <algorithm>
 
 namespace systole {
+namespace {
+
+void describeGrid(Host &host, const HostLoop::Grid &grid) {
+  const auto listOf = [](const HostLoop::Grid::Margin &margin) {
+    std::vector<Code> axes;
+    for (const auto [before, after] : margin)
+      axes.push_back(braces({number(before), number(after)}));
+    return braces(axes);
+  };
+  const auto give = [&](Expr param, const char *type, const Code &value) {
+    host.writer.bind(param, host.writer.let(type, param->name, value));
+  };
+  for (const auto &[given, source, next, cellBytes, read, written] : grid.arrays)
+    give(given, "auto",
+         host.call.dot("gridArray")(host.evaluate(source), labelled("next", host.evaluate(next)),
+                                    labelled("cellBytes", cellBytes), labelled("read", listOf(read)),
+                                    labelled("written", listOf(written))));
+  for (int i = 0; const HostLoop::Grid::Axis &axis : grid.axes) {
+    give(axis.givenEnd, "Index",
+         host.call.dot("gridEnd")(labelled("axis", i), labelled("first", host.evaluate(axis.first)),
+                                  host.evaluate(axis.end)));
+    if (i > 0)
+      give(axis.givenExtent, "Index", host.call.dot("gridExtent")(labelled("axis", i), host.evaluate(axis.extent)));
+    ++i;
+  }
+  std::vector<Code> values;
+  for (const Expr value : grid.values)
+    values.push_back(value.is(Op::Constant) ? labelled("code", host.evaluate(value)) : host.evaluate(value));
+  host.writer.add(Perform{host.call.dot("needsOnAllRanks")(braces(values))});
+}
+
+} // namespace
 
 void countSteps(Host &host, const std::vector<Expr> &fields) {
   HostLoop loop = host.plan.hostLoop.value();
@@ -40,6 +72,8 @@ void countSteps(Host &host, const std::vector<Expr> &fields) {
     host.writer.bind(array,
                      host.writer.let("auto", array->name,
                                      host.call.dot(instance("series", value.type()).text)(host.evaluate(value))));
+  if (loop.grid)
+    describeGrid(host, *loop.grid);
 }
 
 } // namespace systole

@@ -33,6 +33,11 @@ struct Walk {
   Box box;
 };
 
+/// Of cells, around those that a rank owns.
+struct Layers {
+  Index before, after;
+};
+
 /// Bytes [begin, end) of an array on the device: all that a kernel may load from it.
 struct Span {
   const char *begin, *end;
@@ -252,6 +257,14 @@ public:
             int ahead = 0, int warmUp = 0);
   /// An array of what this value is in each of those steps.
   template <class T> const void *series(T value) { return seriesOf(value, sizeof value); }
+  /// For such a step between exchanges of ghost cells, if it treats all cells alike. The first three give what they are
+  /// told, or that of a strip of deep halos. An array has layers for each axis, or none if it is not read, or written.
+  void *gridArray(void *array, const void *next, Index cellBytes, std::initializer_list<Layers> read,
+                  std::initializer_list<Layers> written);
+  Index gridEnd(int axis, Index first, Index end);
+  Index gridExtent(int axis, Index extent);
+  /// All else that its results depend on.
+  void needsOnAllRanks(std::initializer_list<Bits> values);
   /// After begin(): whether to launch nothing, since the step has been put off.
   bool isPostponed() const;
   /// Whether to stop after one pass, by finishAhead(), or before any single step, since the host has not asked for

@@ -25,6 +25,30 @@ int systole_move_face(void * /*array*/, const systole_face * /*face*/, void * /*
 /** Pinned memory that is the thread's until it asks again. Null if there is none. */
 void *systole_room_for_faces(__SIZE_TYPE__ /*bytes*/) SYSTOLE_IF_LINKED;
 
+/** What goes to the rank in this direction, and the room for what comes from it. */
+typedef struct systole_message {
+  int direction[3];
+  const void *sent;
+  void *received;
+  int bytes;
+} systole_message;
+
+#define SYSTOLE_BALLOT_WORDS 32
+
+/** A grid as the runtime sees it, since that knows nothing of MPI. Both functions are collective. */
+typedef struct systole_ranks {
+  const void *grid, *identity;
+  int dimensions, ghosts, count[3], has_before[3], has_after[3];
+  int thinnest; /* of any rank, along an axis that has neighbours */
+  /** Whether all ranks have the same ballot, and its first word is not zero. */
+  int (*agree)(const void * /*grid*/, const __UINT64_TYPE__ * /*ballot*/);
+  void (*trade)(const void * /*grid*/, const systole_message * /*messages*/, int /*count*/);
+} systole_ranks;
+
+/** Casts the rank's vote on an exchange. Unless it gives zero, the runtime will see to these ghost cells. */
+int systole_put_off_exchange(const systole_ranks * /*ranks*/, void *const * /*arrays*/, int /*count*/,
+                             __SIZE_TYPE__ /*element_bytes*/) SYSTOLE_IF_LINKED;
+
 void systole_choose_gpu(int /*rank_on_machine*/) SYSTOLE_IF_LINKED;
 
 #ifdef __cplusplus

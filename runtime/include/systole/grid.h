@@ -12,6 +12,11 @@
 
 /* NOLINTBEGIN(modernize-*): C reads this too. */
 
+/* After a vote is lost, ever more exchanges go without one. */
+typedef struct systole_grid_votes {
+  int to_skip, pause, won;
+} systole_grid_votes;
+
 /** Axes come as in a C array: the last is contiguous. A rank's arrays have count + 2 * ghosts cells along each. */
 typedef struct systole_grid {
   MPI_Comm comm;
@@ -20,6 +25,7 @@ typedef struct systole_grid {
   int first[3], count[3];  /* this rank's part of it */
   int before[3], after[3]; /* the neighbours' ranks; MPI_PROC_NULL at a wall */
   int ranks[3];
+  systole_grid_votes *votes;
 } systole_grid;
 
 typedef enum systole_grid_operation { SYSTOLE_SUM, SYSTOLE_MIN, SYSTOLE_MAX } systole_grid_operation;
@@ -82,10 +88,15 @@ static inline systole_grid systole_grid_split(MPI_Comm comm, int dimensions, con
     grid.count[axis] = systole_grid_start(&grid, axis, place[axis] + 1) - grid.first[axis];
     MPI_Cart_shift(grid.comm, axis, 1, &grid.before[axis], &grid.after[axis]);
   }
+  grid.votes = (systole_grid_votes *)systole_grid_allocate(&grid, sizeof *grid.votes);
+  memset(grid.votes, 0, sizeof *grid.votes);
   return grid;
 }
 
-static inline void systole_grid_free(systole_grid *grid) { MPI_Comm_free(&grid->comm); }
+static inline void systole_grid_free(systole_grid *grid) {
+  MPI_Comm_free(&grid->comm);
+  free(grid->votes);
+}
 
 /** The elements of one of this rank's arrays. */
 static inline size_t systole_grid_cells(const systole_grid *grid) {
@@ -172,10 +183,84 @@ static inline void systole_grid_swap_layers(const systole_grid *grid, int axis, 
     free(room);
 }
 
+static inline int systole_grid_agree(const void *which, const __UINT64_TYPE__ *ballot) {
+  const int longest_pause = 63, wins_that_end_it = 8;
+  const systole_grid *grid = (const systole_grid *)which;
+  systole_grid_votes *votes = grid->votes;
+  __UINT64_TYPE__ own[2 * SYSTOLE_BALLOT_WORDS], common[2 * SYSTOLE_BALLOT_WORDS];
+  if (votes->to_skip > 0) {
+    --votes->to_skip;
+    return 0;
+  }
+  for (int i = 0; i < SYSTOLE_BALLOT_WORDS; ++i) {
+    own[i] = ballot[i];
+    own[SYSTOLE_BALLOT_WORDS + i] = ~ballot[i];
+  }
+  MPI_Allreduce(own, common, 2 * SYSTOLE_BALLOT_WORDS, MPI_UINT64_T, MPI_BAND, grid->comm);
+  int agreed = common[0] != 0;
+  for (int i = 0; i < SYSTOLE_BALLOT_WORDS; ++i)
+    agreed &= common[i] == ~common[SYSTOLE_BALLOT_WORDS + i];
+  if (!agreed) {
+    votes->won = 0;
+    votes->to_skip = votes->pause;
+    votes->pause = votes->pause < longest_pause ? 2 * votes->pause + 1 : longest_pause;
+  } else if (votes->won < wins_that_end_it) {
+    ++votes->won;
+  } else {
+    votes->pause = 0;
+  }
+  return agreed;
+}
+
+static inline void systole_grid_trade(const void *which, const systole_message *messages, int count) {
+  const int first_tag = 16; /* The others' are below its sum with any direction. */
+  const systole_grid *grid = (const systole_grid *)which;
+  MPI_Request requests[2 * 26], *request = requests;
+  MPI_Status statuses[2 * 26];
+  for (int i = 0; i < count; ++i) {
+    int place[3] = {0, 0, 0}, neighbour = 0, way = 0;
+    MPI_Cart_coords(grid->comm, grid->rank, grid->dimensions, place);
+    for (int axis = 0; axis < grid->dimensions; ++axis) {
+      place[axis] += messages[i].direction[axis];
+      way = 3 * way + messages[i].direction[axis];
+    }
+    MPI_Cart_rank(grid->comm, place, &neighbour);
+    MPI_Irecv(messages[i].received, messages[i].bytes, MPI_BYTE, neighbour, first_tag - way, grid->comm, request++);
+    MPI_Isend(messages[i].sent, messages[i].bytes, MPI_BYTE, neighbour, first_tag + way, grid->comm, request++);
+  }
+  MPI_Waitall(2 * count, requests, statuses);
+}
+
+/* In a loop whose steps merge, the runtime exchanges deeper halos of its own, once for many steps. A rank that was
+ * built without it votes against that. */
+static inline int systole_grid_puts_off(const systole_grid *grid, void *const *arrays, int count,
+                                        size_t element_bytes) {
+  const __UINT64_TYPE__ against[SYSTOLE_BALLOT_WORDS] = {0};
+  systole_ranks ranks = {grid,      grid->votes, grid->dimensions, grid->ghosts,       {0, 0, 0},
+                         {0, 0, 0}, {0, 0, 0},   INT_MAX,          systole_grid_agree, systole_grid_trade};
+  int has_neighbours = 0;
+  for (int axis = 0; axis < grid->dimensions; ++axis) {
+    const int least = grid->size[axis] / grid->ranks[axis];
+    ranks.count[axis] = grid->count[axis];
+    ranks.has_before[axis] = grid->before[axis] != MPI_PROC_NULL;
+    ranks.has_after[axis] = grid->after[axis] != MPI_PROC_NULL;
+    if (ranks.has_before[axis] || ranks.has_after[axis]) {
+      has_neighbours = 1;
+      ranks.thinnest = least < ranks.thinnest ? least : ranks.thinnest;
+    }
+  }
+  if (!has_neighbours || grid->ghosts == 0 || count <= 0)
+    return 1;
+  return SYSTOLE_IS_LINKED ? systole_put_off_exchange(&ranks, arrays, count, element_bytes)
+                           : systole_grid_agree(grid, against);
+}
+
 /** The same as systole_grid_exchange for several arrays of one type, in as many messages as for one. */
 static inline void systole_grid_exchange_all(const systole_grid *grid, void *const *arrays, int count,
                                              size_t element_bytes) {
-  for (int axis = 0; axis < grid->dimensions && count > 0; ++axis)
+  if (systole_grid_puts_off(grid, arrays, count, element_bytes))
+    return;
+  for (int axis = 0; axis < grid->dimensions; ++axis)
     /* Where a rank is thinner than the ghost layer, its neighbour's cells are handed on. */
     for (int filled = 0;
          filled < grid->ghosts && (grid->before[axis] != MPI_PROC_NULL || grid->after[axis] != MPI_PROC_NULL);

@@ -70,7 +70,7 @@ bool Call::survey(std::initializer_list<const Array *> arrays, bool findsStores)
       checkGatheredRows(call);
       writesMore |= findsStores && coverSurveyedSpan(call, *subject);
       if (call.scope)
-        call.scope->backlog.noteSurvey(*subject);
+        call.scope->backlog.touch(subject->addresses());
     }
     if (!mayProceed(call))
       return false;

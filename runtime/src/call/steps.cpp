@@ -35,6 +35,40 @@ const void *Call::seriesOf(Bits value, Index bytes) {
   return series.data();
 }
 
+void *Call::gridArray(void *array, const void *next, Index cellBytes, std::initializer_list<Layers> read,
+                      std::initializer_list<Layers> written) {
+  const auto marginOf = [](std::initializer_list<Layers> layers) {
+    Margin margin = {};
+    std::copy_backward(layers.begin(), layers.end(), margin.end());
+    return layers.size() > 0 ? std::optional(margin) : std::nullopt;
+  };
+  if (state_->step)
+    state_->step->grid.roles.push_back(
+        {addressOf(array), addressOf(next), cellBytes, marginOf(read), marginOf(written)});
+  return state_->replaying ? byteAt(state_->replaying->halos.standInFor(addressOf(array)), 0) : array;
+}
+
+Index Call::gridEnd(int axis, Index first, Index end) {
+  if (state_->step) {
+    state_->step->grid.cells.at(axis) = {first, end};
+    state_->step->grid.dimensions = axis + 1;
+  }
+  return state_->replaying ? first + state_->replaying->halos.countAlong(axis).value_or(end - first) : end;
+}
+
+Index Call::gridExtent(int axis, Index extent) {
+  if (state_->step)
+    state_->step->grid.extents.at(axis) = extent;
+  const std::optional<Index> count = state_->replaying ? state_->replaying->halos.countAlong(axis) : std::nullopt;
+  return count ? *count + 2 * state_->replaying->halos.ghosts() : extent;
+}
+
+void Call::needsOnAllRanks(std::initializer_list<Bits> values) {
+  for (const Bits &value : values)
+    if (state_->step)
+      state_->step->grid.values.push_back(value.bits);
+}
+
 bool Call::isPostponed() const { return state_->isPostponed; }
 
 bool Call::looksAhead() const { return state_->replaying && state_->replaying->looksAhead(); }

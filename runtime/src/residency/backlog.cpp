@@ -1,5 +1,6 @@
 #include "backlog.h"
 
+#include "../call/changed.h"
 #include "../call/observer.h"
 #include "../call/original.h"
 #include "../call/process.h"
@@ -31,18 +32,6 @@ void include(std::vector<Interval> &all, Interval bytes) {
   else
     *near = hull(*near, bytes);
 }
-
-/// Gives a variable another value while it lives.
-template <class T> class Changed {
-public:
-  Changed(T &variable, T value) : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
-  Changed(const Changed &) = delete;
-  Changed &operator=(const Changed &) = delete;
-  ~Changed() { variable_ = std::move(before_); }
-
-private:
-  T &variable_, before_;
-};
 
 } // namespace
 
@@ -104,7 +93,7 @@ bool Backlog::notes(CallState &call) {
 bool Backlog::accept(CallState &call) {
   const Step *step = Verification::isRequested() || Observer::current || isInOriginal() ? nullptr : call.step.get();
   if (!step || !last_ || last_->launcher != step->launcher || last_->plan != step->plan || last_->next != step->now ||
-      !notes(call)) {
+      !halos.admitStep() || !notes(call)) {
     catchUp();
     if (!step || !notes(call)) {
       catchUp();
@@ -120,6 +109,7 @@ bool Backlog::accept(CallState &call) {
   if (isSurveyed_ && streak_++ < kStepsToSurvey)
     return false;
   borrowResidents(call);
+  halos.noteStep(*step);
   return true;
 }
 
@@ -169,19 +159,26 @@ bool Backlog::replay(const Step &step, int count, bool looksAhead) {
   return step.invoke(step.closure.data()) != 0;
 }
 
+void Backlog::run(const Step *first, size_t count) {
+  // Steps that pass their checks one by one may fail them together.
+  if (count > 0 && !replay(*first, static_cast<int>(count), false))
+    for (const Step *step = first; step < first + count; ++step)
+      if (!replay(*step, 1, false))
+        raiseError(scope_.site, "a step that was put off can no longer run on the GPU");
+}
+
 void Backlog::runSteps() {
-  const std::vector<Step> steps = std::exchange(steps_, {});
+  const std::vector<Step> steps = takeSteps();
   stepsAhead_ = 0;
   for (const auto &[pointer, mirror] : std::exchange(mirrors_, {}))
     for (const Footprint &footprint : mirror.isCurrent ? mirror.written : std::vector<Footprint>{})
       checkCuda(scope_.site,
                 copyFootprint(mirror.home, mirror.copy, footprint, cudaMemcpyDefault, systole_get_stream()), "restore",
                 "an array");
-  // Steps that pass their checks one by one may fail them together.
-  if (!steps.empty() && !replay(steps[0], static_cast<int>(steps.size()), false))
-    for (const Step &step : steps)
-      if (!replay(step, 1, false))
-        raiseError(scope_.site, "a step that was put off can no longer run on the GPU");
+  if (halos.areDeep())
+    halos.finish(steps);
+  else
+    run(steps.data(), steps.size());
   owed_.clear();
   images_.clear();
 }
@@ -199,9 +196,9 @@ void Backlog::catchUp() {
 
 bool Backlog::needs(Interval bytes) const { return anyOverlaps(touched_, bytes) || anyOverlaps(owed_, bytes); }
 
-void Backlog::noteSurvey(const ArrayState &array) {
+void Backlog::touch(Interval bytes) {
   if (last_)
-    include(touched_, array.addresses());
+    include(touched_, bytes);
 }
 
 void Backlog::forget(Interval bytes) {

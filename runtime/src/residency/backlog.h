@@ -9,6 +9,7 @@
 #pragma once
 
 #include "../call/state.h"
+#include "../grids/halos.h"
 
 #include <systole/steps.h>
 
@@ -25,11 +26,12 @@ struct Step {
   int plan;                             // how many the call has passed over
   std::vector<LoadedValue> loaded = {};
   std::vector<std::uint64_t> values = {}; // its entry in each series
+  GridStep grid = {};
 };
 
 class Backlog {
 public:
-  explicit Backlog(systole_scope &scope) : scope_(scope) {}
+  explicit Backlog(systole_scope &scope) : halos(scope, *this), scope_(scope) {}
 
   /// For a call that has passed its checks. False if it must run now, and then none is left waiting.
   bool accept(CallState &call);
@@ -40,9 +42,18 @@ public:
   bool holdsText() const { return holdsText_; }
   /// Runs the steps that wait. The next call starts afresh.
   void catchUp();
-  void noteSurvey(const ArrayState &array);
+  /// The steps need these bytes too.
+  void touch(Interval bytes);
   /// The last step's result is about to be overwritten, or to end.
   void forget(Interval bytes);
+
+  Halos halos;
+  // For those:
+  const Step *last() const { return last_ ? &*last_ : nullptr; }
+  size_t waiting() const { return steps_.size(); }
+  std::vector<Step> takeSteps() { return std::exchange(steps_, {}); }
+  void run(const Step *first, size_t count);
+  void runSteps();
 
   // For the call that is being made again:
   int count() const { return count_; }
@@ -76,7 +87,6 @@ private:
   bool notesImage(const CallState &call, const ArrayState &array, size_t number);
   bool replay(const Step &step, int count, bool looksAhead);
   bool handBackAhead();
-  void runSteps();
 
   systole_scope &scope_;
   std::optional<Step> last_; // of this run of calls that follow on from each other
