@@ -61,6 +61,7 @@ std::vector<PlainPlan> plainPlansOf(const Region &region, const std::set<Expr> &
   std::vector<PlainPlan> plans;
   for (PlainForm &form : guessStrides(region)) {
     unmaskWraps(form);
+    splitFlatRecords(form);
     separatePhases(form);
     // With a counter fewer, isl may manage what it could not before.
     const Precision finest = unrollShortLoops(form) ? Precision::Full : precision;

@@ -23,13 +23,17 @@ isl::map sameUpTo(isl::map pairs, size_t depth) {
   return pairs;
 }
 
-/// Whether only its innermost loop moves an access, one element at a time, and not just along one of the other's rows.
+/// Whether only its innermost loop moves an access, one element or cell at a time, and not just along one of the
+/// other's rows.
 bool isFlatBeside(const Access &access, const Access &other, size_t outer) {
   if (access.loops.size() < outer + 2 || other.loops.size() <= access.loops.size() ||
       toPolynomial(access.loops.back().counter[1] - other.loops.back().counter[1], 64).asConstant())
     return false;
   Polynomial rest = expandAddress(access.bytes);
-  return rest.extractFactorOf(access.loops.back().counter) == bytesOf(access.type) && isInvariant(rest.toExpr());
+  const Polynomial stride = rest.extractFactorOf(access.loops.back().counter);
+  return (stride == bytesOf(access.type) ||
+          stride == expandAddress(other.bytes).extractFactorOf(other.loops.back().counter)) &&
+         isInvariant(rest.toExpr());
 }
 
 /// If all accesses have one address, the part of it that the host's loops move plays no part within an iteration.

@@ -118,6 +118,7 @@ Intervals Intervals::with(const Fold &fold, const std::vector<Interval> &values)
 
 Intervals Intervals::inside(const Fold &fold) {
   std::vector<Interval> values;
+  values.reserve(fold.variables.size());
   for (const Fold::Variable &variable : fold.variables)
     values.push_back((*this)(variable.initial));
   for (std::int64_t trip = 0; trip < tripsOf(fold.counter).value_or(INT64_MAX); ++trip) {

@@ -123,29 +123,30 @@ private:
   }
 
   Place placeOf(Expr array, Expr bytes, const GridNest &nest) {
-    const Obstacle irregular{"'" + array->name +
-                             "' is not used as an array of the grid, at fixed offsets from the cell"};
+    const std::string irregular =
+        "'" + array->name + "' is not used as an array of the grid, at fixed offsets from the cell";
     Polynomial rest = toPolynomial(bytes, 64);
     std::vector<Polynomial> strides;
+    strides.reserve(nest.loops.size());
     for (const Loop *loop : nest.loops)
       strides.push_back(rest.extractFactorOf(loop->counter));
     Place place = {{}, strides.back().asConstant().value_or(0), 0};
     if (array.is(Op::Temporary) || isLocalArray(array) || place.cellBytes <= 0 ||
         cellBytes_.try_emplace(sourceOf(array), place.cellBytes).first->second != place.cellBytes ||
         std::ranges::any_of(strides, [](const Polynomial &s) { return s.isZero() || !isInvariant(s.toExpr()); }))
-      throw irregular;
+      throw Obstacle{irregular};
     for (size_t axis = 0; axis < dimensions(); ++axis) {
       Polynomial outer = axis == 0 ? Polynomial() : strides[axis - 1];
       const Polynomial extent = takeMultiples(outer, strides[axis]);
       if (extents_.size() == axis)
         extents_.push_back(extent);
       if (!outer.isZero() || extent != extents_[axis])
-        throw irregular;
+        throw Obstacle{irregular};
       place.offsets.push_back(takeMultiples(rest, strides[axis], axis + 1 == dimensions()));
     }
     place.member = rest.asConstant().value_or(-1);
     if (place.member < 0)
-      throw irregular;
+      throw Obstacle{irregular};
     return place;
   }
 

@@ -56,7 +56,41 @@ static void in_a_pipeline(double *u, double *v, int w, int h, int, int) {
   }
 }
 
+struct Cell {
+  double depth, flow;
+};
+using Cells = std::vector<Cell>;
+
+static void sweep(const Cells &u, Cells &v, int w, int h) {
+  for (int y = 1; y < h - 1; ++y)
+    for (int x = 1; x < w - 1; ++x)
+      v[y * w + x] = {u[y * w + x - 1].flow - u[(y + 1) * w + x].depth, 0.5 * u[(y - 1) * w + x + 1].flow};
+}
+
+static void assigns_structs(Cells &u, Cells &v, int w, int h, int steps) {
+#pragma systole layout(soa) // fused
+  for (int t = 0; t < steps; ++t) {
+    sweep(u, v, w, h);
+    u = v;
+  }
+}
+
+static void copies_their_bytes(Cells &u, Cells &v, int w, int h, int steps) {
+#pragma systole // fused
+  for (int t = 0; t < steps; ++t) {
+    sweep(u, v, w, h);
+    std::memcpy(u.data(), v.data(), sizeof(Cell) * w * h);
+  }
+}
+
 int main() {
+  for (const auto solve : {assigns_structs, copies_their_bytes})
+    for (const auto [w, h, spare] : {std::array{131, 50, 0}, {70, 41, 5}, {2, 9, 0}}) {
+      Cells u(w * h + spare), v = u;
+      std::ranges::generate(u, [] { return Cell{next_random() % 9 * 1.0, next_random() % 7 * 1.0}; });
+      solve(u, v, w, h, 13);
+      print_digest("u", u.data(), u.size() * sizeof u[0]), print_digest("v", v.data(), v.size() * sizeof v[0]);
+    }
   for (const auto solve : {by_memcpy, by_copy_of_inner_rows, with_a_count, in_a_pipeline})
     for (const auto [w, h, missing] : {std::array{131, 50, 0}, {70, 41, 5}, {3, 3, 0}, {2, 9, 0}}) {
       double *u = random_doubles(w * h), *v = random_doubles(w * h);

@@ -133,7 +133,8 @@ class Loop:
         for _ in range(self.dice.choice([0, 0, 1, 2])):
             part = self.dice.choice([exchanges, body])
             part.insert(self.dice.randint(0, len(part)) if part is exchanges else len(part), self.event())
-        # Some axes are mostly long enough for deep halos on a few ranks, or if there are three, on one. The others have walls, and one rank.
+        # Some axes are mostly long enough for deep halos on a few ranks, or if there are three, on one. The others
+        # have walls, and one rank.
         long = self.dice.sample(self.axes, min(len(self.axes), self.dice.choice([1, 1, 2, 2, 2, 3])))
         unit = 25 * len(long) * self.ghosts
         least, most = {1: (2, 6), 2: (2, 3), 3: (1, 1)}[len(long)]

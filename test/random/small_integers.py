@@ -137,13 +137,15 @@ PREAMBLE = """// option: --mapping=systolic
 #include <vector>
 const int kWeights[3] = {1, 2, -1};
 
-template <class In, class Out, class... Numbers> void check(const char *name, void (*loop)(In *, In *, Out *, Numbers...)) {
+template <class In, class Out, class... Numbers>
+void check(const char *name, void (*loop)(In *, In *, Out *, Numbers...)) {
   for (const int w : {83, 544}) {
     const int h = w < 100 ? 9 : 14;
     std::vector<In> in(3 * w * h), between(in.size());
     std::vector<Out> out(in.size());
     for (In &cell : in) // Often at the ends of its range, or equal to a neighbour.
-      cell = In(next_random() % 3 ? next_random() : next_random() % 3 - 1 + (next_random() % 2 << (8 * sizeof(In) - 1)));
+      cell = In(next_random() % 3 ? next_random()
+                                  : next_random() % 3 - 1 + (next_random() % 2 << (8 * sizeof(In) - 1)));
     loop(in.data(), between.data(), out.data(), w, h, 7, w < 100 ? 100 : next_random() % 2 ? 99999 : -3, next_random());
     print_digest(name, in.data(), in.size() * sizeof(In));
     print_digest(name, out.data(), out.size() * sizeof(Out));

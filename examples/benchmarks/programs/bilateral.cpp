@@ -19,7 +19,7 @@ void bilateral(const uint8_t *in, uint8_t *out, int w, int h, int r) {
           const float k = space[(j + r) * (2 * r + 1) + i + r] * range[std::abs(v - in[y * w + x])];
           sum += k * v, total += k;
         }
-      out[y * w + x] = uint8_t(sum / total + 0.5f);
+      out[y * w + x] = uint8_t(sum / total + 0.5f); // NOLINT(bugprone-incorrect-roundings): it is not negative
     }
 }
 

@@ -26,6 +26,9 @@ std::vector<PlainForm> guessStrides(const Region &region);
 /// Makes remainders of the masks by which subscripts wrap around.
 void unmaskWraps(PlainForm &form);
 
+/// Gives rows and columns to a flat loop over a whole grid of structs.
+void splitFlatRecords(PlainForm &form);
+
 /// Gives a time loop that numbers its planes by its counter one copy of its body for each phase.
 void separatePhases(PlainForm &form);
 

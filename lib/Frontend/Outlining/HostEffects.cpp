@@ -164,6 +164,8 @@ private:
       effects_.isUnknown |= depth_ > 0;
     else if (method && !arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0]))
       return;
+    else if (method && resizes(method, arguments, call))
+      return;
     else if (isTheLibrarys(function) || isPlainLibraryCall(function) || function->isTrivial() ||
              (!function->hasBody() && onlyComputes(function)))
       llvm::for_each(arguments, [&](const clang::Expr *argument) { pass(argument, function, call); });
@@ -189,6 +191,23 @@ private:
     return isKindOf(object->getType(), {"vector", "array", "span"}) &&
            llvm::is_contained({"operator[]", "size", "empty", "data", "at", "front", "back"},
                               method->getNameAsString());
+  }
+
+  /// `out.resize(in.size())` touches nothing where the size stays, as it does after the first step.
+  bool resizes(const clang::CXXMethodDecl *method, llvm::ArrayRef<const clang::Expr *> arguments, const Stmt *call) {
+    if (call != root_ || depth_ > 0 || arguments.size() != 2 || method->getNameAsString() != "resize" ||
+        !isFlatContainer(arguments[0]->getType()) || !isFixed(arguments[0]) || !canEvaluate(arguments[1]))
+      return false;
+    const std::string vector = textOf(arguments[0]), size = textOf(arguments[1]);
+    if (vector.empty() || size.empty())
+      return false;
+    touchesNumbers_ = true;
+    note({fmt::format("({}).data()", vector),
+          fmt::format("({0}).size() == (__SIZE_TYPE__)({1}) ? 0 : ({0}).capacity() * sizeof *({0}).data()", vector,
+                      size),
+          true},
+         false);
+    return true;
   }
 
   /// Notes only whether it may change the addresses that the rest of the statement uses.
@@ -255,7 +274,7 @@ private:
     else if (isSelfContained(type))
       effects_.touchesText |= isKindOf(type, {"basic_string"});
     else if (argument->isGLValue() && isFlatContainer(type))
-      accessElements(argument, writes, call);
+      accessElements(argument, writes, function, call);
     else if (argument->isGLValue() && (isValue || (isExchanged && type->isPointerType())))
       access(argument, writes, call);
     else if (argument->isPRValue() && type->isPointerType() && !isValue)
@@ -332,7 +351,7 @@ private:
   }
 
   void access(const clang::Expr *object, bool writes, const Stmt *by) {
-    changesMidway_ |= writes && by != root_ && !(depth_ > 0 && isOwn(object));
+    changesMidway_ |= writes && by != root_ && (depth_ == 0 || !isOwn(object));
     touchesNumbers_ |= !object->getType()->isPointerType() && mayBeResident(object->IgnoreParenNoopCasts(context_));
     effects_.isUnknown |= object->getType().isVolatileQualified() || object->getType()->isAtomicType();
     object = object->IgnoreParenNoopCasts(context_);
@@ -453,12 +472,15 @@ private:
     return true;
   }
 
-  void accessElements(const clang::Expr *container, bool writes, const Stmt *by) {
+  void accessElements(const clang::Expr *container, bool writes, const clang::FunctionDecl *function, const Stmt *by) {
     changesMidway_ |= writes && by != root_;
     touchesNumbers_ = true;
     container = container->IgnoreParenNoopCasts(context_);
     if (isOwn(container))
       return;
+    effects_.rewritesAVector |= writes && depth_ == 0 && isStandard(container->getType(), "vector") &&
+                                llvm::is_contained({"assign", "operator="}, function->getNameAsString());
+
     if (const std::string text = textOf(container); !text.empty() && isFixed(container))
       note({fmt::format("({}).data()", text), fmt::format("({0}).size() * sizeof *({0}).data()", text), writes},
            isStandard(container->getType(), "array"));
@@ -530,15 +552,24 @@ private:
 
   /// It may load variables and their members.
   bool canEvaluate(const clang::Expr *value) const {
-    return !value->HasSideEffects(context_) && !anyIn(value, [&](const Stmt *part) {
+    const auto isSize = [&](const Stmt *part) {
+      const auto *query = dyn_cast<clang::CXXMemberCallExpr>(part);
+      return query && isFlatContainer(query->getObjectType()) && query->getMethodDecl()->getNameAsString() == "size" &&
+             query->getImplicitObjectArgument()->isGLValue() && isFixed(query->getImplicitObjectArgument());
+    };
+    return !value->HasSideEffects(context_, false) && !anyIn(value, [&](const Stmt *part) {
       const auto *cast = dyn_cast<clang::ImplicitCastExpr>(part);
       const auto *binary = dyn_cast<clang::BinaryOperator>(part);
-      if (cast && cast->getCastKind() == clang::CK_LValueToRValue)
+      if (cast && cast->getCastKind() == clang::CK_LValueToRValue &&
+          !cast->getSubExpr()->getType().isVolatileQualified())
         return !isFixed(cast->getSubExpr()) && !isa<clang::DeclRefExpr>(cast->getSubExpr()) &&
                (isGuarded_ || !canName(cast->getSubExpr()));
       if (binary && (binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_Rem))
         return isGuarded_ && !isa<clang::IntegerLiteral>(binary->getRHS()->IgnoreParenImpCasts());
-      return isa<clang::CallExpr>(part);
+      return isa<clang::CallExpr>(part)
+                 ? !isSize(part)
+                 : isa<clang::CXXConstructExpr, clang::StmtExpr, clang::VAArgExpr, clang::LambdaExpr>(part) ||
+                       (cast && cast->getSubExpr()->getType().isVolatileQualified());
     });
   }
 

@@ -17,6 +17,7 @@ struct HostEffects {
   bool touchesText = false;          // in a std::string
   bool readsAny = false, writesAny = false;
   bool isUnknown = false; // it runs code that is out of sight
+  bool rewritesAVector = false;
   bool exchanges = false; // ghost cells, which it can do on the GPU
 
   bool operator==(const HostEffects &) const = default;

@@ -9,6 +9,7 @@
 #include "LoopContexts.h"
 #include "Nests.h"
 #include "Pragmas/DataPragmas.h"
+#include "Remarks.h"
 #include "Syntax.h"
 #include "Uses.h"
 #include "systole/Symbolic/Oversized.h"
@@ -63,7 +64,7 @@ public:
         checkScratch();
       if (!mark_.isCallee && !hasCallees())
         spareUnreachableArrays();
-      describeHostCode();
+      describeHostCode(split_, inEveryStep_, sources_);
     }
     return std::move(split_);
   }
@@ -199,47 +200,6 @@ private:
                return name && ways->contains(name->getDecl());
              });
     });
-  }
-
-  void describeHostCode() {
-    for (const HostCode &host : split_.hostCode) {
-      const HostEffects &effects = host.effects;
-      if (!host.code)
-        continue;
-      if (effects.isUnknown || effects.writesAny)
-        explain(host.code, "may write any array: all come back before it, and go to the GPU again after");
-      else if (effects.readsAny)
-        explain(host.code, "may read any array: what regions wrote comes back before it");
-      else if (!effects.accesses.empty())
-        explain(host.code, "moves at most the elements that it names");
-      if (effects.exchanges)
-        explain(host.code, "the exchange; unless halos take its place, packed faces leave the GPU in up to two "
-                           "messages for each axis");
-      if (host.offersScope)
-        explain(host.code, host.unsplit          ? "the call, which moves arrays only when its own tests pass"
-                           : host.marker.empty() ? "the call, whose function is split too"
-                                                 : "the call, whose function is split when its own file is translated");
-      if (effects.isUnknown && inEveryStep_.contains(host.code))
-        split_.warnings.push_back({siteOf(host.code->getBeginLoc(), sources_),
-                                   "this may touch any array, so all are copied from the GPU and back in every step; " +
-                                       remedyFor(host.code)});
-    }
-  }
-
-  static std::string remedyFor(const Stmt *code) {
-    const auto isIndirect = [](const Stmt *part) {
-      return isa<clang::CallExpr>(part) && !llvm::cast<clang::CallExpr>(part)->getDirectCallee();
-    };
-    const auto isUnseen = [](const Stmt *part) {
-      const auto *call = dyn_cast<clang::CallExpr>(part);
-      const clang::FunctionDecl *function = call ? call->getDirectCallee() : nullptr;
-      return function && !function->hasBody() &&
-             !function->getASTContext().getSourceManager().isInSystemHeader(function->getFirstDecl()->getLocation());
-    };
-    if (anyIn(code, isIndirect))
-      return "it calls through a pointer, so call the function by its name, under a test if there are several";
-    return fmt::format("put it under a test, {}or hold the arrays in a data scope",
-                       anyIn(code, isUnseen) ? "name the file of what it calls with --sources, " : "");
   }
 
   bool isAboutAClause(const Refusal &refusal) const {
@@ -449,7 +409,8 @@ private:
     if (!mayOpen)
       throw refusalOf(statement) ? withRemedyForCall(*refusalOf(statement), statement) : inAMacro(statement);
     if (isLoop(statement) || isa<clang::IfStmt, clang::SwitchStmt>(statement))
-      explain(statement, isLoop(statement) ? "the loop, with its arrays kept on the GPU" : "the branch");
+      explain(split_, statement, isLoop(statement) ? "the loop, with its arrays kept on the GPU" : "the branch",
+              sources_);
     noteHeader(statement, inner);
     ancestors_.push_back(statement);
     if (const auto *block = dyn_cast<clang::CompoundStmt>(statement)) {
@@ -611,11 +572,6 @@ private:
     return {siteOf(code->getBeginLoc(), sources_),
             "this is part of a macro or of another file, where nests and host statements cannot be parted",
             "write it out here, or put the pragma on each nest"};
-  }
-
-  void explain(const Stmt *code, std::string_view text) {
-    split_.explanation +=
-        fmt::format("  host     line {}: {}\n", sources_.getPresumedLineNumber(code->getBeginLoc()), text);
   }
 
   struct Trial {

@@ -31,6 +31,7 @@ void describeGrid(Host &host, const HostLoop::Grid &grid) {
     ++i;
   }
   std::vector<Code> values;
+  values.reserve(grid.values.size());
   for (const Expr value : grid.values)
     values.push_back(value.is(Op::Constant) ? labelled("code", host.evaluate(value)) : host.evaluate(value));
   host.writer.add(Perform{host.call.dot("needsOnAllRanks")(braces(values))});
