@@ -171,10 +171,10 @@ std::string describeHalos(const HostLoop::Grid &grid) {
       bytes += array.cellBytes;
   for (size_t axis = 0; axis < grid.axes.size(); ++axis)
     messages *= 3;
-  return fmt::format(
-      "halos    a pass of K steps, at most 63, sends up to {} messages, with {} x (K + 1) bytes for each "
-      "ghost cell that has a neighbour",
-      messages - 1, bytes);
+  return fmt::format("halos    where the grid allows, a pass of K steps, at most 63, sends up to {} messages, with {} "
+                     "x (K + 1) bytes for each "
+                     "ghost cell that has a neighbour",
+                     messages - 1, bytes);
 }
 
 std::string wordsFor(const Alternative &alternative) {

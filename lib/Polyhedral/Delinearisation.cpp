@@ -123,7 +123,11 @@ void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr>
   for (const Polynomial &shift : shifts) {
     const Polynomial apart = shift - shifts.front();
     const Polynomial size(commonFactorOf(apart), 1);
-    if (!size.asConstant() &&
+    // `nz * (nx + 4)` leads to the far ghost rows of a plane of (nz + 4) * (nx + 4), and nz is no stride.
+    const auto hasItAsAnExtent = [&](Polynomial stride) {
+      return !divideOut(stride, size).isZero() && !stride.isZero();
+    };
+    if (!size.asConstant() && std::ranges::none_of(strides, hasItAsAnExtent) &&
         !size.hasAtom([&](Expr atom) { return std::ranges::includes(sizes, hostScalarsOf({&atom, 1})); })) {
       strides.insert(strides.end() - 1, size);
       return;

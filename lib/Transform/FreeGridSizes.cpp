@@ -55,6 +55,7 @@ void widen(Margin &margin, const Margin &other) {
 /// A subscript as a place in a grid's array.
 struct Place {
   std::vector<Polynomial> offsets; // from the counters, in cells; they may hold the counters of tap loops
+  std::vector<Polynomial> extents; // The outermost is zero.
   std::int64_t cellBytes, member;
 };
 
@@ -130,17 +131,15 @@ private:
     strides.reserve(nest.loops.size());
     for (const Loop *loop : nest.loops)
       strides.push_back(rest.extractFactorOf(loop->counter));
-    Place place = {{}, strides.back().asConstant().value_or(0), 0};
+    Place place = {{}, {}, strides.back().asConstant().value_or(0), 0};
     if (array.is(Op::Temporary) || isLocalArray(array) || place.cellBytes <= 0 ||
         cellBytes_.try_emplace(sourceOf(array), place.cellBytes).first->second != place.cellBytes ||
         std::ranges::any_of(strides, [](const Polynomial &s) { return s.isZero() || !isInvariant(s.toExpr()); }))
       throw Obstacle{irregular};
     for (size_t axis = 0; axis < dimensions(); ++axis) {
       Polynomial outer = axis == 0 ? Polynomial() : strides[axis - 1];
-      const Polynomial extent = takeMultiples(outer, strides[axis]);
-      if (extents_.size() == axis)
-        extents_.push_back(extent);
-      if (!outer.isZero() || extent != extents_[axis])
+      place.extents.push_back(takeMultiples(outer, strides[axis]));
+      if (!outer.isZero())
         throw Obstacle{irregular};
       place.offsets.push_back(takeMultiples(rest, strides[axis], axis + 1 == dimensions()));
     }
@@ -226,9 +225,13 @@ private:
   }
 
   void describe() {
+    for (const Ring &ring : step_.rings)
+      if (std::ranges::any_of(ring.arrays, [&](Expr array) { return certain_.contains(array); }))
+        certain_.insert(ring.arrays.begin(), ring.arrays.end());
     for (const auto &[array, bytes] : cellBytes_) {
       if (!certain_.contains(array))
-        throw Obstacle{"'" + array->name + "' is read only under a test"};
+        throw Obstacle{"'" + array->name +
+                       "' is read only under a test, and so need not exist; read it into a variable first"};
       const Expr next = std::ranges::find(loop_.inputs, array, &HostLoop::Input::now)->next;
       grid_.arrays.push_back(
           {fresh(Op::Param, Type::Pointer, array->name), array, next, bytes, read_[array], written_[array]});
@@ -238,10 +241,20 @@ private:
     const GridNest &last = nests_.back();
     for (size_t axis = 0; axis < dimensions(); ++axis) {
       const std::string &name = last.loops[axis]->counter->name;
-      grid_.axes.push_back({last.bound(axis, 0).toExpr(), last.bound(axis, 1).toExpr(), extents_[axis].toExpr(),
-                            fresh(Op::Param, Type::I64, name + "_end"), fresh(Op::Param, Type::I64, name + "_extent")});
+      grid_.axes.push_back(
+          {last.bound(axis, 0).toExpr(), last.bound(axis, 1).toExpr(), fresh(Op::Param, Type::I64, name + "_end")});
     }
     grid_.values.push_back(integer(Type::U64, static_cast<std::int64_t>(hashOf(toString(region_)))));
+  }
+
+  /// Arrays may have their own names for one size.
+  Polynomial givenExtent(size_t axis, const Polynomial &source) {
+    if (axis == 0)
+      return 0;
+    Substitution &extents = grid_.axes[axis].extents;
+    if (!extents.contains(source.toExpr()))
+      extents[source.toExpr()] = fresh(Op::Param, Type::I64, nests_.back().loops[axis]->counter->name + "_extent");
+    return Polynomial::atom(extents.at(source.toExpr()));
   }
 
   void rewrite(GridNest &nest) {
@@ -255,7 +268,7 @@ private:
       const Place place = placeOf(array, bytes, nest);
       Polynomial cell;
       for (size_t axis = 0; axis < dimensions(); ++axis)
-        cell = cell * Polynomial::atom(grid_.axes[axis].givenExtent) + Polynomial::atom(nest.loops[axis]->counter) +
+        cell = cell * givenExtent(axis, place.extents[axis]) + Polynomial::atom(nest.loops[axis]->counter) +
                place.offsets[axis];
       return (cell * place.cellBytes + place.member).toExpr();
     };
@@ -290,7 +303,7 @@ private:
   HostLoop &loop_;
   Loop &step_;
   std::vector<GridNest> nests_;
-  std::vector<Polynomial> extents_;
+
   std::map<Expr, std::int64_t> cellBytes_;
   std::map<Expr, Margin> read_, written_; // Empty if it is not.
   std::set<Expr> certain_;                // to exist

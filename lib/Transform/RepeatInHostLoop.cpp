@@ -221,12 +221,15 @@ private:
   }
 
   bool followLevel(Expr input) {
-    bool isSize = false;
+    const std::vector<Expr> numbers = input.is(Op::Distance) ? std::vector<Expr>{} : numbersBehind(input);
+    bool isSize = false; // or takes turns with one
     forEachBody(step_.statements, [&](const Body &, const std::vector<const Loop *> &loops) {
       for (const Loop *loop : loops)
-        isSize |= std::ranges::count(hostScalarsOf(loop->counter->operands), input) > 0;
+        for (const Expr scalar : hostScalarsOf(loop->counter->operands))
+          isSize |= std::ranges::count(numbers, scalar) > 0;
     });
-    const std::vector<Expr> numbers = isSize || input.is(Op::Distance) ? std::vector<Expr>{} : numbersBehind(input);
+    if (isSize)
+      return false;
     const std::int64_t period = periodOf(numbers);
     if (period < 2)
       return false;

@@ -45,8 +45,8 @@ struct HostLoop {
       Margin read, written; // It is read only if what it held before the step matters.
     };
     struct Axis {
-      Expr first, end, extent; // The outermost has no extent.
-      Expr givenEnd, givenExtent;
+      Expr first, end, givenEnd;
+      std::map<Expr, Expr> extents = {}; // of the arrays, each with the given one; none for the outermost axis
     };
     std::vector<Array> arrays;
     std::vector<Axis> axes;

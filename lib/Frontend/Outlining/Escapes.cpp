@@ -141,16 +141,20 @@ private:
   static bool isHandedOn(const clang::CallExpr *call) {
     const auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(call->getDirectCallee());
     return (method && method->getParent()->isInStdNamespace() && method->getParent()->getName() == "vector" &&
-            llvm::is_contained({"operator[]", "at", "data", "size", "empty", "front", "back"},
-                               method->getNameAsString())) ||
+            (method->isCopyAssignmentOperator() ||
+             llvm::is_contained({"operator[]", "at", "data", "size", "empty", "front", "back"},
+                                method->getNameAsString()))) ||
            isCalled(call->getDirectCallee(), {"memset", "memcpy", "min", "max"});
   }
 
   bool isKeptBy(const clang::CallExpr *call, const clang::Expr *argument, int depth) {
     const clang::FunctionDecl *callee = call->getDirectCallee();
+    const auto isKeptToo = [&](const clang::Expr *side) { return variableIn(side) && isKept(variableIn(side), depth); };
     if (isCalled(callee, {"swap"}) && call->getNumArgs() == 2)
-      return llvm::all_of(call->arguments(),
-                          [&](const clang::Expr *side) { return variableIn(side) && isKept(variableIn(side), depth); });
+      return llvm::all_of(call->arguments(), isKeptToo);
+    if (const auto *member = dyn_cast<clang::CXXMemberCallExpr>(call);
+        member && isStandard(member->getObjectType(), "vector") && callee && callee->getNameAsString() == "swap")
+      return isKeptToo(member->getImplicitObjectArgument()) && isKeptToo(call->getArg(0));
     if (isCalled(callee, {"free", "fread", "fwrite"}))
       return true;
     const clang::FunctionDecl *definition = callee && !isa<clang::CXXMethodDecl>(callee) ? bodyOf(callee) : nullptr;

@@ -369,6 +369,8 @@ private:
         note({fmt::format("({}).data() + ({})", textOf(element->getArg(0)), textOf(element->getArg(1))),
               "sizeof(" + text + ")", writes},
              false);
+      else if (const auto end = endOfContainer(wholeOf(object), writes))
+        note(*end, false);
       else if (isPlainAccess(wholeOf(object)) && !text.empty() && wholeOf(object) == object)
         note({"&(" + text + ")", "sizeof(" + text + ")", writes}, false);
       else if (!element && !text.empty() && !object->refersToBitField() && canName(object))
@@ -378,6 +380,20 @@ private:
       else
         (writes ? effects_.writesAny : effects_.readsAny) = true;
     }
+  }
+
+  /// `u.front()` or `u.back()`.
+  std::optional<HostEffects::Access> endOfContainer(const clang::Expr *object, bool writes) const {
+    const auto *call = dyn_cast<clang::CXXMemberCallExpr>(object);
+    if (!call || !isFlatContainer(call->getObjectType()) || !call->getImplicitObjectArgument()->isLValue() ||
+        !isFixed(call->getImplicitObjectArgument()))
+      return std::nullopt;
+    const std::string name = call->getMethodDecl()->getNameAsString(), text = textOf(call->getImplicitObjectArgument());
+    if (text.empty() || (name != "front" && name != "back"))
+      return std::nullopt;
+    return HostEffects::Access{name == "front" ? fmt::format("({}).data()", text)
+                                               : fmt::format("({0}).data() + (({0}).size() - !({0}).empty())", text),
+                               fmt::format("sizeof *({}).data()", text), writes};
   }
 
   /// Whether it is a call such as `u(y, x)`, which may be made once more before the statement.

@@ -112,11 +112,13 @@ std::optional<LoopContext> loopContextOf(const Marked &run, const std::vector<co
     return LoopContext{
         siteOf(around.back()->getBeginLoc(), run.function->getASTContext().getSourceManager()), {}, false, false, why};
   };
-  if (llvm::any_of(after, isOtherRun))
-    return prevented("a statement on the host, such as a break, lies between its nests");
   const auto exchanges = [&](const Stmt *statement) {
     return effectsOf(certainPartOf(statement), run.function->getASTContext()).exchanges;
   };
+  if (const auto other = llvm::find_if(after, isOtherRun); other != after.end())
+    return prevented(std::any_of(after.begin(), other, exchanges)
+                         ? "an exchange lies between its nests; make all exchanges at the start of a step"
+                         : "a statement on the host, such as a break, lies between its nests");
   if (!finder.add(after, run.ancestors) || !finder.add(head, around) || !finder.add(before, run.ancestors))
     return prevented("in every step, a statement on the host may use any array");
   LoopContext context = finder.finish(around.back());

@@ -232,7 +232,9 @@ NestFinder::Work NestFinder::workOf(const clang::FunctionDecl *function) {
   const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
   const bool rearranges = method && work.storesInLoop && method->getParent()->isInStdNamespace() &&
                           method->getParent()->getName() != "array";
-  if (rearranges ||
+  // A search that no kernel can make is better made on the host than refused.
+  const bool onlySearches = !seesOtherFiles_ && function->isInStdNamespace() && work.readsInLoop && !work.storesInLoop;
+  if (rearranges || onlySearches ||
       (work.callsOut && function->getASTContext().getSourceManager().isInSystemHeader(function->getLocation())))
     work = {.callsOut = true};
   return functions_[definition] = work;
@@ -263,6 +265,11 @@ NestFinder::Work NestFinder::workOf(const Stmt *code, const clang::FunctionDecl 
   const clang::Expr *stored = arrayOf(targetOf(code));
   add({arrayOf(code) != nullptr, stored && !belongsTo(stored, callee), false, false,
        isa<clang::CXXNewExpr, clang::CXXDeleteExpr, clang::AsmStmt>(code)});
+  // In `u = step(u)`, the callee's own buffer becomes the caller's array.
+  if (const auto *assignment = dyn_cast<clang::CXXOperatorCallExpr>(code);
+      assignment && assignment->getOperator() == clang::OO_Equal && !callee && seesOtherFiles_)
+    work.storesInLoop |= !isStandard(assignment->getType(), "basic_string") &&
+                         isa<clang::CallExpr>(assignment->getArg(1)->IgnoreImplicit()) && work.readsInLoop;
   if (isLoop(code) && (work.stores || !isShortLoop(code)))
     add({false, false, work.reads, work.stores, false, work.reads && !work.callsOut});
   return work;

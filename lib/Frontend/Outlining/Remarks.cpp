@@ -47,6 +47,25 @@ void explain(Split &split, const clang::Stmt *code, std::string_view text, const
       fmt::format("  host     line {}: {}\n", sources.getPresumedLineNumber(code->getBeginLoc()), text);
 }
 
+void warnOfLoopsOnTheHost(Split &split, const clang::Stmt *code, const Refusal *why,
+                          const clang::SourceManager &sources) {
+  const auto isSearch = [](const clang::Stmt *part) {
+    const auto *call = llvm::dyn_cast<clang::CallExpr>(part);
+    const clang::FunctionDecl *function = call ? call->getDirectCallee() : nullptr;
+    return function && function->isInStdNamespace() && function->getNameAsString().ends_with("_element");
+  };
+  const Site site = siteOf(code->getBeginLoc(), sources);
+  const std::string fact = fmt::format("the loops that line {} calls stay on the host: ", site.line);
+  if (anyIn(code, isSearch))
+    split.warnings.push_back({site, fact +
+                                        "a kernel finds only the value, as in `m = *std::max_element(first, last);`; "
+                                        "write that statement, or a loop"});
+  else if (why)
+    split.warnings.push_back({why->site ? why->site : site, fact + why->reason + "; " + why->remedy});
+  else
+    split.warnings.push_back({site, fact + "they cannot run on the GPU; put a pragma on them to see why"});
+}
+
 void describeHostCode(Split &split, const std::set<const clang::Stmt *> &inEveryStep,
                       const clang::SourceManager &sources) {
   for (const HostCode &host : split.hostCode) {
@@ -57,7 +76,7 @@ void describeHostCode(Split &split, const std::set<const clang::Stmt *> &inEvery
     if (!inEveryStep.contains(host.code))
       continue;
     const Site site = siteOf(host.code->getBeginLoc(), sources);
-    if (host.effects.isUnknown)
+    if (host.effects.isUnknown || (host.effects.writesAny && !host.effects.rewritesAVector))
       split.warnings.push_back(
           {site, "this may touch any array, so all are copied from the GPU and back in every step; " +
                      remedyFor(host.code, sources)});

@@ -7,6 +7,10 @@ namespace systole {
 
 void explain(Split &split, const clang::Stmt *code, std::string_view text, const clang::SourceManager &sources);
 
+/// `why` may be null.
+void warnOfLoopsOnTheHost(Split &split, const clang::Stmt *code, const Refusal *why,
+                          const clang::SourceManager &sources);
+
 /// Explains what each moves, and warns of those that move arrays in every step.
 void describeHostCode(Split &split, const std::set<const clang::Stmt *> &inEveryStep,
                       const clang::SourceManager &sources);

@@ -373,11 +373,19 @@ private:
     return suspected;
   }
 
-  static bool mayLeave(const Stmt *code) {
-    return !isLoop(code) && anyIn(code, [](const Stmt *part) {
+  bool mayLeave(const Stmt *code) const {
+    return !isLoop(code) &&
+           (mayAbort(code) || anyIn(code, llvm::IsaPred<clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>));
+  }
+
+  bool mayAbort(const Stmt *code, int depth = 0) const {
+    constexpr int kDeepest = 3;
+    return anyIn(code, [&](const Stmt *part) {
       const auto *call = dyn_cast<clang::CallExpr>(part);
-      return isa<clang::CXXThrowExpr, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(part) ||
-             (call && call->getDirectCallee() && call->getDirectCallee()->isNoReturn());
+      const clang::FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+      const clang::FunctionDecl *body = callee && depth < kDeepest ? bodyOf(callee) : nullptr;
+      return isa<clang::CXXThrowExpr>(part) || (callee && callee->isNoReturn()) ||
+             (body && !sources_.isInSystemHeader(body->getLocation()) && mayAbort(body->getBody(), depth + 1));
     });
   }
 
@@ -395,12 +403,7 @@ private:
     if (!mayOpen && !isLoop(statement) && !isa<clang::IfStmt, clang::SwitchStmt>(statement) && placeCalls(statement))
       return;
     if (!mayOpen && !ownNests_.holdsNest(statement)) {
-      const Refusal *why = refusalOf(statement);
-      split_.warnings.push_back({why && why->site ? why->site : siteOf(statement->getBeginLoc(), sources_),
-                                 fmt::format("the loops that line {} calls stay on the host: {}",
-                                             siteOf(statement->getBeginLoc(), sources_).line,
-                                             why ? why->reason + "; " + why->remedy
-                                                 : "they cannot run on the GPU; put a pragma on them to see why")});
+      warnOfLoopsOnTheHost(split_, statement, refusalOf(statement), sources_);
       std::erase_if(split_.hostCode, [&](const HostCode &host) {
         return sources_.isPointWithin(host.begin, startOf(statement), endOf(statement, context_));
       });
@@ -423,7 +426,8 @@ private:
 
   /// As for `sums[t] = step(u)`, whose callee could be split if the call stood alone.
   Refusal withRemedyForCall(Refusal refusal, const Stmt *statement) {
-    anyIn(isa<clang::Expr>(statement) && !soleCallIn(statement) ? statement : nullptr, [&](const Stmt *part) {
+    const auto *e = dyn_cast<clang::Expr>(statement);
+    anyIn(e && !e->getType()->isRecordType() && !soleCallIn(statement) ? statement : nullptr, [&](const Stmt *part) {
       const auto *call = dyn_cast<clang::CallExpr>(part);
       if (call && nests_.holdsNest(call) && nests_.needsHost(call) && markOfCallee(call, mark_, marks_))
         refusal.remedy = fmt::format("call '{0}' in a statement of its own, as in `x = {0}(...)` with a plain variable",

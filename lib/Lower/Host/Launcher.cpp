@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -78,8 +79,10 @@ std::vector<Expr> expressionsOf(const Plan &plan) {
   for (const HostLoop::Series &series : plan.hostLoop ? plan.hostLoop->series : std::vector<HostLoop::Series>{})
     all.push_back(series.value);
   if (plan.hostLoop && plan.hostLoop->grid) {
-    for (const HostLoop::Grid::Axis &axis : plan.hostLoop->grid->axes)
-      all.insert(all.end(), {axis.first, axis.end, axis.extent});
+    for (const HostLoop::Grid::Axis &axis : plan.hostLoop->grid->axes) {
+      all.insert(all.end(), {axis.first, axis.end});
+      std::ranges::copy(axis.extents | std::views::keys, std::back_inserter(all));
+    }
     std::ranges::copy(plan.hostLoop->grid->values, std::back_inserter(all));
   }
   return all;
@@ -314,8 +317,10 @@ Lowered lower(const std::vector<Variant> &variants) {
       std::ranges::transform(loop->series, std::back_inserter(own), &HostLoop::Series::array);
       if (loop->grid) {
         std::ranges::transform(loop->grid->arrays, std::back_inserter(own), &HostLoop::Grid::Array::given);
-        for (const HostLoop::Grid::Axis &axis : loop->grid->axes)
-          own.insert(own.end(), {axis.givenEnd, axis.givenExtent});
+        for (const HostLoop::Grid::Axis &axis : loop->grid->axes) {
+          own.push_back(axis.givenEnd);
+          std::ranges::copy(axis.extents | std::views::values, std::back_inserter(own));
+        }
       }
     }
   }

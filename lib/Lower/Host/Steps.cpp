@@ -26,8 +26,8 @@ void describeGrid(Host &host, const HostLoop::Grid &grid) {
     give(axis.givenEnd, "Index",
          host.call.dot("gridEnd")(labelled("axis", i), labelled("first", host.evaluate(axis.first)),
                                   host.evaluate(axis.end)));
-    if (i > 0)
-      give(axis.givenExtent, "Index", host.call.dot("gridExtent")(labelled("axis", i), host.evaluate(axis.extent)));
+    for (const auto &[source, given] : axis.extents)
+      give(given, "Index", host.call.dot("gridExtent")(labelled("axis", i), host.evaluate(source)));
     ++i;
   }
   std::vector<Code> values;

@@ -10,6 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __cplusplus
+#include <type_traits>
+#endif
+
 /* NOLINTBEGIN(modernize-*): C reads this too. */
 
 /* After a vote is lost, ever more exchanges go without one. */
@@ -30,11 +34,28 @@ typedef struct systole_grid {
 
 typedef enum systole_grid_operation { SYSTOLE_SUM, SYSTOLE_MIN, SYSTOLE_MAX } systole_grid_operation;
 
+/* With `float (*u)[w]`, what looks like a cell is a row. */
+#define SYSTOLE_NOT_A_CELL "this points to an array; pass the address of the first cell, as in &u[0][0]"
+#ifdef __cplusplus
+template <class Cell> struct systole_grid_cell {
+  static_assert(!std::is_array<Cell>::value, SYSTOLE_NOT_A_CELL);
+  static constexpr size_t bytes = sizeof(Cell);
+};
+#define SYSTOLE_CELL_BYTES(array) (systole_grid_cell<__typeof__(*(array))>::bytes)
+#else
+#define SYSTOLE_CELL_BYTES(array)                                                                                      \
+  (__extension__ sizeof(struct {                                                                                       \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(*(array)), __typeof__((void)0, *(array))),                  \
+                   SYSTOLE_NOT_A_CELL);                                                                                \
+    char bytes[sizeof *(array)];                                                                                       \
+  }))
+#endif
+
 /** Fills the ghost cells of an array, corners included. Those beyond a wall stay the program's to set. */
-#define systole_grid_exchange(grid, array) systole_grid_exchange_bytes(grid, array, sizeof *(array))
+#define systole_grid_exchange(grid, array) systole_grid_exchange_bytes(grid, array, SYSTOLE_CELL_BYTES(array))
 
 /** Copies each rank's own cells into `whole` on rank 0, which has no ghost cells and is in host memory. */
-#define systole_grid_gather(grid, array, whole) systole_grid_gather_bytes(grid, array, whole, sizeof *(array))
+#define systole_grid_gather(grid, array, whole) systole_grid_gather_bytes(grid, array, whole, SYSTOLE_CELL_BYTES(array))
 
 static inline void systole_grid_require(MPI_Comm comm, int holds, const char *otherwise) {
   if (holds)

@@ -86,7 +86,7 @@ void runChecks(CallState &call) {
   if (call.lastingFailure)
     call.failure = call.lastingFailure;
   // The backlog knows the arrays of the plan that the steps took.
-  if (call.replaying && call.replaying->plan() != call.plansPassedOver)
+  if (call.replaying && !call.replaying->halos.isOnAStrip() && call.replaying->plan() != call.plansPassedOver)
     return call.fail("its steps took another plan");
   if (call.replaying)
     call.replaying->useImages(call);

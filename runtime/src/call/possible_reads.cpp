@@ -1,5 +1,6 @@
 #include "possible_reads.h"
 
+#include "../residency/implicit_scope.h"
 #include "../residency/residence.h"
 #include "checks.h"
 #include "overlap.h"
@@ -41,6 +42,10 @@ bool meetsAnother(const CallState &call, const ArrayState &array, Interval bytes
 bool mayCopy(const CallState &call, const ArrayState &array, Interval span) {
   if (const InDataScopes held = partInDataScopes(addressesOf(array.pointer, span)); held != InDataScopes::None)
     return held == InDataScopes::All;
+  const Interval bytes = addressesOf(array.pointer, span);
+  const Resident *kept = call.scope ? call.scope->residents.firstIn(bytes) : nullptr;
+  if (kept && kept->extent().contains(bytes)) // as after an exchange of ghost cells
+    return true;
   Index declared = kHarmlessBytes;
   for (const ArrayState &other : call.arrays)
     declared += other.declared.size();

@@ -58,7 +58,7 @@ Index Call::gridEnd(int axis, Index first, Index end) {
 
 Index Call::gridExtent(int axis, Index extent) {
   if (state_->step)
-    state_->step->grid.extents.at(axis) = extent;
+    state_->step->grid.extents.at(axis).insert(extent);
   const std::optional<Index> count = state_->replaying ? state_->replaying->halos.countAlong(axis) : std::nullopt;
   return count ? *count + 2 * state_->replaying->halos.ghosts() : extent;
 }

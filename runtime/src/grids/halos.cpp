@@ -55,7 +55,7 @@ bool sweepsOwnCells(const GridStep &step, const Share &share) {
   bool does = step.dimensions == share.dimensions();
   for (int axis = 0, i = 3 - step.dimensions; does && i < 3; ++axis, ++i)
     does = step.cells[axis].begin == share.ghosts() && step.cells[axis].size() == share.count(i) &&
-           (axis == 0 || step.extents[axis] == share.count(i) + 2 * share.ghosts());
+           (axis == 0 || step.extents[axis] == std::set{share.count(i) + 2 * share.ghosts()});
   return does;
 }
 
@@ -101,7 +101,8 @@ void Halos::noteStep(const Step &step) {
   for (size_t i = 0; i < step.grid.roles.size(); ++i)
     if (before.count(step.grid.roles[i].array) > 0)
       pattern_ |= 1U << i, ++found;
-  unexchanged_ = pattern_ = found == before.size() ? pattern_ : 0;
+  unexchanged_ = pattern_ = found == before.size() && grids_.size() == 1 ? pattern_ : 0;
+  grids_.clear();
 }
 
 std::vector<std::uint64_t> Halos::ballotFor(const systole_ranks &ranks, const std::vector<Address> &arrays,
@@ -133,6 +134,7 @@ bool Halos::putOff(const systole_ranks &ranks, const std::vector<Address> &array
   std::vector<std::uint64_t> ballot = ballotFor(ranks, arrays, cellBytes);
   ballot.resize(SYSTOLE_BALLOT_WORDS);
   exchanged_.insert(arrays.begin(), arrays.end());
+  grids_.insert(ranks.identity);
   if (!ranks.agree(ranks.grid, ballot.data()) || ballot[0] != PutsOff || (!strips_ && !start(ranks)))
     return false;
   for (const Address array : arrays) {

@@ -28,7 +28,7 @@ struct GridStep {
   };
   std::vector<Role> roles;
   std::array<Interval, 3> cells = {};
-  std::array<Index, 3> extents = {};
+  std::array<std::set<Index>, 3> extents = {};
   int dimensions = 0;
   std::vector<std::uint64_t> values;
 };
@@ -47,6 +47,7 @@ public:
   void finish(const std::vector<Step> &steps);
 
   // For a call that is being made again, perhaps on a strip:
+  bool isOnAStrip() const { return strip_ != nullptr; }
   Address standInFor(Address array) const;
   /// The cells that it has along an axis, between its ghost cells.
   std::optional<Index> countAlong(int axis) const;
@@ -63,9 +64,10 @@ private:
 
   systole_scope &scope_;
   Backlog &backlog_;
-  std::set<Address> exchanged_; // since the last step
-  Roles pattern_ = 0;           // what was exchanged before the last step
-  Roles unexchanged_ = 0;       // the part of that which the next step still awaits
+  std::set<Address> exchanged_;  // since the last step
+  std::set<const void *> grids_; // of those
+  Roles pattern_ = 0;            // what was exchanged before the last step
+  Roles unexchanged_ = 0;        // the part of that which the next step still awaits
   bool isHopeless_ = false;
 
   std::unique_ptr<Strips> strips_;
