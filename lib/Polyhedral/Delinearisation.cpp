@@ -129,7 +129,10 @@ void addPlanes(const std::vector<Polynomial> &addresses, const std::vector<Expr>
     };
     if (!size.asConstant() && std::ranges::none_of(strides, hasItAsAnExtent) &&
         !size.hasAtom([&](Expr atom) { return std::ranges::includes(sizes, hostScalarsOf({&atom, 1})); })) {
-      strides.insert(strides.end() - 1, size);
+      std::int64_t factor = 0; // the rows of cells that have several members
+      for (const Polynomial &other : shifts)
+        factor = std::gcd(factor, (other - shifts.front()).content());
+      strides.insert(strides.end() - 1, size * factor);
       return;
     }
   }

@@ -100,6 +100,9 @@ class Loop:
         swap = "{{ float *old = {0}; {0} = {1}; {1} = old; }}".format
         sweep = self.nest(f"{at('v')} = {rate} * {self.window('u', reach)};")
         kind = self.dice.choice(["swap", "swap", "copy", "leapfrog", "coupled", "flux", "stale", "placed"])
+        if self.seed % 4 == 3 and kind == "swap":
+            arms = (f"{at('v')} = {rate} * {self.window('u', reach)};" for _ in range(2))
+            sweep = self.nest(f"if ({at('u')} > 0.3f)", " else ".join(arms))
         if kind == "copy":
             return ["u"], [sweep, self.nest(f"{at('u')} = {at('v')};")]
         if kind == "leapfrog":
