@@ -2,25 +2,33 @@
 
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
-#include <clang/Options/Options.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 #include <llvm/TargetParser/Host.h>
 
+#if __has_include(<clang/Options/Options.h>)
+#include <clang/Options/Options.h>
+namespace flag_table = clang;
+#else // before Clang 22
+#include <clang/Driver/Options.h>
+namespace flag_table = clang::driver;
+#endif
+
+#include <filesystem>
 #include <span>
 #include <stdexcept>
 
 namespace systole {
 namespace {
 
-namespace options = clang::options;
+namespace options = flag_table::options;
 
 /// The folder of GCC's own headers, which alone has omp.h and openacc.h unless more of Clang is installed.
 std::string gccHeaders() {
   clang::DiagnosticOptions defaults;
   clang::IgnoringDiagConsumer silent;
-  clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), defaults, &silent, false);
+  clang::DiagnosticsEngine diagnostics(llvm::makeIntrusiveRefCnt<clang::DiagnosticIDs>(), defaults, &silent, false);
   clang::driver::Driver driver("systole", llvm::sys::getDefaultTargetTriple(), diagnostics);
   const std::unique_ptr<clang::driver::Compilation> job(driver.BuildCompilation({"systole", "-E", "-"}));
   return llvm::sys::path::parent_path(driver.GetFilePath("include/omp.h", job->getDefaultToolChain())).str();
@@ -31,7 +39,7 @@ llvm::opt::InputArgList parse(const std::vector<std::string> &flags) {
   std::ranges::transform(flags, std::back_inserter(words), &std::string::c_str);
   unsigned missingAt = 0, missing = 0;
   llvm::opt::InputArgList parsed =
-      clang::getDriverOptTable().ParseArgs(words, missingAt, missing, llvm::opt::Visibility(options::ClangOption));
+      flag_table::getDriverOptTable().ParseArgs(words, missingAt, missing, llvm::opt::Visibility(options::ClangOption));
   if (missing > 0)
     throw std::runtime_error("the compiler flag '" + flags[missingAt] + "' needs a value");
   return parsed;
@@ -107,12 +115,11 @@ std::optional<std::string> absolutePathIn(const llvm::opt::Arg &flag, const std:
                         is(options::OPT_idirafter) || is(options::OPT_isysroot) || is(options::OPT__sysroot_EQ);
   if (!isFolder && !is(options::OPT_include) && !is(options::OPT_imacros))
     return std::nullopt;
-  llvm::SmallString<256> path(flag.getValue());
-  if (path.starts_with("=")) // relative to the sysroot
+  if (llvm::StringRef(flag.getValue()).starts_with("=")) // relative to the sysroot
     return std::nullopt;
-  llvm::sys::path::make_absolute(directory, path);
+  const std::string path = std::filesystem::path(std::string(directory)) / flag.getValue();
   // A header that is not in that folder is looked up on the include path.
-  return isFolder || llvm::sys::fs::exists(path) ? std::optional(path.str().str()) : std::nullopt;
+  return isFolder || llvm::sys::fs::exists(path) ? std::optional(path) : std::nullopt;
 }
 
 /// It is asked about each of its files.
@@ -183,10 +190,8 @@ std::vector<std::string> commandFromDatabase(const std::string &directory, const
   const clang::tooling::CompileCommand &command = commands[0];
   const std::vector<std::string> words(command.CommandLine.begin() + 1, command.CommandLine.end());
   const llvm::opt::InputArgList parsed = parse(words);
-  llvm::SmallString<256> compiler(command.CommandLine.front());
-  if (llvm::sys::path::has_parent_path(compiler))
-    llvm::sys::path::make_absolute(command.Directory, compiler);
-  std::vector<std::string> flags = {compiler.str().str()};
+  const std::filesystem::path compiler = command.CommandLine.front();
+  std::vector<std::string> flags = {compiler.has_parent_path() ? command.Directory / compiler : compiler};
   for (const llvm::opt::Arg *flag : parsed) {
     const llvm::opt::Option &option = flag->getOption();
     if (const std::optional<std::string> path = absolutePathIn(*flag, command.Directory))

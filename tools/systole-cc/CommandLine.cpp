@@ -3,10 +3,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+
+#include <map>
 
 namespace systole::cc {
 
@@ -53,16 +54,20 @@ constexpr StringRef kQueries[] = {"-dumpversion", "-dumpfullversion", "-dumpmach
 Argument fileArgument(const std::string &path, const std::string &named) {
   if (path != "-" && !llvm::sys::fs::exists(path))
     throw Error("no such file: '" + path + "'");
-  const auto language =
-      llvm::StringSwitch<std::optional<Language>>(named.empty() ? path == "-" ? "c" : llvm::sys::path::extension(path)
-                                                                : named)
-          .Cases({".c", "c", ".i", "cpp-output"}, Language::C)
-          .Cases({".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP", "c++", ".ii", "c++-cpp-output"}, Language::Cxx)
-          .Cases({".cu", "cu", "cuda"}, Language::Cuda)
-          .Cases({".s", ".S", "assembler", "assembler-with-cpp"}, Language::Assembly)
-          .Cases({".h", "c-header"}, Language::CHeader)
-          .Cases({".hpp", ".hh", ".hxx", "c++-header"}, Language::CxxHeader)
-          .Default(std::nullopt);
+  static const std::map<Language, std::vector<llvm::StringRef>> kNames = {
+      {Language::C, {".c", "c", ".i", "cpp-output"}},
+      {Language::Cxx, {".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP", "c++", ".ii", "c++-cpp-output"}},
+      {Language::Cuda, {".cu", "cu", "cuda"}},
+      {Language::Assembly, {".s", ".S", "assembler", "assembler-with-cpp"}},
+      {Language::CHeader, {".h", "c-header"}},
+      {Language::CxxHeader, {".hpp", ".hh", ".hxx", "c++-header"}}};
+  const llvm::StringRef name = !named.empty() ? llvm::StringRef(named)
+                               : path == "-"  ? "c"
+                                              : llvm::sys::path::extension(path);
+  std::optional<Language> language;
+  for (const auto &[some, names] : kNames)
+    if (llvm::is_contained(names, name))
+      language = some;
   if (!language && !named.empty())
     throw Error("the language '" + named + "' is not C, C++, CUDA or assembly");
   if (!language)

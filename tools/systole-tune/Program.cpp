@@ -1,6 +1,5 @@
 #include "Program.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <poll.h>
@@ -17,7 +16,7 @@ Program::Program(const Job &job, const Compilers &compilers, const std::string &
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     throw Error(std::string("cannot create a socket: ") + std::strerror(errno));
   socket_ = ends[0];
-  const llvm::scope_exit closeItsEnd([&] { close(ends[1]); });
+  const std::shared_ptr<void> closeItsEnd(nullptr, [&](void *) { close(ends[1]); });
   const Words environment = {"SYSTOLE_TUNER_SOCKET=" + std::to_string(Child::kSocket),
                              "SYSTOLE_TUNER_MODULES=" + compilers.buildFolder(), "SYSTOLE_VERIFY=0"};
   child_.emplace(Child::Setup{Words{compilers.program()} + job.arguments, log_, {}, environment, input, ends[1]});

@@ -1,7 +1,6 @@
 #include "Files.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
@@ -59,7 +58,7 @@ std::string withoutDotDots(const std::string &path) {
 
 void writeFiles(const std::vector<OutputFile> &files) {
   std::deque<fs::TempFile> drafts;
-  const llvm::scope_exit discard([&] {
+  const std::shared_ptr<void> discard(nullptr, [&](void *) {
     for (fs::TempFile &draft : drafts)
       llvm::consumeError(draft.discard());
   });

@@ -185,7 +185,8 @@ private:
         !records_.insert(record).second)
       return name;
     std::string fact = "record " + name;
-    if (const clang::QualType type = context_.getCanonicalTagType(record); type.isTriviallyCopyableType(context_))
+    if (const clang::QualType type = context_.getTypeDeclType(llvm::cast<clang::TypeDecl>(record));
+        type.isTriviallyCopyableType(context_))
       fact += " " + std::to_string(context_.getTypeSize(type));
     if (const auto *derived = dyn_cast<clang::CXXRecordDecl>(record))
       for (const clang::CXXBaseSpecifier &base : derived->bases())

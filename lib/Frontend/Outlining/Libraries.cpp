@@ -110,9 +110,8 @@ bool onlyFindsAPlace(const clang::FunctionDecl *function, int depth) {
       const clang::FunctionDecl *callee = call->getDirectCallee();
       return callee && isTheLibrarys(callee)
                  ? !llvm::is_contained({"operator[]", "data", "get", "size"}, callee->getNameAsString()) ||
-                       !isa<clang::CXXMethodDecl>(callee) ||
-                       !isKindOf(callee->getASTContext().getCanonicalTagType(
-                                     llvm::cast<clang::CXXMethodDecl>(callee)->getParent()),
+                       !isa<clang::CXXMethodDecl>(callee) || callee->isStatic() ||
+                       !isKindOf(llvm::cast<clang::CXXMethodDecl>(callee)->getFunctionObjectParameterType(),
                                  {"vector", "array", "span", "unique_ptr"})
                  : !onlyFindsAPlace(callee, depth + 1);
     }
