@@ -158,7 +158,12 @@ void Interpreter::copyElements(const Elements &to, const Elements &from, const c
 Interpreter::Elements Interpreter::reserve(Expr object, QualType vector, Expr count, Expr rowLength,
                                            const clang::Expr *where) {
   const QualType element = elementOfVector(vector);
-  const std::string name = split(object).base->name.empty() ? "temporary" : split(object).base->name;
+  std::string name = split(object).base->name;
+  for (const Frame &maker : llvm::reverse(frames_)) // A result goes by its function's name.
+    if (name.empty() && maker.function && maker.function->getIdentifier())
+      name = maker.function->getName();
+  if (name.empty())
+    name = "argument";
   const Expr first = allocateOnDevice(name, count * sizeOf(element, where), where);
   if (rowLength) {
     const Expr rowBytes = rowLength * sizeOf(elementOfVector(element), where);
