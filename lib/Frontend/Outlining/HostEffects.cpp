@@ -162,9 +162,8 @@ private:
       useGrid(function->getName());
     else if (isStandIn(function)) // A callee with updates of its own looks after its data scopes.
       effects_.isUnknown |= depth_ > 0;
-    else if (method && !arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0]))
-      return;
-    else if (method && resizes(method, arguments, call))
+    else if (method && ((!arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0])) ||
+                        resizes(method, arguments, call)))
       return;
     else if (isTheLibrarys(function) || isPlainLibraryCall(function) || function->isTrivial() ||
              (!function->hasBody() && onlyComputes(function)))
