@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -102,6 +103,7 @@ def main() -> int:
     programs = [program for program in programs_matching(options.only) if program.stem in dict(manifest["programs"])]
     if not names and not programs:
         parser.error("--only matches no benchmark in this folder")
+    os.environ["SYSTOLE_TIMINGS"] = str(options.output.resolve().with_suffix(".timings"))
     runner = Runner(manifest, options.output)
     runner.results.read_build_log(build(options.arch, options.prefix))
     if options.build_only:

@@ -182,14 +182,23 @@ private:
 
   std::vector<Variant> cheapest(Plan plain, Choices choices) const {
     std::optional<Variant> best;
-    for (const Arrangement arrangement : kTried) {
-      const Choices more = widened(choices, arrangement);
+    const auto consider = [&](const Choices &more) {
       std::optional<Variant> other = more != choices && mayPay() ? attempt(more) : std::nullopt;
       if (other && paybackOf(other->plan, plain) && (!best || paybackOf(other->plan, best->plan))) {
         best = std::move(other);
         choices = more;
       }
+    };
+    // A pipeline's kernel takes its inputs and outputs as they are, and needs planes only in between.
+    if (asInteger(iterationsOf(plain)) == 0) {
+      Choices between = widened(choices, Arrangement::Soa);
+      for (size_t i = 0; i < between.size(); ++i)
+        between[i] = subjects_[i].isPassedOn ? between[i] : choices[i];
+      if (between != widened(choices, Arrangement::Soa))
+        consider(between);
     }
+    for (const Arrangement arrangement : kTried)
+      consider(widened(choices, arrangement));
     if (!best)
       return {{boolean(true), {}, std::move(plain)}};
     const std::int64_t payback = paybackOf(best->plan, plain).value_or(0);

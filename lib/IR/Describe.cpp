@@ -148,10 +148,8 @@ void describeHalos(const StageGraph &graph, int steps, std::vector<std::string> 
     earlier = earlier + graph.cone();
   std::map<Expr, Cone> halos;
   for (const Stage &stage : graph.stages)
-    if (Cone own = stage.cone; !stage.value && !stage.element) {
-      own[kLane].max -= stage.rate - 1;
-      halos[stage.array].include(own + earlier);
-    }
+    if (!stage.value && !stage.element)
+      halos[stage.array].include(stage.cone + earlier);
   for (const auto &[array, halo] : halos) {
     std::vector<std::string> sides;
     for (size_t axis = 0; axis < std::min<size_t>(graph.axes.size(), 3); ++axis)

@@ -196,7 +196,10 @@ void fitWindows(StageGraph &graph) {
       const int rate = graph.stageOf(tap).rate;
       const Cone reach = reachOfTap(graph, tap, extra);
       include(use.reach, reach);
-      include(use.cone, cone + coneOf(tap));
+      Cone cells = coneOf(tap);
+      for (int *end : {&cells[kLane].min, &cells[kLane].max})
+        *end = static_cast<int>(floorDivide(*end, rate));
+      include(use.cone, cone + cells);
       if (reach[kLane].min < 0 || reach[kLane].max >= rate)
         include(use.shuffledRows, reach[kMiddle]);
     }

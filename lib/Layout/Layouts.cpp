@@ -33,6 +33,8 @@ bool isReadAcrossRows(const Records &records, const Plan &source) {
 
 LayoutSubject subjectOf(const Records &records, const Plan &source) {
   LayoutSubject subject = {records.arrays, {}, {}};
+  subject.isPassedOn =
+      std::ranges::any_of(records.accesses, &Access::writes) && !std::ranges::all_of(records.accesses, &Access::writes);
   std::string obstacle = records.obstacle;
   for (const Expr array : records.arrays)
     if (obstacle.empty() && source.arrays.at(array).has(Touch::MayReadAnywhere))

@@ -38,7 +38,10 @@ Code Evaluator::read(Expr load) {
   Code guard = conjunction(dialect_.permission({load[1], load[2]}), guardOf(load[2]));
   if (const Code *known = writer_.find(extentOf(load[0]))) {
     const Code extent = *known;
-    guard = conjunction(guard, instance("isLoadable", load.type())(extent, (*this)(load[1])));
+    const Expr subscript = subscriptOf(load[0], load[1], load.type());
+    const bool isShort = !plan_.arrays.at(load[0]).mixed && preservesValue(subscript.type(), Type::I32);
+    guard = conjunction(guard, instance(isShort ? "hasElement" : "isLoadable",
+                                        load.type())(extent, (*this)(isShort ? subscript : load[1])));
   }
   if (const auto probed = dialect_.probe ? dialect_.probe(load, guard, [&] { return (*this)(load[1]); }) : std::nullopt)
     return *probed;

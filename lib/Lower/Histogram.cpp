@@ -41,25 +41,38 @@ void lowerHistogram(Host &host, const Launch &launch, const std::vector<Scatter:
          {*writer.find(array), kernel.addParameter("BinPlace", array->name + "_place", place)}});
   }
 
-  const std::string number = writer.name("number");
-  Block cell = writer.nested([&] {
+  const Code count = binning.dot("cells").dot("count")();
+  std::map<size_t, Code> held;
+  const auto runCell = [&](const Code &slot, const Code &number) {
     kernel.bindCell(launch.threadAxes, writer.let("auto", "cell", binning.dot("cells")[number]));
     Evaluator evaluate(writer, host.plan, roots);
     evaluate.assumeInRange(launch.threadAxes);
     evaluate.when(launch.inBounds, [&] {
-      for (const Store &store : stores)
-        if (!bins.contains(store.array))
+      for (size_t i = 0; const Store &store : stores)
+        if (const auto found = held.find(i++); found == held.end())
           evaluate.store({store});
         else
           evaluate.when(store.guard, [&] {
             const Code element = evaluate(evaluate.subscriptOf(store.array, store.bytes, store.value.type()));
-            writer.add(Perform{bins.at(store.array).dot("update")(element, evaluate(store.value))});
+            writer.add(Perform{found->second.dot("set")(slot, element, evaluate(store.value))});
           });
     });
+  };
+  const std::string first = writer.name("first");
+  Block round = writer.nested([&] {
+    for (size_t i = 0; i < stores.size(); ++i)
+      if (bins.contains(stores[i].array))
+        held[i] =
+            writer.declare({instance("Changes", stores[i].value.type()).text, stores[i].array->name + "_changes"});
+    writer.forEach("c", "0", "kBinnedAtOnce", [&](const Code &slot) {
+      const Code number = writer.let("Index", "number", infix(first, "+", infix(slot, "*", "kBinningThreads")));
+      writer.when(infix(number, "<", count), [&] { runCell(slot, number); });
+    });
+    for (const auto &[store, own] : held)
+      writer.add(Perform{bins.at(stores[store].array).dot("update")(own)});
   });
-  writer.add(For{Declare{"Index", number, binning.dot("first")()},
-                 infix(number, "<", binning.dot("cells").dot("count")()), infix(number, "+=", binning.dot("stride")()),
-                 kUnrollAsUsual, std::move(cell)});
+  writer.add(For{Declare{"Index", first, binning.dot("first")()}, infix(first, "<", count),
+                 infix(first, "+=", binning.dot("stride")()), kUnrollAsUsual, std::move(round)});
   for (const auto &[array, own] : bins)
     writer.add(Perform{own.dot("flush")()});
 

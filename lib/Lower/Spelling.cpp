@@ -140,6 +140,8 @@ Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
   case Op::Call:
     if (e->text == "bit_cast")
       return instance("bitCast", e.type())(operands[0]);
+    if (e->text == "saturate")
+      return instance("saturate", e.type())(operands[0]);
     if (e->text == "__popcll" && side == Side::Host)
       return Code("__builtin_popcountll")(operands[0]);
     return Code(e->text.starts_with("pair::") ? e->text : "::" + e->text).with(std::move(operands));
@@ -193,7 +195,8 @@ Code spell(Expr e, std::vector<Code> operands, Side side) {
   if (e.is(Op::Convert))
     return spellConversion(e, std::move(operands[0]));
   Code code = spellInRegisters(e, std::move(operands), side);
-  const bool staysInRange = e.is(Op::Select) || (e->op >= Op::Shr && e->op <= Op::Max);
+  const bool staysInRange =
+      e.is(Op::Select) || (e.is(Op::Call) && e->text == "saturate") || (e->op >= Op::Shr && e->op <= Op::Max);
   return isNarrow(e.type()) && !staysInRange ? cast(e.type(), std::move(code)) : code;
 }
 

@@ -27,6 +27,14 @@ double timesOf(Expr e, const std::vector<Expr> &folds) {
   return times;
 }
 
+/// Whether it combines two taps, and is the same for the next cell in another trip, as `a[x + i] - a[x + d + i]` is.
+bool slidesAlongLanes(Expr e, const std::vector<Expr> &folds) {
+  if (e->op < Op::Add || e->operands.size() != 2 || !e[0].is(Op::Tap) || !e[1].is(Op::Tap))
+    return false;
+  return std::ranges::any_of(
+      folds, [&](Expr fold) { return dependsOn(e[0][kLane], fold[0]) && dependsOn(e[1][kLane], fold[0]); });
+}
+
 } // namespace
 
 int accessesOf(const Stream &stream, int cells) {
@@ -50,7 +58,7 @@ double instructionsOf(Expr e, const Target &target) {
   const bool isDouble = e.type() == Type::F64 || operand == Type::F64;
   const double width = isDouble && !e.is(Op::Select) ? target.instructionsPerSecond / target.doubleInstructionsPerSecond
                                                      : registersOf(operand);
-  if (e.is(Op::Convert))
+  if (e.is(Op::Convert) || (e.is(Op::Call) && e->text == "saturate"))
     return isFloat(operand) == isFloat(e.type()) && !isDouble ? 0 : std::max(pipes.conversion, width);
   if ((e.is(Op::Div) || e.is(Op::Rem)) && !isFloat(operand))
     return width * (e[1].is(Op::Constant) ? pipes.constantDivision : pipes.integerDivision);
@@ -104,6 +112,7 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
     operations += isData(e) ? instructionsOf(e, target_) * timesOf(e, folds) : 0;
     if (e->taps && isDivisionOrRoot(e))
       divided_ = std::max(divided_, registersOf(e.type()));
+    sliding_ += slidesAlongLanes(e, folds) ? registersOf(e.type()) * timesOf(e, folds) : 0;
     taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
     return isData(e);
   });
@@ -135,7 +144,7 @@ int CostModel::registers(const Schedule &schedule) const {
     windows += size * (cells * stage.rate * intake.held + seam * std::max(intake.held - (loadsHalo ? 0 : 1), 0) +
                        halo * (ages.width() - 1));
     newest = loadsHalo ? newest + size * (cells * stage.rate + seam + halo)
-                       : std::max(newest, size * (cells + (seam + halo) / 2));
+                       : std::max(newest, size * (cells * stage.rate + (seam + halo) / 2));
     arriving += stage.hasBorder ? costs_.borderRegisters : 0;
     if (stage.value)
       continue;
@@ -147,6 +156,7 @@ int CostModel::registers(const Schedule &schedule) const {
   for (const Output &output : graph_.outputs)
     arriving += loadsHalo ? costs_.streamRegisters + words * output.rate * registersOf(output.type)
                           : output.isStored * costs_.streamRegisters / 2;
+  arriving += words > 1 ? static_cast<int>(std::min<double>(sliding_, INT16_MAX)) : 0;
   for (const Expr term : graph_.repeats ? graph_.terms : std::vector<Expr>{})
     partials += registersOf(term.type());
   if (loadsHalo)

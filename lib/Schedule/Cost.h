@@ -39,8 +39,9 @@ private:
   const Target &target_;
   const Target::March &costs_;
   double traffic_ = 0, arithmetic_ = 0, taps_ = 0;
-  double shared_ = 0; // the part of the arithmetic that is loads which serve all of a lane's cells
-  int divided_ = 0;   // the registers of the widest value that is divided
+  double shared_ = 0;  // the part of the arithmetic that is loads which serve all of a lane's cells
+  double sliding_ = 0; // the registers of what nvcc keeps from one of a lane's cells for the next
+  int divided_ = 0;    // the registers of the widest value that is divided
 };
 
 } // namespace systole

@@ -1,5 +1,6 @@
 #include "Fuse.h"
 
+#include "Cheapening.h"
 #include "Cost.h"
 #include "Forms.h"
 #include "Recurrences.h"
@@ -40,6 +41,9 @@ bool isFeasible(const StageGraph &graph, const Schedule &schedule, const Target 
   constexpr int kMaskBits = 32;
   if (graph.keepsBorder &&
       (borderWidthOf(graph, schedule, kLane) > schedule.cells || schedule.cells + schedule.middleRows > kMaskBits))
+    return false;
+  if (std::ranges::any_of(graph.outputs,
+                          [&](const Output &output) { return schedule.cells * output.rate > kMaskBits; }))
     return false;
   for (size_t i = 0; graph.hasFringes() && i < graph.stages.size(); ++i)
     if (!graph.stages[i].value && schedule.stages[i].lead < 0) // It would load a row that it has overwritten.
@@ -208,6 +212,7 @@ private:
     if (const auto *reason = std::get_if<std::string>(&built))
       return Declined{Declined::Impossible, *reason};
     Fusion &fusion = std::get<Fusion>(built);
+    cheapenOperations(fusion.graph);
     const auto rankOf = [&](const Fusion &some) { return std::pair(spills(some.schedule), some.cost); };
     if (!chooseSchedule(fusion, loop))
       return Declined{Declined::Impossible, "no tile has room for their halo and also fits in shared memory"};

@@ -1,5 +1,6 @@
 #include "systole/Schedule/Schedule.h"
 
+#include "Cheapening.h"
 #include "Cost.h"
 #include "Forms.h"
 #include "Fuse.h"
@@ -88,8 +89,9 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   }
   if (!graph)
     return;
-  Schedule best = cheapest(*graph, plan, requests, tuning);
   const double alone = CostModel(*graph, plan).parallel();
+  cheapenOperations(*graph);
+  Schedule best = cheapest(*graph, plan, requests, tuning);
   const auto consider = [&](const std::optional<StageGraph> &other) {
     const Schedule schedule = other ? cheapest(*other, plan, requests, tuning) : best;
     if (other && CostModel(*other, plan).systolic(schedule) < CostModel(*graph, plan).systolic(best)) {

@@ -2,6 +2,7 @@
 
 #include "Cost.h"
 #include "Fuse.h"
+#include "Graph.h"
 #include "systole/IR/Rewrite.h"
 
 #include <algorithm>

@@ -52,15 +52,18 @@ public:
     fold.counter = fresh(Op::Counter, Type::I32, old->name, {index(0), index(*width)});
     const Polynomial trip = Polynomial::atom(fold.counter);
 
-    Expr isInside = boolean(true), from, to;
-    for (const Polynomial &bound : operandsOf(start - first, Op::Max)) {
-      isInside = both(isInside, lessEqual(bound.toExpr(), trip.toExpr()));
-      from = isInvariant(bound.toExpr()) ? bound.toExpr() : from;
-    }
-    for (const Polynomial &bound : operandsOf(end - first, Op::Min)) {
-      isInside = both(isInside, less(trip.toExpr(), bound.toExpr()));
-      to = isInvariant(bound.toExpr()) ? bound.toExpr() : to;
-    }
+    Expr isInside = boolean(true), isUnclipped = isInside, from, to;
+    const auto require = [&](Expr test, const Polynomial &bound, Expr &end) {
+      isInside = both(isInside, test);
+      if (isInvariant(bound.toExpr()) && !end)
+        end = bound.toExpr();
+      else
+        isUnclipped = both(isUnclipped, test);
+    };
+    for (const Polynomial &bound : operandsOf(start - first, Op::Max))
+      require(lessEqual(bound.toExpr(), trip.toExpr()), bound, from);
+    for (const Polynomial &bound : operandsOf(end - first, Op::Min))
+      require(less(trip.toExpr(), bound.toExpr()), bound, to);
     if (!from || !to)
       return fail(node);
     for (const Expr test :
@@ -86,9 +89,10 @@ public:
     };
     const Expr position = (first + trip - *place).toExpr(old.type());
     Rewriter shift(tidy, [&](Expr e) { return e == old ? position : varies(e) ? Expr() : e; });
-    fold.proceed = isTrue(fold.proceed) ? fold.proceed : either(negate(isInside), shift(fold.proceed));
+    const Expr isTaken = both(isUnclipped, isBetween(fold.counter, from, to));
+    fold.proceed = isTrue(fold.proceed) ? fold.proceed : either(negate(isTaken), shift(fold.proceed));
     for (Fold::Variable &variable : fold.variables)
-      variable.next = select(isInside, shift(variable.next), variable.self);
+      variable.next = select(isTaken, shift(variable.next), variable.self);
     return fold.node();
   }
 
@@ -98,6 +102,19 @@ private:
   Expr fail(Expr node) {
     fits.push_back(boolean(false));
     return node;
+  }
+
+  /// For a window that fits, and so has over half of the trips. This shows nvcc which of them need no test.
+  static Expr isBetween(Expr trip, Expr from, Expr to) {
+    const std::int64_t width = tripsOf(trip).value_or(0), shortest = width / 2 + 1;
+    std::int64_t lastFrom = width - shortest, firstTo = shortest;
+    if (const auto start = asInteger(from))
+      lastFrom = *start, firstTo = *start + shortest;
+    else if (const auto sum = (termsOf(from) + termsOf(to)).asConstant()) // It grows to both sides.
+      lastFrom = floorDivide(*sum - shortest, 2), firstTo = *sum - lastFrom;
+    const auto narrow = [](Expr bound) { return termsOf(bound).toExpr(Type::I32); };
+    return both(either(lessEqual(integer(Type::I32, lastFrom), trip), lessEqual(narrow(from), trip)),
+                either(less(trip, integer(Type::I32, firstTo)), less(trip, narrow(to))));
   }
 
   static bool isLinear(const Polynomial &sum) {

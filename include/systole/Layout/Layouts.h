@@ -14,6 +14,7 @@ struct LayoutSubject {
   std::vector<Expr> arrays;
   std::map<Arrangement, std::string> obstacles; // why it cannot have these
   std::optional<Arrangement> promising;         // as far as its subscripts show
+  bool isPassedOn = false;                      // The region writes it, and reads it.
 };
 
 /// `source` is the region's analysis.

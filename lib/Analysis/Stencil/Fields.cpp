@@ -10,12 +10,6 @@
 namespace systole {
 namespace {
 
-/// From largest stride first to lanes, march, middle.
-template <class T> std::vector<T> byAxis(std::vector<T> dimensions) {
-  std::rotate(dimensions.begin(), dimensions.end() - 1, dimensions.end());
-  return dimensions;
-}
-
 std::string inWords(const std::vector<Polynomial> &strides) {
   std::string words = strides.empty() ? "constants" : strides.size() == 1 ? "the stride " : "the strides ";
   for (size_t i = 0; i < strides.size(); ++i)
@@ -61,6 +55,11 @@ Field fieldOf(Preconditions &preconditions, const Plan &plan, const std::vector<
 }
 
 } // namespace
+
+Coordinates byAxis(std::vector<Polynomial> dimensions) {
+  std::rotate(dimensions.begin(), dimensions.end() - 1, dimensions.end());
+  return dimensions;
+}
 
 void assumeDistinct(Preconditions &preconditions, const std::string &array, const std::vector<Polynomial> &strides,
                     const Layout &layout, const std::vector<isl::set> &parts) {

@@ -9,6 +9,9 @@ namespace systole {
 /// By Axis.
 using Coordinates = std::vector<Polynomial>;
 
+/// From largest stride first to lanes, march, middle.
+Coordinates byAxis(std::vector<Polynomial> dimensions);
+
 /// One array, or all the roles of a ring.
 struct Field {
   std::vector<Expr> arrays;

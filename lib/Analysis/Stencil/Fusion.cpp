@@ -71,9 +71,9 @@ void requireDepth(const StageGraph &graph) {
 
 /// A copy needs no stage, and nor does a value that only an output takes.
 void dropIdleStages(StageGraph &graph) {
+  const auto isOwnCell = [&](Expr e) { return e.is(Op::Tap) && coneOf(e) == Cone{} && graph.stageOf(e).rate == 1; };
   Rewriter skipCopies([&](Expr e) {
-    while (e.is(Op::Tap) && graph.stageOf(e).value && !graph.stageOf(e).hasBorder &&
-           graph.stageOf(e).value.is(Op::Tap) && coneOf(graph.stageOf(e).value).isPoint())
+    while (e.is(Op::Tap) && graph.stageOf(e).value && !graph.stageOf(e).hasBorder && isOwnCell(graph.stageOf(e).value))
       e = graph.tap(static_cast<size_t>(graph.stageOf(e).value->value), e->operands);
     return e;
   });
@@ -84,9 +84,9 @@ void dropIdleStages(StageGraph &graph) {
     for (const Expr tap : collect(root, Op::Tap))
       ++users[tap->value];
   for (Output &output : graph.outputs)
-    if (Expr &tap = output.values[0];
-        users[tap->value] == 1 && graph.stageOf(tap).value && !graph.stageOf(tap).hasBorder)
-      tap = graph.stageOf(tap).value;
+    for (Expr &tap : output.values)
+      if (isOwnCell(tap) && users[tap->value] == 1 && graph.stageOf(tap).value && !graph.stageOf(tap).hasBorder)
+        tap = graph.stageOf(tap).value;
   normalise(graph);
 }
 
@@ -231,14 +231,15 @@ private:
     for (size_t i = 0; i < body.terms.size(); ++i)
       if (body.terms[i] != parted_.totals.parts[i].identity)
         builder_.graph.terms[i] = body.terms[i];
-    for (const Store &store : body.stores) {
-      if (placement.observes) {
-        builder_.graph.stores.push_back(store);
-        continue;
+    if (placement.observes && step_)
+      std::ranges::copy(body.stores, std::back_inserter(builder_.graph.stores));
+    else if (placement.observes)
+      builder_.addOutputs(body.stores);
+    else
+      for (const Store &store : body.stores) {
+        builder_.addStage(store);
+        sweep.stages.push_back(builder_.stageOf(store.array));
       }
-      builder_.addStage(store);
-      sweep.stages.push_back(builder_.stageOf(store.array));
-    }
     sweeps_.push_back(sweep);
   }
 

@@ -1,5 +1,6 @@
 #include "GraphBuilder.h"
 
+#include "Probes.h"
 #include "systole/IR/Build.h"
 
 #include <algorithm>
@@ -7,13 +8,19 @@
 namespace systole {
 namespace {
 
-constexpr int kMaxRate = 32; // elements for each cell
 constexpr int kWidestMiddle = 13;
 constexpr size_t kMaxSources = 24;
 constexpr std::int64_t kMaxUnrolledTrips = 32;
 
 bool isSameStream(const Stream &a, const Stream &b) {
   return a.array == b.array && a.origin == b.origin && a.strides == b.strides;
+}
+
+/// In elements for each cell. The rows that steps hand on, and those that warps exchange, have one.
+int maxRateOf(const StageGraph &graph) {
+  if (graph.halo == Halo::Loaded)
+    return 32;
+  return graph.halo == Halo::Recomputed && !graph.repeats && graph.axes.size() <= kMiddle ? kMaxChannels : 1;
 }
 
 /// Whether a window, which always holds the lane's own cells, is small enough for registers and shuffles.
@@ -74,7 +81,7 @@ std::optional<GraphBuilder::Place> GraphBuilder::placeOf(Expr array, Expr bytes)
   const auto differsInTile = [&](Expr atom) {
     return isData(atom) || std::ranges::any_of(tiled, [&](Expr axis) { return dependsOn(atom, axis); });
   };
-  if (!rate || *rate < 1 || *rate > (graph.halo == Halo::Loaded ? kMaxRate : 1) || rest.hasAtom(differsInTile))
+  if (!rate || *rate < 1 || *rate > maxRateOf(graph) || rest.hasAtom(differsInTile))
     return std::nullopt;
 
   for (const Axis axis : {kMarch, kMiddle, kLane})

@@ -147,6 +147,10 @@ Placement placeObserver(const Fields &fields, const Nest &nest, const Body &own,
         fmt::format("the reduction at line {} reads none of the arrays that the steps write", nest.site().line)};
   Placement observer = {source, {nest.loops, own}, fields.of(anchor->array).coordinatesOf(anchor->bytes)};
   observer.observes = true;
+  if (const auto pixel = step || nest.loops.size() != fields.axes()
+                             ? std::nullopt
+                             : pixelOf(observer.nest)) // Its reads may all be clamped.
+    observer.cell = byAxis(*pixel);
   findDomain(observer, *anchor, step);
   return observer;
 }

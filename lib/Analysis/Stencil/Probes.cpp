@@ -17,12 +17,44 @@ size_t intricacyOf(const Polynomial &address) {
   return 1 + address.terms().size() + (wraps ? kForAWrap : 0);
 }
 
+Polynomial stepOf(const Access &access, Expr counter) {
+  return expandAddress(access.bytes).extractFactorOf(counter).dividedBy(bytesOf(access.type));
+}
+
+/// Whether it makes pixels of arrays that have an element for each.
+bool interleaves(const Nest &nest, const std::set<Expr> &arrays) {
+  return pixelOf(nest) && std::ranges::none_of(accessesOf(nest.body, {}), [&](const Access &access) {
+           return !access.writes && arrays.contains(access.array) &&
+                  std::ranges::any_of(nest.counters(), [&](Expr counter) {
+                    const std::int64_t step = stepOf(access, counter).asConstant().value_or(0);
+                    return step > 1 && step <= kMaxChannels;
+                  });
+         });
+}
+
 } // namespace
 
-bool subsamples(const Nest &nest, const std::set<Expr> &arrays) {
-  const auto stepOf = [](const Access &access, Expr counter) {
-    return expandAddress(access.bytes).extractFactorOf(counter).dividedBy(bytesOf(access.type));
+std::optional<std::vector<Polynomial>> pixelOf(const Nest &nest) {
+  std::set<std::vector<Polynomial>> pixels;
+  for (const Store &store : nest.body.stores) {
+    Polynomial address = expandAddress(store.bytes);
+    address += -address.constantTerm();
+    const std::int64_t bytes = address.content(), channels = bytes / bytesOf(store.value.type());
+    if (channels < 2 || channels > kMaxChannels || isData(store.bytes))
+      return std::nullopt;
+    address = address.dividedBy(bytes);
+    pixels.insert(subscriptsOf(address, stridesOf({address}, nest.counters())));
+  }
+  const auto isCounter = [&](const Polynomial &subscript) {
+    return std::ranges::count(nest.counters(), subscript, Polynomial::atom) > 0;
   };
+  if (pixels.size() != 1 || pixels.begin()->size() != nest.loops.size() ||
+      !std::ranges::all_of(*pixels.begin(), isCounter))
+    return std::nullopt;
+  return *pixels.begin();
+}
+
+bool subsamples(const Nest &nest, const std::set<Expr> &arrays) {
   const std::vector<Access> accesses = accessesOf(nest.body, {});
   return !nest.body.stores.empty() && std::ranges::any_of(nest.counters(), [&](Expr counter) {
     const auto isAlongRows = [&](const Access &access) { return !access.writes || stepOf(access, counter) == 1; };
@@ -62,15 +94,17 @@ std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<s
         read.insert(access.array);
   }
   for (const Launch &launch : launches)
-    if ((!loop || launch.nest.loops.size() == axes) && !isList(launch) && !subsamples(launch.nest, written))
+    if ((!loop || launch.nest.loops.size() == axes) && !isList(launch) && !subsamples(launch.nest, written) &&
+        (loop || !interleaves(launch.nest, written)))
       std::ranges::transform(launch.nest.body.stores, std::inserter(fields, fields.end()), &Store::array);
 
   std::set<Expr> records, others;
   for (const Launch &launch : launches)
     for (const Store &store : launch.nest.body.stores) {
-      const bool probes =
-          subsamples(launch.nest, fields) || (isList(launch) && !launch.is<Scatter>()) ||
-          std::ranges::any_of(collect(store.value, Op::Load), [&](Expr e) { return fields.contains(e[0]); });
+      const bool isChannel = !loop && interleaves(launch.nest, written); // It may be a constant, as an alpha often is.
+      const std::vector<Expr> roots = isChannel ? expressionsOf(launch.nest.body) : std::vector{store.value};
+      const bool probes = subsamples(launch.nest, fields) || (isList(launch) && !launch.is<Scatter>()) ||
+                          std::ranges::any_of(collect(roots, Op::Load), [&](Expr e) { return fields.contains(e[0]); });
       const bool isRecord =
           probes && !store.array.is(Op::Temporary) && !fields.contains(store.array) && !read.contains(store.array);
       (isRecord ? records : others).insert(store.array);

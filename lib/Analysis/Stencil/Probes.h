@@ -2,13 +2,19 @@
 //
 //   for r: traces[t * receivers + r] = u[5 * w + 4 + r]              receivers, around which the rim takes a hole
 //   for y, x: coarse[y * m + x] = u[2 * y * n + 2 * x] + ...         a restriction, which the march stores under a mask
+//   for y, x: rgb[3 * (y * w + x)] = ...; rgb[3 * (y * w + x) + 1] = ...   channels, which the march stores by rows
 //
-// See test/differential/probes.c and multigrid.cpp.
+// See test/differential/probes.c, multigrid.cpp and channels.cpp.
 #pragma once
 
 #include "Preconditions.h"
 
 namespace systole {
+
+constexpr int kMaxChannels = 4;
+
+/// The subscripts of its cell, largest stride first, if all its stores go to a few neighbouring elements for each cell.
+std::optional<std::vector<Polynomial>> pixelOf(const Nest &nest);
 
 /// Whether it reads every other cell of an array, or fewer, for each that it stores.
 bool subsamples(const Nest &nest, const std::set<Expr> &arrays);
@@ -16,8 +22,8 @@ bool subsamples(const Nest &nest, const std::set<Expr> &arrays);
 /// Whether the body stores to the element that it reads.
 bool isOwnElement(const Access &read, const Body &body);
 
-/// The arrays that nothing else here reads, and that only nests write which subsample the fields, or are thin in a time
-/// `loop`.
+/// The arrays that nothing else here reads, and that only nests write which subsample the fields, interleave them, or
+/// are thin in a time `loop`.
 std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<size_t> &lists, const Repeat *loop);
 
 /// The access to a field that gives a body its cell: the first store, or else the read with the plainest address.

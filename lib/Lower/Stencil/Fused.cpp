@@ -207,7 +207,10 @@ private:
     std::ranges::copy(lists_ | std::views::values, std::back_inserter(lists));
     if (!lists.empty())
       arguments.push_back(braces(lists));
-    writer_.add(Declare{"const " + rimTypeOf(fusion_), patches_.text, {}, {}, arguments});
+    writer_.add(
+        Declare{(runsBesideMarch(fusion_) ? "" : "const ") + rimTypeOf(fusion_), patches_.text, {}, {}, arguments});
+    if (runsBesideMarch(fusion_))
+      writer_.add(Perform{patches_.dot("startBesideMarch")(host_.call, rim_.kernel())});
     if (!fusion_.patchesAreShared)
       writer_.add(Declare{"const Workspace",
                           workspace_.text,
@@ -249,6 +252,8 @@ private:
     noteBatch(fusion_, roots, own);
     march_.holdLoads(fusion_);
     march_.importFromHost(roots, own);
+    if (runsBesideMarch(fusion_))
+      march_.writer().add(Perform{Code("letNextKernelStart")()});
     const char *method = graph_.isSideBySide() ? "tile</*IsSideBySide=*/true>" : "tile";
     MarchArguments given = {march_.writer().let("auto", "tile", tiling.dot(method)()), {}};
     if (graph_.hasFringes())

@@ -188,6 +188,11 @@ void March::oneStep() {
   advanceRegisters();
 }
 
+void March::assignCell(const Code &row, const Output &output, Evaluator &evaluate) {
+  for (int element = 0; const Expr value : output.values)
+    writer_.add(Assign{row[code(atom(cell_) * output.rate + element++)], evaluate.assigned(value)});
+}
+
 void March::computeResults() {
   eachMiddleRow([&] {
     const bool isOwned = !graph_.terms.empty() || !graph_.stores.empty();
@@ -196,7 +201,7 @@ void March::computeResults() {
                          : Code();
     computeCells({0, resultsOf(graph_)}, [&](Evaluator &evaluate) {
       for (size_t i = 0; i < results_.size(); ++i)
-        writer_.add(Assign{inMiddle(results_[i])[code(atom(cell_))], evaluate.assigned(graph_.outputs[i].values[0])});
+        assignCell(inMiddle(results_[i]), graph_.outputs[i], evaluate);
       if (!isOwned)
         return;
       const Code isOwn = infix(infix(infix(own, ">>", code(atom(cell_))), "&", "1"), "!=", "0");

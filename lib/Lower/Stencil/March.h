@@ -101,6 +101,7 @@ private:
   using HaloFiller = std::function<Code(const Code &place, bool isLeft, const Code &inner)>;
   void fillPairedHalo(const Stage &stage, const Code &row, const HaloFiller &word);
   void finishRow();
+  void assignCell(const Code &row, const Output &output, Evaluator &evaluate);
   void computeResults();
   void storeRowByRow();
   void storeSureRow();

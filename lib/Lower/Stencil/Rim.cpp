@@ -41,6 +41,8 @@ public:
     arguments_.loop ? runSteps(rim.dot("steps"), 1) : runUpdates("0");
     writer_.paragraph();
     storeBuffers();
+    if (runsBesideMarch(fusion_))
+      writer_.add(Perform{Code("outlastLastKernel")()});
     // Left to itself, ptxas spills a kernel with many fields to fit more blocks than shared memory has room for.
     constexpr size_t kManyFields = 8;
     kernel_.finishKernel(fusion_.sites[0],
@@ -137,6 +139,12 @@ std::string wrapsOf(const Rim &rim) {
 
 Code gridsOf(Host &host, const Batch &batch) {
   return labelled("grids", host.evaluate(collectTerms(batch.counter[1] - batch.counter[0])));
+}
+
+bool runsBesideMarch(const Fusion &fusion) {
+  return fusion.graph.hasRim && !fusion.rim.readsOutputs && !fusion.graph.hasFringes() && fusion.graph.terms.empty() &&
+         fusion.patchesAreShared &&
+         std::ranges::none_of(fusion.rim.updates, [](const Update &update) { return update.list.has_value(); });
 }
 
 std::string rimTypeOf(const Fusion &fusion) {

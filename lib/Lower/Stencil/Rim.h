@@ -45,6 +45,8 @@ std::string nameOfCells(const Update &update);
 /// A bit for each axis that does.
 std::string wrapsOf(const Rim &rim);
 Code gridsOf(Host &host, const Batch &batch);
+/// Whether the rim's kernel may start before the march has ended.
+bool runsBesideMarch(const Fusion &fusion);
 std::string rimTypeOf(const Fusion &fusion);
 Code rimShapeOf(const Fusion &fusion);
 /// `boxes` has all that the rim's buffers and updates name.

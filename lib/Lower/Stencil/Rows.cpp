@@ -100,7 +100,7 @@ void March::openSink(const Output &output) {
     arguments.insert(arguments.end(), {elements("firstCell"), elements("endCell")});
     parameters.push_back(labelled("Warps", schedule_.warps));
   } else {
-    arguments.insert(arguments.begin(), tile_);
+    arguments.insert(arguments.begin(), output.rate == 1 ? tile_ : tile_.dot("inElements")(number(output.rate)));
   }
   if (hasMiddle_)
     arguments.push_back(strideOf(output, kMiddle));
@@ -282,7 +282,7 @@ void March::exchangeHalo(size_t stage) {
   const std::optional<Reach> &ages = schedule_.stages[stage].shuffled;
   if (!ages)
     return;
-  const int left = shape.left(), cells = schedule_.cells;
+  const int left = shape.left(), cells = schedule_.cells * shape.rate;
   const auto shuffleRow = [&](const Code &row) {
     if (isPaired_)
       return fillPairedHalo(shape, row, [](const Code &, bool isLeft, const Code &inner) {
@@ -320,8 +320,7 @@ void March::storeRowByRow() {
     rows.push_back(declareRow(output, false));
   computeCells({0, resultsOf(graph_)}, [&](Evaluator &evaluate) {
     for (size_t i = 0; i < rows.size(); ++i)
-      for (int element = 0; const Expr value : graph_.outputs[i].values)
-        writer_.add(Assign{rows[i][code(atom(cell_) * graph_.outputs[i].rate + element++)], evaluate.assigned(value)});
+      assignCell(rows[i], graph_.outputs[i], evaluate);
     evaluate.accumulate(graph_.terms, active_);
     evaluate.store(graph_.stores, active_);
   });

@@ -2,11 +2,11 @@
 #include "../call/observer.h"
 #include "../call/process.h"
 #include "../call/stream.h"
+#include "forecast.h"
 #include "record.h"
 #include "stopwatch.h"
 
 #include <cstdlib>
-#include <limits>
 #include <map>
 #include <mutex>
 #include <string_view>
@@ -18,7 +18,6 @@ using namespace detail;
 namespace {
 
 constexpr size_t kMaxRecords = 4096;
-constexpr double kCyclesPerSecond = 1.8e9, kLanesPerCycle = 128; // of a multiprocessor, on any recent GPU
 
 /// Calls that may be expected to take the same time for each step.
 using Key = std::tuple<const void *, int, Index, Index, Index, Index, unsigned>;
@@ -34,12 +33,15 @@ struct Known {
   std::list<Pending> pending = {};
   std::list<Key>::iterator age = {};
 
-  void collect() {
+  void collect(const Forecast &forecast) {
     pending.remove_if([&](const Pending &trial) {
       const std::optional<double> seconds = trial.stopwatch->seconds();
-      if (seconds)
-        record.note(trial.plan, *seconds / static_cast<double>(trial.steps));
-      return seconds.has_value();
+      if (!seconds)
+        return false;
+      const double forAStep = *seconds / static_cast<double>(trial.steps);
+      record.note(trial.plan, forAStep);
+      forecast.log(trial.plan, forAStep);
+      return true;
     });
   }
 };
@@ -67,18 +69,6 @@ struct Records {
     return known.emplace(key, Known{make(), {}, ages.insert(ages.end(), key)}).first->second;
   }
 };
-
-std::vector<double> predict(Site site, double cells, std::initializer_list<Plan> plans) {
-  int multiprocessors = 1;
-  checkCuda(site, cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, currentDevice(site)),
-            "identify", "the GPU");
-  std::vector<double> seconds;
-  for (const Plan &plan : plans)
-    seconds.push_back(plan.depth == 0
-                          ? std::numeric_limits<double>::infinity()
-                          : (plan.cost * cells / (kLanesPerCycle * multiprocessors) + plan.latency) / kCyclesPerSecond);
-  return seconds;
-}
 
 /// From SYSTOLE_PLAN, counted from one. Zero if it is not set.
 long pinnedNumber(Site site) {
@@ -133,10 +123,9 @@ int Leg::chooseFor(const void *place, const Index (&sides)[kMaxAxes], std::initi
                    Timing timing) {
   static const long pinned = pinnedNumber(call_.site);
   const auto take = [&](int number, const char *why) {
-    static constexpr const char *kNames[] = {"fused", "stationary", "sweeps", "parallel"};
     plan_ = plans.begin()[number];
     hasChosen_ = true;
-    trace(call_.site, "plan %d of %zu, %s (%s)", number + 1, plans.size(), kNames[plan_.kind], why);
+    trace(call_.site, "plan %d of %zu, %s (%s)", number + 1, plans.size(), nameOf(plan_.kind), why);
     return number;
   };
   if (outer_ && outer_->plan_.kind == Plan::Parallel && (plans.end() - 1)->kind == Plan::Parallel)
@@ -151,12 +140,11 @@ int Leg::chooseFor(const void *place, const Index (&sides)[kMaxAxes], std::initi
   const bool mayTime = timing == Timing::Timed && !Observer::current && !isCapturing(call_.site);
   Records &records = Records::ofProcess();
   std::unique_lock lock(records.mutex);
-  Known &known = records.find(key, [&] {
-    const double cells = static_cast<double>(sides[0]) * static_cast<double>(sides[1]) * static_cast<double>(sides[2]);
-    return PlanRecord(predict(call_.site, cells, plans), plans);
-  });
+  const Forecast forecast(
+      call_.site, static_cast<double>(sides[0]) * static_cast<double>(sides[1]) * static_cast<double>(sides[2]), plans);
+  Known &known = records.find(key, [&] { return PlanRecord(forecast.seconds(), plans); });
   if (mayTime)
-    known.collect();
+    known.collect(forecast);
   const PlanRecord::Decision decision =
       mayTime ? known.record.decide(first_, steps_) : known.record.bestSoFar(first_, steps_);
   lock.unlock();

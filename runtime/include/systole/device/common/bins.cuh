@@ -8,6 +8,18 @@
 namespace systole {
 
 constexpr unsigned kBinningThreads = 512;
+constexpr int kBinnedAtOnce = 8; // cells for each thread, whose loads are then all on their way together
+
+/// What one statement changes for those cells.
+template <class T> struct Changes {
+  Index elements[kBinnedAtOnce];
+  T terms[kBinnedAtOnce];
+  bool isMade[kBinnedAtOnce] = {};
+
+  __device__ __forceinline__ void set(int cell, Index element, T term) {
+    elements[cell] = element, terms[cell] = term, isMade[cell] = true;
+  }
+};
 
 /// The bytes of an array that each block keeps totals for, and where in its shared memory.
 struct BinPlace {
@@ -34,8 +46,11 @@ template <int Axes> struct Binning {
     return {span, static_cast<int>(offset)};
   }
 
-  __device__ __forceinline__ Index first() const { return Index{blockIdx.x} * kBinningThreads + threadIdx.x; }
-  __device__ __forceinline__ Index stride() const { return Index{gridDim.x} * kBinningThreads; }
+  /// A thread's cells lie kBinningThreads apart, from `first() + round * stride()` on.
+  __device__ __forceinline__ Index first() const {
+    return Index{blockIdx.x} * kBinningThreads * kBinnedAtOnce + threadIdx.x;
+  }
+  __device__ __forceinline__ Index stride() const { return Index{gridDim.x} * kBinningThreads * kBinnedAtOnce; }
 };
 
 enum class Update : std::uint8_t { Add, Min, Max, And, Or, Xor };
@@ -62,11 +77,16 @@ public:
     __syncthreads(); // Any thread may update any bin.
   }
 
-  __device__ __forceinline__ void update(Index element, T term) const {
-    if (static_cast<std::uint64_t>(element - first_) < count_)
-      apply(totals_ + (element - first_), static_cast<Word>(term));
-    else
-      apply(array_ + element, static_cast<Word>(term));
+  __device__ __forceinline__ void update(const Changes<T> &changes) const {
+#pragma unroll
+    for (int cell = 0; cell < kBinnedAtOnce; ++cell) {
+      if (!changes.isMade[cell])
+        continue;
+      if (const Index bin = changes.elements[cell] - first_; static_cast<std::uint64_t>(bin) < count_)
+        apply(totals_ + bin, static_cast<Word>(changes.terms[cell]));
+      else
+        apply(array_ + changes.elements[cell], static_cast<Word>(changes.terms[cell]));
+    }
   }
 
   /// A bin that no cell has changed is not touched: it may not exist.

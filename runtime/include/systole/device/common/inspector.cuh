@@ -21,6 +21,15 @@ template <class T> __device__ __forceinline__ bool isLoadable(Extent extent, Ind
   return extent.begin <= bytes && bytes <= extent.end - static_cast<Index>(sizeof(T));
 }
 
+/// The same for an `int` subscript, which leaves one subtraction and one comparison in a loop.
+template <class T> __device__ __forceinline__ bool hasElement(Extent extent, int element) {
+  constexpr Index kSize = sizeof(T);
+  const Index first = max(extent.begin / kSize + (extent.begin % kSize > 0), INT32_MIN);
+  const Index last = min(extent.end / kSize - (extent.end % kSize < 0) - 1, INT32_MAX);
+  return (first <= last) &
+         (static_cast<unsigned>(element) - static_cast<unsigned>(first) <= static_cast<unsigned>(last - first));
+}
+
 /// A survey computes a value only for the loads on the way to it.
 template <class T> __device__ void discard(T) {}
 

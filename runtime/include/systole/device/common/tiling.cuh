@@ -129,7 +129,9 @@ private:
     constexpr Index kWarpsWanted = 16;
     const Index rows = interior_.sides[1 % Axes].size(), columns = countTiles() / counts_[1 % Axes];
     const Index wanted = divideUp(kWarpsWanted * multiprocessorCount(), columns);
-    const Index height = min(shape.rows, max(rows / wanted, 1 + shape.warmUp / 2));
+    // Half as many warps will do, where the others would mostly warm up.
+    const Index warm = min(2 * shape.warmUp, 2 * rows / wanted);
+    const Index height = min(shape.rows, max(max(rows / wanted, warm), 1 + shape.warmUp / 2));
     sizes_[1 % Axes] = static_cast<int>(divideUp(rows, divideUp(rows, height)));
   }
 

@@ -32,6 +32,13 @@ template <int Axes> struct OverlappedTile : Tile<Axes> {
   int columns;                                // to load: in a volume, only those on which some stored cell depends
   int interiorFirst[Axes], interiorEnd[Axes]; // counted from `at`
 
+  /// For the writer of an array that has several channels.
+  __device__ __forceinline__ OverlappedTile inElements(int channels) const {
+    OverlappedTile tile = *this;
+    tile.firstCell *= channels, tile.endCell *= channels;
+    return tile;
+  }
+
   /// Those of a lane's N cells in a row that the tile stores, and so is the one to add to a total.
   template <int N> __device__ __forceinline__ unsigned ownCells(int row, int middle) const {
     const unsigned cells = cellsBetween<N>(this->firstCell - laneIndex() * N, this->endCell - laneIndex() * N);

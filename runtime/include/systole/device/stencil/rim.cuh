@@ -2,6 +2,7 @@
 // the entries of lists. Each is cut into patches of one size, and a block takes a patch.
 #pragma once
 
+#include <systole/device/common/early_start.cuh>
 #include <systole/device/common/shared.cuh>
 #include <systole/device/stencil/patch.cuh>
 
@@ -56,6 +57,12 @@ public:
     if (IsShared && fits_ && patchBytes_ + kTableBytes > kSureBytes)
       cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), cudaFuncAttributeMaxDynamicSharedMemorySize,
                            static_cast<int>(maxBytes));
+  }
+
+  /// For a rim that reads nothing which the march stores. Unless it has holes, it then fills the march's last wave.
+  template <class Kernel> SYSTOLE_OWN_COPY void startBesideMarch(Call &call, Kernel *kernel) {
+    block.startsEarly = marched_.count() > 0 && !hasHoles_ && call.mayWait() &&
+                        detail::mayStartEarly(reinterpret_cast<const void *>(kernel));
   }
 
   bool fits() const { return fits_; }
@@ -163,8 +170,10 @@ private:
       }
       rest.sides[axis] = inner;
     }
-    for (const Cells<Axes> &hole : partition.holes)
+    for (const Cells<Axes> &hole : partition.holes) {
+      hasHoles_ |= hole.count() > 0;
       add(hole);
+    }
   }
 
   /// Unless they are few, holes must cost less than half of the grid. Each patch also looks through all sources.
@@ -285,7 +294,7 @@ private:
   List<Axes> lists_[kMaxLists] = {};
   Index patchBytes_;
   int count_ = 0, listCount_ = 0;
-  bool fits_ = true;
+  bool fits_ = true, hasHoles_ = false;
 };
 
 } // namespace systole

@@ -4,18 +4,11 @@
 // the lanes of a warp meet in no bank.
 #pragma once
 
+#include <systole/device/common/early_start.cuh>
 #include <systole/device/stencil/overlapping.cuh>
 #include <systole/device/stencil/stationary.cuh>
 
 namespace systole {
-
-/// The launch may have begun before the last kernel had ended. No array may be touched until this returns.
-__device__ __forceinline__ void awaitLastKernel() {
-#if __CUDA_ARCH__ >= 900
-  cudaTriggerProgrammaticLaunchCompletion();
-  cudaGridDependencySynchronize();
-#endif
-}
 
 /// The cells of a thread along each axis. A place counts from its first cell, in the tile's shared memory.
 template <int... Sides> struct OwnCells {
