@@ -50,6 +50,7 @@ constexpr Intrinsic kIntrinsics[] = {
     action("divideRow").writing(0), action("squareRootRow").writing(0),
     value("kLanes", "int"), value("laneIndex", "int", kByLane), value("warpIndex", "int", kByWarp).needing(kWarp),
     value("sharedMemory", "uint8_t *"), action("elementsOf").needing(kBlock), action("receiveRows"),
+    action("copyToShared", "first").needing(kBlock),
     action("awaitLastKernel"), action("letNextKernelStart"), action("outlastLastKernel"),
     object("Cell"), value("Cell::at", "Index *"),
     object("Cells"), value("Cells::count", "Index"), value("Cells::[]", "Cell"),

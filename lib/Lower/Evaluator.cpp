@@ -4,6 +4,7 @@
 #include "systole/IR/Rewrite.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace systole {
 namespace {
@@ -271,7 +272,9 @@ void Evaluator::run(Expr node) {
         writer_.add(Assign{variables[i], nexts[i]});
       }
   };
+  const bool branches = std::exchange(dialect_.branches, dialect_.branches && dialect_.branchesInFolds);
   loop(fold.counter, fold.descending, unroll, trip, dialect_.permission({fold.counter, fold.proceed}));
+  dialect_.branches = branches;
   writer_.bind(node, {});
   for (size_t i = 0; i < variables.size(); ++i)
     writer_.bind(resultOf(node, i), variables[i]);

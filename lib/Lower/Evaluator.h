@@ -21,8 +21,9 @@ struct Dialect {
   /// Replaces some loads, given their guard and their place in bytes. Every load is then made, needed or not.
   std::function<std::optional<Code>(Expr, const Code &, const std::function<Code()> &)> probe = {};
   bool unrollsOuterFolds = true;
-  bool branches = true;   // around what only one side of a choice needs
-  bool keepsNames = true; // of the source's variables
+  bool branches = true;        // around what only one side of a choice needs
+  bool branchesInFolds = true; // Without them, the loads of all trips are on their way at once.
+  bool keepsNames = true;      // of the source's variables
 };
 
 class Evaluator {

@@ -120,11 +120,22 @@ void Routine::importFromHost(const std::vector<Expr> &roots, const std::vector<E
                 array ? host_.arrays.at(import).dot(instance("device", array->type).text)() : host_.evaluate(import));
     const bool isHeld = fusion_ && array && std::ranges::count(fusion_->rim.buffers, import, &Buffer::array) == 0 &&
                         !array->table && mayStray(roots, import, *array);
-    if (isHeld || (array && array->checksLoads))
-      writer_.bind(Evaluator::extentOf(import),
-                   addParameter("Extent", import->name + "_extent",
-                                host_.arrays.at(import).dot(isHeld ? "held" : "loadable")()));
+    if (!isHeld && (!array || !array->checksLoads))
+      continue;
+    const Code extent =
+        addParameter("Extent", import->name + "_extent", host_.arrays.at(import).dot(isHeld ? "held" : "loadable")());
+    if (isHeld && sharesLookups_ && fusion_->lookups.contains(import))
+      shareLookup(import, extent, fusion_->lookups.at(import));
+    else
+      writer_.bind(Evaluator::extentOf(import), extent);
   }
+}
+
+void Routine::shareLookup(Expr pointer, const Code &extent, Reach reach) {
+  const Code copy = instanceOf(
+      "copyToShared", {labelled("Number", std::distance(fusion_->lookups.begin(), fusion_->lookups.find(pointer))),
+                       labelled("First", reach.min), labelled("Count", reach.width())});
+  writer_.bind(pointer, writer_.let("auto", pointer->name + "_shared", copy(*writer_.find(pointer), extent)));
 }
 
 void Routine::importFrom(const Writer &caller, const std::vector<Expr> &roots, const std::vector<Expr> &ownCounters) {

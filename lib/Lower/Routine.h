@@ -49,6 +49,8 @@ public:
 
   /// Before its imports: cells of its halo compute on garbage, which may lead a load anywhere.
   void holdLoads(const Fusion &fusion) { fusion_ = &fusion; }
+  /// The same for the march, whose blocks also copy the fusion's small look-up tables.
+  void holdAndShareLoads(const Fusion &fusion) { fusion_ = &fusion, sharesLookups_ = true; }
 
   /// Adds it to the program, after which it can be launched. `bounds` are its __launch_bounds__.
   void finishKernel(Site site, std::string_view bounds, std::vector<std::string> comment);
@@ -68,6 +70,7 @@ private:
   std::string place() const;
   std::string typeOf(Expr import) const;
   void addImport(Expr import, std::string_view wish, Code argument);
+  void shareLookup(Expr pointer, const Code &extent, Reach reach);
   void dropUnusedImports();
   void importTable(Expr pointer, const ArrayPlan &array, Reach reach);
   void finish(std::string head, std::vector<std::string> comment);
@@ -81,7 +84,7 @@ private:
   std::string attributes_;
   Code tablesOnHost_ = "true";
   int tables_ = 0;
-  bool sharesStores_ = false;
+  bool sharesStores_ = false, sharesLookups_ = false;
   const Fusion *fusion_ = nullptr;
 };
 

@@ -224,8 +224,10 @@ double CostModel::systolic(const Schedule &schedule) const {
 }
 
 double CostModel::parallel() const {
-  return target_.overlapped(traffic_,
-                            target_.costs.perThread + std::max(arithmetic_, target_.costs.perCachedLoad * taps_));
+  // Under a reduction, a thread takes many cells and divides, in 64 bits, to find each.
+  const auto divisions = static_cast<double>(graph_.terms.empty() ? 0 : graph_.axes.size() - 1);
+  return target_.overlapped(traffic_, target_.costs.perThread + divisions * 2 * target_.pipes.integerDivision +
+                                          std::max(arithmetic_, target_.costs.perCachedLoad * taps_));
 }
 
 double CostModel::patches(const Rim &rim, int steps) const {

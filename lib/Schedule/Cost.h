@@ -24,6 +24,7 @@ public:
   int registers(const Schedule &schedule) const;
   // Each for one cell of one time step.
   double traffic() const { return traffic_; }
+  double arithmetic() const { return arithmetic_; }
   double instructions(const Schedule &schedule) const;
   /// It takes the schedule's word for the registers.
   double systolic(const Schedule &schedule) const;

@@ -3,6 +3,7 @@
 #include "Cheapening.h"
 #include "Cost.h"
 #include "Forms.h"
+#include "Lookups.h"
 #include "Recurrences.h"
 #include "Retiming.h"
 #include "systole/Analysis/Stencil/Fusion.h"
@@ -130,7 +131,7 @@ public:
   }
 
 private:
-  std::vector<Schedule> candidatesFor(const StageGraph &graph) const {
+  std::vector<Schedule> candidatesFor(const StageGraph &graph, const CostModel &model) const {
     const size_t axes = graph.axes.size();
     const bool repeats = graph.repeats;
     const bool stepsAreSet = !repeats || requests_.steps;
@@ -150,6 +151,9 @@ private:
             schedule.tileRows =
                 axes > 2 || schedule.steps > 1 || graph.hasFringes() ? 512 : std::max(32, 8 * schedule.warmUp);
             schedule.warps = graph.isSideBySide() ? kWarpsSideBySide : warps;
+            // Short tiles suit memory, and tall ones warm up less often.
+            if (!repeats && axes == 2 && model.arithmetic() > model.traffic())
+              schedule.tileRows = 512;
             for (const int queue : queuesFor(graph, schedule))
               for (const int unroll : {2, 1}) {
                 schedule.queue = queue;
@@ -181,7 +185,7 @@ private:
         loop && !requests_.steps
             ? std::max<std::int64_t>(tripsOf(loop->loop.counter).value_or(INT32_MAX) - fusion.trailingSteps, 1)
             : INT32_MAX;
-    for (Schedule &candidate : candidatesFor(fusion.graph)) {
+    for (Schedule &candidate : candidatesFor(fusion.graph, model)) {
       if (candidate.steps > maxSteps)
         continue;
       candidate.registers = model.registers(candidate);
@@ -245,6 +249,7 @@ private:
     fusion.alwaysMarches = !fusion.graph.hasRim || fusion.graph.keepsBorder || isAskedFor;
     if (fusion.graph.hasFringes() && !isAskedFor)
       fusion.applies = both(fusion.applies, isLarge(fusion.graph.interior, *plan_.target));
+    fusion.lookups = smallLookupsOf(fusion.graph, plan_);
     fusion.depths = loop ? depthsOf(fusion.rim, *loop, best.steps) : std::vector{1};
     return fusion;
   }

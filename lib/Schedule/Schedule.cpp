@@ -38,6 +38,8 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
     schedule.tileRows = warmUp < 4 ? 4 : warmUp + 2;
     schedule.loadsEarly = warmUp <= 2;
     schedule.lookAhead = warmUp <= 2 ? 0 : 4;
+  } else if (intensity < 1.5 && warmUp == 0) {
+    schedule.tileRows = 8, schedule.loadsEarly = 1;
   } else if (intensity < 0.6 && warmUp > 6) { // Many rows held for little arithmetic, as in a wide star.
     schedule.tileRows = 64, schedule.loadsEarly = 1, schedule.lookAhead = 2, schedule.unroll = 2;
   } else {
@@ -106,9 +108,8 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
   const CostModel model(*graph, plan);
   const bool isAskedFor = requests.mapping || requests.cells;
   launch.cost = isAskedFor ? model.systolic(best) : std::min(model.systolic(best), alone);
-  // Under a reduction or in a batch of images, a parallel thread divides to find each of its cells.
-  const bool suitsTiles = ((launch.reduction && graph->axes.size() > 1) || graph->halo == Halo::Packed) &&
-                          best.registers <= plan.target->registersPerThread;
+  // In a batch of images, a parallel thread divides to find each of its cells.
+  const bool suitsTiles = graph->halo == Halo::Packed && best.registers <= plan.target->registersPerThread;
   if (isAskedFor || suitsTiles || model.systolic(best) < alone)
     launch.algorithm = Systolic{std::move(*graph), best};
   else if (best.registers > plan.target->registersPerThread)

@@ -57,6 +57,16 @@ void overrulesAWrongPrediction() {
   }
 }
 
+void seesThroughTheNoiseOfShortCalls() {
+  Program program = {{{5e-6, 1, 6e-6}, kPlans}, {}};
+  for (int i = 0; i < 40; ++i) {
+    const double noise = program.stepsOf[2] < 5 ? 4e-6 : 0;
+    program.actual = {7e-6, 1, 5e-6 + noise};
+    program.call(1);
+  }
+  CHECK(program.best() == 2);
+}
+
 void losesLittleToTrials() {
   const std::vector<double> times = {1e-3, 1.9e-3, 3.5e-3};
   for (const auto &[calls, steps] : {std::tuple(1, 500), {10, 50}, {100, 10}, {1000, 1}}) {
@@ -124,6 +134,7 @@ void forgetsOldSizes() {
 int main() {
   startsWithThePrediction();
   overrulesAWrongPrediction();
+  seesThroughTheNoiseOfShortCalls();
   losesLittleToTrials();
   leavesHopelessPlansAlone();
 

@@ -184,11 +184,12 @@ struct Fusion {
   int members = 1; // of a struct, each of which is a cell of the graph
 
   Schedule schedule;
-  std::vector<int> depths;      // of the passes that are compiled, from schedule.steps down
-  bool depthIsSet = false;      // by the user, and so holds for small grids too
-  bool alwaysMarches = false;   // as the user has asked, even where a grid is small enough to be all rim
-  bool patchesAreShared = true; // Otherwise they are too large for shared memory, and lie in a workspace.
-  double cost = 0;              // of a cell in one step, as the scheduler reckons it
+  std::vector<int> depths;            // of the passes that are compiled, from schedule.steps down
+  bool depthIsSet = false;            // by the user, and so holds for small grids too
+  bool alwaysMarches = false;         // as the user has asked, even where a grid is small enough to be all rim
+  bool patchesAreShared = true;       // Otherwise they are too large for shared memory, and lie in a workspace.
+  double cost = 0;                    // of a cell in one step, as the scheduler reckons it
+  std::map<Expr, Reach> lookups = {}; // the elements of small arrays that the march copies to shared memory
   Alternatives alternatives = {};
 };
 

@@ -250,7 +250,7 @@ private:
     if (graph_.hasFringes())
       march_.shareStores();
     noteBatch(fusion_, roots, own);
-    march_.holdLoads(fusion_);
+    march_.holdAndShareLoads(fusion_);
     march_.importFromHost(roots, own);
     if (runsBesideMarch(fusion_))
       march_.writer().add(Perform{Code("letNextKernelStart")()});

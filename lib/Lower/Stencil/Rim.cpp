@@ -66,6 +66,7 @@ private:
     visit.body = writer_.nested([&] {
       const Body body = enterCell(update, visit.parameters, [&](Expr read) { return patches_.at(read[0]); });
       Dialect compact;
+      compact.branchesInFolds = false;
       compact.unrollsOuterFolds = workOf(expressionsOf(body), onPatches_).directLoads <= kMaxUnrolledLoads;
       evaluate(body, compact);
     });

@@ -51,7 +51,7 @@ void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, W
   reducer.passTo(rim);
   rim.bindCell(axes, cell);
   Dialect compact;
-  compact.unrollsOuterFolds = false;
+  compact.unrollsOuterFolds = compact.branchesInFolds = false;
   Evaluator evaluate(rim.writer(), host.plan, roots, compact);
   evaluate.accumulate(launch.nest.body.terms);
   evaluate.store(launch.nest.body.stores);

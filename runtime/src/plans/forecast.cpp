@@ -11,6 +11,12 @@ namespace {
 
 constexpr double kCyclesPerSecond = 1.8e9, kLanesPerCycle = 128; // of a multiprocessor, on any recent GPU
 
+/// Factors on a plan's own figures, by its kind. examples/benchmarks/fit prints them.
+struct Correction {
+  double busy, latency;
+};
+constexpr Correction kCorrections[] = {{1.03, 1.51}, {1, 1.75}, {0.97, 1.93}, {1.16, 1.64}};
+
 } // namespace
 
 const char *nameOf(Plan::Kind kind) {
@@ -32,7 +38,8 @@ std::vector<double> Forecast::seconds() const {
   std::vector<double> all;
   for (const Plan &plan : plans_)
     all.push_back(plan.depth == 0 ? std::numeric_limits<double>::infinity()
-                                  : busyOf(plan) + plan.latency / kCyclesPerSecond);
+                                  : kCorrections[plan.kind].busy * busyOf(plan) +
+                                        kCorrections[plan.kind].latency * plan.latency / kCyclesPerSecond);
   return all;
 }
 

@@ -9,6 +9,7 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr int kTrials = 3;        // The fastest counts, since the first loads the kernel, and others may share the GPU.
+constexpr int kShortTrials = 12;  // of a call that is far shorter than kTrialSeconds, and so is mostly the host's noise
 constexpr double kClearly = 0.97; // A smaller gain may be noise.
 constexpr double kHopeless = 4, kOptimism = 0.75;      // factors on a prediction
 constexpr double kFreeSeconds = 0.5e-3, kShare = 0.02; // that trials may lose: in any case, and of the time so far
@@ -40,11 +41,13 @@ Index PlanRecord::trialSteps(const Entry &entry, Index first, Index steps) const
   return steps < kFewSteps ? steps - first : static_cast<Index>(passes) * entry.depth;
 }
 
-bool PlanRecord::mightWin(const Entry &entry, const Entry &best) const {
+bool PlanRecord::mightWin(const Entry &entry, const Entry &best, Index steps) const {
   constexpr double kLost = 1.5;
-  if (entry.started == kTrials || entry.predicted == kNever)
+  const int trials =
+      steps < kFewSteps && entry.measured * static_cast<double>(steps) < kTrialSeconds / 2 ? kShortTrials : kTrials;
+  if (entry.started >= trials || entry.predicted == kNever)
     return false;
-  if (entry.finished > 1)
+  if (entry.finished > trials / 2)
     return entry.measured < kLost * best.measured;
   // A single step costs little to try, and is the plan that no other may lose to.
   return entry.predicted < (entry.depth == 1 ? kHopeless : kHopeless / 2) * best.measured;
@@ -55,14 +58,15 @@ PlanRecord::Decision PlanRecord::bestSoFar(Index first, Index steps) const {
 }
 
 PlanRecord::Decision PlanRecord::decide(Index first, Index steps) {
+
   Decision decision = bestSoFar(first, steps);
   const Entry &best = entries_[decision.plan];
-  const bool isMeasured = entries_[predicted_].finished == kTrials;
+  const bool isMeasured = entries_[predicted_].finished >= kTrials;
   bool isSettled = true;
   for (int plan = 0; plan < static_cast<int>(entries_.size()); ++plan) {
     Entry &entry = entries_[plan];
     isSettled &= entry.finished == entry.started;
-    if (!mightWin(entry, best))
+    if (!mightWin(entry, best, steps))
       continue;
     isSettled = false;
     const Index length = trialSteps(entry, first, steps);

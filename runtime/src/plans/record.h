@@ -38,7 +38,7 @@ private:
 
   int best() const;
   Index trialSteps(const Entry &entry, Index first, Index steps) const;
-  bool mightWin(const Entry &entry, const Entry &best) const;
+  bool mightWin(const Entry &entry, const Entry &best, Index steps) const;
 
   std::vector<Entry> entries_;
   int predicted_;

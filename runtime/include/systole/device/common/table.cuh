@@ -2,6 +2,7 @@
 #pragma once
 
 #include <systole/device/common/arithmetic.cuh>
+#include <systole/device/common/inspector.cuh>
 #include <systole/device/common/shared.cuh>
 
 namespace systole {
@@ -23,6 +24,19 @@ __device__ __forceinline__ const T *elementsOf(const Table<T, N> &table) {
   } else {
     return table.values;
   }
+}
+
+/// Stands for an array of which only `Count` elements from `First` on can be looked up, zero among them. Those outside
+/// `extent` do not exist, and so only garbage leads to them. Every thread of a block of one dimension must call this.
+template <int Number, int First, int Count, class T>
+__device__ __forceinline__ const T *copyToShared(const T *array, Extent extent) {
+  __shared__ __align__(16) unsigned char bytes[Count * sizeof(T)];
+  T *elements = reinterpret_cast<T *>(counted(bytes)) - First;
+#pragma unroll 8
+  for (int i = First + static_cast<int>(threadIdx.x); i < First + Count; i += static_cast<int>(blockDim.x))
+    elements[i] = hasElement<T>(extent, i) ? array[i] : T();
+  __syncthreads(); // Every thread may read every element.
+  return elements;
 }
 
 } // namespace systole
