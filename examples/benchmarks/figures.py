@@ -133,6 +133,7 @@ def random_mean(size: str, results: Results) -> Value:
 
 def worst_of_all(results: Results) -> Value:
     speedups = speedups_of([*catalog.SIMULATIONS, *catalog.IMAGE_PIPELINES, *catalog.RANDOM_PROGRAMS], results)
+    speedups = {name: by for name, by in speedups.items() if not name.endswith("-small")}
     name = min(speedups, key=speedups.__getitem__)
     return speedups[name], f"`{name}`; {sum(by < 0.95 for by in speedups.values())} of {len(speedups)} are under 0.95"
 
@@ -155,7 +156,9 @@ TABLES = {
             )
             for size in ("large", "small")
         ),
-        Figure("worst-vs-parallel", "times `parallel`", "The least of those, and of all programs above", worst_of_all),
+        Figure(
+            "worst-vs-parallel", "times `parallel`", "The least on large grids, and in the programs above", worst_of_all
+        ),
     ],
     "sweeps": [
         speed("conv3-f32", "3 x 3 filter with run-time weights and a clamped border"),

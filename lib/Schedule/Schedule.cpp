@@ -25,6 +25,7 @@ constexpr int kMaxPackedCells = 4;
 /// by arithmetic wants tall ones, which spend less on warming up.
 void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &model) {
   constexpr int kLongestSkipped = 14; // Past this, the tests cost more than the warm-up that they save.
+  constexpr int kLongWarmUp = 12;
   const double intensity = model.instructions(schedule) / model.traffic();
   const int warmUp = schedule.warmUp;
   if (graph.halo == Halo::Packed) { // The launcher cuts images as the GPU needs.
@@ -44,7 +45,8 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
     schedule.tileRows = 64, schedule.loadsEarly = 1, schedule.lookAhead = 2, schedule.unroll = 2;
   } else {
     schedule.skipsIdle = warmUp <= kLongestSkipped;
-    schedule.tileRows = schedule.skipsIdle ? 32 : 128, schedule.loadsEarly = 1;
+    schedule.tileRows = !schedule.skipsIdle ? 128 : warmUp < kLongWarmUp ? 32 : 64;
+    schedule.loadsEarly = 1;
   }
 }
 

@@ -160,8 +160,14 @@ std::string rimTypeOf(const Fusion &fusion) {
 Code rimShapeOf(const Fusion &fusion) {
   const Rim &rim = fusion.rim;
   const size_t axes = fusion.graph.axes.size();
-  return braces({labelled("cellBytes", rim.cellBytes()), labelled("fields", std::ssize(rim.buffers)),
-                 labelled("step", codeOf(rim.step, axes)), labelled("walls", codeOf(rim.walls, axes))});
+  std::vector<Code> members = {labelled("cellBytes", rim.cellBytes()), labelled("fields", std::ssize(rim.buffers)),
+                               labelled("step", codeOf(rim.step, axes)), labelled("walls", codeOf(rim.walls, axes))};
+  const auto isReadInPlace = [&](const Stage &stage) {
+    return !stage.value && std::ranges::count(rim.buffers, stage.array, &Buffer::array) == 0;
+  };
+  if (!fusion.graph.repeats && std::ranges::any_of(fusion.graph.stages, isReadInPlace))
+    members.push_back(labelled("readsArrays", "true"));
+  return braces(members);
 }
 
 void buildRim(Host &host, Routine &kernel, const Fusion &fusion, Boxes &boxes, const PassArguments &arguments) {

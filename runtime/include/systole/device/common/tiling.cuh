@@ -1,6 +1,6 @@
 // The systolic mapping's share-out of work. Each warp takes a tile of the interior: a strip of
 // columns (axis 0), some rows to march along (axis 1) and a few of the middle axis (axis 2). The
-// first blocks of the grid take the rim around the interior instead, a cell for each thread.
+// last blocks of the grid take the rim around the interior instead, a cell for each thread, and so fill its last wave.
 #pragma once
 
 #include <systole/device/common/cells.cuh>
@@ -47,16 +47,16 @@ public:
     if (Axes > 1 && countTiles() > 0)
       chooseRows(shape);
     tiles_ = blockCount(countTiles());
-    rimBlocks_ = blockCount(divideUp(rimCells_, Index{shape.warps} * kLanes));
+    tileBlocks_ = blockCount(divideUp(tiles_, shape.warps));
     block = dim3(static_cast<unsigned>(shape.warps * kLanes));
-    grid = dim3(tiles_ == UINT32_MAX ? tiles_ : blockCount(rimBlocks_ + divideUp(tiles_, shape.warps)));
+    grid = dim3(tiles_ == UINT32_MAX ? tiles_ : blockCount(tileBlocks_ + divideUp(rimCells_, block.x)));
   }
 
-  __device__ __forceinline__ bool isRimBlock() const { return blockIdx.x < rimBlocks_; }
+  __device__ __forceinline__ bool isRimBlock() const { return blockIdx.x >= tileBlocks_; }
 
   /// The rim is two slabs for each axis, from the last axis to the first, each within the ones before.
   __device__ __forceinline__ bool findRimCell(Cell<Axes> &cell) const {
-    Index number = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+    Index number = Index{blockIdx.x - tileBlocks_} * blockDim.x + threadIdx.x;
     if (number >= rimCells_)
       return false;
     Cells<Axes> slab = all_;
@@ -77,7 +77,7 @@ public:
 
   /// The same for every lane of a warp. With a Direction of -1, at[1] is the tile's last row.
   template <int Direction> __device__ __forceinline__ bool findTile(Tile<Axes> &tile) const {
-    unsigned number = (blockIdx.x - rimBlocks_) * (blockDim.x / kLanes) + warpIndex();
+    unsigned number = blockIdx.x * (blockDim.x / kLanes) + warpIndex();
     if (number >= tiles_)
       return false;
     // Neighbours along the middle axis share rows, so they go in one block; bands of rows go in memory's order.
@@ -138,7 +138,7 @@ private:
   Cells<Axes> all_, interior_;
   Index rimCells_;
   int sizes_[Axes], lead_;
-  unsigned counts_[Axes], tiles_, rimBlocks_;
+  unsigned counts_[Axes], tiles_, tileBlocks_;
 };
 
 } // namespace systole

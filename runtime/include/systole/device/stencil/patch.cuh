@@ -14,9 +14,10 @@ namespace systole {
 SYSTOLE_INLINE constexpr int maxPatchThreads(int fields) { return fields > 8 ? 256 : 512; }
 
 template <int Axes> struct RimShape {
-  int cellBytes, fields; // over all fields
-  Cone<Axes> step;       // of the statements of one time step
-  Cone<Axes> walls;      // what thin loops add, once in a pass: they only read inwards or across the seam
+  int cellBytes, fields;    // over all fields
+  Cone<Axes> step;          // of the statements of one time step
+  Cone<Axes> walls;         // what thin loops add, once in a pass: they only read inwards or across the seam
+  bool readsArrays = false; // Its statements load from memory too, so lanes should lie along the rows.
 };
 
 /// The order in which a block's threads lie over a box, and in which a patch lies in memory.

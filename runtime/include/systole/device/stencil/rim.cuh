@@ -283,8 +283,8 @@ private:
     const auto orderFrom = [&](int fast) {
       return AxisOrder{fast, longestBut(fast), log2Of(Axes == 1 ? threads : min(sideOf(fast), threads))};
     };
-    slab.order = orderFrom(longestBut(-1));
     slab.inArrays = orderFrom(0);
+    slab.order = shape_.readsArrays ? slab.inArrays : orderFrom(longestBut(-1));
   }
 
   RimShape<Axes> shape_;
