@@ -33,7 +33,11 @@ Interval Intervals::operator()(Expr e) {
   std::map<Expr, Interval> &known = isOpen ? open_ : *closed_;
   if (const auto found = known.find(e); found != known.end())
     return found->second;
-  const Interval whole = Interval::of(e.type()), own = whole == kAnything ? whole : unwrapped(e);
+  const Interval whole = Interval::of(e.type());
+  const bool isGarbage = cells_ == WarmingUpToo && e->taps;
+  Interval own = whole == kAnything || (isGarbage && e->op < Op::Convert) ? whole : unwrapped(e);
+  if (isGarbage)
+    own = hull(own, {});
   return known[e] = own.liesIn(whole) ? own : whole;
 }
 
@@ -45,11 +49,14 @@ Interval Intervals::unwrapped(Expr e) {
   case Op::Constant:
     return {static_cast<double>(e->value), static_cast<double>(e->value)};
   case Op::Counter:
+    if (std::ranges::count(graph_->axes, e) > 0) // A halo lies beyond its bounds, and a fusion's axes have none.
+      return Interval::of(e.type());
     return {of(e[0]).min, std::max(of(e[0]).min, of(e[1]).max - 1)};
   case Op::Carried:
     return variables_.contains(e) ? variables_.at(e) : Interval::of(e.type());
   case Op::Tap:
-    return graph_->stageOf(e).value ? of(graph_->stageOf(e).value) : Interval::of(e.type());
+    return graph_->stageOf(e).value && !graph_->stageOf(e).hasBorder ? of(graph_->stageOf(e).value)
+                                                                     : Interval::of(e.type());
   case Op::Load: {
     if (!e[0].is(Op::Table) || e[0][0].type() != e.type())
       return Interval::of(e.type());

@@ -19,7 +19,9 @@ struct Interval {
 
 class Intervals {
 public:
-  explicit Intervals(const StageGraph &graph) : graph_(&graph) {}
+  /// In a tile that warms up, a stage or a sum may hold anything, and any value may be a register's first zero.
+  enum Cells : std::uint8_t { Stored, WarmingUpToo };
+  explicit Intervals(const StageGraph &graph, Cells cells = Stored) : graph_(&graph), cells_(cells) {}
 
   Interval operator()(Expr e);
   /// Before it wraps around to fit its type.
@@ -32,6 +34,7 @@ private:
   Interval ofBinary(Expr e);
 
   const StageGraph *graph_;
+  Cells cells_;
   std::map<Expr, Interval> variables_, open_; // The second is for what depends on the first.
   std::shared_ptr<std::map<Expr, Interval>> closed_ = std::make_shared<std::map<Expr, Interval>>();
 };

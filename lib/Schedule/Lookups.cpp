@@ -8,10 +8,7 @@ namespace systole {
 
 std::map<Expr, Reach> smallLookupsOf(const StageGraph &graph, const Plan &plan) {
   constexpr int kMaxBytes = 4096; // for each block, which may be a single warp
-  StageGraph anyValues = graph;   // While a tile warms up, a stage may hold whatever its type allows.
-  for (Stage &stage : anyValues.stages)
-    stage.value = {};
-  Intervals intervals(anyValues);
+  Intervals intervals(graph, Intervals::WarmingUpToo);
 
   std::map<Expr, Reach> reaches;
   std::set<Expr> excluded;

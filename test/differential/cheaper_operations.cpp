@@ -35,6 +35,31 @@ void divisions(const int *in, const uint8_t *small, int *out, int n) {
     out[i] = (small[i - 1] + small[i + 1]) / 4 + 1000 * ((small[i - 1] - small[i]) / 8) + (in[i] - 500) / 2 * 100000;
 }
 
+// What `mid` holds around the cells that are written is negative.
+void keptBorder(const int *in, int *mid, int *out, int n) {
+#pragma systole cells(2) // fused
+  {
+    for (int z = 1; z < n - 1; ++z)
+      for (int y = 1; y < n - 1; ++y)
+        for (int x = 1; x < n - 1; ++x)
+          mid[(z * n + y) * n + x] = in[(z * n + y) * n + x + 1] & 255;
+    for (int z = 1; z < n - 1; ++z)
+      for (int y = 1; y < n - 1; ++y)
+        for (int x = 1; x < n - 1; ++x)
+          out[(z * n + y) * n + x] = (mid[(z * n + y) * n + x - 1] + mid[((z + 1) * n + y) * n + x]) / 4;
+  }
+}
+
+void negativeCounters(const uint8_t *in, int *mid, int *out, long n) {
+#pragma systole cells(2) // fused
+  {
+    for (long i = -n; i < n; ++i)
+      mid[i] = in[i] % 8;
+    for (long i = 1 - n; i < n; ++i)
+      out[i] = (mid[i - 1] + static_cast<int>(std::min(i, 100L))) / 4;
+  }
+}
+
 int main() {
   const int n = 3001;
   float *in = wideFloats(n), *nans = wideFloats(n);
@@ -50,5 +75,14 @@ int main() {
   int *numbers = random_ints(n, 1000), *out = random_ints(n, 10);
   uint8_t *small = random_bytes(n);
   divisions(numbers, small, out, n);
+  REPORT(out, n);
+  out = random_ints(n, 10);
+  negativeCounters(small + n / 2, numbers + n / 2, out + n / 2, n / 2);
   free(numbers), free(small), REPORT(out, n);
+
+  const int side = 20, cells = side * side * side;
+  int *volume = random_ints(cells, 1000), *mid = random_ints(cells, 1000), *quarter = random_ints(cells, 10);
+  std::transform(mid, mid + cells, mid, [](int value) { return -value; });
+  keptBorder(volume, mid, quarter, side);
+  free(volume), free(mid), REPORT(quarter, cells);
 }

@@ -115,6 +115,9 @@ void curves(bool isOnDevice, int w, int h) {
   uint8_t *pointer = onSide(isOnDevice, table, kEntries);
   develop(from, [pointer](int v) { return pointer[v]; }, soft.data(), to, w, h);
   develop(to, [&vector](int v) { return vector[v * v % 101]; }, soft.data(), from, w, h);
+  develop(
+      from, [pointer](int v) { return pointer[std::clamp(v + 70000, 70010, 70040) - 70010]; }, soft.data(), to, w, h);
+  develop(to, [pointer](int v) { return (pointer + 40)[std::clamp(v - 60, -40, 40)]; }, soft.data(), from, w, h);
   develop(from, [](int v) { return kSteps[v / 8]; }, soft.data(), to, w, h);
   report(isOnDevice, in, from, w * h), report(isOnDevice, out, to, w * h);
   report(isOnDevice, table, pointer, kEntries);
