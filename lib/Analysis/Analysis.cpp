@@ -164,11 +164,15 @@ private:
       return scattered.empty()              ? planNest(*nest, outer)
              : scatters_.hasList(scattered) ? planScatter(*nest, outer, scattered)
                                             : planHistogram(*nest, outer, scattered);
-    if (!scattered.empty())
+    std::vector<Access> ordered = accessesOf({statement}, outer);
+    if (!scattered.empty() && !countsApart(statement, ordered, scattered))
       return keepOnHost(std::get<Loop>(statement), outer);
+    std::erase_if(ordered, [&](const Access &access) { return scattered.contains(access.array); });
 
-    const Dependences dependences(model_, plan_, accessesOf({statement}, outer), outer.size());
+    const Dependences dependences(model_, plan_, ordered, outer.size());
     const Verdict verdict = dependences.canDistribute();
+    if (verdict.blocked && !scattered.empty())
+      return keepOnHost(std::get<Loop>(statement), outer);
     if (verdict.blocked)
       return repeat(std::get<Loop>(statement), outer, *verdict.blocked);
     if (const Loop &loop = std::get<Loop>(statement); !verdict.checks.empty() && holdsLoop(loop) && rewritesCells(loop))
@@ -189,6 +193,16 @@ private:
     }
     plan_ = plan, launched_ = launched;
     return keepOnHost(std::get<Loop>(statement), outer);
+  }
+
+  /// Whether these arrays are histograms that one body each updates, and so in any order.
+  bool countsApart(const Statement &statement, const std::vector<Access> &accesses,
+                   const std::set<Expr> &scattered) const {
+    std::map<Expr, size_t> bodies;
+    return !scatters_.hasList(scattered) && !hasTemporaries(statement) &&
+           std::ranges::all_of(accesses, [&](const Access &a) {
+             return !scattered.contains(a.array) || bodies.try_emplace(a.array, a.body).first->second == a.body;
+           });
   }
 
   static bool hasTemporaries(const Statement &statement) {

@@ -90,13 +90,20 @@ private:
       const std::int64_t period = (gap - gap.constantTerm()).content();
       if (period == 0 ? gap.constantTerm() != 0 : gap.constantTerm() % period != 0)
         continue;
-      if (!e.is(Op::Select) || e[1] != before.value ||
-          withGuard(e[0]) != withGuard(both(before.guard, equal(gap.toExpr(), index(0)))))
+      if (e.is(Op::Select) && e[1] == before.value &&
+          withGuard(e[0]) == withGuard(both(before.guard, equal(gap.toExpr(), index(0)))))
+        e = e[2];
+      else if (!isInOtherBranch(before))
         return false;
-      e = e[2];
     }
     return e.is(Op::Load) && e[0] == store_.array && e->value == kAtCell && e.type() == store_.value.type() &&
            toPolynomial(e[1] - store_.bytes, 64).isZero();
+  }
+
+  bool isInOtherBranch(const Store &other) const {
+    const std::vector<Expr> own = conjunctsOf(store_.guard);
+    return std::ranges::any_of(conjunctsOf(other.guard),
+                               [&](Expr test) { return std::ranges::count(own, negate(test)) > 0; });
   }
 
   std::set<Expr> withGuard(Expr condition) const {

@@ -1,5 +1,6 @@
 // Pipelines read and write interleaved pixels where they lie.
 // mapping: systolic
+// max-fallbacks: 10
 #include "testing.h"
 
 #include <algorithm>
@@ -83,6 +84,21 @@ void tint(const uint8_t *in, int *sum, uint8_t *out, int w, int h) {
   }
 }
 
+// The result is cropped, and its pitch counts bytes.
+void falseColour(const uint8_t *in, int *mid, uint8_t *out, int w, int h, int pitch) {
+#pragma systole scratch(mid) // fused
+  {
+    for (int y = 0; y < h; ++y)
+      for (int x = 0; x < w; ++x)
+        mid[y * w + x] = in[y * w + x] * 3;
+    for (int y = 1; y < h; ++y)
+      for (int x = 2; x < w; ++x) {
+        uint8_t *pixel = out + (y - 1) * pitch + 3 * (x - 2);
+        pixel[0] = mid[y * w + x - 2], pixel[1] = mid[(y - 1) * w + x], pixel[2] = 255;
+      }
+  }
+}
+
 // Stereo samples, of which the output has fewer.
 void widen(const float *in, float *side, float *out, int n) {
 #pragma systole scratch(side) // fused
@@ -119,6 +135,12 @@ int main() {
     uint8_t *rgba = random_bytes(4 * n), *tinted = random_bytes(4 * n);
     std::vector<int> sum(n);
     tint(rgba, sum.data(), tinted, w, h);
-    free(rgba), REPORT(tinted, 4 * n);
+    print_digest("tinted", tinted, 4 * n);
+    for (const int pitch : {4 * w, 3 * w - 5, w}) // The last makes rows overlap.
+      if (pitch > 0) {
+        falseColour(rgba, sum.data(), tinted, w, h, pitch);
+        print_digest("coloured", tinted, 4 * n);
+      }
+    free(rgba), free(tinted);
   }
 }

@@ -48,6 +48,15 @@ Expr spelt(const Polynomial &offset) {
                                                                                                          : Type::I32);
 }
 
+/// As `3 * x` and `x / 2` are.
+bool isScaled(const Polynomial &coordinate) {
+  return std::ranges::any_of(coordinate.terms(), [](const auto &term) {
+    const auto &[monomial, coefficient] = term;
+    return monomial.size() == 1 && !isInvariant(monomial[0]) &&
+           (monomial[0].is(Op::Div) || (monomial[0].is(Op::Counter) && std::abs(coefficient) > 1));
+  });
+}
+
 /// The values of an offset where its load is made.
 isl::set valuesOf(Preconditions &preconditions, const Nest &nest, const Polynomial &offset, Expr guard) {
   Model &model = preconditions.model();
@@ -158,6 +167,9 @@ Offsets::Restated Offsets::restate(const Placement &placement) {
       std::optional<Offset> &offset = entry->second;
       if (isNew)
         offset = nearOffset(placement.nest, coordinate - placement.cell[axis], read[2], axis);
+      if (!offset && isScaled(coordinate))
+        throw Obstacle{
+            fmt::format("line {} reads '{}' with another stride than it writes with", read->site.line, read[0]->name)};
       if (!offset)
         throw Obstacle{fmt::format("line {} may read '{}' more than {} cells from the one that it writes",
                                    read->site.line, read[0]->name, kFarthestRead)};

@@ -35,23 +35,25 @@ bool interleaves(const Nest &nest, const std::set<Expr> &arrays) {
 } // namespace
 
 std::optional<std::vector<Polynomial>> pixelOf(const Nest &nest) {
-  std::set<std::vector<Polynomial>> pixels;
-  for (const Store &store : nest.body.stores) {
-    Polynomial address = expandAddress(store.bytes);
-    address += -address.constantTerm();
-    const std::int64_t bytes = address.content(), channels = bytes / bytesOf(store.value.type());
-    if (channels < 2 || channels > kMaxChannels || isData(store.bytes))
-      return std::nullopt;
-    address = address.dividedBy(bytes);
-    pixels.insert(subscriptsOf(address, stridesOf({address}, nest.counters())));
-  }
-  const auto isCounter = [&](const Polynomial &subscript) {
-    return std::ranges::count(nest.counters(), subscript, Polynomial::atom) > 0;
+  std::vector<Access> stores = accessesOf(nest.body, {});
+  std::erase_if(stores, [](const Access &access) { return !access.writes; });
+  const auto isApart = [&](const Access &store) {
+    return isData(store.bytes) || !(expandAddress(store.bytes) - expandAddress(stores[0].bytes)).asConstant();
   };
-  if (pixels.size() != 1 || pixels.begin()->size() != nest.loops.size() ||
-      !std::ranges::all_of(*pixels.begin(), isCounter))
+  if (stores.empty() || std::ranges::any_of(stores, isApart))
     return std::nullopt;
-  return *pixels.begin();
+  std::vector<Polynomial> outer, along;
+  for (const Expr counter : nest.counters()) {
+    const Polynomial step = stepOf(stores[0], counter);
+    const std::int64_t channels = step.asConstant().value_or(INT64_MAX);
+    if (std::abs(channels) < 2)
+      return std::nullopt;
+    (channels > 0 && channels <= kMaxChannels ? along : outer).push_back(Polynomial::atom(counter));
+  }
+  if (along.size() != 1)
+    return std::nullopt;
+  outer.push_back(along[0]);
+  return outer;
 }
 
 bool subsamples(const Nest &nest, const std::set<Expr> &arrays) {

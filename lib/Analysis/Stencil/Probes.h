@@ -13,7 +13,7 @@ namespace systole {
 
 constexpr int kMaxChannels = 4;
 
-/// The subscripts of its cell, largest stride first, if all its stores go to a few neighbouring elements for each cell.
+/// Its counters, with the one along the rows last, if all its stores go to a few neighbouring elements for each cell.
 std::optional<std::vector<Polynomial>> pixelOf(const Nest &nest);
 
 /// Whether it reads every other cell of an array, or fewer, for each that it stores.
