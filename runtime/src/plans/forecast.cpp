@@ -15,7 +15,7 @@ constexpr double kCyclesPerSecond = 1.8e9, kLanesPerCycle = 128; // of a multipr
 struct Correction {
   double busy, latency;
 };
-constexpr Correction kCorrections[] = {{1.03, 1.51}, {1, 1.75}, {0.97, 1.93}, {1.16, 1.64}};
+constexpr Correction kCorrections[] = {{0.97, 1.78}, {1.00, 1.79}, {0.84, 2.28}, {1.13, 1.65}};
 
 } // namespace
 
