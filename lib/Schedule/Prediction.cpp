@@ -7,6 +7,7 @@
 #include "systole/IR/Rewrite.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace systole {
 namespace {

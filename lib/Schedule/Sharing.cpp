@@ -6,6 +6,7 @@
 #include "Sharing.h"
 
 #include "Cost.h"
+#include "Graph.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Polynomial.h"
 

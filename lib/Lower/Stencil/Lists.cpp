@@ -1,6 +1,7 @@
 #include "Lists.h"
 
 #include "systole/IR/Build.h"
+#include "systole/IR/Polynomial.h"
 
 #include <fmt/format.h>
 
