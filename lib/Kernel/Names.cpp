@@ -26,7 +26,6 @@ constexpr std::string_view kSpoken =
     " PassShape RowQueue Ring TileShape TileWriter View AllRim Partition Passes Rim RimShape Workspace"
     " Leg Plan Place Timing Own OwnCells Stationary StationaryField StationaryGrid StationaryShape StationaryTile"
     " stationaryPlan kStationaryThreads batchOf awaitLastKernel GridCells"
-    " letNextKernelStart outlastLastKernel"
     " maxPatchThreads maxDepthFor planPasses StepTally StepTotalling ResultLog replayOf this_launcher"
     " combine isWithin kBandThreads kFinishingThreads kLanes kMaxScanThreads Band BandShape Banding Bands Beside"
     " LineReader LineWriter Parts Round Rounds kPartThreads kScatterThreads Scattering"

@@ -101,16 +101,19 @@ std::set<Expr> findRecords(const std::vector<Launch> &launches, const std::set<s
       std::ranges::transform(launch.nest.body.stores, std::inserter(fields, fields.end()), &Store::array);
 
   std::set<Expr> records, others;
-  for (const Launch &launch : launches)
+  const auto readsField = [&](const std::vector<Expr> &roots) {
+    return std::ranges::any_of(collect(roots, Op::Load), [&](Expr e) { return fields.contains(e[0]); });
+  };
+  for (const Launch &launch : launches) {
+    // One channel of a pixel may be a constant, as an alpha often is.
+    const bool allProbe = subsamples(launch.nest, fields) || (isList(launch) && !launch.is<Scatter>()) ||
+                          (!loop && interleaves(launch.nest, written) && readsField(expressionsOf(launch.nest.body)));
     for (const Store &store : launch.nest.body.stores) {
-      const bool isChannel = !loop && interleaves(launch.nest, written); // It may be a constant, as an alpha often is.
-      const std::vector<Expr> roots = isChannel ? expressionsOf(launch.nest.body) : std::vector{store.value};
-      const bool probes = subsamples(launch.nest, fields) || (isList(launch) && !launch.is<Scatter>()) ||
-                          std::ranges::any_of(collect(roots, Op::Load), [&](Expr e) { return fields.contains(e[0]); });
-      const bool isRecord =
-          probes && !store.array.is(Op::Temporary) && !fields.contains(store.array) && !read.contains(store.array);
+      const bool isRecord = (allProbe || readsField({store.value})) && !store.array.is(Op::Temporary) &&
+                            !fields.contains(store.array) && !read.contains(store.array);
       (isRecord ? records : others).insert(store.array);
     }
+  }
   std::erase_if(records, [&](Expr array) { return others.contains(array); });
   return records;
 }

@@ -4,7 +4,7 @@
 //   for y, x: coarse[y * m + x] = u[2 * y * n + 2 * x] + ...         a restriction, which the march stores under a mask
 //   for y, x: rgb[3 * (y * w + x)] = ...; rgb[3 * (y * w + x) + 1] = ...   channels, which the march stores by rows
 //
-// See test/differential/probes.c, multigrid.cpp and channels.cpp.
+// See test/differential/probes.c, multigrid.cpp and fused_channels.cpp.
 #pragma once
 
 #include "Preconditions.h"

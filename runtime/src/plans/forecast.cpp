@@ -27,18 +27,19 @@ const char *nameOf(Plan::Kind kind) {
 Forecast::Forecast(Site site, double cells, std::initializer_list<Plan> plans)
     : site_(site), cells_(cells), plans_(plans) {}
 
-double Forecast::busyOf(const Plan &plan) const {
+double Forecast::secondsPerCost() const {
   int multiprocessors = 1;
   checkCuda(site_, cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, currentDevice(site_)),
             "identify", "the GPU");
-  return plan.cost * cells_ / (kLanesPerCycle * multiprocessors) / kCyclesPerSecond;
+  return cells_ / (kLanesPerCycle * multiprocessors) / kCyclesPerSecond;
 }
 
 std::vector<double> Forecast::seconds() const {
+  const double perCost = secondsPerCost();
   std::vector<double> all;
   for (const Plan &plan : plans_)
     all.push_back(plan.depth == 0 ? std::numeric_limits<double>::infinity()
-                                  : kCorrections[plan.kind].busy * busyOf(plan) +
+                                  : kCorrections[plan.kind].busy * plan.cost * perCost +
                                         kCorrections[plan.kind].latency * plan.latency / kCyclesPerSecond);
   return all;
 }
@@ -52,7 +53,8 @@ void Forecast::log(int plan, double measured) const {
     raiseError(site_, "cannot append to " + quoted(path) + ", which SYSTOLE_TIMINGS names");
   const Plan &own = plans_.begin()[plan];
   std::fprintf(file, "%g %.0f %d %s %d %g %g %g %s:%d\n", plans_.begin()->cost, cells_, plan + 1, nameOf(own.kind),
-               own.depth, busyOf(own), own.latency / kCyclesPerSecond, measured, site_.file, site_.line);
+               own.depth, own.cost * secondsPerCost(), own.latency / kCyclesPerSecond, measured, site_.file,
+               site_.line);
   std::fclose(file);
 }
 

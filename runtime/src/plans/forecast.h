@@ -19,7 +19,8 @@ public:
   void log(int plan, double measured) const;
 
 private:
-  double busyOf(const Plan &plan) const;
+  /// For a step on all cells. It asks CUDA, so a call that has a record never does.
+  double secondsPerCost() const;
 
   Site site_;
   double cells_;
