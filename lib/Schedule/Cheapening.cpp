@@ -55,7 +55,8 @@ Expr saturating(Expr conversion) {
   const Type type = conversion.type();
   const Expr clamped =
       conversion[0].is(Op::Convert) && conversion[0].type() == Type::I32 ? conversion[0][0] : conversion[0];
-  if ((type != Type::U8 && type != Type::U16) || (clamped.type() != Type::F32 && clamped.type() != Type::F64))
+  // From a double, the instruction does not make zero of a NaN.
+  if ((type != Type::U8 && type != Type::U16) || clamped.type() != Type::F32)
     return conversion;
   Clamp clamp = {clamped, static_cast<double>(maxOf(type))};
   for (int depth = 0; depth < kDeepest && chooses(clamp.value); ++depth) {

@@ -13,7 +13,7 @@ static float *wideFloats(size_t n) {
   return values;
 }
 
-void clamps(const float *in, const float *nans, uint8_t (*bytes)[7], uint16_t (*words)[2], int n) {
+void clamps(const float *in, const float *nans, uint8_t (*bytes)[8], uint16_t (*words)[2], int n) {
 #pragma systole
   for (int i = 0; i < n; ++i) {
     const float v = in[i];
@@ -24,6 +24,7 @@ void clamps(const float *in, const float *nans, uint8_t (*bytes)[7], uint16_t (*
     bytes[i][4] = static_cast<uint8_t>(fmaxf(fminf(nans[i], 255), 0)); // A NaN gives 255.
     bytes[i][5] = static_cast<uint8_t>(std::clamp(v, 1.F, 255.F));
     bytes[i][6] = static_cast<uint8_t>(v >= 255 ? 0 : v < 0 ? 0 : v);
+    bytes[i][7] = static_cast<uint8_t>(std::min(255.0, std::max(0.0, nans[i] + 0.5)));
     words[i][0] = static_cast<uint16_t>(std::clamp(v, 0.F, 65535.F));
     words[i][1] = static_cast<uint16_t>(std::clamp<double>(v, 0, 65535));
   }
@@ -65,7 +66,7 @@ int main() {
   float *in = wideFloats(n), *nans = wideFloats(n);
   for (int i = 0; i < n; i += 7)
     nans[i] = NAN;
-  static uint8_t bytes[n][7];
+  static uint8_t bytes[n][8];
   static uint16_t words[n][2];
   clamps(in, nans, bytes, words, n);
   print_digest("bytes", bytes, sizeof bytes);

@@ -49,20 +49,16 @@ template <class T> SYSTOLE_INLINE T verbatim(T value) {
 }
 
 /// Clamps to the range of `T`, which is uint8_t or uint16_t, and rounds down. A NaN gives zero.
-template <class T, class Real> __device__ __forceinline__ int saturate(Real value) {
+template <class T> __device__ __forceinline__ int saturate(float value) {
   int result = 0;
 #ifdef __CUDA_ARCH__
-  if constexpr (sizeof(T) == 1 && sizeof(Real) == 4)
+  if constexpr (sizeof(T) == 1)
     asm("cvt.rzi.sat.u8.f32 %0, %1;" : "=r"(result) : "f"(value));
-  else if constexpr (sizeof(T) == 1)
-    asm("cvt.rzi.sat.u8.f64 %0, %1;" : "=r"(result) : "d"(value));
-  else if constexpr (sizeof(Real) == 4)
-    asm("cvt.rzi.sat.u16.f32 %0, %1;" : "=r"(result) : "f"(value));
   else
-    asm("cvt.rzi.sat.u16.f64 %0, %1;" : "=r"(result) : "d"(value));
+    asm("cvt.rzi.sat.u16.f32 %0, %1;" : "=r"(result) : "f"(value));
 #else
   if (value > 0)
-    result = static_cast<int>(min(value, static_cast<Real>(static_cast<T>(-1))));
+    result = static_cast<int>(min(value, static_cast<float>(static_cast<T>(-1))));
 #endif
   return result;
 }
