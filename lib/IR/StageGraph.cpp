@@ -183,6 +183,20 @@ Cone extraCellsOf(const StageGraph &graph, const Stage &stage) {
   return extra;
 }
 
+Expr slidingStepOf(const StageGraph &graph, const Stage &stage) {
+  const Expr sum = stage.value;
+  if (!sum || !sum.is(Op::Add) || !isInteger(sum.type()) || bytesOf(sum.type()) < 4 || !sum->variables.empty() ||
+      !collect(sum, Op::Fold).empty())
+    return {};
+  const Expr before = Rewriter({}, [&](Expr e) {
+    return e.is(Op::Tap)
+               ? rebuild(e, {integer(Type::I32, e[kLane]->value - graph.stageOf(e).rate), e[kMarch], e[kMiddle]})
+               : Expr();
+  })(sum);
+  const Polynomial terms = toResidue(sum), step = terms - toResidue(before);
+  return 2 * step.terms().size() < terms.terms().size() ? step.toExpr(sum.type()) : Expr();
+}
+
 void fitWindows(StageGraph &graph) {
   struct Uses {
     std::optional<Cone> reach, cone;

@@ -82,6 +82,7 @@ constexpr Intrinsic kIntrinsics[] = {
     value("pair::join", "unsigned"), value("pair::between", "unsigned"), value("pair::choose", "unsigned"),
     value("pair::min", "unsigned"), value("pair::max", "unsigned"),
     value("pair::isLess", "unsigned"), value("pair::isAtMost", "unsigned"), value("pair::isEqual", "unsigned"),
+    value("bytes::pack", "unsigned"), value("bytes::dot", "int"),
     value("Slice::own", {}, kByLane), value("Slice::offer", {}, kByLane), value("Slice::holder", "int", kByLane),
     object("RowWriter"), action("RowWriter::store").needing(kWarp), action("RowWriter::advance"),
     object("TileWriter"), action("TileWriter::store").needing(kWarp),

@@ -52,6 +52,8 @@ constexpr std::pair<std::string_view, Words> kOperations[] = {
     {"pair::isLess", {"compared"}},
     {"pair::isAtMost", {"compared"}},
     {"pair::isEqual", {"equal"}},
+    {"bytes::pack", {"word"}},
+    {"bytes::dot", {"sum"}},
     {"<<", {"shifted"}},
     {">>", {"shifted"}},
     {"&", {"masked"}},

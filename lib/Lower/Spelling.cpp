@@ -145,7 +145,7 @@ Code spellInRegisters(Expr e, std::vector<Code> operands, Side side) {
       return instance("saturate", e.type())(operands[0]);
     if (e->text == "__popcll" && side == Side::Host)
       return Code("__builtin_popcountll")(operands[0]);
-    return Code(e->text.starts_with("pair::") ? e->text : "::" + e->text).with(std::move(operands));
+    return Code(e->text.find("::") != std::string::npos ? e->text : "::" + e->text).with(std::move(operands));
   case Op::Member:
     return e->value == 0 ? operands[0] : Code("offset")(operands[0], number(e->value));
   case Op::Offset:

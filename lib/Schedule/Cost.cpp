@@ -1,6 +1,7 @@
 #include "Cost.h"
 
 #include "Graph.h"
+#include "Invariants.h"
 
 #include <algorithm>
 #include <cmath>
@@ -62,6 +63,8 @@ double instructionsOf(Expr e, const Target &target) {
     return isFloat(operand) == isFloat(e.type()) && !isDouble ? 0 : std::max(pipes.conversion, width);
   if ((e.is(Op::Div) || e.is(Op::Rem)) && !isFloat(operand))
     return width * (e[1].is(Op::Constant) ? pipes.constantDivision : pipes.integerDivision);
+  if (e.is(Op::Call) && e->text.starts_with("bytes::"))
+    return 2; // as a product and its sum count, or a word's two permutations
   if (e.is(Op::Call) && e->text.starts_with("pair::")) {
     const std::map<std::string, double> several = {{"pair::min", pipes.pairedMinimum},
                                                    {"pair::max", pipes.pairedMinimum},
@@ -123,13 +126,16 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
     if (!read[0].is(Op::Table) && !plan.arrays.at(read[0]).table && !isData(read[1]) && !isData(read[2]) &&
         std::ranges::find_first_of(read->variables, graph.axes) == read->variables.end())
       shared_ += costs_.perDirectLoad * timesOf(read, folds);
+  for (const Stage &stage : graph.stages)
+    if (const Expr step = slidingStepOf(graph, stage))
+      shared_ += (instructionsOf({stage.value}, plan) - instructionsOf({step}, plan) - 1) / graph.cellsInWord;
 }
 
 int CostModel::registers(const Schedule &schedule) const {
   const bool loadsHalo = graph_.halo == Halo::Loaded;
   const int words = schedule.cells / graph_.cellsInWord, cells = words * schedule.middleRows;
-  int partials = 0, windows = 0; // held from row to row, for each time step
-  int arriving = 0;              // on their way from or to memory, or from step to step
+  int partials = 0, windows = 0;               // held from row to row, for each time step
+  int arriving = invariantRegistersOf(graph_); // those, and what is on its way from or to memory, or to the next step
   int newest = 0; // the rows that have just been taken in. Where a halo is recomputed, few are needed at once.
   for (const Partial &partial : schedule.partials)
     partials += cells * (tripsOf(partial) - 1 + partial.held) * registersOfResults(partial);

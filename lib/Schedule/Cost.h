@@ -40,7 +40,7 @@ private:
   const Target &target_;
   const Target::March &costs_;
   double traffic_ = 0, arithmetic_ = 0, taps_ = 0;
-  double shared_ = 0;  // the part of the arithmetic that is loads which serve all of a lane's cells
+  double shared_ = 0;  // the part of the arithmetic that serves all of a lane's cells: loads, and the start of a sliding sum
   double sliding_ = 0; // the registers of what nvcc keeps from one of a lane's cells for the next
   int divided_ = 0;    // the registers of the widest value that is divided
 };

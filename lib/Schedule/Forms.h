@@ -4,8 +4,8 @@
 
 namespace systole {
 
-/// Graphs with the same results, among which the cost model chooses: with integer windows regrouped, with values shared
-/// among cells, and with cells in pairs.
-std::vector<StageGraph> otherFormsOf(const StageGraph &graph, const Target &target);
+/// Graphs with the same results, among which the cost model chooses: with integer windows regrouped or separated, with
+/// values shared among cells, with cells in pairs, and with dot products of bytes.
+std::vector<StageGraph> otherFormsOf(const StageGraph &graph, const Plan &plan);
 
 } // namespace systole

@@ -220,7 +220,7 @@ private:
     const auto rankOf = [&](const Fusion &some) { return std::pair(spills(some.schedule), some.cost); };
     if (!chooseSchedule(fusion, loop))
       return Declined{Declined::Impossible, "no tile has room for their halo and also fits in shared memory"};
-    for (StageGraph &graph : otherFormsOf(fusion.graph, *plan_.target)) {
+    for (StageGraph &graph : otherFormsOf(fusion.graph, plan_)) {
       Fusion other = fusion;
       other.graph = std::move(graph);
       if (chooseSchedule(other, loop) && rankOf(other) < rankOf(fusion))

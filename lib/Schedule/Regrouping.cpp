@@ -126,7 +126,7 @@ private:
 
 } // namespace
 
-std::optional<StageGraph> regroupByRows(const StageGraph &graph) {
+StageGraph writeOutIntegerWindows(StageGraph graph) {
   const auto isWindow = [](const Fold &fold) {
     std::int64_t taps = 1;
     for (const Expr inner : collect(fold.node(), Op::Fold))
@@ -136,10 +136,15 @@ std::optional<StageGraph> regroupByRows(const StageGraph &graph) {
            std::ranges::none_of(fold.variables,
                                 [](const Fold::Variable &variable) { return isFloat(variable.self.type()); });
   };
-  StageGraph rows = graph;
   Rewriter writeOut = unroller(isWindow);
+  rewriteAll(graph, std::ref(writeOut));
+  return graph;
+}
+
+std::optional<StageGraph> regroupByRows(const StageGraph &graph) {
+  StageGraph rows = writeOutIntegerWindows(graph);
   Regrouper regrouper;
-  rewriteAll(rows, [&](Expr e) { return regrouper.rewrite(writeOut(e)); });
+  rewriteAll(rows, std::ref(regrouper.rewrite));
   return regrouper.isChanged ? std::optional(rows) : std::nullopt;
 }
 

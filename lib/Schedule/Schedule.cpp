@@ -70,7 +70,7 @@ Schedule cheapest(const StageGraph &graph, const Plan &plan, const Requests &req
       tune();
       chooseTile(candidate, graph, model);
       tune();
-      candidate.registers = model.registers(candidate) + invariantRegistersOf(graph);
+      candidate.registers = model.registers(candidate);
       if (tileSizeOf(graph, candidate).columns <= 0)
         candidates.pop_back();
     }
@@ -104,7 +104,7 @@ void scheduleLaunch(Launch &launch, const Plan &plan, const Requests &requests, 
     }
   };
   consider(holdInvariants(*graph, plan));
-  for (const StageGraph &form : otherFormsOf(*graph, *plan.target))
+  for (const StageGraph &form : otherFormsOf(*graph, plan))
     consider(form);
   consider(reloadPlanes(*graph, best));
   const CostModel model(*graph, plan);

@@ -32,7 +32,8 @@ std::vector<Polynomial> operandsOf(const Polynomial &bound, Op extreme) {
 
 class Padder {
 public:
-  Padder(Substitution widest, std::vector<Expr> cells) : widen_({}), cells_(std::move(cells)) {
+  Padder(Substitution widest, std::vector<Expr> cells, std::int64_t slack)
+      : widen_({}), cells_(std::move(cells)), slack_(slack) {
     for (const Expr cell : cells_) // Their bounds stay.
       widest[cell] = cell;
     widen_ = substituter(std::move(widest));
@@ -66,8 +67,8 @@ public:
       require(less(trip.toExpr(), bound.toExpr()), bound, to);
     if (!from || !to)
       return fail(node);
-    for (const Expr test :
-         {lessEqual(index(0), from), lessEqual(to, index(*width)), less(index(*width / 2), collectTerms(to - from))})
+    for (const Expr test : {lessEqual(index(0), from), lessEqual(to, index(*width)),
+                            lessEqual(index(shortestFor(*width)), collectTerms(to - from))})
       if (std::ranges::count(fits, test) == 0)
         fits.push_back(test);
 
@@ -104,9 +105,11 @@ private:
     return node;
   }
 
-  /// For a window that fits, and so has over half of the trips. This shows nvcc which of them need no test.
-  static Expr isBetween(Expr trip, Expr from, Expr to) {
-    const std::int64_t width = tripsOf(trip).value_or(0), shortest = width / 2 + 1;
+  std::int64_t shortestFor(std::int64_t width) const { return std::max(width - slack_, width / 2 + 1); }
+
+  /// For a window that fits, and so has most of the trips. This shows nvcc which of them need no test.
+  Expr isBetween(Expr trip, Expr from, Expr to) const {
+    const std::int64_t width = tripsOf(trip).value_or(0), shortest = shortestFor(width);
     std::int64_t lastFrom = width - shortest, firstTo = shortest;
     if (const auto start = asInteger(from))
       lastFrom = *start, firstTo = *start + shortest;
@@ -154,6 +157,7 @@ private:
 
   Rewriter widen_;
   std::vector<Expr> cells_;
+  std::int64_t slack_;
 };
 
 } // namespace
@@ -162,13 +166,13 @@ std::optional<std::int64_t> widthOf(Expr counter) {
   return withoutWrapping(unclipped(counter[1] - counter[0])).asConstant();
 }
 
-std::optional<Expr> padWindows(Region &region, const Substitution &widest) {
+std::optional<Expr> padWindows(Region &region, const Substitution &widest, std::int64_t slack) {
   std::vector<Expr> cells;
   forEachBody(region.statements, [&](const Body &, const std::vector<const Loop *> &loops) {
     for (const Loop *loop : loops)
       cells.push_back(loop->counter);
   });
-  Padder padder(widest, cells);
+  Padder padder(widest, cells, slack);
   Rewriter pad([&](Expr e) { return e.is(Op::Fold) ? padder.pad(e) : e; });
   rewriteAll(region, std::ref(pad));
   const Expr fits = allOf(padder.fits);

@@ -13,8 +13,8 @@ namespace systole {
 /// The trips of a tap loop far from the border, where its clipping `min` and `max` do nothing.
 std::optional<std::int64_t> widthOf(Expr counter);
 
-/// Pads the windows to the widths that they have with `widest` for their sizes. Gives the condition that each is more
-/// than half as wide, and no wider; or nothing, if it cannot tell where one lies.
-std::optional<Expr> padWindows(Region &region, const Substitution &widest);
+/// Pads the windows to the widths that they have with `widest` for their sizes. Gives the condition that each is no
+/// wider, over half as wide, and short by at most `slack`; or nothing, if it cannot tell where one lies.
+std::optional<Expr> padWindows(Region &region, const Substitution &widest, std::int64_t slack);
 
 } // namespace systole

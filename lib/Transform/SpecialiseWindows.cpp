@@ -16,7 +16,9 @@
 namespace systole {
 namespace {
 
-constexpr std::array<std::int64_t, 2> kPaddedWidths = {15, 31};
+/// Those of Gaussians that are cut off at three times a whole sigma.
+constexpr std::int64_t kPaddingStep = 6;
+constexpr std::array<std::int64_t, 4> kPaddedWidths = {13, 19, 25, 31};
 
 /// A loop over channels is no dimension.
 bool isLong(const Loop *loop) { return tripsOf(loop->counter).value_or(INT64_MAX) >= 8; }
@@ -113,8 +115,10 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
       rewriteAll(version.region, std::ref(specialise));
       specialisations.push_back(std::move(version));
     } else if (!tiles && dimensions <= 2 && std::ranges::count(kPaddedWidths, widest) != 0) {
-      if (const std::optional<Expr> fits = padWindows(version.region, values))
-        padded.push_back({*fits, fmt::format("the window is {} to {} cells across", widest / 2 + 1, widest),
+      // The sides of a window with several sizes may differ.
+      const std::int64_t slack = sizes.size() > 1 ? widest / 2 : kPaddingStep - 1;
+      if (const std::optional<Expr> fits = padWindows(version.region, values, slack))
+        padded.push_back({*fits, fmt::format("the window is {} to {} cells across", widest - slack, widest),
                           std::move(version.region), true});
     }
   }

@@ -101,6 +101,10 @@ Cone reachOfTap(const StageGraph &graph, Expr tap, Cone extraCells);
 /// The cells beside its own for which a lane computes a stage itself, since no neighbour will.
 Cone extraCellsOf(const StageGraph &graph, const Stage &stage);
 
+/// What a stage's integer sum gains from one cell to the next along the lanes, if that takes under half of its terms:
+/// `in@4 - in@-5` for the sum of `in@-4` to `in@4`. Otherwise empty.
+Expr slidingStepOf(const StageGraph &graph, const Stage &stage);
+
 /// Fits each stage's window and cone to its taps.
 void fitWindows(StageGraph &graph);
 /// The same, once the stages that nothing uses are dropped and the others put in order.

@@ -267,7 +267,7 @@ void March::computeTogether(const std::vector<const Partial *> &partials, const 
     for (const Expr value : group.own)
       writer_.add(Assign{heldAt(held_.at(value), 0), evaluate.assigned(value)});
     for (const size_t stage : stages)
-      writer_.add(Assign{newestOf(stage), evaluate.assigned(graph_.stages[stage].value)});
+      assignStage(stage, group, evaluate);
   };
   writer_.paragraph();
   eachMiddleRow([&] { computeCells(group, assignAll); }, group.extra[kMiddle]);
@@ -275,6 +275,20 @@ void March::computeTogether(const std::vector<const Partial *> &partials, const 
     restoreBorder(stage);
     exchangeHalo(stage);
   }
+}
+
+void March::assignStage(size_t stage, const Group &group, Evaluator &evaluate) {
+  const Expr value = graph_.stages[stage].value, step = slidingStepOf(graph_, graph_.stages[stage]);
+  bool slides = static_cast<bool>(step);
+  walk(value, [&](Expr e) { return slides &= !held_.contains(e); }); // Its taps would be gone.
+  const auto assignWhole = [&] { writer_.add(Assign{newestOf(stage), evaluate.assigned(value)}); };
+  if (!slides)
+    return assignWhole();
+  Block whole = writer_.nested(assignWhole), slid = writer_.nested([&] {
+    writer_.add(Comment{"The sum slides on from the cell before."});
+    writer_.add(Assign{newestOf(stage), infix(newestOf(stage, -1), "+", evaluate(step))});
+  });
+  writer_.add(If{infix(code(atom(cell_)), "==", number(group.extra[kLane].min)), std::move(whole), std::move(slid)});
 }
 
 void March::moveSums(const Partial &sum) {
@@ -327,10 +341,10 @@ Code March::windowRow(size_t stage, int age, const Code &middle) const {
   return hasMiddle_ ? windows_[stage][number(age)][middle] : windows_[stage][number(age)];
 }
 
-Code March::newestOf(size_t stage) {
+Code March::newestOf(size_t stage, int cell) {
   const Stage &shape = graph_.stages[stage];
   const Code row = windowRow(stage, 0, hasMiddle_ ? code(atom(middle_) - shape.reach[kMiddle].min) : "0");
-  return row[code(atom(cell_) + shape.left())];
+  return row[code(atom(cell_) + cell + shape.left())];
 }
 
 Code March::heldAt(const Held &held, const Polynomial &place) {

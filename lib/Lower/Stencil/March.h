@@ -65,13 +65,14 @@ private:
   void oneStep();
   void computeStages();
   void computeTogether(const std::vector<const Partial *> &partials, const std::vector<size_t> &stages);
+  void assignStage(size_t stage, const Group &group, Evaluator &evaluate);
   void moveSums(const Partial &sum);
   void advanceRegisters();
   Code heldAt(const Held &held, const Polynomial &place);
   Code tapAt(Expr tap, const Polynomial &lead);
   Code windowRow(size_t stage, int age, const Code &middle) const;
   /// The element of a stage's newest row that belongs to the cell.
-  Code newestOf(size_t stage);
+  Code newestOf(size_t stage, int cell = 0);
 
   // Cells.cpp: arithmetic on a lane's cells.
   void eachMiddleRow(const Writer::Action &action, Reach extra = {});

@@ -25,6 +25,7 @@
 #include <systole/device/recurrence/lines.cuh>
 #include <systole/device/recurrence/scan.cuh>
 #include <systole/device/stencil/border.cuh>
+#include <systole/device/stencil/bytes.cuh>
 #include <systole/device/stencil/held.cuh>
 #include <systole/device/stencil/overlapping.cuh>
 #include <systole/device/stencil/queue.cuh>
