@@ -21,10 +21,8 @@
 namespace systole {
 namespace {
 
-/// One thread for each cell gains nothing from knowing a window's size.
-bool wantsWindows(const Requests &requests) {
-  return !requests.mapping || requests.mapping->value != Mapping::Parallel;
-}
+/// One thread for each cell gains nothing from fixed offsets, or from knowing a window's size.
+bool mayMarch(const Requests &requests) { return !requests.mapping || requests.mapping->value != Mapping::Parallel; }
 
 /// Without a march, the taps that pad a window are only waste.
 bool marches(const Plan &plan) {
@@ -128,7 +126,7 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
   dump(Dump::Pitches, region);
 
   std::vector<Specialisation> versions = specialiseWindows(region);
-  if (!wantsWindows(region.requests))
+  if (!mayMarch(region.requests))
     versions.clear();
   versions.push_back({boolean(true), {}, std::move(region)});
 
@@ -140,6 +138,10 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
 
     unrollIrregularFolds(version.region);
     dump(Dump::UnrollFolds, version.region);
+
+    if (mayMarch(version.region.requests))
+      splitChosenReads(version.region);
+    dump(Dump::ChosenReads, version.region);
 
     const FpMode fp = version.region.requests.fp.value_or(FpMode::Contract);
     placeRounding(version.region, fp);
@@ -191,7 +193,7 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
   std::vector<Variant> variants;
   for (const auto &[source, plan, plainPlans] : analysed.versions) {
     const bool isGeneral = source.qualifier.empty(), isLastResort = isGeneral && !variants.empty();
-    if (!isGeneral && !wantsWindows(requests))
+    if (!isGeneral && !mayMarch(requests))
       continue;
     Region region = source.region;
     region.requests = requests;

@@ -32,6 +32,9 @@ void splitFlatLoops(Region &region);
 /// Writes out the tap loops whose counters reach an offset or a guard in a way that is not linear.
 void unrollIrregularFolds(Region &region);
 
+/// Makes a choice among reads of each read whose place the data chooses among a few.
+void splitChosenReads(Region &region);
+
 /// Decides, once and for all mappings, which operations are fused or regrouped.
 void placeRounding(Region &region, FpMode mode);
 

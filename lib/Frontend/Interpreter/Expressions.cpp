@@ -262,12 +262,27 @@ Expr Interpreter::evaluateMember(const clang::MemberExpr *e) {
   else if (address.is(Op::Member) && address->value != 0)
     named(address, field->getName().starts_with("_") ? root->name : part);
 
-  if (address.is(Op::Offset) && address->variables.empty() && field->getType()->isPointerType()) // of `blocks[k].u`
-    named(intern(Op::Field, Type::Pointer, {address[0], collectTerms(address[1])}), address[0]->name + "_" + part);
+  if (address.is(Op::Offset) && address->variables.empty())
+    nameMemberOfElement(object, address, field);
 
   if (field->getType()->isReferenceType())
     address = machine_.read(Type::Pointer, address, site(e));
   return e->isPRValue() && !isAggregate(e->getType()) ? read(address, e->getType(), e) : address;
+}
+
+/// "blocks_u" for `blocks[k].u`, and "density_data" for `tiles[k].fields.density.data`.
+void Interpreter::nameMemberOfElement(Expr object, Expr address, const clang::FieldDecl *field) {
+  const std::string part = field->getName().trim('_').str();
+  if (const clang::RecordDecl *record = field->getType()->getAsRecordDecl();
+      record && !field->getName().starts_with("_"))
+    memberNames_[{address, record->getCanonicalDecl()}] = part;
+  const auto holder = memberNames_.find({object, field->getParent()->getCanonicalDecl()});
+  const std::string name = (holder != memberNames_.end() ? holder->second : address[0]->name) + "_" + part;
+  if (field->getType()->isPointerType())
+    named(intern(Op::Field, Type::Pointer, {address[0], collectTerms(address[1])}), name);
+  else if (holder != memberNames_.end() && field->getType()->isIntegerType())
+    for (const Type type : {Type::I32, Type::U32, Type::I64, Type::U64})
+      named(intern(Op::Field, type, {address[0], address[1]}), name);
 }
 
 Expr Interpreter::evaluateCast(const clang::CastExpr *cast) {

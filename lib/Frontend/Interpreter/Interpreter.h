@@ -93,6 +93,7 @@ private:
   Expr evaluateAssignment(const clang::BinaryOperator *e);
   Expr evaluateConditional(const clang::AbstractConditionalOperator *e);
   Expr evaluateMember(const clang::MemberExpr *e);
+  void nameMemberOfElement(Expr object, Expr address, const clang::FieldDecl *field);
   Expr arithmetic(clang::BinaryOperatorKind kind, Expr a, Expr b);
   Expr unknownGap(Expr a, Expr b, const clang::BinaryOperator *e);
   Expr advance(Expr pointer, Expr elements, clang::QualType elementType, const clang::Stmt *where);
@@ -249,6 +250,7 @@ private:
   std::map<Expr, Expr> objectBytes_;                   // by the address of an array or of a vector's first element
   std::map<Expr, std::int64_t> alignments_;            // of the region's own objects
   std::map<const clang::ValueDecl *, std::optional<std::string>> hostNames_;
+  std::map<std::pair<Expr, const clang::Decl *>, std::string> memberNames_; // by address and class
   std::map<const clang::VarDecl *, bool> isOnlyRead_;
   std::map<Expr, const clang::FunctionDecl *> functions_;
   llvm::SetVector<const clang::FunctionDecl *> inlined_;
