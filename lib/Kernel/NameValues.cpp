@@ -30,6 +30,8 @@ constexpr std::pair<std::string_view, Words> kOperations[] = {
     {"product", {"product", "times"}},
     {"/", {"quotient", "over"}},
     {"__fdiv_rn", {"quotient", "over"}},
+    {"quickQuotient", {"quotient"}},
+    {"quickRoot", {"root"}},
     {"divide", {"quotient", "over"}},
     {"%", {"remainder", "modulo"}},
     {"modulo", {"remainder", "modulo"}},

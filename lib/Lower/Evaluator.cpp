@@ -91,7 +91,12 @@ Code Evaluator::operator()(Expr e) {
     std::vector<Code> operands;
     for (const Expr operand : operandsOf(e))
       operands.push_back((*this)(operand));
-    code = spell(e, std::move(operands), dialect_.side);
+    if (quick_.contains(e)) {
+      operands.insert(operands.begin(), areRounded_);
+      code = hold(e, Code(e.is(Op::Div) ? "quickQuotient" : "quickRoot").with(std::move(operands)));
+    } else {
+      code = spell(e, std::move(operands), dialect_.side);
+    }
     if (castOf(code) && castOf(code.operands[1])) // Two conversions are easier to read one at a time.
       code.operands[1] = writer_.temporary(cudaNameOf(*castOf(code.operands[1])), code.operands[1]);
   }
@@ -226,58 +231,6 @@ void Evaluator::loop(Expr counter, bool descending, int unroll, const Writer::Ac
   writer_.add(For{Declare{variableTypeOf(type), name, first},
                   conjunction(permission, infix(name, descending ? ">=" : "<", limit)),
                   prefix(descending ? "--" : "++", name), unroll, std::move(body)});
-}
-
-void Evaluator::run(Expr node) {
-  const Fold fold = Fold::of(node);
-  std::set<Expr> seen;
-  for (const Expr operand : operandsOf(node))
-    hoist(operand, seen);
-
-  writer_.workOn(node);
-  std::vector<Code> variables;
-  for (const auto &[self, initial, next] : fold.variables) {
-    const Code start = (*this)(initial);
-    const bool continues = continued_.contains(node) && continued_.at(node) == initial;
-    variables.push_back(continues ? start : writer_.declare({variableTypeOf(self.type()), self->name, start}));
-    if (next.is(Op::Result) && uses_[self] == 1 && fold.variables.size() == 1)
-      continued_[next[0]] = self;
-  }
-
-  const bool innermost = collect(node, Op::Fold).size() == 1,
-             isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxUnrolledTrips;
-  const bool indexesRegisters =
-      node->taps && std::ranges::any_of(collect(node, Op::Tap), [&](Expr tap) { return dependsOn(tap, fold.counter); });
-  const int unroll = !innermost && !dialect_.unrollsOuterFolds ? 1
-                     : isShort || indexesRegisters             ? kUnrollFully
-                                                               : kUnrollAsUsual;
-  const auto trip = [&] {
-    for (size_t i = 0; i < variables.size(); ++i)
-      writer_.bind(fold.variables[i].self, variables[i]);
-    if (!isTrue(fold.proceed))
-      writer_.add(onlyIf((*this)(negate(fold.proceed)), Leave{"break"}));
-    assume(fold.proceed);
-    std::vector<Code> nexts;
-    for (const Fold::Variable &variable : fold.variables) {
-      Code &next = nexts.emplace_back(assigned(variable.next));
-      const auto changedBefore = [&](const Code &part) {
-        return std::count(variables.begin(), variables.begin() + std::ssize(nexts) - 1, part) > 0;
-      };
-      if (next.has(changedBefore))
-        next = writer_.let(variableTypeOf(variable.self.type()), variable.self->name + "_next", next);
-    }
-    for (size_t i = 0; i < variables.size(); ++i)
-      if (nexts[i] != variables[i]) {
-        writer_.workOn(fold.variables[i].next);
-        writer_.add(Assign{variables[i], nexts[i]});
-      }
-  };
-  const bool branches = std::exchange(dialect_.branches, dialect_.branches && dialect_.branchesInFolds);
-  loop(fold.counter, fold.descending, unroll, trip, dialect_.permission({fold.counter, fold.proceed}));
-  dialect_.branches = branches;
-  writer_.bind(node, {});
-  for (size_t i = 0; i < variables.size(); ++i)
-    writer_.bind(resultOf(node, i), variables[i]);
 }
 
 } // namespace systole

@@ -71,6 +71,8 @@ private:
   Code read(Expr load);
   Code choose(Expr select);
   void run(Expr node);
+  /// Gives the fold's variables.
+  std::vector<Code> runTrips(Expr node);
 
   Writer &writer_;
   const Plan &plan_;
@@ -78,6 +80,9 @@ private:
   int choices_ = 0; // around what is being evaluated
   std::map<Expr, int> uses_;
   std::set<Expr> nameless_;
+  bool isInFold_ = false;
+  std::set<Expr> quick_; // divisions and roots that skip their slow path, and clear this if they need it:
+  Code areRounded_;
   std::map<Expr, Expr> continued_; // an inner fold that goes on in this variable of the fold around it
 };
 

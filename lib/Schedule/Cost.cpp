@@ -18,8 +18,6 @@ int registersOfResults(const Partial &partial) {
   return registers;
 }
 
-bool isDivisionOrRoot(Expr e) { return (e.is(Op::Div) || e.is(Op::Rem) || isSquareRoot(e)) && isFloat(e.type()); }
-
 /// How often a cell evaluates a node, as the folds around it run.
 double timesOf(Expr e, const std::vector<Expr> &folds) {
   double times = 1;

@@ -92,6 +92,7 @@ std::vector<Expr> expressionsOf(const StageGraph &graph);
 void rewriteAll(StageGraph &graph, const std::function<Expr(Expr)> &rewrite);
 
 inline bool isSquareRoot(Expr e) { return e.is(Op::Call) && (e->text == "sqrt" || e->text == "sqrtf"); }
+inline bool isDivisionOrRoot(Expr e) { return isFloat(e.type()) && (e.is(Op::Div) || isSquareRoot(e)); }
 /// The share of the cells that pass a guard such as `x % 2 == 0`. Other tests count as true.
 double densityOf(Expr guard);
 /// The offsets that a tap takes as the folds around it run.

@@ -9,8 +9,6 @@ namespace {
 
 constexpr size_t kMaxDividedCells = 16; // at once: each takes up to three registers
 
-bool isDivision(Expr e) { return isFloat(e.type()) && (e.is(Op::Div) || isSquareRoot(e)); }
-
 } // namespace
 
 void March::bindCounter(size_t axis, Code position) {
@@ -91,7 +89,7 @@ std::vector<Expr> March::nextDivisions(const Group &group) const {
       walk(std::exchange(roots, {}), [&](Expr e) {
         if (!e->taps || e->op < Op::Convert || isAtHand(e, group))
           return false;
-        if (isDivision(e))
+        if (isDivisionOrRoot(e))
           found.insert(e);
         if (e.is(Op::Select))
           roots.push_back(e[0]);

@@ -88,19 +88,31 @@ __device__ __forceinline__ bool tryRoot(double &root, double a) {
   return (aboveMin < kInfinity - kMin) | (static_cast<uint64_t>(__double_as_longlong(a)) << 1 == 0);
 }
 
-#else // The emulator has no approximations.
+#else // The emulator has no approximations. It fails where the result is not finite, so that the slow paths run too.
 
+template <class T> __device__ __forceinline__ bool keepIfFinite(T &result, T exact) {
+  const bool isFinite = exact - exact == 0;
+  result = isFinite ? exact : 1;
+  return isFinite;
+}
 template <class T> __device__ __forceinline__ bool tryQuotient(T &quotient, T a, T b) {
-  quotient = roundedQuotient(a, b);
-  return true;
+  return keepIfFinite(quotient, roundedQuotient(a, b));
 }
-
-template <class T> __device__ __forceinline__ bool tryRoot(T &root, T a) {
-  root = roundedRoot(a);
-  return true;
-}
+template <class T> __device__ __forceinline__ bool tryRoot(T &root, T a) { return keepIfFinite(root, roundedRoot(a)); }
 
 #endif
+
+// For a loop over taps, which must run again unless all its results are rounded.
+template <class T> __device__ __forceinline__ T quickQuotient(bool &areRounded, T a, T b) {
+  T quotient;
+  areRounded &= tryQuotient(quotient, a, b);
+  return quotient;
+}
+template <class T> __device__ __forceinline__ T quickRoot(bool &areRounded, T a) {
+  T root;
+  areRounded &= tryRoot(root, a);
+  return root;
+}
 
 template <class T, int N>
 __device__ __forceinline__ void divideRow(T (&quotients)[N], const T (&a)[N], const T (&b)[N]) {
