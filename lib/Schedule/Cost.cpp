@@ -166,7 +166,7 @@ int CostModel::registers(const Schedule &schedule) const {
   if (loadsHalo)
     return costs_.baseRegisters + partials + windows + arriving + newest;
   const double windowSlack = graph_.repeats && schedule.unroll > 1 ? costs_.unrolledSlack : costs_.slack;
-  const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * (partials + windows)
+  const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * partials + costs_.seamWindowSlack * windows
                                                    : costs_.slack * partials + windowSlack * windows;
   return costs_.baseRegisters + costs_.overlapRegisters + static_cast<int>(schedule.steps * held) + arriving + newest +
          costs_.divisionRegisters * divided_ * schedule.cells;

@@ -144,7 +144,7 @@ const Target &h100() {
               .perMissingByte = 1.0 / 24,
               .perExcessByte = 1.0 / 400,
               .waiting = 1.25, // from 1.0 for a 5 x 5 box to 1.5 for red-black sweeps
-              .sweepCrowding = {.bySquare = 0.1, .knee = 0.68, .pastKnee = 2},
+              .sweepCrowding = {.bySquare = 0.1, .knee = 0.70, .pastKnee = 2},
               .passCrowding = {.bySquare = 0, .knee = 0.75, .pastKnee = 0.3},
               .warpsAtABarrier = 12,
               .perMissingWarp = 0.05,
@@ -156,6 +156,7 @@ const Target &h100() {
               .slack = 1.08,
               .unrolledSlack = 1.3,
               .seamSlack = 1.2,
+              .seamWindowSlack = 0.95,
               .typicalRows = 256,
               .typicalSides = {1 << 24, 6000, 500},
               .patchOverheads = {1, 1.5, 4.5}, // In a volume, two faces have every cell in a row of its own.

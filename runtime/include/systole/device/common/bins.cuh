@@ -8,7 +8,7 @@
 namespace systole {
 
 constexpr int kBinningThreads = 512;
-constexpr int kBinnedAtOnce = 8; // cells for each thread, whose loads are then all on their way together
+constexpr int kBinnedAtOnce = 16; // cells for each thread, whose loads are then all on their way together
 
 /// What one statement changes for those cells.
 template <class T> struct Changes {

@@ -62,7 +62,7 @@ public:
   /// `first` is the strip's first element in the first of `steps` rows. Nothing outside `span` is read.
   __device__ __forceinline__ RowReader(const T *first, Index stride, int steps, Span span, Index middleStride = 0)
       : row_(first + laneIndex() * N), stride_(stride), middleStride_(middleStride), span_(span), left_(steps) {
-    constexpr int kSlack = Chunk<T, N>::kPacked ? 4 : 0;
+
     const bool inside = liesWithin(span, first - Shape::kLeftLanes * N, first + (kLanes + Shape::kRightLanes) * N,
                                    stride * (steps - 1), middleStride * (Shape::kMiddleRows - 1), kSlack);
     path_ = !inside ? Checked : Chunk<T, N>::isAligned(first, stride, middleStride) ? Aligned : Unaligned;
@@ -89,6 +89,13 @@ public:
 
 private:
   enum Path : int { Aligned, Unaligned, Checked };
+  static constexpr int kSlack = Chunk<T, N>::kPacked ? 4 : 0;
+
+  /// A tile sticks out of the array in few of its rows. Were all of them checked, a tall one would end long after the
+  /// others.
+  __device__ __forceinline__ bool isRowInside() const {
+    return liesWithin(span_, row_, row_ + N, beyond_, middleStride_ * (Shape::kMiddleRows - 1), kSlack);
+  }
 
   template <class Load> __device__ __forceinline__ void loadEach(Load loadChunk) {
 #pragma unroll
@@ -102,7 +109,7 @@ private:
   __device__ __forceinline__ void load() {
     if (path_ == Aligned)
       loadEach([](Chunk<T, N> &chunk, const T *from) { chunk.loadAligned(from); });
-    else if (path_ == Unaligned)
+    else if (path_ == Unaligned || isRowInside())
       loadEach([](Chunk<T, N> &chunk, const T *from) { chunk.loadUnaligned(from); });
     else
       loadEach([this](Chunk<T, N> &chunk, const T *from) { chunk.loadWithin(from, span_); });
