@@ -18,12 +18,12 @@ typedef struct systole_face {
   __SIZE_TYPE__ extent[3], first[3], count[3];
 } systole_face;
 
-/** Copies it to or from packed host memory, if the array is on the GPU. Otherwise it gives zero. */
+/** Copies it to or from packed memory, if that or the array is on the GPU. Otherwise it gives zero. */
 int systole_move_face(void * /*array*/, const systole_face * /*face*/, void * /*packed*/,
                       int /*unpacks*/) SYSTOLE_IF_LINKED;
 
-/** Pinned memory that is the thread's until it asks again. Null if there is none. */
-void *systole_room_for_faces(__SIZE_TYPE__ /*bytes*/) SYSTOLE_IF_LINKED;
+/** Pinned or device memory that is the thread's until it asks again. Null if there is none. */
+void *systole_room_for_faces(__SIZE_TYPE__ /*bytes*/, int /*on_device*/) SYSTOLE_IF_LINKED;
 
 /** What goes to the rank in this direction, and the room for what comes from it. */
 typedef struct systole_message {
@@ -39,8 +39,9 @@ typedef struct systole_message {
 typedef struct systole_ranks {
   const void *grid, *identity;
   int dimensions, ghosts, count[3], has_before[3], has_after[3];
-  int thinnest; /* of any rank, along an axis that has neighbours */
-  /** Whether all ranks have the same ballot, and its first word is not zero. */
+  int thinnest;            /* of any rank, along an axis that has neighbours */
+  int takes_device_memory; /* in its messages */
+                           /** Whether all ranks have the same ballot, and its first word is not zero. */
   int (*agree)(const void * /*grid*/, const __UINT64_TYPE__ * /*ballot*/);
   void (*trade)(const void * /*grid*/, const systole_message * /*messages*/, int /*count*/);
 } systole_ranks;

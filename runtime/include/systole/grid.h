@@ -16,6 +16,12 @@
 
 /* NOLINTBEGIN(modernize-*): C reads this too. */
 
+/* Open MPI and MPICH both have this, unless they are old. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    int MPIX_Query_cuda_support(void) __attribute__((__weak__)); /* NOLINT(readability-*) */
+
 /* After a vote is lost, ever more exchanges go without one. */
 typedef struct systole_grid_votes {
   int to_skip, pause, won;
@@ -29,6 +35,7 @@ typedef struct systole_grid {
   int first[3], count[3];  /* this rank's part of it */
   int before[3], after[3]; /* the neighbours' ranks; MPI_PROC_NULL at a wall */
   int ranks[3];
+  int is_cuda_aware; /* Messages are then in device memory. */
   systole_grid_votes *votes;
 } systole_grid;
 
@@ -109,6 +116,9 @@ static inline systole_grid systole_grid_split(MPI_Comm comm, int dimensions, con
     grid.count[axis] = systole_grid_start(&grid, axis, place[axis] + 1) - grid.first[axis];
     MPI_Cart_shift(grid.comm, axis, 1, &grid.before[axis], &grid.after[axis]);
   }
+  const char *staging = getenv("SYSTOLE_STAGE_MESSAGES");
+  grid.is_cuda_aware =
+      !(staging && strcmp(staging, "1") == 0) && &MPIX_Query_cuda_support != NULL && MPIX_Query_cuda_support();
   grid.votes = (systole_grid_votes *)systole_grid_allocate(&grid, sizeof *grid.votes);
   memset(grid.votes, 0, sizeof *grid.votes);
   return grid;
@@ -187,8 +197,8 @@ static inline void systole_grid_swap_layers(const systole_grid *grid, int axis, 
   all.count[0] *= (size_t)array_count;
   const int bytes = systole_grid_bytes_in(grid, &all);
   const size_t message = (size_t)bytes, each = message / (size_t)array_count;
-  char *const pinned = SYSTOLE_IS_LINKED ? (char *)systole_room_for_faces(4 * message) : NULL;
-  char *const room = pinned ? pinned : (char *)systole_grid_allocate(grid, 4 * message);
+  char *const lent = SYSTOLE_IS_LINKED ? (char *)systole_room_for_faces(4 * message, grid->is_cuda_aware) : NULL;
+  char *const room = lent ? lent : (char *)systole_grid_allocate(grid, 4 * message);
   for (int side = 0; side < 2; ++side) {
     MPI_Irecv(room + (2 + side) * message, bytes, MPI_BYTE, neighbours[side], 1 - side, grid->comm,
               &requests[2 + side]);
@@ -200,7 +210,7 @@ static inline void systole_grid_swap_layers(const systole_grid *grid, int axis, 
   for (int side = 0; side < 2; ++side)
     for (int i = 0; i < array_count && neighbours[side] != MPI_PROC_NULL; ++i)
       systole_grid_move(arrays[i], &faces[2 + side], room + (2 + side) * message + i * each, 1);
-  if (!pinned)
+  if (!lent)
     free(room);
 }
 
@@ -257,8 +267,8 @@ static inline void systole_grid_trade(const void *which, const systole_message *
 static inline int systole_grid_puts_off(const systole_grid *grid, void *const *arrays, int count,
                                         size_t element_bytes) {
   const __UINT64_TYPE__ against[SYSTOLE_BALLOT_WORDS] = {0};
-  systole_ranks ranks = {grid,      grid->votes, grid->dimensions, grid->ghosts,       {0, 0, 0},
-                         {0, 0, 0}, {0, 0, 0},   INT_MAX,          systole_grid_agree, systole_grid_trade};
+  systole_ranks ranks = {grid,      grid->votes, grid->dimensions,    grid->ghosts,       {0, 0, 0},         {0, 0, 0},
+                         {0, 0, 0}, INT_MAX,     grid->is_cuda_aware, systole_grid_agree, systole_grid_trade};
   int has_neighbours = 0;
   for (int axis = 0; axis < grid->dimensions; ++axis) {
     const int least = grid->size[axis] / grid->ranks[axis];

@@ -5,6 +5,7 @@
 #include <systole/faces.h>
 
 #include "../call/lifetime.h"
+#include "../call/memory_kind.h"
 #include "../call/process.h"
 #include "../call/stream.h"
 #include "../residency/implicit_scope.h"
@@ -15,7 +16,7 @@ using namespace systole::detail;
 
 namespace {
 
-struct PinnedRoom {
+struct Room {
   void *memory = nullptr;
   size_t bytes = 0;
   unsigned long long context = 0;
@@ -37,16 +38,20 @@ int systole_move_face(void *array, const systole_face *face, void *packed, int u
   catchUp();
   if (scope)
     returnLent(*scope);
-  const auto copy = [&](const Subarray &onDevice) {
+  const bool isDirect = isCudaUp() && currentContextId() != 0 && memoryOf(site, "a message", packed) == Memory::Device;
+  const auto copy = [&](const Subarray &array) {
     refuseCapture(site, "a grid's array");
-    trace(site, "%s a face, %" PRId64 " bytes", unpacks ? "unpack" : "pack", message.bytes());
-    copyCells(site, unpacks ? onDevice : message, unpacks ? message : onDevice, message.box);
+    trace(site, "%s a face, %" PRId64 " bytes%s", unpacks ? "unpack" : "pack", message.bytes(),
+          isDirect ? ", on the device" : "");
+    copyCells(site, unpacks ? array : message, unpacks ? message : array, message.box);
     waitForStream(site);
   };
   if (useOnDevice(site, scope, whole, whole.box, message.box, unpacks != 0, copy))
     return 1;
   systole_before_access(scope, array, whole.bytes(), unpacks);
-  return 0;
+  if (isDirect)
+    copy(whole);
+  return isDirect;
 }
 
 int systole_put_off_exchange(const systole_ranks *ranks, void *const *arrays, int count, size_t element_bytes) {
@@ -61,16 +66,19 @@ int systole_put_off_exchange(const systole_ranks *ranks, void *const *arrays, in
   return scope->backlog.halos.putOff(*ranks, addresses, static_cast<Index>(element_bytes));
 }
 
-void *systole_room_for_faces(size_t bytes) {
-  static thread_local PinnedRoom room;
+void *systole_room_for_faces(size_t bytes, int on_device) {
+  static thread_local Room pinnedRoom, deviceRoom;
+  Room &room = on_device ? deviceRoom : pinnedRoom;
   const KeptErrno kept;
   if (!isCudaUp() || currentContextId() == 0) // Then no array is on a GPU.
     return nullptr;
   if (room.context != currentContextId()) // A reset has freed it.
     room = {};
   if (room.bytes < bytes) {
-    cudaFreeHost(std::exchange(room, {}).memory);
-    checkCuda({"grid.h", 0}, cudaMallocHost(&room.memory, bytes), "allocate", "the messages of an exchange");
+    void *const old = std::exchange(room, {}).memory;
+    on_device ? cudaFree(old) : cudaFreeHost(old);
+    checkCuda({"grid.h", 0}, on_device ? cudaMalloc(&room.memory, bytes) : cudaMallocHost(&room.memory, bytes),
+              "allocate", "the messages of an exchange");
     room = {room.memory, bytes, currentContextId()};
   }
   return room.memory;

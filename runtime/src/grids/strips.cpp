@@ -20,7 +20,8 @@ bool has(Strips::Fields set, size_t field) { return (set >> field & 1) != 0; }
 
 } // namespace
 
-Share::Share(const systole_ranks &ranks) : dimensions_(ranks.dimensions), ghosts_(ranks.ghosts) {
+Share::Share(const systole_ranks &ranks)
+    : dimensions_(ranks.dimensions), ghosts_(ranks.ghosts), isDirect_(ranks.takes_device_memory != 0) {
   for (int axis = 0; axis < dimensions_; ++axis) {
     counts_[axis + 3 - dimensions_] = ranks.count[axis];
     hasNeighbour_[axis + 3 - dimensions_] = {ranks.has_before[axis] != 0, ranks.has_after[axis] != 0};
@@ -133,7 +134,8 @@ Index Strips::layOut(Fields which) {
 
 void Strips::pack(Fields which) {
   messageBytes_ = layOut(which);
-  pinned_ = addressOf(systole_room_for_faces(2 * messageBytes_));
+  messages_ =
+      share_.isDirect() ? packed_.address() : addressOf(systole_room_for_faces(2 * messageBytes_, /*on_device=*/0));
   for (const Piece &piece : pieces_) {
     const auto edge = std::find_if(edges_.begin(), edges_.end(), [&](const GridBox &cells) {
       return intersection(cells, piece.sent).cells() == piece.sent.cells();
@@ -143,8 +145,13 @@ void Strips::pack(Fields which) {
   }
   checkCuda(site_, cudaEventRecord(event_, systole_get_stream()), "record", "an event");
   checkCuda(site_, cudaStreamWaitEvent(stream_, event_), "wait for", "an event");
-  checkCuda(site_, cudaMemcpyAsync(byteAt(pinned_, 0), packed_.get(), messageBytes_, cudaMemcpyDeviceToHost, stream_),
-            "copy", kHalos);
+  stage(messages_, packed_.address());
+}
+
+void Strips::stage(Address to, Address from) const {
+  if (!share_.isDirect())
+    checkCuda(site_, cudaMemcpyAsync(byteAt(to, 0), byteAt(from, 0), messageBytes_, cudaMemcpyDefault, stream_), "copy",
+              kHalos);
 }
 
 void Strips::trade(const systole_ranks &ranks) {
@@ -153,19 +160,17 @@ void Strips::trade(const systole_ranks &ranks) {
     const Piece &piece = pieces_[i];
     if (i == 0 || piece.direction != pieces_[i - 1].direction) {
       systole_message &message = messages.emplace_back(
-          systole_message{{}, byteAt(pinned_, piece.offset), byteAt(pinned_, messageBytes_ + piece.offset), 0});
+          systole_message{{}, byteAt(messages_, piece.offset), byteAt(messages_, messageBytes_ + piece.offset), 0});
       std::copy(piece.direction.end() - share_.dimensions(), piece.direction.end(), message.direction);
     }
     messages.back().bytes += static_cast<int>(piece.sent.cells() * fields_[piece.field].array.cellBytes);
   }
-  trace(site_, "exchange halos for %d steps, %zu messages, %" PRId64 " bytes", steps_, messages.size(), messageBytes_);
+  trace(site_, "exchange halos for %d steps, %zu messages, %" PRId64 " bytes%s", steps_, messages.size(), messageBytes_,
+        share_.isDirect() ? ", on the device" : "");
   checkCuda(site_, cudaStreamSynchronize(stream_), "copy", kHalos);
   ranks.trade(ranks.grid, messages.data(), static_cast<int>(messages.size()));
   const Address arrived = packed_.address() + messageBytes_;
-  checkCuda(site_,
-            cudaMemcpyAsync(byteAt(arrived, 0), byteAt(pinned_, messageBytes_), messageBytes_, cudaMemcpyHostToDevice,
-                            stream_),
-            "copy", kHalos);
+  stage(arrived, messages_ + messageBytes_);
   checkCuda(site_, cudaStreamSynchronize(stream_), "copy", kHalos);
   for (const Piece &piece : pieces_)
     for (const Strip &strip : strips_)

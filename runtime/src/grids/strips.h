@@ -29,6 +29,8 @@ public:
   Index ghosts() const { return ghosts_; }
   Index count(int axis) const { return counts_[axis]; }
   bool hasNeighbour(int axis, int side) const { return side == 0 || hasNeighbour_[axis][side > 0]; }
+  /// Whether MPI takes its messages from device memory.
+  bool isDirect() const { return isDirect_; }
   Margin allGhosts() const;
   GridBox with(const Margin &margin) const;
   /// The same, at the walls alone.
@@ -37,6 +39,7 @@ public:
 private:
   int dimensions_;
   Index ghosts_;
+  bool isDirect_;
   std::array<Index, 3> counts_ = {1, 1, 1};
   std::array<std::array<bool, 2>, 3> hasNeighbour_ = {};
 };
@@ -89,6 +92,7 @@ private:
   };
 
   Index layOut(Fields which);
+  void stage(Address to, Address from) const;
   void use(size_t field, const GridBox &part, bool writes, const std::function<void(const Subarray &)> &action);
   Subarray subarrayOf(const Strip &strip, size_t field) const;
 
@@ -104,7 +108,7 @@ private:
   std::vector<Piece> pieces_;
   Index messageBytes_ = 0;
   DeviceBuffer packed_;
-  Address pinned_ = 0;
+  Address messages_ = 0;          // as MPI sees them: the same, or pinned memory
   cudaStream_t stream_ = nullptr; // for the copies between those two
   cudaEvent_t event_ = nullptr;
 };
