@@ -31,6 +31,7 @@ constexpr std::pair<std::string_view, Words> kOperations[] = {
     {"/", {"quotient", "over"}},
     {"__fdiv_rn", {"quotient", "over"}},
     {"quickQuotient", {"quotient"}},
+    {"quickReciprocal", {"reciprocal"}},
     {"quickRoot", {"root"}},
     {"divide", {"quotient", "over"}},
     {"%", {"remainder", "modulo"}},

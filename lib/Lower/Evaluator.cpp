@@ -91,12 +91,7 @@ Code Evaluator::operator()(Expr e) {
     std::vector<Code> operands;
     for (const Expr operand : operandsOf(e))
       operands.push_back((*this)(operand));
-    if (quick_.contains(e)) {
-      operands.insert(operands.begin(), areRounded_);
-      code = hold(e, Code(e.is(Op::Div) ? "quickQuotient" : "quickRoot").with(std::move(operands)));
-    } else {
-      code = spell(e, std::move(operands), dialect_.side);
-    }
+    code = quick_.contains(e) ? hold(e, quickly(e, std::move(operands))) : spell(e, std::move(operands), dialect_.side);
     if (castOf(code) && castOf(code.operands[1])) // Two conversions are easier to read one at a time.
       code.operands[1] = writer_.temporary(cudaNameOf(*castOf(code.operands[1])), code.operands[1]);
   }

@@ -21,6 +21,7 @@ struct Dialect {
   /// Replaces some loads, given their guard and their place in bytes. Every load is then made, needed or not.
   std::function<std::optional<Code>(Expr, const Code &, const std::function<Code()> &)> probe = {};
   bool unrollsOuterFolds = true;
+  int rowsAtOnce = 1;          // Otherwise, how far the fold around an innermost one is unrolled.
   bool branches = true;        // around what only one side of a choice needs
   bool branchesInFolds = true; // Without them, the loads of all trips are on their way at once.
   bool keepsNames = true;      // of the source's variables
@@ -71,6 +72,7 @@ private:
   Code read(Expr load);
   Code choose(Expr select);
   void run(Expr node);
+  Code quickly(Expr division, std::vector<Code> operands) const;
   /// Gives the fold's variables.
   std::vector<Code> runTrips(Expr node);
 

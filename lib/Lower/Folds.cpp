@@ -54,6 +54,13 @@ void Evaluator::run(Expr node) {
     writer_.bind(resultOf(node, i), variables[i]);
 }
 
+Code Evaluator::quickly(Expr division, std::vector<Code> operands) const {
+  if (division.is(Op::Div) && division[0] == floating(Type::F32, 1))
+    return Code("quickReciprocal")(areRounded_, operands[1]);
+  operands.insert(operands.begin(), areRounded_);
+  return Code(division.is(Op::Div) ? "quickQuotient" : "quickRoot").with(std::move(operands));
+}
+
 std::vector<Code> Evaluator::runTrips(Expr node) {
   const Fold fold = Fold::of(node);
   writer_.workOn(node);
@@ -66,13 +73,13 @@ std::vector<Code> Evaluator::runTrips(Expr node) {
       continued_[next[0]] = self;
   }
 
-  const bool innermost = collect(node, Op::Fold).size() == 1,
-             isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxUnrolledTrips;
+  const size_t folds = collect(node, Op::Fold).size();
+  const bool isShort = tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxUnrolledTrips;
   const bool indexesRegisters =
       node->taps && std::ranges::any_of(collect(node, Op::Tap), [&](Expr tap) { return dependsOn(tap, fold.counter); });
-  const int unroll = !innermost && !dialect_.unrollsOuterFolds ? 1
-                     : isShort || indexesRegisters             ? kUnrollFully
-                                                               : kUnrollAsUsual;
+  const int unroll = folds > 1 && !dialect_.unrollsOuterFolds ? (folds == 2 ? dialect_.rowsAtOnce : 1)
+                     : isShort || indexesRegisters            ? kUnrollFully
+                                                              : kUnrollAsUsual;
   const auto trip = [&] {
     for (size_t i = 0; i < variables.size(); ++i)
       writer_.bind(fold.variables[i].self, variables[i]);

@@ -64,10 +64,9 @@ void lowerHistogram(Host &host, const Launch &launch, const std::vector<Scatter:
       if (bins.contains(stores[i].array))
         held[i] =
             writer.declare({instance("Changes", stores[i].value.type()).text, stores[i].array->name + "_changes"});
-    const Code left = writer.let("int", "left", Code("nearby")(infix(count, "-", first)));
     writer.forEach("c", "0", "kBinnedAtOnce", [&](const Code &slot) {
-      const Code ahead = infix(slot, "*", "kBinningThreads");
-      writer.when(infix(ahead, "<", left), [&] { runCell(slot, infix(first, "+", ahead)); });
+      const Code number = writer.let("Index", "number", infix(first, "+", infix(slot, "*", "kBinningThreads")));
+      writer.when(infix(number, "<", count), [&] { runCell(slot, number); });
     });
     for (const auto &[store, own] : held)
       writer.add(Perform{bins.at(stores[store].array).dot("update")(own)});

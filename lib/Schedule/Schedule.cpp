@@ -33,8 +33,10 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
     schedule.loadsEarly = schedule.skipsIdle = 1;
   } else if (graph.axes.size() > kMiddle) {
     schedule.tileRows = intensity < 0.5 && warmUp < 4 ? 8 : 32;
-    schedule.loadsEarly = warmUp < 4 && registersOf(graph.stages[0].type) == 1;
     schedule.skipsIdle = intensity > 0.9;
+    schedule.lookAhead = schedule.skipsIdle || (intensity > 0.3 && warmUp < 4) ? 2 : 0;
+    schedule.loadsEarly =
+        warmUp < 4 ? schedule.lookAhead > 0 || registersOf(graph.stages[0].type) == 1 : schedule.skipsIdle;
   } else if (intensity < 0.5 && warmUp <= 8) {
     schedule.tileRows = warmUp < 4 ? 4 : warmUp + 2;
     schedule.loadsEarly = warmUp <= 2;
@@ -46,7 +48,7 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
   } else {
     schedule.skipsIdle = warmUp <= kLongestSkipped;
     schedule.tileRows = !schedule.skipsIdle ? 128 : warmUp < kLongWarmUp ? 32 : 64;
-    schedule.loadsEarly = 1;
+    schedule.loadsEarly = 1, schedule.lookAhead = 2;
   }
 }
 

@@ -127,7 +127,7 @@ template <class T> __global__ void checkRandom(Faults *faults, Operands kind) {
   checkRoots(radicands, kind == Operands::Ordinary, faults);
 }
 
-/// Every float as a radicand, as a numerator over `other`, and as a divisor of it.
+/// Every float as a radicand, as a numerator over `other`, and as a divisor of it and of 1.
 __global__ void checkEveryFloat(Faults *faults, float other) {
   float every[kRow], others[kRow];
   for (int c = 0; c < kRow; ++c)
@@ -135,6 +135,14 @@ __global__ void checkEveryFloat(Faults *faults, float other) {
   checkRoots(every, false, faults);
   checkQuotients(every, others, false, faults);
   checkQuotients(others, every, false, faults);
+  for (const float b : every) {
+    float reciprocal;
+    const bool isFast = systole::tryReciprocal(reciprocal, b);
+    if (isFast && differ(reciprocal, __fdiv_rn(1, b)) && atomicAdd(&faults->wrong, 1) < 4)
+      printf("the reciprocal of %a is not %a\n", b, reciprocal);
+    if (!isFast && fabsf(b) > 0x1p-125F && fabsf(b) < 0x1p125F)
+      atomicAdd(&faults->slow, 1);
+  }
 }
 
 /// Runs 2^32 cells.

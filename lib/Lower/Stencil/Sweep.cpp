@@ -40,8 +40,14 @@ Code declareTiling(Host &host, const StageGraph &graph, const Schedule &schedule
        {tileShapeOf(schedule), all, interior, address, number(std::int64_t{leading.rate} * bytesOf(leading.type))}});
 }
 
+/// A march with many registers leaves the rim's blocks few warps. Each thread must then have several rows on their way.
+int rimRowsAtOnce(const Schedule &schedule) {
+  constexpr int kManyRegisters = 96;
+  return schedule.registers > kManyRegisters ? 4 : 1;
+}
+
 void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, Writer &caller, const Code &tiling,
-              const Reducer &reducer) {
+              const Reducer &reducer, int rowsAtOnce) {
   const std::string type = fmt::format("Cell<{}>", axes.size());
   const Code found = caller.declare({type, "cell"});
   Routine rim(host, "_rim");
@@ -52,6 +58,7 @@ void lowerRim(Host &host, const Launch &launch, const std::vector<Expr> &axes, W
   rim.bindCell(axes, cell);
   Dialect compact;
   compact.unrollsOuterFolds = compact.branchesInFolds = false;
+  compact.rowsAtOnce = rowsAtOnce;
   Evaluator evaluate(rim.writer(), host.plan, roots, compact);
   evaluate.accumulate(launch.nest.body.terms);
   evaluate.store(launch.nest.body.stores);
@@ -83,7 +90,8 @@ void lowerSystolic(Host &host, const Launch &launch, const StageGraph &graph, co
   reducer.start(kernel);
 
   if (graph.hasRim)
-    writer.when(tiling.dot("isRimBlock")(), [&] { lowerRim(host, launch, graph.axes, writer, tiling, reducer); });
+    writer.when(tiling.dot("isRimBlock")(),
+                [&] { lowerRim(host, launch, graph.axes, writer, tiling, reducer, rimRowsAtOnce(schedule)); });
   const Code tile = writer.declare({fmt::format("Tile<{}>", axes), "tile"});
   writer.when(prefix("!", tiling.dot(fmt::format("findTile<{}>", schedule.direction))(tile)), [&] {
     reducer.leave(writer);

@@ -7,12 +7,12 @@
 
 namespace systole {
 
-constexpr int kBinningThreads = 512;
-constexpr int kBinnedAtOnce = 16; // cells for each thread, whose loads are then all on their way together
+constexpr unsigned kBinningThreads = 512;
+constexpr int kBinnedAtOnce = 8; // cells for each thread, whose loads are then all on their way together
 
 /// What one statement changes for those cells.
 template <class T> struct Changes {
-  Index elements[kBinnedAtOnce] = {};
+  Index elements[kBinnedAtOnce];
   T terms[kBinnedAtOnce];
   bool isMade[kBinnedAtOnce] = {};
 
@@ -71,28 +71,22 @@ public:
   __device__ __forceinline__ Bins(T *array, BinPlace place)
       : array_(reinterpret_cast<Word *>(array)), totals_(reinterpret_cast<Word *>(sharedMemory() + place.offset)),
         count_(static_cast<unsigned>((place.span.end - place.span.begin) / sizeof(T))),
-        first_(count_ > 0 ? nearby(reinterpret_cast<const T *>(place.span.begin) - array) : 0) {
+        first_(count_ > 0 ? reinterpret_cast<const T *>(place.span.begin) - array : 0) {
     for (unsigned bin = threadIdx.x; bin < count_; bin += kBinningThreads)
       totals_[bin] = kIdentity;
     __syncthreads(); // Any thread may update any bin.
   }
 
   __device__ __forceinline__ void update(const Changes<T> &changes) const {
-    // One test serves all of the cells.
-    bool areShared = true;
 #pragma unroll
-    for (int cell = 0; cell < kBinnedAtOnce; ++cell)
-      areShared &= !changes.isMade[cell] | hasTotal(changes.elements[cell]);
-    const auto applyAll = [&](const auto &placeOf) {
-#pragma unroll
-      for (int cell = 0; cell < kBinnedAtOnce; ++cell)
-        if (changes.isMade[cell])
-          apply(placeOf(changes.elements[cell]), static_cast<Word>(changes.terms[cell]));
-    };
-    if (areShared)
-      applyAll([&](Index element) { return totals_ + binOf(element); });
-    else
-      applyAll([&](Index element) { return array_ + element; });
+    for (int cell = 0; cell < kBinnedAtOnce; ++cell) {
+      if (!changes.isMade[cell])
+        continue;
+      if (const Index bin = changes.elements[cell] - first_; static_cast<std::uint64_t>(bin) < count_)
+        apply(totals_ + bin, static_cast<Word>(changes.terms[cell]));
+      else
+        apply(array_ + changes.elements[cell], static_cast<Word>(changes.terms[cell]));
+    }
   }
 
   /// A bin that no cell has changed is not touched: it may not exist.
@@ -100,16 +94,10 @@ public:
     __syncthreads(); // The totals are complete.
     for (unsigned bin = threadIdx.x; bin < count_; bin += kBinningThreads)
       if (totals_[bin] != kIdentity)
-        apply(array_ + first_ + bin, totals_[bin]);
+        apply(array_ + (first_ + bin), totals_[bin]);
   }
 
 private:
-  // In 32 bits, which is all that remains of this for a narrow subscript.
-  __device__ __forceinline__ unsigned binOf(Index element) const { return static_cast<unsigned>(element - first_); }
-  __device__ __forceinline__ bool hasTotal(Index element) const {
-    return (element == static_cast<int>(element)) & (binOf(element) < count_);
-  }
-
   __device__ __forceinline__ static void apply(Word *to, Word term) {
     if constexpr (How == Update::Add)
       atomicAdd(to, term);
@@ -127,7 +115,7 @@ private:
 
   Word *array_, *totals_;
   unsigned count_;
-  int first_;
+  Index first_;
 };
 
 } // namespace systole

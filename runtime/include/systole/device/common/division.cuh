@@ -39,6 +39,18 @@ __device__ __forceinline__ bool tryQuotient(float &quotient, float a, float b) {
   return isZeroOrLarge & (fabsf(corrected) >= fminf(fabsf(a), 0x1p-125F));
 }
 
+/// For magnitudes from 2^-126 up to 2^126, where one correction is enough.
+__device__ __forceinline__ bool tryReciprocal(float &reciprocal, float b) {
+  asm("{.reg .f32 estimate, error;\n"
+      "rcp.approx.ftz.f32 estimate, %1;\n"
+      "fma.rn.f32 error, %1, estimate, 0fBF800000;\n"
+      "neg.f32 error, error;\n"
+      "fma.rn.f32 %0, estimate, error, estimate;}"
+      : "=f"(reciprocal)
+      : "f"(b));
+  return fabsf(reciprocal) > 0x1p-126F; // Any other ends in a NaN or in less.
+}
+
 /// For zeros, and finite numbers from 2^-101 on.
 __device__ __forceinline__ bool tryRoot(float &root, float a) {
   asm("{.reg .f32 reciprocal, estimate, error;\n"
@@ -98,6 +110,7 @@ template <class T> __device__ __forceinline__ bool keepIfFinite(T &result, T exa
 template <class T> __device__ __forceinline__ bool tryQuotient(T &quotient, T a, T b) {
   return keepIfFinite(quotient, roundedQuotient(a, b));
 }
+__device__ __forceinline__ bool tryReciprocal(float &reciprocal, float b) { return tryQuotient(reciprocal, 1.0F, b); }
 template <class T> __device__ __forceinline__ bool tryRoot(T &root, T a) { return keepIfFinite(root, roundedRoot(a)); }
 
 #endif
@@ -107,6 +120,11 @@ template <class T> __device__ __forceinline__ T quickQuotient(bool &areRounded, 
   T quotient;
   areRounded &= tryQuotient(quotient, a, b);
   return quotient;
+}
+__device__ __forceinline__ float quickReciprocal(bool &areRounded, float b) {
+  float reciprocal;
+  areRounded &= tryReciprocal(reciprocal, b);
+  return reciprocal;
 }
 template <class T> __device__ __forceinline__ T quickRoot(bool &areRounded, T a) {
   T root;

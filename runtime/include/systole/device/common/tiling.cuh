@@ -126,13 +126,20 @@ private:
 
   /// Shortens the tiles of a small grid until every multiprocessor has work, and evens them out.
   void chooseRows(const TileShape &shape) {
-    constexpr Index kWarpsWanted = 16;
+    constexpr Index kWarpsWanted = 16, kFewRounds = 16;
+    const int multiprocessors = multiprocessorCount();
     const Index rows = interior_.sides[1 % Axes].size(), columns = countTiles() / counts_[1 % Axes];
-    const Index wanted = divideUp(kWarpsWanted * multiprocessorCount(), columns);
+    const Index wanted = divideUp(kWarpsWanted * multiprocessors, columns);
     // Half as many warps will do, where the others would mostly warm up.
     const Index warm = min(2 * shape.warmUp, 2 * rows / wanted);
     const Index height = min(shape.rows, max(max(rows / wanted, warm), 1 + shape.warmUp / 2));
-    sizes_[1 % Axes] = static_cast<int>(divideUp(rows, divideUp(rows, height)));
+    Index bands = divideUp(rows, height);
+    // With two blocks on most multiprocessors, a third on a few would take half as long again.
+    const Index inARound = Index{shape.warps} * multiprocessors, rounds = (bands * columns + inARound / 2) / inARound;
+    for (const Index even : {(rounds + 1) * inARound / columns, rounds * inARound / columns})
+      if (rounds > 0 && rounds < kFewRounds && even * shape.rows >= rows)
+        bands = even;
+    sizes_[1 % Axes] = static_cast<int>(divideUp(rows, bands));
   }
 
   Cells<Axes> all_, interior_;
