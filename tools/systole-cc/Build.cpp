@@ -7,10 +7,13 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Threading.h>
 #include <llvm/Support/WithColor.h>
 
 #include <fstream>
+#include <future>
 #include <list>
+#include <semaphore>
 
 namespace systole::cc {
 namespace {
@@ -91,20 +94,31 @@ public:
     writeDependencies(source, object, isTranslated);
   }
 
+  /// As many sources at once as there are cores.
   void compileAll(const std::function<void(const std::vector<Argument> &)> &link) const {
     std::list<TemporaryFolder> folders; // one for each source, since their names may be equal
-    std::vector<Argument> inputs;
-    for (const Argument &argument : line_.arguments) {
+    std::counting_semaphore<> cores(llvm::hardware_concurrency().compute_thread_count());
+    std::list<std::pair<Argument, std::future<Words>>> jobs;
+    for (const Argument &argument : line_.arguments)
       if (argument.kind == Argument::Source) {
         const Argument source = asFile(argument, folders.emplace_back());
-        const Words objects = compileForLink(source, folders.back());
+        cores.acquire();
+        jobs.emplace_back(source, std::async(std::launch::async, [this, source, &folder = folders.back(), &cores] {
+                            const std::shared_ptr<void> core(nullptr, [&](void *) { cores.release(); });
+                            return compileForLink(source, folder);
+                          }));
+      }
+
+    std::vector<Argument> inputs;
+    for (auto job = jobs.begin(); const Argument &argument : line_.arguments)
+      if (argument.kind == Argument::Source) {
+        const Words objects = job->second.get();
         for (const std::string &object : objects)
           inputs.push_back({Argument::LinkerInput, {object}});
-        writeDependencies(source, line_.output.value_or(stemOf(argument) + ".o"), objects.size() > 1);
+        writeDependencies(job++->first, line_.output.value_or(stemOf(argument) + ".o"), objects.size() > 1);
       } else if (argument.kind == Argument::LinkerInput || mattersToLinker(argument)) {
         inputs.push_back(argument);
       }
-    }
     link(inputs);
   }
 

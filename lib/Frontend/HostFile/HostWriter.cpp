@@ -352,6 +352,8 @@ void HostWriter::addRegions(const Mark &mark, const std::vector<Split> &splits) 
     addHostCode(code);
   }
   openScalarUses();
+  for (const TextEdit &edit : splits.empty() ? std::vector<TextEdit>{} : splits[0].edits)
+    replace(edit.begin, edit.end, edit.text);
   if (isSplit || splits.empty())
     replace(mark.end, mark.end, " }");
 }

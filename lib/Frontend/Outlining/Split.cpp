@@ -11,6 +11,7 @@
 #include "Pragmas/DataPragmas.h"
 #include "Remarks.h"
 #include "Syntax.h"
+#include "Teams.h"
 #include "Uses.h"
 #include "systole/Symbolic/Oversized.h"
 
@@ -59,7 +60,7 @@ public:
     else
       placeAll(whole_.statements);
     if (!split_.isWhole) {
-      checkOpenMp();
+      confineOpenMp();
       if (!mark_.isCallee)
         checkScratch();
       if (!mark_.isCallee && !hasCallees())
@@ -535,14 +536,12 @@ private:
            llvm::none_of(inner, llvm::IsaPred<clang::IfStmt, clang::SwitchStmt>);
   }
 
-  /// Around host statements, OpenMP would have several threads run each region.
-  void checkOpenMp() const {
+  void confineOpenMp() {
     for (const Directive &directive : directives_)
-      if (!directive.words.empty() && directive.words[0] == "omp" && directive.begin.isFileID() &&
+      if (!directive.words.empty() && directive.words[0] == "omp" &&
           sources_.isPointWithin(directive.begin, mark_.begin, mark_.end) && !isInARun(directive.begin))
-        throw Refusal{siteOf(directive.begin, sources_),
-                      "this OpenMP directive governs statements that stay on the host",
-                      "write 'omp parallel for' on each nest instead"};
+        if (const std::optional<TextEdit> edit = confineToOneThread(directive, whole_))
+          split_.edits.push_back(*edit);
   }
 
   void checkScratch() const {

@@ -40,6 +40,11 @@ struct HostCode {
   std::optional<HostEffects> unsplit = {};
 };
 
+struct TextEdit {
+  clang::SourceLocation begin, end;
+  std::string text;
+};
+
 struct Split {
   std::vector<Run> runs;
   std::vector<HostCode> hostCode;
@@ -47,6 +52,7 @@ struct Split {
   bool isWhole = false;
   std::vector<Mark> callees = {}; // that must be split too
   std::vector<Note> warnings = {};
+  std::vector<TextEdit> edits = {}; // of OpenMP directives
 };
 
 /// Both throw a Refusal if they cannot.
