@@ -29,14 +29,7 @@ struct Line {
 };
 using Weights = std::map<std::int64_t, Polynomial>; // by cell
 
-Expr pack(std::vector<Expr> bytes) {
-  if (!std::ranges::all_of(bytes, [](Expr byte) { return byte.is(Op::Constant); }))
-    return intern(Op::Call, Type::U32, std::move(bytes), 0, "bytes::pack");
-  std::int64_t word = 0;
-  for (int shift = 0; const Expr byte : bytes)
-    word |= (byte->value & UINT8_MAX) << std::exchange(shift, shift + 8);
-  return integer(Type::U32, word);
-}
+Expr pack(std::vector<Expr> bytes) { return intern(Op::Call, Type::U32, std::move(bytes), 0, "bytes::pack"); }
 
 class DotFinder {
 public:
@@ -136,7 +129,7 @@ private:
 
   /// Weights are packed once, before the march.
   Expr held(Expr word) {
-    if (word.is(Op::Constant))
+    if (std::ranges::all_of(word->operands, [](Expr byte) { return byte.is(Op::Constant); }))
       return word;
     const Expr self = named(intern(Op::Call, Type::U32, {}, word->age, "held"), "weights");
     if (std::ranges::count(invariants, self, &Invariant::self) == 0)
