@@ -39,6 +39,12 @@ bool meetsAnother(const CallState &call, const ArrayState &array, Interval bytes
   return met;
 }
 
+/// A small input can be copied at each call instead, which is worth it for nests that would otherwise not fuse.
+bool mayStayOutOfScope(const CallState &call, const ArrayState &array, Interval span) {
+  return array.refusesSurvey && array.written.empty() && !array.isScattered && span.size() <= kHarmlessBytes &&
+         !call.step && !call.replaying;
+}
+
 bool mayCopy(const CallState &call, const ArrayState &array, Interval span) {
   if (const InDataScopes held = partInDataScopes(addressesOf(array.pointer, span)); held != InDataScopes::None)
     return held == InDataScopes::All;
@@ -50,7 +56,8 @@ bool mayCopy(const CallState &call, const ArrayState &array, Interval span) {
   for (const ArrayState &other : call.arrays)
     declared += other.declared.size();
   // An implicit scope would keep the bytes past the array's end, and is not told when another object is made there.
-  return (!call.scope || array.objectBytes) && span.size() - array.declared.size() <= declared;
+  return (!call.scope || array.objectBytes || mayStayOutOfScope(call, array, span)) &&
+         span.size() - array.declared.size() <= declared;
 }
 
 void cover(CallState &call, ArrayState &array) {
@@ -64,6 +71,7 @@ void cover(CallState &call, ArrayState &array) {
   if (possible.empty() || mayReadWritten(call, array) || (array.isScattered && meetsAnother(call, array, span)) ||
       (array.memory == Memory::Host && (array.maybeReadAnywhere || !mayCopy(call, array, span))))
     return;
+  array.staysOutOfScope = !array.objectBytes && mayStayOutOfScope(call, array, span);
   array.declared = span;
   array.needed = hull(array.needed, possible);
   coverSpan(array);

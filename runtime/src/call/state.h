@@ -62,6 +62,7 @@ struct ArrayState {
   Resident *resident = nullptr;
   bool isImage = false;          // `pointer` is to the backlog's copy of it, or to a series
   bool isAdopted = false;        // by the implicit scope
+  bool staysOutOfScope = false;  // unless that holds all of it already
   bool isWhollyResident = false; // with all that the data may lead the loop to read
   DeviceBuffer buffer;
   std::shared_ptr<const DeviceBuffer> sharedBuffer; // instead, once results that may outlive the call are in it

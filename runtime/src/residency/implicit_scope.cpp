@@ -94,8 +94,8 @@ void adoptArrays(CallState &call) {
   }
   // Growing moves a resident, so all of that comes first.
   for (const ArrayState *array : candidates)
-    if (array->kind != Array::Weights && !array->buffer && array->span().size() > kMaxBytesOfAVariable &&
-        !holderOf(scope, array->addresses()))
+    if (array->kind != Array::Weights && !array->staysOutOfScope && !array->buffer &&
+        array->span().size() > kMaxBytesOfAVariable && !holderOf(scope, array->addresses()))
       cover(scope, call.site, array->name, array->addresses());
   for (ArrayState *array : candidates) {
     array->resident = array->buffer ? nullptr : holderOf(scope, array->addresses());
