@@ -203,8 +203,9 @@ private:
       return {{boolean(true), {}, std::move(plain)}};
     const std::int64_t payback = paybackOf(best->plan, plain).value_or(0);
     return inOrder(std::move(*best),
-                   payback == 0 ? "it costs less, conversions included"
-                                : fmt::format("it makes up for the conversions in {} steps", payback),
+                   payback == 0
+                       ? "it costs less, conversions included"
+                       : fmt::format("it makes up for the conversions in {} step{}", payback, payback == 1 ? "" : "s"),
                    payback, std::move(plain));
   }
 

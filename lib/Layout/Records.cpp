@@ -68,6 +68,8 @@ std::set<std::int64_t> memberCountersOf(const Region &region) {
   std::set<std::int64_t> counters;
   for (const Access &access : allAccessesOf(region)) {
     const Polynomial address = expandAddress(access.bytes);
+    if (!address.hasAtom([&](Expr atom) { return !isInvariant(atom) && !isShort(atom); }))
+      continue; // Weights, such as k[(j + r) * (2 * r + 1) + i + r], are no grid.
     std::int64_t record = 0;
     for (const auto &[monomial, coefficient] : address.terms())
       if (!monomial.empty() && std::ranges::none_of(monomial, isShort))

@@ -39,7 +39,9 @@ public:
   Expr withDots(Expr e) {
     if (!e->taps)
       return e;
-    if ((!e.is(Op::Add) && !e.is(Op::Sub)) || (e.type() != Type::I32 && e.type() != Type::U32))
+    const Expr wide = e.is(Op::Convert) && bytesOf(e.type()) < bytesOf(e[0].type()) ? e[0] : e;
+    if ((!wide.is(Op::Add) && !wide.is(Op::Sub)) || !isInteger(wide.type()) || !isInteger(e.type()) ||
+        bytesOf(e.type()) > 4)
       return {};
     Polynomial rest = toResidue(e);
     std::vector<std::function<Expr(Expr)>> dots;
@@ -47,7 +49,7 @@ public:
       takeDots(line, weights, rest, dots);
     if (dots.empty())
       return {};
-    Expr sum = convert(Type::I32, rewrite(rest.toExpr(e.type())));
+    Expr sum = convert(Type::I32, rewrite(rest.toExpr(Type::U32)));
     for (const auto &dot : dots)
       sum = dot(sum);
     return named(convert(e.type(), sum), e->name);

@@ -66,3 +66,21 @@ void merged(Pair *a, Pair *b, int n, int steps) {
     a = b, b = c;
   }
 }
+
+// The rows of these weights are 2 * r + 1 apart, which makes no structs of them.
+// CHECK: SYSTOLE_LAUNCHER int systole_weighted
+void weighted(float *a, float *b, const float *k, int w, int h, int r) {
+#pragma systole
+  for (int t = 0; t < 5; ++t) {
+    for (int y = 0; y < h; ++y)
+      for (int x = 0; x < w; ++x) {
+        float sum = 0;
+        for (int j = -r; j <= r; ++j)
+          for (int i = -r; i <= r; ++i)
+            sum += k[(j + r) * (2 * r + 1) + i + r] * a[(y + j + h) % h * w + (x + i + w) % w];
+        b[y * w + x] = sum;
+      }
+    float *c = a;
+    a = b, b = c;
+  }
+}

@@ -49,7 +49,7 @@ void sharpenTwice() {
       }
     for (int y = 1; y < kHeight - 1; ++y)
       for (int x = 4; x < kWidth - 4; ++x) {
-        int sum = 0;
+        int16_t sum = 0;
         for (int j = 0; j < 3; ++j)
           for (int i = 0; i < 9; ++i)
             sum -= k[2 - j][i] * b[(y + j - 1) * kWidth + x + i - 4];

@@ -7,13 +7,11 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Threading.h>
+
 #include <llvm/Support/WithColor.h>
 
 #include <fstream>
-#include <future>
 #include <list>
-#include <semaphore>
 
 namespace systole::cc {
 namespace {
@@ -94,28 +92,24 @@ public:
     writeDependencies(source, object, isTranslated);
   }
 
-  /// As many sources at once as there are cores.
   void compileAll(const std::function<void(const std::vector<Argument> &)> &link) const {
     std::list<TemporaryFolder> folders; // one for each source, since their names may be equal
-    std::counting_semaphore<> cores(llvm::hardware_concurrency().compute_thread_count());
-    std::list<std::pair<Argument, std::future<Words>>> jobs;
+    std::list<std::pair<Argument, Words>> compiled;
+    std::vector<Job> jobs;
     for (const Argument &argument : line_.arguments)
       if (argument.kind == Argument::Source) {
-        const Argument source = asFile(argument, folders.emplace_back());
-        cores.acquire();
-        jobs.emplace_back(source, std::async(std::launch::async, [this, source, &folder = folders.back(), &cores] {
-                            const std::shared_ptr<void> core(nullptr, [&](void *) { cores.release(); });
-                            return compileForLink(source, folder);
-                          }));
+        auto &own = compiled.emplace_back(asFile(argument, folders.emplace_back()), Words{});
+        jobs.emplace_back([this, &own, &folder = folders.back()] { own.second = compileForLink(own.first, folder); });
       }
+    runAll(jobs);
 
     std::vector<Argument> inputs;
-    for (auto job = jobs.begin(); const Argument &argument : line_.arguments)
+    for (auto next = compiled.begin(); const Argument &argument : line_.arguments)
       if (argument.kind == Argument::Source) {
-        const Words objects = job->second.get();
+        const auto &[source, objects] = *next++;
         for (const std::string &object : objects)
           inputs.push_back({Argument::LinkerInput, {object}});
-        writeDependencies(job++->first, line_.output.value_or(stemOf(argument) + ".o"), objects.size() > 1);
+        writeDependencies(source, line_.output.value_or(stemOf(argument) + ".o"), objects.size() > 1);
       } else if (argument.kind == Argument::LinkerInput || mattersToLinker(argument)) {
         inputs.push_back(argument);
       }
@@ -294,14 +288,12 @@ void build(const CommandLine &line, const Toolchain &tools) {
   };
   if (line.goal == CommandLine::Link && llvm::any_of(line.arguments, isLinked))
     return builder.compileAll(std::bind_front(&Builder::link, &builder));
-  for (const Argument &argument : line.arguments) {
-    if (argument.kind != Argument::Source)
-      continue;
-    if (line.goal != CommandLine::Inspect)
-      builder.compileToObject(argument);
-    else
-      builder.inspect(argument);
-  }
+  std::vector<Job> jobs;
+  for (const Argument &argument : line.arguments)
+    if (argument.kind == Argument::Source)
+      jobs.emplace_back(
+          [&] { line.goal == CommandLine::Inspect ? builder.inspect(argument) : builder.compileToObject(argument); });
+  runAll(jobs, /*atOnce=*/1); // They may share the standard output, or an object's name.
 }
 
 } // namespace systole::cc

@@ -4,7 +4,10 @@
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
+#include <llvm/Support/ThreadPool.h>
 
+#include <deque>
+#include <future>
 #include <tuple>
 
 namespace systole::cc {
@@ -30,6 +33,16 @@ void run(const Words &command) {
     throw Error("'" + name + "' failed: " + message);
   if (status > 0)
     throw ProgramFailed(status);
+}
+
+void runAll(const std::vector<Job> &jobs, unsigned atOnce) {
+  std::deque<std::packaged_task<void()>> tasks(jobs.begin(), jobs.end()); // which keep their exceptions
+  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(atOnce));
+  for (std::packaged_task<void()> &task : tasks)
+    pool.async([&task] { task(); });
+  pool.wait();
+  for (std::packaged_task<void()> &task : tasks)
+    task.get_future().get();
 }
 
 Outcome outcomeOf(const Words &command) {

@@ -1,6 +1,7 @@
 // Running other programs.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -46,6 +47,10 @@ private:
 
 /// Runs a command, whose first word is a path or a name on the PATH, and throws unless it succeeds.
 void run(const Words &command);
+
+using Job = std::function<void()>;
+/// So many at a time; by default, one for each core. Like gcc, it goes on after a failure. It then throws the first.
+void runAll(const std::vector<Job> &jobs, unsigned atOnce = 0);
 
 /// What a command prints, as output or as errors, and whether it succeeds. Its first word is a path.
 struct Outcome {

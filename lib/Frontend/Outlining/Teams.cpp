@@ -8,29 +8,29 @@
 namespace systole {
 namespace {
 
-/// The GPU might still hold a copy of a thread's own array when that ends. `default(none)` would hide the host file's
-/// own variables.
-bool keepsOnlyScalars(const Directive &directive, const Marked &marked) {
+/// The GPU might still hold a copy of a thread's own array when that ends.
+bool copiesOnlyScalars(const Directive &directive, const Marked &marked) {
   const auto isScalar = [&](const std::string &name) {
     const auto *variable = llvm::dyn_cast_or_null<clang::VarDecl>(lookUp(marked, name));
     return !variable || variable->getType()->isScalarType();
   };
-  const auto rule = llvm::find(directive.words, "default");
-  return (rule == directive.words.end() || (rule + 1 != directive.words.end() && rule[1] == "shared")) &&
-         llvm::all_of(directive.privates, isScalar) &&
+  return llvm::all_of(directive.privates, isScalar) &&
          (!llvm::is_contained(directive.words, "reduction") || llvm::all_of(directive.names, isScalar));
 }
 
 /// Threads that share work out by their numbers may count on how many they are.
-bool asksForItsThread(const clang::Stmt *code, std::set<const clang::FunctionDecl *> &seen) {
-  return anyIn(code, [&](const clang::Stmt *part) {
+const clang::CallExpr *questionForThreadIn(const clang::Stmt *code, std::set<const clang::FunctionDecl *> &seen) {
+  const clang::CallExpr *found = nullptr;
+  anyIn(code, [&](const clang::Stmt *part) {
     const auto *call = llvm::dyn_cast<clang::CallExpr>(part);
     const clang::FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
-    if (!callee || !seen.insert(callee).second)
-      return false;
-    return callee->getNameAsString() == "omp_get_thread_num" ||
-           (bodyOf(callee) && asksForItsThread(bodyOf(callee)->getBody(), seen));
+    if (callee && seen.insert(callee).second)
+      found = callee->getNameAsString() == "omp_get_thread_num" ? call
+              : bodyOf(callee)                                  ? questionForThreadIn(bodyOf(callee)->getBody(), seen)
+                                                                : nullptr;
+    return found != nullptr;
   });
+  return found;
 }
 
 clang::SourceLocation afterWord(llvm::StringRef word, const Directive &directive, const clang::ASTContext &context) {
@@ -49,18 +49,27 @@ clang::SourceLocation afterWord(llvm::StringRef word, const Directive &directive
 std::optional<TextEdit> confineToOneThread(const Directive &directive, const Marked &marked) {
   const clang::ASTContext &context = marked.function->getASTContext();
   const auto has = [&](llvm::StringRef word) { return llvm::is_contained(directive.words, word); };
-  const auto refuse = [&](const char *remedy) {
-    return Refusal{siteOf(directive.begin, context.getSourceManager()),
-                   "this OpenMP directive governs statements that stay on the host", remedy};
+  const clang::SourceManager &sources = context.getSourceManager();
+  const auto refuse = [&](const char *reason, const char *remedy) {
+    return Refusal{siteOf(directive.begin, sources),
+                   std::string("this OpenMP directive governs host statements, and ") + reason, remedy};
   };
-  if (!keepsOnlyScalars(directive, marked))
-    throw refuse("let it share all arrays and objects, by default(shared)");
+  if (const auto rule = llvm::find(directive.words, "default");
+      rule != directive.words.end() && (rule + 1 == directive.words.end() || rule[1] != "shared"))
+    throw refuse("its default() would hide the variables that Systole adds", "remove that clause");
+  if (!copiesOnlyScalars(directive, marked))
+    throw refuse("gives each thread an array or an object of its own", "declare that inside the block");
   std::set<const clang::FunctionDecl *> seen;
-  if (llvm::any_of(marked.statements, [&](const clang::Stmt *code) { return asksForItsThread(code, seen); }))
-    throw refuse("share the work out by 'omp for' and 'omp master', and not by omp_get_thread_num()");
+  for (const clang::Stmt *code : marked.statements)
+    if (const clang::CallExpr *call = questionForThreadIn(code, seen)) {
+      Refusal refusal = refuse("so gets one thread, but the code asks for its thread's number",
+                               "share the work out by 'omp for' and 'omp master' instead");
+      refusal.notes.push_back({siteOf(call->getBeginLoc(), sources), "it asks here"});
+      throw std::move(refusal);
+    }
   const std::string kind = directive.words.size() > 1 ? directive.words[1] : "";
-  if (*context.getSourceManager().getCharacterData(directive.begin) != '#')
-    throw refuse("write it as a #pragma, and not by a macro");
+  if (*sources.getCharacterData(directive.begin) != '#')
+    throw refuse("comes from a macro", "write it as a #pragma");
   const clang::SourceLocation place = afterWord(kind, directive, context);
   if (place.isValid() && kind == "parallel" && !has("for") && !has("sections") && !has("loop") && !has("master") &&
       !has("masked") && !(has("num_threads") && has("if")))
@@ -70,7 +79,7 @@ std::optional<TextEdit> confineToOneThread(const Directive &directive, const Mar
     return TextEdit{directive.begin, directive.end, ""};
   if (kind == "for")
     return std::nullopt;
-  throw refuse("write 'omp parallel for' on each nest instead");
+  throw refuse("cannot be held to one thread", "write 'omp parallel for' on each nest instead");
 }
 
 } // namespace systole
