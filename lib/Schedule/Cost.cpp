@@ -92,7 +92,7 @@ double instructionsOf(const std::vector<Expr> &roots, const Plan &plan) {
 }
 
 CostModel::CostModel(const StageGraph &graph, const Plan &plan)
-    : graph_(graph), target_(*plan.target), costs_(target_.march) {
+    : graph_(graph), target_(*plan.target), costs_(target_.march), rowsWithSeams_(graph.stages.size()) {
   const std::vector<Expr> roots = expressionsOf(graph), folds = collect(roots, Op::Fold);
   int widest = 1;
   std::set<std::pair<Expr, Expr>> loaded;
@@ -114,6 +114,10 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
     if (e->taps && isDivisionOrRoot(e))
       divided_ = std::max(divided_, registersOf(e.type()));
     sliding_ += slidesAlongLanes(e, folds) ? registersOf(e.type()) * timesOf(e, folds) : 0;
+    if (const Cone cone = e.is(Op::Tap) ? coneOf(e) : Cone{}; cone[kMiddle] != Reach{}) {
+      std::optional<Reach> &rows = rowsWithSeams_[static_cast<size_t>(e->value)];
+      (rows ? *rows : rows.emplace(cone[kMarch])).include(cone[kMarch]);
+    }
     taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
     return isData(e);
   });
@@ -144,9 +148,10 @@ int CostModel::registers(const Schedule &schedule) const {
     const int shuffledRows = schedule.middleRows + stage.shuffledRows.width() - 1;
     const int seam = own * (stage.reach[kMiddle].width() - 1), halo = intake.shuffled ? beside * shuffledRows : 0;
     const Reach ages = intake.shuffled.value_or(Reach{});
-    // Another warp's seam comes a row late.
-    windows += size * (cells * stage.rate * intake.held + seam * std::max(intake.held - (loadsHalo ? 0 : 1), 0) +
-                       halo * (ages.width() - 1));
+    // Another warp's seam comes a row late, and is held only while taps need it.
+    const int seamsHeld =
+        loadsHalo ? intake.held : std::clamp(intake.held - 1, 0, rowsWithSeams_[i].value_or(Reach{}).width() - 1);
+    windows += size * (cells * stage.rate * intake.held + seam * seamsHeld + halo * (ages.width() - 1));
     newest = loadsHalo ? newest + size * (cells * stage.rate + seam + halo)
                        : std::max(newest, size * (cells * stage.rate + (seam + halo) / 2));
     arriving += stage.hasBorder ? costs_.borderRegisters : 0;
@@ -166,7 +171,7 @@ int CostModel::registers(const Schedule &schedule) const {
   if (loadsHalo)
     return costs_.baseRegisters + partials + windows + arriving + newest;
   const double windowSlack = graph_.repeats && schedule.unroll > 1 ? costs_.unrolledSlack : costs_.slack;
-  const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * partials + costs_.seamWindowSlack * windows
+  const double held = graph_.axes.size() > kMiddle ? costs_.seamSlack * (partials + windows)
                                                    : costs_.slack * partials + windowSlack * windows;
   return costs_.baseRegisters + costs_.overlapRegisters + static_cast<int>(schedule.steps * held) + arriving + newest +
          costs_.divisionRegisters * divided_ * schedule.cells;

@@ -34,10 +34,9 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
   } else if (graph.axes.size() > kMiddle) {
     schedule.tileRows = intensity < 0.5 && warmUp < 4 ? 8 : 32;
     schedule.skipsIdle = intensity > 0.9;
-    schedule.lookAhead = schedule.skipsIdle || (intensity > 0.3 && warmUp < 4) ? 2 : 0;
-    schedule.loadsEarly =
-        warmUp < 4 ? schedule.lookAhead > 0 || registersOf(graph.stages[0].type) == 1 : schedule.skipsIdle;
-  } else if (intensity < 0.5 && warmUp <= 8) {
+    schedule.lookAhead = schedule.skipsIdle ? 2 : 0;
+    schedule.loadsEarly = schedule.skipsIdle || (warmUp < 4 && registersOf(graph.stages[0].type) == 1);
+  } else if (intensity < 0.5 && warmUp <= 6) {
     schedule.tileRows = warmUp < 4 ? 4 : warmUp + 2;
     schedule.loadsEarly = warmUp <= 2;
     schedule.lookAhead = warmUp <= 2 ? 0 : 4;
@@ -46,7 +45,9 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
   } else if (intensity < 0.6 && warmUp > 6) { // Many rows held for little arithmetic, as in a wide star.
     schedule.tileRows = 64, schedule.loadsEarly = 1, schedule.lookAhead = 2, schedule.unroll = 2;
   } else {
-    schedule.skipsIdle = warmUp <= kLongestSkipped;
+    // Only a moving sum can skip the rows that warm a tile up.
+    schedule.skipsIdle =
+        warmUp <= kLongestSkipped && (intensity < 2 || std::ranges::any_of(schedule.partials, &Partial::isMoving));
     schedule.tileRows = !schedule.skipsIdle ? 128 : warmUp < kLongWarmUp ? 32 : 64;
     schedule.loadsEarly = 1, schedule.lookAhead = 2;
   }

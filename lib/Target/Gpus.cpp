@@ -156,7 +156,7 @@ const Target &h100() {
               .slack = 1.08,
               .unrolledSlack = 1.3,
               .seamSlack = 1.2,
-              .seamWindowSlack = 0.98,
+
               .typicalRows = 256,
               .typicalSides = {1 << 24, 6000, 500},
               .patchOverheads = {1, 1.5, 4.5}, // In a volume, two faces have every cell in a row of its own.

@@ -76,8 +76,7 @@ struct Target {
     int divisionRegisters; // for each cell of a row that is divided at once
     // The registers that a pass takes for each one that it holds. In an unrolled march, ptxas starts early on what
     // needs only the old rows of a window, and keeps the results.
-    double slack, unrolledSlack;
-    double seamSlack, seamWindowSlack; // the same in a volume, for partial results and for windows
+    double slack, unrolledSlack, seamSlack;
 
     int typicalRows;                      // of a tile that fills a wave
     std::array<double, 3> typicalSides;   // of a grid with one, two and three axes

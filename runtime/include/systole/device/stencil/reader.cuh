@@ -94,7 +94,11 @@ private:
   /// A tile sticks out of the array in few of its rows. Were all of them checked, a tall one would end long after the
   /// others.
   __device__ __forceinline__ bool isRowInside() const {
-    return liesWithin(span_, row_, row_ + N, beyond_, middleStride_ * (Shape::kMiddleRows - 1), kSlack);
+    // Or nvcc would keep the distances to the span's ends in registers.
+    const auto *row =
+        reinterpret_cast<const T *>(verbatim(reinterpret_cast<uintptr_t>(row_))); // NOLINT(performance-no-int-to-ptr)
+    return liesWithin(span_, row - kLanes * N, row + (kLanes + 1) * N, 0, middleStride_ * (Shape::kMiddleRows - 1),
+                      kSlack);
   }
 
   template <class Load> __device__ __forceinline__ void loadEach(Load loadChunk) {
