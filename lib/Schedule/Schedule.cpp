@@ -48,7 +48,7 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
     // Only a moving sum can skip the rows that warm a tile up.
     schedule.skipsIdle =
         warmUp <= kLongestSkipped && (intensity < 2 || std::ranges::any_of(schedule.partials, &Partial::isMoving));
-    schedule.tileRows = !schedule.skipsIdle ? 128 : warmUp < kLongWarmUp ? 32 : 64;
+    schedule.tileRows = warmUp > kLongestSkipped ? 256 : !schedule.skipsIdle ? 128 : warmUp < kLongWarmUp ? 32 : 64;
     schedule.loadsEarly = 1, schedule.lookAhead = 2;
   }
 }

@@ -68,3 +68,18 @@ void feed(Tank &tank, int n) {
   for (int i = 1; i < n; ++i)
     tank.food[i] = tank.prey[i - 1] + tank.prey[i];
 }
+
+// Each arm of a branch is a pipeline of its own.
+// CHECK: fuses    the nests at lines {{[0-9]+}}, {{[0-9]+$}}
+// CHECK: fuses    the nests at lines {{[0-9]+}}, {{[0-9]+$}}
+// CHECK: they are in different arms of a branch
+void either(const float *in, float *half, float *out, int w, int h, bool rowsFirst) {
+#pragma systole
+  if (rowsFirst) {
+    across(in, half, w, h);
+    down(half, out, w, h);
+  } else {
+    down(in, half, w, h);
+    across(half, out, w, h);
+  }
+}
