@@ -96,7 +96,6 @@ void Reducer::finish() {
   const Launch *next = std::exchange(host_.afterReduction, nullptr);
   Routine kernel(host_, "_finish");
   Writer &writer = kernel.writer();
-  writer.add(Perform{Code("awaitLastKernel")()});
   std::vector<Expr> roots = expressionsOf(reduction);
   if (next)
     std::ranges::copy(expressionsOf(*next), std::back_inserter(roots));
@@ -111,8 +110,7 @@ void Reducer::finish() {
   kernel.finishKernel(launch_.nest.site(), "kFinishingThreads",
                       {next ? "Combines the totals of the warps, and does the algebra that follows."
                             : "Combines the totals of the warps."});
-  host_.writer.add(kernel.launch(launch_.mapping(), kernel.kernel(), totalling_.dot("grid"),
-                                 totalling_.dot("blockFor")(host_.call, kernel.kernel())));
+  host_.writer.add(kernel.launch(launch_.mapping(), kernel.kernel(), totalling_.dot("grid"), totalling_.dot("block")));
 }
 
 } // namespace systole

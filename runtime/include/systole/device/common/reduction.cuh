@@ -2,7 +2,6 @@
 // result has the same bits on every run. T is a struct that starts as the identity, and has a function `combine`.
 #pragma once
 
-#include <systole/device/common/early_start.cuh>
 #include <systole/device/common/words.cuh>
 
 namespace systole {
@@ -32,7 +31,6 @@ template <class T> struct Tally {
 
   /// Every warp of the grid calls it once, with all of its lanes.
   __device__ __forceinline__ void add(const T &mine) const {
-    letNextKernelStart();
     const T total = scanLanes(mine);
     if (laneIndex() == kLanes - 1)
       totals[Index{blockIdx.x} * (blockDim.x / kLanes) + threadIdx.x / kLanes] = Words<T>::of(total);
@@ -73,19 +71,12 @@ template <class T> class Totalling {
   Workspace memory_;
 
 public:
-  const dim3 grid; // of the finishing kernel
+  const dim3 grid, block = kFinishingThreads; // of the finishing kernel
 
   Totalling(Call &call, dim3 blocks, dim3 threads)
       : warps_(Index{blocks.x} * (threads.x / kLanes)),
         memory_(call, kHead + (warps_ + kLanes) * Index{sizeof(Words<T>)}, false),
         grid(blockCount(min(max(warps_ / kPerFinishingBlock, 1), kLanes))) {}
-
-  /// The finishing kernel is launched while the last warps work, and waits for them itself.
-  template <class Kernel> SYSTOLE_OWN_COPY Block blockFor(Call &call, Kernel *kernel) const {
-    Block block(kFinishingThreads);
-    block.startsEarly = call.mayWait() && detail::mayStartEarly(reinterpret_cast<const void *>(kernel));
-    return block;
-  }
 
   Tally<T> tally() const {
     return {static_cast<Words<T> *>(offset(memory_.device<void>(), kHead)), warps_, memory_.device<unsigned>()};

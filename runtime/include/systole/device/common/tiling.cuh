@@ -136,9 +136,8 @@ private:
     Index bands = divideUp(rows, height);
     // With two blocks on most multiprocessors, a third on a few would take half as long again.
     const Index inARound = Index{shape.warps} * multiprocessors, rounds = (bands * columns + inARound / 2) / inARound;
-    for (const Index even : {(rounds + 1) * inARound / columns, rounds * inARound / columns})
-      if (rounds > 0 && rounds < kFewRounds && even * shape.rows >= rows)
-        bands = even;
+    if (const Index even = rounds * inARound / columns; rounds < kFewRounds && even * shape.rows >= rows)
+      bands = min(bands, even);
     sizes_[1 % Axes] = static_cast<int>(divideUp(rows, bands));
   }
 
