@@ -57,7 +57,8 @@ std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, 
   // The analysis of a whole application's step takes seconds.
   const auto hasTooMany = [](const Plan &plan) { return plan.commands.size() > kMaxFusedNests; };
   if (std::ranges::all_of(single.versions, [&](const Analysed::Version &version) {
-        return hasTooMany(version.plan) && std::ranges::all_of(version.plainPlans, hasTooMany, &PlainPlan::plan);
+        return hasTooMany(version.plan) && std::ranges::all_of(version.plainPlans, hasTooMany, &PlainPlan::plan) &&
+               std::ranges::all_of(version.settings, hasTooMany, &PlainPlan::plan);
       }))
     return "it has more than " + std::to_string(kMaxFusedNests) + " nests";
   auto repeated = repeatInHostLoop(region, loop);
@@ -84,6 +85,13 @@ std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, 
         own->fusion = passes->fusion;
     return tuned;
   } catch (const Refusal &refusal) {
+    if (region.requests.steps && refusal.site.token == region.requests.steps->clause.token) { // for the bare reason
+      Region unasked = region;
+      unasked.requests.steps.reset();
+      if (auto planned = planSteps(unasked, single, loop, isTuned, schedule, dump);
+          std::holds_alternative<std::string>(planned))
+        return planned;
+    }
     return refusal.reason;
   }
 }

@@ -7,6 +7,7 @@
 #include "systole/Analysis/RowTables.h"
 #include "systole/Frontend/Frontend.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Rewrite.h"
 #include "systole/Kernel/Emit.h"
 #include "systole/Kernel/Passes.h"
 #include "systole/Schedule/Alternatives.h"
@@ -54,10 +55,10 @@ std::set<Expr> arraysSurveyedBetweenNests(const Plan &plan) {
   return arrays;
 }
 
-std::vector<PlainPlan> plainPlansOf(const Region &region, const std::set<Expr> &surveyed, FpMode fp,
+std::vector<PlainPlan> plainPlansOf(const PlainForm &start, const std::set<Expr> &surveyed, FpMode fp,
                                     Precision precision, Dumper &dump) {
   std::vector<PlainPlan> plans;
-  for (PlainForm &form : guessStrides(region)) {
+  for (PlainForm &form : guessStrides(start)) {
     unmaskWraps(form);
     splitFlatRecords(form);
     separatePhases(form);
@@ -80,13 +81,24 @@ std::vector<PlainPlan> plainPlansOf(const Region &region, const std::set<Expr> &
   return plans;
 }
 
+/// The region for the values that its options, small arguments and tables are likely to have.
+std::vector<PlainForm> settingsOf(const Region &region) {
+  PlainForm general = {region};
+  guessTables(general);
+  std::vector<PlainForm> settings = guessSmallValues(general);
+  std::ranges::move(unswitch(general), std::back_inserter(settings));
+  if (general.worth != PlainForm::Nothing)
+    settings.push_back(std::move(general));
+  return settings;
+}
+
 /// A region that is refused as it was written may still have a plain form.
 Analysed::Version analyseVersion(Specialisation version, FpMode fp, Precision precision, Dumper &dump) {
   std::optional<Plan> plan;
   try {
     plan = analyse(version.region, fp, precision);
   } catch (const Refusal &) {
-    std::vector<PlainPlan> plainPlans = plainPlansOf(version.region, {}, fp, precision, dump);
+    std::vector<PlainPlan> plainPlans = plainPlansOf({version.region}, {}, fp, precision, dump);
     if (plainPlans.empty())
       throw;
     PlainPlan last = std::move(plainPlans.back());
@@ -96,9 +108,14 @@ Analysed::Version analyseVersion(Specialisation version, FpMode fp, Precision pr
   }
   dump(Dump::Analysis, *plan);
 
-  std::vector<PlainPlan> plainPlans =
-      plainPlansOf(version.region, arraysSurveyedBetweenNests(*plan), fp, plan->precision, dump);
-  return {std::move(version), std::move(*plan), std::move(plainPlans)};
+  const std::set<Expr> surveyed = arraysSurveyedBetweenNests(*plan);
+  std::vector<PlainPlan> plainPlans = plainPlansOf({version.region}, surveyed, fp, plan->precision, dump), settings;
+  for (const PlainForm &setting : settingsOf(version.region)) {
+    std::set<Expr> stillSurveyed = surveyed;
+    std::erase_if(stillSurveyed, [&](Expr array) { return !dataDecidesReads(expressionsOf(setting.region), array); });
+    std::ranges::move(plainPlansOf(setting, stillSurveyed, fp, Precision::Full, dump), std::back_inserter(settings));
+  }
+  return {std::move(version), std::move(*plan), std::move(plainPlans), std::move(settings)};
 }
 
 } // namespace
@@ -149,18 +166,19 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
 
     Analysed::Version &added = analysed.versions.emplace_back(analyseVersion(std::move(version), fp, precision, dump));
     added.plan.hostLoop = hostLoop;
-    for (PlainPlan &plain : added.plainPlans)
-      plain.plan.hostLoop = hostLoop;
+    for (auto *plans : {&added.plainPlans, &added.settings})
+      for (PlainPlan &plain : *plans)
+        plain.plan.hostLoop = hostLoop;
     precision = added.plan.precision; // What was too dear for one version is for all.
   }
 
   if (std::ranges::any_of(analysed.versions, [](const auto &version) {
-        return version.plan.hasUnmarkedStores || std::ranges::any_of(version.plainPlans, [](const PlainPlan &plain) {
-                 return plain.plan.hasUnmarkedStores;
-               });
+        const auto lacksMarks = [](const PlainPlan &plain) { return plain.plan.hasUnmarkedStores; };
+        return version.plan.hasUnmarkedStores || std::ranges::any_of(version.plainPlans, lacksMarks) ||
+               std::ranges::any_of(version.settings, lacksMarks);
       })) {
-    const auto &[source, plan, plainPlans] = analysed.versions.back();
-    analysed.withMarks = analyseWithMarks(source.region, plan);
+    const Analysed::Version &general = analysed.versions.back();
+    analysed.withMarks = analyseWithMarks(general.source.region, general.plan);
     analysed.withMarks->hostLoop = hostLoop;
     dump(Dump::Analysis, *analysed.withMarks);
   }
@@ -191,14 +209,14 @@ std::vector<Variant> scheduleRegion(const Analysed &analysed, const Target &targ
   };
 
   std::vector<Variant> variants;
-  for (const auto &[source, plan, plainPlans] : analysed.versions) {
+  for (const auto &[source, plan, plainPlans, settings] : analysed.versions) {
     const bool isGeneral = source.qualifier.empty(), isLastResort = isGeneral && !variants.empty();
     if (!isGeneral && !mayMarch(requests))
       continue;
     Region region = source.region;
     region.requests = requests;
 
-    for (Variant &variant : planForms(region, plan, plainPlans, scheduleLayout, isLastResort)) {
+    for (Variant &variant : planSettings(region, plan, plainPlans, settings, scheduleLayout, isLastResort)) {
       dump(Dump::Dataflow, variant.plan);
       dump(Dump::Plan, variant.plan);
 

@@ -15,6 +15,7 @@ struct Analysed {
     Specialisation source;
     Plan plan;
     std::vector<PlainPlan> plainPlans;
+    std::vector<PlainPlan> settings = {}; // of its options, small arguments and tables
   };
   std::vector<Version> versions;
   std::vector<RowTablePlan> rowTables;

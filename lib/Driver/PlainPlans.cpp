@@ -39,6 +39,35 @@ bool pays(const PlainForm &form, const Plan &plan, const Plan *rival) {
          sweepsOf(plan.commands) + (fuses ? 0 : 0.5) < sweepsOf(rival->commands);
 }
 
+/// Dropping an arm that does not run saves nothing by itself: the setting must fuse or march more, or make a launch
+/// cheaper.
+bool beats(const Plan &setting, const Plan &general) {
+  constexpr double kWorthItsKernels = 0.8;
+  const auto launchesOf = [](const Plan &plan) {
+    std::pair<size_t, size_t> counts; // of all, and of the marches
+    forEachLaunch(plan.commands, [&](const Launch &launch) {
+      counts.first += launch.converts ? 0 : 1;
+      counts.second += launch.is<Systolic>() ? 1 : 0;
+    });
+    return counts;
+  };
+  const auto fusedBy = [](const Plan &plan) {
+    std::set<std::vector<unsigned>> groups;
+    forEachFusion(plan.commands, [&](const Fusion &fusion) {
+      std::vector<unsigned> group = {fusion.schedule.steps > 1 ? 1U : 0U};
+      std::ranges::transform(fusion.sites, std::back_inserter(group), &Site::token);
+      groups.insert(group);
+    });
+    return groups;
+  };
+  const PlanCost own = costOf(setting), other = costOf(general);
+  const auto [launches, marches] = launchesOf(setting);
+  const auto [generalLaunches, generalMarches] = launchesOf(general);
+  const bool isCheaper = own.once + own.perIteration < kWorthItsKernels * (other.once + other.perIteration);
+  return !std::ranges::includes(fusedBy(general), fusedBy(setting)) || marches > generalMarches ||
+         (launches == generalLaunches && isCheaper);
+}
+
 /// What stops the plain form is what the user would have to change.
 void takeReasons(std::vector<Command> &commands, const std::vector<Command> &plain) {
   for (Command &command : commands) {
@@ -77,6 +106,65 @@ void qualify(Variant &variant, const std::string &words) {
     variant.qualifier = words + (variant.qualifier.empty() ? "" : " and ") + variant.qualifier;
 }
 
+std::vector<Variant> planForm(const PlainPlan &plain, const Requests &requests, const Scheduler &schedule,
+                              bool mayDecline) {
+  Region region = plain.form.region;
+  region.requests = requests;
+  return planLayouts(region, plain.plan, schedule, mayDecline);
+}
+
+/// One for each plain form that pays, and then those of the region as it was written.
+std::vector<Variant> planForms(const Region &region, const Plan &written, const std::vector<PlainPlan> &plainPlans,
+                               const Scheduler &schedule, bool mayDecline) {
+  std::vector<Variant> asWritten, variants;
+  std::optional<Refusal> refusal;
+  try {
+    asWritten = planLayouts(region, written, schedule, mayDecline);
+  } catch (const Refusal &why) {
+    refusal = why;
+  }
+  const bool isRefused = refusal.has_value();
+  for (const PlainPlan &plain : plainPlans) {
+    const PlainForm &form = plain.form;
+    std::vector<Variant> own;
+    try {
+      own = planForm(plain, region.requests, schedule, mayDecline);
+    } catch (const Refusal &why) {
+      refusal = isRefused ? std::optional(why) : std::nullopt;
+      continue;
+    }
+    if (!pays(form, own.front().plan, isRefused ? nullptr : &asWritten.front().plan)) {
+      takeReasons(asWritten.back().plan.commands, own.back().plan.commands);
+      continue;
+    }
+    if (form.assumptions.empty() && form.region.checks.size() == region.checks.size() && written.inPlace.empty()) {
+      for (Variant &variant : own)
+        qualify(variants.emplace_back(std::move(variant)), plainPlans.size() > 1 ? "no earlier plan applies" : "");
+      return variants;
+    }
+    for (Variant &variant : own) {
+      variant.isTentative = true;
+      qualify(variants.emplace_back(std::move(variant)),
+              form.assumptions.empty() ? "its checks pass" : fmt::format("{}", fmt::join(form.assumptions, " and ")));
+    }
+  }
+  if (refusal && variants.empty())
+    throw std::move(*refusal);
+  if (isRefused) { // An earlier plan honours the clauses.
+    Region unasked = region;
+    unasked.requests.layouts.clear();
+    asWritten = planLayouts(unasked, written, schedule, true);
+  }
+  const bool isLast = !variants.empty();
+  const bool isSolved = isLast && sweepsOf(variants.front().plan.commands) < 2;
+  for (Variant &variant : asWritten) {
+    if (isSolved)
+      blameAssumptions(variant.plan.commands);
+    qualify(variants.emplace_back(std::move(variant)), isLast ? "no earlier plan applies" : "");
+  }
+  return variants;
+}
+
 } // namespace
 
 bool mayPay(const PlainForm &form) {
@@ -113,55 +201,35 @@ std::optional<PlainPlan> analysePlainForm(PlainForm form, FpMode fp, Precision f
   }
 }
 
-std::vector<Variant> planForms(const Region &region, const Plan &written, const std::vector<PlainPlan> &plainPlans,
-                               const Scheduler &schedule, bool mayDecline) {
-  std::vector<Variant> asWritten, variants;
+std::vector<Variant> planSettings(const Region &region, const Plan &written, const std::vector<PlainPlan> &plainPlans,
+                                  const std::vector<PlainPlan> &settings, const Scheduler &schedule, bool mayDecline) {
+  std::vector<Variant> general, variants;
   std::optional<Refusal> refusal;
   try {
-    asWritten = planLayouts(region, written, schedule, mayDecline);
+    general = planForms(region, written, plainPlans, schedule, mayDecline);
   } catch (const Refusal &why) {
     refusal = why;
   }
-  const bool isRefused = refusal.has_value();
-  for (const auto &[form, plan] : plainPlans) {
-    Region plain = form.region;
-    plain.requests = region.requests;
-    std::vector<Variant> own;
+  for (const PlainPlan &setting : settings)
     try {
-      own = planLayouts(plain, plan, schedule, mayDecline);
-    } catch (const Refusal &why) {
-      refusal = isRefused ? std::optional(why) : std::nullopt;
+      std::vector<Variant> own = planForm(setting, region.requests, schedule, mayDecline);
+      if (!refusal && !beats(own.front().plan, general.front().plan))
+        continue;
+      for (Variant &variant : own) {
+        variant.isTentative = true;
+        qualify(variants.emplace_back(std::move(variant)),
+                fmt::format("{}", fmt::join(setting.form.assumptions, " and ")));
+      }
+    } catch (const Refusal &) { // A clause may suit only some settings.
       continue;
     }
-    if (!pays(form, own.front().plan, isRefused ? nullptr : &asWritten.front().plan)) {
-      takeReasons(asWritten.back().plan.commands, own.back().plan.commands);
-      continue;
-    }
-    if (form.assumptions.empty() && form.region.checks.size() == region.checks.size() && written.inPlace.empty()) {
-      for (Variant &variant : own)
-        qualify(variants.emplace_back(std::move(variant)), plainPlans.size() > 1 ? "no earlier plan applies" : "");
-      return variants;
-    }
-    for (Variant &variant : own) {
-      variant.isTentative = true;
-      qualify(variants.emplace_back(std::move(variant)),
-              form.assumptions.empty() ? "its checks pass" : fmt::format("{}", fmt::join(form.assumptions, " and ")));
-    }
-  }
   if (refusal && variants.empty())
     throw std::move(*refusal);
-  if (isRefused) { // An earlier plan honours the clauses.
-    Region unasked = region;
-    unasked.requests.layouts.clear();
-    asWritten = planLayouts(unasked, written, schedule, true);
-  }
-  const bool isLast = !variants.empty();
-  const bool isSolved = isLast && sweepsOf(variants.front().plan.commands) < 2;
-  for (Variant &variant : asWritten) {
-    if (isSolved)
-      blameAssumptions(variant.plan.commands);
-    qualify(variants.emplace_back(std::move(variant)), isLast ? "no earlier plan applies" : "");
-  }
+  if (refusal)
+    general = planForms(region, written, plainPlans, schedule, true);
+  if (!variants.empty() && general.back().qualifier.empty())
+    qualify(general.back(), "no earlier plan applies");
+  std::ranges::move(general, std::back_inserter(variants));
   return variants;
 }
 

@@ -17,8 +17,9 @@ bool mayPay(const PlainForm &form);
 /// Nothing if it is refused.
 std::optional<PlainPlan> analysePlainForm(PlainForm form, FpMode fp, Precision finest);
 
-/// As planLayouts(), with the variants of the plain forms that pay coming first.
-std::vector<Variant> planForms(const Region &region, const Plan &written, const std::vector<PlainPlan> &plainPlans,
-                               const Scheduler &schedule, bool mayDecline);
+/// As planLayouts(), with the variants that pay coming first: those for its settings, and then those of
+/// its plain forms.
+std::vector<Variant> planSettings(const Region &region, const Plan &written, const std::vector<PlainPlan> &plainPlans,
+                                  const std::vector<PlainPlan> &settings, const Scheduler &schedule, bool mayDecline);
 
 } // namespace systole

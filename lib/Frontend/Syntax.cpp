@@ -6,6 +6,7 @@ namespace systole {
 
 using clang::Stmt;
 using llvm::dyn_cast;
+using llvm::isa;
 
 bool anyIn(const Stmt *code, llvm::function_ref<bool(const Stmt *)> test) {
   return code && (test(code) || llvm::any_of(code->children(), [&](const Stmt *child) { return anyIn(child, test); }));
@@ -101,6 +102,22 @@ const Stmt *jumpOver(const Stmt *declaration, const clang::CompoundStmt *block, 
   const Stmt *found = nullptr;
   anyIn(function->getBody(), [&](const Stmt *code) { return (found = entersScope(code) ? code : nullptr) != nullptr; });
   return found;
+}
+
+std::vector<const Stmt *> innerStatementsOf(const Stmt *code) {
+  std::vector<const Stmt *> inner;
+  if (const auto *choice = dyn_cast<clang::IfStmt>(code))
+    inner = {choice->getThen(), choice->getElse()};
+  else if (isa<clang::CompoundStmt, clang::CXXTryStmt>(code))
+    inner.assign(code->child_begin(), code->child_end());
+  else if (const auto *loop = dyn_cast<clang::DoStmt>(code))
+    inner = {loop->getBody()};
+  else if (isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt, clang::SwitchStmt, clang::SwitchCase,
+               clang::LabelStmt, clang::AttributedStmt, clang::CXXCatchStmt>(code))
+    for (const Stmt *child : code->children())
+      inner = {child};
+  std::erase(inner, nullptr);
+  return inner;
 }
 
 } // namespace systole

@@ -36,4 +36,7 @@ clang::CharSourceRange ownTextOf(const clang::Stmt *code, const clang::ASTContex
 const clang::Stmt *jumpOver(const clang::Stmt *declaration, const clang::CompoundStmt *block,
                             const clang::FunctionDecl *function);
 
+/// The statements that a block, a branch or a loop holds. Nothing for what cannot be taken apart.
+std::vector<const clang::Stmt *> innerStatementsOf(const clang::Stmt *code);
+
 } // namespace systole

@@ -129,6 +129,8 @@ void rewriteAll(Region &region, const std::function<Expr(Expr)> &rewrite) {
   region.scratch = std::move(scratch);
   for (const auto &[array, bytes] : std::exchange(region.objectBytes, {}))
     region.objectBytes[rewrite(array)] = rewrite(bytes);
+  for (const auto &[array, table] : std::exchange(region.likelyTables, {}))
+    region.likelyTables[rewrite(array)] = {table.name, rewrite(table.values)};
   for (auto *pairs : {&region.readsAfterWrites, &region.certainFields})
     for (const auto &[first, second] : std::exchange(*pairs, {}))
       pairs->insert({rewrite(first), rewrite(second)});

@@ -11,7 +11,8 @@ constexpr std::int64_t kLarge = 4096, kSmall = 2;
 
 } // namespace
 
-Sample::Sample(const std::vector<Expr> &counters, Others others) : others_(others) {
+Sample::Sample(const std::vector<Expr> &counters, Others others, std::set<Expr> shifts)
+    : margins_(std::move(shifts)), others_(others) {
   for (const Expr counter : counters) {
     Sample own({}, others);
     own.noteScalars(counter[0], false);

@@ -1,6 +1,7 @@
 // Registers cannot be indexed at run time, so a systolic kernel needs the window's size. When tap
 // loops take theirs from variables, the region is copied for the values that give the common windows, and
 // padded for the wider ones.
+#include "CounterSteps.h"
 #include "PadWindows.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Contraction.h"
@@ -34,12 +35,24 @@ bool scalesCells(const Region &region, const std::vector<Expr> &sizes, const std
 }
 
 /// Windows that tile the grid, as in pooling, are smaller.
-bool isCommon(std::int64_t width, size_t dimensions, bool tiles) {
+bool isCommon(std::int64_t width, size_t dimensions, bool isCube, bool tiles) {
   if (tiles)
     return width >= 2 && width <= 4;
   if (dimensions == 1 && (width == 4 || width == 8 || width == 16))
     return true;
-  return width % 2 == 1 && width >= 3 && width <= (dimensions > 2 ? 5 : 9);
+  return width % 2 == 1 && width >= 3 && width <= (isCube ? 5 : 9);
+}
+
+/// Whether it reads an array both ways from the cell, as in `u[x - r] + u[x + r]`.
+bool isMirrored(Expr fold, const std::vector<Expr> &cells) {
+  std::map<Expr, std::set<int>> ways;
+  for (const Expr read : collect(fold, Op::Load))
+    for (const CounterSteps &steps : counterStepsOf(read[1]))
+      for (const Expr cell : steps.contains(fold[0]) ? cells : std::vector<Expr>{})
+        for (const int way : {-1, 1})
+          if (steps.contains(cell) && steps.at(cell) * way == steps.at(fold[0]))
+            ways[read[0]].insert(way);
+  return std::ranges::any_of(ways, [](const auto &entry) { return entry.second.size() > 1; });
 }
 
 /// Whether a fold runs along an axis that two arrays share, each for cells of its own, as in a matrix product.
@@ -65,6 +78,7 @@ bool isSharedAxis(Expr fold, const std::vector<const Loop *> &loops) {
 std::vector<Specialisation> specialiseWindows(const Region &region) {
   bool hasProduct = region.requests.tensor.has_value(); // whose kernel takes any size
   std::vector<Expr> windows, extents, cells;
+  std::set<Expr> mirrored;
   size_t dimensions = 0;
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
     for (const Loop *loop : loops) {
@@ -80,6 +94,8 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
       if (!widthOf(fold[0])) {
         windows.push_back(fold[0]), dimensions = std::max<size_t>(dimensions, std::ranges::count_if(loops, isLong));
         hasProduct |= isSharedAxis(fold, loops);
+        if (asInteger(fold[0][0]) && isMirrored(fold, cells))
+          mirrored.insert(fold[0]);
       }
   });
   if (hasProduct)
@@ -97,6 +113,9 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
     return {};
 
   const bool tiles = scalesCells(region, sizes, cells);
+  const bool isCube = std::ranges::any_of(collect(expressionsOf(region), Op::Load), [&](Expr read) {
+    return std::ranges::count_if(read[1]->variables, [&](Expr v) { return std::ranges::count(windows, v) > 0; }) > 2;
+  });
   std::vector<Specialisation> specialisations, padded;
   for (std::int64_t size = 1; size <= kPaddedWidths.back(); ++size) {
     Specialisation version = {boolean(true), {}, region};
@@ -108,16 +127,19 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
     }
     Rewriter specialise = substituter(values);
     std::set<std::int64_t> widths;
-    for (const Expr counter : windows)
-      widths.insert(widthOf(specialise(counter)).value_or(0));
+    for (const Expr counter : windows) {
+      const std::int64_t trips = widthOf(specialise(counter)).value_or(0);
+      widths.insert(mirrored.contains(counter) ? 2 * (counter[0]->value + trips) - 1 : trips);
+    }
     const std::int64_t widest = *widths.rbegin();
-    if (std::ranges::all_of(widths, [&](std::int64_t width) { return isCommon(width, dimensions, tiles); })) {
+    if (std::ranges::all_of(widths, [&](std::int64_t width) { return isCommon(width, dimensions, isCube, tiles); })) {
       rewriteAll(version.region, std::ref(specialise));
       specialisations.push_back(std::move(version));
     } else if (!tiles && dimensions <= 2 && std::ranges::count(kPaddedWidths, widest) != 0) {
       // The sides of a window with several sizes may differ.
       const std::int64_t slack = sizes.size() > 1 ? widest / 2 : kPaddingStep - 1;
-      if (const std::optional<Expr> fits = padWindows(version.region, values, slack))
+      const std::optional<Expr> fits = padWindows(version.region, values, slack);
+      if (fits && (padded.empty() || padded.back().when != *fits)) // `size / 2` is the same for 12 and 13.
         padded.push_back({*fits, fmt::format("the window is {} to {} cells across", widest - slack, widest),
                           std::move(version.region), true});
     }

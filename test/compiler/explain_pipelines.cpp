@@ -72,7 +72,7 @@ void feed(Tank &tank, int n) {
 // Each arm of a branch is a pipeline of its own.
 // CHECK: fuses    the nests at lines {{[0-9]+}}, {{[0-9]+$}}
 // CHECK: fuses    the nests at lines {{[0-9]+}}, {{[0-9]+$}}
-// CHECK: they are in different arms of a branch
+// CHECK: the nests are in different arms of a branch
 void either(const float *in, float *half, float *out, int w, int h, bool rowsFirst) {
 #pragma systole
   if (rowsFirst) {

@@ -53,8 +53,9 @@ def faults_in(code: str, source: str) -> Iterator[str]:
     for found in re.finditer(r"(?<![\w.])(\d{10,})[UL]*(?![\w.])", code):
         if int(found[1]) not in numbers:
             yield f"a huge number: {found[0]}"
-    # A list may be named as a whole: by a label, or by the table that it fills.
-    for found in re.finditer(r"(=\*/\{[-\d, ]*\}|\] = \{[^;]*\};)|[(<{ ]-?\d+(?:, -?\d+){2,}[,)>}]", code):
+    # A list may be named as a whole: by a label, or by the table or the word that it fills.
+    named = r"=\*/\{[-\d, ]*\}|\] = \{[^;]*\};|bytes::pack\([-\d, ]*\)"
+    for found in re.finditer(f"({named})" + r"|[(<{ ]-?\d+(?:, -?\d+){2,}[,)>}]", code):
         if not found[1]:
             yield f"a row of unnamed numbers: {code[max(found.start() - 30, 0) : found.end()]}"
 

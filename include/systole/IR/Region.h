@@ -93,6 +93,7 @@ struct Trap {
 struct Check {
   Expr holds;
   std::string reason;
+  bool isOfGuess = false; // The kernels have constants in place of the variables that it tests.
 };
 
 /// Pointers to rows, which the region takes for one array: `entries[y][x]` is `array[y * pitch + x]`. The launcher
@@ -107,6 +108,12 @@ struct RowTable {
   std::int64_t unit = 1, element = 1; // in bytes: a record, and its narrowest member
   bool isWritten = false;
   Expr end = {}; // of the entries, if they are vectors that must be equally long
+};
+
+/// What a small array of integers was declared with.
+struct LikelyTable {
+  std::string name;
+  Expr values; // a Table, whose elements may be any invariants
 };
 
 struct Region {
@@ -124,8 +131,9 @@ struct Region {
   /// (field, condition): the source reads this Field, at least where the invariant condition holds.
   std::set<std::pair<Expr, Expr>> certainFields;
   std::map<Expr, Expr> objectBytes; // of the arrays that the data subscripts, where a declaration or a container tells
-  bool forgoesSurveys = false;      // a call that needs one between its nests takes the next plan
-  bool isPart = false;              // of a statement whose other parts run on the host
+  std::map<Expr, LikelyTable> likelyTables;
+  bool forgoesSurveys = false; // a call that needs one between its nests takes the next plan
+  bool isPart = false;         // of a statement whose other parts run on the host
 };
 
 std::vector<Expr> expressionsOf(const Body &body);

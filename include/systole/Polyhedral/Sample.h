@@ -15,7 +15,8 @@ public:
   /// What to take for scalars that are in no bound: another image's size, or a border's width.
   enum Others : std::uint8_t { Large, Small };
 
-  Sample(const std::vector<Expr> &counters, Others others);
+  /// `shifts` are small in any case.
+  Sample(const std::vector<Expr> &counters, Others others, std::set<Expr> shifts = {});
 
   std::optional<std::int64_t> valueOf(Expr e, const Substitution &moved = {}) const;
   /// Whether the loops' bounds alone give `e` its value.

@@ -20,8 +20,17 @@ struct PlainForm {
   void assume(const std::string &words);
 };
 
-/// The region with each likely reading of the strides that it holds in variables, and last with none.
-std::vector<PlainForm> guessStrides(const Region &region);
+/// Makes constants of the tables of offsets whose likely values are known.
+void guessTables(PlainForm &form);
+
+/// The form with each likely dilation, stride or depth of ghost layers, where variables hold those.
+std::vector<PlainForm> guessSmallValues(const PlainForm &form);
+
+/// The form for each setting of the options that decide its stores and reads. None if it has no option.
+std::vector<PlainForm> unswitch(const PlainForm &general);
+
+/// The form with each likely reading of the strides that it holds in variables, and last with none.
+std::vector<PlainForm> guessStrides(const PlainForm &form);
 
 /// Makes remainders of the masks by which subscripts wrap around.
 void unmaskWraps(PlainForm &form);

@@ -104,7 +104,7 @@ public:
     for (const Command &command : launches_)
       fusion_.sites.push_back(std::get<Launch>(command).nest.site());
     if (preconditions_.model().truthOf(allOf(parted_.conditions)).it.is_empty())
-      throw Obstacle{"they are in different arms of a branch"};
+      throw Obstacle{"the nests are in different arms of a branch"};
     preconditions_.assume(allOf(parted_.conditions));
     std::vector<Nest> nests = parted_.nests;
     std::ranges::copy(parted_.lists | std::views::values, std::back_inserter(nests));

@@ -245,9 +245,12 @@ Tapped tapInterior(Model &model, const Nest &nest, const Plan &plan, const Subst
     return std::pair(collect(roots, Op::Tap).empty(), workOf(roots, plan).directLoads);
   };
   std::vector<Tapped> readings;
-  for (const Sample::Others others : {Sample::Large, Sample::Small}) {
+  std::vector samples = {Sample(nest.counters(), Sample::Large), Sample(nest.counters(), Sample::Small)};
+  if (const std::set<Expr> shifts = shiftsIn(nest); !shifts.empty())
+    samples.emplace_back(nest.counters(), Sample::Large, shifts);
+  for (const Sample &sample : samples) {
     model.extendBudget();
-    Interior interior = findInterior(model, nest, Sample(nest.counters(), others));
+    Interior interior = findInterior(model, nest, sample);
     Rewriter toAxes = substituter(positions);
     rewriteAll(interior.body, std::ref(toAxes));
     const GraphBuilder start = builderFor(interior.body);

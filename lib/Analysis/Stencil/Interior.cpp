@@ -57,6 +57,10 @@ private:
       const auto lower = linear(e[0]), upper = linear(e[1]);
       return lower && upper ? rebuild(e, {lower->toExpr(), upper->toExpr()}) : Expr();
     }
+    if (e.is(Op::Select) && isInteger(e.type())) { // Between border rules, which agree in the interior.
+      const auto one = linear(e[1]);
+      return one && one == linear(e[2]) ? e[1] : Expr();
+    }
     if (e->operands.empty() || !isInteger(e[0].type()))
       return {};
     if (e.is(Op::Abs)) {
@@ -169,6 +173,21 @@ private:
 };
 
 } // namespace
+
+std::set<Expr> shiftsIn(const Nest &nest) {
+  std::set<Expr> shifts, sizes;
+  walk(expressionsOf(nest.body), [&](Expr e) {
+    const bool isSum = e.is(Op::Add) || e.is(Op::Sub);
+    for (const Expr operand : e->operands)
+      if (nest.varies(e) && isInvariant(operand) && isInteger(operand.type()) && !e.is(Op::Select))
+        for (const Expr scalar : hostScalarsOf({&operand, 1}))
+          (isSum ? shifts : sizes).insert(scalar);
+    return !isInvariant(e) && !e.is(Op::Counter);
+  });
+  const Sample ofBounds(nest.counters(), Sample::Large);
+  std::erase_if(shifts, [&](Expr scalar) { return sizes.contains(scalar) || ofBounds.isSize(scalar); });
+  return shifts;
+}
 
 Interior findInterior(Model &model, const Nest &nest, const Sample &sample) {
   Resolver resolver(nest, sample, model.precision());

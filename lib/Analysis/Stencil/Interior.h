@@ -17,4 +17,7 @@ struct Interior {
 
 Interior findInterior(Model &model, const Nest &nest, const Sample &sample);
 
+/// The variables that are only added to counters, as `pad` is in `y + j - pad < h`.
+std::set<Expr> shiftsIn(const Nest &nest);
+
 } // namespace systole

@@ -249,6 +249,7 @@ Expr Interpreter::captureBySymbol(const clang::VarDecl *variable, const clang::E
   outsiders_[param] = variable;
   if (!isAggregate(variable->getType()))
     machine_.adopt(param, context_.getTypeSizeInChars(variable->getType()).getQuantity());
+  noteTable(variable, memberAt(param, 0));
   return memberAt(param, 0);
 }
 
@@ -290,6 +291,7 @@ Expr Interpreter::capture(const clang::ValueDecl *variable, const clang::Expr *w
     machine_.adopt(param, context_.getTypeSizeInChars(type).getQuantity());
   if ((type->isConstantArrayType() || isStandard(type, "array")) && !variable->getType()->isReferenceType())
     objectBytes_[memberAt(param, 0)] = sizeOf(type, where);
+  noteTable(variable, memberAt(param, 0));
   return addresses_[variable] = memberAt(param, 0);
 }
 

@@ -55,14 +55,13 @@ bool consistsOf(QualType type, const clang::ASTContext &context, llvm::function_
          llvm::all_of(llvm::make_pointee_range(record->fields()), holds);
 }
 
-/// `std::vector<float> old;` most likely gets its size from an assignment, which only the host can make.
-bool startsEmpty(const clang::Expr *object) {
+/// Null unless it is a local variable that a constructor has made.
+const clang::CXXConstructExpr *constructionOf(const clang::Expr *object) {
   const auto *name = dyn_cast<clang::DeclRefExpr>(object->IgnoreParenImpCasts());
   const auto *variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-  const auto *made = variable && variable->hasLocalStorage() && variable->hasInit()
-                         ? dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit())
-                         : nullptr;
-  return made && made->getNumArgs() == 0;
+  return variable && variable->hasLocalStorage() && variable->hasInit()
+             ? dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit())
+             : nullptr;
 }
 
 /// The nests may well use the same vector by its own name, and the two would then seem to overlap.
@@ -257,10 +256,14 @@ bool Interpreter::constructVector(Expr object, const clang::CXXConstructExpr *e)
 }
 
 /// The outside vector keeps its memory, so what pointed into either no longer means what it does in the source.
-void Interpreter::handOver(Expr outside, Expr own, QualType vector, const clang::Expr *where) {
-  // One that the region has not used may well be empty, and then every call would fall back.
-  if (!collect(outside, Op::Local).empty() || !machine_.hasBeenRead(outside))
+void Interpreter::handOver(Expr outside, Expr own, QualType vector, const clang::Expr *where, bool isSized) {
+  if (!collect(outside, Op::Local).empty())
     refuseAllocation(vector, where);
+  // One that the region has not used may well be empty, and then every call would fall back.
+  if (!isSized && !machine_.hasBeenRead(outside))
+    refuse(
+        where, "this gives a new vector to one from outside the region, which may not have its size yet",
+        "give that one its size before the region, and assign it a named vector, as in `auto next = f(a); b = next;`");
   const Elements to = elementsOf(outside, vector, where), from = elementsOf(own, vector, where);
   copyElements(to, from, where);
   const Expr lost =
@@ -294,14 +297,14 @@ void Interpreter::swapObjects(Expr a, Expr b, QualType type, const clang::Expr *
   machine_.discard(kept);
 }
 
-void Interpreter::assignObject(Expr to, Expr from, QualType type, bool moves, const clang::Expr *where) {
+void Interpreter::assignObject(Expr to, Expr from, QualType type, bool moves, bool isSized, const clang::Expr *where) {
   const Site at = site(where);
   if (isGrid(type, context_)) {
     const Expr none = zero(Type::Pointer);
     if (moves && !isOwnObject(from))
       refuseAllocation(type, where);
     if (moves)
-      isOwnObject(to) ? copy(to, from, type, where) : handOver(to, from, type, where);
+      isOwnObject(to) ? copy(to, from, type, where) : handOver(to, from, type, where, isSized);
     else if (isOwnObject(to) && machine_.read(Type::Pointer, to, at) == none)
       copyVector(to, from, type, where);
     else
@@ -310,7 +313,7 @@ void Interpreter::assignObject(Expr to, Expr from, QualType type, bool moves, co
       setElements(from, none, none, where);
   } else if (needsDestroying(type)) {
     forEachPart(type, where, [&](std::int64_t offset, QualType part) {
-      assignObject(memberAt(to, offset), memberAt(from, offset), part, moves, where);
+      assignObject(memberAt(to, offset), memberAt(from, offset), part, moves, isSized, where);
     });
   } else if (type->isIntegerType() && machine_.isInALoop() && machine_.hasBeenRead(to) &&
              isHostScalar(read(to, type, where)) && isHostScalar(read(from, type, where))) {
@@ -362,9 +365,11 @@ std::optional<Expr> Interpreter::callOnContainer(const clang::FunctionDecl *func
   if (method && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator()) &&
       consistsOf(type, context_, isGridPart, assignsByParts)) {
     const Expr from = evaluate(operands[1]), to = evaluate(operands[0]);
-    if (!isOwnObject(to) && (startsEmpty(operands[0]) || llvm::any_of(operands, isLocalReference)))
+    // `std::vector<float> old;` most likely gets its size from an assignment, which only the host can make.
+    const clang::CXXConstructExpr *made = constructionOf(operands[0]);
+    if (!isOwnObject(to) && ((made && made->getNumArgs() == 0) || llvm::any_of(operands, isLocalReference)))
       refuseAllocation(type, e);
-    assignObject(to, from, type, method->isMoveAssignmentOperator(), e);
+    assignObject(to, from, type, method->isMoveAssignmentOperator(), made && !argumentsOf(made).empty(), e);
     return to;
   }
 

@@ -100,6 +100,7 @@ Region Interpreter::run(const Requests &requests) {
   machine_.rowTables().finish(region);
   findScratch(region, requests.scratch);
   noteObjectSizes(region);
+  noteLikelyTables(region);
   passScalarsByValue(region);
   if (wrapsAround(Type::I32))
     unwrapIndices(region);

@@ -81,22 +81,24 @@ private:
   void beginOperand(const clang::Expr *e);
   void endOperand(const clang::Expr *e);
   void evaluateForEffects(const clang::Expr *e);
-  bool wrapsAround(Type type) const;
-  Expr negative(Expr e) const;
   Expr condition(const clang::Expr *e);
   Expr evaluateLiteral(const clang::Expr *e);
   Expr evaluateString(const clang::StringLiteral *text);
   Expr evaluateCast(const clang::CastExpr *cast);
-  Expr evaluateUnary(const clang::UnaryOperator *e);
-  Expr evaluateBinary(const clang::BinaryOperator *e);
-  Expr evaluateOrdering(const clang::BinaryOperator *e);
-  Expr evaluateAssignment(const clang::BinaryOperator *e);
-  Expr evaluateConditional(const clang::AbstractConditionalOperator *e);
   Expr evaluateMember(const clang::MemberExpr *e);
   void nameMemberOfElement(Expr object, Expr address, const clang::FieldDecl *field);
-  Expr arithmetic(clang::BinaryOperatorKind kind, Expr a, Expr b);
-  Expr unknownGap(Expr a, Expr b, const clang::BinaryOperator *e);
+
+  // Operators.cpp
   Expr advance(Expr pointer, Expr elements, clang::QualType elementType, const clang::Stmt *where);
+  Expr unknownGap(Expr a, Expr b, const clang::BinaryOperator *e);
+  Expr evaluateUnary(const clang::UnaryOperator *e);
+  Expr arithmetic(clang::BinaryOperatorKind kind, Expr a, Expr b);
+  bool wrapsAround(Type type) const;
+  Expr negative(Expr e) const;
+  Expr evaluateAssignment(const clang::BinaryOperator *e);
+  Expr evaluateOrdering(const clang::BinaryOperator *e);
+  Expr evaluateBinary(const clang::BinaryOperator *e);
+  Expr evaluateConditional(const clang::AbstractConditionalOperator *e);
 
   // Objects.cpp
   static bool isAggregate(clang::QualType type);
@@ -180,9 +182,9 @@ private:
   void fillVector(Expr object, clang::QualType vector, const clang::Expr *count, const clang::Expr *value,
                   const clang::Expr *where);
   void copyVector(Expr object, Expr source, clang::QualType vector, const clang::Expr *where);
-  void handOver(Expr outside, Expr own, clang::QualType vector, const clang::Expr *where);
+  void handOver(Expr outside, Expr own, clang::QualType vector, const clang::Expr *where, bool isSized = false);
   void swapObjects(Expr a, Expr b, clang::QualType type, const clang::Expr *where);
-  void assignObject(Expr to, Expr from, clang::QualType type, bool moves, const clang::Expr *where);
+  void assignObject(Expr to, Expr from, clang::QualType type, bool moves, bool isSized, const clang::Expr *where);
   [[noreturn]] void refuseAllocation(clang::QualType type, const clang::Stmt *where) const;
 
   // Allocations.cpp
@@ -222,6 +224,11 @@ private:
   void assertMacro(const clang::Expr *literal);
   void passScalarsByValue(Region &region);
 
+  // LikelyTables.cpp
+  void noteTable(const clang::ValueDecl *declared, Expr address);
+  Expr likelyValueOf(const clang::Expr *element, bool isLocal);
+  void noteLikelyTables(Region &region);
+
   // Scratch.cpp
   void findScratch(Region &region, const std::vector<Request<std::string>> &named) const;
 
@@ -244,11 +251,12 @@ private:
       allocations_; // by their place, and the calls that lead there
   Machine machine_;
   std::deque<Frame> frames_;
-  std::map<const clang::ValueDecl *, Expr> addresses_; // of outside variables and constants
-  std::map<Expr, const clang::ValueDecl *> outsiders_; // by their Param
-  std::map<const clang::Expr *, Expr> arrayBytes_;     // of variable-length arrays, by their size expression
-  std::map<Expr, Expr> objectBytes_;                   // by the address of an array or of a vector's first element
-  std::map<Expr, std::int64_t> alignments_;            // of the region's own objects
+  std::map<const clang::ValueDecl *, Expr> addresses_;      // of outside variables and constants
+  std::map<Expr, const clang::ValueDecl *> outsiders_;      // by their Param
+  std::map<const clang::Expr *, Expr> arrayBytes_;          // of variable-length arrays, by their size expression
+  std::map<Expr, Expr> objectBytes_;                        // by the address of an array or of a vector's first element
+  std::map<Expr, const clang::ValueDecl *> declaredTables_; // likewise
+  std::map<Expr, std::int64_t> alignments_;                 // of the region's own objects
   std::map<const clang::ValueDecl *, std::optional<std::string>> hostNames_;
   std::map<std::pair<Expr, const clang::Decl *>, std::string> memberNames_; // by address and class
   std::map<const clang::VarDecl *, bool> isOnlyRead_;

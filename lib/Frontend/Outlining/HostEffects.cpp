@@ -1,5 +1,6 @@
 #include "HostEffects.h"
 
+#include "Addresses.h"
 #include "Libraries.h"
 #include "Pragmas/DataPragmas.h"
 #include "Syntax.h"
@@ -25,32 +26,14 @@ const clang::Expr *withoutHarmlessCasts(const clang::Expr *e) {
              : e->IgnoreParens();
 }
 
-/// For a part of a macro, such as the `g->rows` in `U(y, x)`. Empty unless it is of plain names that no macro changes.
-std::string respelled(const clang::Expr *e, const clang::ASTContext &context) {
-  const auto isPlainName = [](const clang::ValueDecl *decl) {
-    return decl->getIdentifier() && !decl->getIdentifier()->hadMacroDefinition();
-  };
-  const auto isOdd = [&](const Stmt *part) {
-    if (const auto *name = dyn_cast<clang::DeclRefExpr>(part))
-      return name->hasQualifier() || name->hasExplicitTemplateArgs() || !isPlainName(name->getDecl()) ||
-             !isa<clang::VarDecl, clang::EnumConstantDecl>(name->getDecl());
-    if (const auto *member = dyn_cast<clang::MemberExpr>(part))
-      return member->hasQualifier() || !isa<clang::FieldDecl>(member->getMemberDecl()) ||
-             !isPlainName(member->getMemberDecl());
-    return !isa<clang::IntegerLiteral, clang::ParenExpr, clang::ImplicitCastExpr, clang::ArraySubscriptExpr,
-                clang::BinaryOperator, clang::CXXThisExpr>(part);
-  };
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  if (!anyIn(e, isOdd))
-    e->printPretty(stream, nullptr, context.getPrintingPolicy());
-  return text;
+bool isText(const clang::Expr *e) {
+  return e->getType()->isPointerType() && e->getType()->getPointeeType()->isCharType();
 }
 
-class EffectFinder {
+class EffectFinder : Addresses {
 public:
   EffectFinder(const Stmt *root, clang::ASTContext &context, bool entersRoot = true)
-      : context_(context), whole_(root), root_(root), entersRoot_(entersRoot) {
+      : Addresses(context), whole_(root), root_(root), entersRoot_(entersRoot) {
     if (const auto *e = dyn_cast<clang::Expr>(root))
       root_ = e->IgnoreImplicit()->IgnoreParens();
   }
@@ -165,6 +148,8 @@ private:
     else if (method && ((!arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0])) ||
                         resizes(method, arguments, call)))
       return;
+    else if (isInVariadic_ && handlesVariadicArguments(function))
+      passAllButTheList(function, llvm::cast<clang::CallExpr>(call));
     else if (isTheLibrarys(function) || isPlainLibraryCall(function) || function->isTrivial() ||
              (!function->hasBody() && onlyComputes(function)))
       llvm::for_each(arguments, [&](const clang::Expr *argument) { pass(argument, function, call); });
@@ -174,6 +159,23 @@ private:
       effects_.readsAny = true;
     else
       effects_.isUnknown |= !function->hasAttr<clang::ConstAttr>();
+  }
+
+  /// What the list leads to has been noted at the call that made it.
+  void passAllButTheList(const clang::FunctionDecl *function, const clang::CallExpr *call) {
+    for (const clang::Expr *argument : call->arguments())
+      if (isText(argument) && !function->getName().starts_with("__builtin"))
+        passText(argument, textUseOf(argument, function, call), call);
+  }
+
+  /// As for a logger that hands them to vprintf. What it does with them itself shows in its body.
+  void passVariadic(const clang::FunctionDecl *function, llvm::ArrayRef<const clang::Expr *> arguments,
+                    const Stmt *call) {
+    for (const clang::Expr *argument : arguments)
+      if (const auto *plain = dyn_cast<clang::CallExpr>(call); plain && isText(argument) && !function->param_empty())
+        passText(argument, textUseOf(argument, function, plain), call);
+      else
+        effects_.isUnknown |= !argument->getType()->isArithmeticType();
   }
 
   void useGrid(llvm::StringRef name) {
@@ -224,15 +226,19 @@ private:
       settled_.insert(arguments.begin(), arguments.end());
     // A label that is only handed on, as in `report("residual", r)`, is still the caller's text.
     bool isNew = false;
-    const auto isText = [](const clang::Expr *e) {
-      return e->getType()->isPointerType() && e->getType()->getPointeeType()->isCharType();
-    };
+    if (function->isVariadic()) {
+      const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
+      const bool hasObject = method && method->isImplicitObjectMemberFunction() && isa<clang::CallExpr>(call);
+      const size_t named = function->getNumParams() + (hasObject ? 1 : 0);
+      passVariadic(function, arguments.drop_front(named), call);
+      arguments = arguments.take_front(named);
+    }
+    const llvm::SaveAndRestore variadic(isInVariadic_, isInVariadic_ || function->isVariadic());
     for (const auto [parameter, argument] : llvm::zip(llvm::reverse(function->parameters()), llvm::reverse(arguments)))
-      if (isText(argument) && !function->isVariadic() && isOnlyRead(parameter))
+      if (isText(argument) && isOnlyRead(parameter))
         isNew |= texts_[parameter].insert({argument, depth_ > 0});
     for (const auto [parameter, argument] : llvm::zip(llvm::reverse(function->parameters()), llvm::reverse(arguments)))
-      if (!function->isVariadic() &&
-          (parameter->getType()->isReferenceType() || (parameter->getType()->isPointerType() && isOnlyRead(parameter))))
+      if (parameter->getType()->isReferenceType() || (parameter->getType()->isPointerType() && isOnlyRead(parameter)))
         isNew |= objects_[parameter].insert({argument, depth_ > 0, function_});
     if (const auto *method = dyn_cast<clang::CXXMethodDecl>(function);
         method && method->isImplicitObjectMemberFunction() && isa<clang::CallExpr>(call) &&
@@ -381,68 +387,6 @@ private:
     }
   }
 
-  /// `u.front()` or `u.back()`.
-  std::optional<HostEffects::Access> endOfContainer(const clang::Expr *object, bool writes) const {
-    const auto *call = dyn_cast<clang::CXXMemberCallExpr>(object);
-    if (!call || !isFlatContainer(call->getObjectType()) || !call->getImplicitObjectArgument()->isLValue() ||
-        !isFixed(call->getImplicitObjectArgument()))
-      return std::nullopt;
-    const std::string name = call->getMethodDecl()->getNameAsString(), text = textOf(call->getImplicitObjectArgument());
-    if (text.empty() || (name != "front" && name != "back"))
-      return std::nullopt;
-    return HostEffects::Access{name == "front" ? fmt::format("({}).data()", text)
-                                               : fmt::format("({0}).data() + (({0}).size() - !({0}).empty())", text),
-                               fmt::format("sizeof *({}).data()", text), writes};
-  }
-
-  /// Whether it is a call such as `u(y, x)`, which may be made once more before the statement.
-  bool isPlainAccess(const clang::Expr *object) const {
-    const auto *call = dyn_cast<clang::CallExpr>(object);
-    const auto *member = dyn_cast<clang::CXXMemberCallExpr>(object);
-    const auto isAtHand = [&](const clang::Expr *argument) {
-      return !isa<clang::CXXDefaultArgExpr>(argument) &&
-             (argument->isGLValue() ? canName(argument) : canEvaluate(argument));
-    };
-    return call && !isGuarded_ && call->isLValue() && call->getType()->isArithmeticType() &&
-           onlyFindsAPlace(call->getDirectCallee()) && llvm::all_of(call->arguments(), isAtHand) &&
-           (!member || isAtHand(member->getImplicitObjectArgument()));
-  }
-
-  /// All of `a`, for `a[i]` or for the `e` of `for (int &e : a)`.
-  std::optional<HostEffects::Access> variableAround(const clang::Expr *object, bool writes) const {
-    object = wholeOf(object);
-    const auto *unary = dyn_cast<clang::UnaryOperator>(object);
-    const bool isPointee = unary && unary->getOpcode() == clang::UO_Deref;
-    const auto *name = dyn_cast<clang::DeclRefExpr>(isPointee ? unary->getSubExpr()->IgnoreImpCasts() : object);
-    const auto *variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-    if (!variable)
-      return std::nullopt;
-    if (own_.contains(variable) && variable->isLocalVarDecl() && variable->hasLocalStorage() && variable->hasInit() &&
-        !mentions(variable->getInit(), variable->getNameAsString()) &&
-        (isPointee ? variable->isImplicit() && variable->getInit()->IgnoreImpCasts()->getType()->isArrayType()
-                   : variable->getType()->isReferenceType()))
-      return variableAround(variable->getInit(), writes);
-    const std::string text = textOf(name);
-    if (isPointee || !isFixed(name) || !context_.getAsConstantArrayType(name->getType()) || text.empty())
-      return std::nullopt;
-    return HostEffects::Access{"&(" + text + ")", "sizeof(" + text + ")", writes};
-  }
-
-  static bool isPart(const clang::MemberExpr *member) {
-    return isa<clang::FieldDecl>(member->getMemberDecl()) && !member->getMemberDecl()->getType()->isReferenceType();
-  }
-
-  /// `tiles[t]` for `tiles[t].edges[k]`, and `p->size` for `p->size.x`.
-  const clang::Expr *wholeOf(const clang::Expr *object) const {
-    object = object->IgnoreParenImpCasts();
-    if (const auto *member = dyn_cast<clang::MemberExpr>(object); member && isPart(member) && !member->isArrow())
-      return wholeOf(member->getBase());
-    const auto *element = dyn_cast<clang::ArraySubscriptExpr>(object);
-    const auto *array =
-        element ? context_.getAsConstantArrayType(element->getBase()->IgnoreImpCasts()->getType()) : nullptr;
-    return array && array->getZExtSize() > 1 ? wholeOf(element->getBase()) : object;
-  }
-
   /// The parameter, or for `this` the method, whose object this is all or a part of.
   const clang::Decl *handleOf(const clang::Expr *object) const {
     object = wholeOf(object);
@@ -512,103 +456,12 @@ private:
     return e->getOperator() == clang::OO_Subscript && isKindOf(e->getArg(0)->getType(), {"vector", "array", "span"});
   }
 
-  /// A scalar variable is never resident, as the runtime keeps nothing so small. Nor is what an assignment or the
-  /// library gives a reference to, unless it was accessed as an operand.
-  bool mayBeResident(const clang::Expr *object) const {
-    if (const auto *name = dyn_cast<clang::DeclRefExpr>(object);
-        name && isa<clang::VarDecl>(name->getDecl()) && name->getDecl()->getType()->isScalarType())
-      return false;
-    const auto *call = dyn_cast<clang::CallExpr>(object);
-    const auto *binary = dyn_cast<clang::BinaryOperator>(object);
-    const auto *unary = dyn_cast<clang::UnaryOperator>(object);
-    const clang::FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
-    return !isOwn(object) && !(binary && binary->isAssignmentOp()) && !(unary && unary->isIncrementDecrementOp()) &&
-           !(callee && isTheLibrarys(callee) && llvm::is_contained({"min", "max", "clamp"}, callee->getNameAsString()));
-  }
-
-  /// Whether this is all or part of an object that the statement itself makes.
-  bool isOwn(const clang::Expr *object) const {
-    object = object->IgnoreParenImpCasts();
-    if (const auto *member = dyn_cast<clang::MemberExpr>(object))
-      return !member->isArrow() && !member->getMemberDecl()->getType()->isReferenceType() &&
-             isa<clang::FieldDecl>(member->getMemberDecl()) && isOwn(member->getBase());
-    if (const auto *element = dyn_cast<clang::ArraySubscriptExpr>(object))
-      return element->getBase()->IgnoreImpCasts()->getType()->isArrayType() && isOwn(element->getBase());
-    const auto *name = dyn_cast<clang::DeclRefExpr>(object);
-    const auto *variable = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-    return object->isPRValue() || isa<clang::StringLiteral>(object) ||
-           (own_.contains(variable) && variable->hasLocalStorage() && !variable->getType()->isReferenceType());
-  }
-
-  /// Whether its address depends on no variable's value.
-  bool isFixed(const clang::Expr *object) const {
-    object = object->IgnoreParenImpCasts();
-    if (const auto *member = dyn_cast<clang::MemberExpr>(object))
-      return member->isArrow() ? isa<clang::CXXThisExpr>(member->getBase()->IgnoreParenImpCasts())
-                               : isFixed(member->getBase());
-    const auto *name = dyn_cast<clang::DeclRefExpr>(object);
-    return name && isa<clang::VarDecl>(name->getDecl()) &&
-           !own_.contains(llvm::cast<clang::VarDecl>(name->getDecl())) &&
-           llvm::cast<clang::VarDecl>(name->getDecl())->getStorageClass() != clang::SC_Register;
-  }
-
-  /// Whether its address can be worked out before the statement, with no effect and no fault.
-  bool canName(const clang::Expr *object) const {
-    object = object->IgnoreParenImpCasts();
-    if (const auto *member = dyn_cast<clang::MemberExpr>(object))
-      return member->isArrow() ? canEvaluate(member->getBase()) : canName(member->getBase());
-    if (const auto *element = dyn_cast<clang::ArraySubscriptExpr>(object))
-      return element->getBase()->getType()->isPointerType() && canEvaluate(element->getBase()) &&
-             canEvaluate(element->getIdx());
-    if (const auto *unary = dyn_cast<clang::UnaryOperator>(object))
-      return unary->getOpcode() == clang::UO_Deref && canEvaluate(unary->getSubExpr());
-    return isFixed(object);
-  }
-
-  /// It may load variables and their members.
-  bool canEvaluate(const clang::Expr *value) const {
-    const auto isSize = [&](const Stmt *part) {
-      const auto *query = dyn_cast<clang::CXXMemberCallExpr>(part);
-      return query && isFlatContainer(query->getObjectType()) && query->getMethodDecl()->getNameAsString() == "size" &&
-             query->getImplicitObjectArgument()->isGLValue() && isFixed(query->getImplicitObjectArgument());
-    };
-    return !value->HasSideEffects(context_, false) && !anyIn(value, [&](const Stmt *part) {
-      const auto *cast = dyn_cast<clang::ImplicitCastExpr>(part);
-      const auto *binary = dyn_cast<clang::BinaryOperator>(part);
-      if (cast && cast->getCastKind() == clang::CK_LValueToRValue &&
-          !cast->getSubExpr()->getType().isVolatileQualified())
-        return !isFixed(cast->getSubExpr()) && !isa<clang::DeclRefExpr>(cast->getSubExpr()) &&
-               (isGuarded_ || !canName(cast->getSubExpr()));
-      if (binary && (binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_Rem))
-        return isGuarded_ && !isa<clang::IntegerLiteral>(binary->getRHS()->IgnoreParenImpCasts());
-      return isa<clang::CallExpr>(part)
-                 ? !isSize(part)
-                 : isa<clang::CXXConstructExpr, clang::StmtExpr, clang::VAArgExpr, clang::LambdaExpr>(part) ||
-                       (cast && cast->getSubExpr()->getType().isVolatileQualified());
-    });
-  }
-
-  /// Empty unless the host file can repeat it at the statement.
-  std::string textOf(const clang::Expr *e) const {
-    const llvm::StringRef text = clang::Lexer::getSourceText(clang::CharSourceRange::getTokenRange(e->getSourceRange()),
-                                                             context_.getSourceManager(), context_.getLangOpts());
-    const bool isImplicit = anyIn(e, [](const Stmt *part) {
-      const auto *name = dyn_cast<clang::DeclRefExpr>(part);
-      return isa<clang::OpaqueValueExpr>(part) || (name && name->getDecl()->isImplicit());
-    });
-    if (depth_ > 0 || isImplicit)
-      return "";
-    return text.empty() || text.find_first_of("\r\n") != llvm::StringRef::npos ? respelled(e, context_) : text.str();
-  }
-
-  clang::ASTContext &context_;
   const Stmt *whole_;
   const Stmt *root_; // its outermost operation, which comes last
   bool entersRoot_;
   HostEffects effects_;
   std::vector<std::tuple<HostEffects::Access, bool, std::optional<HostEffects::Access>>>
       candidates_; // each with whether its address is fixed
-  std::set<const clang::VarDecl *> own_;
   std::set<const clang::FunctionDecl *> entered_;
   /// For a character pointer that is a parameter, its arguments, each with whether it is out of the statement's sight.
   std::map<const clang::ValueDecl *, llvm::SetVector<std::pair<const clang::Expr *, unsigned>>> texts_;
@@ -616,13 +469,11 @@ private:
   std::map<const clang::Decl *, llvm::SetVector<std::tuple<const clang::Expr *, unsigned, const clang::FunctionDecl *>>>
       objects_;
   const clang::CallExpr *leftOut_ = nullptr;
-  bool isInLeftOut_ = false;
+  bool isInLeftOut_ = false, isInVariadic_ = false;
   const clang::FunctionDecl *function_ = nullptr; // whose body is being visited
   std::set<const clang::Expr *> settled_;         // arguments that are evaluated before anything changes
   bool isSettled_ = false;                        // what is being visited is one of those
   bool touchesNumbers_ = false;                   // that may be cells
-  int depth_ = 0;                                 // of calls
-  bool isGuarded_ = false;                        // what is being visited may not run
   bool changesMidway_ = false; // an address worked out before the statement may not be the one that it uses
 };
 

@@ -48,7 +48,7 @@ public:
       }
     std::vector<LazyScalar> found;
     for (auto &[variable, scalar] : passed)
-      if (!scalar.runsByAddress.empty() && isPlain(variable) && follow(variable, scalar))
+      if (!scalar.runsByAddress.empty() && isPlain(variable) && !isInAClause(scalar.name) && follow(variable, scalar))
         found.push_back(scalar);
     return found;
   }
@@ -57,6 +57,14 @@ private:
   static bool isPlain(const VarDecl *variable) {
     return variable->hasLocalStorage() && variable->getType()->isBuiltinType() && !variable->hasAttrs() &&
            !variable->getType().isVolatileQualified() && variable->getStorageClass() != clang::SC_Register;
+  }
+
+  /// OpenMP reads such a variable, or gives its name to a copy, where the host file cannot tell the runtime.
+  bool isInAClause(const std::string &name) const {
+    return llvm::any_of(*split_.runs.front().translated.marked.directives, [&](const Directive &directive) {
+      return directive.isActive && isOnHost(directive.begin) &&
+             (directive.names.contains(name) || directive.privates.contains(name));
+    });
   }
 
   /// Finds the variable's uses and its end. False if the runtime cannot be told of them all.

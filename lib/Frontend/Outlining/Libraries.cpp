@@ -125,6 +125,13 @@ bool onlyFindsAPlace(const clang::FunctionDecl *function, int depth) {
   });
 }
 
+bool handlesVariadicArguments(const clang::FunctionDecl *function) {
+  static const std::set<llvm::StringRef> kNames = {"vprintf",          "vfprintf",           "vsprintf",
+                                                   "vsnprintf",        "__builtin_va_start", "__builtin_c23_va_start",
+                                                   "__builtin_va_end", "__builtin_va_copy"};
+  return function->isExternC() && function->getIdentifier() && kNames.contains(function->getName());
+}
+
 bool isOfGrids(const clang::FunctionDecl *function) {
   return function->getIdentifier() && function->getName().starts_with("systole_grid_");
 }

@@ -34,4 +34,7 @@ bool isOfGrids(const clang::FunctionDecl *function);
 /// Whether a function with no body is one that only computes a value, such as sqrt.
 bool onlyComputes(const clang::FunctionDecl *function);
 
+/// `va_start`, `vprintf` and their like.
+bool handlesVariadicArguments(const clang::FunctionDecl *function);
+
 } // namespace systole

@@ -29,6 +29,12 @@ public:
   bool add(const std::vector<const Stmt *> &statements, const std::vector<const Stmt *> &ancestors) {
     std::vector<const Stmt *> plain;
     for (const Stmt *statement : statements) {
+      if (const auto *block = dyn_cast<clang::CompoundStmt>(statement)) {
+        note(std::exchange(plain, {}), ancestors);
+        if (!addInside(block, ancestors))
+          return false;
+        continue;
+      }
       certain_.push_back(certainPartOf(statement));
       if (alwaysMovesAll(certain_.back(), run_.function->getASTContext()))
         return false;
@@ -51,6 +57,11 @@ public:
   }
 
 private:
+  bool addInside(const clang::CompoundStmt *block, std::vector<const Stmt *> ancestors) {
+    ancestors.push_back(block);
+    return add(innerStatementsOf(block), ancestors);
+  }
+
   std::optional<std::vector<LiveOut>> assignmentsOf(const std::vector<const Stmt *> &statements,
                                                     const std::vector<const Stmt *> &ancestors) const {
     Marked marked = {run_.function, run_.directives, statements, ancestors, true};
@@ -88,10 +99,12 @@ private:
 std::optional<LoopContext> loopContextOf(const Marked &run, const std::vector<const Stmt *> &statements,
                                          const RegionMaker &maker, const std::function<bool(const Stmt *)> &holdsNest) {
   std::vector<const Stmt *> around = run.ancestors, before, after;
-  if (const auto *block = dyn_cast<clang::CompoundStmt>(around.back())) {
-    before.assign(block->body_begin(), llvm::find(block->body(), statements.front()));
-    after.assign(llvm::find(block->body(), statements.back()) + 1, block->body_end());
-    around.pop_back();
+  const Stmt *first = statements.front(), *last = statements.back();
+  for (; around.size() > 1 && isa<clang::CompoundStmt>(around.back()); around.pop_back()) {
+    const auto *block = llvm::cast<clang::CompoundStmt>(around.back());
+    before.insert(before.begin(), block->body_begin(), llvm::find(block->body(), first));
+    after.insert(after.end(), llvm::find(block->body(), last) + 1, block->body_end());
+    first = last = block;
   }
   std::vector<const Stmt *> head;
   if (const auto *loop = dyn_cast<clang::ForStmt>(around.back()))

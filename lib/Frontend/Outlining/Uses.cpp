@@ -2,6 +2,8 @@
 
 #include "Syntax.h"
 
+#include <clang/Basic/Builtins.h>
+
 namespace systole {
 namespace {
 
@@ -227,10 +229,14 @@ bool mayReachElementsUnnamed(const VarDecl *vector, llvm::ArrayRef<const Stmt *>
 }
 
 bool isOnlyRead(const VarDecl *variable) {
+  const auto isHarmless = [](const Path &mention) { // va_start only names its last argument.
+    const auto *call = mention.size() > 1 ? dyn_cast<clang::CallExpr>(mention[1]) : nullptr;
+    return isLoad(mention) || (call && call->getBuiltinCallee() == clang::Builtin::BI__builtin_va_start);
+  };
   return llvm::isa_and_nonnull<clang::FunctionDecl>(variable->getParentFunctionOrMethod()) &&
          !variable->hasExternalStorage() && !variable->getType()->isReferenceType() && !variable->isInitCapture() &&
          !isa<clang::DecompositionDecl>(variable) && !takesPartInItsLife(variable->getType()) &&
-         (variable->getType().isConstQualified() || llvm::all_of(usesOf(variable).mentions, isLoad));
+         (variable->getType().isConstQualified() || llvm::all_of(usesOf(variable).mentions, isHarmless));
 }
 
 } // namespace systole

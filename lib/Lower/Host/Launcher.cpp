@@ -58,6 +58,9 @@ std::vector<Expr> expressionsOfWork(const Plan &plan) {
   }
   for (const auto &[pitch, value] : plan.pitches)
     all.push_back(value);
+  for (const Check &check : plan.checks)
+    if (check.isOfGuess)
+      all.push_back(check.holds);
   include(all, plan.commands);
   include(all, {plan.markers.begin(), plan.markers.end()});
   return all;

@@ -4,8 +4,6 @@
 #include "Statements.h"
 #include "systole/IR/Build.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace systole {
@@ -21,8 +19,6 @@ struct OpenAxis {
   auto operator<(const OpenAxis &other) const { return stride < other.stride; }
   bool operator==(const OpenAxis &other) const { return stride == other.stride; }
 };
-
-using Reading = std::map<Expr, Polynomial>;
 
 /// How far each access lies from the first with the same counters, in elements.
 std::vector<Polynomial> shiftsOf(const std::vector<Polynomial> &addresses) {
@@ -236,44 +232,18 @@ Reading unitStridesOf(const Region &region) {
   return reading;
 }
 
-std::string inWords(const Polynomial &stride) {
-  std::string text;
-  for (const auto &[monomial, coefficient] : stride.terms()) {
-    std::vector<std::string> factors;
-    if (std::abs(coefficient) != 1 || monomial.empty())
-      factors.push_back(std::to_string(std::abs(coefficient)));
-    std::ranges::transform(monomial, std::back_inserter(factors), [](Expr atom) { return toString(atom); });
-    text += fmt::format("{}{}", coefficient < 0 ? " - " : text.empty() ? "" : " + ", fmt::join(factors, " * "));
-  }
-  return text;
-}
-
-PlainForm withStrides(const Region &region, const Reading &reading, PlainForm::Worth worth) {
-  PlainForm form = {region, worth};
-  Rewriter replace({}, [&](Expr e) {
-    const Expr variable = e.is(Op::Convert) && isInteger(e.type()) && !mayWrap(e) ? e[0] : e;
-    return reading.contains(variable) ? reading.at(variable).toExpr(e.type()) : isHostScalar(e) ? e : Expr();
-  });
-  rewriteAll(form.region.statements, std::ref(replace));
-  for (const auto &[variable, stride] : reading) {
-    form.region.checks.push_back({equal(toIndex(variable), stride.toExpr()),
-                                  fmt::format("'{}' is not {}", toString(variable), inWords(stride))});
-    form.assume(fmt::format("{} is {}", toString(variable), inWords(stride)));
-  }
-  return form;
-}
-
 } // namespace
 
-std::vector<PlainForm> guessStrides(const Region &region) {
+std::vector<PlainForm> guessStrides(const PlainForm &form) {
+  const Region &region = form.region;
   std::vector<PlainForm> forms;
   for (const Reading &reading : StrideGuesser(region).readings())
-    forms.push_back(withStrides(region, reading, PlainForm::IfSystolic));
+    forms.push_back(withValues(form, reading, PlainForm::IfSystolic));
   if (const Reading reading = unitStridesOf(region); !reading.empty())
-    forms.push_back(withStrides(region, reading, PlainForm::IfSystolic));
+    forms.push_back(withValues(form, reading, PlainForm::IfSystolic));
   if (const Reading reading = equalPitchesOf(region); !reading.empty())
-    forms.push_back(withStrides(region, reading, PlainForm::IfItFuses));
-  forms.push_back({region});
+    forms.push_back(withValues(form, reading, PlainForm::IfItFuses));
+  forms.push_back(form);
   return forms;
 }
 

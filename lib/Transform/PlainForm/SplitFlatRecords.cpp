@@ -17,7 +17,7 @@ struct Shape {
   std::vector<Polynomial> extents; // The first is a guess: that the sweep leaves equal borders.
 };
 
-std::optional<Polynomial> quotientOf(const Polynomial &total, const Polynomial &unit) {
+std::optional<Polynomial> unitsIn(const Polynomial &total, const Polynomial &unit) {
   const std::vector<Polynomial> parts = subscriptsOf(total, {unit, 1});
   return parts[1].isZero() ? std::optional(parts[0]) : std::nullopt;
 }
@@ -29,7 +29,7 @@ std::optional<Shape> shapeOf(const Access &access) {
     const Polynomial stride = address.extractFactorOf(counter);
     if (stride.isZero())
       continue;
-    const auto extent = outer.isZero() ? toPolynomial(counter[0] + counter[1], 64) : quotientOf(outer, stride);
+    const auto extent = outer.isZero() ? toPolynomial(counter[0] + counter[1], 64) : unitsIn(outer, stride);
     if (!extent || !isInvariant(extent->toExpr()))
       return std::nullopt;
     shape.counters.push_back(counter);
@@ -60,7 +60,7 @@ bool split(Loop &loop, std::int64_t unit, Shape shape, PlainForm &form) {
   Polynomial inner = members;
   for (const Polynomial &extent : std::span(shape.extents).subspan(1))
     inner = inner * extent;
-  if (const auto rows = quotientOf(toPolynomial(flat[1], 64), inner))
+  if (const auto rows = unitsIn(toPolynomial(flat[1], 64), inner))
     shape.extents[0] = *rows;
   else if (collect(flat[1], Op::Distance).empty()) // Only a vector's size need not show its rows.
     return false;

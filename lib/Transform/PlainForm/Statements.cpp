@@ -2,13 +2,45 @@
 
 #include "systole/IR/Build.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace systole {
+namespace {
+
+std::string inWords(const Polynomial &value) {
+  std::string text;
+  for (const auto &[monomial, coefficient] : value.terms()) {
+    std::vector<std::string> factors;
+    if (std::abs(coefficient) != 1 || monomial.empty())
+      factors.push_back(std::to_string(std::abs(coefficient)));
+    std::ranges::transform(monomial, std::back_inserter(factors), [](Expr atom) { return toString(atom); });
+    text += fmt::format("{}{}", coefficient < 0 ? " - " : text.empty() ? "" : " + ", fmt::join(factors, " * "));
+  }
+  return text;
+}
+
+} // namespace
 
 void PlainForm::assume(const std::string &words) {
   if (std::ranges::count(assumptions, words) == 0)
     assumptions.push_back(words);
+}
+
+PlainForm withValues(PlainForm form, const Reading &reading, PlainForm::Worth worth) {
+  form.gain(worth);
+  Rewriter replace({}, [&](Expr e) {
+    const Expr variable = e.is(Op::Convert) && isInteger(e.type()) && !mayWrap(e) ? e[0] : e;
+    return reading.contains(variable) ? reading.at(variable).toExpr(e.type()) : isHostScalar(e) ? e : Expr();
+  });
+  rewriteAll(form.region.statements, std::ref(replace));
+  for (const auto &[variable, value] : reading) {
+    form.region.checks.push_back({equal(toIndex(variable), value.toExpr()),
+                                  fmt::format("'{}' is not {}", toString(variable), inWords(value)), true});
+    form.assume(fmt::format("{} is {}", toString(variable), inWords(value)));
+  }
+  return form;
 }
 
 std::vector<Access> userAccessesOf(const std::vector<Statement> &statements) {

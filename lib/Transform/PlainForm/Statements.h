@@ -7,6 +7,11 @@
 
 namespace systole {
 
+using Reading = std::map<Expr, Polynomial>;
+
+/// With these values for host scalars, and checks that they have them.
+PlainForm withValues(PlainForm form, const Reading &reading, PlainForm::Worth worth);
+
 /// Those of its statements and of its live-outs, but none of temporary arrays.
 std::vector<Access> userAccessesOf(const Region &region);
 std::vector<Access> userAccessesOf(const std::vector<Statement> &statements);
