@@ -68,7 +68,7 @@ private:
 
   std::map<Line, Weights> linesOf(const Polynomial &sum) const {
     std::map<Line, Weights> lines;
-    for (auto [factors, coefficient] : sum.terms()) {
+    for (const auto &[factors, coefficient] : sum.terms()) {
       Monomial weight;
       std::ranges::copy_if(factors, std::back_inserter(weight), [&](Expr factor) { return isWeight(factor); });
       if (weight.size() + 1 != factors.size())

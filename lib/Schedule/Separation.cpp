@@ -57,7 +57,8 @@ private:
     const Expr wide = next.is(Op::Convert) ? next[0] : next;
     op = wide.is(Op::Sub) ? Op::Add : wide->op;
     const bool ranks = op == Op::Min || op == Op::Max;
-    if (!isInteger(type) || !isInteger(wide.type()) || !(ranks || op == Op::Add || (op >= Op::And && op <= Op::Xor)))
+    const bool regroups = ranks || op == Op::Add || (op >= Op::And && op <= Op::Xor);
+    if (!isInteger(type) || !isInteger(wide.type()) || !regroups)
       return false;
     const size_t own = beforeWidening(wide[0]) == self || wide.is(Op::Sub) ? 0 : 1;
     const Expr other = beforeWidening(wide[1 - own]);

@@ -8,10 +8,13 @@
 constexpr int kW = 140, kH = 90, kCells = kW * kH;
 
 int dx[] = {-1, 0, 1, -1, 1, -1, 0, 1}, dy[] = {-1, -1, -1, 0, 0, 1, 1, 1};
-std::vector<short> across = {-1, 1, 0, 0, 1};
 signed char moves[4][2] = {{0, -1}, {0, 1}, {-1, 0}, {1, 1}};
 
-void globals(const float *in, float *out, int w, int h) {
+struct Shifts {
+  std::vector<short> across = {-1, 1, 0, 0, 1};
+};
+
+void globals(const float *in, float *out, int w, int h, const Shifts &shifts) {
 #pragma systole mapping(systolic)
   for (int y = 1; y < h - 1; ++y)
     for (int x = 1; x < w - 1; ++x) {
@@ -19,7 +22,7 @@ void globals(const float *in, float *out, int w, int h) {
       for (int k = 0; k < 8; ++k)
         sum += float(k + dx[k]) * in[(y + dy[k]) * w + x + dx[k]];
       for (int k = 0; k < 4; ++k)
-        sum -= in[(y + moves[k][0]) * w + x + moves[k][1]] * in[y * w + x + across[k]];
+        sum -= in[(y + moves[k][0]) * w + x + moves[k][1]] * in[y * w + x + shifts.across[k]];
       out[y * w + x] = sum;
     }
 }
@@ -65,14 +68,15 @@ struct Lattice {
 };
 
 int main() {
-  REPORT_FILTER(globals, random_floats);
+  Shifts shifts;
+  REPORT_FILTER(globals, random_floats, shifts);
   dy[7] = 0;
-  REPORT_FILTER(globals, random_floats);
-  dy[7] = 1, across = {1, -1, 0, 1};
-  REPORT_FILTER(globals, random_floats);
-  across = {-1, 1, 0, 0}; // The element that it has lost is never read.
-  across.shrink_to_fit();
-  REPORT_FILTER(globals, random_floats);
+  REPORT_FILTER(globals, random_floats, shifts);
+  dy[7] = 1, shifts.across = {1, -1, 0, 1};
+  REPORT_FILTER(globals, random_floats, shifts);
+  shifts.across = {-1, 1, 0, 0}; // The element that it has lost is never read.
+  shifts.across.shrink_to_fit();
+  REPORT_FILTER(globals, random_floats, shifts);
   for (const bool narrows : {false, true})
     REPORT_FILTER(flat, random_bytes, narrows);
   Lattice lattice;

@@ -98,6 +98,7 @@ void Interpreter::noteLikelyTables(Region &region) {
     if (!initializer || !addLeaves(withoutVector(initializer), leaves) || leaves.size() < 2)
       continue;
     std::vector<Expr> elements;
+    elements.reserve(leaves.size());
     for (const clang::Expr *leaf : leaves)
       elements.push_back(likelyValueOf(leaf, declared->getDeclContext() == marked_.function));
     const auto isKnown = [&](Expr element) {

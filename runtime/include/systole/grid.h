@@ -118,7 +118,7 @@ static inline systole_grid systole_grid_split(MPI_Comm comm, int dimensions, con
   }
   const char *staging = getenv("SYSTOLE_STAGE_MESSAGES");
   grid.is_cuda_aware =
-      !(staging && strcmp(staging, "1") == 0) && &MPIX_Query_cuda_support != NULL && MPIX_Query_cuda_support();
+      (!staging || strcmp(staging, "1") != 0) && &MPIX_Query_cuda_support != NULL && MPIX_Query_cuda_support();
   grid.votes = (systole_grid_votes *)systole_grid_allocate(&grid, sizeof *grid.votes);
   memset(grid.votes, 0, sizeof *grid.votes);
   return grid;

@@ -103,7 +103,7 @@ __device__ __forceinline__ bool tryRoot(double &root, double a) {
 #else // The emulator has no approximations. It fails where the result is not finite, so that the slow paths run too.
 
 template <class T> __device__ __forceinline__ bool keepIfFinite(T &result, T exact) {
-  const bool isFinite = exact - exact == 0;
+  const bool isFinite = __builtin_isfinite(exact);
   result = isFinite ? exact : 1;
   return isFinite;
 }
