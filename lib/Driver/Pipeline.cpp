@@ -142,6 +142,9 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
   countPitchesInElements(region);
   dump(Dump::Pitches, region);
 
+  gatherScatters(region);
+  dump(Dump::Gathers, region);
+
   std::vector<Specialisation> versions = specialiseWindows(region);
   if (!mayMarch(region.requests))
     versions.clear();

@@ -256,6 +256,18 @@ bool LoopRunner::shouldUnroll(const Trial &trial, std::int64_t trips) const {
   };
   if (machine_.loopDepth_ == 1 && std::ranges::any_of(trial.end.pending, isListed))
     return false;
+  const auto addsToAWindow = [&](const Store &store) { // as `out[x + i] += ...` does, which is better gathered
+    std::set<Polynomial> own, others;
+    const Polynomial address = toPolynomial(store.bytes, 64);
+    for (const auto &[factors, coefficient] : address.terms())
+      for (const Expr atom : factors)
+        if (!atom->variables.empty())
+          (varies(atom) ? own : others).insert(Polynomial(address).extractFactorOf(atom));
+    return std::ranges::find_first_of(own, others) != own.end() &&
+           std::ranges::any_of(collect(store.value, Op::Load), [&](Expr read) { return read[0] == store.array; });
+  };
+  if (trial.end.pending.size() == 1 && addsToAWindow(trial.end.pending[0]))
+    return false;
   return trips <= (machine_.loopDepth_ == 1 ? kMaxChannels : kMaxComponentsOfGrid);
 }
 

@@ -8,7 +8,7 @@
 
 namespace systole {
 
-void foldSerialLoops(Nest &nest) {
+void foldSerialLoops(Nest &nest, bool allRun) {
   std::vector<NestLoop> serial;
   std::ranges::copy_if(nest.loops, std::back_inserter(serial), &NestLoop::serial);
   if (serial.empty() || nest.body.stores.size() != 1)
@@ -16,7 +16,7 @@ void foldSerialLoops(Nest &nest) {
   Store &store = nest.body.stores[0];
   for (const NestLoop &loop : serial)
     if (dependsOn(store.bytes, loop.counter) || dependsOn(store.guard, loop.counter) || store.guard->loads ||
-        tripsOf(loop.counter).value_or(0) == 0)
+        (!allRun && tripsOf(loop.counter).value_or(0) == 0))
       return;
 
   Expr sum = fresh(Op::Carried, store.value.type(), "sum");

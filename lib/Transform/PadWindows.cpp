@@ -10,10 +10,6 @@ namespace {
 
 bool isClip(Expr e) { return (e.is(Op::Min) || e.is(Op::Max)) && e[0]->variables.empty() != e[1]->variables.empty(); }
 
-Expr unclipped(Expr root) {
-  return Rewriter([](Expr e) { return !isClip(e) ? e : e[0]->variables.empty() ? e[1] : e[0]; })(root);
-}
-
 Polynomial termsOf(Expr e) { return toPolynomial(e, 64); }
 
 /// Values of which `bound` is the largest, for Op::Max, or the smallest.
@@ -161,6 +157,10 @@ private:
 };
 
 } // namespace
+
+Expr unclipped(Expr root) {
+  return Rewriter([](Expr e) { return !isClip(e) ? e : e[0]->variables.empty() ? e[1] : e[0]; })(root);
+}
 
 std::optional<std::int64_t> widthOf(Expr counter) {
   return withoutWrapping(unclipped(counter[1] - counter[0])).asConstant();

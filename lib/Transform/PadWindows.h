@@ -10,6 +10,9 @@
 
 namespace systole {
 
+/// Its value far from the border: `x - r` for `max(x - r, 0)`.
+Expr unclipped(Expr root);
+
 /// The trips of a tap loop far from the border, where its clipping `min` and `max` do nothing.
 std::optional<std::int64_t> widthOf(Expr counter);
 

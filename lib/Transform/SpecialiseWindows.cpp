@@ -3,11 +3,13 @@
 // padded for the wider ones.
 #include "CounterSteps.h"
 #include "PadWindows.h"
+#include "TapLoops.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Contraction.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
+#include "systole/Transform/PlainForm.h"
 
 #include <fmt/format.h>
 
@@ -75,20 +77,28 @@ bool isSharedAxis(Expr fold, const std::vector<const Loop *> &loops) {
 
 } // namespace
 
-std::vector<Specialisation> specialiseWindows(const Region &region) {
+std::vector<Specialisation> specialiseWindows(const Region &written) {
+  const Region region = withPlainTapLoops(written);
   bool hasProduct = region.requests.tensor.has_value(); // whose kernel takes any size
   std::vector<Expr> windows, extents, cells;
   std::set<Expr> mirrored;
   size_t dimensions = 0;
   forEachBody(region.statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
+    std::vector<Expr> counters;
+    std::ranges::transform(loops, std::back_inserter(counters), &Loop::counter);
     for (const Loop *loop : loops) {
+      if (!tripsOf(loop->counter) && accumulatesTaps(loop->counter, body, counters)) {
+        windows.push_back(loop->counter), dimensions = std::max<size_t>(dimensions, loops.size() / 2);
+        continue;
+      }
       cells.push_back(loop->counter);
       const Polynomial extent = toPolynomial(loop->counter[1], 64, [](Expr atom) {
         return mayWrap(atom) ? std::optional(toResidue(atom)) : std::nullopt;
       });
-      for (const auto &[monomial, coefficient] : extent.terms())
-        if (coefficient > 0)
-          extents.insert(extents.end(), monomial.begin(), monomial.end());
+      // Of `n + m - 1` cells, either may be the window.
+      const auto lengthens = [](const auto &term) { return term.second > 0 && !term.first.empty(); };
+      if (std::ranges::count_if(extent.terms(), lengthens) == 1)
+        std::ranges::copy(std::ranges::find_if(extent.terms(), lengthens)->first, std::back_inserter(extents));
     }
     for (const Expr fold : collect(expressionsOf(body), Op::Fold))
       if (!widthOf(fold[0])) {
@@ -103,7 +113,7 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
 
   std::vector<Expr> bounds, sizes;
   for (const Expr counter : windows)
-    walk(counter->operands, [&](Expr e) {
+    walk(withoutWrapping(unclipped(counter[1] - counter[0])).toExpr(), [&](Expr e) {
       if (isHostScalar(e))
         bounds.push_back(e);
       return !isHostScalar(e) && !e.is(Op::Counter);
@@ -135,6 +145,10 @@ std::vector<Specialisation> specialiseWindows(const Region &region) {
     if (std::ranges::all_of(widths, [&](std::int64_t width) { return isCommon(width, dimensions, isCube, tiles); })) {
       rewriteAll(version.region, std::ref(specialise));
       specialisations.push_back(std::move(version));
+    } else if (widths == std::set<std::int64_t>{2}) { // Pooling, if its stride is a variable of its own.
+      rewriteAll(version.region, std::ref(specialise));
+      if (!guessSmallValues({version.region}).empty())
+        specialisations.push_back(std::move(version));
     } else if (!tiles && dimensions <= 2 && std::ranges::count(kPaddedWidths, widest) != 0) {
       // The sides of a window with several sizes may differ.
       const std::int64_t slack = sizes.size() > 1 ? widest / 2 : kPaddingStep - 1;

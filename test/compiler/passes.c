@@ -145,4 +145,14 @@ void walls(float *f, int w, int h) {
       f[y * w] = f[y * w + 1];
   }
 }
+#elif CASE == 11
+// RUN: systole --dump=pitches,gathers %s -- -DCASE=11 | FileCheck %s --check-prefix=GATHERS
+// GATHERS: for i in [1, (n + -1))
+// GATHERS: --dump=gathers
+// GATHERS: for i in [1, n)
+void faces(const float *u, float *du, int n) {
+#pragma systole
+  for (int i = 1; i < n - 1; ++i)
+    du[i] -= u[i], du[i + 1] += u[i];
+}
 #endif

@@ -1,4 +1,5 @@
-// A stride, a dilation, padding, a depth of ghost layers and a radius as arguments, with likely values and others.
+// Strides, dilations, padding, sizes of pixels, depths of ghost layers and radii as arguments: likely values and
+// others.
 #include "testing.h"
 
 #include <algorithm>
@@ -64,7 +65,41 @@ void symmetric(const float *in, float *out, int w, int h, int radius) {
     }
 }
 
+void smooth(const uint8_t *in, uint8_t *out, int w, int h, int channels) {
+#pragma systole mapping(systolic)
+  for (int y = 1; y < h - 1; ++y)
+    for (int x = 1; x < w - 1; ++x) {
+      const uint8_t *p = in + (y * w + x) * channels, *below = p + w * channels;
+      uint8_t *q = out + (y * w + x) * channels;
+      q[0] = uint8_t((p[0] + below[0]) / 2), q[1] = uint8_t((p[1] + below[1]) / 2), q[2] = uint8_t(p[2] ^ below[0]);
+    }
+}
+
+void pool(const float *in, float *out, int w, int h, int size, int stride, int pad) {
+  const int rows = (h + 2 * pad - size) / stride + 1, columns = (w + 2 * pad - size) / stride + 1;
+#pragma systole
+  for (int y = 0; y < rows; ++y)
+    for (int x = 0; x < columns; ++x) {
+      float most = -1;
+      for (int j = std::max(y * stride - pad, 0); j < std::min(y * stride - pad + size, h); ++j)
+        for (int i = std::max(x * stride - pad, 0); i < std::min(x * stride - pad + size, w); ++i)
+          most = std::max(most, in[j * w + i]);
+      out[y * columns + x] = most;
+    }
+}
+
 int main() {
+  for (const int channels : {3, 4, 5}) {
+    uint8_t *in = random_bytes(kCells * channels), *out = random_bytes(kCells * channels);
+    smooth(in, out, kW, kH, channels);
+    REPORT(out, kCells * channels), free(in);
+  }
+  for (const int size : {2, 3, 11})
+    for (const int stride : {1, 2}) {
+      float *in = random_floats(kCells), *out = random_floats(kCells);
+      pool(in, out, kW, kH, size, stride, (size - 1) / 2);
+      REPORT(out, kCells), free(in);
+    }
   for (const int stride : {1, 2, 3})
     for (const int dilation : {1, 2})
       for (const int pad : {0, dilation}) {

@@ -29,6 +29,9 @@ std::vector<Statement> numberAppends(const std::vector<Statement> &statements);
 /// Makes two loops of one that runs over w * h cells and divides its counter by w.
 void splitFlatLoops(Region &region);
 
+/// Has each element collect its own terms, where cells add to the elements of a window or of their neighbours.
+void gatherScatters(Region &region);
+
 /// Writes out the tap loops whose counters reach an offset or a guard in a way that is not linear.
 void unrollIrregularFolds(Region &region);
 
@@ -51,7 +54,8 @@ std::vector<Specialisation> specialiseWindows(const Region &region);
 /// The same cells without one loop over tiles. Only valid if they may run in any order.
 std::optional<Nest> untile(const Nest &nest);
 
-/// Turns serial loops that keep adding to one element into a fold in each cell, if all of them do.
-void foldSerialLoops(Nest &nest);
+/// Turns serial loops that keep adding to one element into a fold in each cell, if all of them do. Their trips must be
+/// constant, unless they `allRun` wherever the store's guard holds.
+void foldSerialLoops(Nest &nest, bool allRun = false);
 
 } // namespace systole

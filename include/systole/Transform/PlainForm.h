@@ -23,7 +23,7 @@ struct PlainForm {
 /// Makes constants of the tables of offsets whose likely values are known.
 void guessTables(PlainForm &form);
 
-/// The form with each likely dilation, stride or depth of ghost layers, where variables hold those.
+/// The form with each likely dilation, stride, size of a pixel or depth of ghost layers, where variables hold those.
 std::vector<PlainForm> guessSmallValues(const PlainForm &form);
 
 /// The form for each setting of the options that decide its stores and reads. None if it has no option.

@@ -38,7 +38,8 @@ public:
       changed |= value && commit(atom);
       return value;
     });
-    return changed ? address.toExpr() : bytes;
+    const Expr collected = address.toExpr(); // `i - (i - 2 + k)` does not move with the cells.
+    return changed || collected->variables.size() < bytes->variables.size() ? collected : bytes;
   }
 
   /// Each is at least zero.

@@ -1,15 +1,18 @@
-// General routines take their dilation, their stride or their number of ghost layers as an argument, and nearly every
-// call passes 1 or 2. Only with those as constants do the reads have fixed offsets. See small_arguments.cpp.
+// General routines take a dilation, a stride, a pixel's size or a depth of ghost layers as an argument, and nearly
+// every call passes one of two values. Only with those as constants do the reads have fixed offsets. See
+// small_arguments.cpp.
 #include "CounterSteps.h"
+#include "PadWindows.h"
 #include "Statements.h"
 #include "systole/IR/Build.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
 
-constexpr std::int64_t kLongestTapLoop = 32, kMaxGhostLayers = 4;
+constexpr std::int64_t kLongestTapLoop = 32, kMaxGhostLayers = 4, kMostChannels = 4;
 
 /// The variables with which some loop gets longer.
 std::set<Expr> sizesOf(const Access &access) {
@@ -49,7 +52,7 @@ public:
         }
     }
     for (const Access &access : accesses)
-      for (const CounterSteps &steps : counterStepsOf(access.bytes))
+      for (const CounterSteps &steps : counterStepsOf(unclipped(access.bytes)))
         look(steps);
   }
 
@@ -72,7 +75,7 @@ private:
     for (const auto &[counter, step] : steps)
       if (cells_.contains(counter))
         cells.emplace(counter, step);
-      else if (tripsOf(counter).value_or(INT64_MAX) <= kLongestTapLoop)
+      else if (widthOf(counter).value_or(INT64_MAX) <= kLongestTapLoop)
         taps.emplace(counter, step);
     const auto scaledBy = [](const CounterSteps &some, Expr variable) {
       return std::ranges::count_if(some, [&](const auto &entry) { return hasFactor(entry.second, variable); });
@@ -89,10 +92,11 @@ private:
     };
     for (const auto &[tap, tapStep] : taps) {
       std::vector<std::pair<Expr, Expr>> matches; // a stride and a dilation, either of which may be empty
-      for (const auto &[cell, cellStep] : cells)
+      for (const auto &[cell, cellStep] : cells | std::views::reverse) // Planes are `h` rows apart, which is no stride.
         for (const auto &[ofCell, stride] : without(cellStep, taps, true))
           for (const auto &[ofTap, dilation] : without(tapStep, cells, false))
-            if (ofCell == ofTap || ofCell == ofTap * -1)
+            if (ofCell * ofTap.content() == ofTap * ofCell.content() &&
+                std::abs(ofCell.content() / ofTap.content()) <= kLongestTapLoop)
               matches.emplace_back(stride, dilation);
       if (matches.empty())
         continue;
@@ -109,6 +113,50 @@ private:
   std::map<Expr, bool> found_; // whether each is a stride
 };
 
+/// Where `p = image + x * channels` is read at p[0] to p[2], a pixel most likely has three channels, or four.
+std::vector<Reading> pixelSizesOf(const std::vector<Access> &accesses) {
+  std::map<Expr, std::int64_t> spans;
+  std::set<Expr> excluded;
+  for (const auto &[array, group] : byArray(accesses)) {
+    std::map<size_t, Expr> candidates; // by the depth of the loop that they multiply
+    std::set<std::int64_t> offsets;
+    bool isDense = false;
+    for (const Access &access : group) {
+      excluded.merge(sizesOf(access));
+      const std::int64_t unit = bytesOf(access.type), offset = expandAddress(access.bytes).constantTerm() / unit;
+      offsets.insert(offset);
+      for (const auto &[varying, step] : coefficientsOf(expandAddress(access.bytes))) {
+        const auto &[factors, coefficient] = *step.terms().begin();
+        const auto trips = varying.size() == 1 && varying[0].is(Op::Counter) ? tripsOf(varying[0]) : std::nullopt;
+        if (step == unit && trips && *trips <= kMostChannels)
+          offsets.insert(offset + *trips - 1);
+        else if (!varying.empty() && factors.empty())
+          isDense = true;
+        else if (!varying.empty() && step == Polynomial::atom(factors[0]) * unit && isHostScalar(factors[0]))
+          for (size_t depth = 0; depth < access.loops.size(); ++depth)
+            if (dependsOn(varying[0], access.loops[depth].counter))
+              candidates[depth] = factors[0];
+      }
+    }
+    if (!isDense && !candidates.empty()) {
+      std::int64_t &span = spans[candidates.rbegin()->second];
+      span = std::max(span, *offsets.rbegin() - *offsets.begin() + 1);
+    }
+  }
+  std::erase_if(spans, [&](const auto &entry) {
+    return excluded.contains(entry.first) || entry.second < 2 || entry.second > kMostChannels;
+  });
+  std::vector<Reading> readings;
+  for (const std::int64_t spare : spans.empty() ? std::vector<std::int64_t>{} : std::vector<std::int64_t>{0, 1}) {
+    Reading reading;
+    for (const auto &[variable, span] : spans)
+      reading[variable] = span == 3 ? span + spare : span;
+    if (std::ranges::count(readings, reading) == 0)
+      readings.push_back(std::move(reading));
+  }
+  return readings;
+}
+
 /// Half the span of the constant offsets at which these read one array.
 std::int64_t radiusOf(const std::vector<Access> &accesses) {
   std::int64_t radius = 1;
@@ -121,8 +169,8 @@ std::int64_t radiusOf(const std::vector<Access> &accesses) {
   return radius;
 }
 
-/// A loop of `g` trips fills ghost layers if the main nest lies `g` cells in. They are most likely as deep as it reads,
-/// or one more.
+/// A loop of `g` trips fills ghost layers if it runs along a side of the main nest, or that lies `g` cells in. They are
+/// most likely as deep as it reads, or one more.
 std::vector<Reading> ghostDepthsOf(const Loop &timeLoop) {
   const std::vector<Access> accesses = userAccessesOf(timeLoop.statements);
   std::map<size_t, std::vector<Access>> bodies;
@@ -136,11 +184,18 @@ std::vector<Reading> ghostDepthsOf(const Loop &timeLoop) {
   std::set<Expr> depths, sizes = sizesOf(main[0]);
   for (const Expr place : places)
     sizes.merge(pitchesIn(place));
-  for (const Expr variable : hostScalarsOf(places))
-    for (const Access &access : accesses)
+  const std::vector<Expr> margins = hostScalarsOf(places);
+  for (const Access &access : accesses) {
+    std::set<Expr> own = sizesOf(access);
+    std::erase_if(own, [&](Expr variable) { return sizes.contains(variable); });
+    const bool isWall =
+        access.writes && !access.bytes->loads && access.loops.size() == main[0].loops.size() && own.size() == 1;
+    for (const Expr variable : own)
       for (const Expr counter : access.counters())
-        if (withoutWrapping(counter[1] - counter[0]) == Polynomial::atom(variable) && !sizes.contains(variable))
+        if (withoutWrapping(counter[1] - counter[0]) == Polynomial::atom(variable) && isHostScalar(variable) &&
+            (isWall || std::ranges::count(margins, variable) > 0))
           depths.insert(variable);
+  }
 
   std::vector<Reading> readings;
   const std::int64_t radius = radiusOf(main);
@@ -155,7 +210,9 @@ std::vector<Reading> ghostDepthsOf(const Loop &timeLoop) {
 } // namespace
 
 std::vector<PlainForm> guessSmallValues(const PlainForm &form) {
-  std::vector<Reading> readings = TapSpacing(userAccessesOf(form.region.statements)).readings();
+  const std::vector<Access> accesses = userAccessesOf(form.region.statements);
+  std::vector<Reading> readings = TapSpacing(accesses).readings();
+  std::ranges::copy(pixelSizesOf(accesses), std::back_inserter(readings));
   for (const Statement &statement : form.region.statements)
     if (const auto *loop = std::get_if<Loop>(&statement); loop && isTimeLoop(*loop))
       std::ranges::copy(ghostDepthsOf(*loop), std::back_inserter(readings));

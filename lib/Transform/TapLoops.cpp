@@ -1,0 +1,72 @@
+#include "TapLoops.h"
+
+#include "systole/IR/Build.h"
+#include "systole/IR/Contraction.h"
+#include "systole/IR/Polynomial.h"
+#include "systole/IR/Rewrite.h"
+#include "systole/Transform/Passes.h"
+
+#include <algorithm>
+
+namespace systole {
+namespace {
+
+/// `a < b ? x : y` is a minimum if x - y is a - b, and a maximum if it is b - a. Either may be off by one, on the side
+/// where both arms then agree.
+Expr asClip(Expr e) {
+  const Expr test = e[0];
+  if (!isSigned(e.type()) || e->loads || (!test.is(Op::Lt) && !test.is(Op::Le)) || !isSigned(test[0].type()))
+    return e;
+  const Polynomial slack = toPolynomial(test[1], 64) - toPolynomial(test[0], 64) - (test.is(Op::Lt) ? 1 : 0);
+  const Polynomial gap = toPolynomial(e[1], 64) - toPolynomial(e[2], 64);
+  for (const Op op : {Op::Max, Op::Min})
+    if (const auto excess = (gap * (op == Op::Max ? 1 : -1) - slack).asConstant(); excess == 0 || excess == 1)
+      return binary(op, e[1], e[2]);
+  return e;
+}
+
+void foldInnermost(std::vector<Statement> &statements, std::vector<Expr> counters) {
+  for (Statement &statement : statements)
+    if (auto *loop = std::get_if<Loop>(&statement)) {
+      counters.push_back(loop->counter);
+      foldInnermost(loop->statements, counters);
+      const auto *body = loop->statements.size() == 1 ? std::get_if<Body>(loop->statements.data()) : nullptr;
+      if (body && loop->rings.empty() && !tripsOf(loop->counter) && accumulatesTaps(loop->counter, *body, counters)) {
+        Nest nest = {{{loop->counter, loop->descending, loop->site, true}}, *body};
+        Store &store = nest.body.stores[0];
+        store.guard = both(store.guard, less(loop->counter[0], loop->counter[1]));
+        foldSerialLoops(nest, true);
+        if (nest.loops.empty())
+          statement = nest.body;
+      }
+      counters.pop_back();
+    }
+}
+
+} // namespace
+
+bool accumulatesTaps(Expr counter, const Body &body, const std::vector<Expr> &counters) {
+  if (body.stores.size() != 1 || dependsOn(body.stores[0].bytes, counter))
+    return false;
+  const Store &store = body.stores[0];
+  std::vector<Expr> cells;
+  std::ranges::copy_if(counters, std::back_inserter(cells), [&](Expr cell) { return dependsOn(store.bytes, cell); });
+  const std::vector<Expr> reads = collect(store.value, Op::Load);
+  return std::ranges::any_of(reads, [&](Expr read) { return read[0] == store.array && read[1] == store.bytes; }) &&
+         std::ranges::any_of(reads, [&](Expr read) { return read[0] != store.array && slides(read, counter, cells); });
+}
+
+Region withPlainTapLoops(Region region) {
+  foldInnermost(region.statements, {});
+  std::vector<Expr> counters;
+  for (const Expr fold : collect(expressionsOf(region), Op::Fold))
+    counters.push_back(fold[0]);
+  const std::vector<Expr> choices = collect(counters, Op::Select);
+  Rewriter clip({}, [&](Expr e) {
+    return std::ranges::count(choices, e) > 0 && !e->variables.empty() && asClip(e) != e ? clip(asClip(e)) : Expr();
+  });
+  rewriteAll(region, std::ref(clip));
+  return region;
+}
+
+} // namespace systole

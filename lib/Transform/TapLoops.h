@@ -1,0 +1,15 @@
+// Other spellings of a window whose size is a variable, as the clipped folds that can be specialised and padded.
+#pragma once
+
+#include "systole/IR/Nest.h"
+
+namespace systole {
+
+/// Whether the loop runs over a window, and adds each tap to the cell's element in memory: `out[x] += k[i] * in[x +
+/// i]`.
+bool accumulatesTaps(Expr counter, const Body &body, const std::vector<Expr> &counters);
+
+/// Makes folds of such loops where they are innermost, and a `max` of each `x >= r ? x - r : 0` that clips one.
+Region withPlainTapLoops(Region region);
+
+} // namespace systole
