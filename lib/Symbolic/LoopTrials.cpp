@@ -261,8 +261,8 @@ bool LoopRunner::shouldUnroll(const Trial &trial, std::int64_t trips) const {
     const Polynomial address = toPolynomial(store.bytes, 64);
     for (const auto &[factors, coefficient] : address.terms())
       for (const Expr atom : factors)
-        if (!atom->variables.empty())
-          (varies(atom) ? own : others).insert(Polynomial(address).extractFactorOf(atom));
+        if (const Polynomial step = Polynomial(address).extractFactorOf(atom); !atom->variables.empty())
+          (varies(atom) ? own : others).insert({step, step * -1});
     return std::ranges::find_first_of(own, others) != own.end() &&
            std::ranges::any_of(collect(store.value, Op::Load), [&](Expr read) { return read[0] == store.array; });
   };

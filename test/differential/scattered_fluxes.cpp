@@ -81,6 +81,21 @@ void diffuse(float *u, float *v, int w, int h, int steps) {
   }
 }
 
+// On a thin grid the faces' nest is empty, so `heat` is not on the device when the rim runs.
+void leak(float *u, float *du, float *heat, int w, int h, int steps) {
+#pragma systole steps(4)
+  for (int t = 0; t < steps; ++t) {
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 2; x < w - 1; ++x) {
+        const float flux = 0.125f * u[y * w + x];
+        du[y * w + x] -= flux, du[(y - 1) * w + x] += flux, heat[(y + 1) * w + x] += flux;
+      }
+    for (int y = 0; y < h; ++y)
+      for (int x = 0; x < w; ++x)
+        u[y * w + x] += du[y * w + x] / 64;
+  }
+}
+
 int main() {
   REPORT_FILTER(line, random_floats);
   REPORT_FILTER(bothWays, random_floats);
@@ -97,7 +112,8 @@ int main() {
   }
   FOR_SIZES(w, h) {
     float *u = random_floats(w * h), *v = random_floats(w * h);
-    diffuse(u, v, w, h, 7);
-    REPORT(u, w * h), REPORT(v, w * h);
+    float *heat = random_floats(w * h);
+    diffuse(u, v, w, h, 7), leak(u, v, heat, w, h, 5);
+    REPORT(u, w * h), REPORT(v, w * h), REPORT(heat, w * h);
   }
 }

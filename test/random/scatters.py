@@ -17,13 +17,16 @@ class Loop:
         self.counter = self.dice.choice(["int", "int", "long", "size_t"])
         self.axes = self.dice.choice([["x"], ["y", "x"], ["y", "x"], ["x", "y"]])
 
-    def head(self, name, first, end):
+    def head(self, name, first, end, stride=1):
+        if stride > 1:
+            return f"for ({self.counter} {name} = {first}; {name} < {end}; {name} += {stride})"
         if self.counter != "size_t" and self.dice.random() < 0.3:
             return f"for ({self.counter} {name} = {end} - 1; {name} >= {first}; --{name})"
         return f"for ({self.counter} {name} = {first}; {name} < {end}; ++{name})"
 
-    def cell_heads(self):
-        return [self.head(axis, MARGIN, f"{MARGIN} + {'w' if axis == 'x' else 'h'}") for axis in self.axes]
+    def cell_heads(self, strides=(1,)):
+        ends = {"x": f"{MARGIN} + w", "y": f"{MARGIN} + h"}
+        return [self.head(axis, MARGIN, ends[axis], self.dice.choice(strides)) for axis in self.axes]
 
     def index(self, dx, dy):
         return f"(y + {dy}) * pitch + x + {dx}" if "y" in self.axes else f"x + {dx}"
@@ -36,19 +39,24 @@ class Loop:
         reach = self.dice.choice([1, 1, 2])
         places = [(dx, dy) for dx in range(-reach, reach + 1) for dy in ((-1, 0, 1) if "y" in self.axes else (0,))]
         lines = [f"const T flux = in[{self.index(0, 0)}] + 2 * in[{self.index(*self.dice.choice(places))}];"]
-        for plane in self.dice.choice([[""], [""], ["", "plane + "]]):
-            for dx, dy in self.dice.sample(places, self.dice.randint(2, 3)):
+        planes, strides = self.dice.choice([[""], [""], ["", "plane + "]]), (1,)
+        if self.dice.random() < 0.2:  # Every second face of one axis.
+            planes, strides = [""], (1, 2)
+            places = self.dice.choice([[at for at in places if at[1] == 0], [at for at in places if at[0] == 0] * 2])
+        for plane in planes:
+            for dx, dy in self.dice.sample(places, 2) + self.dice.choices(places, k=self.dice.randint(0, 3)):
                 guard = self.dice.choice(["", "", "", "if (flux > 1) ", "if (x > 10) ", "if (x < 6 + w) "])
                 lines.append(guard + self.update(f"out[{plane}{self.index(dx, dy)}]", "flux"))
-        return [*self.cell_heads(), "{", *lines, "}"]
+        return [*self.cell_heads(strides), "{", *lines, "}"]
 
     def windows(self):
         size = self.dice.choice(["3", "4", "taps"])
         first = 0 if self.counter == "size_t" else self.dice.choice([0, -2])
         taps = [self.head(tap, first, size) for tap in (["j", "i"] if "y" in self.axes else ["i"])]
         term = f"in[{self.index(0, 0)}] * in[{'(j + 2) * 9 + ' * ('y' in self.axes)}i + 2]"
-        guard = self.dice.choice(["", "", f"if (x + i >= {MARGIN} && x + i < {MARGIN} + w) "])
-        return [*self.cell_heads(), *taps, guard + self.update(f"out[{self.index('i', 'j')}]", term)]
+        dx, dy = (tap if self.counter == "size_t" else self.dice.choice([tap, f"-{tap}"]) for tap in "ij")
+        guard = self.dice.choice(["", "", f"if (x + {dx} >= {MARGIN} && x + {dx} < {MARGIN} + w) "])
+        return [*self.cell_heads(), *taps, guard + self.update(f"out[{self.index(dx, dy)}]", term)]
 
     def text(self):
         numbers = "int w, int h, int pitch, int plane, int taps"

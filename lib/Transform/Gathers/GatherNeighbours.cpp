@@ -28,14 +28,16 @@ struct Component {
   std::map<Offsets, std::vector<Store>> stores = {};
 };
 
-/// Takes a few steps along each axis out of `bytes`: of `w - 1`, a row forwards and a cell back.
-Offsets takeNearCells(Polynomial &bytes, const std::vector<StoreAxis> &axes) {
+/// Takes whole steps along each axis out of `bytes`, if they are about as many as `near`: of `w - 1`, a row forwards
+/// and a cell back.
+Offsets takeNearCells(Polynomial &bytes, const std::vector<StoreAxis> &axes, const Offsets &near) {
   Offsets offsets(axes.size());
   for (const StoreAxis &axis : axes) {
+    const size_t loop = axis.loops[0];
     const auto &[lead, unit] = *axis.step.terms().begin();
     const std::int64_t cells = floorDivide(bytes.coefficient(lead) + (&axis == &axes.back() ? 0 : unit / 2), unit);
-    offsets[axis.loops[0]] = std::abs(cells) <= kFarthestFace ? cells : 0;
-    bytes += axis.step * -offsets[axis.loops[0]];
+    offsets[loop] = std::abs(cells - near[loop]) <= kFarthestFace ? cells : near[loop];
+    bytes += axis.step * -offsets[loop];
   }
   return offsets;
 }
@@ -86,6 +88,7 @@ private:
     Polynomial origin = address;
     for (const StoreAxis &axis : axes)
       origin.extractFactorOf(counters_[axis.loops[0]]);
+    std::optional<Component> added; // as near as may be to another of its array
     for (Component &component : components_) {
       if (component.array != store.array)
         continue;
@@ -96,37 +99,39 @@ private:
           component.stores.begin()->second[0].value.type() != store.value.type())
         return false;
       Polynomial rest = origin - component.origin;
-      if (const Offsets offsets = takeNearCells(rest, axes); rest.isZero()) {
+      const Offsets offsets = takeNearCells(rest, axes, component.stores.begin()->first);
+      if (rest.isZero()) {
         component.stores[offsets].push_back(store);
         return true;
       }
+      if (!added)
+        added = {store.array, component.origin + rest, axes, {{offsets, {store}}}};
     }
-    const Offsets offsets = takeNearCells(origin, axes);
-    components_.push_back({store.array, origin, axes, {{offsets, {store}}}});
+    if (!added) {
+      const Offsets offsets = takeNearCells(origin, axes, Offsets(axes.size()));
+      added = {store.array, origin, axes, {{offsets, {store}}}};
+    }
+    components_.push_back(*added);
     return true;
   }
 
   /// The front end reads `du[i + w]` as `w == 0 ? what was stored to du[i] : du[i + w]`. The call rules that out.
   Expr withoutAliases(Expr value) {
-    const auto isElement = [&](Expr e) { return e.is(Op::Load) && written_.contains(e[0]); };
-    return Rewriter([&](Expr e) {
-      if (!e.is(Op::Select) || !isElement(e[2]))
-        return e;
-      for (const Expr test : conjunctsOf(e[0]))
-        if (test.is(Op::Eq) && test[0].type() == Type::I64 && isInvariant(test) && isGapBetweenStores(test, e[2])) {
-          isExact_ = both(isExact_, negate(test));
-          return e[2];
-        }
-      return e;
+    return Rewriter({}, [&](Expr e) {
+      if (!e.is(Op::Eq) || e[0].type() != Type::I64 || !isInvariant(e) || !isGapBetweenStores(e))
+        return Expr();
+      isExact_ = both(isExact_, negate(e));
+      return boolean(false);
     })(value);
   }
 
-  bool isGapBetweenStores(Expr test, Expr read) const {
+  bool isGapBetweenStores(Expr test) const {
     const Polynomial gap = toPolynomial(test[0], 64) - toPolynomial(test[1], 64);
-    return std::ranges::any_of(nest_.body.stores, [&](const Store &store) {
-      const Polynomial apart = toPolynomial(store.bytes, 64) - toPolynomial(read[1], 64);
-      return store.array == read[0] && (apart == gap || apart == gap * -1);
-    });
+    for (const Store &a : nest_.body.stores)
+      for (const Store &b : nest_.body.stores)
+        if (a.array == b.array && toPolynomial(a.bytes, 64) - toPolynomial(b.bytes, 64) == gap)
+          return true;
+    return false;
   }
 
   /// Around all that any store reaches.
@@ -191,21 +196,24 @@ private:
     return {component.array, bytes, substitute(value, {{initial, old}}), isStored, first.site};
   }
 
-  /// Two components of an array are members of one record, or planes that do not meet.
+  /// Two components of an array are members of one record, rows that take turns, or planes that do not meet.
   void requireDistinct(const Component &component) {
     std::vector<Expr> counters;
     counters.reserve(component.axes.size());
     for (const StoreAxis &axis : component.axes)
       counters.push_back(places_[axis.loops[0]]);
-    isExact_ = both(isExact_, areDistinct(component.axes, counters));
-    const Expr size = index(bytesOf(component.stores.begin()->second[0].value.type()));
-    const Expr record = component.axes.back().step.toExpr();
-    const Expr plane = unary(Op::Abs, component.axes[0].step.toExpr()) * collectTerms(counters[0][1] - counters[0][0]);
-    for (const Component *other = components_.data(); other != &component; ++other)
-      if (const Expr apart = unary(Op::Abs, (component.origin - other->origin).toExpr());
-          other->array == component.array)
-        isExact_ = both(isExact_,
-                        either(both(lessEqual(size, apart), lessEqual(apart + size, record)), lessEqual(plane, apart)));
+    const std::vector<Extent> extents = extentsOf(component.axes, counters);
+    const Type element = component.stores.begin()->second[0].value.type();
+    isExact_ = both(isExact_, areNested(extents, element));
+    for (const Component *other = components_.data(); other != &component; ++other) {
+      Expr areApart = boolean(other->array != component.array);
+      for (std::ptrdiff_t at = 0; at <= std::ssize(extents); ++at) {
+        std::vector<Extent> ofBoth = extents;
+        ofBoth.insert(ofBoth.begin() + at, {(component.origin - other->origin).toExpr(), index(2)});
+        areApart = either(areApart, areNested(ofBoth, element));
+      }
+      isExact_ = both(isExact_, areApart);
+    }
   }
 
   Nest nest_;

@@ -16,9 +16,35 @@
 #include <utility>
 
 namespace systole {
+namespace {
 
-std::optional<Gathered> gatherWindows(const Nest &nest) {
+/// Turns `out[x - i]` into `out[x + mirrored]`, whose loop runs the other way. Gives the test that no counter
+/// overflows.
+Expr mirrorBackwardLoops(Nest &nest) {
+  Store &store = nest.body.stores[0];
+  const std::vector<StoreAxis> axes = storeAxesOf(nest, store.bytes);
+  Expr fits = boolean(true);
+  for (const StoreAxis &axis : axes) {
+    NestLoop &loop = nest.loops[axis.loops[0]];
+    const Expr counter = loop.counter;
+    const auto isOpposite = [&](const StoreAxis &other) { return other.step == axis.step * -1; };
+    if (axis.step.content() > 0 || !isSigned(counter.type()) || std::ranges::none_of(axes, isOpposite))
+      continue;
+    const Places places = {collectTerms(index(1) - counter[1]), collectTerms(index(1) - counter[0])};
+    fits = both(fits, places.fit(counter.type()));
+    loop.counter = fresh(Op::Counter, counter.type(), "mirrored_" + counter->name, {places.first, places.end});
+    loop.descending = !loop.descending;
+    for (Expr *part : {&store.bytes, &store.value, &store.guard})
+      *part = substitute(*part, {{counter, integer(counter.type(), 0) - loop.counter}});
+  }
+  return fits;
+}
+
+} // namespace
+
+std::optional<Gathered> gatherWindows(Nest nest) {
   constexpr std::int64_t kMostOuterTaps = 32; // With those outermost there is a sweep for each, which marches as it is.
+  Expr fits = mirrorBackwardLoops(nest);
   const Store &store = nest.body.stores[0];
   const std::vector<StoreAxis> axes = storeAxesOf(nest, store.bytes);
   if (tripsOf(nest.loops[0].counter).value_or(INT64_MAX) <= kMostOuterTaps ||
@@ -32,7 +58,7 @@ std::optional<Gathered> gatherWindows(const Nest &nest) {
   Polynomial address = own;
   Nest gathering;
   Substitution counters;
-  Expr fits = boolean(true), runs = boolean(true);
+  Expr runs = boolean(true);
   for (const Expr counter : nest.counters())
     runs = both(runs, less(counter[0], counter[1]));
   for (const StoreAxis &axis : axes) {
@@ -56,7 +82,8 @@ std::optional<Gathered> gatherWindows(const Nest &nest) {
     }
     gathering.loops.push_back({place, false, tap.site});
   }
-  const Expr isExact = both(fits, areDistinct(axes, gathering.counters())), bytes = address.toExpr();
+  const Expr isExact = both(fits, areNested(extentsOf(axes, gathering.counters()), store.value.type()));
+  const Expr bytes = address.toExpr();
   for (const NestLoop &tap : taps)
     if (tap.counter)
       gathering.loops.push_back({tap.counter, tap.descending, tap.site, true});

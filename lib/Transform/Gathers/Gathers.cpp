@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace systole {
 namespace {
@@ -31,8 +32,8 @@ void gatherIn(std::vector<Statement> &statements, std::vector<Check> &checks) {
       Expr holds = result->isExact;
       for (const Expr counter : nest->counters())
         holds = either(holds, lessEqual(counter[1], counter[0]));
-      checks.push_back(
-          {holds, fmt::format("the rows that line {} adds to overlap each other", nest->body.stores[0].site.line)});
+      checks.push_back({holds, fmt::format("the strides at line {} may let distant cells add to one element",
+                                           nest->body.stores[0].site.line)});
       statement = asStatement(result->nest);
     }
 }
@@ -79,12 +80,20 @@ Expr Places::fit(Type type) const {
                             : both(lessEqual(index(minOf(type)), first), lessEqual(end, index(maxOf(type))));
 }
 
-Expr areDistinct(const std::vector<StoreAxis> &axes, const std::vector<Expr> &counters) {
-  Expr holds = boolean(true), finer = index(1);
-  for (size_t i = axes.size(); i-- > 0;) {
-    const Expr step = unary(Op::Abs, axes[i].step.toExpr()), trips = collectTerms(counters[i][1] - counters[i][0]);
+std::vector<Extent> extentsOf(const std::vector<StoreAxis> &axes, const std::vector<Expr> &counters) {
+  std::vector<Extent> extents;
+  extents.reserve(axes.size());
+  for (size_t i = 0; i < axes.size(); ++i)
+    extents.push_back({axes[i].step.toExpr(), collectTerms(counters[i][1] - counters[i][0])});
+  return extents;
+}
+
+Expr areNested(const std::vector<Extent> &extents, Type element) {
+  Expr holds = boolean(true), finer = index(bytesOf(element));
+  for (const auto &[signedStep, trips] : std::views::reverse(extents)) {
+    const Expr step = unary(Op::Abs, signedStep);
     holds = both(holds, lessEqual(finer, step));
-    finer = step * trips;
+    finer = collectTerms(step * (trips - index(1)) + finer);
   }
   return holds;
 }

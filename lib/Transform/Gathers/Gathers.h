@@ -13,7 +13,7 @@ struct Gathered {
 };
 
 /// For one store that tap loops move as the cells do. Nothing for any other nest.
-std::optional<Gathered> gatherWindows(const Nest &nest);
+std::optional<Gathered> gatherWindows(Nest nest);
 /// For several stores a few cells apart. Nothing for any other nest.
 std::optional<Gathered> gatherNeighbours(const Nest &nest);
 
@@ -34,7 +34,12 @@ struct Places {
   Expr fit(Type type) const;
 };
 
-/// That no two values of the counters, one for each axis, lead to one element.
-Expr areDistinct(const std::vector<StoreAxis> &axes, const std::vector<Expr> &counters);
+struct Extent {
+  Expr step, trips;
+};
+/// With a counter for each axis.
+std::vector<Extent> extentsOf(const std::vector<StoreAxis> &axes, const std::vector<Expr> &counters);
+/// That all the later extents fit within a step of each, so that no two places are one element.
+Expr areNested(const std::vector<Extent> &extents, Type element);
 
 } // namespace systole

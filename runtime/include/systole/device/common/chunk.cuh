@@ -9,6 +9,13 @@
 
 namespace systole {
 
+/// By its distance, since the addresses around an unused array, which is null, wrap.
+template <class T> __device__ __forceinline__ bool isWithin(Span span, const T *element) {
+  const Index starts = max(span.end - span.begin - static_cast<Index>(sizeof(T) - 1), 0);
+  return reinterpret_cast<uintptr_t>(element) - reinterpret_cast<uintptr_t>(span.begin) <
+         static_cast<uintptr_t>(starts);
+}
+
 /// The type in which an element is computed on and shuffled.
 template <class T>
 using Register = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) < 4, int, T>;

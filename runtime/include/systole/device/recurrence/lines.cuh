@@ -7,10 +7,6 @@
 
 namespace systole {
 
-template <class T> __device__ __forceinline__ bool isWithin(Span span, const T *element) {
-  return liesWithin(span, element, element + 1, 0, 0, 0);
-}
-
 /// An array as a band sees it: the element of a line in a step.
 template <class T> struct Skewed {
   T *origin;

@@ -17,10 +17,7 @@ template <class T> struct Turn {
   const T *array;
   Span span;
 
-  __device__ __forceinline__ bool has(Index element) const {
-    return reinterpret_cast<const char *>(array + element) >= span.begin &&
-           reinterpret_cast<const char *>(array + element + 1) <= span.end;
-  }
+  __device__ __forceinline__ bool has(Index element) const { return isWithin(span, array + element); }
 };
 
 /// No tap reaches further than LaneReach cells, which divides N, or than MarchReach and MiddleReach rows.

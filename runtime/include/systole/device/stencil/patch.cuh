@@ -4,6 +4,7 @@
 // and a periodic border is a read nearby like any other. Bit a of `Wraps` is for axis a.
 #pragma once
 
+#include <systole/device/common/chunk.cuh>
 #include <systole/device/common/copy_groups.cuh>
 #include <systole/device/common/scatter.cuh>
 #include <systole/device/stencil/list.cuh>
@@ -77,8 +78,7 @@ public:
                                        const Cells<Axes> &overwritten = {}) const {
     visit(grid_, held_, inArrays_, [&](int at, const Cell<Axes> &cell) {
       const T *from = array + offsetOf(cell, strides);
-      if (overwritten.holds(cell) || reinterpret_cast<const char *>(from) < span.begin ||
-          reinterpret_cast<const char *>(from + 1) > span.end)
+      if (overwritten.holds(cell) || !isWithin(span, from))
         return;
       if constexpr (IsShared)
         startCopy(field + at, from);
