@@ -152,6 +152,21 @@ static void search(const size_t *first, size_t limit) {
   }
 }
 
+// The loop over layers seems serial, though it hands no value on.
+static void layers(short *f, int w, int h, size_t stop, int steps) {
+#pragma systole
+  for (int t = 0; t < steps; ++t) {
+    for (int y = 2; y < h - 2; ++y)
+      f[y * w + w - 2] = f[y * w + 2];
+    for (int layer = 0; layer != stop && layer < 1; layer += 3)
+      for (int y = 0; y < h; ++y)
+        f[y * w + 1 - layer] = f[y * w + w - 3 - layer];
+    for (int y = 1; y < h - 1; ++y)
+      for (int x = 1; x < w - 1; ++x)
+        f[y * w + x] += x + y;
+  }
+}
+
 int main(void) {
   SHOW(upTo(100, 20)), SHOW(upTo(100, SIZE_MAX)), SHOW(upTo(SIZE_MAX, 7));
   SHOW(withBreak(cells, 100, SIZE_MAX));
@@ -168,6 +183,8 @@ int main(void) {
   SHOW(nestsWithBoundsOfTheirOwn(other, 1, N, 4));
   SHOW(totalOfAPart(other, 100, N)), printf("%d\n", other[0]);
   SHOW(unlessThereIsNone((long[]){5, LONG_MAX}, other));
+  static short field[20 * 15];
+  layers(field, 20, 15, 0, 3), layers(field, 20, 15, 7, 3), print_digest("layers", field, sizeof field);
 
   // These fall back.
   SHOW(fromASignedStart(LONG_MAX, 32));

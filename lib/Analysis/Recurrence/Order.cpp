@@ -264,6 +264,8 @@ bool Order::findScan(const std::vector<NestLoop> &serial, const std::vector<Expr
     return false;
   }
   const auto &[accumulation, terms] = std::get<Accumulated>(result);
+  if (accumulation.parts.empty()) // The loop is serial, but hands no value on.
+    return false;
   if (bytesOf(accumulation) > kWidestScan) {
     refusal_ = {nest().site(), "this scan carries more than " + std::to_string(kWidestScan) + " bytes",
                 "split it into several loops"};

@@ -84,21 +84,41 @@ Expr takeTrips(MaskedNest &masked, Expr counter) {
 }
 
 /// Sums that hold all of stride * counter + rest get `cell` instead, and only what is left divides.
-Rewriter byCell(Expr counter, const Strided &strided, Expr cell) {
-  const Polynomial along = Polynomial::atom(cell) - strided.rest;
-  const auto varying = [](const Polynomial &p) { return varyingPartOf(p).terms().size(); };
-  return Rewriter([=](Expr e) {
-    if (!isInteger(e.type()) || e->loads || !dependsOn(e, counter))
+class ByCell {
+public:
+  ByCell(Expr counter, const Strided &strided, Expr cell)
+      : counter_(counter), stride_(strided.stride), along_(Polynomial::atom(cell) - strided.rest) {}
+
+  Expr operator()(Expr e) { return rewriter_(e); }
+
+  /// An address moves by whole elements: with a stride of 2, the float `a[3 * k]` is not 6 bytes further for each cell.
+  Expr address(Expr bytes, Type type) {
+    const Polynomial step = toResidue(bytes).extractFactorOf(counter_);
+    return step.isZero() || step.content() % (stride_ * bytesOf(type)) == 0 ? rewriter_(bytes) : bytes;
+  }
+
+private:
+  Expr sum(Expr e) const {
+    if (!isInteger(e.type()) || e->loads || !dependsOn(e, counter_))
       return e;
-    Polynomial sum = toResidue(e);
-    const auto before = varying(sum);
-    const Polynomial factor = sum.extractFactorOf(counter);
-    if (factor.isZero() || factor.content() % strided.stride != 0)
+    const auto varying = [](const Polynomial &p) { return varyingPartOf(p).terms().size(); };
+    Polynomial terms = toResidue(e);
+    const auto before = varying(terms);
+    const Polynomial factor = terms.extractFactorOf(counter_);
+    if (factor.isZero() || factor.content() % stride_ != 0)
       return e;
-    sum += factor.dividedBy(strided.stride) * along;
-    return varying(sum) <= before ? inTypeOf(e, sum) : e;
-  });
-}
+    terms += factor.dividedBy(stride_) * along_;
+    return varying(terms) <= before ? inTypeOf(e, terms) : e;
+  }
+
+  Expr counter_;
+  std::int64_t stride_;
+  Polynomial along_;
+  Rewriter rewriter_{[this](Expr e) { return sum(e); },
+                     [this](Expr e) {
+                       return e.is(Op::Load) ? rebuild(e, {e[0], address(e[1], e.type()), rewriter_(e[2])}) : Expr();
+                     }};
+};
 
 void removeStride(Model &model, MaskedNest &masked, Expr counter, const Strided &strided) {
   const auto &[stride, rest, isOfReads] = strided;
@@ -114,14 +134,14 @@ void removeStride(Model &model, MaskedNest &masked, Expr counter, const Strided 
   const Expr cell = fresh(Op::Counter, Type::I64, name.substr(0, name.find("_trip")), {first.toExpr(), end.toExpr()});
 
   const Expr along = (Polynomial::atom(cell) - rest).toExpr();
-  Rewriter sums = byCell(counter, strided, cell);
+  ByCell sums(counter, strided, cell);
   Rewriter others = substituter({{counter, convert(counter.type(), binary(Op::Div, along, index(stride)))}});
   std::ranges::find(masked.nest.loops, counter, &NestLoop::counter)->counter = cell;
   std::vector<Store> &stores = masked.nest.body.stores;
   const std::vector<Store> written = stores;
   rewriteAll(masked.nest.body, [&](Expr e) { return others(sums(e)); });
-  for (size_t i = 0; isOfReads && i < stores.size(); ++i) // A record has an element for each trip.
-    stores[i].bytes = others(written[i].bytes);
+  for (size_t i = 0; i < stores.size(); ++i) // A record has an element for each trip.
+    stores[i].bytes = others(isOfReads ? written[i].bytes : sums.address(written[i].bytes, written[i].value.type()));
   masked.mask = both(others(sums(masked.mask)), equal(binary(Op::Rem, along, index(stride)), index(0)));
   if (startSlack >= stride)
     masked.mask = both(masked.mask, lessEqual(start.toExpr(), cell));
