@@ -44,7 +44,7 @@ private:
   bool isOfSizes(Expr e) const { return std::ranges::includes(sizes_, hostScalarsOf({&e, 1})); }
 
   Expr splitPlace(Expr array, Expr bytes, Type type) {
-    if (!strides_.contains(array) || bytes->loads)
+    if (!strides_.contains(array) || bytes->loads || expandAddress(bytes).content() % bytesOf(type) != 0)
       return bytes;
     const Strides &strides = strides_.at(array);
     Polynomial address = elementOf(bytes, type);

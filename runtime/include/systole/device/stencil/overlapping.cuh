@@ -63,8 +63,9 @@ public:
     if (stored.count() == 0)
       return;
     const Cone<Axes> halo = shape.cone.repeated(steps);
-    // Nothing beyond a border that is kept matters.
-    const Cells<Axes> loaded = (shape.keepsBorder ? shape.cone : halo).around(stored);
+    // Nothing beyond a border that is kept matters. A side that a wall has moved in needs all of its halo.
+    const Cells<Axes> needed = halo.around(stored);
+    const Cells<Axes> loaded = shape.keepsBorder ? common(needed, shape.cone.around(interior)) : needed;
     lanes_ = cut(halo, loaded, 0, kLanes * shape.cells, shape.vector, distance(origin, nullptr) / Index{sizeof(T)});
     if constexpr (Axes > 2)
       middle_ = cut(halo, loaded, 2, shape.warps * shape.middleRows, 1, 0);
