@@ -38,7 +38,7 @@ int borderBytesOf(const StageGraph &graph, const Stage &stage, const Schedule &s
 }
 
 int queueBytesOf(const StageGraph &graph, const Stage &stage, const Schedule &schedule) {
-  if (graph.halo != Halo::Recomputed || stage.value || schedule.queue == 0 || bytesOf(stage.type) < 4)
+  if (graph.halo != Halo::Recomputed || stage.value || schedule.queue == 0 || bytesOf(stage.type) < 4 || stage.rate > 1)
     return 0;
   return (schedule.queue + 1) * schedule.warps * schedule.middleRows * kWarpLanes * schedule.cells *
          bytesOf(stage.type);

@@ -131,7 +131,7 @@ private:
     else if (intrinsic->result == "first")
       type = inputs[0].type;
     else if (intrinsic->result == "common")
-      type = typed(infix(inputs[0], "+", inputs[1])).type;
+      type = typed(infix(inputs.front(), "+", inputs.back())).type;
     type.variation = intrinsic->variation, type.isPure = type.isFixed = intrinsic->isPure;
     for (const Code &input : inputs)
       include(type, input.type);

@@ -45,7 +45,7 @@ constexpr Intrinsic kIntrinsics[] = {
     action("Call::load", "T"), action("Call::steps", "int"), action("Call::series"), action("Call::gridArray"), action("Call::gridEnd", "Index"), action("Call::gridExtent", "Index"), value("distance", "Index"), value("offset"), value("product", "T"),
 
     // device/common
-    value("min", "common"), value("max", "common"), value("abs", "first"), value("verbatim", "first"),
+    value("min", "common"), value("max", "common"), value("abs", "common"), value("verbatim", "first"),
     value("saturate", "int"), value("divide", "T"), value("modulo", "T"), action("at", "T"),
     action("divideRow").writing(0), action("squareRootRow").writing(0),
     action("quickQuotient", "common").writing(0), action("quickRoot", "common").writing(0),

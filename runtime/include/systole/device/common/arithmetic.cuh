@@ -21,7 +21,8 @@ template <class A, class B> SYSTOLE_INLINE constexpr auto max(A a, B b) -> declt
   return x < y ? y : x;
 }
 
-template <class T> SYSTOLE_INLINE T abs(T a) { return a > 0 ? a : -a; }
+/// It promotes, as C does: that of an int8_t may be 128.
+template <class T> SYSTOLE_INLINE auto abs(T a) -> decltype(-a) { return a > 0 ? a : -a; }
 
 template <class T> SYSTOLE_INLINE T divide(T a, T b) {
   if (b == 0 || (T(-1) < T(1) && b == T(-1)))
