@@ -96,7 +96,16 @@ void leak(float *u, float *du, float *heat, int w, int h, int steps) {
   }
 }
 
+// Its walls are a few cells apart in memory, and are not the two sides of a face.
+void walls(const float *, float *u, int w, int h, unsigned first) {
+#pragma systole
+  for (unsigned at = first; at < 2; ++at)
+    for (long layer = at, y = 0; y < h; ++y)
+      u[y * w + layer] = 1, u[y * w + w - 2 + layer] = 1;
+}
+
 int main() {
+  REPORT_FILTER_FROM(4, walls, random_floats, 1U);
   REPORT_FILTER(line, random_floats);
   REPORT_FILTER(bothWays, random_floats);
   REPORT_FILTER(guarded, random_floats);

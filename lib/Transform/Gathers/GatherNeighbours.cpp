@@ -50,7 +50,10 @@ public:
   }
 
   std::optional<Gathered> run() {
-    if (!std::ranges::all_of(nest_.body.stores, [&](const Store &store) { return add(store); }) ||
+    // Plain stores a few cells apart are more likely the walls at a row's end and at the next one's start.
+    const auto isUpdated = [&](Expr read) { return written_.contains(read[0]); };
+    if (std::ranges::none_of(collect(expressionsOf(nest_.body), Op::Load), isUpdated) ||
+        !std::ranges::all_of(nest_.body.stores, [&](const Store &store) { return add(store); }) ||
         std::ranges::none_of(components_, [](const Component &component) { return component.stores.size() > 1; }))
       return std::nullopt;
     Nest gathering;

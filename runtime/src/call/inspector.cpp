@@ -75,7 +75,7 @@ bool Call::survey(std::initializer_list<const Array *> arrays, bool findsStores)
     if (!mayProceed(call))
       return false;
   }
-  if (!again)
+  if (!again && !writesMore) // An earlier survey, of reads, may have widened the span that is now written.
     return false;
   if (writesMore && call.verification)
     call.verification = Verification::start(call);
