@@ -160,6 +160,7 @@ private:
   /// What the cells around leave in the element, in the order in which they run.
   Store collected(const Component &component) const {
     std::vector<Offsets> order;
+    order.reserve(component.stores.size());
     for (const auto &[offsets, stores] : component.stores)
       order.push_back(offsets);
     std::ranges::sort(order, {}, [&](Offsets offsets) {
