@@ -266,7 +266,8 @@ void Planes::addConversions(Expr array, const std::vector<Access> &accesses, Pla
   std::set<std::int64_t> filled;
   std::map<Box, std::set<std::int64_t>> written;
   for (const auto &[member, ofMember] : byMember) {
-    if (const Expr unstored = plan.arrays.at(planes_.at(array).at(member)).isUnstored; unstored && isTrue(unstored))
+    const auto plane = plan.arrays.find(planes_.at(array).at(member)); // Its only reads may have cancelled.
+    if (plane == plan.arrays.end() || (plane->second.isUnstored && isTrue(plane->second.isUnstored)))
       continue;
     const Usage usage = usageOf(model_, layout_, ofMember);
     if (usage.mayWrite && usage.mustWrite && !source_.arrays.at(array).isScratch)
