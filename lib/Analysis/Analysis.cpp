@@ -175,7 +175,7 @@ private:
       return keepOnHost(std::get<Loop>(statement), outer);
     if (verdict.blocked)
       return repeat(std::get<Loop>(statement), outer, *verdict.blocked);
-    if (const Loop &loop = std::get<Loop>(statement); !verdict.checks.empty() && holdsLoop(loop) && rewritesCells(loop))
+    if (const Loop &loop = std::get<Loop>(statement); holdsLoop(loop) && isLikelySerial(loop, verdict))
       return keepOnHost(loop, outer);
     const Plan plan = plan_;
     const auto launched = launched_;
@@ -210,16 +210,18 @@ private:
                                [](const Access &a) { return a.writes && a.array.is(Op::Temporary); });
   }
 
-  /// As a time loop does, or one over rows that share a buffer. Its statements are then likely to depend on each other,
-  /// and a check at the call would only send it to the CPU.
-  static bool rewritesCells(const Loop &loop) {
-    const std::vector<Access> accesses = accessesOf(loop.statements, {});
-    // A short row is written out, and its stores then lie in no inner loop.
-    const auto isSwept = [&](Expr array) {
-      return std::ranges::any_of(accesses, [&](const Access &a) { return a.array == array && !a.loops.empty(); });
-    };
-    return std::ranges::any_of(accesses, [&](const Access &a) {
-      return a.writes && !a.array.is(Op::Temporary) && !dependsOn(a.bytes, loop.counter) && isSwept(a.array);
+  /// A time loop rewrites its cells, and so does one over rows that share a buffer. Its statements are then likely to
+  /// depend on each other, and a check at the call would only send it to the CPU. That goes for the check on rows too:
+  /// beside a sweep, `u[source]` seems to lie in the first row.
+  static bool isLikelySerial(const Loop &loop, const Verdict &verdict) {
+    return std::ranges::any_of(byArray(accessesOf(loop.statements, {})), [&](const auto &entry) {
+      const std::vector<Access> &accesses = entry.second;
+      const auto rewrites = [&](const Access &a) { return a.writes && !dependsOn(a.bytes, loop.counter); };
+      // A short row is written out, and its stores then lie in no inner loop.
+      const auto sweeps = [](const Access &a) { return !a.loops.empty(); };
+      return !entry.first.is(Op::Temporary) && std::ranges::any_of(accesses, rewrites) &&
+             std::ranges::any_of(accesses, sweeps) &&
+             (!verdict.checks.empty() || accesses.front().body != accesses.back().body);
     });
   }
 
@@ -310,6 +312,9 @@ private:
         throw order.refusal();
       return keepOnHost(std::get<Loop>(asStatement(nest)), outer);
     }
+    // In the threads, a time loop would need its cells to be independent across steps as well.
+    if (nest.loops.size() > 2 && order.nest().loops[0].serial && !isRecurrence && !order.reduces() && order.hasChecks())
+      return keepOnHost(std::get<Loop>(asStatement(nest)), outer);
     if (free > kMaxThreadLoops)
       throw Refusal{nest.site(), fmt::format("more than {} loops over cells nest here", kMaxThreadLoops),
                     "put the pragma on an inner loop"};

@@ -71,9 +71,6 @@ Plan withoutDataScopes(Plan plan) {
 } // namespace
 
 Plan analyseWithMarks(Region region, const Plan &plan) {
-  // Marks are laid out before the first kernel, and a scatter's places may not be known by then.
-  if (std::ranges::any_of(plan.arrays, [](const auto &entry) { return entry.second.has(Touch::Scatters); }))
-    return withoutDataScopes(plan);
   MarkAdder adder(plan);
   adder.addTo(region.statements);
   Plan marking;
@@ -82,6 +79,10 @@ Plan analyseWithMarks(Region region, const Plan &plan) {
   } catch (const Refusal &) {
     return withoutDataScopes(plan);
   }
+  // Marks are laid out before the first kernel, and a scatter's places may not be known by then.
+  if (std::ranges::any_of(adder.marks,
+                          [&](const auto &entry) { return marking.arrays.at(entry.second).has(Touch::Scatters); }))
+    return withoutDataScopes(plan);
   marking.markers.clear();
   marking.hasUnmarkedStores = false;
   for (const auto &[array, marks] : adder.marks) {

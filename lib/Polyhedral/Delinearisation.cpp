@@ -238,6 +238,7 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
   std::map<Polynomial, Family> families;
   for (const Polynomial &address : addresses) {
     std::map<Polynomial, std::multimap<std::int64_t, std::vector<Expr>>> factors;
+    std::map<Polynomial, std::int64_t> phases;
     for (const auto &[varying, coefficient] : coefficientsOf(address)) {
       if (coefficient.isZero() || std::ranges::all_of(varying, isCondition))
         continue;
@@ -255,19 +256,26 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
                            (std::ranges::all_of(loops, counts) || (isPeriodic && std::ranges::any_of(loops, counts)));
       if (!loops.empty() && !isPhase)
         factors[primitive].insert({std::abs(coefficient.content()), loops});
+      else if (!loops.empty() && std::abs(coefficient.content()) > kLongestPhase)
+        phases[primitive] = std::abs(coefficient.content());
     }
+    // A phase may count whole rows: those of `(2 * x + y % 2) * 11 + y` are 11 long, and not 22.
     for (const auto &[primitive, uses] : factors)
       for (const auto &[factor, loops] : uses)
-        if (factor > uses.begin()->first && std::ranges::find_first_of(loops, uses.begin()->second) == loops.end())
-          families[primitive].pitches.insert(factor);
+        if (factor > uses.begin()->first && std::ranges::find_first_of(loops, uses.begin()->second) == loops.end()) {
+          const std::int64_t row = std::gcd(factor, phases[primitive]);
+          families[primitive].pitches.insert(row > std::max(uses.begin()->first, kLongestPhase) ? row : factor);
+        }
   }
 
-  // The rows of a block, as in `8 * y * w + 3 * w`, are rows too.
+  // The rows of a block, as in `8 * y * w + 3 * w`, are rows too, and so are those of a plane at `h * w`.
   for (const Polynomial &address : addresses)
     for (auto &[primitive, family] : families) {
       const auto &[lead, factor] = *primitive.terms().begin();
-      if (const std::int64_t offset = address.coefficient(lead); offset % factor == 0)
-        family.smallest = std::gcd(family.smallest, offset / factor);
+      const Polynomial origin = coefficientsOf(address)[{}];
+      for (const auto &[monomial, offset] : origin.terms())
+        if (std::ranges::includes(monomial, lead) && offset % factor == 0)
+          family.smallest = std::gcd(family.smallest, offset / factor);
     }
 
   families[Polynomial(1)].smallest = 1;

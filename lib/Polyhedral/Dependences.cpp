@@ -71,7 +71,7 @@ Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Acces
         names = names.add(model.idOf(counter));
       const isl::multi_id tuple(isl::space::unit(model.ctx()).add_unnamed_tuple(names.size()), names);
       arrays_[array].emplace_back(access, touched.unbind_params_insert_domain(tuple));
-      const isl::set range = model.relaxed(touched, access.writes);
+      const isl::set range = model.relaxed(touched, /*isTight=*/true);
       all = (all ? all->unite(range) : range).coalesce();
     }
     if (all && layout.dimensions() > 1)

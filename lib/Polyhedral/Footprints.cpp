@@ -21,6 +21,21 @@ std::vector<isl::set> piecesOf(const isl::set &set) {
 
 bool isDense(const isl::set &set) { return isBounded(set) && hullOf(set).is_subset(set); }
 
+/// Whether it misses only short runs of its box, as a member of structs does. A page may be missing in a longer one.
+bool hasOnlyShortGaps(const isl::set &set) {
+  constexpr int kLongestGap = 256; // elements
+  if (isDense(set))
+    return true;
+  const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
+  isl::set shifts = isl::set::universe(set.space());
+  for (int i = 0, last = static_cast<int>(set.tuple_dim()) - 1; i <= last; ++i) {
+    const isl::aff shift = position.at(i), zero = shift.scale(0);
+    shifts =
+        shifts.intersect(shift.ge_set(zero)).intersect(shift.le_set(zero.add_constant(i == last ? kLongestGap : 0)));
+  }
+  return hullOf(set).is_subset(set.apply(shifts.translation()));
+}
+
 /// A union that stays small when most of what is added is already there.
 class Union {
 public:
@@ -141,9 +156,15 @@ private:
 
   void addCertainReads(const isl::set &set) {
     if (hasItsCorners(set))
-      addBox(Touch::Reads, set);
+      addReadsWithCorners(set);
     else
       (ragged_ ? *ragged_ : ragged_.emplace(set)).add(set);
+  }
+
+  void addReadsWithCorners(const isl::set &set) {
+    addBox(Touch::Reads, set);
+    if (!hasOnlyShortGaps(set))
+      addBox(Touch::ReadsWithin, set);
   }
 
   /// The span of a checkerboard or a triangle is that of its first and last elements, whichever way each stride runs.
@@ -151,7 +172,7 @@ private:
   void addRaggedReads(const isl::set &ragged) {
     const isl::set set = layout_.tightened(ragged);
     if (hasItsCorners(set))
-      return addBox(Touch::Reads, set);
+      return addReadsWithCorners(set);
     loose_ = !isBounded(set) || set.tuple_dim() > kMaxRaggedDimensions;
     addBox(loose_ ? Touch::MayRead : Touch::ReadsWithin, set);
     for (unsigned signs = 0; !loose_ && signs < 1U << set.tuple_dim(); ++signs) {

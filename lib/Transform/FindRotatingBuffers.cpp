@@ -29,8 +29,9 @@ std::set<Expr> arraysIn(const std::vector<Statement> &statements) {
 }
 
 /// The loop's body in one phase. The planes that the phase chooses between become arrays, unless `whole` has theirs.
-std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &phases, std::int64_t phase,
+std::vector<Statement> inPhase(const Loop &loop, const Phases &phases, std::int64_t phase,
                                const std::set<Expr> &whole) {
+  std::vector<Statement> statements = loop.statements;
   Substitution largest;
   for (const auto &[e, turn] : phases.turns)
     largest[e] = integer(e.type(), phases.period - 1);
@@ -46,7 +47,9 @@ std::vector<Statement> inPhase(std::vector<Statement> statements, const Phases &
       (choosesPlane ? plane : rest) += term - last;
       rest += last;
     }
-    if (plane.isZero() || whole.contains(array) || array.is(Op::Table) || isLocalArray(array))
+    // In `u[y * 64 + 2 * x + y % 2]`, the phase chooses a colour within one plane.
+    if (plane.isZero() || dependsOn(settle(rest.toExpr()), loop.counter) || whole.contains(array) ||
+        array.is(Op::Table) || isLocalArray(array))
       return;
     array = named(intern(Op::Offset, Type::Pointer, {array, collectTerms(settle(plane.toExpr()))}), array->name);
     bytes = rest.toExpr();
@@ -164,12 +167,12 @@ bool findRing(Loop &loop, const std::set<Expr> &usedElsewhere, bool mayAssume, s
   if (phases.period == 0 ||
       std::ranges::none_of(loop.statements, [](const Statement &s) { return std::holds_alternative<Loop>(s); }))
     return false;
-  std::vector<Statement> first = inPhase(loop.statements, phases, 0, usedElsewhere);
+  std::vector<Statement> first = inPhase(loop, phases, 0, usedElsewhere);
   std::map<Expr, std::vector<Expr>> turns;
   std::vector<Check> needed;
   for (std::int64_t phase = 0; phase < phases.period; ++phase) {
     Matcher matcher(mayAssume);
-    if (!matcher.match(first, inPhase(loop.statements, phases, phase, usedElsewhere)))
+    if (!matcher.match(first, inPhase(loop, phases, phase, usedElsewhere)))
       return false;
     for (const auto &[array, counterpart] : matcher.counterparts)
       turns[array].push_back(counterpart);

@@ -69,6 +69,26 @@ static void copy_between(float *out, const float *in, int n, long first, long la
       out[i] += in[i];
 }
 
+static void around_a_gap(float *out, const float *in, int n, int gap, int resume) {
+#pragma systole
+  for (int i = 0; i < n; ++i)
+    if (i < gap || i >= resume)
+      out[i] += in[i];
+}
+
+static void around_a_band(float *out, const float *in, int w, int h, int gap, int resume) {
+#pragma systole
+  for (int y = 0; y < h; ++y)
+    for (int x = 0; x < w; ++x)
+      out[y * w + x] += y < gap || y >= resume ? in[y * w + x] : 1;
+}
+
+static void from_every_other_page(float *out, const float *in, int n) {
+#pragma systole
+  for (int i = 0; i < n; ++i)
+    out[i] += in[i * 2 * FLOATS_IN_PAGE];
+}
+
 int main(void) {
   enum { N = 3 * FLOATS_IN_PAGE };
   float *a = random_floats(N), *b = random_floats(10), *holed = paged_floats(3);
@@ -93,6 +113,9 @@ int main(void) {
   blend(a, holed, mask, 0, N);
   free(mask);
   copy_rows(a, holed, 100, 2, 2 * FLOATS_IN_PAGE);
+  around_a_gap(a, holed, N, FLOATS_IN_PAGE, 2 * FLOATS_IN_PAGE);
+  around_a_band(a, holed, 64, N / 64, 16, 32);
+  from_every_other_page(a, holed, 2);
 
   copy_between(a, b, 10, LONG_MIN, LONG_MAX, SIZE_MAX);
   copy_between(a, b, N, 2, LONG_MAX, 10);

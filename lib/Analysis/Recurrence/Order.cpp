@@ -342,6 +342,10 @@ Refusal Order::refusal() const {
   return refusalFor(conflict);
 }
 
+bool Order::hasChecks() const {
+  return std::ranges::any_of(findings_, [](const Finding &finding) { return !finding.verdict.checks.empty(); });
+}
+
 void Order::rely(Plan &plan) const {
   for (const auto &[dependences, verdict] : findings_)
     dependences.rely(verdict, plan);

@@ -30,6 +30,8 @@ public:
   const std::optional<Lines> &lines() const { return lines_; }
   bool reduces() const { return launch_.reduction.has_value(); }
 
+  /// Whether the findings hold only for some values of the host's scalars.
+  bool hasChecks() const;
   /// Adds the checks that the findings rest on to the plan.
   void rely(Plan &plan) const;
   std::vector<Access> accesses() const;

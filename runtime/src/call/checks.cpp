@@ -23,8 +23,8 @@ bool runsInPlace(const CallState &call, const ArrayState &output, const ArraySta
          std::find(call.inPlace.begin(), call.inPlace.end(), std::pair(&output, &input)) != call.inPlace.end();
 }
 
-bool writesToPossibleReads(const ArrayState &output, const ArrayState &input) {
-  if (&output == &input || output.written.empty() || output.isTemporary())
+bool writesToPossibleReads(const CallState &call, const ArrayState &output, const ArrayState &input) {
+  if (&output == &input || output.written.empty() || output.isTemporary() || runsInPlace(call, output, input))
     return false;
   if (input.allocated && (input.allocated->empty() || !writesTo(output, input.pointer, footprintOf(*input.allocated))))
     return false;
@@ -37,7 +37,7 @@ bool conflicts(const CallState &call, const ArrayState &output, const ArrayState
   if (runsInPlace(call, output, other))
     return false;
   return writesTo(output, other.pointer, other.read) ||
-         (!other.mayReadUndeclared() && writesToPossibleReads(output, other));
+         (!other.mayReadUndeclared() && writesToPossibleReads(call, output, other));
 }
 
 // Pointers from one table, such as buffers[0] and buffers[1], share a name.
@@ -87,13 +87,13 @@ void checkInspection(CallState &call, const ArrayState &array) {
     return;
   const Footprint found{array.span().begin, array.span().size()};
   for (const ArrayState &output : call.arrays)
-    if (writesToPossibleReads(output, array) && writesTo(output, array.pointer, found))
+    if (writesToPossibleReads(call, output, array) && writesTo(output, array.pointer, found))
       return failOverlap(call, output.name, array.name);
 }
 
 bool mayReadWritten(const CallState &call, const ArrayState &array) {
   return std::any_of(call.arrays.begin(), call.arrays.end(),
-                     [&](const ArrayState &output) { return writesToPossibleReads(output, array); });
+                     [&](const ArrayState &output) { return writesToPossibleReads(call, output, array); });
 }
 
 std::optional<std::string> obstacleToOriginal(const CallState &call) {
