@@ -120,10 +120,15 @@ std::int64_t Polynomial::content() const {
 }
 
 Polynomial Polynomial::dividedBy(std::int64_t divisor) const {
-  Polynomial quotient;
+  Polynomial quotient, rest;
   for (const auto &[monomial, coefficient] : terms_)
-    quotient.add(monomial, coefficient / divisor);
-  return quotient;
+    if (coefficient % divisor == 0)
+      quotient.add(monomial, coefficient / divisor);
+    else
+      rest.add(monomial, coefficient);
+  if (const std::optional<std::int64_t> constant = rest.asConstant())
+    return quotient + (*constant == 0 ? 0 : *constant / divisor);
+  return quotient + atom(binary(Op::Div, rest.toExpr(), index(divisor)));
 }
 
 Polynomial Polynomial::extractFactorOf(Expr atom) {

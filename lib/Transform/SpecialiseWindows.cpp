@@ -3,6 +3,7 @@
 // padded for the wider ones.
 #include "CounterSteps.h"
 #include "PadWindows.h"
+#include "PlainForm/SmallValues/Guesses.h"
 #include "TapLoops.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Contraction.h"
@@ -147,7 +148,7 @@ std::vector<Specialisation> specialiseWindows(const Region &written) {
       specialisations.push_back(std::move(version));
     } else if (widths == std::set<std::int64_t>{2}) { // Pooling, if its stride is a variable of its own.
       rewriteAll(version.region, std::ref(specialise));
-      if (!guessSmallValues({version.region}).empty())
+      if (!tapSpacingsOf(userAccessesOf(version.region.statements)).empty())
         specialisations.push_back(std::move(version));
     } else if (!tiles && dimensions <= 2 && std::ranges::count(kPaddedWidths, widest) != 0) {
       // The sides of a window with several sizes may differ.

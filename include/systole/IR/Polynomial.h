@@ -35,7 +35,8 @@ public:
   bool hasAtom(const std::function<bool(Expr)> &test) const;
   /// The greatest common divisor of the coefficients, with the sign of the leading one.
   std::int64_t content() const;
-  /// Divides each coefficient, rounding towards zero.
+  /// Exact if the value is a multiple of `divisor`. Terms that are not stay together in one quotient: over 4,
+  /// `y * pitch + 4 * x` is `(y * pitch) / 4 + x`.
   Polynomial dividedBy(std::int64_t divisor) const;
   /// Removes the terms that have `atom` as a factor, and returns them without it.
   Polynomial extractFactorOf(Expr atom);
