@@ -35,7 +35,7 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
     schedule.tileRows = intensity < 0.5 && warmUp < 4 ? 8 : 32;
     schedule.skipsIdle = intensity > 0.9;
     schedule.lookAhead = schedule.skipsIdle ? 2 : 0;
-    schedule.loadsEarly = schedule.skipsIdle || (warmUp < 4 && registersOf(graph.stages[0].type) == 1);
+    schedule.loadsEarly = (schedule.skipsIdle || warmUp < 4) && registersOf(graph.stages[0].type) == 1;
   } else if (intensity < 0.5 && warmUp <= 6) {
     schedule.tileRows = warmUp < 4 ? 4 : warmUp + 2;
     schedule.loadsEarly = warmUp <= 2;

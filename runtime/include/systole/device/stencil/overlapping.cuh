@@ -66,7 +66,9 @@ public:
     // Nothing beyond a border that is kept matters. A side that a wall has moved in needs all of its halo.
     const Cells<Axes> needed = halo.around(stored);
     const Cells<Axes> loaded = shape.keepsBorder ? common(needed, shape.cone.around(interior)) : needed;
-    lanes_ = cut(halo, loaded, 0, kLanes * shape.cells, shape.vector, distance(origin, nullptr) / Index{sizeof(T)});
+    const Index phase = distance(origin, nullptr) / Index{sizeof(T)};
+    lanes_ = cut(halo, loaded, 0, kLanes * shape.cells, shape.vector, phase);
+    meetAtSectors(phase, kSectorBytes / Index{sizeof(T)}, loaded.sides[0].end);
     if constexpr (Axes > 2)
       middle_ = cut(halo, loaded, 2, shape.warps * shape.middleRows, 1, 0);
     strips_ = blockCount(divideUp(lanes_.count, Axes > 2 ? 1 : shape.warps));
@@ -139,6 +141,7 @@ public:
   }
 
 private:
+  static constexpr Index kSectorBytes = 32;
   static constexpr int kRowsToStartABlock = 6; // One with many warps has its multiprocessor to itself.
 
   /// Tiles along the lanes, or along the middle axis.
@@ -173,6 +176,15 @@ private:
     tiles.after = halo.after[axis];
     tiles.count = blockCount(1 + divideUp(max(loaded.end - tiles.first - computed, 0), tiles.stride));
     return tiles;
+  }
+
+  /// Moves the strips back so that no two store to one sector, unless that adds a strip. The L2 cache must first read
+  /// a sector that is written in part.
+  void meetAtSectors(Index phase, Index sector, Index end) {
+    const Index past = ((lanes_.first + lanes_.skipped + phase) % sector + sector) % sector;
+    if (lanes_.count > 1 && lanes_.stride % sector == 0 && past % vector_ == 0 && past < lanes_.stride &&
+        lanes_.startOf(lanes_.count - 1) + lanes_.computed - past >= end)
+      lanes_.first -= past;
   }
 
   /// How many blocks the GPU runs at once. Without a GPU it is one, and the launch reports why.

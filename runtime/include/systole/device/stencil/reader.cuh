@@ -91,6 +91,10 @@ private:
   enum Path : int { Aligned, Unaligned, Checked };
   static constexpr int kSlack = Chunk<T, N>::kPacked ? 4 : 0;
 
+  // A single sweep of a volume has short tiles. In f64, the test would take it a fifth more registers.
+  static constexpr bool kTestsRows =
+      sizeof(T) < 8 || Shape::kMiddleRows == 1 || Shape::kLeftLanes + Shape::kRightLanes == 0;
+
   /// A tile sticks out of the array in few of its rows. Were all of them checked, a tall one would end long after the
   /// others.
   __device__ __forceinline__ bool isRowInside() const {
@@ -113,7 +117,7 @@ private:
   __device__ __forceinline__ void load() {
     if (path_ == Aligned)
       loadEach([](Chunk<T, N> &chunk, const T *from) { chunk.loadAligned(from); });
-    else if (path_ == Unaligned || isRowInside())
+    else if (path_ == Unaligned || (kTestsRows && isRowInside()))
       loadEach([](Chunk<T, N> &chunk, const T *from) { chunk.loadUnaligned(from); });
     else
       loadEach([this](Chunk<T, N> &chunk, const T *from) { chunk.loadWithin(from, span_); });
