@@ -3,6 +3,7 @@
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/FreeGridSizes.h"
+#include "systole/Transform/Passes.h"
 
 #include <algorithm>
 
@@ -61,7 +62,10 @@ std::variant<std::vector<Variant>, std::string> planSteps(const Region &region, 
                std::ranges::all_of(version.settings, hasTooMany, &PlainPlan::plan);
       }))
     return "it has more than " + std::to_string(kMaxFusedNests) + " nests";
-  auto repeated = repeatInHostLoop(region, loop);
+  Region step = region;
+  if (loop.exchanges) // The ranks can compare only scalars.
+    hoistElements(step);
+  auto repeated = repeatInHostLoop(step, loop);
   if (const auto *reason = std::get_if<std::string>(&repeated))
     return *reason;
   if (const auto reason = loop.exchanges ? freeGridSizes(std::get<RepeatedRegion>(repeated)) : std::nullopt)

@@ -66,6 +66,7 @@ std::vector<PlainPlan> plainPlansOf(const PlainForm &start, const std::set<Expr>
     const Precision finest = unrollShortLoops(form) ? Precision::Full : precision;
     splitPlanes(form);
     jamCopies(form);
+    pullWrappedStores(form);
     findAssumedRings(form);
     forwardRowBuffers(form);
     inlineIntoCoarser(form);

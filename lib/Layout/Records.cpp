@@ -74,8 +74,11 @@ std::set<std::int64_t> memberCountersOf(const Region &region) {
     for (const auto &[monomial, coefficient] : address.terms())
       if (!monomial.empty() && std::ranges::none_of(monomial, isShort))
         record = std::gcd(record, coefficient);
+    // In `f[x][32][9]`, a row of 32 cells is no struct.
+    const std::int64_t widest = kMaxMembers * bytesOf(access.type);
     for (const auto &[monomial, coefficient] : address.terms())
-      if (monomial.size() == 1 && isShort(monomial[0]) && record != 0 && coefficient % record != 0)
+      if (monomial.size() == 1 && isShort(monomial[0]) && record != 0 && coefficient % record != 0 &&
+          std::abs(coefficient) * (tripsOf(monomial[0]).value_or(1) - 1) < widest)
         counters.insert(monomial[0]->value);
   }
   return counters;

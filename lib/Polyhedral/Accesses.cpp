@@ -127,27 +127,31 @@ std::optional<Box> Layout::latticeOf(Access store) const {
   const int width = bytesOf(store.type) / unit_;
   store.type = integerType(unit_, false);
   const Touched touched = touchedBy(store);
-  const isl::set firsts = model_.eliminate(touched.may);
-  std::optional<Box> box = touched.exact ? boxAround(firsts) : std::nullopt;
+  std::optional<Box> box = touched.exact ? latticeOf(model_.eliminate(touched.may)) : std::nullopt;
+  if (box && !isFalse(box->when) && width > 1)
+    box->ranges.push_back({index(0), index(width - 1), index(unit_)});
+  return box;
+}
+
+std::optional<Box> Layout::latticeOf(const isl::set &subscripts) const {
+  std::optional<Box> box = boxAround(subscripts);
   if (!box || isFalse(box->when))
     return box;
-  isl::set lattice = hullOf(firsts);
-  const isl::multi_aff position = firsts.space().identity_multi_aff_on_domain();
-  const isl::multi_pw_aff min = firsts.min_multi_pw_aff();
+  isl::set lattice = hullOf(subscripts);
+  const isl::multi_aff position = subscripts.space().identity_multi_aff_on_domain();
+  const isl::multi_pw_aff min = subscripts.min_multi_pw_aff();
   for (int i = 0; i < static_cast<int>(dimensions()); ++i) {
-    const isl::val step = firsts.stride(i);
+    const isl::val step = subscripts.stride(i);
     if (!step.gt(1) || step.gt(kLargestTile))
       continue;
-    const isl::pw_aff distance = isl::pw_aff(position.at(i)).sub(min.at(i).insert_domain(firsts.space()));
+    const isl::pw_aff distance = isl::pw_aff(position.at(i)).sub(min.at(i).insert_domain(subscripts.space()));
     lattice = lattice.intersect(distance.mod(step).eq_set(distance.scale(0)));
     Range &range = box->ranges[static_cast<size_t>(i)];
     const Expr steps = binary(Op::Div, collectTerms(range.last - range.first), index(step.num_si()));
     range.last = range.first;
     box->ranges.push_back({index(0), steps, collectTerms(range.stride * index(step.num_si()))});
   }
-  if (width > 1)
-    box->ranges.push_back({index(0), index(width - 1), index(unit_)});
-  return lattice.is_equal(firsts) ? box : std::nullopt;
+  return lattice.is_equal(subscripts) ? box : std::nullopt;
 }
 
 Layout::Folded Layout::foldTiles(const isl::set &original) const {

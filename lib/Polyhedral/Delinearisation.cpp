@@ -15,7 +15,7 @@ namespace {
 
 /// A literal factor above this inside a select is taken for a pitch.
 constexpr std::int64_t kLargestRate = 64;
-constexpr std::int64_t kLongestPhase = 8;
+constexpr std::int64_t kLongestPhase = 8, kLongestRowStride = 4;
 constexpr std::int64_t kWidestGhosts = 16; // cells before the start of a row that belong to it
 constexpr int kDeepestSelects = 6;
 
@@ -192,6 +192,28 @@ void dropColours(const std::vector<Polynomial> &addresses, std::vector<Polynomia
   }
 }
 
+/// A loop over every other row of 66 cells moves by 132. Its reads of the rows between show how long one is.
+void shortenRows(const std::vector<Polynomial> &addresses, std::vector<Polynomial> &strides) {
+  const std::int64_t pitch = strides.size() > 1 ? strides[strides.size() - 2].asConstant().value_or(0) : 0;
+  for (std::int64_t rows = 2; rows <= kLongestRowStride; ++rows) {
+    const std::int64_t width = pitch / rows;
+    if (pitch % rows != 0 || width <= 2 * kLongestPhase)
+      continue;
+    const auto fits = [&](const Polynomial &address) {
+      const std::optional<Reach> reach = reachOf(subscriptsOf(address, strides).back().toExpr());
+      return reach && reach->width() <= width && 2 * reach->width() > width;
+    };
+    const auto isARowAway = [&](const Polynomial &address) {
+      const std::int64_t apart = std::abs((address - addresses.front()).asConstant().value_or(0)) % pitch;
+      return std::abs(apart - width) <= 2 || std::abs(pitch - apart - width) <= 2;
+    };
+    if (std::ranges::any_of(addresses, isARowAway) && std::ranges::all_of(addresses, fits)) {
+      strides[strides.size() - 2] = width;
+      return;
+    }
+  }
+}
+
 /// How many whole rows to move into a column; likewise planes into a row. Division reads `y * w + w - 1 - x` as row
 /// y + 1, column -1 - x, and `y * 64 + x + 40` as row y + 1, column x - 24.
 std::int64_t rowsToBorrow(const Polynomial &row, const Polynomial &column, const Polynomial &width, bool isLast) {
@@ -250,10 +272,13 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
       families[primitive].smallest = std::gcd(families[primitive].smallest, coefficient.content());
       // A phase, as in `y * w + 2 * x + y % 2`, is no dimension.
       const auto counts = [&](Expr c) { return address.hasAtom([&](Expr other) { return other == c; }); };
+      const auto movesMore = [&](Expr c) {
+        return address.hasAtom([&](Expr other) { return other != atom && dependsOn(other, c); });
+      };
       const bool isPeriodic =
           (atom.is(Op::Rem) || atom.is(Op::And)) && asInteger(atom[1]).value_or(INT64_MAX) <= kLongestPhase;
-      const bool isPhase = !atom.is(Op::Counter) &&
-                           (std::ranges::all_of(loops, counts) || (isPeriodic && std::ranges::any_of(loops, counts)));
+      const bool isPhase = !atom.is(Op::Counter) && (std::ranges::all_of(loops, counts) ||
+                                                     (isPeriodic && std::ranges::any_of(loops, movesMore)));
       if (!loops.empty() && !isPhase)
         factors[primitive].insert({std::abs(coefficient.content()), loops});
       else if (!loops.empty() && std::abs(coefficient.content()) > kLongestPhase)
@@ -291,6 +316,7 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
     return std::tuple(degreeOf(p), depths[p.dividedBy(p.content())], p.content());
   });
   dropColours(addresses, strides);
+  shortenRows(addresses, strides);
   if (strides.size() > 2)
     dropDiagonals(addresses, strides);
   if (strides.size() > 1)

@@ -162,7 +162,12 @@ private:
   }
 
   void addReadsWithCorners(const isl::set &set) {
-    addBox(Touch::Reads, set);
+    // Planes that are interleaved would overlap as boxes.
+    const bool isPlane = accesses_[0].array.is(Op::Offset) && !std::ranges::any_of(accesses_, &Access::isSpeculative);
+    if (const std::optional<Box> lattice = isPlane && !isDense(set) ? layout_.latticeOf(set) : std::nullopt)
+      array_.add(Touch::Reads, *lattice);
+    else
+      addBox(Touch::Reads, set);
     if (!hasOnlyShortGaps(set))
       addBox(Touch::ReadsWithin, set);
   }

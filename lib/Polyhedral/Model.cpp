@@ -272,8 +272,29 @@ Value Model::computeValue(Expr e) {
   }
 }
 
+/// With x < 64, `(x + 65) % 64` is x + 1 or x - 63. isl takes two pieces far faster than a quotient.
+std::optional<Value> Model::wrappedAround(Expr e) {
+  constexpr std::int64_t kShortestRing = 8; // A shorter period is a colour.
+  const std::int64_t period = asInteger(e[1]).value_or(0) + (e.is(Op::And) ? 1 : 0);
+  const bool isRemainder = e.is(Op::Rem) || (e.is(Op::And) && std::has_single_bit(static_cast<std::uint64_t>(period)));
+  const std::optional<Reach> reach = isRemainder && period >= kShortestRing ? reachOf(e[0]) : std::nullopt;
+  if (!reach || !isSigned(e.type()) || (e.is(Op::Rem) && reach->min < 0))
+    return std::nullopt;
+  const std::int64_t first = floorDivide(reach->min, period), last = floorDivide(reach->max, period);
+  if (last - first >= kPeriods)
+    return std::nullopt;
+  const Value a = valueOf(e[0]);
+  const auto lessPeriods = [&](std::int64_t count) { return from(a.it.sub(constant(count * period)), a); };
+  Value rest = lessPeriods(first);
+  for (std::int64_t count = first + 1; count <= last; ++count)
+    rest = choose(from(a.it.ge_set(constant(count * period)), a), lessPeriods(count), rest);
+  return rest;
+}
+
 Value Model::divisionOf(Expr e) {
   const std::int64_t by = asInteger(e[1]).value_or(0);
+  if (const std::optional<Value> wrapped = wrappedAround(e))
+    return *wrapped;
   if (e.is(Op::And) && by == 1 && e[0].is(Op::Xor)) // The colour of a checkerboard.
     return valueOf(binary(Op::And, e[0][0] + e[0][1], e[1]));
   if (e.is(Op::And) && by > 0 && by < kLargestFactor && std::has_single_bit(static_cast<std::uint64_t>(by) + 1)) {

@@ -28,9 +28,17 @@ std::set<Expr> arraysIn(const std::vector<Statement> &statements) {
   return arrays;
 }
 
+/// As in `a[i][t % 2]`. The call may not see that such planes are apart.
+bool areInterleaved(const Polynomial &plane, const Polynomial &rest) {
+  const auto isLiteral = [](const auto &term) { return term.first.size() == 1 && !isInvariant(term.first[0]); };
+  return std::ranges::all_of(plane.terms(), isLiteral) && std::ranges::any_of(rest.terms(), [&](const auto &term) {
+           return !std::ranges::all_of(term.first, isInvariant) && std::abs(term.second) > std::abs(plane.content());
+         });
+}
+
 /// The loop's body in one phase. The planes that the phase chooses between become arrays, unless `whole` has theirs.
-std::vector<Statement> inPhase(const Loop &loop, const Phases &phases, std::int64_t phase,
-                               const std::set<Expr> &whole) {
+std::vector<Statement> inPhase(const Loop &loop, const Phases &phases, std::int64_t phase, const std::set<Expr> &whole,
+                               bool mayAssume) {
   std::vector<Statement> statements = loop.statements;
   Substitution largest;
   for (const auto &[e, turn] : phases.turns)
@@ -50,6 +58,8 @@ std::vector<Statement> inPhase(const Loop &loop, const Phases &phases, std::int6
     // In `u[y * 64 + 2 * x + y % 2]`, the phase chooses a colour within one plane.
     if (plane.isZero() || dependsOn(settle(rest.toExpr()), loop.counter) || whole.contains(array) ||
         array.is(Op::Table) || isLocalArray(array))
+      return;
+    if (!mayAssume && areInterleaved(plane, rest))
       return;
     array = named(intern(Op::Offset, Type::Pointer, {array, collectTerms(settle(plane.toExpr()))}), array->name);
     bytes = rest.toExpr();
@@ -167,12 +177,12 @@ bool findRing(Loop &loop, const std::set<Expr> &usedElsewhere, bool mayAssume, s
   if (phases.period == 0 ||
       std::ranges::none_of(loop.statements, [](const Statement &s) { return std::holds_alternative<Loop>(s); }))
     return false;
-  std::vector<Statement> first = inPhase(loop, phases, 0, usedElsewhere);
+  std::vector<Statement> first = inPhase(loop, phases, 0, usedElsewhere, mayAssume);
   std::map<Expr, std::vector<Expr>> turns;
   std::vector<Check> needed;
   for (std::int64_t phase = 0; phase < phases.period; ++phase) {
     Matcher matcher(mayAssume);
-    if (!matcher.match(first, inPhase(loop, phases, phase, usedElsewhere)))
+    if (!matcher.match(first, inPhase(loop, phases, phase, usedElsewhere, mayAssume)))
       return false;
     for (const auto &[array, counterpart] : matcher.counterparts)
       turns[array].push_back(counterpart);

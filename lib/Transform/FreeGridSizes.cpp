@@ -46,6 +46,12 @@ Polynomial takeMultiples(Polynomial &dividend, const Polynomial &divisor, bool f
   return quotient;
 }
 
+/// Zero, which is no extent, if there is none.
+Expr exactQuotient(Expr dividend, Expr divisor) {
+  const Expr quotient = binary(Op::Div, dividend, binary(Op::Max, divisor, index(1)));
+  return select(equal(quotient * divisor, dividend), quotient, index(0));
+}
+
 void widen(Margin &margin, const Margin &other) {
   margin.resize(std::max(margin.size(), other.size()));
   for (size_t axis = 0; axis < other.size(); ++axis)
@@ -100,7 +106,11 @@ private:
       nest.loops.push_back(loop);
     }
     nest.body = &std::get<Body>(*inner);
-    if (nest.loops.empty() || nest.loops.size() > 3 || (!nests_.empty() && nest.loops.size() != dimensions()))
+    if (nest.loops.empty() || (!nests_.empty() && nest.loops.size() < dimensions()))
+      refuseWall(nest);
+    if (!nests_.empty() && nest.loops.size() > dimensions())
+      refuseWall(nests_[0]);
+    if (nest.loops.size() > 3)
       refuseBox(nest);
     return nest;
   }
@@ -109,6 +119,11 @@ private:
 
   [[noreturn]] static void refuseBox(const GridNest &nest) {
     throw Obstacle{fmt::format("line {} does not sweep just the rank's cells, and those that a later nest reads",
+                               nest.body->stores[0].site.line)};
+  }
+
+  [[noreturn]] static void refuseWall(const GridNest &nest) {
+    throw Obstacle{fmt::format("line {} sets only some of the rank's cells, as a wall or a source does",
                                nest.body->stores[0].site.line)};
   }
 
@@ -139,8 +154,8 @@ private:
     for (size_t axis = 0; axis < dimensions(); ++axis) {
       Polynomial outer = axis == 0 ? Polynomial() : strides[axis - 1];
       place.extents.push_back(takeMultiples(outer, strides[axis]));
-      if (!outer.isZero())
-        throw Obstacle{irregular};
+      if (!outer.isZero()) // `float (*a)[h][w]` has a variable for each stride. The call compares this with the grid.
+        place.extents.back() = Polynomial::atom(exactQuotient(strides[axis - 1].toExpr(), strides[axis].toExpr()));
       place.offsets.push_back(takeMultiples(rest, strides[axis], axis + 1 == dimensions()));
     }
     place.member = rest.asConstant().value_or(-1);

@@ -2,6 +2,7 @@
 // the region leaves its array alone, it is a size like any other, and becomes a Field.
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/IR/Temporary.h"
 #include "systole/Transform/Passes.h"
 
 #include <algorithm>
@@ -27,10 +28,9 @@ std::vector<Expr> flagsOf(const Region &region) {
   return flags;
 }
 
-} // namespace
-
-void hoistSizes(Region &region) {
-  std::vector<Expr> sizes, bounds;
+/// `sizes` are further expressions whose loads are hoisted.
+void hoistFrom(Region &region, std::vector<Expr> sizes) {
+  std::vector<Expr> bounds;
   std::set<Expr> written;
   for (const RowTable &table : region.rowTables) // The call finds their rows only after it has the sizes.
     written.insert(table.array);
@@ -78,6 +78,17 @@ void hoistSizes(Region &region) {
     for (const Expr read : collect(field, Op::Load))
       throw Refusal{read->site, "this chooses an array by a value that the region computes",
                     "choose the array before the region"};
+}
+
+} // namespace
+
+void hoistSizes(Region &region) { hoistFrom(region, {}); }
+
+void hoistElements(Region &region) {
+  std::vector<Expr> elements = collect(expressionsOf(region), Op::Load);
+  std::erase_if(elements,
+                [](Expr read) { return read[0].is(Op::Temporary) || isLocalArray(read[0]) || isHalf(read.type()); });
+  hoistFrom(region, std::move(elements));
 }
 
 } // namespace systole

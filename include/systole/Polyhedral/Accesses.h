@@ -46,6 +46,8 @@ public:
   std::optional<Box> boxAround(const isl::set &subscripts) const;
   /// Just the elements that a store writes, if they are evenly spaced along each dimension.
   std::optional<Box> latticeOf(Access store) const;
+  /// The same for these subscripts.
+  std::optional<Box> latticeOf(const isl::set &subscripts) const;
   /// The same elements in a closer box. Unless they have its corners already, each tile's number is folded into the
   /// subscript of its cells; likewise a step and its phase.
   isl::set tightened(const isl::set &subscripts) const { return foldTiles(subscripts).subscripts; }

@@ -70,6 +70,7 @@ public:
 private:
   Value residueOf(Expr e);
   Value computeValue(Expr e);
+  std::optional<Value> wrappedAround(Expr e);
   Value divisionOf(Expr e);
   Value remainderOf(const Value &a, const Value &b);
   Value operandOf(Expr e);

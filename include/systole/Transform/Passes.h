@@ -14,6 +14,9 @@ void findRotatingBuffers(Region &region);
 /// Has the host fetch the integers that bounds and subscripts read from fixed places, as in `dims[0]`.
 void hoistSizes(Region &region);
 
+/// The same, and for every other element that all cells read alike, such as `weights[0]`.
+void hoistElements(Region &region);
+
 /// Rewrites a pitch in bytes as a number of elements times their size.
 void countPitchesInElements(Region &region);
 

@@ -51,6 +51,9 @@ void splitPlanes(PlainForm &form);
 /// Joins the copies of a nest that unrolling has made, if they share no array that is written.
 void jamCopies(PlainForm &form);
 
+/// Has each cell fetch what its neighbours on a torus would push to it.
+void pullWrappedStores(PlainForm &form);
+
 /// Finds the rings that planes have come to form, and those whose first turn is known only at the call.
 void findAssumedRings(PlainForm &form);
 

@@ -10,7 +10,7 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kWidestMargin = 256;
+constexpr std::int64_t kWindowMargin = 16, kWidestMargin = 256;
 
 class Resolver {
 public:
@@ -149,7 +149,9 @@ private:
     const auto first = bounded ? sample_.valueOf(bounded[0]) : 0, end = bounded ? sample_.valueOf(bounded[1]) : 0;
     if (!first || !end)
       return false;
-    const std::int64_t margin = std::min(kWidestMargin, (*end - *first - 1) / 2);
+    // With a constant size, even `x % 2` is a shift of x between margins that leave only the middle.
+    const std::int64_t cells = *end - *first;
+    const std::int64_t margin = std::min(std::clamp(cells / 4, kWindowMargin, kWidestMargin), (cells - 1) / 2);
     const auto at = [&](std::int64_t place) {
       return bounded ? Substitution{{bounded, integer(bounded.type(), place)}} : Substitution{};
     };

@@ -32,16 +32,32 @@ std::pair<Access, std::int64_t> anchorOf(const Body &body, const std::set<Expr> 
   return {anchor, anchor.writes ? kLongestStride : kWidestSpacing};
 }
 
+/// The elements in a row of the anchor's array, if that is a constant, and too many for a stride; or else 1.
+std::int64_t constantRowOf(const Access &anchor, const Nest &nest) {
+  std::vector<Polynomial> addresses;
+  for (const Access &access : accessesOf(nest.body, {}))
+    if (access.array == anchor.array)
+      addresses.push_back(expandAddress(access.bytes).dividedBy(bytesOf(anchor.type)));
+  const std::vector<Polynomial> strides = stridesOf(addresses, nest.counters());
+  const std::int64_t row = strides.size() > 1 ? strides[strides.size() - 2].asConstant().value_or(1) : 1;
+  return anchor.writes && row > kLongestStride ? row : 1;
+}
+
 std::optional<Strided> stridedBy(Expr counter, const Nest &nest, const std::set<Expr> &fields, bool isWide) {
   const auto [anchor, longest] = anchorOf(nest.body, fields);
   Polynomial address = expandAddress(anchor.bytes).dividedBy(bytesOf(anchor.type)), dense;
-  const Polynomial step = Polynomial(address).extractFactorOf(counter);
-  const std::int64_t stride = step.isZero() ? 0 : step.content();
+  const std::int64_t row = constantRowOf(anchor, nest);
+  // In cells, or in rows.
+  const auto strideOf = [&](const Polynomial &step) {
+    const std::int64_t factor = step.content();
+    return step.asConstant() && factor % row == 0 ? factor / row : factor;
+  };
+  const std::int64_t stride = strideOf(Polynomial(address).extractFactorOf(counter));
   if (stride < 2 || stride > longest || !isInvariant(counter[0]))
     return std::nullopt;
   for (const Expr other : nest.counters())
     if (const Polynomial apart = Polynomial(address).extractFactorOf(other); !apart.isZero())
-      dense += apart.dividedBy(std::abs(apart.content()) <= longest ? apart.content() : 1) * Polynomial::atom(other);
+      dense += apart.dividedBy(std::abs(strideOf(apart)) <= longest ? strideOf(apart) : 1) * Polynomial::atom(other);
   for (Polynomial &subscript : subscriptsOf(address, stridesOf({dense}, nest.counters())))
     if (subscript.extractFactorOf(counter) == stride && !dependsOn(subscript.toExpr(), counter))
       return Strided{stride, anchor.writes || isWide ? subscript : varyingPartOf(subscript),

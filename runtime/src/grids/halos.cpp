@@ -132,6 +132,9 @@ std::vector<std::uint64_t> Halos::ballotFor(const systole_ranks &ranks, const st
 
 bool Halos::putOff(const systole_ranks &ranks, const std::vector<Address> &arrays, Index cellBytes) {
   std::vector<std::uint64_t> ballot = ballotFor(ranks, arrays, cellBytes);
+  // Halos that served no step cost more than they saved. A lost vote makes all ranks wait ever longer for the next.
+  if (!strips_ && !ballot.empty() && ballot[0] == PutsOff && std::exchange(wereInVain_, false))
+    ballot.clear();
   ballot.resize(SYSTOLE_BALLOT_WORDS);
   exchanged_.insert(arrays.begin(), arrays.end());
   grids_.insert(ranks.identity);
@@ -143,6 +146,7 @@ bool Halos::putOff(const systole_ranks &ranks, const std::vector<Address> &array
   }
   if (unexchanged_ == 0)
     owed_ |= std::exchange(owedLast_, 0);
+  wereInVain_ &= backlog_.waiting() == 0;
   if (unexchanged_ == 0 && backlog_.waiting() == static_cast<size_t>(strips_->steps()))
     runPass(ranks);
   return true;
@@ -172,6 +176,7 @@ bool Halos::start(const systole_ranks &ranks) {
   grid_ = ranks.identity;
   ghosts_ = ranks.ghosts;
   owed_ = owedLast_ = 0;
+  wereInVain_ = true;
   return true;
 }
 

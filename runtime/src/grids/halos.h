@@ -69,6 +69,7 @@ private:
   Roles pattern_ = 0;            // what was exchanged before the last step
   Roles unexchanged_ = 0;        // the part of that which the next step still awaits
   bool isHopeless_ = false;
+  bool wereInVain_ = false; // No step has waited on the last deep halos.
 
   std::unique_ptr<Strips> strips_;
   const void *grid_ = nullptr;
