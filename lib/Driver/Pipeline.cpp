@@ -69,6 +69,7 @@ std::vector<PlainPlan> plainPlansOf(const PlainForm &start, const std::set<Expr>
     pullWrappedStores(form);
     findAssumedRings(form);
     forwardRowBuffers(form);
+    expandRowBuffers(form);
     inlineIntoCoarser(form);
     tabulateScalars(form);
     forgoSurveys(form, surveyed);

@@ -65,7 +65,7 @@ void findStrides(Records &records) {
 /// By `value`, which a counter keeps when its bounds are rewritten.
 std::set<std::int64_t> memberCountersOf(const Region &region) {
   const auto isShort = [](Expr e) { return e.is(Op::Counter) && tripsOf(e).value_or(INT64_MAX) <= kMaxMembers; };
-  std::set<std::int64_t> counters;
+  std::set<std::int64_t> counters, overCells;
   for (const Access &access : allAccessesOf(region)) {
     const Polynomial address = expandAddress(access.bytes);
     if (!address.hasAtom([&](Expr atom) { return !isInvariant(atom) && !isShort(atom); }))
@@ -74,13 +74,14 @@ std::set<std::int64_t> memberCountersOf(const Region &region) {
     for (const auto &[monomial, coefficient] : address.terms())
       if (!monomial.empty() && std::ranges::none_of(monomial, isShort))
         record = std::gcd(record, coefficient);
-    // In `f[x][32][9]`, a row of 32 cells is no struct.
-    const std::int64_t widest = kMaxMembers * bytesOf(access.type);
+    // In `f[x][32][9]`, a row of 32 cells is no struct, and so neither is that of `solid[x][32]` beside it.
     for (const auto &[monomial, coefficient] : address.terms())
-      if (monomial.size() == 1 && isShort(monomial[0]) && record != 0 && coefficient % record != 0 &&
-          std::abs(coefficient) * (tripsOf(monomial[0]).value_or(1) - 1) < widest)
-        counters.insert(monomial[0]->value);
+      if (monomial.size() == 1 && isShort(monomial[0]) && record != 0 && coefficient % record != 0) {
+        const std::int64_t span = std::abs(coefficient) * (tripsOf(monomial[0]).value_or(1) - 1);
+        (span < kMaxMembers * bytesOf(access.type) ? counters : overCells).insert(monomial[0]->value);
+      }
   }
+  std::erase_if(counters, [&](std::int64_t counter) { return overCells.contains(counter); });
   return counters;
 }
 

@@ -26,6 +26,7 @@ constexpr int kMaxPackedCells = 4;
 void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &model) {
   constexpr int kLongestSkipped = 14; // Past this, the tests cost more than the warm-up that they save.
   constexpr int kLongWarmUp = 12;
+  constexpr int kWarpsOfTallTiles = 8; // At 17 x 17, 3% faster than 4.
   const double intensity = model.instructions(schedule) / model.traffic();
   const int warmUp = schedule.warmUp;
   if (graph.halo == Halo::Packed) { // The launcher cuts images as the GPU needs.
@@ -50,6 +51,8 @@ void chooseTile(Schedule &schedule, const StageGraph &graph, const CostModel &mo
         warmUp <= kLongestSkipped && (intensity < 2 || std::ranges::any_of(schedule.partials, &Partial::isMoving));
     schedule.tileRows = warmUp > kLongestSkipped ? 256 : !schedule.skipsIdle ? 128 : warmUp < kLongWarmUp ? 32 : 64;
     schedule.loadsEarly = 1, schedule.lookAhead = 2;
+    if (warmUp > kLongestSkipped)
+      schedule.warps = kWarpsOfTallTiles;
   }
 }
 

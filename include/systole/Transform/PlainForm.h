@@ -63,6 +63,9 @@ void tabulateScalars(PlainForm &form);
 /// Computes what a row reads of a buffer in place of reading it.
 void forwardRowBuffers(PlainForm &form);
 
+/// Gives each row a copy of its own of the buffers that are left.
+void expandRowBuffers(PlainForm &form);
+
 /// Computes what a coarser nest reads of an intermediate in place of reading it.
 void inlineIntoCoarser(PlainForm &form);
 

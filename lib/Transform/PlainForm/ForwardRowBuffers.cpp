@@ -213,22 +213,16 @@ private:
           }
   }
 
-  /// The arrays whose stores do not move with the loop, if it has others that do, or has `onlyStores` left of them.
+  /// Those that it reads, or has `onlyStores` left of.
   std::set<Expr> buffersOf(const Loop &loop, bool onlyStores) const {
-    std::set<Expr> buffers;
-    bool isOverCells = false;
-    for (const auto &[array, accesses] : byArray(userAccessesOf(loop.statements))) {
-      const auto moves = [&](const Access &access) { return dependsOn(access.bytes, loop.counter); };
-      const auto fills = [](const Access &access) { return access.writes && !access.loops.empty(); };
-      const bool isRole =
-          std::ranges::any_of(loop.rings, [&](const Ring &ring) { return std::ranges::count(ring.roles, array) > 0; });
-      isOverCells |=
-          std::ranges::any_of(accesses, [&](const Access &a) { return fills(a) && movesWith(a, loop.counter); });
-      if (!isRole && std::ranges::none_of(accesses, moves) && std::ranges::any_of(accesses, fills) &&
-          (forwarded_.contains(array) || (!onlyStores && !std::ranges::all_of(accesses, &Access::writes))))
-        buffers.insert(array);
-    }
-    return onlyStores || (isOverCells && !isTimeLoop(loop)) ? buffers : std::set<Expr>{};
+    if (!onlyStores && !isOverRows(loop))
+      return {};
+    std::set<Expr> buffers = rowBuffersOf(loop), read;
+    for (const Access &access : userAccessesOf(loop.statements))
+      if (!access.writes && !onlyStores)
+        read.insert(access.array);
+    std::erase_if(buffers, [&](Expr array) { return !forwarded_.contains(array) && !read.contains(array); });
+    return buffers;
   }
 
   void visit(std::vector<Statement> &statements, Expr isReached, bool onlyStores) {

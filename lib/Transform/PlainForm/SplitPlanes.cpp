@@ -335,23 +335,10 @@ private:
     rewriteAll(region_.statements, std::ref(simplify));
   }
 
-  void moveStores(std::vector<Statement> &statements) {
-    for (Statement &statement : statements)
-      if (auto *loop = std::get_if<Loop>(&statement))
-        moveStores(loop->statements);
-      else
-        for (Store &store : std::get<Body>(statement).stores)
-          move(store.array, store.bytes);
-  }
-
   void redirect() {
-    moveStores(region_.statements);
-    Rewriter moveLoads([&](Expr e) {
-      std::vector<Expr> operands = e->operands;
-      if (e.is(Op::Load))
-        move(operands[0], operands[1]);
-      return rebuild(e, operands);
-    });
+    const Move toPlane = std::bind_front(&PlaneSplitter::move, this);
+    moveStores(region_.statements, toPlane);
+    Rewriter moveLoads = movingLoads(toPlane);
     rewriteAll(region_, std::ref(moveLoads));
   }
 

@@ -75,6 +75,43 @@ bool isTimeLoop(const Loop &loop) {
          });
 }
 
+bool isOverRows(const Loop &loop) {
+  return !isTimeLoop(loop) && std::ranges::any_of(userAccessesOf(loop.statements), [&](const Access &access) {
+    return access.writes && !access.loops.empty() && movesWith(access, loop.counter);
+  });
+}
+
+std::set<Expr> rowBuffersOf(const Loop &loop) {
+  const auto moves = [&](const Access &access) { return dependsOn(access.bytes, loop.counter); };
+  const auto fills = [](const Access &access) { return access.writes && !access.loops.empty(); };
+  std::set<Expr> buffers;
+  for (const auto &[array, accesses] : byArray(userAccessesOf(loop.statements)))
+    if (std::ranges::none_of(accesses, moves) && std::ranges::any_of(accesses, fills))
+      buffers.insert(array);
+  for (const Ring &ring : loop.rings)
+    for (const Expr role : ring.roles)
+      buffers.erase(role);
+  return buffers;
+}
+
+void moveStores(std::vector<Statement> &statements, const Move &move) {
+  for (Statement &statement : statements)
+    if (auto *loop = std::get_if<Loop>(&statement))
+      moveStores(loop->statements, move);
+    else
+      for (Store &store : std::get<Body>(statement).stores)
+        move(store.array, store.bytes);
+}
+
+Rewriter movingLoads(Move move) {
+  return Rewriter([move = std::move(move)](Expr e) {
+    std::vector<Expr> operands = e->operands;
+    if (e.is(Op::Load))
+      move(operands[0], operands[1]);
+    return rebuild(e, operands);
+  });
+}
+
 UsedArrays::UsedArrays(const Statement &statement) {
   for (const Access &access : accessesOf({statement}, {}))
     (access.writes ? written : read).insert(access.array);
