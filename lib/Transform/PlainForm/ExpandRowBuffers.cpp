@@ -51,15 +51,14 @@ std::optional<Copies> copiesFor(const std::vector<Access> &accesses, const Nest 
   if (!std::ranges::all_of(accesses, isPlain) || layout.dimensions() != 1)
     return std::nullopt;
 
-  std::optional<isl::set> stored;
+  std::optional<isl::set> used;
   isl::set stale = model.universe().complement();
   for (const Access &access : accesses) {
     model.extendBudget();
     isl::set elements = layout.touchedBy(access).may;
-    if (access.writes) {
-      stored = stored ? stored->unite(model.eliminate(elements)).coalesce() : model.eliminate(elements);
+    used = used ? used->unite(model.eliminate(elements)).coalesce() : model.eliminate(elements);
+    if (access.writes)
       continue;
-    }
     for (const Access &store : accesses) {
       const bool sharesLoop =
           !store.loops.empty() && !access.loops.empty() && store.loops[0].counter == access.loops[0].counter;
@@ -72,7 +71,7 @@ std::optional<Copies> copiesFor(const std::vector<Access> &accesses, const Nest 
     }
     stale = stale.unite(model.eliminate(elements.params())).coalesce();
   }
-  const std::optional<Box> box = stored ? layout.boxAround(*stored) : std::nullopt;
+  const std::optional<Box> box = used ? layout.boxAround(*used) : std::nullopt;
   if (!box)
     return std::nullopt;
   const Range &range = box->ranges[0];
