@@ -101,6 +101,22 @@ void loadedValues() {
   cudaFree(device);
 }
 
+// A failed check on a bound leaves boxes that may lead into another allocation.
+void boxesAfterAFailedCheck() {
+  const std::vector<int> host{10, 20, 30};
+  int *device = upload(host);
+  const auto apart = static_cast<Index>(reinterpret_cast<uintptr_t>(device) - reinterpret_cast<uintptr_t>(host.data()));
+  const auto begins = [](const void *pointer, Index bytes) {
+    Call call("bound.c", 1);
+    call.require(false, "the bound is huge");
+    Array(call, "in", pointer, 4).reads({{bytes / 4, bytes / 4, 4}});
+    return call.begin();
+  };
+  CHECK(!begins(host.data(), apart));
+  CHECK(contains(errorOf([&] { begins(device, -apart); }), "'in' is in device memory"));
+  cudaFree(device);
+}
+
 void tables() {
   const std::vector<float> weights{1, 2, 3, 4, 5, 6};
   float *device = upload(weights);
@@ -227,6 +243,7 @@ int main() {
   everyKindOfMemory();
   inPlace();
   loadedValues();
+  boxesAfterAFailedCheck();
   tables();
   surveys();
   temporaries();

@@ -1,6 +1,7 @@
 #include "../residency/implicit_scope.h"
 #include "../residency/residence.h"
 #include "checks.h"
+#include "host_memory.h"
 #include "lifetime.h"
 #include "live_out.h"
 #include "observer.h"
@@ -40,6 +41,16 @@ void cutToAllocation(Site site, ArrayState &array) {
     array.declared = intersection(array.declared, there);
 }
 
+/// The offset of a byte that shows where the array lives. After a failed check its boxes may be anywhere, but its
+/// pointer may also lie before its start.
+Index witnessOf(const CallState &call, const ArrayState &array) {
+  char byte = 0;
+  const void *pointer = byteAt(array.pointer, 0);
+  const bool exists =
+      call.failure && (memoryOf(call.site, array.name, pointer) != Memory::Host || copyReadable(&byte, pointer, 1) > 0);
+  return exists ? 0 : array.anchor();
+}
+
 void locate(CallState &call, ArrayState &array) {
   if (array.isTemporary()) {
     array.memory = Memory::Device;
@@ -56,7 +67,8 @@ void locate(CallState &call, ArrayState &array) {
       call.fail(quoted(array.name) + " is null");
     return;
   }
-  const Whereabouts where = whereaboutsOf(call.site, array.name, byteAt(array.pointer, array.anchor()));
+  const Index witness = witnessOf(call, array);
+  const Whereabouts where = whereaboutsOf(call.site, array.name, byteAt(array.pointer, witness));
   array.memory = where.memory;
   if (array.memory != Memory::Host) {
     array.device = array.pointer;
@@ -64,7 +76,7 @@ void locate(CallState &call, ArrayState &array) {
     if (!array.certain.contains(array.declared))
       cutToAllocation(call.site, array);
   } else if (where.onDevice) {
-    array.pinned = addressOf(byteAt(addressOf(where.onDevice), -array.anchor()));
+    array.pinned = addressOf(byteAt(addressOf(where.onDevice), -witness));
   }
 }
 
