@@ -126,7 +126,7 @@ Polynomial Polynomial::dividedBy(std::int64_t divisor) const {
       quotient.add(monomial, coefficient / divisor);
     else
       rest.add(monomial, coefficient);
-  if (const std::optional<std::int64_t> constant = rest.asConstant())
+  if (const std::optional<std::int64_t> constant = rest.asConstant()) // Zero may be divided by its content, 0.
     return quotient + (*constant == 0 ? 0 : *constant / divisor);
   return quotient + atom(binary(Op::Div, rest.toExpr(), index(divisor)));
 }

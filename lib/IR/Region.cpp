@@ -88,6 +88,15 @@ void forEachBody(const std::vector<Statement> &statements, const BodyVisitor &vi
   visitBodies(statements, around, visit);
 }
 
+void moveStores(std::vector<Statement> &statements, const Move &move) {
+  for (Statement &statement : statements)
+    if (auto *loop = std::get_if<Loop>(&statement))
+      moveStores(loop->statements, move);
+    else
+      for (Store &store : std::get<Body>(statement).stores)
+        move(store.array, store.bytes);
+}
+
 void rewriteAll(Body &body, const std::function<Expr(Expr)> &rewrite) {
   for (Store &store : body.stores)
     store = {rewrite(store.array), rewrite(store.bytes), rewrite(store.value), rewrite(store.guard), store.site};

@@ -39,6 +39,15 @@ Expr Rewriter::operator()(Expr e) {
   return done_[e] = rewritten;
 }
 
+Rewriter movingLoads(Move move) {
+  return Rewriter([move = std::move(move)](Expr e) {
+    std::vector<Expr> operands = e->operands;
+    if (e.is(Op::Load))
+      move(operands[0], operands[1]);
+    return rebuild(e, operands);
+  });
+}
+
 Rewriter substituter(Substitution substitution) {
   const bool onlyVariables = std::ranges::all_of(
       substitution, [](const auto &entry) { return entry.first.is(Op::Counter) || entry.first.is(Op::Carried); });

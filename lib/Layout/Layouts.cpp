@@ -90,16 +90,6 @@ void splitRings(std::vector<Statement> &statements, const Planes &planes) {
   }
 }
 
-void redirectStores(std::vector<Statement> &statements, const Planes &planes) {
-  for (Statement &statement : statements)
-    if (auto *loop = std::get_if<Loop>(&statement))
-      redirectStores(loop->statements, planes);
-    else
-      for (Store &store : std::get<Body>(statement).stores)
-        if (planes.replaces(store.array))
-          std::tie(store.array, store.bytes) = planes.translate(store.array, store.bytes);
-}
-
 void redirect(Region &region, const Planes &planes) {
   // A plane has every record that may be read, so no load from it needs to ask the data first.
   Rewriter redirectLoads([&](Expr e) {
@@ -109,7 +99,10 @@ void redirect(Region &region, const Planes &planes) {
     return rebuild(e, {plane, bytes, whereItMayHold(e[2])});
   });
   rewriteAll(region, std::ref(redirectLoads));
-  redirectStores(region.statements, planes);
+  moveStores(region.statements, [&](Expr &array, Expr &bytes) {
+    if (planes.replaces(array))
+      std::tie(array, bytes) = planes.translate(array, bytes);
+  });
   splitRings(region.statements, planes);
   for (const Expr array : std::set(region.scratch))
     if (planes.replaces(array))

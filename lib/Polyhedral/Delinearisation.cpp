@@ -294,14 +294,15 @@ std::vector<Polynomial> stridesOf(const std::vector<Polynomial> &addresses, cons
   }
 
   // The rows of a block, as in `8 * y * w + 3 * w`, are rows too, and so are those of a plane at `h * w`.
-  for (const Polynomial &address : addresses)
+  for (const Polynomial &address : addresses) {
+    const Polynomial origin = coefficientsOf(address)[{}];
     for (auto &[primitive, family] : families) {
       const auto &[lead, factor] = *primitive.terms().begin();
-      const Polynomial origin = coefficientsOf(address)[{}];
       for (const auto &[monomial, offset] : origin.terms())
         if (std::ranges::includes(monomial, lead) && offset % factor == 0)
           family.smallest = std::gcd(family.smallest, offset / factor);
     }
+  }
 
   families[Polynomial(1)].smallest = 1;
   std::vector<Polynomial> strides;

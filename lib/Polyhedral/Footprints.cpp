@@ -24,8 +24,6 @@ bool isDense(const isl::set &set) { return isBounded(set) && hullOf(set).is_subs
 /// Whether it misses only short runs of its box, as a member of structs does. A page may be missing in a longer one.
 bool hasOnlyShortGaps(const isl::set &set) {
   constexpr int kLongestGap = 256; // elements
-  if (isDense(set))
-    return true;
   const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
   isl::set shifts = isl::set::universe(set.space());
   for (int i = 0, last = static_cast<int>(set.tuple_dim()) - 1; i <= last; ++i) {
@@ -162,9 +160,11 @@ private:
   }
 
   void addReadsWithCorners(const isl::set &set) {
+    if (isDense(set))
+      return addBox(Touch::Reads, set);
     // Planes that are interleaved would overlap as boxes.
     const bool isPlane = accesses_[0].array.is(Op::Offset) && !std::ranges::any_of(accesses_, &Access::isSpeculative);
-    if (const std::optional<Box> lattice = isPlane && !isDense(set) ? layout_.latticeOf(set) : std::nullopt)
+    if (const std::optional<Box> lattice = isPlane ? layout_.latticeOf(set) : std::nullopt)
       array_.add(Touch::Reads, *lattice);
     else
       addBox(Touch::Reads, set);

@@ -65,20 +65,13 @@ std::vector<Statement> inPhase(const Loop &loop, const Phases &phases, std::int6
     bytes = rest.toExpr();
   };
   std::set<Expr> written;
-  const std::function<void(std::vector<Statement> &)> splitStores = [&](std::vector<Statement> &list) {
-    for (Statement &statement : list)
-      if (auto *loop = std::get_if<Loop>(&statement))
-        splitStores(loop->statements);
-      else
-        for (Store &store : std::get<Body>(statement).stores)
-          written.insert(store.array), splitPlane(store.array, store.bytes);
-  };
-  splitStores(statements);
-  Rewriter splitLoads([&](Expr e) {
-    std::vector<Expr> operands = e->operands;
-    if (e.is(Op::Load) && written.contains(e[0]))
-      splitPlane(operands[0], operands[1]);
-    return rebuild(e, operands);
+  moveStores(statements, [&](Expr &array, Expr &bytes) {
+    written.insert(array);
+    splitPlane(array, bytes);
+  });
+  Rewriter splitLoads = movingLoads([&](Expr &array, Expr &bytes) {
+    if (written.contains(array))
+      splitPlane(array, bytes);
   });
   rewriteAll(statements, [&](Expr e) { return settle(splitLoads(e)); });
   return statements;

@@ -141,6 +141,7 @@ std::vector<Expr> expressionsOf(const Region &region);
 /// Calls `visit` on each body, in order, with the loops around it, outermost first.
 void forEachBody(const std::vector<Statement> &statements,
                  const std::function<void(const Body &, const std::vector<const Loop *> &)> &visit);
+void moveStores(std::vector<Statement> &statements, const std::function<void(Expr &array, Expr &bytes)> &move);
 void rewriteAll(Body &body, const std::function<Expr(Expr)> &rewrite);
 void rewriteAll(std::vector<Statement> &statements, const std::function<Expr(Expr)> &rewrite);
 void rewriteAll(Region &region, const std::function<Expr(Expr)> &rewrite);

@@ -28,6 +28,10 @@ using Substitution = std::map<Expr, Expr>;
 Rewriter substituter(Substitution substitution);
 inline Expr substitute(Expr e, Substitution substitution) { return substituter(std::move(substitution))(e); }
 
+/// Changes an access's array and address.
+using Move = std::function<void(Expr &array, Expr &bytes)>;
+Rewriter movingLoads(Move move);
+
 /// Calls `enter` on each node, parents first, and goes below those for which it returns true.
 void walk(std::span<const Expr> roots, const std::function<bool(Expr)> &enter);
 inline void walk(Expr root, const std::function<bool(Expr)> &enter) { walk({&root, 1}, enter); }

@@ -94,24 +94,6 @@ std::set<Expr> rowBuffersOf(const Loop &loop) {
   return buffers;
 }
 
-void moveStores(std::vector<Statement> &statements, const Move &move) {
-  for (Statement &statement : statements)
-    if (auto *loop = std::get_if<Loop>(&statement))
-      moveStores(loop->statements, move);
-    else
-      for (Store &store : std::get<Body>(statement).stores)
-        move(store.array, store.bytes);
-}
-
-Rewriter movingLoads(Move move) {
-  return Rewriter([move = std::move(move)](Expr e) {
-    std::vector<Expr> operands = e->operands;
-    if (e.is(Op::Load))
-      move(operands[0], operands[1]);
-    return rebuild(e, operands);
-  });
-}
-
 UsedArrays::UsedArrays(const Statement &statement) {
   for (const Access &access : accessesOf({statement}, {}))
     (access.writes ? written : read).insert(access.array);

@@ -31,11 +31,6 @@ bool isOverRows(const Loop &loop);
 /// The arrays that its inner loops fill, and whose subscripts do not move with it.
 std::set<Expr> rowBuffersOf(const Loop &loop);
 
-/// Changes an access's array and address.
-using Move = std::function<void(Expr &array, Expr &bytes)>;
-void moveStores(std::vector<Statement> &statements, const Move &move);
-Rewriter movingLoads(Move move);
-
 struct UsedArrays {
   std::set<Expr> read, written;
 
