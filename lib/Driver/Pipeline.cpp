@@ -59,6 +59,7 @@ std::vector<PlainPlan> plainPlansOf(const PlainForm &start, const std::set<Expr>
                                     Precision precision, Dumper &dump) {
   std::vector<PlainPlan> plans;
   for (PlainForm &form : guessStrides(start)) {
+    guessWholeRows(form);
     unmaskWraps(form);
     splitFlatRecords(form);
     separatePhases(form);

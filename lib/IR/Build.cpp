@@ -185,6 +185,8 @@ Expr result(Expr fold, size_t variable) {
   const Fold::Variable &wanted = parts.variables[variable];
   if (wanted.next == wanted.self || isTrue(lessEqual(parts.counter[1], parts.counter[0])))
     return wanted.initial;
+  if (wanted.next.is(Op::Constant) && isTrue(parts.proceed) && isTrue(less(parts.counter[0], parts.counter[1])))
+    return wanted.next;
   return named(intern(Op::Result, wanted.self.type(), {fold}, static_cast<std::int64_t>(variable)), wanted.self->name);
 }
 

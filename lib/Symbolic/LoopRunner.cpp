@@ -213,6 +213,9 @@ void LoopRunner::runAsFold(const Trial &trial) {
   if (count_ && count_->trips->loads && !count_->trips->variables.empty())
     for (const Expr condition : entry_.path)
       count_->trips = condition->loads ? select(condition, count_->trips, index(0)) : count_->trips;
+  std::vector<Expr> stored;
+  for (const Store &store : trial.end.pending)
+    stored.push_back(whenStored(store, trial));
   chooseCounter(trial.condition, true);
   const Expr starts = count_ ? less(counter_[0], counter_[1]) : source_.condition();
   machine_.state_ = entry_;
@@ -224,7 +227,9 @@ void LoopRunner::runAsFold(const Trial &trial) {
   for (const Store &store : trial.end.pending) {
     const Expr place = elementAt(store.array, store.bytes);
     const Expr symbol = fresh(Op::Carried, store.value.type(), "sum", {}, store.array->name);
-    elements.push_back({place, {*symbols_.insert(symbol).first, machine_.read(symbol.type(), place, store.site), {}}});
+    Expr initial = zero(symbol.type());
+    machine_.branch(stored[elements.size()], [&] { initial = machine_.read(symbol.type(), place, store.site); });
+    elements.push_back({place, {*symbols_.insert(symbol).first, initial, {}}});
   }
   for (size_t i = 0; i < elements.size(); ++i)
     machine_.write(elements[i].first, elements[i].second.self, trial.end.pending[i].site);
@@ -286,7 +291,8 @@ void LoopRunner::runAsFold(const Trial &trial) {
     assign(cell, count_ ? value : select(starts, value, valueIn(skipped, cell)));
   }
   for (size_t i = 0; i < elements.size(); ++i)
-    machine_.branch(starts, [&] { machine_.write(elements[i].first, result(node, i), trial.end.pending[i].site); });
+    machine_.branch(both(starts, stored[i]),
+                    [&] { machine_.write(elements[i].first, result(node, i), trial.end.pending[i].site); });
   if (count_) // The test that ends the loop may have an effect, as in `while (n--)`.
     machine_.branch(trial.breaks ? either(negate(starts), result(node, elements.size())) : boolean(true),
                     [&] { source_.condition(); });

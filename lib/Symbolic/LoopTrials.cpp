@@ -2,6 +2,7 @@
 #include "systole/Symbolic/LoopRunner.h"
 
 #include "systole/IR/Build.h"
+#include "systole/IR/Elimination.h"
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 
@@ -145,8 +146,11 @@ LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {
   ++machine_.loopDepth_;
 
   // Nothing is known of memory: an earlier iteration may have changed it.
-  for (const Store &store : std::exchange(machine_.state_.pending, {}))
+  const llvm::SaveAndRestore earlier(machine_.beforeTrials_);
+  for (const Store &store : std::exchange(machine_.state_.pending, {})) {
     machine_.touch(store.array);
+    machine_.beforeTrials_.push_back(store);
+  }
   for (const Expr array : storedArrays_)
     machine_.touch(array);
   machine_.progress_.stored.clear();
@@ -163,6 +167,8 @@ LoopRunner::Trial LoopRunner::tryOnce(const Values &known) {
     source_.iterate(exit);
   trial.end = machine_.state_;
   trial.nests = !machine_.statements_.empty();
+  for (size_t i = progress.traps.size(); i < machine_.progress_.traps.size(); ++i)
+    trial.traps.push_back(machine_.progress_.traps[i].reached);
   noteChanges(start, trial.end);
   for (size_t i = exit.jumps; i < machine_.progress_.jumps.size(); ++i) {
     const Machine::Jump &jump = machine_.progress_.jumps[i];
@@ -236,11 +242,45 @@ bool LoopRunner::storesMove(const Trial &trial) const {
 bool LoopRunner::storesFold(const Trial &trial) const {
   if (storesMove(trial) || (trial.breaks && !storedArrays_.empty()))
     return false;
-  return std::ranges::all_of(trial.end.pending, [&](const Store &store) {
-    return isTrue(store.guard) || std::ranges::any_of(entry_.pending, [&](const Store &earlier) {
-             return earlier.array == store.array && isTrue(earlier.guard) && isTrue(equal(earlier.bytes, store.bytes));
-           });
-  });
+  return std::ranges::all_of(trial.end.pending, [&](const Store &store) { return !!whenStored(store, trial); });
+}
+
+/// Whether the element has been stored to by the end of a loop that starts. Empty if only running the loop can tell.
+Expr LoopRunner::whenStored(const Store &store, const Trial &trial) const {
+  const auto isCertain = [&](const Store &earlier) {
+    return earlier.array == store.array && isTrue(earlier.guard) && isTrue(equal(earlier.bytes, store.bytes));
+  };
+  if (isTrue(store.guard) || std::ranges::any_of(entry_.pending, isCertain) ||
+      std::ranges::any_of(machine_.beforeTrials_, isCertain))
+    return boolean(true);
+  if (!count_ || count_->trips->loads || store.guard->loads)
+    return {};
+
+  // The element's first value is fetched only if it is stored to, so nothing else may want it.
+  std::vector<Expr> roots = trial.traps;
+  roots.push_back(trial.condition);
+  for (const auto &[cell, value] : trial.end.cells)
+    if (variables_.contains(cell))
+      roots.push_back(value);
+  for (const Store &other : trial.end.pending) {
+    if (other.array == store.array && other.guard != store.guard)
+      return {};
+    roots.insert(roots.end(), {other.bytes, other.value, other.guard});
+  }
+  const std::vector<Expr> facts = factsIn(store.guard);
+  for (const Expr read : collect(roots, Op::Load))
+    if (const std::vector<Expr> known = factsIn(read[2]);
+        read[0] == store.array &&
+        !std::ranges::all_of(facts, [&](Expr fact) { return std::ranges::count(known, fact) > 0; }))
+      return {};
+
+  const Expr trip = fresh(Op::Counter, Type::I32, "trip", {index(0), count_->trips});
+  Substitution atTrip;
+  for (const auto &[symbol, induction] : inductions_)
+    if (!induction.initial->loads && !induction.step->loads)
+      atTrip[symbol] = after(induction, trip);
+  const Expr guard = substitute(store.guard, atTrip);
+  return varies(guard) ? Expr() : holdsInSomeTrip(guard, trip);
 }
 
 bool LoopRunner::shouldUnroll(const Trial &trial, std::int64_t trips) const {

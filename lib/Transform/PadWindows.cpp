@@ -10,6 +10,10 @@ namespace {
 
 bool isClip(Expr e) { return (e.is(Op::Min) || e.is(Op::Max)) && e[0]->variables.empty() != e[1]->variables.empty(); }
 
+Expr withoutClips(Expr root, bool keepsVarying) {
+  return Rewriter([&](Expr e) { return !isClip(e) ? e : e[e[0]->variables.empty() == keepsVarying ? 1 : 0]; })(root);
+}
+
 Polynomial termsOf(Expr e) { return toPolynomial(e, 64); }
 
 /// Values of which `bound` is the largest, for Op::Max, or the smallest.
@@ -45,7 +49,7 @@ public:
     if (!width || !place)
       return fail(node);
     const Polynomial start = *place + termsOf(old[0]), end = *place + termsOf(old[1]);
-    const Polynomial first = termsOf(widen_(unclipped(start.toExpr())));
+    const Polynomial first = termsOf(widen_(unclipped(place->toExpr()) + unclippedBounds(old)[0]));
     fold.counter = fresh(Op::Counter, Type::I32, old->name, {index(0), index(*width)});
     const Polynomial trip = Polynomial::atom(fold.counter);
 
@@ -158,13 +162,32 @@ private:
 
 } // namespace
 
-Expr unclipped(Expr root) {
-  return Rewriter([](Expr e) { return !isClip(e) ? e : e[0]->variables.empty() ? e[1] : e[0]; })(root);
+Expr unclipped(Expr root) { return withoutClips(root, true); }
+
+std::array<Expr, 2> unclippedBounds(Expr counter) {
+  const Expr trips = counter[1] - counter[0];
+  std::vector<Expr> ends;
+  for (const Expr cell : trips->variables)
+    if (cell.is(Op::Counter))
+      ends.push_back(cell[1]);
+  const std::vector<Expr> extents = hostScalarsOf(ends);
+  // The wrong sides leave a length that varies, or the grid's.
+  const auto unlikeness = [&](bool keepsVarying) {
+    const Expr length = withoutWrapping(withoutClips(trips, keepsVarying)).toExpr();
+    return !length->variables.empty()
+               ? 2
+               : std::ranges::includes(extents, hostScalarsOf({&length, 1})) && !asInteger(length);
+  };
+  const bool keepsVarying = unlikeness(true) <= unlikeness(false);
+  return {withoutClips(counter[0], keepsVarying), withoutClips(counter[1], keepsVarying)};
 }
 
-std::optional<std::int64_t> widthOf(Expr counter) {
-  return withoutWrapping(unclipped(counter[1] - counter[0])).asConstant();
+Polynomial unclippedTrips(Expr counter) {
+  const auto [first, end] = unclippedBounds(counter);
+  return withoutWrapping(end - first);
 }
+
+std::optional<std::int64_t> widthOf(Expr counter) { return unclippedTrips(counter).asConstant(); }
 
 std::optional<Expr> padWindows(Region &region, const Substitution &widest, std::int64_t slack) {
   std::vector<Expr> cells;

@@ -5,15 +5,23 @@
 // All offsets are then constants, and the tests of r go the same way in every lane. See runtime_radius.cpp.
 #pragma once
 
+#include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
+
+#include <array>
 
 namespace systole {
 
 /// Its value far from the border: `x - r` for `max(x - r, 0)`.
 Expr unclipped(Expr root);
 
+/// A tap loop's bounds far from the border. If it counts offsets and not cells, `max(-r, -x)` is `-r`.
+std::array<Expr, 2> unclippedBounds(Expr counter);
+
 /// The trips of a tap loop far from the border, where its clipping `min` and `max` do nothing.
+Polynomial unclippedTrips(Expr counter);
+/// The same, if they are constant.
 std::optional<std::int64_t> widthOf(Expr counter);
 
 /// Pads the windows to the widths that they have with `widest` for their sizes. Gives the condition that each is no

@@ -114,7 +114,7 @@ std::vector<Specialisation> specialiseWindows(const Region &written) {
 
   std::vector<Expr> bounds, sizes;
   for (const Expr counter : windows)
-    walk(withoutWrapping(unclipped(counter[1] - counter[0])).toExpr(), [&](Expr e) {
+    walk(unclippedTrips(counter).toExpr(), [&](Expr e) {
       if (isHostScalar(e))
         bounds.push_back(e);
       return !isHostScalar(e) && !e.is(Op::Counter);

@@ -3,14 +3,19 @@
 #include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
+#include "systole/Transform/PlainForm.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace systole {
 namespace {
 
 /// A smaller literal divisor is a rate or a number of channels, and no width.
 constexpr std::int64_t kMinWidth = 16;
+constexpr const char *kNoWholeRows = "the cells that the loop counts are not a whole number of rows";
 
 /// Sizes are taken apart even where they are unsigned: split() checks that the result is the same.
 Polynomial factored(Expr size) {
@@ -40,67 +45,134 @@ std::optional<Polynomial> quotientOf(Polynomial total, const Polynomial &width) 
   return quotient;
 }
 
+bool isCount(Expr e, Expr counter) {
+  return isInteger(e.type()) && bytesOf(e.type()) >= bytesOf(counter.type()) && e == convert(e.type(), counter);
+}
+
+/// `(i + 1) % w`, which is how the last column is often told.
+bool isNextColumn(Expr e, Expr counter) {
+  return e.is(Op::Rem) && e[0].is(Op::Add) && asInteger(e[0][1]) == 1 && isCount(e[0][0], counter);
+}
+
 std::vector<Expr> divisionsIn(const std::vector<Expr> &roots, Expr counter) {
   std::vector<Expr> divisions;
   walk(roots, [&](Expr e) {
-    if ((e.is(Op::Div) || e.is(Op::Rem)) && isInteger(e.type()) && bytesOf(e.type()) >= bytesOf(counter.type()) &&
-        e[0] == convert(e.type(), counter) && isInvariant(e[1]))
+    if ((e.is(Op::Div) || e.is(Op::Rem)) && (isCount(e[0], counter) || isNextColumn(e, counter)) && isInvariant(e[1]))
       divisions.push_back(e);
     return dependsOn(e, counter);
   });
   return divisions;
 }
 
+/// The value of `i % w` or `(i + 1) % w` in a column.
+Expr remainderIn(Expr division, Expr flat, Expr column, const Polynomial &width) {
+  const Type type = division.type();
+  return !isNextColumn(division, flat)
+             ? column
+             : select(equal(column, (width - 1).toExpr(type)), zero(type), column + integer(type, 1));
+}
+
+/// Restates tests such as `i < w` and `i >= n - w` on the row, and returns what that assumes.
+Expr compareRows(const std::vector<Expr> &roots, Expr flat, Expr row, const Polynomial &width, Substitution &places) {
+  Expr assumed = boolean(true);
+  for (const Op op : {Op::Lt, Op::Le})
+    for (const Expr test : collect(roots, op)) {
+      const bool isBelow = isCount(test[0], flat);
+      const Expr limit = test[isBelow ? 1 : 0];
+      if (!isCount(test[isBelow ? 0 : 1], flat) || !isInvariant(limit) ||
+          (flat.type() == Type::U32 && limit.type() == Type::I32))
+        continue;
+      const std::int64_t excess = isBelow == (op == Op::Le) ? 1 : 0; // `i <= n` is `i < n + 1`
+      if (const auto rows = quotientOf(factored(limit) + excess, width)) {
+        const Expr first = rows->toExpr(), isExact = equal(toIndex(limit), first * width.toExpr() - index(excess));
+        // An unsigned limit below zero is above every cell.
+        const Expr wraps = isSigned(limit.type()) ? boolean(false) : less(first, index(excess));
+        assumed = both(assumed, select(wraps, lessEqual(convert(limit.type(), flat[1]), limit), isExact));
+        const Expr isInRowsBefore = either(less(toIndex(row), first), wraps);
+        places[test] = isBelow ? isInRowsBefore : negate(isInRowsBefore);
+      }
+    }
+  return assumed;
+}
+
+/// The rows that a flat loop covers, but for some cells `before` its first and `after` its last.
+struct Rows {
+  Polynomial first = 0, end = 0;
+  std::int64_t before = 0, after = 0;
+};
+
+/// A loop from `w + 1` may as well start at `w`, if it skips the cells with `i % w == 0` anyway.
+std::optional<Rows> rowsOf(Expr flat, const Polynomial &width, const std::vector<Expr> &divisions,
+                           const std::vector<Expr> &guards) {
+  const auto skips = [&](const Polynomial &column) {
+    Substitution places;
+    for (const Expr division : divisions)
+      if (division.is(Op::Rem) && factored(division[1]) == width)
+        places[division] = remainderIn(division, flat, column.toExpr(division.type()), width);
+    return std::ranges::all_of(guards, [&](Expr guard) { return isFalse(substitute(guard, places)); });
+  };
+  const Polynomial start = factored(flat[0]), stop = factored(flat[1]);
+  const std::int64_t before = quotientOf(start, width) ? 0 : 1, after = quotientOf(stop, width) ? 0 : 1;
+  const std::optional<Polynomial> first = quotientOf(start - before, width), end = quotientOf(stop + after, width);
+  if (!first || !end || first->asConstant().value_or(0) < 0 || (before > 0 && !skips(0)) ||
+      (after > 0 && !skips(width - 1)))
+    return std::nullopt;
+  return Rows{*first, *end, before, after};
+}
+
 bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   const Expr flat = loop.counter;
-  if (flat[0] != index(0) || !isInvariant(flat[1]) || !loop.rings.empty())
+  if (!isInvariant(flat[0]) || !isInvariant(flat[1]) || !loop.rings.empty())
     return false;
-  std::vector<Expr> uses, stored;
+  std::vector<Expr> uses, stored, guards;
   bool revisits = false; // It sweeps the same cells in each iteration, as a time loop does.
   forEachBody(loop.statements, [&](const Body &body, const std::vector<const Loop *> &) {
     std::ranges::copy(expressionsOf(body), std::back_inserter(uses));
     std::ranges::transform(body.stores, std::back_inserter(stored), &Store::bytes);
+    std::ranges::transform(body.stores, std::back_inserter(guards), &Store::guard);
     for (const Store &store : body.stores)
       revisits |= !store.array.is(Op::Temporary) && !store.bytes->variables.empty() && !dependsOn(store.bytes, flat);
   });
   const std::vector<Expr> divisions = divisionsIn(uses, flat);
 
   // The narrowest width first, so that i / (w * h) is left for the loop over rows.
-  Polynomial width, rows;
+  Polynomial width;
+  Rows rows;
   const auto extent = [](const Polynomial &p) { return std::pair(p.terms().begin()->first.size(), p.content()); };
   for (const Expr division : divisions)
-    if (const Polynomial by = factored(division[1]); const auto quotient = quotientOf(factored(flat[1]), by))
+    if (const Polynomial by = factored(division[1]); const auto whole = rowsOf(flat, by, divisions, guards))
       if (by.content() > 0 && by.asConstant().value_or(kMinWidth) >= kMinWidth &&
           (width.isZero() || extent(by) < extent(width)))
-        width = by, rows = *quotient;
+        width = by, rows = *whole;
   // Stores through such a place could not be told apart, so there the count is taken for a whole number of rows.
-  for (const Expr division : revisits ? std::vector<Expr>{} : divisionsIn(stored, flat))
+  for (const Expr division : revisits || flat[0] != index(0) ? std::vector<Expr>{} : divisionsIn(stored, flat))
     if (const Polynomial by = factored(division[1]); width.isZero() && !by.asConstant())
-      width = by, rows = Polynomial::atom(binary(Op::Div, flat[1], by.toExpr()));
+      width = by, rows.end = Polynomial::atom(binary(Op::Div, flat[1], by.toExpr()));
   if (width.isZero())
     return false;
 
   const Type type = flat.type();
-  const Expr row = fresh(Op::Counter, type, flat->name + "_row", {index(0), rows.toExpr()}),
+  const Expr row = fresh(Op::Counter, type, flat->name + "_row", {rows.first.toExpr(), rows.end.toExpr()}),
              column = fresh(Op::Counter, type, flat->name + "_column", {index(0), width.toExpr()});
-  Expr same = both(lessEqual(index(0), column[1]), equal(row[1] * column[1], flat[1]));
+  Expr same = both(lessEqual(index(0), column[1]), equal(row[1] * column[1], flat[1] + index(rows.after)));
+  same = both(same, both(lessEqual(index(0), row[0]), equal(row[0] * column[1], flat[0] - index(rows.before))));
   Substitution places = {{flat, row * width.toExpr(type) + column}};
   for (const Expr division : divisions) {
     const auto multiple = quotientOf(factored(division[1]), width);
-    if (!multiple)
+    if (!multiple || (isNextColumn(division, flat) && *multiple != 1))
       continue;
     const Type wide = division.type();
     const Expr y = convert(wide, row), x = convert(wide, column), lines = multiple->toExpr(wide);
     same = both(same, equal(toIndex(division[1]), multiple->toExpr() * column[1]));
     places[division] = division.is(Op::Div) ? binary(Op::Div, y, lines)
-                       : *multiple == 1     ? x
+                       : *multiple == 1     ? remainderIn(division, flat, x, width)
                                             : binary(Op::Rem, y, lines) * width.toExpr(wide) + x;
-    if (*multiple == 1 && !division->name.empty())
+    if (*multiple == 1 && !division->name.empty() && !isNextColumn(division, flat))
       (division.is(Op::Div) ? row : column)->name = division->name;
   }
-  const auto isEmpty = [](Expr counter) { return lessEqual(counter[1], index(0)); };
-  checks.push_back({either(same, both(isEmpty(flat), either(isEmpty(row), isEmpty(column)))),
-                    "the cells that the loop counts are not a whole number of rows"});
+  same = both(same, compareRows(uses, flat, row, width, places));
+  const auto isEmpty = [](Expr counter) { return lessEqual(counter[1], counter[0]); };
+  checks.push_back({either(same, both(isEmpty(flat), either(isEmpty(row), isEmpty(column)))), kNoWholeRows});
 
   Rewriter rewrite({}, [&](Expr e) { return places.contains(e) ? places.at(e) : dependsOn(e, flat) ? Expr() : e; });
   rewriteAll(loop.statements, std::ref(rewrite));
@@ -120,7 +192,43 @@ void splitAll(std::vector<Statement> &statements, std::vector<Trap> &traps, std:
     }
 }
 
+/// The `w` for the `n` of each loop up to `n` that has an `i % w` or an `i / w`.
+std::map<Expr, Expr> widthsOfCounts(const std::vector<Statement> &statements) {
+  std::map<Expr, Expr> widths;
+  forEachBody(statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
+    for (const Loop *loop : loops)
+      for (const Expr division : divisionsIn(expressionsOf(body), loop->counter)) {
+        std::vector<Expr> counts = hostScalarsOf(std::array{loop->counter[1]});
+        const std::vector<Expr> known = hostScalarsOf(std::array{division[1]});
+        std::erase_if(counts, [&](Expr scalar) { return std::ranges::count(known, scalar) > 0; });
+        const bool sweeps =
+            std::ranges::all_of(body.stores, [&](const Store &store) { return dependsOn(store.bytes, loop->counter); });
+        if (sweeps && counts.size() == 1 && isInteger(counts[0].type()) &&
+            asInteger(division[1]).value_or(kMinWidth) >= kMinWidth)
+          widths.emplace(counts[0], convert(counts[0].type(), division[1]));
+      }
+  });
+  return widths;
+}
+
 } // namespace
+
+void guessWholeRows(PlainForm &form) {
+  for (const auto &[count, width] : widthsOfCounts(form.region.statements)) {
+    Region region = form.region;
+    const Expr whole = binary(Op::Div, count, width) * width;
+    region.checks.push_back({both(less(zero(width.type()), width), equal(whole, count)), kNoWholeRows});
+    Rewriter rewrite = substituter({{count, whole}});
+    rewriteAll(region.statements, std::ref(rewrite));
+    const size_t checks = region.checks.size();
+    splitFlatLoops(region);
+    if (region.checks.size() == checks)
+      continue;
+    form.region = std::move(region);
+    form.assume(fmt::format("{} is a multiple of {}", toString(count), toString(width)));
+    form.gain(PlainForm::IfSystolic);
+  }
+}
 
 void splitFlatLoops(Region &region) { splitAll(region.statements, region.traps, region.checks); }
 

@@ -40,6 +40,7 @@ private:
   struct Trial {
     Expr condition;
     State end;
+    std::vector<Expr> traps = {};
     bool breaks = false, returns = false, nests = false;
   };
 
@@ -55,6 +56,7 @@ private:
   bool shouldUnroll(const Trial &trial, std::int64_t trips) const;
   bool storesMove(const Trial &trial) const;
   bool storesFold(const Trial &trial) const;
+  Expr whenStored(const Store &store, const Trial &trial) const;
   bool wantsConstants() const;
 
   void findCycle(const Trial &trial);

@@ -139,6 +139,7 @@ private:
   Progress progress_;
   std::vector<Statement> statements_; // of the innermost loop so far
   std::vector<Expr> counters_;        // of the loops with stores around this point
+  std::vector<Store> beforeTrials_;   // pending when the trials around this point began
   int loopDepth_ = 0;
   int trials_ = 0;
   bool isInTrial_ = false;

@@ -35,6 +35,9 @@ std::vector<PlainForm> guessStrides(const PlainForm &form);
 /// Makes remainders of the masks by which subscripts wrap around.
 void unmaskWraps(PlainForm &form);
 
+/// Gives rows and columns to a flat loop over `n` cells that finds its column as `i % w`.
+void guessWholeRows(PlainForm &form);
+
 /// Gives rows and columns to a flat loop over a whole grid of structs.
 void splitFlatRecords(PlainForm &form);
 
