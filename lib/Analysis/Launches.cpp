@@ -92,8 +92,8 @@ void prepareLaunch(Model &model, Launch &launch, const std::vector<NestLoop> &ou
   for (const auto &[array, known] : knowledge)
     if (known != Knowledge::Exact)
       launch.inspected.push_back(array);
-  if (!launch.reduction && launch.is<Parallel>())
-    foldSerialLoops(launch.nest);
+  if (!launch.reduction && launch.is<Parallel>() && foldSerialLoops(launch.nest))
+    launch.testsTaps = !collect(launch.nest.body.stores[0].guard, Op::Fold).empty();
   if (!launch.inspected.empty() && std::ranges::any_of(launch.nest.loops, &NestLoop::serial))
     requireInspectable(launch.nest);
   squareUp(model, launch, outer);

@@ -61,10 +61,11 @@ std::vector<PlainPlan> plainPlansOf(const PlainForm &start, const std::set<Expr>
   for (PlainForm &form : guessStrides(start)) {
     guessWholeRows(form);
     unmaskWraps(form);
+    const bool hasMasks = maskColours(form);
     splitFlatRecords(form);
     separatePhases(form);
-    // With a counter fewer, isl may manage what it could not before.
-    const Precision finest = unrollShortLoops(form) ? Precision::Full : precision;
+    // With a counter or a sign fewer, isl may manage what it could not before.
+    const Precision finest = unrollShortLoops(form) || hasMasks ? Precision::Full : precision;
     splitPlanes(form);
     jamCopies(form);
     pullWrappedStores(form);
@@ -159,7 +160,7 @@ Analysed analyseRegion(Region region, Dumper &dump, const std::optional<HostLoop
   for (Specialisation &version : versions) {
     dump(Dump::Windows, version.region);
 
-    unrollIrregularFolds(version.region);
+    unrollIrregularFolds(version.region, version.isPadded);
     dump(Dump::UnrollFolds, version.region);
 
     if (mayMarch(version.region.requests))

@@ -73,14 +73,18 @@ size_t degreeOf(const Polynomial &p) { return p.terms().begin()->first.size(); }
 Polynomial divideOut(Polynomial &rest, const Polynomial &stride) {
   const auto &[lead, factor] = *stride.terms().begin();
   Polynomial quotient;
-  for (const auto &[monomial, coefficient] : rest.terms()) {
-    if (!std::ranges::includes(monomial, lead) || (lead.empty() && !monomial.empty() && coefficient % factor != 0))
-      continue;
-    Monomial others;
-    std::ranges::set_difference(monomial, lead, std::back_inserter(others));
-    quotient += Polynomial(others, floorDivide(coefficient + (factor - 1) / 2, factor));
+  // Term by term, since each step changes the lesser ones: over n + 2, n * n + 2 * n is n, and not n + 2.
+  for (auto term = rest.terms().begin(); term != rest.terms().end();) {
+    const auto [monomial, coefficient] = *term;
+    if (std::ranges::includes(monomial, lead) && (!lead.empty() || monomial.empty() || coefficient % factor == 0)) {
+      Monomial others;
+      std::ranges::set_difference(monomial, lead, std::back_inserter(others));
+      const Polynomial step(others, floorDivide(coefficient + (factor - 1) / 2, factor));
+      quotient += step;
+      rest = rest - step * stride;
+    }
+    term = rest.terms().upper_bound(monomial);
   }
-  rest = rest - quotient * stride;
   return quotient;
 }
 

@@ -2,6 +2,7 @@
 
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/Polyhedral/Intricacy.h"
 
 #include <fmt/format.h>
 
@@ -84,7 +85,8 @@ public:
       if (!touched.exact)
         mays->add(may);
       hasUnsureSubscript_ |= !touched.exact && !isData(access->bytes);
-      hasMaskedRead_ |= !touched.exact && !access->writes && isData(access->guard);
+      hasMaskedRead_ |=
+          !touched.exact && !access->writes && (isData(access->guard) || multipliesCounters(access->guard));
       const isl::set must = touched.exact ? may : model_.eliminate(touched.must);
       if (musts->add(must) && !access->writes)
         certainReads.push_back(must);

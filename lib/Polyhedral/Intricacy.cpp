@@ -27,6 +27,12 @@ bool isChoice(Expr e) {
 
 } // namespace
 
+bool multipliesCounters(Expr condition) {
+  return std::ranges::any_of(collect(condition, Op::Mul), [](Expr product) {
+    return isInteger(product.type()) && !product[0]->variables.empty() && !product[1]->variables.empty();
+  });
+}
+
 void Intricacy::add(Expr root, std::int64_t factor) {
   constexpr std::int64_t kLargeFactor = 1 << 16;
   const std::vector<Expr> sizes = hostScalarsOf(root->variables);

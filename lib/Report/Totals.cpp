@@ -17,8 +17,33 @@
 namespace systole {
 namespace {
 
-/// A loop of up to so many trips runs over components or ghost layers, and not over the grid.
-constexpr std::int64_t kMaxComponents = 32;
+/// A loop of up to so many trips runs over components or ghost layers, unless it is along a short side of the grid.
+constexpr std::int64_t kMaxComponents = 32, kThickestGhosts = 4;
+
+/// Whether the nest reads an array at two places along this loop.
+bool readsNeighboursAlong(const Nest &nest, Expr counter) {
+  std::map<Expr, std::set<Polynomial>> places;
+  for (const Expr read : collect(expressionsOf(nest.body), Op::Load))
+    if (dependsOn(read[1], counter) && !read[1]->loads)
+      places[read[0]].insert(withoutWrapping(read[1]));
+  return std::ranges::any_of(places, [&](const auto &entry) {
+    return std::ranges::any_of(entry.second, [&](const Polynomial &place) {
+      const Polynomial step = Polynomial(place).extractFactorOf(counter);
+      return step.isZero() || entry.second.contains(place + step);
+    });
+  });
+}
+
+std::set<std::int64_t> shortSidesOf(const Plan &plan) {
+  std::set<std::int64_t> sides;
+  forEachLaunch(plan.commands, [&](const Launch &launch) {
+    for (const Expr counter : launch.nest.counters())
+      if (const auto trips = tripsOf(counter);
+          trips > 2 * kThickestGhosts && readsNeighboursAlong(launch.nest, counter))
+        sides.insert(*trips);
+  });
+  return sides;
+}
 
 /// A nest's loops, as those over the grid and the others.
 struct GridShape {
@@ -27,16 +52,20 @@ struct GridShape {
   double components = 1;
 };
 
-GridShape gridShapeOf(const Nest &nest) {
+GridShape gridShapeOf(const Nest &nest, const std::set<std::int64_t> &shortSides) {
   GridShape shape;
   for (const Expr counter : nest.counters()) {
     const Polynomial side = toPolynomial(counter[1] - counter[0], 64);
-    if (const auto trips = tripsOf(counter); trips && *trips <= kMaxComponents) {
+    const auto trips = tripsOf(counter);
+    const auto isAsLong = [&](std::int64_t known) { return std::abs(known - *trips) <= kThickestGhosts; };
+    if (trips && *trips <= kMaxComponents && std::ranges::none_of(shortSides, isAsLong)) {
       shape.components *= static_cast<double>(*trips);
     } else {
       shape.counters.push_back(counter);
-      shape.sides.insert(trips ? Polynomial((*trips + kMaxComponents) / (2 * kMaxComponents) * 2 * kMaxComponents)
-                               : side - side.constantTerm());
+      shape.sides.insert(trips
+                             ? Polynomial(std::max<std::int64_t>((*trips + kMaxComponents) / (2 * kMaxComponents), 1) *
+                                          2 * kMaxComponents)
+                             : side - side.constantTerm());
     }
   }
   return shape;
@@ -98,7 +127,7 @@ double usualLaunchesOf(const std::vector<const Launch *> &parts) {
 /// The launches of one time step, or those of a call that are in no time loop.
 class StepTally {
 public:
-  StepTally(const Plan &plan, const Repeat *loop) : plan_(plan), loop_(loop) {
+  StepTally(const Plan &plan, const Repeat *loop) : plan_(plan), loop_(loop), shortSides_(shortSidesOf(plan)) {
     const bool isOnHost = plan.hostLoop && loop == std::get_if<Repeat>(plan.commands.data());
     totals_.isStep = loop;
     totals_.counter = loop && !isOnHost ? loop->loop.counter->name : "";
@@ -124,7 +153,7 @@ public:
 
   /// A nest that is no launch of its own.
   void addNest(const Launch &launch, size_t kernel) {
-    const GridShape shape = gridShapeOf(launch.nest);
+    const GridShape shape = gridShapeOf(launch.nest, shortSides_);
     nests_.push_back({&launch, kernel, shape, usageOf(launch, shape, plan_)});
     axes_ = std::max(axes_, shape.counters.size());
   }
@@ -255,6 +284,7 @@ private:
 
   const Plan &plan_;
   const Repeat *loop_;
+  const std::set<std::int64_t> shortSides_;
   std::vector<Entry> nests_;
   size_t axes_ = 0;
   bool isMerged_ = false;

@@ -321,7 +321,7 @@ private:
   const Tuning &tuning_;
   std::set<const Store *> cutBefore_; // A launch is known by its stores, which stay in place when it is moved.
   bool merged_ = false;
-  std::string whyNotMerged_ = "this region has no time loop";
+  std::string whyNotMerged_ = "this region has no time loop whose steps run wholly on the GPU";
 };
 
 } // namespace

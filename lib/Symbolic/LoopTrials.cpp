@@ -253,7 +253,8 @@ Expr LoopRunner::whenStored(const Store &store, const Trial &trial) const {
   if (isTrue(store.guard) || std::ranges::any_of(entry_.pending, isCertain) ||
       std::ranges::any_of(machine_.beforeTrials_, isCertain))
     return boolean(true);
-  if (!count_ || count_->trips->loads || store.guard->loads)
+  // A total under a test that no trip changes stays a loop, which lanes may share.
+  if (!count_ || count_->trips->loads || store.guard->loads || !varies(store.guard))
     return {};
 
   // The element's first value is fetched only if it is stored to, so nothing else may want it.

@@ -45,15 +45,15 @@ Expr holdsAtSomeTap(Expr condition, const std::vector<NestLoop> &loops) {
 
 } // namespace
 
-void foldSerialLoops(Nest &nest, bool allRun) {
+bool foldSerialLoops(Nest &nest, bool allRun) {
   std::vector<NestLoop> serial;
   std::ranges::copy_if(nest.loops, std::back_inserter(serial), &NestLoop::serial);
   if (serial.empty() || nest.body.stores.size() != 1)
-    return;
+    return false;
   Store &store = nest.body.stores[0];
   for (const NestLoop &loop : serial)
     if (dependsOn(store.bytes, loop.counter) || (!allRun && tripsOf(loop.counter).value_or(0) == 0))
-      return;
+      return false;
 
   const Expr sum = fresh(Op::Carried, store.value.type(), "sum");
   Substitution ownElement;
@@ -61,7 +61,7 @@ void foldSerialLoops(Nest &nest, bool allRun) {
     if (read[0] != store.array)
       continue;
     if (read.type() != sum.type() || !isTrue(equal(read[1], store.bytes)))
-      return;
+      return false;
     ownElement[read] = sum;
   }
   Rewriter carry = substituter(ownElement);
@@ -75,10 +75,10 @@ void foldSerialLoops(Nest &nest, bool allRun) {
   };
   const bool testsItself = dependsOn(guard, sum);
   if (testsItself && std::ranges::none_of(ownElement, isReadThen))
-    return;
+    return false;
   const Expr isTouched = holdsAtSomeTap(testsItself ? allOf(touches) : guard, serial);
   if (ownElement.empty() && isTouched == guard)
-    return;
+    return false;
 
   const Expr initial = ownElement.empty() ? zero(sum.type())
                                           : located(load(sum.type(), store.array, store.bytes, isTouched), store.site);
@@ -90,6 +90,7 @@ void foldSerialLoops(Nest &nest, bool allRun) {
   store.value = lasts[0];
   store.guard = testsItself ? lasts[1] : isTouched;
   std::erase_if(nest.loops, [](const NestLoop &loop) { return loop.serial; });
+  return true;
 }
 
 } // namespace systole

@@ -123,7 +123,7 @@ private:
   }
 
   [[noreturn]] static void refuseWall(const GridNest &nest) {
-    throw Obstacle{fmt::format("line {} sets only some of the rank's cells, as a wall or a source does",
+    throw Obstacle{fmt::format("line {} may set only some of the rank's cells, as a wall or a source does",
                                nest.body->stores[0].site.line)};
   }
 
@@ -211,7 +211,7 @@ private:
 
   bool noteUse(Expr e, const GridNest &nest, const std::map<Expr, std::set<std::int64_t>> &stored) {
     if (std::ranges::count(nest.loops, e, &Loop::counter) > 0)
-      throw Obstacle{"a cell's value depends on its place in the rank's part, '" + e->name + "'"};
+      throw Obstacle{"a cell's value depends on the counter '" + e->name + "'"};
     if (isHostScalar(e) && std::ranges::count(grid_.values, e) == 0)
       grid_.values.push_back(e);
     if (!e.is(Op::Load))
@@ -267,8 +267,10 @@ private:
     if (axis == 0)
       return 0;
     Substitution &extents = grid_.axes[axis].extents;
+    const Expr size = source.terms().size() == 1 && !source.asConstant() ? source.terms().begin()->first[0] : index(0);
     if (!extents.contains(source.toExpr()))
-      extents[source.toExpr()] = fresh(Op::Param, Type::I64, nests_.back().loops[axis]->counter->name + "_extent");
+      extents[source.toExpr()] = fresh(
+          Op::Param, Type::I64, size->name.empty() ? nests_.back().loops[axis]->counter->name + "_extent" : size->name);
     return Polynomial::atom(extents.at(source.toExpr()));
   }
 

@@ -120,6 +120,11 @@ std::optional<Rows> rowsOf(Expr flat, const Polynomial &width, const std::vector
   return Rows{*first, *end, before, after};
 }
 
+/// In a loop over one row, `(x + 1) % w` is a periodic border.
+bool wrapsAround(Expr division, Expr flat, const Rows &rows) {
+  return isNextColumn(division, flat) && (rows.end - rows.first).asConstant().value_or(kMinWidth) < kMinWidth;
+}
+
 bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   const Expr flat = loop.counter;
   if (!isInvariant(flat[0]) || !isInvariant(flat[1]) || !loop.rings.empty())
@@ -141,12 +146,13 @@ bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   const auto extent = [](const Polynomial &p) { return std::pair(p.terms().begin()->first.size(), p.content()); };
   for (const Expr division : divisions)
     if (const Polynomial by = factored(division[1]); const auto whole = rowsOf(flat, by, divisions, guards))
-      if (by.content() > 0 && by.asConstant().value_or(kMinWidth) >= kMinWidth &&
-          (width.isZero() || extent(by) < extent(width)))
+      if (!wrapsAround(division, flat, *whole) && by.content() > 0 &&
+          by.asConstant().value_or(kMinWidth) >= kMinWidth && (width.isZero() || extent(by) < extent(width)))
         width = by, rows = *whole;
   // Stores through such a place could not be told apart, so there the count is taken for a whole number of rows.
   for (const Expr division : revisits || flat[0] != index(0) ? std::vector<Expr>{} : divisionsIn(stored, flat))
-    if (const Polynomial by = factored(division[1]); width.isZero() && !by.asConstant())
+    if (const Polynomial by = factored(division[1]);
+        width.isZero() && !isNextColumn(division, flat) && !by.asConstant())
       width = by, rows.end = Polynomial::atom(binary(Op::Div, flat[1], by.toExpr()));
   if (width.isZero())
     return false;
@@ -192,6 +198,22 @@ void splitAll(std::vector<Statement> &statements, std::vector<Trap> &traps, std:
     }
 }
 
+/// As `out[i] = in[i - w]` does, in a body whose stores move with `i` alone.
+bool readsARowAway(const Body &body, Expr counter, Expr width) {
+  const auto isARowAway = [&](Expr read) {
+    Polynomial address = withoutWrapping(read[1]);
+    const Polynomial step = address.extractFactorOf(counter), row = step * factored(width);
+    const auto isNear = [&](const Polynomial &rest) {
+      return std::abs(rest.asConstant().value_or(INT64_MAX)) <= std::abs(step.constantTerm());
+    };
+    return !step.isZero() && (isNear(address + row) || isNear(address - row));
+  };
+  return asInteger(width).value_or(kMinWidth) >= kMinWidth &&
+         std::ranges::all_of(body.stores,
+                             [&](const Store &store) { return store.bytes->variables == std::vector{counter}; }) &&
+         std::ranges::any_of(collect(expressionsOf(body), Op::Load), isARowAway);
+}
+
 /// The `w` for the `n` of each loop up to `n` that has an `i % w` or an `i / w`.
 std::map<Expr, Expr> widthsOfCounts(const std::vector<Statement> &statements) {
   std::map<Expr, Expr> widths;
@@ -201,10 +223,7 @@ std::map<Expr, Expr> widthsOfCounts(const std::vector<Statement> &statements) {
         std::vector<Expr> counts = hostScalarsOf(std::array{loop->counter[1]});
         const std::vector<Expr> known = hostScalarsOf(std::array{division[1]});
         std::erase_if(counts, [&](Expr scalar) { return std::ranges::count(known, scalar) > 0; });
-        const bool sweeps =
-            std::ranges::all_of(body.stores, [&](const Store &store) { return dependsOn(store.bytes, loop->counter); });
-        if (sweeps && counts.size() == 1 && isInteger(counts[0].type()) &&
-            asInteger(division[1]).value_or(kMinWidth) >= kMinWidth)
+        if (counts.size() == 1 && isInteger(counts[0].type()) && readsARowAway(body, loop->counter, division[1]))
           widths.emplace(counts[0], convert(counts[0].type(), division[1]));
       }
   });

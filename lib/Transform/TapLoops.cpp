@@ -44,8 +44,7 @@ void foldInnermost(std::vector<Statement> &statements, std::vector<Expr> counter
         Nest nest = {{{loop->counter, loop->descending, loop->site, true}}, *body};
         Store &store = nest.body.stores[0];
         store.guard = both(store.guard, less(loop->counter[0], loop->counter[1]));
-        foldSerialLoops(nest, true);
-        if (nest.loops.empty())
+        if (foldSerialLoops(nest, true))
           statement = nest.body;
       }
       counters.pop_back();

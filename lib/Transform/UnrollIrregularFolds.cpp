@@ -21,7 +21,7 @@ bool isLinear(Expr e) {
 
 } // namespace
 
-void unrollIrregularFolds(Region &region) {
+void unrollIrregularFolds(Region &region, bool isPadded) {
   for (;;) {
     const std::vector<Expr> roots = expressionsOf(region);
     std::set<Expr> foldCounters, irregular;
@@ -31,7 +31,7 @@ void unrollIrregularFolds(Region &region) {
     std::vector<Expr> places;
     for (const Expr read : collect(roots, Op::Load))
       if (!read[0].is(Op::Table))
-        places.insert(places.end(), {read[1], read[2]});
+        places.insert(places.end(), {read[1], isPadded ? read[1] : read[2]});
     walk(places, [&](Expr e) {
       if (!isLinear(e) && std::ranges::all_of(e.is(Op::Load) ? e[1]->variables : e->variables,
                                               [&](Expr v) { return foldCounters.contains(v); }))

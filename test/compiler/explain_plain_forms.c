@@ -56,3 +56,13 @@ void reversed(float *u, float *v, int n, int steps) {
     u = v, v = held;
   }
 }
+
+// CHECK: :[[@LINE+4]]: systolic
+// CHECK: when no cell's colour is negative
+void by_global_place(double *u, int w, int h, int x0, int y0, int colour) {
+#pragma systole
+  for (int y = 1; y < h - 1; y++)
+    for (int x = 1; x < w - 1; x++)
+      if ((x + x0 + y + y0) % 2 == colour)
+        u[y * w + x] = 0.25 * (u[y * w + x - 1] + u[y * w + x + 1] + u[(y - 1) * w + x] + u[(y + 1) * w + x]);
+}

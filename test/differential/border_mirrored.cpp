@@ -49,8 +49,27 @@ void byHelper(const float *in, float *out, int w, int h, const float *weights) {
     }
 }
 
+static int reflectUnlessSingle(int i, int n) {
+  if (n == 1)
+    return 0;
+  return i < 0 ? -i : i >= n ? 2 * n - 2 - i : i;
+}
+
+void withATestOfTheSize(const float *in, float *out, int w, int h) {
+#pragma systole
+  for (int y = 0; y < h; ++y)
+    for (int x = 0; x < w; ++x) {
+      float sum = 0;
+      for (int j = -1; j <= 1; ++j)
+        for (int i = -1; i <= 1; ++i)
+          sum += in[reflectUnlessSingle(y + j, h) * w + reflectUnlessSingle(x + i, w)];
+      out[y * w + x] = sum;
+    }
+}
+
 int main() {
   float *weights = random_floats(25);
+  REPORT_FILTER(withATestOfTheSize, random_floats);
   REPORT_FILTER_FROM(3, byAbs, random_floats, weights);
   REPORT_FILTER_FROM(2, byTernary, random_doubles);
   REPORT_FILTER_FROM(3, byHelper, random_floats, weights);

@@ -122,7 +122,19 @@ void alsoReadOutsideTheTest(const float *in, float *out, float *totals, int n) {
   }
 }
 
+void disc(const float *in, float *out, int w, int h, int r) {
+#pragma systole
+  for (int y = r; y < h - r; ++y)
+    for (int x = r; x < w - r; ++x)
+      for (int j = -r; j <= r; ++j)
+        for (int i = -r; i <= r; ++i)
+          if (i * i + j * j <= r * r)
+            out[y * w + x] += in[(y + j) * w + x + i];
+}
+
 int main() {
+  for (const int r : {2, 5})
+    REPORT_FILTER(disc, random_floats, r);
   float *weights = random_floats(25);
   REPORT_FILTER(flipped, random_floats, weights);
   REPORT_FILTER(tapsOutermost, random_floats, weights);

@@ -27,7 +27,22 @@ void one_colour(const float *in, float *out) {
       out[y * W + x] = in[y * W + mirrored(x - 3, W)] + in[y * W + x] + in[mirrored(y - 1, H) * W + x];
 }
 
+// The colour goes by the cell's place in a larger grid. A negative sum has a negative remainder.
+void by_global_place(double *u, int w, int h, int x0, int y0, int colour) {
+#pragma systole
+  for (int y = 1; y < h - 1; y++)
+    for (int x = 1; x < w - 1; x++)
+      if ((x + x0 + y + y0) % 2 == colour)
+        u[y * w + x] = 0.25 * (u[y * w + x - 1] + u[y * w + x + 1] + u[(y - 1) * w + x] + u[(y + 1) * w + x]);
+}
+
 int main(void) {
+  for (int x0 = -31; x0 < 9; x0 += 13) {
+    double *part = random_doubles(W * H);
+    for (int colour = -1; colour < 2; colour++)
+      by_global_place(part, W, H, x0, 3, colour);
+    REPORT(part, W * H);
+  }
   float *board = random_floats(W * H), *colour = random_floats(W * H);
   one_colour(board, colour);
   REPORT(colour, W * H), free(board);

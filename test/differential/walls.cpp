@@ -121,7 +121,29 @@ void tank(float *u, float *v, float *, int w, int h, int d, int steps) {
   }
 }
 
+#define AT(y, x) ((x) + (side + 2) * (y))
+
+// The side counts the inner cells, so the last row starts at side * side + 3 * side + 2.
+void squareWithGhosts(float *u, float *v, int side, int sign, int steps) {
+#pragma systole // fused
+  for (int t = 0; t < steps; ++t) {
+    for (int y = 1; y <= side; ++y)
+      for (int x = 1; x <= side; ++x)
+        v[AT(y, x)] = 0.25f * (u[AT(y - 1, x)] + u[AT(y + 1, x)] + u[AT(y, x - 1)] + u[AT(y, x + 1)]);
+    for (int i = 1; i <= side; ++i) {
+      v[AT(0, i)] = sign == 1 ? -v[AT(1, i)] : v[AT(1, i)];
+      v[AT(side + 1, i)] = v[AT(side, i)];
+      v[AT(i, 0)] = v[AT(i, 1)];
+      v[AT(i, side + 1)] = v[AT(i, side)];
+    }
+    std::swap(u, v);
+  }
+}
+
 int main() {
+  reportLoops(
+      {[](float *u, float *v, float *, int w, int, int, int steps) { squareWithGhosts(u, v, w - 2, w % 2, steps); }},
+      {{3, 3, 1, 5}, {18, 18, 1, 4}, {141, 141, 1, 13}});
   reportLoops({rod}, {{8, 1, 1, 7}, {37, 1, 1, 1}, {3001, 1, 1, 15}});
   reportLoops({allSidesInOneLoop}, {{3, 3, 1, 5}, {18, 18, 1, 4}, {141, 141, 1, 11}});
   reportLoops({threeDeep, beforeEachStage, eachSideItsOwn, pipeline},

@@ -137,6 +137,7 @@ struct Launch {
   bool isBeside = false;                      // it may run at the same time as the launch before
   bool converts = false;   // it is no nest of the source's, but copies an array to or from its planes
   bool isSurveyed = false; // ahead, by one of the plan's surveys; or its arrays refuse one
+  bool testsTaps = false;  // its store's guard has become a fold, which no longer shows the cells that are written
   std::optional<Part> part = {};
   std::vector<Launch> starters = {}; // set the carries of its lines, if it has one thread for each
   Alternatives alternatives = {};

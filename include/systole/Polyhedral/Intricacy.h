@@ -7,6 +7,9 @@
 
 namespace systole {
 
+/// As the test of a disc does, `i * i + j * j <= r * r`. That is as unknown to isl as the data is.
+bool multipliesCounters(Expr condition);
+
 class Intricacy {
 public:
   Intricacy() = default;

@@ -36,7 +36,8 @@ void splitFlatLoops(Region &region);
 void gatherScatters(Region &region);
 
 /// Writes out the tap loops whose counters reach an offset or a guard in a way that is not linear.
-void unrollIrregularFolds(Region &region);
+/// A padded window keeps its loops for the sake of a test, which would still depend on its size.
+void unrollIrregularFolds(Region &region, bool isPadded = false);
 
 /// Makes a choice among reads of each read whose place the data chooses among a few.
 void splitChosenReads(Region &region);
@@ -57,8 +58,8 @@ std::vector<Specialisation> specialiseWindows(const Region &written);
 /// The same cells without one loop over tiles. Only valid if they may run in any order.
 std::optional<Nest> untile(const Nest &nest);
 
-/// Turns serial loops that keep adding to one element into a fold in each cell, if all of them do. Their trips must be
-/// constant, unless they `allRun` wherever the store's guard holds.
-void foldSerialLoops(Nest &nest, bool allRun = false);
+/// Turns serial loops that keep updating one element into a fold in each cell. False unless all of them do. Their trips
+/// must be constant, unless they `allRun` wherever the store's guard holds.
+bool foldSerialLoops(Nest &nest, bool allRun = false);
 
 } // namespace systole

@@ -35,6 +35,9 @@ std::vector<PlainForm> guessStrides(const PlainForm &form);
 /// Makes remainders of the masks by which subscripts wrap around.
 void unmaskWraps(PlainForm &form);
 
+/// Makes masks of the remainders that pick colours, where only the call knows their sign. False if there are none.
+bool maskColours(PlainForm &form);
+
 /// Gives rows and columns to a flat loop over `n` cells that finds its column as `i % w`.
 void guessWholeRows(PlainForm &form);
 

@@ -27,7 +27,9 @@ void unrollRecursiveTaps(Body &body) {
 /// Whether each line can load its carries before its first cell, and store them after its last.
 bool staysPut(const Separated &parts, const std::vector<NestLoop> &along) {
   return std::ranges::none_of(parts.carries, [&](const Carry &carry) {
-    return std::ranges::any_of(along, [&](const NestLoop &loop) { return dependsOn(carry.initial, loop.counter); });
+    return std::ranges::any_of(along, [&](const NestLoop &loop) {
+      return dependsOn(carry.initial, loop.counter) || (carry.home && dependsOn(carry.home->guard, loop.counter));
+    });
   });
 }
 

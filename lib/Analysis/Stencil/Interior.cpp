@@ -59,6 +59,8 @@ private:
       return lower && upper ? rebuild(e, {lower->toExpr(), upper->toExpr()}) : Expr();
     }
     if (e.is(Op::Select) && isInteger(e.type())) { // Between border rules, which agree in the interior.
+      if (const std::optional<bool> usual = holdsForLargeGrids(e[0]))
+        return e[*usual ? 1 : 2];
       const auto one = linear(e[1]);
       return one && one == linear(e[2]) ? e[1] : Expr();
     }
@@ -82,6 +84,14 @@ private:
     if (mask > 0 && std::has_single_bit(static_cast<std::uint64_t>(*mask) + 1))
       return remainder(e[0], index(*mask) + index(1));
     return e.is(Op::Rem) && !nest_.varies(e[1]) ? remainder(e[0], toIndex(e[1])) : Expr();
+  }
+
+  /// For a test such as `n == 1`, by which a border rule looks after the smallest grids.
+  std::optional<bool> holdsForLargeGrids(Expr test) {
+    if (!isComparison(test) || !isInvariant(test) || !isInteger(test[0].type()) || !sample_.isSize(test))
+      return std::nullopt;
+    const std::int64_t gap = sample_.valueOf(toIndex(test[1]) - toIndex(test[0])).value_or(0);
+    return std::abs(gap) > kWidestMargin ? holds(test->op, test[0], test[1]) : std::nullopt;
   }
 
   Expr remainder(Expr a, Expr modulus) {

@@ -26,6 +26,8 @@ void requirePlain(const Launch &launch, bool repeats, bool isList) {
       std::ranges::any_of(launch.nest.body.stores, [](const Store &s) { return s.array.is(Op::Temporary); });
   if (launch.as<Contraction>())
     throw Obstacle{fmt::format("the nest at line {} is a matrix product or a layer", line)};
+  if (launch.testsTaps)
+    throw Obstacle{fmt::format("line {} stores only where one of its taps passes a test", line)};
   if (scatter && (!isList || !scatter->changes.empty()))
     throw Obstacle{fmt::format("the data decides where line {} stores", line)};
   if (repeats ? hasTemporaries && !launch.nest.loops.empty() : hasTemporaries || launch.reduction)

@@ -94,8 +94,7 @@ std::optional<Gathered> gatherWindows(Nest nest) {
     return counters.contains(e) ? counters.at(e) : Expr();
   });
   gathering.body.stores = {{store.array, bytes, restate(store.value), both(runs, restate(allOf(tests))), store.site}};
-  foldSerialLoops(gathering, true);
-  if (std::ranges::any_of(gathering.loops, &NestLoop::serial))
+  if (!foldSerialLoops(gathering, true))
     return std::nullopt;
   return Gathered{gathering, isExact};
 }

@@ -8,7 +8,10 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
+#include <set>
 #include <string_view>
+#include <tuple>
 
 namespace {
 
@@ -55,6 +58,10 @@ void checkCuda(Site site, cudaError_t status, const char *action, const char *su
 }
 
 void warn(Site site, const std::string &message) {
+  static std::mutex mutex;
+  static auto &given = *new std::set<std::tuple<std::string, int, std::string>>; // Regions may run at exit.
+  if (const std::lock_guard lock(mutex); !given.emplace(site.file, site.line, message).second)
+    return;
   std::fprintf(stderr, "%s:%d: warning: systole: %s\n", site.file, site.line, message.c_str());
 }
 

@@ -57,6 +57,7 @@ private:
   int exceptions_ = std::uncaught_exceptions();
 };
 
+/// Prints each message once for each site, since a time loop would repeat it in every step.
 void warn(Site site, const std::string &message);
 
 /// Prints "systole: EVENT at FILE:LINE" if SYSTOLE_TRACE asks for it.

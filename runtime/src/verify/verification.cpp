@@ -122,14 +122,6 @@ void noteChanges(Cells &cells, const ArrayState &array, const std::vector<char> 
   });
 }
 
-void warnOnce(Site site, const std::string &obstacle) {
-  static std::mutex mutex;
-  static auto &warned = *new std::set<std::pair<std::string, int>>;
-  const std::lock_guard lock(mutex);
-  if (warned.emplace(site.file, site.line).second)
-    warn(site, "SYSTOLE_VERIFY cannot check this region, because " + obstacle);
-}
-
 } // namespace
 
 bool Verification::isRequested() {
@@ -144,7 +136,7 @@ std::unique_ptr<Verification> Verification::start(CallState &call) {
           ? "it has a table whose rows are not evenly spaced"
           : obstacleToOriginal(call);
   if (obstacle)
-    return warnOnce(call.site, *obstacle), nullptr;
+    return warn(call.site, "SYSTOLE_VERIFY cannot check this region, because " + *obstacle), nullptr;
   waitForStream(call.site); // for managed memory
   lendToHost(call);
   auto verification = std::make_unique<Verification>();
