@@ -49,7 +49,7 @@ public:
     if (!width || !place)
       return fail(node);
     const Polynomial start = *place + termsOf(old[0]), end = *place + termsOf(old[1]);
-    const Polynomial first = termsOf(widen_(unclipped(place->toExpr()) + unclippedBounds(old)[0]));
+    const Polynomial first = termsOf(widen_(unclipped(place->toExpr()) + unclippedFor(old, old[0])));
     fold.counter = fresh(Op::Counter, Type::I32, old->name, {index(0), index(*width)});
     const Polynomial trip = Polynomial::atom(fold.counter);
 
@@ -164,7 +164,7 @@ private:
 
 Expr unclipped(Expr root) { return withoutClips(root, true); }
 
-std::array<Expr, 2> unclippedBounds(Expr counter) {
+Expr unclippedFor(Expr counter, Expr root) {
   const Expr trips = counter[1] - counter[0];
   std::vector<Expr> ends;
   for (const Expr cell : trips->variables)
@@ -178,14 +178,10 @@ std::array<Expr, 2> unclippedBounds(Expr counter) {
                ? 2
                : std::ranges::includes(extents, hostScalarsOf({&length, 1})) && !asInteger(length);
   };
-  const bool keepsVarying = unlikeness(true) <= unlikeness(false);
-  return {withoutClips(counter[0], keepsVarying), withoutClips(counter[1], keepsVarying)};
+  return withoutClips(root, unlikeness(true) <= unlikeness(false));
 }
 
-Polynomial unclippedTrips(Expr counter) {
-  const auto [first, end] = unclippedBounds(counter);
-  return withoutWrapping(end - first);
-}
+Polynomial unclippedTrips(Expr counter) { return withoutWrapping(unclippedFor(counter, counter[1] - counter[0])); }
 
 std::optional<std::int64_t> widthOf(Expr counter) { return unclippedTrips(counter).asConstant(); }
 

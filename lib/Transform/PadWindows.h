@@ -9,15 +9,13 @@
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
 
-#include <array>
-
 namespace systole {
 
 /// Its value far from the border: `x - r` for `max(x - r, 0)`.
 Expr unclipped(Expr root);
 
-/// A tap loop's bounds far from the border. If it counts offsets and not cells, `max(-r, -x)` is `-r`.
-std::array<Expr, 2> unclippedBounds(Expr counter);
+/// The same within a tap loop. If that counts offsets and not cells, `max(-r, -x)` is `-r`.
+Expr unclippedFor(Expr counter, Expr root);
 
 /// The trips of a tap loop far from the border, where its clipping `min` and `max` do nothing.
 Polynomial unclippedTrips(Expr counter);

@@ -66,9 +66,15 @@ bool isSharedAxis(Expr fold, const std::vector<const Loop *> &loops) {
       cells.push_back(loop->counter);
   std::vector<Expr> reads = collect(fold, Op::Load);
   std::erase_if(reads, [&](Expr read) { return !dependsOn(read[1], fold[0]); });
+  const auto follows = [&](Expr read, Expr cell) { // Weights do not, where only a clipped window leads them to it.
+    Expr address = read[1];
+    for (const Expr counter : read[1]->variables)
+      if (counter.is(Op::Counter) && !tripsOf(counter) && widthOf(counter))
+        address = unclippedFor(counter, address);
+    return dependsOn(address, cell);
+  };
   const auto hasOwnCell = [&](Expr read, Expr other) {
-    return std::ranges::any_of(cells,
-                               [&](Expr cell) { return dependsOn(read[1], cell) && !dependsOn(other[1], cell); });
+    return std::ranges::any_of(cells, [&](Expr cell) { return follows(read, cell) && !follows(other, cell); });
   };
   return std::ranges::none_of(reads, [&](Expr read) { return slides(read, fold[0], cells); }) &&
          std::ranges::any_of(reads, [&](Expr a) {

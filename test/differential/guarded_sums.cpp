@@ -132,9 +132,22 @@ void disc(const float *in, float *out, int w, int h, int r) {
             out[y * w + x] += in[(y + j) * w + x + i];
 }
 
+void paddedDisc(const float *in, float *out, int w, int h, int r) {
+#pragma systole
+  for (int y = r; y < h - r; ++y)
+    for (int x = r; x < w - r; ++x) {
+      float sum = 0;
+      for (int j = -r; j <= r; ++j)
+        for (int i = -r; i <= r; ++i)
+          if (i * i + j * j <= r * r)
+            sum += in[(y + j) * w + x + i];
+      out[y * w + x] = sum;
+    }
+}
+
 int main() {
-  for (const int r : {2, 5})
-    REPORT_FILTER(disc, random_floats, r);
+  REPORT_FILTER(disc, random_floats, 2);
+  REPORT_FILTER(paddedDisc, random_floats, 5);
   float *weights = random_floats(25);
   REPORT_FILTER(flipped, random_floats, weights);
   REPORT_FILTER(tapsOutermost, random_floats, weights);
