@@ -31,9 +31,10 @@ static void beside_a_total(const float *in, float *out, int w, int h, int r, flo
 
 int main(void) {
   for (int r = 2; r < 40; r += 17) {
-    REPORT_FILTER_FROM(32, after_another_nest, random_floats, r);
-    float *in = random_floats(300), *out = random_floats(300), *totals = random_floats(300);
-    beside_a_total(in, out, 50, 6, r, totals);
-    free(in), REPORT(out, 300), REPORT(totals, 300);
+    // The box that is checked for overlaps may pass the ends of `in` by r elements.
+    float *block = random_floats(150 * 20 + 2 * r), *out = random_floats(150 * 20), *totals = random_floats(150 * 20);
+    after_another_nest(block + r, out, 150, 20, r);
+    beside_a_total(block + r, out, 150, 20, r, totals);
+    free(block), REPORT(out, 150 * 20), REPORT(totals, 150 * 20);
   }
 }

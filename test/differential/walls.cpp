@@ -125,7 +125,7 @@ void tank(float *u, float *v, float *, int w, int h, int d, int steps) {
 
 // The side counts the inner cells, so the last row starts at side * side + 3 * side + 2.
 void squareWithGhosts(float *u, float *v, int side, int sign, int steps) {
-#pragma systole // fused
+#pragma systole steps(3) // fused
   for (int t = 0; t < steps; ++t) {
     for (int y = 1; y <= side; ++y)
       for (int x = 1; x <= side; ++x)
