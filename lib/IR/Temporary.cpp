@@ -37,6 +37,37 @@ std::int64_t tripsWithin(Expr node) {
                   kLongestShortFold + 1);
 }
 
+/// Adds the temporary arrays and the variables of folds that `roots` need, given those that are known to be needed.
+void noteUses(const std::vector<Expr> &roots, std::set<Expr> &used) {
+  std::set<Expr> seen;
+  const std::function<void(Expr)> visit = [&](Expr e) {
+    if (!seen.insert(e).second)
+      return;
+    if (e.is(Op::Carried) || e.is(Op::Temporary))
+      used.insert(e);
+    if (!e.is(Op::Result))
+      return static_cast<void>(std::ranges::for_each(e->operands, visit));
+    const Fold fold = Fold::of(e[0]);
+    used.insert(fold.variables[static_cast<size_t>(e->value)].self);
+    visit(fold.counter);
+    visit(fold.proceed);
+    for (const Fold::Variable &variable : fold.variables)
+      if (used.contains(variable.self)) {
+        visit(variable.initial);
+        visit(variable.next);
+      }
+  };
+  std::ranges::for_each(roots, visit);
+}
+
+Expr withUsedVariables(Expr result, const std::set<Expr> &used) {
+  Fold fold = Fold::of(result[0]);
+  const Expr wanted = fold.variables[static_cast<size_t>(result->value)].self;
+  std::erase_if(fold.variables, [&](const Fold::Variable &v) { return v.self != wanted && !used.contains(v.self); });
+  const auto position = std::ranges::find(fold.variables, wanted, &Fold::Variable::self) - fold.variables.begin();
+  return named(intern(Op::Result, result.type(), {located(fold.node(), result[0]->site)}, position), result->name);
+}
+
 } // namespace
 
 Expr Element::read() const { return named(load(type, array, bytes, boolean(true)), array->name + "_value"); }
@@ -87,22 +118,22 @@ void shareTemporaries(Loop &loop) {
   });
 }
 
-void dropUnusedTemporaries(Region &region) {
+// One may keep the other alive: a temporary of an inner loop is a variable of its fold, which starts from its home.
+void dropUnusedValues(Region &region) {
   std::set<Expr> used;
   const auto isUnused = [&](const Store &store) {
     return store.array.is(Op::Temporary) && !used.contains(store.array);
   };
-  for (;;) {
-    Region kept = region;
+  Region kept;
+  for (size_t known = SIZE_MAX; known != used.size();) {
+    known = used.size();
+    kept = region;
     editBodies(kept.statements, [&](Body &body) { std::erase_if(body.stores, isUnused); });
-    const std::vector<Expr> arrays = collect(expressionsOf(kept), Op::Temporary);
-    if (arrays.size() == used.size()) {
-      rewriteAll(kept.statements, [](Expr e) { return e; }); // This drops what has become empty.
-      region = std::move(kept);
-      return;
-    }
-    used.insert(arrays.begin(), arrays.end());
+    noteUses(expressionsOf(kept), used);
   }
+  Rewriter prune([&](Expr e) { return e.is(Op::Result) ? withUsedVariables(e, used) : e; });
+  rewriteAll(kept, std::ref(prune)); // This also drops what has become empty.
+  region = std::move(kept);
 }
 
 bool isLongFold(Expr node) { return node->loads && tripsWithin(node) > kLongestShortFold; }

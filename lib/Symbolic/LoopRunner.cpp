@@ -268,7 +268,7 @@ void LoopRunner::runAsFold(const Trial &trial) {
   for (const Fold::Variable &variable : fold.variables)
     used.insert(variable.next->variables.begin(), variable.next->variables.end());
   for (const auto &[cell, variable] : variables_)
-    used.insert(valueIn(end, cell)->variables.begin(), valueIn(end, cell)->variables.end());
+    std::ranges::remove_copy(valueIn(end, cell)->variables, std::inserter(used, used.end()), variable.symbol);
   const Expr trips = binary(Op::Max, collectTerms(counter_[1] - counter_[0]), index(0));
   for (const auto &[cell, variable] : variables_) {
     const Expr symbol = variable.symbol, initial = valueIn(entry_, cell), next = valueIn(end, cell);

@@ -33,8 +33,8 @@ std::vector<Expr> temporariesIn(Expr e);
 
 /// Lets the iterations of a loop that runs in order reuse their temporary elements.
 void shareTemporaries(Loop &loop);
-/// Drops the stores to temporary arrays on which no result depends.
-void dropUnusedTemporaries(Region &region);
+/// Drops the stores to temporary arrays, and the variables of folds, on which no result depends.
+void dropUnusedValues(Region &region);
 
 /// Whether a Fold runs over so much data that one thread should not be left alone with it.
 bool isLongFold(Expr node);

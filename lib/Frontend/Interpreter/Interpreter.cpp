@@ -12,43 +12,6 @@ clang::SourceLocation locationOf(const clang::Stmt *code) {
   return e && !llvm::isa<clang::ArraySubscriptExpr>(e) ? e->getExprLoc() : code->getBeginLoc();
 }
 
-/// Drops the variables of folds that nothing reads, such as temporaries declared above the nest.
-void pruneFolds(Region &region) {
-  std::set<Expr> live;
-  for (size_t known = SIZE_MAX; known != live.size();) {
-    known = live.size();
-    std::set<Expr> seen;
-    const std::function<void(Expr)> visit = [&](Expr e) {
-      if (!seen.insert(e).second)
-        return;
-      if (e.is(Op::Carried))
-        live.insert(e);
-      if (!e.is(Op::Result))
-        return static_cast<void>(llvm::for_each(e->operands, visit));
-      const Fold fold = Fold::of(e[0]);
-      live.insert(fold.variables[static_cast<size_t>(e->value)].self);
-      visit(fold.counter);
-      visit(fold.proceed);
-      for (const Fold::Variable &variable : fold.variables)
-        if (live.contains(variable.self)) {
-          visit(variable.initial);
-          visit(variable.next);
-        }
-    };
-    llvm::for_each(expressionsOf(region), visit);
-  }
-  Rewriter prune([&](Expr e) {
-    if (!e.is(Op::Result))
-      return e;
-    Fold fold = Fold::of(e[0]);
-    const Expr wanted = fold.variables[static_cast<size_t>(e->value)].self;
-    std::erase_if(fold.variables, [&](const Fold::Variable &v) { return v.self != wanted && !live.contains(v.self); });
-    const auto position = std::ranges::find(fold.variables, wanted, &Fold::Variable::self) - fold.variables.begin();
-    return named(intern(Op::Result, e.type(), {located(fold.node(), e[0]->site)}, position), e->name);
-  });
-  rewriteAll(region, std::ref(prune));
-}
-
 void requireExpressible(const Region &region) {
   std::vector<Expr> all = expressionsOf(region);
   for (const Expr e : all) {
@@ -93,8 +56,7 @@ Region Interpreter::run(const Requests &requests) {
   Region region;
   const std::set<Expr> dead = deadVariables();
   machine_.finish(region, [&](Expr base) { return !dead.contains(base); });
-  pruneFolds(region);
-  dropUnusedTemporaries(region);
+  dropUnusedValues(region);
   requireExpressible(region);
   checkAllocations(region);
   machine_.rowTables().finish(region);
