@@ -3,6 +3,7 @@
 #include "systole/IR/Build.h"
 
 #include <algorithm>
+#include <array>
 
 namespace systole {
 namespace {
@@ -27,6 +28,21 @@ Sample::Sample(const std::vector<Expr> &counters, Others others, std::set<Expr> 
       }
     sizes_.merge(own.sizes_);
     margins_.merge(own.margins_);
+  }
+  for (const Expr rows : counters)
+    for (const Expr columns : counters)
+      noteArea(rows, columns);
+}
+
+/// In `n / w` rows of `w` cells, w is a size, and n the product of two.
+void Sample::noteArea(Expr rows, Expr columns) {
+  for (const Expr quotient : collect(rows[1], Op::Div)) {
+    const std::vector<Expr> areas = hostScalarsOf(std::array{quotient[0]}),
+                            widths = hostScalarsOf(std::array{quotient[1]});
+    if (areas.size() != 1 || widths.size() != 1 || toIndex(quotient[1]) != columns[1])
+      continue;
+    areas_.insert(areas[0]);
+    margins_.erase(widths[0]);
   }
 }
 
@@ -56,7 +72,8 @@ std::optional<std::int64_t> Sample::valueOf(Expr e, const Substitution &moved) c
     if (!isHostScalar(node) || !isInteger(node.type()))
       return isHostScalar(node) || node.is(Op::Result) || node.is(Op::Load) ? node : Expr();
     const bool large = !margins_.contains(node) && (sizes_.contains(node) || others_ == Large);
-    return integer(node.type(), large ? std::min(kLarge, maxOf(node.type())) : kSmall);
+    const std::int64_t value = !large ? kSmall : areas_.contains(node) ? kLarge * kLarge : kLarge;
+    return integer(node.type(), std::min(value, maxOf(node.type())));
   });
   return asInteger(evaluate(e));
 }

@@ -1,28 +1,14 @@
 // One loop over all w * h cells that finds its place as i / w and i % w is two loops, in the same order.
+#include "SplitFlatLoops.h"
+
 #include "systole/IR/Build.h"
-#include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
-#include "systole/Transform/PlainForm.h"
-
-#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 namespace systole {
 namespace {
-
-/// A smaller literal divisor is a rate or a number of channels, and no width.
-constexpr std::int64_t kMinWidth = 16;
-constexpr const char *kNoWholeRows = "the cells that the loop counts are not a whole number of rows";
-
-/// Sizes are taken apart even where they are unsigned: split() checks that the result is the same.
-Polynomial factored(Expr size) {
-  return toPolynomial(toIndex(size), 64, [](Expr atom) {
-    return mayWrap(atom) && atom->op != Op::Convert ? std::optional(toResidue(atom)) : std::nullopt;
-  });
-}
 
 std::optional<Polynomial> quotientOf(Polynomial total, const Polynomial &width) {
   if (width.isZero())
@@ -52,16 +38,6 @@ bool isCount(Expr e, Expr counter) {
 /// `(i + 1) % w`, which is how the last column is often told.
 bool isNextColumn(Expr e, Expr counter) {
   return e.is(Op::Rem) && e[0].is(Op::Add) && asInteger(e[0][1]) == 1 && isCount(e[0][0], counter);
-}
-
-std::vector<Expr> divisionsIn(const std::vector<Expr> &roots, Expr counter) {
-  std::vector<Expr> divisions;
-  walk(roots, [&](Expr e) {
-    if ((e.is(Op::Div) || e.is(Op::Rem)) && (isCount(e[0], counter) || isNextColumn(e, counter)) && isInvariant(e[1]))
-      divisions.push_back(e);
-    return dependsOn(e, counter);
-  });
-  return divisions;
 }
 
 /// The value of `i % w` or `(i + 1) % w` in a column.
@@ -198,55 +174,22 @@ void splitAll(std::vector<Statement> &statements, std::vector<Trap> &traps, std:
     }
 }
 
-/// As `out[i] = in[i - w]` does, in a body whose stores move with `i` alone.
-bool readsARowAway(const Body &body, Expr counter, Expr width) {
-  const auto isARowAway = [&](Expr read) {
-    Polynomial address = withoutWrapping(read[1]);
-    const Polynomial step = address.extractFactorOf(counter), row = step * factored(width);
-    const auto isNear = [&](const Polynomial &rest) {
-      return std::abs(rest.asConstant().value_or(INT64_MAX)) <= std::abs(step.constantTerm());
-    };
-    return !step.isZero() && (isNear(address + row) || isNear(address - row));
-  };
-  return asInteger(width).value_or(kMinWidth) >= kMinWidth &&
-         std::ranges::all_of(body.stores,
-                             [&](const Store &store) { return store.bytes->variables == std::vector{counter}; }) &&
-         std::ranges::any_of(collect(expressionsOf(body), Op::Load), isARowAway);
-}
-
-/// The `w` for the `n` of each loop up to `n` that has an `i % w` or an `i / w`.
-std::map<Expr, Expr> widthsOfCounts(const std::vector<Statement> &statements) {
-  std::map<Expr, Expr> widths;
-  forEachBody(statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
-    for (const Loop *loop : loops)
-      for (const Expr division : divisionsIn(expressionsOf(body), loop->counter)) {
-        std::vector<Expr> counts = hostScalarsOf(std::array{loop->counter[1]});
-        const std::vector<Expr> known = hostScalarsOf(std::array{division[1]});
-        std::erase_if(counts, [&](Expr scalar) { return std::ranges::count(known, scalar) > 0; });
-        if (counts.size() == 1 && isInteger(counts[0].type()) && readsARowAway(body, loop->counter, division[1]))
-          widths.emplace(counts[0], convert(counts[0].type(), division[1]));
-      }
-  });
-  return widths;
-}
-
 } // namespace
 
-void guessWholeRows(PlainForm &form) {
-  for (const auto &[count, width] : widthsOfCounts(form.region.statements)) {
-    Region region = form.region;
-    const Expr whole = binary(Op::Div, count, width) * width;
-    region.checks.push_back({both(less(zero(width.type()), width), equal(whole, count)), kNoWholeRows});
-    Rewriter rewrite = substituter({{count, whole}});
-    rewriteAll(region.statements, std::ref(rewrite));
-    const size_t checks = region.checks.size();
-    splitFlatLoops(region);
-    if (region.checks.size() == checks)
-      continue;
-    form.region = std::move(region);
-    form.assume(fmt::format("{} is a multiple of {}", toString(count), toString(width)));
-    form.gain(PlainForm::IfSystolic);
-  }
+Polynomial factored(Expr size) {
+  return toPolynomial(toIndex(size), 64, [](Expr atom) {
+    return mayWrap(atom) && atom->op != Op::Convert ? std::optional(toResidue(atom)) : std::nullopt;
+  });
+}
+
+std::vector<Expr> divisionsIn(const std::vector<Expr> &roots, Expr counter) {
+  std::vector<Expr> divisions;
+  walk(roots, [&](Expr e) {
+    if ((e.is(Op::Div) || e.is(Op::Rem)) && (isCount(e[0], counter) || isNextColumn(e, counter)) && isInvariant(e[1]))
+      divisions.push_back(e);
+    return dependsOn(e, counter);
+  });
+  return divisions;
 }
 
 void splitFlatLoops(Region &region) { splitAll(region.statements, region.traps, region.checks); }

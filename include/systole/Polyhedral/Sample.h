@@ -24,8 +24,9 @@ public:
 
 private:
   void noteScalars(Expr e, bool enlarges);
+  void noteArea(Expr rows, Expr columns);
 
-  std::set<Expr> sizes_, margins_;
+  std::set<Expr> sizes_, margins_, areas_;
   Others others_;
 };
 

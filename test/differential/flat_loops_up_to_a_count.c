@@ -1,0 +1,84 @@
+// The region cannot know that `n` is `w * h`. It guesses so, and has general kernels for any other count.
+// mapping: systolic
+// mapping: parallel
+#include "testing.h"
+
+static void walls(float *u, float *v, int w, int h, int n) {
+#pragma systole // fused
+  for (int t = 0; t < 9; t++) {
+    for (int i = w; i < n - w; i++)
+      if (i % w != 0 && i % w != w - 1)
+        v[i] = 0.25F * (u[i - 1] + u[i + 1] + u[i - w] + u[i + w]);
+    float *old = u;
+    u = v;
+    v = old;
+  }
+}
+
+static void copied_back(float *u, float *v, int w, int h, int n) {
+#pragma systole // fused
+  for (int t = 0; t < 6; t++) {
+    for (int i = 0; i < n; i++) {
+      const int x = i % w, y = i / w;
+      if (x > 0 && x < w - 1 && y > 0 && y < h - 1)
+        v[i] = 0.25F * (u[y * w + x - 1] + u[y * w + x + 1] + u[(y - 1) * w + x] + u[(y + 1) * w + x]);
+    }
+    for (int i = 0; i < n; i++)
+      u[i] = v[i];
+  }
+}
+
+static void torus_by_remainders(float *u, float *v, int w, int h, int n) {
+#pragma systole // fused
+  for (int t = 0; t < 6; t++) {
+    for (int i = 0; i < n; i++) {
+      const int x = i % w, y = i / w;
+      v[i] = 0.5F * (u[y * w + (x + 1) % w] + u[(y + h - 1) % h * w + x]);
+    }
+    float *old = u;
+    u = v;
+    v = old;
+  }
+}
+
+static void torus_by_tests(float *u, float *v, int w, int h, int n) {
+#pragma systole // fused
+  for (int t = 0; t < 6; t++) {
+    for (int i = 0; i < n; i++) {
+      const int y = i / w, x = i - y * w;
+      const int left = x ? x - 1 : w - 1, below = y == h - 1 ? 0 : y + 1;
+      v[i] = 0.5F * (u[y * w + left] + u[below * w + x]);
+    }
+    float *old = u;
+    u = v;
+    v = old;
+  }
+}
+
+static void window(const float *in, float *out, int w, int h, size_t n) {
+#pragma systole
+  for (size_t i = 0; i < n; i++) {
+    const int x = i % w, y = i / w;
+    float sum = 0;
+    for (int row = y - 2; row <= y + 2; row++)
+      for (int column = x - 2; column <= x + 2; column++)
+        if (row >= 0 && row < h && column >= 0 && column < w)
+          sum += in[row * w + column];
+    out[i] = sum;
+  }
+}
+
+int main(void) {
+  // Whole grids, one that lacks a row, and one that lacks a cell.
+  const int grids[][3] = {{150, 70, 10500}, {1, 1, 1}, {3, 2, 6}, {150, 70, 10350}, {150, 70, 10499}};
+  for (size_t i = 0; i < COUNT(grids); i++) {
+    const int w = grids[i][0], h = grids[i][1], n = grids[i][2];
+    float *u = random_floats(w * h), *v = random_floats(w * h);
+    walls(u, v, w, h, n);
+    copied_back(u, v, w, h, n);
+    torus_by_remainders(u, v, w, h, n);
+    torus_by_tests(u, v, w, h, n);
+    window(u, v, w, h, n);
+    REPORT(u, w * h), REPORT(v, w * h);
+  }
+}
