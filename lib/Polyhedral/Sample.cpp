@@ -72,7 +72,7 @@ std::optional<std::int64_t> Sample::valueOf(Expr e, const Substitution &moved) c
     if (!isHostScalar(node) || !isInteger(node.type()))
       return isHostScalar(node) || node.is(Op::Result) || node.is(Op::Load) ? node : Expr();
     const bool large = !margins_.contains(node) && (sizes_.contains(node) || others_ == Large);
-    const std::int64_t value = !large ? kSmall : areas_.contains(node) ? kLarge * kLarge : kLarge;
+    const std::int64_t value = !large ? kSmall : isArea(node) ? kLarge * kLarge : kLarge;
     return integer(node.type(), std::min(value, maxOf(node.type())));
   });
   return asInteger(evaluate(e));

@@ -15,6 +15,20 @@ static void walls(float *u, float *v, int w, int h, int n) {
   }
 }
 
+// The rows above and below are neighbours, and no planes of their own.
+static void copied_walls(float *u, float *v, int w, int h, int n) {
+#pragma systole // fused
+  for (int t = 0; t < 6; t++) {
+    for (int i = 0; i < n; i++) {
+      const int x = i % w, y = i / w;
+      v[i] = x == 0 || y == 0 || x == w - 1 || y == h - 1 ? u[i] : 0.25F * (u[i - 1] + u[i + 1] + u[i - w] + u[i + w]);
+    }
+    float *old = u;
+    u = v;
+    v = old;
+  }
+}
+
 static void copied_back(float *u, float *v, int w, int h, int n) {
 #pragma systole // fused
   for (int t = 0; t < 6; t++) {
@@ -75,6 +89,7 @@ int main(void) {
     const int w = grids[i][0], h = grids[i][1], n = grids[i][2];
     float *u = random_floats(w * h), *v = random_floats(w * h);
     walls(u, v, w, h, n);
+    copied_walls(u, v, w, h, n);
     copied_back(u, v, w, h, n);
     torus_by_remainders(u, v, w, h, n);
     torus_by_tests(u, v, w, h, n);

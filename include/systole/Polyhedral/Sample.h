@@ -21,6 +21,8 @@ public:
   std::optional<std::int64_t> valueOf(Expr e, const Substitution &moved = {}) const;
   /// Whether the loops' bounds alone give `e` its value.
   bool isSize(Expr e) const;
+  /// Whether the scalar counts the cells of all rows.
+  bool isArea(Expr scalar) const { return areas_.contains(scalar); }
 
 private:
   void noteScalars(Expr e, bool enlarges);

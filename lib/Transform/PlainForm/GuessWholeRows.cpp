@@ -85,7 +85,9 @@ void guessWholeRows(PlainForm &form) {
     Region region = form.region;
     const Expr rows = grid.height ? convert(count.type(), grid.height) : binary(Op::Div, count, grid.width);
     const Expr isWhole = equal(toIndex(rows) * toIndex(grid.width), toIndex(count));
-    region.checks.push_back({both(less(zero(count.type()), grid.width), isWhole), kNoWholeRows});
+    region.checks.push_back(
+        {both(less(zero(count.type()), grid.width), isWhole),
+         grid.height ? "the cells that the loop counts are not those of one period" : kNoWholeRows});
     Rewriter rewrite = substituter({{count, rows * grid.width}});
     rewriteAll(region.statements, std::ref(rewrite));
     const size_t checks = region.checks.size();

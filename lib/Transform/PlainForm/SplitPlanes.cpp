@@ -46,7 +46,8 @@ public:
     for (const std::int64_t size : kTypicalSizes) {
       for (const Expr scalar : sizes_)
         if (sample_->valueOf(scalar) >= kTypicalSizes.back())
-          typical_[scalar] = integer(scalar.type(), std::min(size, maxOf(scalar.type())));
+          typical_[scalar] =
+              integer(scalar.type(), std::min(sample_->isArea(scalar) ? size * size : size, maxOf(scalar.type())));
       if (findRows() && cluster())
         return;
       planes_.clear();
