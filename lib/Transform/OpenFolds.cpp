@@ -1,5 +1,6 @@
 // A fold is one thread's work. A long one that stands alone, such as a dot product, must be shared among threads, so
 // it becomes a loop again, with its variables in temporary arrays.
+#include "TapLoops.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Temporary.h"
@@ -54,14 +55,33 @@ void deepen(Nest &nest) {
   }
 }
 
+/// The tap loops and inner products of a grid's cells, by their counters' `value`. A global `sum` is left with the last
+/// cell's, so a copy of its fold follows the nest. That is little work, and must round as the cell did.
+std::set<std::int64_t> foldsOfCells(const std::vector<Statement> &statements) {
+  std::set<std::int64_t> found;
+  forEachBody(statements, [&](const Body &body, const std::vector<const Loop *> &loops) {
+    for (const Expr fold : loops.empty() ? std::vector<Expr>{} : collect(expressionsOf(body), Op::Fold)) {
+      std::vector<Expr> cells;
+      for (const Loop *loop : loops)
+        if (dependsOn(fold, loop->counter) && tripsOf(loop->counter).value_or(INT64_MAX) > kFewCells)
+          cells.push_back(loop->counter);
+      if (cells.size() > 1 ||
+          std::ranges::any_of(collect(fold, Op::Load), [&](Expr read) { return slides(read, fold[0], cells); }))
+        found.insert(fold[0]->value);
+    }
+  });
+  return found;
+}
+
 /// The first long fold that is inside no other.
-Expr loneFoldIn(const Body &body) {
+Expr loneFoldIn(const Body &body, const std::set<std::int64_t> &exempt = {}) {
   const std::vector<Expr> folds = collect(expressionsOf(body), Op::Fold);
   const auto isBound = [&](Expr variable) {
     return variable.is(Op::Carried) || std::ranges::any_of(folds, [&](Expr fold) { return fold[0] == variable; });
   };
-  const auto found = std::ranges::find_if(
-      folds, [&](Expr fold) { return isLongFold(fold) && std::ranges::none_of(fold->variables, isBound); });
+  const auto found = std::ranges::find_if(folds, [&](Expr fold) {
+    return isLongFold(fold) && !exempt.contains(fold[0]->value) && std::ranges::none_of(fold->variables, isBound);
+  });
   return found != folds.end() ? *found : Expr();
 }
 
@@ -114,6 +134,7 @@ std::vector<Statement> openFold(Body body, Expr node, const std::vector<Expr> &c
 }
 
 std::vector<Statement> openLoneFolds(const std::vector<Statement> &statements) {
+  const std::set<std::int64_t> ofCells = foldsOfCells(statements);
   std::vector<Statement> opened;
   for (const Statement &statement : statements) {
     const std::vector<Body> bodies = fewCellsOf(statement);
@@ -121,7 +142,7 @@ std::vector<Statement> openLoneFolds(const std::vector<Statement> &statements) {
       opened.push_back(statement);
     for (const Body &body : bodies) {
       opened.emplace_back(body);
-      while (const Expr node = loneFoldIn(std::get<Body>(opened.back()))) {
+      while (const Expr node = loneFoldIn(std::get<Body>(opened.back()), ofCells)) {
         const std::vector<Statement> parts = openFold(std::get<Body>(opened.back()), node, {});
         opened.pop_back();
         opened.insert(opened.end(), parts.begin(), parts.end());

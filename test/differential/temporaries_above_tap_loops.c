@@ -65,11 +65,28 @@ static void globals(const float *in, float *out, int w, int h, int rows, int col
   printf("%d %d %a\n", last_row, last_column, last_value);
 }
 
+static float last_sum = 5;
+
+// It is left with the last cell's sum, rounded as that cell's was, and is no reduction.
+static void global_sum(const float *in, float *out, int w, int h, int rows, int columns) {
+#pragma systole
+  for (int y = 0; y < h - rows; ++y)
+    for (int x = 0; x < w - columns; ++x) {
+      last_sum = 0;
+      for (int j = 0; j < rows; ++j)
+        for (int i = 0; i < columns; ++i)
+          last_sum += in[(y + j) * w + x + i];
+      out[y * w + x] = last_sum;
+    }
+  printf("%a\n", last_sum);
+}
+
 int main(void) {
   float *weights = random_floats(25);
   const int windows[][2] = {{0, 3}, {3, 0}, {3, 3}, {5, 2}};
   for (size_t i = 0; i < COUNT(windows); i++) {
     REPORT_FILTER(flipped, random_floats, weights, windows[i][0], windows[i][1]);
+    REPORT_FILTER(global_sum, random_floats, windows[i][0], windows[i][1]);
     REPORT_FILTER(globals, random_floats, windows[i][0], windows[i][1]);
   }
   REPORT_FILTER(set_under_a_test, random_floats, 2);
