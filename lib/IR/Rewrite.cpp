@@ -146,6 +146,16 @@ std::vector<Expr> unroll(const Fold &fold) {
   return values;
 }
 
+bool fitsWrittenOut(const Fold &fold) {
+  constexpr std::int64_t kMaxOperations = 25'000;
+  std::int64_t operations = 0;
+  walk(fold.node(), [&](Expr e) {
+    ++operations;
+    return !isInvariant(e);
+  });
+  return tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxOperations / operations;
+}
+
 Rewriter unroller(std::function<bool(const Fold &)> wanted) {
   auto unrolled = std::make_shared<std::map<Expr, std::vector<Expr>>>();
   return Rewriter([wanted = std::move(wanted), unrolled](Expr e) {

@@ -132,7 +132,7 @@ StageGraph writeOutIntegerWindows(StageGraph graph) {
     for (const Expr inner : collect(fold.node(), Op::Fold))
       taps = std::min(taps * std::min(tripsOf(inner[0]).value_or(INT32_MAX), kMaxTapsWrittenOut + 1),
                       kMaxTapsWrittenOut + 1);
-    return taps <= kMaxTapsWrittenOut && fold.node()->taps &&
+    return taps <= kMaxTapsWrittenOut && fold.node()->taps && fitsWrittenOut(fold) &&
            std::ranges::none_of(fold.variables,
                                 [](const Fold::Variable &variable) { return isFloat(variable.self.type()); });
   };

@@ -55,6 +55,9 @@ std::optional<std::int64_t> tripsOf(Expr counter);
 Expr tripsAfter(const Fold &fold);
 /// The final value of each variable of a fold with constant trips, written out.
 std::vector<Expr> unroll(const Fold &fold);
+/// Whether a fold has constant trips, and is of a bearable size when they are written out. Each of four nested loops
+/// may be short, and all of them not.
+bool fitsWrittenOut(const Fold &fold);
 /// Writes out the folds that `wanted` picks, which must have constant trips.
 Rewriter unroller(std::function<bool(const Fold &)> wanted);
 

@@ -18,15 +18,23 @@ struct Replacement {
   Expr when, value;
 };
 
-Replacement replacementOf(Expr next, Expr self) {
+Replacement replacementOf(Expr next, Expr self, std::map<Expr, Replacement> &known) {
   if (next == self)
     return {boolean(false), {}};
   if (!next.is(Op::Select) || !dependsOn(next, self))
     return {boolean(true), next};
-  const Replacement first = replacementOf(next[1], self), second = replacementOf(next[2], self);
-  return {select(next[0], first.when, second.when), !first.value    ? second.value
-                                                    : !second.value ? first.value
-                                                                    : select(next[0], first.value, second.value)};
+  if (const auto found = known.find(next); found != known.end())
+    return found->second;
+  const Replacement first = replacementOf(next[1], self, known), second = replacementOf(next[2], self, known);
+  const Expr value = !first.value    ? second.value
+                     : !second.value ? first.value
+                                     : select(next[0], first.value, second.value);
+  return known[next] = {select(next[0], first.when, second.when), value};
+}
+
+Replacement replacementOf(Expr next, Expr self) {
+  std::map<Expr, Replacement> known;
+  return replacementOf(next, self, known);
 }
 
 Expr unconverted(Expr e) { return e.is(Op::Convert) ? e[0] : e; }
@@ -83,7 +91,8 @@ public:
                        fmt::format("{} is carried from one cell to the next, and not as a sum, product, minimum, "
                                    "maximum or logical operation",
                                    subject),
-                       "give it a value in every cell before it is read, or compute it in a loop outside the region"};
+                       "declare it inside the loops if it is a temporary; else give it a value in every cell before it "
+                       "is read, or compute it outside the region"};
       const std::string clause =
           !carry.home || subject == "this"
               ? "fp(reassociate)"

@@ -12,7 +12,7 @@ Expr withoutFolds(Expr next) {
   constexpr std::int64_t kMaxTrips = 32;
   return unroller([&](const Fold &fold) {
     const Expr node = fold.node();
-    return tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxTrips &&
+    return tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxTrips && fitsWrittenOut(fold) &&
            std::ranges::any_of(node->variables, [](Expr variable) { return variable.is(Op::Carried); });
   })(next);
 }
@@ -26,33 +26,54 @@ Expr withNarrowChoices(Expr next, Expr self) {
   })(next);
 }
 
-/// `where` is the condition under which `next` is evaluated.
-Expr merged(Expr next, Expr self, Expr where, Expr &forgets) {
-  if (!next.is(Op::Select) || !dependsOn(next, self))
-    return next;
-  if (!dependsOn(next[0], self))
-    return select(next[0], merged(next[1], self, both(where, next[0]), forgets),
-                  merged(next[2], self, both(where, negate(next[0])), forgets));
-  const bool keepsWhenTrue = dependsOn(next[1], self);
-  const Expr earlier = next[keepsWhenTrue ? 1 : 2], key = next[keepsWhenTrue ? 2 : 1];
-  if (earlier == self || dependsOn(key, self) || key.is(Op::Constant))
-    return next;
-  const auto minMaxTest = [&](Expr best, Expr challenger) {
-    return substitute(next, {{earlier, best}, {key, challenger}});
-  };
-  const Expr first = merged(earlier, self, where, forgets);
-  if (!first.is(Op::Select) || first != minMaxTest(self, first[keepsWhenTrue ? 2 : 1]))
-    return next;
-  const Expr firstKey = first[keepsWhenTrue ? 2 : 1];
-  if (keepsWhenTrue)
-    forgets = either(forgets, both(where, isNan(firstKey)));
-  return minMaxTest(self, select(isNan(firstKey), key, minMaxTest(firstKey, key)));
-}
+struct Merged {
+  Expr next, forgets;
+};
+
+/// Each guarded tap uses the value before it in both arms, so what is done is kept.
+class TestMerger {
+public:
+  explicit TestMerger(Expr self) : self_(self) {}
+
+  Merged operator()(Expr next) {
+    const auto found = done_.find(next);
+    return found != done_.end() ? found->second : done_.emplace(next, merge(next)).first->second;
+  }
+
+private:
+  Merged merge(Expr next) {
+    const Merged same = {next, boolean(false)};
+    if (!next.is(Op::Select) || !dependsOn(next, self_))
+      return same;
+    if (!dependsOn(next[0], self_)) {
+      const Merged first = (*this)(next[1]), second = (*this)(next[2]);
+      return {select(next[0], first.next, second.next), select(next[0], first.forgets, second.forgets)};
+    }
+    const bool keepsWhenTrue = dependsOn(next[1], self_);
+    const Expr earlier = next[keepsWhenTrue ? 1 : 2], key = next[keepsWhenTrue ? 2 : 1];
+    if (earlier == self_ || dependsOn(key, self_) || key.is(Op::Constant))
+      return same;
+    const auto minMaxTest = [&](Expr best, Expr challenger) {
+      return substitute(next, {{earlier, best}, {key, challenger}});
+    };
+    const auto [first, forgets] = (*this)(earlier);
+    if (!first.is(Op::Select) || first != minMaxTest(self_, first[keepsWhenTrue ? 2 : 1]))
+      return same;
+    const Expr firstKey = first[keepsWhenTrue ? 2 : 1];
+    return {minMaxTest(self_, select(isNan(firstKey), key, minMaxTest(firstKey, key))),
+            keepsWhenTrue ? either(forgets, isNan(firstKey)) : forgets};
+  }
+
+  Expr self_;
+  std::map<Expr, Merged> done_;
+};
 
 } // namespace
 
 Expr withOneMinMaxTest(const Carry &carry, Expr &forgets) {
-  return merged(withNarrowChoices(withoutFolds(carry.next), carry.self), carry.self, boolean(true), forgets);
+  const Merged merged = TestMerger(carry.self)(withNarrowChoices(withoutFolds(carry.next), carry.self));
+  forgets = merged.forgets;
+  return merged.next;
 }
 
 } // namespace systole

@@ -260,8 +260,9 @@ Tapped tapInterior(Model &model, const Nest &nest, const Plan &plan, const Subst
       return tapped.builder.wantsUnrolling;
     };
     if (read()) {
-      Rewriter unroll =
-          unroller([](const Fold &fold) { return tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxUnrolledTrips; });
+      Rewriter unroll = unroller([](const Fold &fold) {
+        return tripsOf(fold.counter).value_or(INT64_MAX) <= kMaxUnrolledTrips && fitsWrittenOut(fold);
+      });
       rewriteAll(interior.body, std::ref(unroll));
       read();
     }
