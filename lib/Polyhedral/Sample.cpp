@@ -29,21 +29,31 @@ Sample::Sample(const std::vector<Expr> &counters, Others others, std::set<Expr> 
     sizes_.merge(own.sizes_);
     margins_.merge(own.margins_);
   }
-  for (const Expr rows : counters)
-    for (const Expr columns : counters)
-      noteArea(rows, columns);
+  for (const Expr counter : counters)
+    for (const Expr quotient : collect(counter[1], Op::Div))
+      noteCount(quotient, counters);
 }
 
 /// In `n / w` rows of `w` cells, w is a size, and n the product of two.
-void Sample::noteArea(Expr rows, Expr columns) {
-  for (const Expr quotient : collect(rows[1], Op::Div)) {
-    const std::vector<Expr> areas = hostScalarsOf(std::array{quotient[0]}),
-                            widths = hostScalarsOf(std::array{quotient[1]});
-    if (areas.size() != 1 || widths.size() != 1 || toIndex(quotient[1]) != columns[1])
-      continue;
-    areas_.insert(areas[0]);
-    margins_.erase(widths[0]);
-  }
+void Sample::noteCount(Expr quotient, const std::vector<Expr> &counters) {
+  const std::vector<Expr> counts = hostScalarsOf(std::array{quotient[0]}),
+                          sides = hostScalarsOf(std::array{quotient[1]});
+  const auto isSide = [&](Expr scalar) {
+    return std::ranges::any_of(counters, [&](Expr counter) { return counter[1] == toIndex(scalar); });
+  };
+  if (counts.size() != 1 || sides.empty() || !std::ranges::all_of(sides, isSide))
+    return;
+  sidesOfCounts_[counts[0]] = sides.size();
+  for (const Expr side : sides)
+    margins_.erase(side);
+}
+
+Expr Sample::valueAt(Expr scalar, std::int64_t size) const {
+  const std::int64_t most = maxOf(scalar.type());
+  std::int64_t value = std::min(size, most);
+  for (size_t i = 0; sidesOfCounts_.contains(scalar) && i < sidesOfCounts_.at(scalar); ++i)
+    value *= std::min(size, most / value);
+  return integer(scalar.type(), value);
 }
 
 void Sample::noteScalars(Expr e, bool enlarges) {
@@ -72,8 +82,7 @@ std::optional<std::int64_t> Sample::valueOf(Expr e, const Substitution &moved) c
     if (!isHostScalar(node) || !isInteger(node.type()))
       return isHostScalar(node) || node.is(Op::Result) || node.is(Op::Load) ? node : Expr();
     const bool large = !margins_.contains(node) && (sizes_.contains(node) || others_ == Large);
-    const std::int64_t value = !large ? kSmall : isArea(node) ? kLarge * kLarge : kLarge;
-    return integer(node.type(), std::min(value, maxOf(node.type())));
+    return large ? valueAt(node, kLarge) : integer(node.type(), kSmall);
   });
   return asInteger(evaluate(e));
 }

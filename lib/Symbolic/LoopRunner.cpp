@@ -214,6 +214,7 @@ void LoopRunner::runAsFold(const Trial &trial) {
     for (const Expr condition : entry_.path)
       count_->trips = condition->loads ? select(condition, count_->trips, index(0)) : count_->trips;
   std::vector<Expr> stored;
+  stored.reserve(trial.end.pending.size());
   for (const Store &store : trial.end.pending)
     stored.push_back(whenStored(store, trial));
   chooseCounter(trial.condition, true);

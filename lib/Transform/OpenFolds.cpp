@@ -1,7 +1,7 @@
 // A fold is one thread's work. A long one that stands alone, such as a dot product, must be shared among threads, so
 // it becomes a loop again, with its variables in temporary arrays.
-#include "TapLoops.h"
 #include "systole/IR/Build.h"
+#include "systole/IR/Contraction.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/IR/Temporary.h"
 #include "systole/Transform/Passes.h"

@@ -69,6 +69,37 @@ static void torus_by_tests(float *u, float *v, int w, int h, int n) {
   }
 }
 
+static void with_a_residual(float *u, float *v, int w, int h, int n) {
+  float most = 1;
+#pragma systole // fused
+  for (int t = 0; t < 9 && most > 1e-3F; t++) {
+    most = 0;
+    for (int i = 0; i < n; i++) {
+      const int x = i % w, y = i / w;
+      v[i] = 0.5F * (u[y * w + (x + 1) % w] + u[(y + 1) % h * w + x]);
+      most = v[i] - u[i] > most ? v[i] - u[i] : most;
+    }
+    float *old = u;
+    u = v;
+    v = old;
+  }
+  printf("%a\n", most);
+}
+
+static void volume(float *u, float *v, int w, int h, int d, int n) {
+#pragma systole // fused
+  for (int t = 0; t < 4; t++) {
+    for (int i = 0; i < n; i++) {
+      const int x = i % w, y = i / w % h, z = i / (w * h);
+      if (x > 0 && x < w - 1 && y > 0 && y < h - 1 && z > 0 && z < d - 1)
+        v[i] = 0.25F * (u[i - 1] + u[i + w] + u[i - w * h] + u[i + w * h]);
+    }
+    float *old = u;
+    u = v;
+    v = old;
+  }
+}
+
 static void window(const float *in, float *out, int w, int h, size_t n) {
 #pragma systole
   for (size_t i = 0; i < n; i++) {
@@ -93,7 +124,13 @@ int main(void) {
     copied_back(u, v, w, h, n);
     torus_by_remainders(u, v, w, h, n);
     torus_by_tests(u, v, w, h, n);
+    with_a_residual(u, v, w, h, n);
     window(u, v, w, h, n);
     REPORT(u, w * h), REPORT(v, w * h);
   }
+  const int w = 140, h = 40, d = 20, n = w * h * d;
+  float *u = random_floats(n), *v = random_floats(n);
+  volume(u, v, w, h, d, n);
+  volume(u, v, w, h, d, n - w);
+  REPORT(u, n), REPORT(v, n);
 }

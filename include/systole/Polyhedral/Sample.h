@@ -6,6 +6,7 @@
 
 #include "systole/IR/Rewrite.h"
 
+#include <map>
 #include <set>
 
 namespace systole {
@@ -21,14 +22,15 @@ public:
   std::optional<std::int64_t> valueOf(Expr e, const Substitution &moved = {}) const;
   /// Whether the loops' bounds alone give `e` its value.
   bool isSize(Expr e) const;
-  /// Whether the scalar counts the cells of all rows.
-  bool isArea(Expr scalar) const { return areas_.contains(scalar); }
+  /// What a large scalar is in a grid with sides of `size`: that, or its square if it counts the cells of all rows.
+  Expr valueAt(Expr scalar, std::int64_t size) const;
 
 private:
   void noteScalars(Expr e, bool enlarges);
-  void noteArea(Expr rows, Expr columns);
+  void noteCount(Expr quotient, const std::vector<Expr> &counters);
 
-  std::set<Expr> sizes_, margins_, areas_;
+  std::set<Expr> sizes_, margins_;
+  std::map<Expr, size_t> sidesOfCounts_; // how many sizes each is divided by
   Others others_;
 };
 

@@ -35,7 +35,9 @@ bool readsAnotherRow(Expr read, Expr counter, Expr width) {
 bool isStencil(const Body &body, Expr counter, Expr width) {
   return asInteger(width).value_or(kMinWidth) >= kMinWidth &&
          std::ranges::all_of(body.stores,
-                             [&](const Store &store) { return store.bytes->variables == std::vector{counter}; }) &&
+                             [&](const Store &store) {
+                               return store.array.is(Op::Temporary) || store.bytes->variables == std::vector{counter};
+                             }) &&
          std::ranges::any_of(collect(expressionsOf(body), Op::Load),
                              [&](Expr read) { return readsAnotherRow(read, counter, width); });
 }
@@ -71,6 +73,8 @@ std::map<Expr, FlatGrid> gridsOfCounts(const std::vector<Statement> &statements)
           continue;
         const Expr width = convert(counts[0].type(), division[1]);
         FlatGrid &grid = grids.try_emplace(counts[0], width).first->second;
+        if (known.size() > hostScalarsOf(std::array{grid.width}).size()) // A volume has whole planes.
+          grid = {width};
         if (division.is(Op::Div) && grid.width == width && !grid.height)
           grid.height = periodOf(division, expressionsOf(body));
       }

@@ -46,8 +46,7 @@ public:
     for (const std::int64_t size : kTypicalSizes) {
       for (const Expr scalar : sizes_)
         if (sample_->valueOf(scalar) >= kTypicalSizes.back())
-          typical_[scalar] =
-              integer(scalar.type(), std::min(sample_->isArea(scalar) ? size * size : size, maxOf(scalar.type())));
+          typical_[scalar] = sample_->valueAt(scalar, size);
       if (findRows() && cluster())
         return;
       planes_.clear();
