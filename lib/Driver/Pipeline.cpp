@@ -286,6 +286,9 @@ void improveProgram(Program &program, Dumper &dump) {
   forEachFunction(program, [&](Function &function) { nameValues(function, program); });
   dump(Dump::NameValues, program);
 
+  forEachFunction(program, cutChains);
+  dump(Dump::CutChains, program);
+
   markUnreached(program);
 }
 

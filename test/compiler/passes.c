@@ -43,11 +43,11 @@ int total(const int *a, int n) {
 // HOIST-SIZES: dims_value
 //
 // test/kernel/passes.cpp has what each pass on the kernel tree changes.
-// RUN: systole --dump=lowered,simplify,remove-unused,clean-up,spell-constants,drop-casts,name-values %s \
+// RUN: systole --dump=lowered,simplify,remove-unused,clean-up,spell-constants,drop-casts,name-values,cut-chains %s \
 // RUN:   -- -DCASE=3 | FileCheck %s --check-prefix=TREE
 // TREE-COUNT-5: /*stride=*/4L}
 // TREE: --dump=drop-casts
-// TREE-COUNT-2: /*stride=*/4}
+// TREE-COUNT-3: /*stride=*/4}
 void sized(float *out, const int *dims, int n) {
 #pragma systole
   for (int i = 0; i < n; ++i)

@@ -112,6 +112,25 @@ struct Cases {
   }
 };
 
+/// Each link doubles the paths that lead to the first.
+void testChains() {
+  Function function = {{}, "template <int N>\nvoid", "f", {{"float", "m0"}, {"float *", "a"}}, {}};
+  for (int i = 1; i <= 20; ++i) {
+    const Code before = fmt::format("m{}", i - 1);
+    function.body.push_back(Declare{"const float", fmt::format("m{}", i), infix(before, "*", before)});
+  }
+  function.body.push_back(use("m20"));
+  Program program;
+  program.functions.push_back(std::move(function));
+  Dumper noDumps;
+  improveProgram(program, noDumps);
+  if (const std::string text = emit(program.functions[0]);
+      text.find("const float m14 = m13 * m13;\nfloat m15;\nm15 = m14 * m14;\nconst float m16") == std::string::npos) {
+    fmt::print("the chain is not cut at m15: {}\n", text);
+    ++failures;
+  }
+}
+
 } // namespace
 
 int main() {
@@ -121,5 +140,6 @@ int main() {
   cases.testConstants();
   cases.testCleaning();
   cases.testNames();
+  testChains();
   return failures;
 }

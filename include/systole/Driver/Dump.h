@@ -37,6 +37,7 @@ enum class Dump : std::uint8_t {
   SpellConstants,
   DropCasts,
   NameValues,
+  CutChains,
   Kernel,
 };
 
@@ -75,6 +76,7 @@ inline constexpr std::array kDumps = {
     DumpName{Dump::SpellConstants, "spell-constants", "with large integers made readable"},
     DumpName{Dump::DropCasts, "drop-casts", "without casts that C makes anyway"},
     DumpName{Dump::NameValues, "name-values", "with temporaries named for their use"},
+    DumpName{Dump::CutChains, "cut-chains", "without the chains of initialisers that stall nvcc"},
     DumpName{Dump::Kernel, "kernel", "the CUDA file"},
 };
 

@@ -21,6 +21,7 @@ void spellConstants(Block &body);
 void spellConstants(Record &record);
 void dropNeedlessCasts(Block &body);
 void nameValues(Function &function, const Program &program);
+void cutChains(Function &function);
 
 /// What nameValues() would call a value that is computed so.
 std::string nameAfter(const Code &value);
