@@ -31,11 +31,12 @@ def build(architecture: str, prefixes: list[Path]) -> str:
         ["cmake", "-G", "Ninja", "-S", str(FOLDER), "-B", str(BUILD), *settings],
         ["ninja", "-C", str(BUILD)],
     ):
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-        with log.open("a") as file:
-            file.write(done.stdout)
+        with log.open("ab") as file:  # Written as it goes, so that a build which is interrupted loses nothing.
+            start = file.tell()
+            done = subprocess.run(command, stdout=file, stderr=subprocess.STDOUT, check=False)
         if done.returncode != 0:
-            sys.exit(re.sub(r"^(\[\d+/\d+\]|ptxas info|\s+\d+ bytes stack).*\n", "", done.stdout, flags=re.MULTILINE))
+            output = log.read_bytes()[start:].decode()
+            sys.exit(re.sub(r"^(\[\d+/\d+\]|ptxas info|\s+\d+ bytes stack).*\n", "", output, flags=re.MULTILINE))
     return log.read_text()
 
 
