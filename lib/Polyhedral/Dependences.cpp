@@ -195,8 +195,7 @@ Refusal refusalFor(const std::pair<Access, Access> &conflict) {
   if (write.array.is(Op::Temporary))
     return {write.site,
             fmt::format("'{}' is carried from one cell to the next, so no loop around it can run in parallel", name),
-            "declare it inside the loops if it is a temporary; else give it a value in every cell before it is read, "
-            "or compute it outside the region"};
+            kCarriedScalarRemedy};
   if (other.writes)
     return {
         write.site,

@@ -56,4 +56,8 @@ private:
 /// Says why a loop has no parallelism, at both accesses.
 Refusal refusalFor(const std::pair<Access, Access> &conflict);
 
+inline constexpr const char *kCarriedScalarRemedy =
+    "declare it inside the loops if it is a temporary; else give it a value in every cell before it is read, "
+    "or compute it outside the region";
+
 } // namespace systole

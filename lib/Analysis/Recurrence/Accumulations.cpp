@@ -4,6 +4,7 @@
 #include "Terms.h"
 #include "systole/IR/Build.h"
 #include "systole/IR/Rewrite.h"
+#include "systole/Polyhedral/Dependences.h"
 
 #include <fmt/format.h>
 
@@ -67,9 +68,10 @@ public:
     done_.accumulation.carries = carries;
     for (Carry &carry : carries_) {
       carry.next = readingAlways(carry.next);
-      Expr &forgets = forgets_[carry.self] = boolean(false);
-      if (!termOf(carry.next, carry.self))
-        carry.next = withOneMinMaxTest(carry, forgets);
+      const MergedTests merged =
+          termOf(carry.next, carry.self) ? MergedTests{carry.next, boolean(false)} : withOneMinMaxTest(carry);
+      carry.next = merged.next;
+      forgets_[carry.self] = merged.forgets;
     }
   }
 
@@ -91,8 +93,7 @@ public:
                        fmt::format("{} is carried from one cell to the next, and not as a sum, product, minimum, "
                                    "maximum or logical operation",
                                    subject),
-                       "declare it inside the loops if it is a temporary; else give it a value in every cell before it "
-                       "is read, or compute it outside the region"};
+                       kCarriedScalarRemedy};
       const std::string clause =
           !carry.home || subject == "this"
               ? "fp(reassociate)"

@@ -26,27 +26,23 @@ Expr withNarrowChoices(Expr next, Expr self) {
   })(next);
 }
 
-struct Merged {
-  Expr next, forgets;
-};
-
 /// Each guarded tap uses the value before it in both arms, so what is done is kept.
 class TestMerger {
 public:
   explicit TestMerger(Expr self) : self_(self) {}
 
-  Merged operator()(Expr next) {
+  MergedTests operator()(Expr next) {
     const auto found = done_.find(next);
     return found != done_.end() ? found->second : done_.emplace(next, merge(next)).first->second;
   }
 
 private:
-  Merged merge(Expr next) {
-    const Merged same = {next, boolean(false)};
+  MergedTests merge(Expr next) {
+    const MergedTests same = {next, boolean(false)};
     if (!next.is(Op::Select) || !dependsOn(next, self_))
       return same;
     if (!dependsOn(next[0], self_)) {
-      const Merged first = (*this)(next[1]), second = (*this)(next[2]);
+      const MergedTests first = (*this)(next[1]), second = (*this)(next[2]);
       return {select(next[0], first.next, second.next), select(next[0], first.forgets, second.forgets)};
     }
     const bool keepsWhenTrue = dependsOn(next[1], self_);
@@ -65,15 +61,13 @@ private:
   }
 
   Expr self_;
-  std::map<Expr, Merged> done_;
+  std::map<Expr, MergedTests> done_;
 };
 
 } // namespace
 
-Expr withOneMinMaxTest(const Carry &carry, Expr &forgets) {
-  const Merged merged = TestMerger(carry.self)(withNarrowChoices(withoutFolds(carry.next), carry.self));
-  forgets = merged.forgets;
-  return merged.next;
+MergedTests withOneMinMaxTest(const Carry &carry) {
+  return TestMerger(carry.self)(withNarrowChoices(withoutFolds(carry.next), carry.self));
 }
 
 } // namespace systole

@@ -5,8 +5,13 @@
 
 namespace systole {
 
+struct MergedTests {
+  Expr next;
+  Expr forgets; // the cells in which a NaN replaces the best before the last key does
+};
+
 /// The carry's next value, with one min/max test for each cell: where several keys challenge the best in turn, they
-/// first meet each other. `forgets` is set to the cells in which a NaN replaces the best before the last key does.
-Expr withOneMinMaxTest(const Carry &carry, Expr &forgets);
+/// first meet each other.
+MergedTests withOneMinMaxTest(const Carry &carry);
 
 } // namespace systole
