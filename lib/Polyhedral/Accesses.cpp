@@ -37,6 +37,15 @@ private:
   std::map<std::pair<Expr, bool>, Expr> done_;
 };
 
+/// As in `if (y + j < h && x + i < w) s += k[j * 3 + i] * ...`. Its tap loops count as dimensions, since isl bounds
+/// each far more cheaply than their sum.
+bool isWeightOfClippedTap(const Access &access) {
+  std::vector<Expr> tested = access.counters();
+  std::erase_if(tested, [&](Expr cell) { return !dependsOn(whereItMayHold(access.guard), cell); });
+  return !access.writes && tested.size() > 1 && !isData(access.bytes) &&
+         std::ranges::none_of(tested, [&](Expr cell) { return dependsOn(access.bytes, cell); });
+}
+
 } // namespace
 
 Expr whereItMayHold(Expr condition) { return Bracket()(condition, true); }
@@ -79,6 +88,8 @@ Layout::Layout(Model &model, const std::vector<Access> &accesses, int unit) : mo
     addresses.push_back(expandAddress(access.bytes).dividedBy(unit));
     for (const NestLoop &loop : access.loops)
       counters.insert(loop.counter);
+    if (isWeightOfClippedTap(access))
+      counters.insert(access.bytes->variables.begin(), access.bytes->variables.end());
   }
   strides_ = stridesOf(addresses, {counters.begin(), counters.end()});
 }

@@ -151,7 +151,7 @@ bool Model::assume(const isl::set &holds, const Value &value, Expr e) {
   isl::set wrong = eliminate(cells.subtract(holds));
   wrong = wrong.intersect(typeRanges(wrong));
   isl::set typical = wrong;
-  const Sample sample(e->variables, Sample::Large);
+  const Sample sample = Sample(e->variables, Sample::Large).noteFinerGrids({e});
   for (const isl::id &id : parametersOf(wrong))
     if (const auto usual = sample.valueOf(atomOf(id)))
       typical = typical.intersect(parameter(id).eq_set(constant(*usual)));
@@ -327,8 +327,11 @@ Value Model::remainderOf(const Value &a, const Value &b) {
   }
   const isl::set bounded =
       u.lt_set(b.it).intersect(u.neg().lt_set(b.it)).intersect(u.ge_set(none).unite(a.it.lt_set(none)));
+  // Whatever the divisor, as one of size_t that only looks negative, a remainder lies between zero and the dividend.
+  const isl::set between = u.ge_set(none).intersect(u.le_set(a.it)).unite(u.le_set(none).intersect(u.ge_set(a.it)));
+  const isl::set byNegative = between.intersect(b.it.le_set(none));
   exact = exact.coalesce();
-  return from(u, from(u, a, b), Value{u, facts.unite(bounded.unite(b.it.le_set(none)).subtract(exact)), exact});
+  return from(u, from(u, a, b), Value{u, facts.unite(bounded.unite(byNegative).subtract(exact)), exact});
 }
 
 Truth Model::compare(Op op, Expr a, Expr b) {

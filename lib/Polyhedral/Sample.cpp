@@ -8,7 +8,19 @@
 namespace systole {
 namespace {
 
-constexpr std::int64_t kLarge = 4096, kSmall = 2;
+constexpr std::int64_t kLarge = 4096, kSmall = 2, kHighestRate = 32;
+
+/// The largest small factor by which it multiplies a counter.
+std::int64_t rateOf(Expr place) {
+  std::int64_t rate = 1;
+  walk(place, [&](Expr e) {
+    const std::int64_t by = e.is(Op::Mul) || e.is(Op::Shl) ? asInteger(e[1]).value_or(0) : 0;
+    if (by > 0 && by <= kHighestRate && !isInvariant(e[0]))
+      rate = std::max(rate, e.is(Op::Mul) ? by : std::min(std::int64_t{1} << by, kHighestRate));
+    return !e.is(Op::Counter);
+  });
+  return rate;
+}
 
 } // namespace
 
@@ -48,6 +60,18 @@ void Sample::noteCount(Expr quotient, const std::vector<Expr> &counters) {
     margins_.erase(side);
 }
 
+Sample &Sample::noteFinerGrids(const std::vector<Expr> &roots) {
+  walk(roots, [&](Expr e) {
+    const bool meetsBorder = isComparison(e) || e.is(Op::Min) || e.is(Op::Max) || e.is(Op::Rem);
+    if (const std::int64_t rate = meetsBorder && !e->loads ? rateOf(e) : 1; rate > 1)
+      for (const Expr size : hostScalarsOf({&e, 1}))
+        if (!sizes_.contains(size))
+          rates_[size] = std::max(rates_[size], rate);
+    return true;
+  });
+  return *this;
+}
+
 Expr Sample::valueAt(Expr scalar, std::int64_t size) const {
   const std::int64_t most = maxOf(scalar.type());
   std::int64_t value = std::min(size, most);
@@ -82,7 +106,7 @@ std::optional<std::int64_t> Sample::valueOf(Expr e, const Substitution &moved) c
     if (!isHostScalar(node) || !isInteger(node.type()))
       return isHostScalar(node) || node.is(Op::Result) || node.is(Op::Load) ? node : Expr();
     const bool large = !margins_.contains(node) && (sizes_.contains(node) || others_ == Large);
-    return large ? valueAt(node, kLarge) : integer(node.type(), kSmall);
+    return large ? valueAt(node, kLarge * (rates_.contains(node) ? rates_.at(node) : 1)) : integer(node.type(), kSmall);
   });
   return asInteger(evaluate(e));
 }

@@ -118,7 +118,11 @@ CostModel::CostModel(const StageGraph &graph, const Plan &plan)
       std::optional<Reach> &rows = rowsWithSeams_[static_cast<size_t>(e->value)];
       (rows ? *rows : rows.emplace(cone[kMarch])).include(cone[kMarch]);
     }
-    taps_ += e.is(Op::Tap) ? registersOf(e.type()) * timesOf(e, folds) : 0;
+    if (e.is(Op::Tap)) {
+      const Stage &stage = graph.stages[static_cast<size_t>(e->value)];
+      taps_ += registersOf(e.type()) * timesOf(e, folds);
+      lines_ += std::max(1, stage.rate * bytesOf(stage.type) / 4) * timesOf(e, folds);
+    }
     return isData(e);
   });
   operations /= graph.cellsInWord;
@@ -236,7 +240,7 @@ double CostModel::parallel() const {
   // Under a reduction, a thread takes many cells and divides, in 64 bits, to find each.
   const auto divisions = static_cast<double>(graph_.terms.empty() ? 0 : graph_.axes.size() - 1);
   return target_.overlapped(traffic_, target_.costs.perThread + divisions * 2 * target_.pipes.integerDivision +
-                                          std::max(arithmetic_, target_.costs.perCachedLoad * taps_));
+                                          std::max(arithmetic_, target_.costs.perCachedLoad * lines_));
 }
 
 double CostModel::patches(const Rim &rim, int steps) const {

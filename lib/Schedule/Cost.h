@@ -41,6 +41,7 @@ private:
   const Target::March &costs_;
   std::vector<std::optional<Reach>> rowsWithSeams_; // by stage: those of its taps that lie off the middle row
   double traffic_ = 0, arithmetic_ = 0, taps_ = 0;
+  double lines_ = 0; // of the L1 cache, that a warp with one thread for each cell loads: three for a tap of `in[3 * x]`
   double shared_ =
       0; // the part of the arithmetic that serves all of a lane's cells: loads, and the start of a sliding sum
   double sliding_ = 0; // the registers of what nvcc keeps from one of a lane's cells for the next

@@ -19,6 +19,9 @@ public:
   /// `shifts` are small in any case.
   Sample(const std::vector<Expr> &counters, Others others, std::set<Expr> shifts = {});
 
+  /// Enlarges the sizes of finer grids: `min(2 * x + 1, w - 1)` shows that `w` is twice the number of cells.
+  Sample &noteFinerGrids(const std::vector<Expr> &roots);
+
   std::optional<std::int64_t> valueOf(Expr e, const Substitution &moved = {}) const;
   /// Whether the loops' bounds alone give `e` its value.
   bool isSize(Expr e) const;
@@ -31,6 +34,7 @@ private:
 
   std::set<Expr> sizes_, margins_;
   std::map<Expr, size_t> sidesOfCounts_; // how many sizes each is divided by
+  std::map<Expr, std::int64_t> rates_;   // of the finer grids' sizes
   Others others_;
 };
 

@@ -248,7 +248,8 @@ Tapped tapInterior(Model &model, const Nest &nest, const Plan &plan, const Subst
   std::vector samples = {Sample(nest.counters(), Sample::Large), Sample(nest.counters(), Sample::Small)};
   if (const std::set<Expr> shifts = shiftsIn(nest); !shifts.empty())
     samples.emplace_back(nest.counters(), Sample::Large, shifts);
-  for (const Sample &sample : samples) {
+  for (Sample &sample : samples) {
+    sample.noteFinerGrids(expressionsOf(nest.body));
     model.extendBudget();
     Interior interior = findInterior(model, nest, sample);
     Rewriter toAxes = substituter(positions);
