@@ -164,15 +164,20 @@ void describeHalos(const StageGraph &graph, int steps, std::vector<std::string> 
 /// Only arrays that change and are read travel again. Corners have messages of their own.
 std::string describeHalos(const HostLoop::Grid &grid) {
   std::int64_t bytes = 0, messages = 1;
-  for (const HostLoop::Grid::Array &array : grid.arrays)
-    if (!array.read.empty() && (!array.written.empty() || array.next != array.source))
-      bytes += array.cellBytes;
+  std::vector<std::string> exchanged;
+  for (const HostLoop::Grid::Array &array : grid.arrays) {
+    if (array.read.empty() || (array.written.empty() && array.next == array.source))
+      continue;
+    bytes += array.cellBytes;
+    if (array.read != HostLoop::Grid::Margin(array.read.size()))
+      exchanged.push_back(array.source->name);
+  }
   for (size_t axis = 0; axis < grid.axes.size(); ++axis)
     messages *= 3;
-  return fmt::format("halos    where the grid allows, a pass of K steps, at most 63, sends up to {} messages, with {} "
-                     "x (K + 1) bytes for each "
-                     "ghost cell that has a neighbour",
-                     messages - 1, bytes);
+  return fmt::format("halos    if the grid is {}D and large enough{}{}, a pass of K steps, at most 63, sends up to {} "
+                     "messages, with {} x (K + 1) bytes for each ghost cell that has a neighbour",
+                     grid.axes.size(), exchanged.empty() ? "" : ", and every step exchanges ",
+                     fmt::join(exchanged, " and "), messages - 1, bytes);
 }
 
 std::string wordsFor(const Alternative &alternative) {
