@@ -85,7 +85,7 @@ public:
         std::erase_if(tests, saysItRuns);
         return rebuild(e, {e[0], e[1], both(isInside, allOf(tests))});
       }
-      const bool isSum = (e.is(Op::Add) || e.is(Op::Sub)) && isSigned(e.type()) && !e->loads;
+      const bool isSum = (e.is(Op::Add) || e.is(Op::Sub)) && isInteger(e.type()) && !e->loads;
       return isSum && isLinear(toResidue(e)) ? inTypeOf(e, toResidue(e)) : e;
     };
     const Expr position = (first + trip - *place).toExpr(old.type());
@@ -185,7 +185,7 @@ Polynomial unclippedTrips(Expr counter) { return withoutWrapping(unclippedFor(co
 
 std::optional<std::int64_t> widthOf(Expr counter) { return unclippedTrips(counter).asConstant(); }
 
-std::optional<Expr> padWindows(Region &region, const Substitution &widest, std::int64_t slack) {
+Expr padWindows(Region &region, const Substitution &widest, std::int64_t slack) {
   std::vector<Expr> cells;
   forEachBody(region.statements, [&](const Body &, const std::vector<const Loop *> &loops) {
     for (const Loop *loop : loops)
@@ -194,8 +194,7 @@ std::optional<Expr> padWindows(Region &region, const Substitution &widest, std::
   Padder padder(widest, cells, slack);
   Rewriter pad([&](Expr e) { return e.is(Op::Fold) ? padder.pad(e) : e; });
   rewriteAll(region, std::ref(pad));
-  const Expr fits = allOf(padder.fits);
-  return isFalse(fits) ? std::nullopt : std::optional(fits);
+  return allOf(padder.fits);
 }
 
 } // namespace systole

@@ -23,7 +23,7 @@ Polynomial unclippedTrips(Expr counter);
 std::optional<std::int64_t> widthOf(Expr counter);
 
 /// Pads the windows to the widths that they have with `widest` for their sizes. Gives the condition that each is no
-/// wider, over half as wide, and short by at most `slack`; or nothing, if it cannot tell where one lies.
-std::optional<Expr> padWindows(Region &region, const Substitution &widest, std::int64_t slack);
+/// wider, over half as wide, and short by at most `slack`. That is false if it cannot tell where one lies.
+Expr padWindows(Region &region, const Substitution &widest, std::int64_t slack);
 
 } // namespace systole

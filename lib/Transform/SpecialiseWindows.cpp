@@ -1,6 +1,7 @@
 // Registers cannot be indexed at run time, so a systolic kernel needs the window's size. When tap
 // loops take theirs from variables, the region is copied for the values that give the common windows, and
 // padded for the wider ones.
+#include "Clips.h"
 #include "CounterSteps.h"
 #include "PadWindows.h"
 #include "PlainForm/SmallValues/Guesses.h"
@@ -84,8 +85,9 @@ bool isSharedAxis(Expr fold, const std::vector<const Loop *> &loops) {
 
 } // namespace
 
-std::vector<Specialisation> specialiseWindows(const Region &written) {
-  const Region region = withPlainTapLoops(written);
+std::vector<Specialisation> specialiseWindows(Region region) {
+  foldTapLoops(region);
+  const Expr nothingWraps = restateClips(region);
   bool hasProduct = region.requests.tensor.has_value(); // whose kernel takes any size
   std::vector<Expr> windows, extents, cells;
   std::set<Expr> mirrored;
@@ -143,6 +145,7 @@ std::vector<Specialisation> specialiseWindows(const Region &written) {
       version.qualifier += fmt::format("{}{} is {}", version.qualifier.empty() ? "" : " and ", variable->name, size);
     }
     Rewriter specialise = substituter(values);
+    version.when = both(version.when, specialise(nothingWraps));
     std::set<std::int64_t> widths;
     for (const Expr counter : windows) {
       const std::int64_t trips = widthOf(specialise(counter)).value_or(0);
@@ -159,9 +162,9 @@ std::vector<Specialisation> specialiseWindows(const Region &written) {
     } else if (!tiles && dimensions <= 2 && std::ranges::count(kPaddedWidths, widest) != 0) {
       // The sides of a window with several sizes may differ.
       const std::int64_t slack = sizes.size() > 1 ? widest / 2 : kPaddingStep - 1;
-      const std::optional<Expr> fits = padWindows(version.region, values, slack);
-      if (fits && (padded.empty() || padded.back().when != *fits)) // `size / 2` is the same for 12 and 13.
-        padded.push_back({*fits, fmt::format("the window is {} to {} cells across", widest - slack, widest),
+      const Expr fits = both(nothingWraps, padWindows(version.region, values, slack));
+      if (!isFalse(fits) && (padded.empty() || padded.back().when != fits)) // `size / 2` is the same for 12 and 13.
+        padded.push_back({fits, fmt::format("the window is {} to {} cells across", widest - slack, widest),
                           std::move(version.region), true});
     }
   }

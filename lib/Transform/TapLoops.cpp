@@ -3,7 +3,6 @@
 #include "systole/IR/Build.h"
 #include "systole/IR/Contraction.h"
 #include "systole/IR/Elimination.h"
-#include "systole/IR/Polynomial.h"
 #include "systole/IR/Rewrite.h"
 #include "systole/Transform/Passes.h"
 
@@ -11,20 +10,6 @@
 
 namespace systole {
 namespace {
-
-/// `a < b ? x : y` is a minimum if x - y is a - b, and a maximum if it is b - a. Either may be off by one, on the side
-/// where both arms then agree.
-Expr asClip(Expr e) {
-  const Expr test = e[0];
-  if (!isSigned(e.type()) || e->loads || (!test.is(Op::Lt) && !test.is(Op::Le)) || !isSigned(test[0].type()))
-    return e;
-  const Polynomial slack = toPolynomial(test[1], 64) - toPolynomial(test[0], 64) - (test.is(Op::Lt) ? 1 : 0);
-  const Polynomial gap = toPolynomial(e[1], 64) - toPolynomial(e[2], 64);
-  for (const Op op : {Op::Max, Op::Min})
-    if (const auto excess = (gap * (op == Op::Max ? 1 : -1) - slack).asConstant(); excess == 0 || excess == 1)
-      return binary(op, e[1], e[2]);
-  return e;
-}
 
 /// Any other guard would become a fold, in which the analysis cannot see what is stored.
 bool keepsFootprint(const Store &store, Expr counter) {
@@ -65,17 +50,6 @@ bool accumulatesTaps(Expr counter, const Body &body, const std::vector<Expr> &co
          std::ranges::any_of(reads, [&](Expr read) { return read[0] != store.array && slides(read, counter, cells); });
 }
 
-Region withPlainTapLoops(Region region) {
-  foldInnermost(region.statements, {});
-  std::vector<Expr> counters;
-  for (const Expr fold : collect(expressionsOf(region), Op::Fold))
-    counters.push_back(fold[0]);
-  const std::vector<Expr> choices = collect(counters, Op::Select);
-  Rewriter clip({}, [&](Expr e) {
-    return std::ranges::count(choices, e) > 0 && !e->variables.empty() && asClip(e) != e ? clip(asClip(e)) : Expr();
-  });
-  rewriteAll(region, std::ref(clip));
-  return region;
-}
+void foldTapLoops(Region &region) { foldInnermost(region.statements, {}); }
 
 } // namespace systole

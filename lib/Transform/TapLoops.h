@@ -1,4 +1,4 @@
-// Other spellings of a window whose size is a variable, as the clipped folds that can be specialised and padded.
+// Tap loops that add to the cell in memory, as the folds that can be specialised and padded.
 #pragma once
 
 #include "systole/IR/Nest.h"
@@ -9,7 +9,7 @@ namespace systole {
 /// i]`.
 bool accumulatesTaps(Expr counter, const Body &body, const std::vector<Expr> &counters);
 
-/// Makes folds of such loops where they are innermost, and a `max` of each `x >= r ? x - r : 0` that clips one.
-Region withPlainTapLoops(Region region);
+/// Makes folds of such loops where they are innermost.
+void foldTapLoops(Region &region);
 
 } // namespace systole
