@@ -101,6 +101,17 @@ bool wrapsAround(Expr division, Expr flat, const Rows &rows) {
   return isNextColumn(division, flat) && (rows.end - rows.first).asConstant().value_or(kMinWidth) < kMinWidth;
 }
 
+/// For a cell's place in its plane, `i % p` or `i - i / p * p`: that division by p.
+Expr divisionByPlane(Expr place, Expr flat) {
+  for (const Expr division : isInteger(place.type()) ? divisionsIn({place}, flat) : std::vector<Expr>{}) {
+    const Polynomial rest = toResidue(division[0]) - Polynomial::atom(division) * toResidue(division[1]);
+    if (isCount(division[0], flat) && division.type() == place.type() &&
+        (division.is(Op::Rem) ? division == place : toResidue(place) == rest))
+      return division;
+  }
+  return {};
+}
+
 bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
   const Expr flat = loop.counter;
   if (!isInvariant(flat[0]) || !isInvariant(flat[1]) || !loop.rings.empty())
@@ -152,6 +163,20 @@ bool split(Loop &loop, std::vector<Trap> &traps, std::vector<Check> &checks) {
     if (*multiple == 1 && !division->name.empty() && !isNextColumn(division, flat))
       (division.is(Op::Div) ? row : column)->name = division->name;
   }
+  walk(uses, [&](Expr e) { // `i % (w * h) / w` is the row in a plane.
+    const Expr plane = (e.is(Op::Div) || e.is(Op::Rem)) && isInvariant(e[1]) ? divisionByPlane(e[0], flat) : Expr();
+    if (plane && places.contains(plane)) {
+      const Expr y = convert(e.type(), row), x = convert(e.type(), column);
+      const Polynomial lines = quotientOf(factored(plane[1]), width).value_or(1);
+      if (lines == 1) {
+        places[e[0]] = x;
+      } else if (factored(e[1]) == width) {
+        same = both(same, equal(toIndex(e[1]), column[1]));
+        places[e] = e.is(Op::Rem) ? x : binary(Op::Rem, y, lines.toExpr(e.type()));
+      }
+    }
+    return dependsOn(e, flat);
+  });
   same = both(same, compareRows(uses, flat, row, width, places));
   const auto isEmpty = [](Expr counter) { return lessEqual(counter[1], counter[0]); };
   checks.push_back({either(same, both(isEmpty(flat), either(isEmpty(row), isEmpty(column)))), kNoWholeRows});

@@ -100,6 +100,28 @@ static void volume(float *u, float *v, int w, int h, int d, int n) {
   }
 }
 
+static void by_the_place_in_a_plane(float *u, float *v, int w, int h, int d, int n) {
+#pragma systole // fused
+  for (int t = 0; t < 4; t++) {
+    for (int i = 0; i < n; i++) {
+      const int z = i / (w * h), rest = i - z * w * h, y = i % (w * h) / w, x = rest % w;
+      if (i % w > 0 && x < w - 1 && y > 0 && rest / w < h - 1 && z > 0 && z < d - 1)
+        v[i] = 0.25F * (u[i + 1] + u[i - w] + u[i - w * h] + u[i + w * h]);
+    }
+    float *old = u;
+    u = v;
+    v = old;
+  }
+}
+
+static void by_subtracting(const float *u, float *v, size_t w, size_t h, size_t d) {
+#pragma systole
+  for (size_t i = 0; i < w * h * d; i++) {
+    const size_t z = i / (w * h), rest = i - z * w * h, y = rest / w, x = rest - y * w;
+    v[i] = (x > 0 ? u[i - 1] : 0) + (y + 1 < h ? u[i + w] : 0) + (z > 0 ? u[i - w * h] : 0);
+  }
+}
+
 static void window(const float *in, float *out, int w, int h, size_t n) {
 #pragma systole
   for (size_t i = 0; i < n; i++) {
@@ -132,5 +154,8 @@ int main(void) {
   float *u = random_floats(n), *v = random_floats(n);
   volume(u, v, w, h, d, n);
   volume(u, v, w, h, d, n - w);
+  by_the_place_in_a_plane(u, v, w, h, d, n);
+  by_the_place_in_a_plane(v, u, w, h, d, n - w);
+  by_subtracting(v, u, w, h, d);
   REPORT(u, n), REPORT(v, n);
 }
