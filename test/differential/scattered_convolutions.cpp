@@ -1,6 +1,6 @@
 // Convolutions that add to their results in memory: from the input's side, or with tap loops of a variable length.
 // max-launches: 330
-// max-fallbacks: 1
+// max-fallbacks: 2
 #include "testing.h"
 
 #include <utility>
@@ -69,7 +69,22 @@ void tapsInside(const float *in, float *out, int w, int h, const float *weights,
           out[y * w + x] += weights[j * columns + i] * in[(y + j) * w + x + i];
 }
 
+// With a pitch of 2 * w, a row's last column is the next one's first.
+void byTwo(const float *in, float *out, int w, int h, int pitch) {
+#pragma systole
+  for (int y = 0; y < h; ++y)
+    for (int x = 0; x < w; ++x)
+      for (int j = 0; j < 3; ++j)
+        for (int i = 0; i < 3; ++i)
+          out[(2 * y + j) * pitch + 2 * x + i] += in[y * w + x] * static_cast<float>(j * 3 + i + 1);
+}
+
 int main() {
+  for (const int pitch : {80, 81, 90}) {
+    float *in = random_floats(40 * 9), *out = random_floats(18 * pitch + 81);
+    byTwo(in, out, 40, 9, pitch);
+    REPORT(out, 18 * pitch + 81), free(in);
+  }
   for (const int n : {0, 1, 6, 700})
     for (const int m : {0, 1, 3, 8, 11, 40}) {
       const int length = n + m > 0 ? n + m - 1 : 0;

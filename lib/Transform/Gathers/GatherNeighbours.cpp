@@ -35,7 +35,8 @@ Offsets takeNearCells(Polynomial &bytes, const std::vector<StoreAxis> &axes, con
   for (const StoreAxis &axis : axes) {
     const size_t loop = axis.loops[0];
     const auto &[lead, unit] = *axis.step.terms().begin();
-    const std::int64_t cells = floorDivide(bytes.coefficient(lead) + (&axis == &axes.back() ? 0 : unit / 2), unit);
+    const std::int64_t cells =
+        floorDivide(bytes.coefficient(lead) + (&axis == &axes.back() ? 0 : (unit - 1) / 2), unit);
     offsets[loop] = std::abs(cells - near[loop]) <= kFarthestFace ? cells : near[loop];
     bytes += axis.step * -offsets[loop];
   }
@@ -58,7 +59,7 @@ public:
       return std::nullopt;
     Nest gathering;
     for (size_t loop = 0; loop < counters_.size(); ++loop) {
-      const Places places = placesAlong(loop);
+      const Places places = placesAlong(loop, components_);
       isExact_ = both(isExact_, places.fit(counters_[loop].type()));
       places_.push_back(fresh(Op::Counter, integerType(bytesOf(counters_[loop].type()), true), counters_[loop]->name,
                               {places.first, places.end}));
@@ -137,15 +138,15 @@ private:
     return false;
   }
 
-  /// Around all that any store reaches.
-  Places placesAlong(size_t loop) const {
+  /// Around all that any of their stores reaches.
+  Places placesAlong(size_t loop, std::span<const Component> components) const {
     const Expr counter = counters_[loop];
     std::optional<Places> all;
     const auto outer = [](Op op, Expr a, Expr b) {
       const auto gap = asInteger(collectTerms(a - b));
       return !gap ? binary(op, a, b) : (*gap < 0) == (op == Op::Min) ? a : b;
     };
-    for (const Component &component : components_)
+    for (const Component &component : components)
       for (const auto &[offsets, stores] : component.stores)
         for (const Store &store : stores) {
           Places own = {collectTerms(counter[0] + index(offsets[loop])),
@@ -207,7 +208,7 @@ private:
     for (const StoreAxis &axis : component.axes)
       counters.push_back(places_[axis.loops[0]]);
     const std::vector<Extent> extents = extentsOf(component.axes, counters);
-    const Type element = component.stores.begin()->second[0].value.type();
+    const Expr element = index(bytesOf(component.stores.begin()->second[0].value.type()));
     isExact_ = both(isExact_, areNested(extents, element));
     for (const Component *other = components_.data(); other != &component; ++other) {
       Expr areApart = boolean(other->array != component.array);
@@ -216,8 +217,24 @@ private:
         ofBoth.insert(ofBoth.begin() + at, {(component.origin - other->origin).toExpr(), index(2)});
         areApart = either(areApart, areNested(ofBoth, element));
       }
+      // A stride of two fills w + 1 even columns and w odd ones, and a row may have room for no more.
+      if (const Polynomial gap = component.origin - other->origin; !isTrue(areApart) && !gap.asConstant() &&
+                                                                   gap.constantTerm() != 0 && extents.size() > 1 &&
+                                                                   asInteger(extents.back().step)) {
+        const Places a = bytesOfARow(component, element), b = bytesOfARow(*other, element);
+        const Expr pair = binary(Op::Max, collectTerms(a.end - b.first), collectTerms(b.end - a.first));
+        areApart = either(areApart, both(either(lessEqual(a.end, b.first), lessEqual(b.end, a.first)),
+                                         areNested({extents.begin(), extents.end() - 1}, pair)));
+      }
       isExact_ = both(isExact_, areApart);
     }
+  }
+
+  Places bytesOfARow(const Component &component, Expr element) const {
+    const StoreAxis &columns = component.axes.back();
+    const Places own = placesAlong(columns.loops[0], {&component, 1});
+    const Expr origin = component.origin.toExpr(), step = columns.step.toExpr();
+    return {collectTerms(origin + step * own.first), collectTerms(origin + step * (own.end - index(1)) + element)};
   }
 
   Nest nest_;

@@ -82,7 +82,7 @@ std::optional<Gathered> gatherWindows(Nest nest) {
     }
     gathering.loops.push_back({place, false, tap.site});
   }
-  const Expr isExact = both(fits, areNested(extentsOf(axes, gathering.counters()), store.value.type()));
+  const Expr isExact = both(fits, areNested(extentsOf(axes, gathering.counters()), index(bytesOf(store.value.type()))));
   const Expr bytes = address.toExpr();
   for (const NestLoop &tap : taps)
     if (tap.counter)

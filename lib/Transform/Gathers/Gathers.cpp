@@ -88,8 +88,8 @@ std::vector<Extent> extentsOf(const std::vector<StoreAxis> &axes, const std::vec
   return extents;
 }
 
-Expr areNested(const std::vector<Extent> &extents, Type element) {
-  Expr holds = boolean(true), finer = index(bytesOf(element));
+Expr areNested(const std::vector<Extent> &extents, Expr elementBytes) {
+  Expr holds = boolean(true), finer = elementBytes;
   for (const auto &[signedStep, trips] : std::views::reverse(extents)) {
     const Expr step = unary(Op::Abs, signedStep);
     holds = both(holds, lessEqual(finer, step));

@@ -40,6 +40,6 @@ struct Extent {
 /// With a counter for each axis.
 std::vector<Extent> extentsOf(const std::vector<StoreAxis> &axes, const std::vector<Expr> &counters);
 /// That all the later extents fit within a step of each, so that no two places are one element.
-Expr areNested(const std::vector<Extent> &extents, Type element);
+Expr areNested(const std::vector<Extent> &extents, Expr elementBytes);
 
 } // namespace systole
