@@ -88,7 +88,8 @@ public:
                   [&](Launch &launch) { addStageGraph(model_, launch, plan_, launched_[number++].second); });
     dropDeadLaunches(plan_);
     if (const Expr wraps = model_.toExpr(model_.misjudged()); !isFalse(wraps))
-      plan_.checks.push_back({negate(wraps), "a counter is too large for the 32-bit arithmetic done on it"});
+      plan_.checks.push_back(
+          {negate(wraps), "a counter is too large, or a size is negative, for the 32-bit arithmetic done on it"});
     return plan_;
   }
 

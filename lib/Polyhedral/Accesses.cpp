@@ -46,6 +46,30 @@ bool isWeightOfClippedTap(const Access &access) {
          std::ranges::none_of(tested, [&](Expr cell) { return dependsOn(access.bytes, cell); });
 }
 
+/// A clipped tap loop counts its trips from `max(x - r, 0)`, which gives isl a case for each side of the clip. Counted
+/// by their places, its taps are one convex set.
+Access withTapsByPlace(Access access) {
+  const std::vector<Expr> cells = access.counters();
+  for (const Expr tap : std::vector(access.bytes->variables)) {
+    if (!tap.is(Op::Counter) || std::ranges::count(cells, tap) > 0 || tap[0] != index(0) || !isSigned(tap.type()))
+      continue;
+    const Polynomial trips = toPolynomial(tap[1], 64);
+    const auto clip = std::ranges::find_if(trips.terms(), [](const auto &term) {
+      return term.second == -1 && term.first.size() == 1 && term.first[0].is(Op::Max) && !isInvariant(term.first[0]);
+    });
+    if (clip == trips.terms().end() || clip->first[0].type() != tap.type() || tap[1]->loads)
+      continue;
+    const Expr start = clip->first[0];
+    const Expr place =
+        fresh(Op::Counter, tap.type(), tap->name, {toIndex(start), collectTerms(tap[1] + toIndex(start))});
+    std::vector<Expr> tests = conjunctsOf(access.guard);
+    std::erase(tests, less(index(0), tap[1]));
+    Rewriter shift = substituter({{tap, place - start}});
+    access.bytes = shift(access.bytes), access.guard = shift(allOf(tests));
+  }
+  return access;
+}
+
 } // namespace
 
 Expr whereItMayHold(Expr condition) { return Bracket()(condition, true); }
@@ -94,7 +118,8 @@ Layout::Layout(Model &model, const std::vector<Access> &accesses, int unit) : mo
   strides_ = stridesOf(addresses, {counters.begin(), counters.end()});
 }
 
-Touched Layout::touchedBy(const Access &access) const {
+Touched Layout::touchedBy(const Access &written) const {
+  const Access access = withTapsByPlace(written);
   std::vector<Expr> counters = access.counters();
   for (const Expr e : {access.bytes, access.guard})
     counters.insert(counters.end(), e->variables.begin(), e->variables.end());

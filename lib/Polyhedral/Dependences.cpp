@@ -51,6 +51,14 @@ void dropCommonOrigin(std::vector<Access> &group, size_t outer) {
     access.bytes = address == whole ? access.bytes : address.toExpr();
 }
 
+/// As `h` does in `y + j < h`.
+bool boundsACell(Expr size, Expr guard) {
+  return std::ranges::any_of(conjunctsOf(guard), [&](Expr test) {
+    return (test.is(Op::Lt) || test.is(Op::Le)) && !isInvariant(test[0]) && isInvariant(test[1]) &&
+           hostScalarsOf(std::vector{test[1]}) == hostScalarsOf({&size, 1});
+  });
+}
+
 } // namespace
 
 Dependences::Dependences(Model &model, const Plan &plan, const std::vector<Access> &accesses, size_t outer)
@@ -83,9 +91,7 @@ bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write
                               std::optional<size_t> depth) const {
   // In another nest, the other access may have sizes of its own, which could otherwise be taken for empty.
   std::vector<Expr> counters = write.access.counters();
-  if (const std::vector<Expr> others = other.access.counters();
-      std::ranges::mismatch(counters, others).in1 != counters.end())
-    counters.insert(counters.end(), others.begin(), others.end());
+  std::ranges::copy(other.access.counters(), std::back_inserter(counters));
   const Sample sample(counters, Sample::Large);
   isl::set typical = write.elements.domain().params(); // A call that writes nothing is not typical.
   if (depth) { // Nor is one whose guard leaves a single iteration of the loop, as in `if (i < m) total[0] += a[i]`.
@@ -93,8 +99,10 @@ bool Dependences::isAvoidable(const isl::set &conflicting, const Instance &write
     if (const isl::set repeats = constrain(twice, isl_map_order_lt, *depth).domain().params(); !repeats.is_empty())
       typical = repeats;
   }
+  // Where the loop does not move the store, only a guard keeps its iterations apart: that of a tap, on a single row.
+  const bool rewrites = depth && !dependsOn(write.access.bytes, counters[*depth]);
   for (const isl::id &id : parametersOf(conflicting.intersect(typical)))
-    if (const Expr atom = model_.atomOf(id); sample.isSize(atom))
+    if (const Expr atom = model_.atomOf(id); sample.isSize(atom) || (rewrites && boundsACell(atom, write.access.guard)))
       if (const auto value = sample.valueOf(atom))
         typical = typical.intersect(model_.parameter(id).eq_set(model_.valueOf(index(*value)).it));
   return !typical.is_subset(conflicting);
@@ -196,13 +204,13 @@ Refusal refusalFor(const std::pair<Access, Access> &conflict) {
     return {write.site,
             fmt::format("'{}' is carried from one cell to the next, so no loop around it can run in parallel", name),
             kCarriedScalarRemedy};
-  if (other.writes)
+  if (other.writes || other.bytes == write.bytes)
     return {
         write.site,
         fmt::format("several cells write the same element of '{}' here, so no loop around it can run in parallel",
                     name),
         "have each cell write an element of its own, and gather what it needs; declare a temporary inside the loops",
-        {{other.site, fmt::format("another cell writes it here")}}};
+        {{other.writes ? other.site : write.site, "another cell writes it here"}}};
   return {write.site,
           fmt::format(
               "this writes an element of '{}' that another cell reads, so no loop around it can run in parallel", name),

@@ -20,11 +20,18 @@ std::vector<isl::set> piecesOf(const isl::set &set) {
   return pieces;
 }
 
-bool isDense(const isl::set &set) { return isBounded(set) && hullOf(set).is_subset(set); }
+bool fillsItsBox(const isl::set &set) { return hullOf(set).is_subset(set); }
+
+bool isDense(const isl::set &set) {
+  const auto factors = isBounded(set) ? factorsOf(set) : std::nullopt;
+  return factors && std::ranges::all_of(*factors, fillsItsBox);
+}
 
 /// Whether it misses only short runs of its box, as a member of structs does. A page may be missing in a longer one.
 bool hasOnlyShortGaps(const isl::set &set) {
   constexpr int kLongestGap = 256; // elements
+  if (const auto factors = set.tuple_dim() > 1 ? factorsOf(set) : std::nullopt)
+    return std::all_of(factors->begin(), factors->end() - 1, fillsItsBox) && hasOnlyShortGaps(factors->back());
   const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
   isl::set shifts = isl::set::universe(set.space());
   for (int i = 0, last = static_cast<int>(set.tuple_dim()) - 1; i <= last; ++i) {

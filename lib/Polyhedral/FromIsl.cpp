@@ -35,9 +35,23 @@ isl::set hullOf(const isl::set &set) {
       .coalesce();
 }
 
+std::optional<std::vector<isl::set>> factorsOf(const isl::set &set) {
+  std::vector<isl::set> factors;
+  isl::set product = isl::set::universe(set.space()).intersect_params(set.params());
+  const isl::multi_aff position = set.space().identity_multi_aff_on_domain();
+  for (int i = 0; i < static_cast<int>(set.tuple_dim()); ++i) {
+    const isl::multi_aff along(position.at(i));
+    factors.push_back(set.apply(along.as_map()).coalesce());
+    product = product.intersect(factors.back().preimage(along)).coalesce();
+  }
+  return product.is_subset(set) ? std::optional(factors) : std::nullopt;
+}
+
 bool hasItsCorners(const isl::set &set) {
   if (!isBounded(set))
     return false;
+  if (factorsOf(set))
+    return true;
   isl::set corners = isl::set::universe(set.space());
   const isl::multi_pw_aff min = set.min_multi_pw_aff(), max = set.max_multi_pw_aff();
   const isl::multi_aff position = set.space().identity_multi_aff_on_domain();

@@ -301,6 +301,11 @@ Value Model::divisionOf(Expr e) {
     const Value bits = residueOf(e[0]);
     return from(bits.it.mod(isl::val(ctx(), by + 1)), bits);
   }
+  if (const std::int64_t mask = e.is(Op::And) && by != 0 ? toResidue(e[1]).constantTerm() : 0;
+      mask < 0 && mask >= -kLargestFactor && std::has_single_bit(static_cast<std::uint64_t>(-mask))) {
+    const Value a = valueOf(e[0]); // `x & ~1` rounds down.
+    return from(a.it.sub(a.it.mod(isl::val(ctx(), -mask))), a);
+  }
   if (e.is(Op::And) && by > 0 && by < kLargestFactor) { // Some of the mask's bits.
     const Value steps = unknown(Type::I64);
     const isl::pw_aff bits = steps.it.scale(isl::val(ctx(), by & -by));
@@ -344,7 +349,12 @@ Truth Model::compare(Op op, Expr a, Expr b) {
     return from(op == Op::Eq ? left.it.eq_set(right.it) : left.it.ne_set(right.it), left, right);
   isl::set holds = op == Op::Lt ? left.it.lt_set(right.it) : left.it.le_set(right.it);
   if (areCasts || a.type() == Type::U64) { // What looks negative is larger than all that does not.
-    const isl::set leftHuge = left.it.lt_set(none), rightHuge = right.it.lt_set(none);
+    // With a shift, as in `unsigned(y + j - pad) < unsigned(h)`, the cases of a negative h would be too many.
+    const bool isSize = areCasts && isHostScalar(b[0]) && !isInvariant(a) &&
+                        toResidue(a).hasAtom([](Expr atom) { return isHostScalar(atom); }) &&
+                        assume(right.it.ge_set(none), right, a);
+    const isl::set leftHuge = left.it.lt_set(none),
+                   rightHuge = isSize ? universe().complement() : right.it.lt_set(none);
     holds = holds.subtract(leftHuge.subtract(rightHuge)).unite(rightHuge.subtract(leftHuge)).coalesce();
   }
   return from(holds, left, right);

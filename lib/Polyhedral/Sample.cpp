@@ -93,8 +93,9 @@ void Sample::noteScalars(Expr e, bool enlarges) {
 }
 
 bool Sample::isSize(Expr e) const {
-  return std::ranges::all_of(hostScalarsOf({&e, 1}),
-                             [&](Expr scalar) { return sizes_.contains(scalar) || margins_.contains(scalar); });
+  return std::ranges::all_of(hostScalarsOf({&e, 1}), [&](Expr scalar) {
+    return sizes_.contains(scalar) || margins_.contains(scalar) || rates_.contains(scalar);
+  });
 }
 
 std::optional<std::int64_t> Sample::valueOf(Expr e, const Substitution &moved) const {

@@ -61,6 +61,64 @@ static void padded(const float *in, float *out, const Sizes &s, const float *wei
     }
 }
 
+static int mirrored(int at, int n) {
+  if (n == 1)
+    return 0;
+  return at < 0 ? -at : at >= n ? 2 * n - 2 - at : at;
+}
+
+static void by_a_helper(const float *in, float *out, const Sizes &s) {
+#pragma systole
+  for (int y = 0; y < s.coarseH; ++y)
+    for (int x = 0; x < s.coarseW; ++x) {
+      float sum = 0;
+      for (int j = -1; j <= 1; ++j)
+        for (int i = -1; i <= 1; ++i)
+          sum += in[mirrored(2 * y + j, s.h) * s.w + mirrored(2 * x + i, s.w)];
+      out[y * s.coarseW + x] = sum;
+    }
+}
+
+static void pooled(const float *in, float *out, const Sizes &s, int pad) {
+#pragma systole
+  for (int y = 0; y < s.coarseH; ++y)
+    for (int x = 0; x < s.coarseW; ++x) {
+      float sum = 0;
+      for (int row = std::max(2 * y - pad, 0); row < std::min(2 * y - pad + 3, s.h); ++row)
+        for (int column = std::max(2 * x - pad, 0); column < std::min(2 * x - pad + 3, s.w); ++column)
+          sum += in[row * s.w + column];
+      out[y * s.coarseW + x] = sum;
+    }
+}
+
+static void by_one_test(const float *in, float *out, const Sizes &s, int pad) {
+#pragma systole
+  for (int y = 0; y < s.coarseH; ++y)
+    for (int x = 0; x < s.coarseW; ++x) {
+      float sum = 0;
+      for (int j = 0; j < 3; ++j)
+        for (int i = 0; i < 3; ++i) {
+          const int row = 2 * y + j - pad, column = 2 * x + i - pad;
+          if (unsigned(row) < unsigned(s.h) && unsigned(column) < unsigned(s.w))
+            sum += in[row * s.w + column];
+        }
+      out[y * s.coarseW + x] = sum;
+    }
+}
+
+static void never_negative(const float *in, float *out, size_t w, size_t h, size_t outW, size_t outH, size_t pad) {
+#pragma systole
+  for (size_t y = 0; y < outH; ++y)
+    for (size_t x = 0; x < outW; ++x) {
+      float sum = 0;
+      for (size_t j = 0; j < 3; ++j)
+        for (size_t i = 0; i < 3; ++i)
+          if (y + j >= pad && y + j - pad < h && x + i >= pad && x + i - pad < w)
+            sum += in[(y + j - pad) * w + x + i - pad];
+      out[y * outW + x] = sum;
+    }
+}
+
 template <class Size> static void wavelet(const float *in, float *out, Size period, Size count) {
 #pragma systole
   for (Size i = 0; i < count; ++i) {
@@ -84,7 +142,7 @@ int main() {
   for (const Sizes &s : all) {
     const int cells = s.coarseW * s.coarseH;
     float *in = random_floats(s.w * s.h), *weights = random_floats(9);
-    for (const auto filter : {clamped, periodic, clipped}) {
+    for (const auto filter : {clamped, periodic, clipped, by_a_helper}) {
       float *out = random_floats(cells);
       filter(in, out, s);
       REPORT(out, cells);
@@ -92,6 +150,12 @@ int main() {
     for (const int pad : {-1, 0, 1, 2, 40}) {
       float *out = random_floats(cells);
       padded(in, out, s, weights, pad);
+      print_digest("padded", out, cells * sizeof *out);
+      pooled(in, out, s, pad);
+      print_digest("pooled", out, cells * sizeof *out);
+      by_one_test(in, out, s, pad);
+      print_digest("by one test", out, cells * sizeof *out);
+      never_negative(in, out, s.w, s.h, s.coarseW, s.coarseH, std::max(pad, 0));
       REPORT(out, cells);
     }
     free(in), free(weights);

@@ -23,7 +23,7 @@ public:
   Sample &noteFinerGrids(const std::vector<Expr> &roots);
 
   std::optional<std::int64_t> valueOf(Expr e, const Substitution &moved = {}) const;
-  /// Whether the loops' bounds alone give `e` its value.
+  /// Whether the loops' bounds alone, and the sizes of finer grids, give `e` its value.
   bool isSize(Expr e) const;
   /// What a large scalar is in a grid with sides of `size`: that, or its square if it counts the cells of all rows.
   Expr valueAt(Expr scalar, std::int64_t size) const;

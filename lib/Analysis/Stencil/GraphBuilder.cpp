@@ -245,11 +245,7 @@ Tapped tapInterior(Model &model, const Nest &nest, const Plan &plan, const Subst
     return std::pair(collect(roots, Op::Tap).empty(), workOf(roots, plan).directLoads);
   };
   std::vector<Tapped> readings;
-  std::vector samples = {Sample(nest.counters(), Sample::Large), Sample(nest.counters(), Sample::Small)};
-  if (const std::set<Expr> shifts = shiftsIn(nest); !shifts.empty())
-    samples.emplace_back(nest.counters(), Sample::Large, shifts);
-  for (Sample &sample : samples) {
-    sample.noteFinerGrids(expressionsOf(nest.body));
+  for (const Sample &sample : samplesOf(nest)) {
     model.extendBudget();
     Interior interior = findInterior(model, nest, sample);
     Rewriter toAxes = substituter(positions);

@@ -185,8 +185,7 @@ private:
   std::set<Polynomial> constraints_;
 };
 
-} // namespace
-
+/// The variables that are only added to counters, as `pad` is in `y + j - pad < h`.
 std::set<Expr> shiftsIn(const Nest &nest) {
   std::set<Expr> shifts, sizes;
   walk(expressionsOf(nest.body), [&](Expr e) {
@@ -200,6 +199,31 @@ std::set<Expr> shiftsIn(const Nest &nest) {
   const Sample ofBounds(nest.counters(), Sample::Large);
   std::erase_if(shifts, [&](Expr scalar) { return sizes.contains(scalar) || ofBounds.isSize(scalar); });
   return shifts;
+}
+
+/// Those that are taken from counters, whatever else is done with them: unsigned code tests `y + j >= pad` first.
+std::set<Expr> subtractedIn(const Nest &nest) {
+  const Sample ofBounds(nest.counters(), Sample::Large);
+  std::set<Expr> scalars;
+  for (const Expr difference : collect(expressionsOf(nest.body), Op::Sub))
+    if (const Expr by = difference[1];
+        isUnsigned(by.type()) && nest.varies(difference) && isInvariant(by) && !ofBounds.isSize(by))
+      std::ranges::copy(hostScalarsOf({&by, 1}), std::inserter(scalars, scalars.end()));
+  return scalars;
+}
+
+} // namespace
+
+std::vector<Sample> samplesOf(const Nest &nest) {
+  std::vector samples = {Sample(nest.counters(), Sample::Large), Sample(nest.counters(), Sample::Small)};
+  const std::set<Expr> shifts = shiftsIn(nest), subtracted = subtractedIn(nest);
+  if (!shifts.empty())
+    samples.emplace_back(nest.counters(), Sample::Large, shifts);
+  if (!subtracted.empty() && subtracted != shifts)
+    samples.emplace_back(nest.counters(), Sample::Large, subtracted);
+  for (Sample &sample : samples)
+    sample.noteFinerGrids(expressionsOf(nest.body));
+  return samples;
 }
 
 Interior findInterior(Model &model, const Nest &nest, const Sample &sample) {

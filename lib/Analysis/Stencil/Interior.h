@@ -17,7 +17,7 @@ struct Interior {
 
 Interior findInterior(Model &model, const Nest &nest, const Sample &sample);
 
-/// The variables that are only added to counters, as `pad` is in `y + j - pad < h`.
-std::set<Expr> shiftsIn(const Nest &nest);
+/// The guesses at a typical cell that are worth trying, from the likeliest.
+std::vector<Sample> samplesOf(const Nest &nest);
 
 } // namespace systole

@@ -13,7 +13,7 @@ namespace {
 
 std::string whyNoStages(const Body &body, const Knowledges &knowledge) {
   if (body.stores.empty() && body.terms.empty())
-    return "only cells at the border are written";
+    return "it stores under a test that seems to hold only near the border";
   if (std::ranges::any_of(collect(expressionsOf(body), Op::Fold), [](Expr fold) { return !tripsOf(fold[0]); }))
     return "the size of the window is not known when translating";
   if (std::ranges::any_of(knowledge, [](const auto &entry) { return entry.second > Knowledge::Masked; }))
