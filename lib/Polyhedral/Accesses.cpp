@@ -37,15 +37,6 @@ private:
   std::map<std::pair<Expr, bool>, Expr> done_;
 };
 
-/// As in `if (y + j < h && x + i < w) s += k[j * 3 + i] * ...`. Its tap loops count as dimensions, since isl bounds
-/// each far more cheaply than their sum.
-bool isWeightOfClippedTap(const Access &access) {
-  std::vector<Expr> tested = access.counters();
-  std::erase_if(tested, [&](Expr cell) { return !dependsOn(whereItMayHold(access.guard), cell); });
-  return !access.writes && tested.size() > 1 && !isData(access.bytes) &&
-         std::ranges::none_of(tested, [&](Expr cell) { return dependsOn(access.bytes, cell); });
-}
-
 /// A clipped tap loop counts its trips from `max(x - r, 0)`, which gives isl a case for each side of the clip. Counted
 /// by their places, its taps are one convex set.
 Access withTapsByPlace(Access access) {
@@ -105,15 +96,13 @@ std::map<Expr, std::vector<Access>> byArray(const std::vector<Access> &accesses)
   return groups;
 }
 
-Layout::Layout(Model &model, const std::vector<Access> &accesses, int unit) : model_(model), unit_(unit) {
+Layout::Layout(Model &model, const std::vector<Access> &accesses, int unit, std::set<Expr> counters)
+    : model_(model), unit_(unit) {
   std::vector<Polynomial> addresses;
-  std::set<Expr> counters;
   for (const Access &access : accesses) {
     addresses.push_back(expandAddress(access.bytes).dividedBy(unit));
     for (const NestLoop &loop : access.loops)
       counters.insert(loop.counter);
-    if (isWeightOfClippedTap(access))
-      counters.insert(access.bytes->variables.begin(), access.bytes->variables.end());
   }
   strides_ = stridesOf(addresses, {counters.begin(), counters.end()});
 }

@@ -63,10 +63,25 @@ private:
   isl::set set_;
 };
 
+/// The j and i of `if (y + j < h && x + i < w) s += k[j * 3 + i] * ...`. isl bounds each far more cheaply than their
+/// sum.
+std::set<Expr> clippedTapsOfWeights(const std::vector<Access> &accesses) {
+  std::set<Expr> taps;
+  for (const Access &access : accesses) {
+    std::vector<Expr> tested = access.counters();
+    std::erase_if(tested, [&](Expr cell) { return !dependsOn(whereItMayHold(access.guard), cell); });
+    if (!access.writes && tested.size() > 1 && !isData(access.bytes) &&
+        std::ranges::none_of(tested, [&](Expr cell) { return dependsOn(access.bytes, cell); }))
+      taps.insert(access.bytes->variables.begin(), access.bytes->variables.end());
+  }
+  return taps;
+}
+
 class ArrayFootprint {
 public:
   ArrayFootprint(Model &model, const std::vector<Access> &accesses, ArrayPlan &array)
-      : model_(model), accesses_(accesses), array_(array), layout_(model, accesses, unitOf(array)) {}
+      : model_(model), accesses_(accesses), array_(array),
+        layout_(model, accesses, unitOf(array), clippedTapsOfWeights(accesses)) {}
 
   Knowledge add() {
     // The centre of a window first: with a clamp or a guard, it covers all the others.

@@ -1,7 +1,4 @@
 // The coarse grid has sizes of its own, which the region cannot know to be about half of the fine grid's.
-// Its surveys, for a remainder that goes round many times, have one thread for each cell.
-// mapping: systolic
-// mapping: parallel
 #include "testing.h"
 
 #include <algorithm>

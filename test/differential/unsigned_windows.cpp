@@ -73,8 +73,8 @@ template <class Size> static void report_averages() {
 int main() {
   report_averages<size_t>();
   report_averages<unsigned>();
-  for (const size_t n : {1, 6, 700})
-    for (const size_t taps : {1, 3, 8, 12, 31, 40}) {
+  for (const int n : {1, 6, 700})
+    for (const int taps : {1, 3, 8, 12, 31, 40}) {
       double *signal = random_doubles(n), *kernel = random_doubles(taps), *out = random_doubles(n + taps - 1);
       full_convolution(signal, n, kernel, taps, out);
       REPORT(out, n + taps - 1), free(signal), free(kernel);

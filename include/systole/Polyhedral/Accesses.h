@@ -37,8 +37,8 @@ struct Touched {
 /// Some accesses to one array, in common dimensions.
 class Layout {
 public:
-  /// Subscripts count `unit` bytes.
-  Layout(Model &model, const std::vector<Access> &accesses, int unit);
+  /// Subscripts count `unit` bytes. The loops over cells give it dimensions, and so do any other `counters`.
+  Layout(Model &model, const std::vector<Access> &accesses, int unit, std::set<Expr> counters = {});
 
   size_t dimensions() const { return strides_.size(); }
   Touched touchedBy(const Access &access) const;
