@@ -143,8 +143,6 @@ private:
     }
     if (isOfGrids(function))
       useGrid(function->getName());
-    else if (const auto buffers = buffersOfCollective(call))
-      llvm::for_each(*buffers, [&](const auto &buffer) { access(buffer.first, buffer.second, call); });
     else if (isStandIn(function)) // A callee with updates of its own looks after its data scopes.
       effects_.isUnknown |= depth_ > 0;
     else if (method && ((!arguments.empty() && isa<clang::CallExpr>(call) && isContainerQuery(method, arguments[0])) ||

@@ -82,42 +82,6 @@ bool isPlainLibraryCall(const clang::FunctionDecl *function) {
   return (function->isExternC() || name.starts_with("nvtx")) && (kNames.contains(name) || name.starts_with("omp_get_"));
 }
 
-std::optional<std::vector<std::pair<const clang::Expr *, bool>>> buffersOfCollective(const Stmt *code) {
-  const auto *call = dyn_cast<clang::CallExpr>(code);
-  const clang::FunctionDecl *function = call ? call->getDirectCallee() : nullptr;
-  if (!function || !function->isExternC() || function->hasBody() ||
-      !llvm::is_contained({"MPI_Allreduce", "MPI_Reduce", "MPI_Bcast", "MPI_Barrier"}, function->getNameAsString()))
-    return std::nullopt;
-  const clang::ASTContext &context = function->getASTContext();
-  const auto isMpisOwn = [](const clang::Expr *argument) { // A number, or in Open MPI the address of an object.
-    return !anyIn(argument, [](const Stmt *part) {
-      const auto *name = dyn_cast<clang::DeclRefExpr>(part);
-      return name ? !name->getDecl()->getNameAsString().starts_with("ompi_") : isa<clang::CXXThisExpr>(part);
-    });
-  };
-  std::vector<std::pair<const clang::Expr *, bool>> buffers;
-  for (const auto [parameter, argument] : llvm::zip(function->parameters(), call->arguments())) {
-    const QualType type = parameter->getType();
-    // An operation or a datatype of the user's may reach anything.
-    if (llvm::is_contained({"MPI_Op", "MPI_Datatype"}, type.getAsString()) && !isMpisOwn(argument))
-      return std::nullopt;
-    if (!type->isVoidPointerType() || isMpisOwn(argument))
-      continue;
-    const clang::Expr *buffer = argument->IgnoreParenCasts();
-    if (const auto *address = dyn_cast<clang::UnaryOperator>(buffer);
-        address && address->getOpcode() == clang::UO_AddrOf)
-      buffer = address->getSubExpr()->IgnoreParens();
-    else if (!buffer->getType()->isConstantArrayType())
-      return std::nullopt;
-    const auto *name = dyn_cast<clang::DeclRefExpr>(buffer);
-    if (!name || name->getDecl()->getType()->isReferenceType() ||
-        !context.getBaseElementType(name->getType())->isArithmeticType())
-      return std::nullopt;
-    buffers.emplace_back(name, !type->getPointeeType().isConstQualified());
-  }
-  return buffers;
-}
-
 TextUse textUseOf(const clang::Expr *pointer, const clang::FunctionDecl *function, const clang::CallExpr *call) {
   if (function->isOverloadedOperator())
     return function->getOverloadedOperator() == clang::OO_GreaterGreater ? TextUse::Writes : TextUse::ReadsToNull;

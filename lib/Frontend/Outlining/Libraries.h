@@ -20,10 +20,6 @@ bool isSelfContained(clang::QualType type);
 /// The C library's functions that reach memory only through their arguments, or end the program without looking at it.
 bool isPlainLibraryCall(const clang::FunctionDecl *function);
 
-/// For a collective of MPI on whole variables, as in `MPI_Allreduce(&mine, &all, ...)`: those, and whether it writes
-/// each.
-std::optional<std::vector<std::pair<const clang::Expr *, bool>>> buffersOfCollective(const clang::Stmt *code);
-
 enum class TextUse : std::uint8_t { ReadsToNull, Reads, Writes };
 
 /// What printf and its like, or an operator of the library, does with a character pointer.

@@ -17,6 +17,13 @@ std::string remedyFor(const clang::Stmt *code, const clang::SourceManager &sourc
   };
   if (anyIn(code, isIndirect))
     return "it calls through a pointer, so call the function by its name, under a test if there are several";
+  const auto isMpisReduction = [](const clang::Stmt *part) {
+    const auto *call = llvm::dyn_cast<clang::CallExpr>(part);
+    return call && call->getDirectCallee() && call->getDirectCallee()->getNameAsString() == "MPI_Allreduce";
+  };
+  if (anyIn(code, isMpisReduction))
+    return "ranks may share memory across MPI's own calls, so use systole_grid_reduce, or hold the arrays in a data "
+           "scope";
   return fmt::format("put it under a test, {}or hold the arrays in a data scope",
                      anyIn(code, isUnseen) ? "name the file of what it calls with --sources, " : "");
 }
