@@ -36,7 +36,8 @@ bool holdsNumbers(clang::QualType type, const clang::ASTContext &context) {
 /// Whether whatever `e` makes of its operand can still be followed.
 bool staysInSight(const clang::Expr *e, const clang::Expr *operand, bool isPointer) {
   if (const auto *cast = dyn_cast<clang::CastExpr>(e))
-    return cast->getCastKind() != clang::CK_PointerToIntegral;
+    return !llvm::is_contained({clang::CK_PointerToIntegral, clang::CK_LValueBitCast, clang::CK_LValueToRValueBitCast},
+                               cast->getCastKind());
   if (const auto *unary = dyn_cast<clang::UnaryOperator>(e))
     return unary->getOpcode() != clang::UO_AddrOf || !isPointer || !operand->getType()->isPointerType();
   return isa<clang::ParenExpr, clang::BinaryOperator, clang::ArraySubscriptExpr, clang::ConditionalOperator,
@@ -68,6 +69,7 @@ public:
 private:
   /// Whether it is memory that only kept variables lead to.
   bool isFresh(const clang::Expr *e, int depth) {
+    const bool isPointer = e->getType()->isPointerType(); // It may be made from a row, a member or a number.
     e = e->IgnoreImplicit()->IgnoreParenCasts();
     if (const auto *made = dyn_cast<clang::CXXConstructExpr>(e))
       return llvm::none_of(made->arguments(), [](const clang::Expr *from) {
@@ -79,6 +81,8 @@ private:
       return isCalled(call->getDirectCallee(), {"malloc", "calloc", "aligned_alloc"});
     if (const VarDecl *other = variableIn(e); other && !other->getType()->isArithmeticType())
       return isKept(other, depth);
+    if (isPointer)
+      return e->isNullPointerConstant(context_, clang::Expr::NPC_ValueDependentIsNotNull) != clang::Expr::NPCK_NotNull;
     return !e->getType()->isPointerType() && !e->getType()->isRecordType();
   }
 
@@ -164,7 +168,7 @@ private:
   }
 
   const Marked &marked_;
-  const clang::ASTContext &context_;
+  clang::ASTContext &context_;
 };
 
 } // namespace
