@@ -75,9 +75,9 @@ int main() {
   report_averages<unsigned>();
   for (const int n : {1, 6, 700})
     for (const int taps : {1, 3, 8, 12, 31, 40}) {
-      double *signal = random_doubles(n), *kernel = random_doubles(taps), *out = random_doubles(n + taps - 1);
+      double *signal = random_doubles(n), *kernel = random_doubles(taps), *out = random_doubles(n + taps);
       full_convolution(signal, n, kernel, taps, out);
-      REPORT(out, n + taps - 1), free(signal), free(kernel);
+      REPORT(out, n + taps), free(signal), free(kernel);
     }
   REPORT_FILTER(by_subtracting, random_floats, 2);
   REPORT_FILTER(by_subtracting, random_floats, 5);

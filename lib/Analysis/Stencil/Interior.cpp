@@ -212,11 +212,29 @@ std::set<Expr> subtractedIn(const Nest &nest) {
   return scalars;
 }
 
+/// Those that say which taps of a padded window count, as in `i < r + 7`. They are small in `min(x + r, w - 1)` too.
+std::set<Expr> radiiIn(const Nest &nest) {
+  const Sample ofBounds(nest.counters(), Sample::Large);
+  std::set<Expr> taps, radii;
+  for (const Expr fold : collect(expressionsOf(nest.body), Op::Fold))
+    if (tripsOf(fold[0]))
+      taps.insert(fold[0]);
+  walk(expressionsOf(nest.body), [&](Expr e) {
+    if (isComparison(e) && !e->loads && e->variables.size() == 1 && taps.contains(e->variables[0]))
+      std::ranges::copy(hostScalarsOf({&e, 1}), std::inserter(radii, radii.end()));
+    return true;
+  });
+  std::erase_if(radii, [&](Expr scalar) { return ofBounds.isSize(scalar); });
+  return radii;
+}
+
 } // namespace
 
 std::vector<Sample> samplesOf(const Nest &nest) {
   std::vector samples = {Sample(nest.counters(), Sample::Large), Sample(nest.counters(), Sample::Small)};
   const std::set<Expr> shifts = shiftsIn(nest), subtracted = subtractedIn(nest);
+  if (const std::set<Expr> radii = radiiIn(nest); !radii.empty())
+    samples.emplace(samples.begin(), nest.counters(), Sample::Large, radii);
   if (!shifts.empty())
     samples.emplace_back(nest.counters(), Sample::Large, shifts);
   if (!subtracted.empty() && subtracted != shifts)
