@@ -214,7 +214,6 @@ std::set<Expr> subtractedIn(const Nest &nest) {
 
 /// Those that say which taps of a padded window count, as in `i < r + 7`. They are small in `min(x + r, w - 1)` too.
 std::set<Expr> radiiIn(const Nest &nest) {
-  const Sample ofBounds(nest.counters(), Sample::Large);
   std::set<Expr> taps, radii;
   for (const Expr fold : collect(expressionsOf(nest.body), Op::Fold))
     if (tripsOf(fold[0]))
@@ -224,7 +223,10 @@ std::set<Expr> radiiIn(const Nest &nest) {
       std::ranges::copy(hostScalarsOf({&e, 1}), std::inserter(radii, radii.end()));
     return true;
   });
-  std::erase_if(radii, [&](Expr scalar) { return ofBounds.isSize(scalar); });
+  for (const Expr counter : nest.counters()) // Of `n + taps - 1` cells, one must stay large.
+    if (const std::vector<Expr> sizes = hostScalarsOf({&counter, 1}); std::ranges::includes(radii, sizes))
+      for (const Expr size : sizes)
+        radii.erase(size);
   return radii;
 }
 
