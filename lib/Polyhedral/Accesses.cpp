@@ -107,8 +107,8 @@ Layout::Layout(Model &model, const std::vector<Access> &accesses, int unit, std:
   strides_ = stridesOf(addresses, {counters.begin(), counters.end()});
 }
 
-Touched Layout::touchedBy(const Access &written) const {
-  const Access access = withTapsByPlace(written);
+Touched Layout::touchedBy(const Access &given) const {
+  const Access access = withTapsByPlace(given);
   std::vector<Expr> counters = access.counters();
   for (const Expr e : {access.bytes, access.guard})
     counters.insert(counters.end(), e->variables.begin(), e->variables.end());

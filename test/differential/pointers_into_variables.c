@@ -41,6 +41,7 @@ static void of_members(void) {
 }
 
 static void aligned_by_hand(void) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): this spelling is what is tested
   float *block = calloc(80, sizeof *block), *a = (float *)(((uintptr_t)block + 63) & ~(uintptr_t)63);
 #pragma systole
   for (int t = 0; t < 3; t++) {
@@ -53,7 +54,7 @@ static void aligned_by_hand(void) {
 
 static void kept_as_a_number(void) {
   const uintptr_t address = (uintptr_t)record.cells;
-  float *a = (float *)address;
+  float *a = (float *)address; // NOLINT(performance-no-int-to-ptr): likewise
 #pragma systole
   for (int t = 0; t < 3; t++) {
     for (int i = 0; i < 64; i++)

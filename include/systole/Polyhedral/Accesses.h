@@ -41,7 +41,7 @@ public:
   Layout(Model &model, const std::vector<Access> &accesses, int unit, std::set<Expr> counters = {});
 
   size_t dimensions() const { return strides_.size(); }
-  Touched touchedBy(const Access &access) const;
+  Touched touchedBy(const Access &given) const;
   /// With this layout's strides; nothing if the set is unbounded.
   std::optional<Box> boxAround(const isl::set &subscripts) const;
   /// Just the elements that a store writes, if they are evenly spaced along each dimension.

@@ -53,7 +53,7 @@ struct Specialisation {
   bool isPadded = false;
 };
 /// The common cases of a window whose size is known only at run time.
-std::vector<Specialisation> specialiseWindows(Region written);
+std::vector<Specialisation> specialiseWindows(Region region);
 
 /// The same cells without one loop over tiles. Only valid if they may run in any order.
 std::optional<Nest> untile(const Nest &nest);
