@@ -20,8 +20,6 @@ std::vector<isl::set> piecesOf(const isl::set &set) {
   return pieces;
 }
 
-bool fillsItsBox(const isl::set &set) { return hullOf(set).is_subset(set); }
-
 bool isDense(const isl::set &set) {
   const auto factors = isBounded(set) ? factorsOf(set) : std::nullopt;
   return factors && std::ranges::all_of(*factors, fillsItsBox);
@@ -68,10 +66,12 @@ private:
 std::set<Expr> clippedTapsOfWeights(const std::vector<Access> &accesses) {
   std::set<Expr> taps;
   for (const Access &access : accesses) {
+    if (access.writes || isData(access.bytes))
+      continue;
+    const Expr guard = whereItMayHold(access.guard);
     std::vector<Expr> tested = access.counters();
-    std::erase_if(tested, [&](Expr cell) { return !dependsOn(whereItMayHold(access.guard), cell); });
-    if (!access.writes && tested.size() > 1 && !isData(access.bytes) &&
-        std::ranges::none_of(tested, [&](Expr cell) { return dependsOn(access.bytes, cell); }))
+    std::erase_if(tested, [&](Expr cell) { return !dependsOn(guard, cell); });
+    if (tested.size() > 1 && std::ranges::none_of(tested, [&](Expr cell) { return dependsOn(access.bytes, cell); }))
       taps.insert(access.bytes->variables.begin(), access.bytes->variables.end());
   }
   return taps;

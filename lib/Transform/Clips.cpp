@@ -16,11 +16,12 @@ constexpr size_t kMaxTermsOfAClip = 6;
 constexpr int kMaxCorners = 256;
 
 bool isExtreme(Expr e) { return e.is(Op::Min) || e.is(Op::Max); }
+bool orders(Expr e) { return (e.is(Op::Lt) || e.is(Op::Le)) && isInteger(e[0].type()); }
 
 /// `a < b ? x : y` is a minimum if x - y is a - b, and a maximum if it is b - a. Either may be off by one, on the side
 /// where both arms then agree.
 Expr asExtreme(Expr e) {
-  if (!e.is(Op::Select) || !isSigned(e.type()) || (!e[0].is(Op::Lt) && !e[0].is(Op::Le)) || !isSigned(e[0][0].type()))
+  if (!e.is(Op::Select) || !isSigned(e.type()) || !orders(e[0]) || !isSigned(e[0][0].type()))
     return {};
   const Polynomial slack = toPolynomial(e[0][1], 64) - toPolynomial(e[0][0], 64) - (e[0].is(Op::Lt) ? 1 : 0);
   const Polynomial gap = toPolynomial(e[1], 64) - toPolynomial(e[2], 64);
@@ -143,8 +144,6 @@ public:
   Exactness assumed;
 
 private:
-  static bool orders(Expr e) { return (e.is(Op::Lt) || e.is(Op::Le)) && isInteger(e[0].type()); }
-
   Expr signedClip(Expr e, Exactness &exact) {
     if (!isExtreme(e) && !orders(e[0]))
       return {};
@@ -178,15 +177,17 @@ private:
 /// for the interior, as the other end's `min(x + r, w - 1)` does.
 void turnReaches(Region &region) {
   Substitution turned;
-  for (const Expr fold : collect(expressionsOf(region), Op::Fold))
-    for (const Expr clip :
-         isInvariant(unclippedTrips(fold[0]).toExpr()) ? std::vector<Expr>{} : collect(fold[0], Op::Min))
+  for (const Expr fold : collect(expressionsOf(region), Op::Fold)) {
+    if (isInvariant(unclippedTrips(fold[0]).toExpr()))
+      continue;
+    for (const Expr clip : collect(fold[0], Op::Min))
       for (const auto &[place, reach] : {std::pair(clip[0], clip[1]), std::pair(clip[1], clip[0])})
         if (isSigned(clip.type()) && isInvariant(reach) && toResidue(place).terms().size() == 1 &&
             place->variables.size() == 1 &&
             !std::ranges::includes(hostScalarsOf(place->variables), hostScalarsOf({&reach, 1})))
           turned[clip] =
               convert(clip.type(), toIndex(place) - binary(Op::Max, toIndex(place) - toIndex(reach), index(0)));
+  }
   Rewriter turn({}, [&](Expr e) { return turned.contains(e) ? turned.at(e) : Expr(); });
   rewriteAll(region, std::ref(turn));
 }

@@ -100,6 +100,7 @@ private:
 Truth meet(const Truth &a, const Truth &b);
 /// The smallest box around a bounded set, as a set.
 isl::set hullOf(const isl::set &set);
+inline bool fillsItsBox(const isl::set &set) { return hullOf(set).is_subset(set); }
 /// Its shadows on the axes, if it is their product. With a stride and a padding, each has few cases and the whole many.
 std::optional<std::vector<isl::set>> factorsOf(const isl::set &set);
 /// Whether the set has every corner of its box, and so the same span under any strides.

@@ -116,7 +116,7 @@ bool isSpreadOver(const isl::set &part, const isl::set &all) {
     if (some.dim_min_val(i).sub(whole.dim_min_val(i)).ge(kLongestStride) ||
         whole.dim_max_val(i).sub(some.dim_max_val(i)).ge(kLongestStride))
       return false;
-  return !hullOf(part).is_subset(part);
+  return !fillsItsBox(part);
 }
 
 Sides boxOf(Preconditions &preconditions, const Fields &fields, const Placement &placement, const Store &store,

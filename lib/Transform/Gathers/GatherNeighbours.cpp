@@ -211,16 +211,16 @@ private:
     const Expr element = index(bytesOf(component.stores.begin()->second[0].value.type()));
     isExact_ = both(isExact_, areNested(extents, element));
     for (const Component *other = components_.data(); other != &component; ++other) {
+      const Polynomial gap = component.origin - other->origin;
       Expr areApart = boolean(other->array != component.array);
       for (std::ptrdiff_t at = 0; at <= std::ssize(extents); ++at) {
         std::vector<Extent> ofBoth = extents;
-        ofBoth.insert(ofBoth.begin() + at, {(component.origin - other->origin).toExpr(), index(2)});
+        ofBoth.insert(ofBoth.begin() + at, {gap.toExpr(), index(2)});
         areApart = either(areApart, areNested(ofBoth, element));
       }
       // A stride of two fills w + 1 even columns and w odd ones, and a row may have room for no more.
-      if (const Polynomial gap = component.origin - other->origin; !isTrue(areApart) && !gap.asConstant() &&
-                                                                   gap.constantTerm() != 0 && extents.size() > 1 &&
-                                                                   asInteger(extents.back().step)) {
+      if (!isTrue(areApart) && !gap.asConstant() && gap.constantTerm() != 0 && extents.size() > 1 &&
+          asInteger(extents.back().step)) {
         const Places a = bytesOfARow(component, element), b = bytesOfARow(*other, element);
         const Expr pair = binary(Op::Max, collectTerms(a.end - b.first), collectTerms(b.end - a.first));
         areApart = either(areApart, both(either(lessEqual(a.end, b.first), lessEqual(b.end, a.first)),
